@@ -1,0 +1,133 @@
+"""Reading users' files, and writing files that appear whole or not at all."""
+
+import gzip
+import io
+import os
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import msgspec
+
+from pathgen.errors import PathgenError
+
+StrPath = str | os.PathLike[str]
+STDOUT = "-"
+
+
+def is_gzip(path: StrPath) -> bool:
+    return str(path).lower().endswith(".gz")
+
+
+def is_json_lines(path: StrPath) -> bool:
+    return str(path).lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+
+
+@contextmanager
+def reading(path: StrPath) -> Iterator[io.TextIOWrapper]:
+    """Open a UTF-8 text file, gzipped if its name ends in .gz."""
+    opener: Any = gzip.open if is_gzip(path) else open
+    try:
+        with opener(path, "rt", encoding="utf-8-sig") as stream:
+            yield stream
+    except UnicodeDecodeError:
+        raise PathgenError(
+            f"{path} is not UTF-8 text. Save it as UTF-8 or, if it is gzipped, end its name in .gz."
+        ) from None
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise PathgenError(f"{path} is not a whole gzip file ({error}). Copy it again.") from None
+    except OSError as error:
+        raise PathgenError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+
+
+def read_text(path: StrPath) -> str:
+    with reading(path) as stream:
+        return stream.read()
+
+
+def decode(text: str | msgspec.Raw, schema: Any, where: StrPath) -> Any:
+    """JSON as `schema`, or an error that names `where` and the field."""
+    try:
+        return msgspec.json.decode(text, type=schema)
+    except msgspec.ValidationError as error:
+        raise PathgenError(f"{where}: {error}. Correct that field.") from None
+    except (msgspec.DecodeError, RecursionError) as error:
+        remedy = "Correct it, or copy the file again if it was cut short."
+        if "trailing characters" in str(error):
+            remedy = "If it holds one record a line, end its name in .jsonl."
+        raise PathgenError(f"{where} is not valid JSON ({error}). {remedy}") from None
+
+
+def read_json(path: StrPath, schema: Any = Any) -> Any:
+    return decode(read_text(path), schema, path)
+
+
+def is_stream(path: StrPath) -> bool:
+    """Standard output, a pipe or a device: written in place, since it cannot be replaced."""
+    target = Path(path)
+    return path == STDOUT or (target.exists() and not target.is_file() and not target.is_dir())
+
+
+def check_writable(path: StrPath) -> None:
+    """Fail now, and not after the work, if `path` cannot be written."""
+    with _write_errors(path):
+        if not is_stream(path):
+            scratch = _scratch_for(path)
+            scratch.touch()
+            scratch.unlink()
+
+
+@contextmanager
+def writing(path: StrPath) -> Iterator[BinaryIO]:
+    """A stream that replaces `path` only if the block succeeds. A name in .gz is compressed."""
+    with _write_errors(path), _replacing(path) as stream:
+        if is_gzip(path):
+            # No name and no time in the header, so that equal content gives equal bytes.
+            with gzip.GzipFile("", "wb", compresslevel=4, fileobj=stream, mtime=0) as packed:
+                yield cast(BinaryIO, packed)
+        else:
+            yield stream
+
+
+@contextmanager
+def _replacing(path: StrPath) -> Iterator[BinaryIO]:
+    if path == STDOUT:
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+    elif is_stream(path):
+        with open(path, "wb") as stream:
+            yield stream
+    else:
+        scratch = _scratch_for(path)
+        try:
+            with open(scratch, "wb") as stream:
+                yield stream
+            scratch.replace(Path(path).resolve())
+        finally:
+            scratch.unlink(missing_ok=True)
+
+
+def _scratch_for(path: StrPath) -> Path:
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise PathgenError(f"Cannot write {path}: it is a folder. Give --out a file name.")
+    if not target.parent.is_dir():
+        raise PathgenError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PathgenError(f"Cannot write {path}: it is read-only. Choose another --out.")
+    return target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
+
+
+@contextmanager
+def _write_errors(path: StrPath) -> Iterator[None]:
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # The reader has all that it wants, as with `| head`.
+    except OSError as error:
+        raise PathgenError(
+            f"Cannot write {path}: {error.strerror}. Mend that or choose another --out."
+        ) from None

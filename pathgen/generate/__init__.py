@@ -1,0 +1,1 @@
+"""New episodes: sampled paths and their instructions."""

@@ -1,0 +1,1 @@
+"""Routes and their words, in both directions. No datasets, no sampling."""

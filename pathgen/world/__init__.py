@@ -1,0 +1,1 @@
+"""Houses: scans, their geometry and where their files are. No words."""

@@ -1,0 +1,70 @@
+"""The frame and every threshold, defined once. docs/rules.md gives the reasons.
+
+Positions are metres with z up. Angles are degrees: a bearing is 0 along +y, and grows to the right.
+Only headings in files are radians.
+"""
+
+from enum import IntEnum
+from typing import TypeVar
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Angle = TypeVar("Angle", float, Floats)
+
+TURN_DEGREES = 30.0
+HEADING_STEP_DEGREES = 30.0
+HEADINGS = 12
+NO_BEARING_METRES = 0.05
+SUCCESS_METRES = 3.0
+STAIRS_METRES = 0.2
+CAMERA_ONLY_STAIRS_METRES = 0.3
+
+
+class Slope(IntEnum):
+    DOWN = -1
+    LEVEL = 0
+    UP = 1
+
+
+def on_grid(values: ArrayLike) -> Floats:
+    """Round to a fine binary grid, on which sums and differences are exact.
+
+    Array code and loops then cannot land on different sides of a threshold.
+    """
+    return np.round(np.asarray(values, dtype=float) * 2.0**30) / 2.0**30
+
+
+def bearings(offsets: Floats) -> Floats:
+    """The bearing of each (dx, dy, dz), or NaN where it is too short across to have one."""
+    dx, dy = offsets[:, 0], offsets[:, 1]
+    degrees = on_grid(np.degrees(np.arctan2(dx, dy)))
+    return np.where(on_grid(np.hypot(dx, dy)) < NO_BEARING_METRES, np.nan, degrees)
+
+
+def turn_between(facing: Angle, bearing: Angle) -> Angle:
+    """The turn from one to the other, in [-180, 180). Negative is left."""
+    return (bearing - facing + 180.0) % 360.0 - 180.0
+
+
+def start_facing(heading: ArrayLike) -> Floats:
+    """Where simulators face for a heading in radians: the nearest 30°, halves upward."""
+    steps = on_grid(np.degrees(np.mod(heading, 2 * np.pi)) / HEADING_STEP_DEGREES)
+    return np.floor(steps + 0.5) % HEADINGS * HEADING_STEP_DEGREES
+
+
+def heading_of_step(step: ArrayLike) -> Floats:
+    """The heading in radians of each of the simulator's twelve directions."""
+    return np.round(np.radians(np.asarray(step) * HEADING_STEP_DEGREES), 6)
+
+
+def slopes(camera_rise: Floats, floor_rise: Floats | None, threshold: float | None = None) -> Ints:
+    """Each edge's Slope. Where floors are known, camera and floor must both say stairs."""
+    if threshold is None:
+        threshold = CAMERA_ONLY_STAIRS_METRES if floor_rise is None else STAIRS_METRES
+    rises = on_grid([camera_rise] if floor_rise is None else [camera_rise, floor_rise])
+    limit = on_grid(threshold)
+    return (rises > limit).all(axis=0).astype(np.intp) - (rises < -limit).all(axis=0)

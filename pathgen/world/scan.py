@@ -1,0 +1,191 @@
+"""One house's navigation graph."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathgen.errors import PathgenError
+from pathgen.world import geometry
+from pathgen.world.geometry import Floats, Ints
+
+if TYPE_CHECKING:
+    import networkx
+    from scipy.sparse import csr_matrix
+
+# Sampling holds two bytes for every pair of viewpoints.
+MAX_VIEWPOINTS = 10_000
+MAX_COORDINATE_METRES = 1e7
+CACHED_DISTANCES = 1_000_000
+
+
+class Exit(NamedTuple):
+    """One way out of a viewpoint. `bearing` is None for an edge too short to have one."""
+
+    node: int
+    bearing: float | None
+    length: float
+    slope: int
+
+
+class Scan:
+    """Viewpoints with positions (metres, z up), and undirected links between their indices.
+
+    `heights` are the cameras' heights above the floor. Give them only where they are measured, as
+    Matterport's are: they decide the stairs rule. `rooms` names each viewpoint's kind of room.
+
+    Inside pathgen a viewpoint's index is a *node*. Each link is two directed *edges*, and the
+    `edge_*` arrays describe them, sorted by start and end.
+    """
+
+    def __init__(
+        self,
+        name: str,
+        viewpoints: Sequence[str],
+        positions: ArrayLike,
+        links: ArrayLike,
+        heights: ArrayLike | None = None,
+        rooms: Sequence[str] | None = None,
+    ) -> None:
+        check_size(len(viewpoints), f"Scan {name}")
+        self.name = name
+        self.viewpoints = list(viewpoints)
+        self.node_of = {viewpoint: node for node, viewpoint in enumerate(viewpoints)}
+        self.positions: Floats = np.asarray(positions, dtype=float).reshape(len(self), 3)
+        self.heights = None if heights is None else np.asarray(heights, dtype=float)
+        self.rooms = None if rooms is None else list(rooms)
+        self._check_viewpoints()
+
+        a, b = np.asarray(links, dtype=np.intp).reshape(-1, 2).T
+        a, b = a[a != b], b[a != b]
+        self._edge_keys = np.unique(np.concatenate([a * len(self) + b, b * len(self) + a]))
+        self.edge_start, self.edge_end = np.divmod(self._edge_keys, max(len(self), 1))
+        offsets = self.positions[self.edge_end] - self.positions[self.edge_start]
+        self.edge_length = geometry.on_grid(np.linalg.norm(offsets, axis=1))
+        self.edge_bearing = geometry.bearings(offsets)
+        floor_rise = None
+        if self.heights is not None:
+            floor = self.positions[:, 2] - self.heights
+            floor_rise = floor[self.edge_end] - floor[self.edge_start]
+        self.edge_slope = geometry.slopes(offsets[:, 2], floor_rise)
+        self._distances: dict[int, Floats] = {}
+
+    def _check_viewpoints(self) -> None:
+        if len(self.node_of) < len(self):
+            repeated = Counter(self.viewpoints).most_common(1)[0][0]
+            raise PathgenError(f"Scan {self.name} lists viewpoint {repeated} twice. Remove one.")
+        sound = (np.abs(self.positions) < MAX_COORDINATE_METRES).all(axis=1)
+        if self.heights is not None:
+            sound &= np.isfinite(self.heights)
+        if not sound.all():
+            raise PathgenError(
+                f"Scan {self.name}: the pose of viewpoint {self.viewpoints[sound.argmin()]} is not "
+                f"finite, or is beyond {MAX_COORDINATE_METRES:,.0f} m. Give its position in metres."
+            )
+
+    def __len__(self) -> int:
+        return len(self.viewpoints)
+
+    def __repr__(self) -> str:
+        return f"<Scan {self.name}: {len(self)} viewpoints, {len(self.edge_end) // 2} links>"
+
+    @classmethod
+    def from_networkx(cls, graph: networkx.Graph, name: str) -> Scan:
+        """A scan from an undirected graph whose nodes have a `position`: x, y, z in metres, z up.
+
+        A `room` is kept if every node has one. A `height` is used only if the graph's
+        `measured_heights` attribute is true, as `to_networkx` sets it for Matterport's scans.
+        """
+        for a, b in graph.edges():
+            if not graph.has_edge(b, a):
+                raise PathgenError(f"Scan {name} links {a} to {b} but not back. Add that edge.")
+        for viewpoint, position in graph.nodes(data="position"):
+            if np.shape(position) != (3,):
+                raise PathgenError(f"Scan {name}: give node {viewpoint} a `position` of (x, y, z).")
+        node_of = {viewpoint: node for node, viewpoint in enumerate(graph)}
+
+        def column(key: str) -> list | None:
+            values = [value for _, value in graph.nodes(data=key)]
+            return None if any(value is None for value in values) else values
+
+        return cls(
+            name,
+            [str(viewpoint) for viewpoint in graph],
+            column("position") or [],
+            [(node_of[a], node_of[b]) for a, b in graph.edges()],
+            column("height") if graph.graph.get("measured_heights") else None,
+            column("room"),
+        )
+
+    def to_networkx(self) -> networkx.Graph:
+        """The graph that `from_networkx` reads, with each edge's length as its `weight`."""
+        import networkx
+
+        graph = networkx.Graph(name=self.name, measured_heights=self.heights is not None)
+        for node, viewpoint in enumerate(self.viewpoints):
+            graph.add_node(viewpoint, position=tuple(self.positions[node].tolist()))
+            if self.heights is not None:
+                graph.nodes[viewpoint]["height"] = float(self.heights[node])
+            if self.rooms is not None:
+                graph.nodes[viewpoint]["room"] = self.rooms[node]
+        for a, b, length in zip(self.edge_start, self.edge_end, self.edge_length, strict=True):
+            graph.add_edge(self.viewpoints[a], self.viewpoints[b], weight=float(length))
+        return graph
+
+    def edges_between(self, starts: Ints, ends: Ints) -> Ints:
+        """Where each edge is in the `edge_*` arrays. Every pair must be linked."""
+        return np.searchsorted(self._edge_keys, starts * len(self) + ends)
+
+    @cached_property
+    def exits(self) -> list[dict[int, Exit]]:
+        """For each node, its ways out by the node that they reach."""
+        exits: list[dict[int, Exit]] = [{} for _ in self.viewpoints]
+        columns = self.edge_start, self.edge_end, self.edge_bearing, self.edge_length
+        for start, end, bearing, length, slope in zip(
+            *(column.tolist() for column in columns), self.edge_slope.tolist(), strict=True
+        ):
+            exits[start][end] = Exit(end, None if np.isnan(bearing) else bearing, length, slope)
+        return exits
+
+    @cached_property
+    def _graph(self) -> csr_matrix:
+        from scipy.sparse import csr_matrix
+
+        first_edges = np.searchsorted(self.edge_start, np.arange(len(self) + 1))
+        return csr_matrix((self.edge_length, self.edge_end, first_edges), (len(self), len(self)))
+
+    def shortest_paths(self, starts: ArrayLike) -> tuple[Floats, Ints]:
+        """For each start and every goal: the distance, and the node before the goal (or < 0)."""
+        from scipy.sparse.csgraph import dijkstra
+
+        return dijkstra(self._graph, indices=starts, return_predecessors=True)
+
+    def distances_from(self, node: int) -> Floats:
+        """Metres along the graph to every node; infinite where there is no way."""
+        if node not in self._distances:
+            if len(self._distances) * len(self) > CACHED_DISTANCES:
+                self._distances.clear()
+            self._distances[node] = self.shortest_paths(node)[0]
+        return self._distances[node]
+
+    @cached_property
+    def checksum(self) -> str:
+        """Of the graph itself, so that how its file was saved does not matter."""
+        digest = hashlib.sha256("\n".join([self.name, *self.viewpoints]).encode())
+        for array in self.positions, self._edge_keys, self.edge_slope:
+            digest.update(array.astype("<f8").tobytes())
+        return digest.hexdigest()
+
+
+def check_size(viewpoints: int, what: object) -> None:
+    if viewpoints > MAX_VIEWPOINTS:
+        raise PathgenError(
+            f"{what} has {viewpoints:,} viewpoints, and the limit is {MAX_VIEWPOINTS:,} a scan. "
+            "Split it, for example by floor."
+        )
