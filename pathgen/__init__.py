@@ -1,1 +1,49 @@
+"""Sample routes through houses and word them. docs/python.md is the guide.
+
+The names here are the public API. Each is imported on first use, so that the command line starts
+quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
 __version__ = "0.1.0"
+
+_HOMES = {
+    "Data": "world.data",
+    "Dataset": "formats.dataset",
+    "Episode": "episode",
+    "PathgenError": "errors",
+    "Scan": "world.scan",
+    "counterfactuals": "analysis.counterfactuals",
+    "data_status": "world.status",
+    "describe": "generate.describe",
+    "download": "world.download",
+    "read": "generate.sources",
+    "sample": "generate.sample",
+    "write": "formats.output",
+}
+__all__ = list(_HOMES)
+
+if TYPE_CHECKING:
+    from pathgen.analysis.counterfactuals import counterfactuals as counterfactuals
+    from pathgen.episode import Episode as Episode
+    from pathgen.errors import PathgenError as PathgenError
+    from pathgen.formats.dataset import Dataset as Dataset
+    from pathgen.formats.output import write as write
+    from pathgen.generate.describe import describe as describe
+    from pathgen.generate.sample import sample as sample
+    from pathgen.generate.sources import read as read
+    from pathgen.world.data import Data as Data
+    from pathgen.world.download import download as download
+    from pathgen.world.scan import Scan as Scan
+    from pathgen.world.status import data_status as data_status
+else:
+
+    def __getattr__(name: str) -> Any:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'pathgen' has no attribute {name!r}")
+        return getattr(import_module(f"pathgen.{_HOMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

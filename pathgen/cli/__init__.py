@@ -1,0 +1,52 @@
+"""The command line. Each module is one command: it reads flags, calls the library and prints.
+
+They import the library only when they run, so that `--help` is instant.
+"""
+
+import signal
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.errors import PathgenError
+
+COMMANDS = ("sample", "describe", "counterfactuals", "data")
+
+
+class _BadInput(click.ClickException):
+    exit_code = 2
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return import_module(f"pathgen.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except PathgenError as error:
+            raise _BadInput(str(error)) from None
+        except KeyboardInterrupt:
+            click.echo("Interrupted.", err=True)
+            ctx.exit(128 + signal.SIGINT)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(pathgen.__version__, prog_name="pathgen")
+def cli() -> None:
+    """Sample routes through houses and word them, for vision-and-language navigation.
+
+    With no download: pathgen sample --env demo --n 1000
+    """
+
+
+def main() -> None:
+    # Schedulers stop jobs with SIGTERM. Unwinding removes the unfinished output.
+    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    cli(prog_name="pathgen")

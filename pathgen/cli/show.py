@@ -1,0 +1,69 @@
+"""Printing: reports to standard output, progress and notes to standard error."""
+
+import json
+import sys
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import click
+
+
+def as_json(report: Any) -> None:
+    import msgspec
+
+    click.echo(json.dumps(msgspec.to_builtins(report), indent=2))
+
+
+def note(message: str) -> None:
+    click.echo(message, err=True)
+
+
+def facts(rows: Iterable[tuple[str, object]], err: bool = False) -> None:
+    """Labelled lines. They are not wrapped, so that paths and instructions can be copied."""
+    rows = list(rows)
+    width = max(len(label) for label, _ in rows)
+    for label, value in rows:
+        click.echo(f"{click.style(label.ljust(width), bold=True)}  {printable(value)}", err=err)
+
+
+def table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bool = False) -> None:
+    """A table whose first column names the rows, and whose others hold figures."""
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    grid = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    for column, title in enumerate(header):
+        grid.add_column(printable(title), justify="right" if column else "left", overflow="fold")
+    for row in rows:
+        grid.add_row(*map(printable, row))
+    console = Console(stderr=err, markup=False, emoji=False, highlight=False)
+    if not console.is_terminal:
+        console.width = 200
+    console.print(grid)
+
+
+def printable(value: object) -> str:
+    """Users' text, with control characters spelled out so that they cannot drive the terminal."""
+    return "".join(char if char.isprintable() else repr(char)[1:-1] for char in str(value))
+
+
+def number(value: float | None, form: str) -> str:
+    return "-" if value is None else format(value, form)
+
+
+@contextmanager
+def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
+    """Yield a function that advances a bar. The bar shows on a terminal only."""
+    if not sys.stderr.isatty():
+        yield lambda _: None
+        return
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    console = Console(stderr=True)
+    with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(label, total=total)
+        yield lambda done: bar.advance(task, done)

@@ -1,0 +1,125 @@
+"""Finding scans and R2R's splits on this machine."""
+
+import os
+from collections.abc import Iterable
+from functools import cached_property
+from pathlib import Path
+
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.world import demo
+from pathgen.world.graph_files import graph_files_in, read_scan
+from pathgen.world.scan import Scan
+
+TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
+SPLITS = ("train", "val_seen", "val_unseen", "test")
+DEMO = "demo"
+GET_DATA = "Run `pathgen data download`, or point --data (or PATHGEN_DATA) at a folder that has it."
+
+# Ours, Matterport3DSimulator's and DUET's.
+SPLIT_LAYOUTS = (
+    "r2r/R2R_{}.json",
+    "tasks/R2R/data/R2R_{}.json",
+    "annotations/R2R_{}_enc.json",
+    "annotations/R2R_{}.json",
+)
+CACHED_SCANS = 100
+
+
+class Data:
+    """Where scans and R2R come from.
+
+    `folder` holds Matterport's graphs and R2R. It defaults to PATHGEN_DATA, then to the cache that
+    `download` fills. `scans` adds other houses: a graph file, a folder of them, or Scan objects.
+    """
+
+    def __init__(
+        self, folder: StrPath | None = None, scans: StrPath | Iterable[Scan] | None = None
+    ) -> None:
+        if folder is not None:
+            self.origin, self._folder = "--data", os.fspath(folder)
+        elif os.environ.get("PATHGEN_DATA"):
+            self.origin, self._folder = "PATHGEN_DATA", os.environ["PATHGEN_DATA"]
+        else:
+            self.origin, self._folder = "cache", ""
+        self.own_scans = {} if scans is None else _own_scans(scans)
+        self._cache: dict[str, Scan] = {}
+
+    @cached_property
+    def folder(self) -> Path:
+        if self.origin != "cache":
+            return Path(self._folder).expanduser()
+        import pooch
+
+        return Path(pooch.os_cache("pathgen"))
+
+    def find(self, *relative_paths: str) -> Path | None:
+        """The first of these files that the folder has, plain or gzipped."""
+        paths = (self.folder / (path + ending) for path in relative_paths for ending in ("", ".gz"))
+        return next((path for path in paths if path.is_file()), None)
+
+    def split_file(self, split: str) -> Path | None:
+        return self.find(*(layout.format(split) for layout in SPLIT_LAYOUTS))
+
+    def require_split(self, split: str) -> Path:
+        path = self.split_file(split)
+        if path is None:
+            raise PathgenError(f"R2R's {split} split is not in {self._searched}. {GET_DATA}")
+        return path
+
+    @cached_property
+    def graph_files(self) -> dict[str, Path]:
+        """Matterport's graphs, by scan."""
+        return graph_files_in(self.folder / "connectivity")
+
+    def scan(self, name: str) -> Scan:
+        """The scan of that name: one of `scans`, a demo house or one of Matterport's."""
+        if name not in self._cache:
+            if len(self._cache) >= CACHED_SCANS:
+                del self._cache[next(iter(self._cache))]
+            self._cache[name] = self._load(name)
+        return self._cache[name]
+
+    def is_matterport(self, name: str) -> bool:
+        """Whether Matterport's terms cover what is made from this scan."""
+        if name in self.own_scans:
+            return self.scan(name).heights is not None or name in self.graph_files
+        return not demo.is_demo(name)
+
+    def _load(self, name: str) -> Scan:
+        if name in self.own_scans:
+            own = self.own_scans[name]
+            return own if isinstance(own, Scan) else read_scan(name, own, is_matterport=False)
+        if demo.is_demo(name):
+            return demo.house(name)
+        if name in self.graph_files:
+            return read_scan(name, self.graph_files[name], is_matterport=True)
+        places = f"--scans or {self._searched}" if self.own_scans else self._searched
+        raise PathgenError(
+            f"There is no graph of scan {name} in {places}. {GET_DATA} Other houses need --scans."
+        )
+
+    @property
+    def _searched(self) -> str:
+        missing = "" if self.folder.is_dir() else "; there is no such folder"
+        return f"{self.folder} ({self.origin}{missing})"
+
+
+def _own_scans(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
+    if isinstance(scans, str | os.PathLike):
+        path = Path(scans)
+        if path.is_file():
+            files = {name: at for name, at in graph_files_in(path.parent).items() if at == path}
+        else:
+            files = graph_files_in(path) or graph_files_in(path / "connectivity")
+        if not files:
+            raise PathgenError(
+                f"--scans {path} holds no graph. Give a file named SCAN_connectivity.json, "
+                "or a folder of them."
+            )
+        return dict(files)
+    by_name: dict[str, Scan | Path] = {}
+    for scan in scans:
+        if by_name.setdefault(scan.name, scan) is not scan:
+            raise PathgenError(f"Two scans are named {scan.name}. Rename one.")
+    return by_name

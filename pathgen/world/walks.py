@@ -1,0 +1,116 @@
+"""The geometry of many walks through one scan, on flat arrays."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import chain, pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from pathgen.world import geometry
+from pathgen.world.geometry import Floats, Ints
+from pathgen.world.scan import Scan
+
+
+class Stretches(NamedTuple):
+    """The measured legs of all walks, end to end. A leg is straight, and of one slope."""
+
+    turn: Floats
+    slope: Ints
+    length: Floats
+    first_step: Ints
+    per_walk: Ints
+
+
+@dataclass
+class Walks:
+    """Walks of at least one edge each. A *step* is one edge of one walk.
+
+    `nodes` and the `step_*` arrays hold all walks end to end.
+    """
+
+    scan: Scan
+    nodes: Ints
+    steps: Ints
+    headings: Floats
+
+    @classmethod
+    def of(cls, scan: Scan, paths: Sequence[Sequence[int]], headings: ArrayLike) -> "Walks":
+        nodes = np.fromiter(chain.from_iterable(paths), dtype=np.intp)
+        steps = np.array([len(path) - 1 for path in paths], dtype=np.intp)
+        return cls(scan, nodes, steps, np.asarray(headings, dtype=float))
+
+    def __len__(self) -> int:
+        return len(self.steps)
+
+    @cached_property
+    def first_step(self) -> Ints:
+        return np.cumsum(self.steps) - self.steps
+
+    @cached_property
+    def step_walk(self) -> Ints:
+        return np.repeat(np.arange(len(self)), self.steps)
+
+    @property
+    def starts(self) -> Ints:
+        return self.nodes[self.first_step + np.arange(len(self))]
+
+    @property
+    def goals(self) -> Ints:
+        return self.nodes[np.cumsum(self.steps + 1) - 1]
+
+    @cached_property
+    def step_edge(self) -> Ints:
+        at = np.arange(len(self.step_walk)) + self.step_walk
+        return self.scan.edges_between(self.nodes[at], self.nodes[at + 1])
+
+    @cached_property
+    def step_facing(self) -> Floats:
+        """Before each step: the last bearing travelled, or else the start heading."""
+        facing = np.roll(self.scan.edge_bearing[self.step_edge], 1)
+        facing[self.first_step] = geometry.start_facing(self.headings)
+        last_known = np.where(np.isnan(facing), 0, np.arange(len(facing)))
+        return facing[np.maximum.accumulate(last_known)]
+
+    @cached_property
+    def step_turn(self) -> Floats:
+        bearing = self.scan.edge_bearing[self.step_edge]
+        return np.nan_to_num(geometry.turn_between(self.step_facing, bearing))
+
+    @cached_property
+    def lengths(self) -> Floats:
+        return np.add.reduceat(self.scan.edge_length[self.step_edge], self.first_step)
+
+    @cached_property
+    def stretches(self) -> Stretches:
+        slope = self.scan.edge_slope[self.step_edge]
+        opens = (np.abs(self.step_turn) > geometry.TURN_DEGREES) | (slope != np.roll(slope, 1))
+        opens[self.first_step] = True
+        first = np.flatnonzero(opens)
+        length = np.add.reduceat(self.scan.edge_length[self.step_edge], first)
+        per_walk = np.bincount(self.step_walk[first], minlength=len(self))
+        return Stretches(self.step_turn[first], slope[first], length, first, per_walk)
+
+    @property
+    def drifts(self) -> Floats:
+        """For each walk, the furthest that small turns take a level leg off its first bearing."""
+        legs = self.stretches
+        turned = np.cumsum(self.step_turn)
+        leg_steps = np.diff(legs.first_step, append=len(turned))
+        drift = np.abs(turned - np.repeat(turned[legs.first_step], leg_steps))
+        drift[self.scan.edge_slope[self.step_edge] != geometry.Slope.LEVEL] = 0
+        return np.maximum.reduceat(drift, self.first_step)
+
+    def paths(self) -> list[list[int]]:
+        return split(self.nodes, self.steps + 1)
+
+    def viewpoint_paths(self) -> list[list[str]]:
+        return split(np.array(self.scan.viewpoints, dtype=object)[self.nodes], self.steps + 1)
+
+
+def split(flat: NDArray[Any] | list[Any], sizes: Ints) -> list[list[Any]]:
+    """Cut values that lie end to end into lists of these sizes."""
+    values = flat if isinstance(flat, list) else flat.tolist()
+    return [values[a:b] for a, b in pairwise([0, *np.cumsum(sizes).tolist()])]

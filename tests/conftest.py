@@ -1,0 +1,43 @@
+import os
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+from hypothesis import settings
+
+import pathgen
+from pathgen.cli import cli
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+REAL_FOLDER = Path(os.environ["PATHGEN_DATA"]).resolve() if os.environ.get("PATHGEN_DATA") else None
+
+
+@pytest.fixture(scope="session")
+def real_folder():
+    if REAL_FOLDER is None:
+        pytest.skip("needs Matterport's graphs and R2R: set PATHGEN_DATA")
+    return REAL_FOLDER
+
+
+@pytest.fixture(scope="session")
+def real(real_folder):
+    return pathgen.Data(real_folder)
+
+
+@pytest.fixture(autouse=True)
+def no_data_by_default(monkeypatch, tmp_path_factory):
+    cache = tmp_path_factory.getbasetemp() / "empty-cache"
+    monkeypatch.delenv("PATHGEN_DATA", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache))
+    monkeypatch.setattr("pooch.os_cache", lambda project: cache / project)
+
+
+@pytest.fixture
+def run(tmp_path, monkeypatch):
+    """Run a command in an empty folder. An exception that would be a traceback fails the test."""
+    monkeypatch.chdir(tmp_path)
+    return lambda *words, **options: CliRunner().invoke(
+        cli, [str(word) for word in words], catch_exceptions=False, **options
+    )
