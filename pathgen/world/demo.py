@@ -10,12 +10,12 @@ from pathgen.world.scan import Scan
 
 SCANS = tuple(f"demo-{number}" for number in range(8))
 FLOORS = (2, 1, 3, 2)
-VIEWPOINTS = range(90, 141)
+VIEWPOINTS = range(112, 141)  # Smaller houses have too few routes of 5 to 10 edges.
 
 # Whole millimetres, so that no platform's rounding can change a house.
 CELL_MM = 1800
 JITTER_MM = 380
-REACH_MM = 2950
+REACH_MM = 3000
 STOREY_MM = 2800
 CAMERA_MM = 1500
 CAMERA_JITTER_MM = 30

@@ -121,7 +121,7 @@ class Plan:
                     walls[room, self.rooms[beyond]].append(((x, y, floor), beyond))
         for (a, b), wall in walls.items():
             kinds = {a.kind, b.kind}
-            if kinds <= OPEN_PLAN and self.dice.random() < 0.7:
+            if kinds <= OPEN_PLAN and self.dice.random() < 0.55:
                 self.doors.update(wall)
             elif self.dice.random() < _door_chance(kinds):
                 self.doors.add(self.dice.pick(wall))
