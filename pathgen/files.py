@@ -3,6 +3,7 @@
 import gzip
 import io
 import os
+import re
 import sys
 import zlib
 from collections.abc import Iterator
@@ -55,10 +56,20 @@ def decode(text: str | msgspec.Raw, schema: Any, where: StrPath) -> Any:
     except msgspec.ValidationError as error:
         raise PathgenError(f"{where}: {error}. Correct that field.") from None
     except (msgspec.DecodeError, RecursionError) as error:
-        remedy = "Correct it, or copy the file again if it was cut short."
-        if "trailing characters" in str(error):
-            remedy = "If it holds one record a line, end its name in .jsonl."
-        raise PathgenError(f"{where} is not valid JSON ({error}). {remedy}") from None
+        raise PathgenError(f"{where} is not valid JSON{_explain(error, text)}") from None
+
+
+def _explain(error: Exception, text: str | msgspec.Raw) -> str:
+    """Turn the decoder's byte offset into a line, a field and a remedy."""
+    raw = text.encode() if isinstance(text, str) else bytes(text)
+    offset = re.search(r"\(byte (\d+)\)", str(error))
+    at = int(offset[1]) if offset else len(raw)
+    keys = re.findall(rb'"(\w+)"\s*:', raw[max(0, raw.rfind(b"{", 0, at)) : at])
+    place = " at line {}".format(raw.count(b"\n", 0, at) + 1) if b"\n" in raw.rstrip() else ""
+    place += f", in or after field `{keys[-1].decode()}`" if keys else ""
+    if raw[at:].startswith((b"NaN", b"Infinity")):
+        return f"{place}: a number is not finite (byte {at}). Replace its NaN or Infinity."
+    return f"{place}: {error}. Correct it, or copy the file again if it was cut short."
 
 
 def read_json(path: StrPath, schema: Any = Any) -> Any:

@@ -5,13 +5,15 @@ They import the library only when they run, so that `--help` is instant.
 
 import signal
 import sys
+import warnings
 from importlib import import_module
 from typing import Any
 
 import click
 
 import pathgen
-from pathgen.errors import PathgenError
+from pathgen.cli import show
+from pathgen.errors import PathgenError, PathgenWarning
 
 COMMANDS = ("sample", "describe", "counterfactuals", "data")
 
@@ -29,9 +31,12 @@ class _Commands(click.Group):
 
     def invoke(self, ctx: click.Context) -> Any:
         try:
-            return super().invoke(ctx)
+            with warnings.catch_warnings():
+                warnings.simplefilter("always", PathgenWarning)
+                warnings.showwarning = lambda message, *_: show.note(f"Warning: {message}")
+                return super().invoke(ctx)
         except PathgenError as error:
-            raise _BadInput(str(error)) from None
+            raise _BadInput(show.printable(error)) from None
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(128 + signal.SIGINT)

@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import re
 from collections.abc import Callable
 from functools import wraps
 from typing import Any
@@ -46,6 +47,39 @@ def out(help: str, required: bool = False) -> Callable[[Command], Command]:
     )
 
 
+def default_out(pattern: str, env: str | None) -> str:
+    """A file name for this env, checked like one that --out gave."""
+    from pathgen.files import check_writable
+
+    path = pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans"))
+    check_writable(path)
+    return path
+
+
+def path_rules(command: Command) -> Command:
+    """Add the flags that decide which paths are in the pool."""
+    flags = [
+        click.option("--min-edges", default=5, show_default=True, help="The fewest in a path."),
+        click.option("--max-edges", default=10, show_default=True, help="The most in a path."),
+        click.option("--min-distance", default=0.0, metavar="METERS", help="The shortest path."),
+        click.option(
+            "--max-drift",
+            type=float,
+            metavar="DEGREES",
+            help="Leave out paths on which a straight leg bends further than this.",
+        ),
+        click.option(
+            "--exclude", multiple=True, metavar="FILE", help="Leave out its paths too. Repeatable."
+        ),
+        click.option(
+            "--exclude-reversed", is_flag=True, help="Leave out excluded paths backwards too."
+        ),
+    ]
+    for flag in reversed(flags):
+        command = flag(command)
+    return command
+
+
 class Count(click.ParamType):
     """A number, or `all`."""
 
@@ -58,12 +92,29 @@ class Count(click.ParamType):
             self.fail(f"{value!r} is neither a whole number nor `all`.", param, ctx)
 
 
+class Shard(click.ParamType):
+    name = "K/N"
+
+    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> tuple[int, int]:
+        try:
+            index, shards = map(int, value.split("/"))
+        except ValueError:
+            self.fail(f"{value!r} is not of the form K/N, such as 2/8.", param, ctx)
+        return index, shards
+
+
 source = click.argument("source")
 as_json = click.option(
     "--json", "as_json", is_flag=True, is_eager=True, help="Report as one JSON object."
 )
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same bytes.")
 style = click.option("--style", default="paper", show_default=True, help="The wording: paper.")
+instructions = click.option(
+    "--instructions", default=3, show_default=True, help="Wordings of each path."
+)
+first_id = click.option(
+    "--first-id", default=1_000_000, show_default=True, help="The first path_id."
+)
 jobs = click.option(
     "--jobs", default=1, show_default=True, help="Worker processes; -1 is one a core."
 )

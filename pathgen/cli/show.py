@@ -67,3 +67,8 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], N
     with Progress(*columns, console=console, transient=True, redirect_stdout=False) as bar:
         task = bar.add_task(label, total=total)
         yield lambda done: bar.advance(task, done)
+
+
+def takes_stdout(out: str | None) -> bool:
+    """Whether records are going to standard output, so that a report must not."""
+    return out in ("-", "/dev/stdout")

@@ -67,4 +67,4 @@ def slopes(camera_rise: Floats, floor_rise: Floats | None, threshold: float | No
         threshold = CAMERA_ONLY_STAIRS_METRES if floor_rise is None else STAIRS_METRES
     rises = on_grid([camera_rise] if floor_rise is None else [camera_rise, floor_rise])
     limit = on_grid(threshold)
-    return (rises > limit).all(axis=0).astype(np.intp) - (rises < -limit).all(axis=0)
+    return np.subtract((rises > limit).all(axis=0), (rises < -limit).all(axis=0), dtype=np.intp)

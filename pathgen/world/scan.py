@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     import networkx
     from scipy.sparse import csr_matrix
 
-# Sampling holds two bytes for every pair of viewpoints.
+# Sampling takes time, and a connectivity file space, for every pair of viewpoints.
 MAX_VIEWPOINTS = 10_000
 MAX_COORDINATE_METRES = 1e7
 CACHED_DISTANCES = 1_000_000
@@ -139,8 +139,10 @@ class Scan:
         return graph
 
     def edges_between(self, starts: Ints, ends: Ints) -> Ints:
-        """Where each edge is in the `edge_*` arrays. Every pair must be linked."""
-        return np.searchsorted(self._edge_keys, starts * len(self) + ends)
+        """Where each edge is in the `edge_*` arrays, or -1 for a pair that is not linked."""
+        keys = starts * len(self) + ends
+        edges = np.searchsorted(self._edge_keys, keys)
+        return np.where(np.append(self._edge_keys, -1)[edges] == keys, edges, -1)
 
     @cached_property
     def exits(self) -> list[dict[int, Exit]]:

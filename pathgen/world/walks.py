@@ -62,9 +62,16 @@ class Walks:
         return self.nodes[np.cumsum(self.steps + 1) - 1]
 
     @cached_property
+    def step_start(self) -> Ints:
+        return self.nodes[np.arange(len(self.step_walk)) + self.step_walk]
+
+    @cached_property
+    def step_end(self) -> Ints:
+        return self.nodes[np.arange(len(self.step_walk)) + self.step_walk + 1]
+
+    @cached_property
     def step_edge(self) -> Ints:
-        at = np.arange(len(self.step_walk)) + self.step_walk
-        return self.scan.edges_between(self.nodes[at], self.nodes[at + 1])
+        return self.scan.edges_between(self.step_start, self.step_end)
 
     @cached_property
     def step_facing(self) -> Floats:
@@ -102,6 +109,10 @@ class Walks:
         drift = np.abs(turned - np.repeat(turned[legs.first_step], leg_steps))
         drift[self.scan.edge_slope[self.step_edge] != geometry.Slope.LEVEL] = 0
         return np.maximum.reduceat(drift, self.first_step)
+
+    def reversed(self) -> "Walks":
+        """The same paths from goal to start, and the last one first."""
+        return Walks(self.scan, self.nodes[::-1], self.steps[::-1], self.headings[::-1])
 
     def paths(self) -> list[list[int]]:
         return split(self.nodes, self.steps + 1)

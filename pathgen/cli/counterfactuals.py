@@ -1,0 +1,48 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+WHY_PUBLISHED_DIFFERS = (
+    "The paper's code is not public; its share is close to ours with the way back counted, "
+    "which is no real choice."
+)
+
+
+@click.command("counterfactuals")
+@options.source
+@click.option("--threshold", default=30.0, show_default=True, help="Degrees that make a turn.")
+@click.option("--by-scan", is_flag=True, help="Add a row for each scan.")
+@options.out("Write each turn with its alternatives.")
+@options.data
+@options.as_json
+def command(source: str, data: "pathgen.Data", as_json: bool, **flags: Any) -> None:
+    """Count turns, and the other ways out at each.
+
+    SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file.
+    """
+    report = pathgen.counterfactuals(pathgen.read(source, data), **flags)
+    if as_json:
+        show.as_json(report)
+        return
+
+    def ways(it: Any) -> list[str]:
+        per_turn, share = it.counterfactuals_per_turn, it.share_with_counterfactual
+        return [show.number(per_turn, ".3f"), show.number(share, ".2%")]
+
+    def row(name: str, it: Any) -> list[str]:
+        counts = f"{it.episodes:,}", f"{it.turns:,}", show.number(it.turns_per_episode, ".3f")
+        return [name, *counts, *ways(it)]
+
+    rows = [row(scan, it) for scan, it in report.by_scan.items()]
+    rows += [row(source, report), ["with the way back", "", "", "", *ways(report.with_way_back)]]
+    if report.published:
+        per_episode, per_turn, share = report.published.values()
+        rows.append(["published", "", "", f"{per_episode}", f"{per_turn}", f"{share:.2%}"])
+    header = "", "episodes", "turns", "turns an episode", "counterfactuals a turn", "turns with one"
+    err = show.takes_stdout(flags["out"])
+    show.table(header, rows, err)
+    if report.published:
+        click.echo(WHY_PUBLISHED_DIFFERS, err=err)

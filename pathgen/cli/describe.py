@@ -1,0 +1,29 @@
+from pathlib import Path
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options
+from pathgen.cli.summary import write_and_summarise
+
+
+@click.command("describe")
+@options.source
+@options.out("[default: R2R_pathgen_SOURCE_described.json]")
+@options.seed
+@options.style
+@options.instructions
+@options.jobs
+@options.data
+@options.as_json
+def command(
+    source: str, out: str | None, data: "pathgen.Data", as_json: bool, **flags: Any
+) -> None:
+    """Give existing paths new words.
+
+    SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Ids stay the same.
+    """
+    stem = Path(source).name.split(".")[0].removeprefix("R2R_").removeprefix("pathgen_")
+    out = out or options.default_out("R2R_pathgen_{env}_described.json", stem)
+    write_and_summarise(pathgen.describe(pathgen.read(source, data), **flags), out, as_json)

@@ -1,0 +1,33 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+from pathgen.cli.summary import write_and_summarise
+
+
+@click.command("sample")
+@click.option("--env", help="train, val_seen, val_unseen, test or demo. Not needed with --scans.")
+@click.option("--n", type=options.Count(), default=6000, show_default=True, help="How many paths.")
+@options.out("[default: R2R_pathgen_ENV.json]")
+@options.seed
+@options.style
+@options.instructions
+@options.path_rules
+@click.option("--balance", metavar="scan|length", help="Equal shares, as far as the pool allows.")
+@options.first_id
+@click.option(
+    "--shard", type=options.Shard(), default="1/1", help="Only part K, from 1 to N, of the output."
+)
+@options.jobs
+@options.data
+@options.as_json
+def command(env: str | None, out: str | None, as_json: bool, **flags: Any) -> None:
+    """Sample shortest paths that R2R lacks, and word them."""
+    index, shards = flags["shard"]
+    part = f"_{index:0{len(str(shards))}}of{shards}" if shards > 1 else ""
+    out = out or options.default_out(f"R2R_pathgen_{{env}}{part}.json", env)
+    with show.progress("Counting the pool"):
+        dataset = pathgen.sample(env, **flags)
+    write_and_summarise(dataset, out, as_json)

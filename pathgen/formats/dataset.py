@@ -1,0 +1,113 @@
+"""Episodes, streamed in chunks and checked against their scans."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, TypeVar
+
+import numpy as np
+
+from pathgen.episode import Episode
+from pathgen.errors import PathgenError
+from pathgen.parallel import batched
+from pathgen.world.data import Data
+from pathgen.world.scan import Scan
+from pathgen.world.walks import Walks
+
+T = TypeVar("T")
+CHUNK = 2048
+
+
+@dataclass
+class Batch:
+    """The episodes of a chunk that share a scan, and their `places` in the chunk."""
+
+    episodes: list[Episode]
+    places: list[int]
+    walks: Walks
+
+
+class Dataset:
+    """Episodes, with the `data` that holds their scans. Iterate over it as often as you like.
+
+    `name` stands in messages, `meta` is what goes into the .meta.json, and `split` says which of
+    R2R's splits this is, if any.
+    """
+
+    def __init__(
+        self, episodes: Iterable[Episode], data: Data | None = None, name: str = "episodes"
+    ) -> None:
+        self._episodes = list(episodes) if isinstance(episodes, Iterator) else episodes
+        self.data = data or Data()
+        self.name = name
+        self.meta: dict[str, Any] = {}
+        self.split: str | None = None
+
+    def __iter__(self) -> Iterator[Episode]:
+        return chain.from_iterable(self.map_chunks(list))
+
+    def __repr__(self) -> str:
+        return f"<Dataset {self.name}>"
+
+    def map_chunks(self, function: Callable[[list[Episode]], T]) -> Iterator[T]:
+        """`function` of each chunk. A generated dataset calls it where the chunk is made."""
+        return map(function, batched(self._episodes, CHUNK))
+
+    def chunks_by_scan(self) -> Iterator[list[Batch]]:
+        return map(self.by_scan, self.map_chunks(list))
+
+    def by_scan(self, chunk: list[Episode]) -> list[Batch]:
+        """The chunk as walks, one Batch a scan. An episode that is no walk is an error."""
+        places = defaultdict(list)
+        for place, episode in enumerate(chunk):
+            places[episode.scan].append(place)
+        groups = (([chunk[place] for place in at], at) for at in places.values())
+        return [Batch(episodes, at, self._walks(episodes)) for episodes, at in groups]
+
+    def error(self, episode: Episode, problem: object) -> PathgenError:
+        return PathgenError(f"{self.name}, path_id {episode.path_id}: {problem}")
+
+    def scan_of(self, episode: Episode) -> Scan:
+        try:
+            return self.data.scan(episode.scan)
+        except PathgenError as error:
+            raise self.error(episode, error) from None
+
+    def nodes_of(self, episode: Episode, scan: Scan) -> list[int]:
+        try:
+            return [scan.node_of[viewpoint] for viewpoint in episode.path]
+        except KeyError as unknown:
+            raise self.error(
+                episode,
+                f"scan {scan.name} has no included viewpoint {unknown.args[0]}. "
+                "Correct the path, or give the graphs that it was made on with --scans.",
+            ) from None
+
+    def _walks(self, episodes: list[Episode]) -> Walks:
+        for episode in episodes:
+            if len(episode.path) < 2:
+                raise self.error(
+                    episode,
+                    "it has no path, only a start. R2R's test split hides its paths and goals. "
+                    "Use a source that has them, such as val_unseen.",
+                )
+        scan = self.scan_of(episodes[0])
+        paths = [self.nodes_of(episode, scan) for episode in episodes]
+        walks = Walks.of(scan, paths, [episode.heading for episode in episodes])
+        for step in np.flatnonzero(walks.step_edge < 0):
+            episode = episodes[walks.step_walk[step]]
+            at = step - walks.first_step[walks.step_walk[step]]
+            raise self.error(
+                episode,
+                f"the path jumps from {episode.path[at]} to {episode.path[at + 1]}, which are not "
+                f"linked in scan {scan.name}. List every viewpoint on the way.",
+            )
+        return walks
+
+
+def in_chunk_order(batches: list[Batch], results: Iterable[Iterable[T]]) -> list[T]:
+    """Undo the grouping by scan, for one result an episode."""
+    places = chain.from_iterable(batch.places for batch in batches)
+    by_place = dict(zip(places, chain.from_iterable(results), strict=True))
+    return [by_place[place] for place in range(len(by_place))]

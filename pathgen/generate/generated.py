@@ -1,0 +1,52 @@
+"""A dataset that is made while it is read."""
+
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from typing import Any, TypeVar
+
+from pathgen import parallel
+from pathgen.analysis.words import direction_density
+from pathgen.episode import Episode
+from pathgen.formats.dataset import Dataset
+from pathgen.generate.wording import Tally
+from pathgen.world.data import Data
+
+T = TypeVar("T")
+Chunk = tuple[list[Episode], Tally]
+Task = parallel.Task[Chunk]
+
+
+class Generated(Dataset):
+    """Each pass runs `tasks` anew. After a whole one, `meta` has a summary and the drops."""
+
+    def __init__(
+        self,
+        tasks: Callable[[], Iterable[Task]],
+        data: Data,
+        name: str,
+        meta: dict[str, Any],
+        jobs: int,
+    ) -> None:
+        super().__init__((), data, name)
+        parallel.check_jobs(jobs)
+        self.meta = meta
+        self._tasks, self._jobs = tasks, jobs
+
+    def map_chunks(self, function: Callable[[list[Episode]], T]) -> Iterator[T]:
+        total = Tally()
+        tasks = (partial(_then, task, function) for task in self._tasks())
+        for result, tally in parallel.run(tasks, self._jobs):
+            total.add(tally)
+            yield result
+        self.meta["dropped"] = dict(sorted(total.dropped.items()))
+        self.meta["summary"] = {
+            **{key: total.counts[key] for key in ("paths", "instructions", "turns", "stairs")},
+            "scans": len(total.scans),
+            "density": direction_density(total.sentences),
+            "example": total.example,
+        }
+
+
+def _then(task: Task, function: Callable[[list[Episode]], T]) -> Iterator[tuple[T, Tally]]:
+    for episodes, tally in task():
+        yield function(episodes), tally

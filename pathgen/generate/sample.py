@@ -1,0 +1,115 @@
+"""Sampling shortest paths and wording them."""
+
+import os
+from collections.abc import Iterable, Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from pathgen.errors import PathgenError, warn
+from pathgen.files import StrPath
+from pathgen.formats.dataset import CHUNK, Dataset
+from pathgen.formats.styles import load_style
+from pathgen.generate.env import Env
+from pathgen.generate.generated import Chunk, Generated, Task
+from pathgen.generate.parts import Part, Queue, Survey, shard_of
+from pathgen.generate.pool import PathRules
+from pathgen.generate.quotas import quotas
+from pathgen.generate.sources import read
+from pathgen.generate.wording import Wording, episodes_of
+from pathgen.world.data import Data
+
+FIRST_ID = 1_000_000
+MAX_FIRST_ID = 10**15  # Larger ids lose digits in JavaScript and in floats.
+
+
+def sample(
+    env: str | None = None,
+    n: int | Literal["all"] = 6000,
+    *,
+    data: Data | None = None,
+    seed: int = 0,
+    style: str = "paper",
+    instructions: int = 3,
+    min_edges: int = 5,
+    max_edges: int = 10,
+    min_distance: float = 0.0,
+    max_drift: float | None = None,
+    exclude: StrPath | Dataset | Iterable[StrPath | Dataset] = (),
+    exclude_reversed: bool = False,
+    balance: Literal["scan", "length"] | None = None,
+    first_id: int = FIRST_ID,
+    shard: tuple[int, int] = (1, 1),
+    jobs: int = 1,
+) -> Dataset:
+    """`n` distinct shortest paths in the scans of `env`, worded. None is a path of R2R.
+
+    The arguments are the flags of `pathgen sample`. The pool is counted now, and the episodes are
+    made as they are read.
+    """
+    data = data or Data()
+    rules = PathRules(min_edges, max_edges, min_distance, max_drift)
+    wording = Wording(load_style(style), instructions)
+    _check(n, balance, first_id, shard)
+    sources = [exclude] if isinstance(exclude, str | os.PathLike | Dataset) else exclude
+    excluded = [it if isinstance(it, Dataset) else read(it, data) for it in sources]
+    place = Env(env, data, excluded, exclude_reversed)
+
+    survey = Survey(place, rules, seed, balance == "length", jobs)
+    if not survey.size or (n != "all" and n > survey.size):
+        raise PathgenError(
+            f"--n is {n}, but the pool of {place.name} holds only {survey.size:,} paths. "
+            "Ask for fewer, use `--n all`, or widen --min-edges and --max-edges."
+        )
+    _share_out(survey.parts, survey.size if n == "all" else n, balance, seed, first_id)
+    parts = shard_of(survey.parts, *shard)
+    if not parts:
+        warn("This shard is empty: shards take whole scans, and the others have them all.")
+
+    def tasks() -> Iterator[Task]:
+        for part in parts:
+            yield partial(_make, survey.queue(part), wording, part.quota, part.first_id)
+
+    options = {
+        **{"env": env, "n": n, "seed": seed, "style": style, "instructions": instructions},
+        **asdict(rules),
+        **{"exclude": [it.name for it in excluded], "exclude_reversed": exclude_reversed},
+        **{"balance": balance, "first_id": first_id, "shard": "{}/{}".format(*shard)},
+    }
+    meta = {
+        "command": "sample",
+        "options": options,
+        **survey.inputs.meta(),
+        "pool": survey.size,
+        "left_out_of_pool": dict(sorted(survey.left_out.items())),
+        "quota": sum(part.quota for part in parts),
+    }
+    return Generated(tasks, data, place.name, meta, jobs)
+
+
+def _check(n: int | str, balance: str | None, first_id: int, shard: tuple[int, int]) -> None:
+    if n != "all" and (isinstance(n, str) or n < 1):
+        raise PathgenError(f"--n is {n}. Give 1 or more, or `all`.")
+    if balance not in (None, "scan", "length"):
+        raise PathgenError(f"There is no --balance {balance}. Choose scan or length.")
+    if not 0 <= first_id < MAX_FIRST_ID:
+        raise PathgenError(f"--first-id is {first_id}. Give 0 to {MAX_FIRST_ID - 1:,}.")
+    if not 1 <= shard[0] <= shard[1]:
+        raise PathgenError("--shard is {}/{}. Give K/N with K from 1 to N.".format(*shard))
+
+
+def _share_out(parts: list[Part], n: int, balance: str | None, seed: int, first_id: int) -> None:
+    groups = np.array([part.scan if balance == "scan" else part.edges or 0 for part in parts])
+    sizes = np.array([part.size for part in parts])
+    for part, quota in zip(parts, quotas(sizes, groups, n, seed).tolist(), strict=True):
+        part.quota, part.first_id = quota, first_id
+        first_id += quota
+
+
+def _make(queue: Queue, wording: Wording, quota: int, first_id: int) -> Iterator[Chunk]:
+    for done in range(0, quota, CHUNK):
+        walks, keys = queue.take(min(CHUNK, quota - done))
+        texts, tally = wording.word(walks, keys)
+        yield episodes_of(walks, texts, first_id + done), tally

@@ -1,0 +1,75 @@
+"""What an instruction means: a Route is a tuple of legs, each a constraint on a stretch of walk."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from pathgen.world.geometry import TURN_DEGREES, Ints
+from pathgen.world.walks import split
+
+
+class Side(IntEnum):
+    LEFT = -1
+    EITHER = 0
+    RIGHT = 1
+
+
+class Turn(NamedTuple):
+    """A turn to `side` of more than `low` and at most `high` degrees."""
+
+    side: int
+    low: float
+    high: float
+
+    def fits(self, degrees: Any) -> Any:
+        """For one signed angle or an array. Straight back is neither left nor right."""
+        size = abs(degrees)
+        on_side = (self.side == 0) | ((degrees * self.side > 0) & (size < 180))
+        return on_side & (self.low < size) & (size <= self.high)
+
+
+class Move(NamedTuple):
+    """A stretch of one Slope, at least `low` and less than `high` metres long."""
+
+    slope: int
+    low: float
+    high: float
+
+    def fits(self, slope: Any, metres: Any) -> Any:
+        return (slope == self.slope) & (self.low <= metres) & (metres < self.high)
+
+
+class Leg(NamedTuple):
+    turn: Turn
+    move: Move
+
+
+NO_TURN = Turn(Side.EITHER, -math.inf, TURN_DEGREES)
+Route = tuple[Leg, ...]
+
+
+@dataclass
+class Routes:
+    """Many routes: the distinct legs, and all routes' indices into them, end to end."""
+
+    legs: list[Leg]
+    codes: Ints
+    sizes: Ints
+
+    @classmethod
+    def of(cls, routes: Sequence[Route]) -> "Routes":
+        code_of: dict[Leg, int] = {}
+        codes = [code_of.setdefault(leg, len(code_of)) for route in routes for leg in route]
+        sizes = [len(route) for route in routes]
+        return cls(list(code_of), np.array(codes, dtype=np.intp), np.array(sizes, dtype=np.intp))
+
+    def __len__(self) -> int:
+        return len(self.sizes)
+
+    def tolist(self) -> list[Route]:
+        legs = [self.legs[code] for code in self.codes.tolist()]
+        return [tuple(route) for route in split(legs, self.sizes)]

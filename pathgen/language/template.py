@@ -1,0 +1,85 @@
+"""A style from the text of a TOML template. docs/templates.md is the reference."""
+
+import math
+import sys
+from collections.abc import Sequence
+from typing import Annotated, Any, Literal
+
+import msgspec
+
+from pathgen.errors import PathgenError
+from pathgen.language.route import Move, Side, Turn
+from pathgen.language.style import Phrase, Style, sentence
+from pathgen.world.geometry import Slope
+
+if sys.version_info >= (3, 11):
+    import tomllib
+else:
+    import tomli as tomllib
+
+Texts = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+
+
+class _Sentences(msgspec.Struct, forbid_unknown_fields=True):
+    move: Texts
+    turn_and_move: Texts
+    stop: Texts
+
+
+class _Phrase(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
+    say: Texts
+    say_one: tuple[str, ...] = ()
+    step: Annotated[float, msgspec.Meta(ge=0.01, le=1000)] | None = None
+    detail: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+
+class _Turn(_Phrase, kw_only=True):
+    side: Literal["left", "right", "either"]
+    degrees: tuple[float, float]
+
+    @property
+    def covers(self) -> Turn:
+        return Turn(int(Side[self.side.upper()]), *self.degrees)
+
+
+class _Move(_Phrase, kw_only=True):
+    slope: Literal["level", "up", "down"]
+    meters: tuple[float, float] = (0.0, math.inf)
+
+    @property
+    def covers(self) -> Move:
+        return Move(int(Slope[self.slope.upper()]), *self.meters)
+
+
+class _Template(msgspec.Struct, forbid_unknown_fields=True):
+    sentences: _Sentences
+    turn: list[_Turn]
+    move: list[_Move]
+    format: Literal[1] = 1
+    decimal_mark: Literal[".", ","] = "."
+
+
+def style_from_toml(source: str, name: str) -> Style:
+    try:
+        template = msgspec.convert(tomllib.loads(source), _Template)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise PathgenError(f"{name} is not valid TOML: {error}. Correct that line.") from None
+    except msgspec.ValidationError as error:
+        raise PathgenError(f"{name}: {error}. docs/templates.md lists the keys.") from None
+
+    def phrases(table: str, entries: Sequence[Any]) -> tuple[Phrase, ...]:
+        return tuple(
+            Phrase(f"{table}[{index}]", it.covers, it.say, it.say_one, it.step, it.detail)
+            for index, it in enumerate(entries)
+        )
+
+    return Style(
+        name,
+        source,
+        template.sentences.move,
+        template.sentences.turn_and_move,
+        tuple(dict.fromkeys(map(sentence, template.sentences.stop))),
+        phrases("turn", template.turn),
+        phrases("move", template.move),
+        template.decimal_mark,
+    )
