@@ -32,5 +32,6 @@ def pair_keys(
     seed: int, scan: str, viewpoints: Sequence[str], starts: ArrayLike, goals: ArrayLike
 ) -> Keys:
     """A key for each (seed, scan, start, goal), whatever the order of the scan's viewpoints."""
-    own = np.array([key_of(int(seed), scan, name) for name in viewpoints], dtype=np.uint64)
+    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in viewpoints)
+    own = mix(np.frombuffer(digests, dtype="<u8"), np.uint64(key_of(int(seed), scan)))
     return mix(mix(own[np.asarray(starts)], 0), own[np.asarray(goals)])

@@ -3,6 +3,8 @@
 They import the library only when they run, so that `--help` is instant.
 """
 
+import atexit
+import gc
 import signal
 import sys
 import warnings
@@ -54,4 +56,7 @@ def cli() -> None:
 def main() -> None:
     # Schedulers stop jobs with SIGTERM. Unwinding removes the unfinished output.
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Records come by the million and form no cycles, so frequent collections only cost time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)  # Skips the last one, a tenth of a short run.
     cli(prog_name="pathgen")

@@ -81,7 +81,7 @@ class Env:
         paths = [
             [scan.node_of[viewpoint] for viewpoint in path]
             for path in self._published.get(scan.name, ())
-            if len(path) > 1 and all(viewpoint in scan.node_of for viewpoint in path)
+            if len(path) > 1 and scan.node_of.keys() >= set(path)
         ]
         reason = "in_demo" if self.name == DEMO else "in_r2r"
         found = [(reason, Walks.of(scan, paths, np.zeros(len(paths))))] if paths else []

@@ -5,7 +5,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from pathgen import parallel
-from pathgen.analysis.words import direction_density
+from pathgen.analysis.words import R2R_DENSITY
 from pathgen.episode import Episode
 from pathgen.formats.dataset import Dataset
 from pathgen.generate.wording import Tally
@@ -38,11 +38,12 @@ class Generated(Dataset):
         for result, tally in parallel.run(tasks, self._jobs):
             total.add(tally)
             yield result
+        density = total.densities / max(total.counts["instructions"], 1)
         self.meta["dropped"] = dict(sorted(total.dropped.items()))
         self.meta["summary"] = {
             **{key: total.counts[key] for key in ("paths", "instructions", "turns", "stairs")},
             "scans": len(total.scans),
-            "density": direction_density(total.sentences),
+            "density": dict(zip(R2R_DENSITY, density.round(6).tolist(), strict=True)),
             "example": total.example,
         }
 

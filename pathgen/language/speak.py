@@ -1,6 +1,5 @@
 """From Routes to text: one sentence a leg, then one to stop."""
 
-from collections import Counter
 from itertools import chain
 from typing import NamedTuple
 
@@ -13,10 +12,11 @@ from pathgen.world.geometry import Ints
 
 
 class Speech(NamedTuple):
-    """Each route's instructions, and how often each sentence was used."""
+    """Each route's instructions. `said` has them as indices into `sentences`, a row a wording."""
 
     instructions: list[list[str]]
-    sentences: Counter[str]
+    sentences: list[str]
+    said: Ints
 
 
 def speak(routes: Routes, style: Style, keys: chance.Keys, instructions: int = 1) -> Speech:
@@ -29,13 +29,9 @@ def speak(routes: Routes, style: Style, keys: chance.Keys, instructions: int = 1
 
     slots = np.insert(routes.codes, np.cumsum(routes.sizes), len(routes.legs))
     variants = _variants(sizes[slots], routes.sizes + 1, keys, instructions)
-    said = ((np.cumsum(sizes) - sizes)[slots] + variants).ravel()
-    texts = "".join(np.array(spaced, dtype=object)[said].tolist()).split("\n")[:-1]
-    uses = np.bincount(said, minlength=len(table)).tolist()
-    return Speech(
-        [texts[route :: len(routes)] for route in range(len(routes))],
-        Counter({text: count for text, count in zip(table, uses, strict=True) if count}),
-    )
+    said = (np.cumsum(sizes) - sizes)[slots] + variants
+    texts = "".join(np.array(spaced, dtype=object)[said.ravel()].tolist()).split("\n")[:-1]
+    return Speech(np.array(texts, dtype=object).reshape(instructions, -1).T.tolist(), table, said)
 
 
 def _variants(choices: Ints, per_route: Ints, keys: chance.Keys, instructions: int) -> Ints:

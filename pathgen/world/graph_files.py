@@ -8,7 +8,7 @@ import msgspec
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.files import decode, read_json
+from pathgen.files import read_json
 from pathgen.world.scan import Scan, check_size
 
 GRAPH_FILE = re.compile(r"(?P<scan>[^.].*)_connectivity\.json(\.gz)?")
@@ -19,7 +19,7 @@ class _Viewpoint(msgspec.Struct):
     image_id: str
     pose: Annotated[list[float], msgspec.Meta(min_length=16, max_length=16)]
     included: bool
-    unobstructed: msgspec.Raw  # Decoded a row at a time: the whole table is quadratic.
+    unobstructed: msgspec.Raw  # Read a row at a time: the whole table is quadratic.
     height: float | None = None
 
 
@@ -37,11 +37,14 @@ def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
     kept = [listed[index] for index in included]
     linked = np.zeros((len(kept), len(kept)), dtype=bool)
     for node, viewpoint in enumerate(kept):
-        where = f"{path}, `unobstructed` of viewpoint {viewpoint.image_id}"
-        flags = bytes(decode(viewpoint.unobstructed, list[bool], where))
-        if len(flags) != len(listed):
-            raise PathgenError(f"{where}: {len(flags)} flags. Give {len(listed)}, one a viewpoint.")
-        linked[node] = np.frombuffer(flags, dtype=bool)[included]
+        # Of each true and false only the first letter is left: far quicker than decoding them.
+        flags = bytes(viewpoint.unobstructed).translate(None, b"[], \t\nrueals")
+        if len(flags) != len(listed) or flags.translate(None, b"tf"):
+            raise PathgenError(
+                f"{path}: `unobstructed` of viewpoint {viewpoint.image_id} must be a list of "
+                f"{len(listed)} values, true or false, one for each viewpoint. Correct it."
+            )
+        linked[node] = np.frombuffer(flags, dtype=np.uint8)[included] == ord("t")
 
     links = np.argwhere(linked)
     one_way = links[~linked[links[:, 1], links[:, 0]]]

@@ -57,12 +57,19 @@ class Scan:
         self.name = name
         self.viewpoints = list(viewpoints)
         self.node_of = {viewpoint: node for node, viewpoint in enumerate(viewpoints)}
-        self.positions: Floats = np.asarray(positions, dtype=float).reshape(len(self), 3)
-        self.heights = None if heights is None else np.asarray(heights, dtype=float)
-        self.rooms = None if rooms is None else list(rooms)
+        try:
+            self.positions: Floats = np.asarray(positions, dtype=float).reshape(len(self), 3)
+            self.heights = None if heights is None else np.array(heights, float).reshape(len(self))
+            self.rooms = None if rooms is None else np.reshape(rooms, len(self)).tolist()
+            a, b = np.asarray(links, dtype=np.intp).reshape(-1, 2).T
+            np.ravel_multi_index((a, b), (len(self) or 1,) * 2)
+        except (TypeError, ValueError):
+            raise PathgenError(
+                f"Scan {name}: give each viewpoint a position (x, y, z), and a height or a room if "
+                "any has one. Give links as pairs of indices into the viewpoints."
+            ) from None
         self._check_viewpoints()
 
-        a, b = np.asarray(links, dtype=np.intp).reshape(-1, 2).T
         a, b = a[a != b], b[a != b]
         self._edge_keys = np.unique(np.concatenate([a * len(self) + b, b * len(self) + a]))
         self.edge_start, self.edge_end = np.divmod(self._edge_keys, max(len(self), 1))

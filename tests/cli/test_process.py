@@ -1,0 +1,82 @@
+"""What only a real process shows: signals, pipes, imports, workers and the examples."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
+SAMPLE = [sys.executable, "-m", "pathgen", "sample", "--env", "demo"]
+PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+def test_same_bytes_whatever_the_jobs_and_hash_seed():
+    for jobs in "12":
+        command = [*SAMPLE, "--jobs", jobs, "--out", f"{jobs}.json.gz"]
+        subprocess.run(command, env=os.environ | {"PYTHONHASHSEED": jobs}, check=True, **PIPES)
+    for ending in ".json.gz", ".json.gz.meta.json":
+        assert Path(f"1{ending}").read_bytes() == Path(f"2{ending}").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("words", "heavy"),
+    [(["--help"], ["numpy", "rich"]), (["--n", "5"], ["joblib"])],
+)
+def test_heavy_libraries_stay_unimported(words, heavy):
+    command = [sys.executable, "-X", "importtime", *SAMPLE[1:], *words]
+    imported = subprocess.run(command, check=True, **PIPES).stderr.split()
+    assert "click" in imported
+    assert not {"nltk", "matplotlib", "networkx", "torch", *heavy} & set(imported)
+
+
+def test_head_gives_no_traceback():
+    with subprocess.Popen([*SAMPLE, "--out", "-"], **PIPES) as process:
+        assert process.stdout.readline() == "[\n"
+        process.stdout.close()
+        assert process.stderr.read() == ""
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+def test_a_signal_leaves_no_partial_file(number):
+    Path("a.json").write_text("old")
+    command = [*SAMPLE, "--n", "all", "--instructions", "100", "--out", "a.json"]
+
+    def listen():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Background jobs start out ignoring it.
+
+    with subprocess.Popen(command, preexec_fn=listen, **PIPES) as process:
+        while process.poll() is None and len(os.listdir()) < 3:
+            time.sleep(0.01)
+        time.sleep(0.05)
+        process.send_signal(number)
+        assert "Traceback" not in process.stderr.read()
+    assert process.returncode == 128 + number
+    assert os.listdir() == ["a.json"]
+    assert Path("a.json").read_text() == "old"
+
+
+def test_a_full_disk_leaves_no_partial_file():
+    def shrink_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
+
+    result = subprocess.run(SAMPLE, preexec_fn=shrink_disk, **PIPES)
+    assert result.returncode == 2
+    assert "Cannot write R2R_pathgen_demo.json: File too large" in result.stderr
+    assert not os.listdir()
+
+
+@pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.stem)
+def test_examples_run(script):
+    result = subprocess.run([sys.executable, script], **PIPES)
+    assert result.returncode == 0, result.stderr
+    assert result.stdout

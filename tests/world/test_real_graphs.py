@@ -1,0 +1,71 @@
+import re
+from collections import Counter
+
+import numpy as np
+import pytest
+
+import pathgen
+from benchmarks.stairs import ALL_SPLITS, agreement
+from pathgen.analysis.words import R2R_DENSITY, direction_counts
+from pathgen.world.walks import Walks
+
+
+def walk_of(real, path_id):
+    it = next(
+        it for split in ALL_SPLITS for it in pathgen.read(split, real) if it.path_id == path_id
+    )
+    scan = real.scan(it.scan)
+    return Walks.of(scan, [[scan.node_of[name] for name in it.path]], [it.heading]), it
+
+
+def test_totals(real):
+    scans = [real.scan(name) for name in real.graph_files]
+    assert len(scans) == 90
+    assert sum(map(len, scans)) == 10_567
+    assert sum(len(scan.edge_end) for scan in scans) == 2 * 21_468
+    assert sum(np.isnan(scan.edge_bearing).sum() for scan in scans) == 2 * 15
+
+
+def test_path_6250(real):
+    walks, it = walk_of(real, 6250)
+    assert walks.step_turn[1:] == pytest.approx([130.6, 52.8, -4.0, 8.7], abs=0.05)
+    assert walks.scan.edge_length[walks.step_edge] == pytest.approx(
+        [2.56, 3.25, 2.12, 1.33, 2.40], abs=0.005
+    )
+    unsnapped = walks.step_turn[0] + walks.step_facing[0] - np.degrees(it.heading)
+    assert unsnapped == pytest.approx(-37.7, abs=0.05)
+
+
+def test_path_1838_does_not_turn_on_its_tiny_edge(real):
+    walks, _ = walk_of(real, 1838)
+    assert walks.step_turn[0] == 0
+    assert abs(walks.step_turn[1]) > 120
+
+
+def test_our_left_is_the_annotators_left(real):
+    votes = Counter()
+    for split in ALL_SPLITS:
+        source = pathgen.read(split, real)
+        for human, ours in zip(source, pathgen.describe(source), strict=True):
+            for text in human.instructions:
+                sides = [
+                    re.match(r"turn (left|right)", it.lower())
+                    for it in (text, ours.instructions[0])
+                ]
+                if all(sides):
+                    votes[sides[0][1], sides[1][1]] += 1
+    assert votes["left", "left"] > 5 * votes["left", "right"] > 0
+    assert votes["right", "right"] > 5 * votes["right", "left"] > 0
+
+
+def test_stairs_agree_with_the_annotators(real):
+    found, false = agreement(real, ALL_SPLITS, lambda scan: scan.edge_slope)
+    assert (len(found), len(false)) == (1734, 2607)
+    assert np.mean(found) >= 0.95
+    assert np.mean(false) <= 0.025
+
+
+def test_r2r_s_density(real):
+    texts = (text for it in pathgen.read("train", real) for text in it.instructions)
+    *words, tokens = np.array([*map(direction_counts, texts)]).T
+    assert (words / tokens).mean(axis=1) == pytest.approx([*R2R_DENSITY.values()], abs=0.0005)
