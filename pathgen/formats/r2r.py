@@ -8,7 +8,7 @@ import msgspec
 
 from pathgen.episode import Episode
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath
+from pathgen.files import StrPath, read_json
 from pathgen.formats.records import read_records
 
 
@@ -19,6 +19,11 @@ class _Record(msgspec.Struct):
     heading: float
     distance: float | None = None
     instructions: list[str] = []
+
+
+class PathOnly(msgspec.Struct):
+    scan: str
+    path: list[str]
 
 
 _KEYS = frozenset(_Record.__struct_fields__)
@@ -39,6 +44,11 @@ class EpisodeFile:
                 raise PathgenError(
                     f"{self.path}, {place}{known}: {error}. Correct that field."
                 ) from None
+
+
+def read_paths(split_file: StrPath) -> list[PathOnly]:
+    """Only the paths of one of R2R's own files: several times quicker than its episodes."""
+    return read_json(split_file, list[PathOnly])
 
 
 def episode_of(record: dict[str, Any]) -> Episode:

@@ -6,8 +6,10 @@ from itertools import chain
 
 import numpy as np
 
+from pathgen.episode import Episode
 from pathgen.errors import PathgenError, warn
 from pathgen.formats.dataset import CHUNK, Dataset
+from pathgen.formats.r2r import PathOnly, read_paths
 from pathgen.generate.sources import read
 from pathgen.parallel import batched
 from pathgen.world import demo
@@ -36,7 +38,7 @@ class Env:
             )
         self.name, self.data = name or OWN_SCANS, data
         self._exclude_reversed = exclude_reversed
-        splits = {split: list(read(split, data)) for split in self._splits_to_read()}
+        splits = {split: self._paths_of(split) for split in self._splits_to_read()}
         self._published: dict[str, list[list[str]]] = defaultdict(list)
         for episode in chain.from_iterable(splits.values()):
             self._published[episode.scan].append(episode.path)
@@ -63,6 +65,9 @@ class Env:
         if len(found) < len(SPLITS) and any(map(self.data.is_matterport, own)):
             warn(f"These are Matterport's scans, but R2R's paths may come out. {GET_DATA}")
         return found
+
+    def _paths_of(self, split: str) -> Sequence[Episode | PathOnly]:
+        return list(read(DEMO)) if split == DEMO else read_paths(self.data.require_split(split))
 
     def _exclude(self, dataset: Dataset) -> None:
         scans = set(self.scans)
