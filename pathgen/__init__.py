@@ -19,19 +19,27 @@ _HOMES = {
     "data_status": "world.status",
     "describe": "generate.describe",
     "download": "world.download",
+    "follow": "analysis.one_text",
+    "pairs": "generate.pairs",
+    "parse": "analysis.one_text",
     "read": "generate.sources",
     "sample": "generate.sample",
+    "verify": "analysis.verify",
     "write": "formats.output",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
     from pathgen.analysis.counterfactuals import counterfactuals as counterfactuals
+    from pathgen.analysis.one_text import follow as follow
+    from pathgen.analysis.one_text import parse as parse
+    from pathgen.analysis.verify import verify as verify
     from pathgen.episode import Episode as Episode
     from pathgen.errors import PathgenError as PathgenError
     from pathgen.formats.dataset import Dataset as Dataset
     from pathgen.formats.output import write as write
     from pathgen.generate.describe import describe as describe
+    from pathgen.generate.pairs import pairs as pairs
     from pathgen.generate.sample import sample as sample
     from pathgen.generate.sources import read as read
     from pathgen.world.data import Data as Data

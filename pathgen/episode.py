@@ -42,6 +42,10 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True):
         extra = record.pop("extra")
         return record | extra
 
+    def instr_ids(self) -> list[str]:
+        """The id by which trainers know each instruction."""
+        return [f"{self.path_id}_{index}" for index in range(len(self.instructions))]
+
     def reworded(self, instructions: list[str]) -> "Episode":
         """A copy with other words, and without the token ids or alignments of the old ones."""
         extra = {key: value for key, value in self.extra.items() if key not in DERIVED_FROM_WORDS}

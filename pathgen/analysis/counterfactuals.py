@@ -69,12 +69,9 @@ def counterfactuals(
                 ordered = in_chunk_order(batches, records)
                 yield encode(_record(at, it, turn) for at, it, turns in ordered for turn in turns)
 
-    if out is None:
-        list(chunks())
-    else:
-        options = {"source": source.name, "threshold": threshold}
-        meta = {"command": "counterfactuals", "options": options}
-        write_with_meta(out, chunks(), lambda: meta | inputs.meta())
+    options = {"source": source.name, "threshold": threshold}
+    meta = {"command": "counterfactuals", "options": options}
+    write_with_meta(out, chunks(), lambda: meta | inputs.meta())
 
     report = _report(sum(counts.values(), Counter()), threshold)
     if by_scan:

@@ -17,7 +17,7 @@ import pathgen
 from pathgen.cli import show
 from pathgen.errors import PathgenError, PathgenWarning
 
-COMMANDS = ("sample", "describe", "counterfactuals", "data")
+COMMANDS = ("sample", "describe", "pairs", "verify", "counterfactuals", "data")
 
 
 class _BadInput(click.ClickException):

@@ -14,6 +14,7 @@ from pathgen.cli.summary import write_and_summarise
 @options.seed
 @options.style
 @options.instructions
+@options.unique
 @options.jobs
 @options.data
 @options.as_json

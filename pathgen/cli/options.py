@@ -108,7 +108,15 @@ as_json = click.option(
     "--json", "as_json", is_flag=True, is_eager=True, help="Report as one JSON object."
 )
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same bytes.")
-style = click.option("--style", default="paper", show_default=True, help="The wording: paper.")
+STYLES = "paper, precise or a TOML template"
+style = click.option("--style", default="paper", show_default=True, help=f"{STYLES}.")
+known_style = click.option(
+    "--style", help=f"{STYLES}.  [default: that of SOURCE's .meta.json, then paper]"
+)
+unique = click.option("--unique", is_flag=True, help="Drop paths whose words fit another goal too.")
+env = click.option(
+    "--env", help="train, val_seen, val_unseen, test or demo. Not needed with --scans."
+)
 instructions = click.option(
     "--instructions", default=3, show_default=True, help="Wordings of each path."
 )

@@ -8,12 +8,13 @@ from pathgen.cli.summary import write_and_summarise
 
 
 @click.command("sample")
-@click.option("--env", help="train, val_seen, val_unseen, test or demo. Not needed with --scans.")
+@options.env
 @click.option("--n", type=options.Count(), default=6000, show_default=True, help="How many paths.")
 @options.out("[default: R2R_pathgen_ENV.json]")
 @options.seed
 @options.style
 @options.instructions
+@options.unique
 @options.path_rules
 @click.option("--balance", metavar="scan|length", help="Equal shares, as far as the pool allows.")
 @options.first_id

@@ -53,6 +53,11 @@ def number(value: float | None, form: str) -> str:
     return "-" if value is None else format(value, form)
 
 
+def share(value: float) -> str:
+    """As a percentage that is never rounded to all or none."""
+    return f"{min(max(value, 0.0001), 0.9999) if 0 < value < 1 else value:.2%}"
+
+
 @contextmanager
 def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], None]]:
     """Yield a function that advances a bar. The bar shows on a terminal only."""

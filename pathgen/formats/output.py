@@ -1,5 +1,6 @@
 """Writing a dataset, with its .meta.json."""
 
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
@@ -37,18 +38,23 @@ def write(
 
 
 def write_with_meta(
-    out: StrPath, chunks: Iterable[bytes], meta: Callable[[], dict[str, Any]]
+    out: StrPath | None, chunks: Iterable[bytes], meta: Callable[[], dict[str, Any]]
 ) -> None:
-    """`meta` is asked for last, since only then is it known what was dropped."""
-    if is_stream(out):
+    """`meta` is asked for last, since only then is it known what was dropped.
+
+    With no `out` the chunks are still made, for what their maker counts on the way.
+    """
+    if out is None:
+        deque(chunks, maxlen=0)
+    elif is_stream(out):
         with writing(out) as stream:
             write_encoded(stream, chunks, is_json_lines(out))
-        return
-    # Nested, so that neither old file is replaced before both new ones are on disk.
-    with writing(meta_path(out)) as beside, writing(out) as stream:
-        write_encoded(stream, chunks, is_json_lines(out))
-        beside.write(encode_meta(meta()))
-        beside.flush()
+    else:
+        # Nested, so that neither old file is replaced before both new ones are on disk.
+        with writing(meta_path(out)) as beside, writing(out) as stream:
+            write_encoded(stream, chunks, is_json_lines(out))
+            beside.write(encode_meta(meta()))
+            beside.flush()
 
 
 def _encode(episodes: list[Episode]) -> tuple[int, bytes]:

@@ -1,25 +1,66 @@
-"""Finding a style's template file."""
+"""Finding a style: by name, in a user's file, or in the .meta.json of a dataset."""
 
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pathgen
 from pathgen.errors import PathgenError
-from pathgen.files import read_text
+from pathgen.files import StrPath, read_text, reading
+from pathgen.formats.dataset import Dataset
 from pathgen.language.style import Style
 from pathgen.language.template import style_from_toml
 
 _PACKAGE = Path(pathgen.__file__).parent
 # Inside the package once installed, and beside it in a checkout.
 TEMPLATES = (_PACKAGE if (_PACKAGE / "templates").is_dir() else _PACKAGE.parent) / "templates"
+DEFAULT_STYLE = "paper"
+MAX_TEMPLATE_CHARACTERS = 1_000_000
+
+_from_toml = cache(style_from_toml)
 
 
+@cache
 def built_in_styles() -> list[str]:
     return sorted(path.stem for path in TEMPLATES.glob("*.toml"))
 
 
+def load_style(style: StrPath) -> Style:
+    if style in built_in_styles():
+        return _built_in(str(style))
+    if not Path(style).exists():
+        raise PathgenError(
+            f"There is no style {style}. Choose from {', '.join(built_in_styles())}, "
+            "or give the path of a TOML template."
+        )
+    with reading(style) as stream:
+        source = stream.read(MAX_TEMPLATE_CHARACTERS + 1)
+    if len(source) > MAX_TEMPLATE_CHARACTERS:
+        raise PathgenError(
+            f"{style} has over {MAX_TEMPLATE_CHARACTERS:,} characters, the limit for a template. "
+            "Check that it is the right file."
+        )
+    return _from_toml(source, str(style))
+
+
 @cache
-def load_style(name: str) -> Style:
-    if name not in built_in_styles():
-        raise PathgenError(f"There is no style {name}. Choose from {', '.join(built_in_styles())}.")
+def _built_in(name: str) -> Style:
     return style_from_toml(read_text(TEMPLATES / f"{name}.toml"), name)
+
+
+def style_meta(style: Style) -> dict[str, Any]:
+    """A user's template travels with the data, so that the data can be verified anywhere."""
+    own = style.name not in built_in_styles()
+    return {"style": style.name, **({"template": style.source} if own else {})}
+
+
+def style_of(dataset: Dataset, style: StrPath | None = None) -> Style:
+    """`style` if it is given, else the one that worded the dataset, else the default."""
+    if style is not None:
+        return load_style(style)
+    name = str(dataset.meta.get("style", DEFAULT_STYLE))
+    if "template" in dataset.meta:
+        return _from_toml(str(dataset.meta["template"]), name)
+    if name not in built_in_styles():
+        raise PathgenError(f"The .meta.json of {dataset.name} names style {name}. Give --style.")
+    return load_style(name)

@@ -4,20 +4,30 @@ from collections.abc import Iterator
 from functools import partial
 
 from pathgen import chance
+from pathgen.files import StrPath
 from pathgen.formats.dataset import Batch, Dataset, in_chunk_order
 from pathgen.formats.meta import Inputs
-from pathgen.formats.styles import load_style
+from pathgen.formats.styles import load_style, style_meta
 from pathgen.generate.generated import Chunk, Generated, Task
 from pathgen.generate.wording import Tally, Wording
 
 
 def describe(
-    source: Dataset, *, seed: int = 0, style: str = "paper", instructions: int = 3, jobs: int = 1
+    source: Dataset,
+    *,
+    seed: int = 0,
+    style: StrPath = "paper",
+    instructions: int = 3,
+    unique: bool = False,
+    jobs: int = 1,
 ) -> Dataset:
-    """The same episodes in the same order, with new instructions from their own headings."""
-    wording = Wording(load_style(style), instructions)
-    options = {"source": source.name, "seed": seed, "style": style, "instructions": instructions}
-    meta = {"command": "describe", "options": options}
+    """The same episodes in the same order, with new instructions from their own headings.
+
+    With `unique`, or a unique style, a path that no words single out is dropped and counted.
+    """
+    wording = Wording(load_style(style), instructions, unique)
+    options = {"source": source.name, "seed": seed, **wording.options}
+    meta = {"command": "describe", "options": options, **style_meta(wording.style)}
 
     def tasks() -> Iterator[Task]:
         inputs = Inputs(source.data)
@@ -36,6 +46,12 @@ def _reword(batches: list[Batch], wording: Wording, seed: int) -> Iterator[Chunk
         walks, scan = batch.walks, batch.walks.scan
         keys = chance.pair_keys(seed, scan.name, scan.viewpoints, walks.starts, walks.goals)
         texts, tally = wording.word(walks, keys)
+        tally.dropped_ids = [it.path_id for at, it in enumerate(batch.episodes) if at not in texts]
         total.add(tally)
-        reworded.append([it.reworded(new) for it, new in zip(batch.episodes, texts, strict=True)])
-    yield in_chunk_order(batches, reworded), total
+        reworded.append(
+            [
+                it.reworded(texts[at]) if at in texts else None
+                for at, it in enumerate(batch.episodes)
+            ]
+        )
+    yield [it for it in in_chunk_order(batches, reworded) if it is not None], total

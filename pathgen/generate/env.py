@@ -10,7 +10,7 @@ from pathgen.episode import Episode
 from pathgen.errors import PathgenError, warn
 from pathgen.formats.dataset import CHUNK, Dataset
 from pathgen.formats.r2r import PathOnly, read_paths
-from pathgen.generate.sources import read
+from pathgen.generate.sources import Sources, read, read_all
 from pathgen.parallel import batched
 from pathgen.world import demo
 from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data
@@ -28,7 +28,7 @@ class Env:
         self,
         name: str | None,
         data: Data,
-        exclude: Sequence[Dataset] = (),
+        exclude: Sources = (),
         exclude_reversed: bool = False,
     ) -> None:
         if name not in (*SPLITS, DEMO) and (name is not None or not data.own_scans):
@@ -51,8 +51,11 @@ class Env:
             raise PathgenError(f"No graph of --scans is in --env {name}. Leave out --env.")
 
         self._users: dict[str, list[Walks]] = defaultdict(list)
-        for dataset in exclude:
+        datasets = read_all(exclude, data)
+        for dataset in datasets:
             self._exclude(dataset)
+        names = [dataset.name for dataset in datasets]
+        self.options = {"exclude": names, "exclude_reversed": exclude_reversed}
 
     def _splits_to_read(self) -> list[str]:
         if self.name == DEMO:

@@ -40,6 +40,8 @@ class Generated(Dataset):
             yield result
         density = total.densities / max(total.counts["instructions"], 1)
         self.meta["dropped"] = dict(sorted(total.dropped.items()))
+        if total.dropped_ids:
+            self.meta["dropped_ids"] = total.dropped_ids
         self.meta["summary"] = {
             **{key: total.counts[key] for key in ("paths", "instructions", "turns", "stairs")},
             "scans": len(total.scans),

@@ -21,7 +21,10 @@ KEPT_POOL_BYTES = 16_000_000
 
 @dataclass
 class Part:
-    """The pairs that start in one block of one scan; of one length, if `edges` is given."""
+    """The pairs that start in one block of one scan; of one length, if `edges` is given.
+
+    `size` falls to the number that can be worded, once drops have made that worth finding out.
+    """
 
     scan: str
     block: range

@@ -1,7 +1,6 @@
 """Sampling shortest paths and wording them."""
 
-import os
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from typing import Literal
@@ -11,13 +10,14 @@ import numpy as np
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.formats.dataset import CHUNK, Dataset
-from pathgen.formats.styles import load_style
+from pathgen.formats.styles import load_style, style_meta
+from pathgen.generate.drops import allow_for_drops
 from pathgen.generate.env import Env
 from pathgen.generate.generated import Chunk, Generated, Task
 from pathgen.generate.parts import Part, Queue, Survey, shard_of
 from pathgen.generate.pool import PathRules
 from pathgen.generate.quotas import quotas
-from pathgen.generate.sources import read
+from pathgen.generate.sources import Sources
 from pathgen.generate.wording import Wording, episodes_of
 from pathgen.world.data import Data
 
@@ -31,13 +31,14 @@ def sample(
     *,
     data: Data | None = None,
     seed: int = 0,
-    style: str = "paper",
+    style: StrPath = "paper",
     instructions: int = 3,
+    unique: bool = False,
     min_edges: int = 5,
     max_edges: int = 10,
     min_distance: float = 0.0,
     max_drift: float | None = None,
-    exclude: StrPath | Dataset | Iterable[StrPath | Dataset] = (),
+    exclude: Sources = (),
     exclude_reversed: bool = False,
     balance: Literal["scan", "length"] | None = None,
     first_id: int = FIRST_ID,
@@ -51,11 +52,13 @@ def sample(
     """
     data = data or Data()
     rules = PathRules(min_edges, max_edges, min_distance, max_drift)
-    wording = Wording(load_style(style), instructions)
-    _check(n, balance, first_id, shard)
-    sources = [exclude] if isinstance(exclude, str | os.PathLike | Dataset) else exclude
-    excluded = [it if isinstance(it, Dataset) else read(it, data) for it in sources]
-    place = Env(env, data, excluded, exclude_reversed)
+    wording = Wording(load_style(style), instructions, unique)
+    check_numbers(n, first_id)
+    if balance not in (None, "scan", "length"):
+        raise PathgenError(f"There is no --balance {balance}. Choose scan or length.")
+    if not 1 <= shard[0] <= shard[1]:
+        raise PathgenError("--shard is {}/{}. Give K/N with K from 1 to N.".format(*shard))
+    place = Env(env, data, exclude, exclude_reversed)
 
     survey = Survey(place, rules, seed, balance == "length", jobs)
     if not survey.size or (n != "all" and n > survey.size):
@@ -63,7 +66,10 @@ def sample(
             f"--n is {n}, but the pool of {place.name} holds only {survey.size:,} paths. "
             "Ask for fewer, use `--n all`, or widen --min-edges and --max-edges."
         )
-    _share_out(survey.parts, survey.size if n == "all" else n, balance, seed, first_id)
+    share_out = partial(_share_out, survey.parts, balance, seed, first_id)
+    share_out(survey.size if n == "all" else n)
+    if n != "all" and wording.drops:
+        allow_for_drops(survey, wording, share_out, n, jobs)
     parts = shard_of(survey.parts, *shard)
     if not parts:
         warn("This shard is empty: shards take whole scans, and the others have them all.")
@@ -73,14 +79,15 @@ def sample(
             yield partial(_make, survey.queue(part), wording, part.quota, part.first_id)
 
     options = {
-        **{"env": env, "n": n, "seed": seed, "style": style, "instructions": instructions},
+        **{"env": env, "n": n, "seed": seed, **wording.options},
         **asdict(rules),
-        **{"exclude": [it.name for it in excluded], "exclude_reversed": exclude_reversed},
+        **place.options,
         **{"balance": balance, "first_id": first_id, "shard": "{}/{}".format(*shard)},
     }
     meta = {
         "command": "sample",
         "options": options,
+        **style_meta(wording.style),
         **survey.inputs.meta(),
         "pool": survey.size,
         "left_out_of_pool": dict(sorted(survey.left_out.items())),
@@ -89,18 +96,14 @@ def sample(
     return Generated(tasks, data, place.name, meta, jobs)
 
 
-def _check(n: int | str, balance: str | None, first_id: int, shard: tuple[int, int]) -> None:
+def check_numbers(n: int | str, first_id: int) -> None:
     if n != "all" and (isinstance(n, str) or n < 1):
         raise PathgenError(f"--n is {n}. Give 1 or more, or `all`.")
-    if balance not in (None, "scan", "length"):
-        raise PathgenError(f"There is no --balance {balance}. Choose scan or length.")
     if not 0 <= first_id < MAX_FIRST_ID:
         raise PathgenError(f"--first-id is {first_id}. Give 0 to {MAX_FIRST_ID - 1:,}.")
-    if not 1 <= shard[0] <= shard[1]:
-        raise PathgenError("--shard is {}/{}. Give K/N with K from 1 to N.".format(*shard))
 
 
-def _share_out(parts: list[Part], n: int, balance: str | None, seed: int, first_id: int) -> None:
+def _share_out(parts: list[Part], balance: str | None, seed: int, first_id: int, n: int) -> None:
     groups = np.array([part.scan if balance == "scan" else part.edges or 0 for part in parts])
     sizes = np.array([part.size for part in parts])
     for part, quota in zip(parts, quotas(sizes, groups, n, seed).tolist(), strict=True):
@@ -109,7 +112,12 @@ def _share_out(parts: list[Part], n: int, balance: str | None, seed: int, first_
 
 
 def _make(queue: Queue, wording: Wording, quota: int, first_id: int) -> Iterator[Chunk]:
-    for done in range(0, quota, CHUNK):
+    """Dropped paths are made up for from the queue, while it lasts."""
+    done = 0
+    while done < quota:
         walks, keys = queue.take(min(CHUNK, quota - done))
+        if not len(walks):
+            return
         texts, tally = wording.word(walks, keys)
         yield episodes_of(walks, texts, first_id + done), tally
+        done += len(texts)

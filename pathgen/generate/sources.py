@@ -1,6 +1,7 @@
 """What a SOURCE names: one of R2R's splits, the demo's episodes or a file."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from pathgen import chance
@@ -16,6 +17,7 @@ from pathgen.generate.wording import Wording, episodes_of
 from pathgen.world import demo
 from pathgen.world.data import DEMO, SPLITS, Data
 
+Sources = StrPath | Dataset | Iterable[StrPath | Dataset]
 DEMO_PATHS_PER_HOUSE = 40
 LIKE_R2R = PathRules(min_edges=4, max_edges=6, min_distance=5.0)
 
@@ -37,6 +39,11 @@ def read(source: StrPath, data: Data | None = None) -> Dataset:
     dataset = Dataset(EpisodeFile(source), data, str(source))
     dataset.meta = read_meta(source)
     return dataset
+
+
+def read_all(sources: Sources, data: Data) -> list[Dataset]:
+    several = [sources] if isinstance(sources, str | os.PathLike | Dataset) else sources
+    return [it if isinstance(it, Dataset) else read(it, data) for it in several]
 
 
 class _DemoEpisodes:

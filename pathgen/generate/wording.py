@@ -1,6 +1,7 @@
 """Wording walks, and counting what was said."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -10,7 +11,8 @@ from pathgen.analysis.words import direction_counts
 from pathgen.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.language.plan import plan
-from pathgen.language.route import NO_TURN
+from pathgen.language.route import NO_TURN, Routes
+from pathgen.language.sharpen import aims_of, sharpen
 from pathgen.language.speak import Speech, speak
 from pathgen.language.style import Style
 from pathgen.world.geometry import Floats, Ints
@@ -26,6 +28,7 @@ class Tally:
 
     counts: Counter[str] = field(default_factory=Counter)
     dropped: Counter[str] = field(default_factory=Counter)
+    dropped_ids: list[int | str] = field(default_factory=list)
     densities: Floats = field(default_factory=lambda: np.zeros(2))
     scans: set[str] = field(default_factory=set)
     example: str | None = None
@@ -33,6 +36,7 @@ class Tally:
     def add(self, other: "Tally") -> None:
         self.counts.update(other.counts)
         self.dropped.update(other.dropped)
+        self.dropped_ids += other.dropped_ids
         self.densities += other.densities
         self.scans |= other.scans
         self.example = self.example or other.example
@@ -42,6 +46,7 @@ class Tally:
 class Wording:
     style: Style
     instructions: int = 3
+    unique: bool = False
 
     def __post_init__(self) -> None:
         if not 1 <= self.instructions <= MAX_INSTRUCTIONS:
@@ -49,9 +54,36 @@ class Wording:
                 f"--instructions is {self.instructions}. Give 1 to {MAX_INSTRUCTIONS}."
             )
 
-    def word(self, walks: Walks, keys: chance.Keys) -> tuple[list[list[str]], Tally]:
-        """Each walk's instructions."""
-        routes = plan(walks, self.style)
+    @property
+    def drops(self) -> bool:
+        return self.unique or self.style.unique
+
+    @property
+    def options(self) -> dict[str, object]:
+        return {"style": self.style.name, "instructions": self.instructions, "unique": self.unique}
+
+    def routes(self, walks: Walks) -> tuple[Routes, Sequence[int]]:
+        """The Routes of the walks that are not dropped, and which walks those are."""
+        if not self.drops and self.style.details == [0]:
+            return plan(walks, self.style), range(len(walks))
+        routes = {}
+        for index, aim in enumerate(aims_of(walks, self.style)):
+            if sharp := sharpen(aim):
+                routes[index] = sharp[0]
+            elif not self.drops:
+                routes[index] = aim.rungs[0]
+        return Routes.of(list(routes.values())), list(routes)
+
+    def word(self, walks: Walks, keys: chance.Keys) -> tuple[dict[int, list[str]], Tally]:
+        """The instructions of each walk that is not dropped, by its index."""
+        routes, kept = self.routes(walks)
+        texts, tally = self.say(routes, keys[np.array(kept, dtype=np.intp)], walks.scan.name)
+        tally.dropped += Counter(ambiguous=len(walks) - len(kept))
+        return dict(zip(kept, texts, strict=True)), tally
+
+    def say(self, routes: Routes, keys: chance.Keys, scan: str) -> tuple[list[list[str]], Tally]:
+        if not len(routes):
+            return [], Tally()
         speech = speak(routes, self.style, chance.mix(keys, _WORDS), self.instructions)
         uses = np.bincount(routes.codes, minlength=len(routes.legs)).tolist()
         legs = list(zip(routes.legs, uses, strict=True))
@@ -62,7 +94,7 @@ class Wording:
             stairs=sum(count for leg, count in legs if leg.move.slope),
         )
         texts, densities = speech.instructions, _summed_densities(speech, routes.sizes + 1)
-        return texts, Tally(counts, Counter(), densities, {walks.scan.name}, texts[0][0])
+        return texts, Tally(counts, Counter(), [], densities, {scan}, texts[0][0])
 
 
 def _summed_densities(speech: Speech, sentences: Ints) -> Floats:
@@ -72,19 +104,18 @@ def _summed_densities(speech: Speech, sentences: Ints) -> Floats:
     return (np.array(words) / tokens).sum(axis=(1, 2))
 
 
-def episodes_of(walks: Walks, texts: list[list[str]], first_id: int) -> list[Episode]:
-    scan = walks.scan.name
-    columns = walks.viewpoint_paths(), walks.headings.tolist(), walks.lengths.round(2).tolist()
+def episodes_of(walks: Walks, texts: dict[int, list[str]], first_id: int) -> list[Episode]:
+    """An episode for each walk that has texts."""
+    scan, paths = walks.scan.name, walks.viewpoint_paths()
+    headings, distances = walks.headings.tolist(), walks.lengths.round(2).tolist()
     return [
         Episode(
             path_id=path_id,
             scan=scan,
-            path=path,
-            heading=heading,
-            distance=distance,
+            path=paths[index],
+            heading=headings[index],
+            distance=distances[index],
             instructions=instructions,
         )
-        for path_id, (path, heading, distance, instructions) in enumerate(
-            zip(*columns, texts, strict=True), start=first_id
-        )
+        for path_id, (index, instructions) in enumerate(texts.items(), start=first_id)
     ]

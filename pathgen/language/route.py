@@ -31,6 +31,9 @@ class Turn(NamedTuple):
         on_side = (self.side == 0) | ((degrees * self.side > 0) & (size < 180))
         return on_side & (self.low < size) & (size <= self.high)
 
+    def mirrored(self) -> "Turn":
+        return self._replace(side=-self.side)
+
 
 class Move(NamedTuple):
     """A stretch of one Slope, at least `low` and less than `high` metres long."""
@@ -43,12 +46,18 @@ class Move(NamedTuple):
         return (slope == self.slope) & (self.low <= metres) & (metres < self.high)
 
 
+NO_TURN = Turn(Side.EITHER, -math.inf, TURN_DEGREES)
+ANY_VEER = Turn(Side.EITHER, -math.inf, math.inf)
+
+
 class Leg(NamedTuple):
+    """`veer` constrains the sum of the small turns along the way."""
+
     turn: Turn
     move: Move
+    veer: Turn = ANY_VEER
 
 
-NO_TURN = Turn(Side.EITHER, -math.inf, TURN_DEGREES)
 Route = tuple[Leg, ...]
 
 

@@ -9,7 +9,8 @@ import msgspec
 
 from pathgen.errors import PathgenError
 from pathgen.language.route import Move, Side, Turn
-from pathgen.language.style import Phrase, Style, sentence
+from pathgen.language.soundness import check_style
+from pathgen.language.style import Phrase, Style, TemplateFault, sentence
 from pathgen.world.geometry import Slope
 
 if sys.version_info >= (3, 11):
@@ -17,7 +18,9 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
-Texts = Annotated[tuple[str, ...], msgspec.Meta(min_length=1)]
+MAX_PHRASES = 50
+Text = Annotated[str, msgspec.Meta(max_length=200)]
+Texts = Annotated[tuple[Text, ...], msgspec.Meta(min_length=1, max_length=1000)]
 
 
 class _Sentences(msgspec.Struct, forbid_unknown_fields=True):
@@ -28,7 +31,7 @@ class _Sentences(msgspec.Struct, forbid_unknown_fields=True):
 
 class _Phrase(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     say: Texts
-    say_one: tuple[str, ...] = ()
+    say_one: tuple[Text, ...] = ()
     step: Annotated[float, msgspec.Meta(ge=0.01, le=1000)] | None = None
     detail: Annotated[int, msgspec.Meta(ge=0)] = 0
 
@@ -39,7 +42,9 @@ class _Turn(_Phrase, kw_only=True):
 
     @property
     def covers(self) -> Turn:
-        return Turn(int(Side[self.side.upper()]), *self.degrees)
+        low, high = self.degrees
+        from_zero = self.side == "either" and low == 0  # Dead ahead is in that range too.
+        return Turn(int(Side[self.side.upper()]), -math.inf if from_zero else low, high)
 
 
 class _Move(_Phrase, kw_only=True):
@@ -53,10 +58,12 @@ class _Move(_Phrase, kw_only=True):
 
 class _Template(msgspec.Struct, forbid_unknown_fields=True):
     sentences: _Sentences
-    turn: list[_Turn]
-    move: list[_Move]
+    turn: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)]
+    move: Annotated[list[_Move], msgspec.Meta(max_length=MAX_PHRASES)]
+    veer: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)] = []
     format: Literal[1] = 1
     decimal_mark: Literal[".", ","] = "."
+    unique: bool = False
 
 
 def style_from_toml(source: str, name: str) -> Style:
@@ -68,12 +75,13 @@ def style_from_toml(source: str, name: str) -> Style:
         raise PathgenError(f"{name}: {error}. docs/templates.md lists the keys.") from None
 
     def phrases(table: str, entries: Sequence[Any]) -> tuple[Phrase, ...]:
+        mark = template.decimal_mark
         return tuple(
-            Phrase(f"{table}[{index}]", it.covers, it.say, it.say_one, it.step, it.detail)
+            Phrase(f"{table}[{index}]", it.covers, it.say, it.say_one, it.step, it.detail, mark)
             for index, it in enumerate(entries)
         )
 
-    return Style(
+    style = Style(
         name,
         source,
         template.sentences.move,
@@ -81,5 +89,11 @@ def style_from_toml(source: str, name: str) -> Style:
         tuple(dict.fromkeys(map(sentence, template.sentences.stop))),
         phrases("turn", template.turn),
         phrases("move", template.move),
-        template.decimal_mark,
+        phrases("veer", template.veer),
+        template.unique,
     )
+    try:
+        check_style(style)
+    except TemplateFault as fault:
+        raise PathgenError(f"{name}, {fault}") from None
+    return style

@@ -15,11 +15,15 @@ from pathgen.world.scan import Scan
 
 
 class Stretches(NamedTuple):
-    """The measured legs of all walks, end to end. A leg is straight, and of one slope."""
+    """The measured legs of all walks, end to end. A leg is straight, and of one slope.
+
+    Its `veer` is the sum of its turns that are too small to open a leg.
+    """
 
     turn: Floats
     slope: Ints
     length: Floats
+    veer: Floats
     first_step: Ints
     per_walk: Ints
 
@@ -93,12 +97,14 @@ class Walks:
     @cached_property
     def stretches(self) -> Stretches:
         slope = self.scan.edge_slope[self.step_edge]
-        opens = (np.abs(self.step_turn) > geometry.TURN_DEGREES) | (slope != np.roll(slope, 1))
+        turns = np.abs(self.step_turn) > geometry.TURN_DEGREES
+        opens = turns | (slope != np.roll(slope, 1))
         opens[self.first_step] = True
         first = np.flatnonzero(opens)
         length = np.add.reduceat(self.scan.edge_length[self.step_edge], first)
         per_walk = np.bincount(self.step_walk[first], minlength=len(self))
-        return Stretches(self.step_turn[first], slope[first], length, first, per_walk)
+        veer = np.add.reduceat(self.step_turn * ~turns, first)
+        return Stretches(self.step_turn[first], slope[first], length, veer, first, per_walk)
 
     @property
     def drifts(self) -> Floats:
@@ -113,6 +119,12 @@ class Walks:
     def reversed(self) -> "Walks":
         """The same paths from goal to start, and the last one first."""
         return Walks(self.scan, self.nodes[::-1], self.steps[::-1], self.headings[::-1])
+
+    def take(self, indices: Ints) -> "Walks":
+        sizes = self.steps[indices] + 1
+        shifts = (self.first_step + np.arange(len(self)))[indices] - (np.cumsum(sizes) - sizes)
+        nodes = self.nodes[np.repeat(shifts, sizes) + np.arange(sizes.sum())]
+        return Walks(self.scan, nodes, sizes - 1, self.headings[indices])
 
     def paths(self) -> list[list[int]]:
         return split(self.nodes, self.steps + 1)

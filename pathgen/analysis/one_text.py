@@ -1,0 +1,39 @@
+"""Reading and following a single instruction, from Python."""
+
+import math
+from typing import NamedTuple
+
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.formats.styles import load_style
+from pathgen.language import parse as parser
+from pathgen.language.follow import Pose, all_walks
+from pathgen.language.route import Route
+from pathgen.world.scan import Scan
+
+
+class Followed(NamedTuple):
+    """If `undecided`, the search reached its bound, and more walks may fit."""
+
+    walks: list[list[str]]
+    undecided: bool
+
+
+def parse(text: str, *, style: StrPath = "paper") -> Route:
+    """The legs that `text` asks for. Text outside the style's grammar raises PathgenError."""
+    return parser.parse(text, load_style(style)).route
+
+
+def follow(
+    text: str, scan: Scan, start: str, heading: float, *, style: StrPath = "paper"
+) -> Followed:
+    """The walks from viewpoint `start`, facing `heading` radians, that fit `text`."""
+    if start not in scan.node_of:
+        raise PathgenError(
+            f"Scan {scan.name} has no viewpoint {start}. Give one of its viewpoints."
+        )
+    if not math.isfinite(heading):
+        raise PathgenError(f"The heading is {heading}. Give a finite number of radians.")
+    pose = Pose.of(scan, scan.node_of[start], heading)
+    walks, undecided = all_walks(pose, parse(text, style=style))
+    return Followed([[scan.viewpoints[node] for node in walk] for walk in walks], undecided)

@@ -1,0 +1,28 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+from pathgen.cli.summary import write_and_summarise
+
+
+@click.command("pairs")
+@options.env
+@click.option("--n", type=options.Count(), default="all", show_default=True, help="How many pairs.")
+@options.out("[default: R2R_pathgen_ENV_pairs.json]")
+@options.seed
+@options.style
+@options.instructions
+@options.unique
+@options.path_rules
+@options.first_id
+@options.jobs
+@options.data
+@options.as_json
+def command(env: str | None, out: str | None, as_json: bool, **flags: Any) -> None:
+    """Write twins: one pose, one left/right apart, two goals."""
+    out = out or options.default_out("R2R_pathgen_{env}_pairs.json", env)
+    with show.progress("Searching for twins"):
+        dataset = pathgen.pairs(env, **flags)
+    write_and_summarise(dataset, out, as_json)

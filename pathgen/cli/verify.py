@@ -1,0 +1,52 @@
+import sys
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+ROWS = {
+    "true": "true",
+    "unique_goal": "true, and all walks end on the goal",
+    "within_3m": "true, and all walks end within 3 m of it",
+    "undecided": "true, but the search reached its bound",
+    "untrue": "untrue",
+    "unreadable": "unreadable",
+}
+
+
+@click.command("verify")
+@options.source
+@options.known_style
+@options.out("Write a verdict for each instruction.")
+@options.jobs
+@options.data
+@options.as_json
+def command(source: str, data: "pathgen.Data", as_json: bool, **flags: Any) -> None:
+    """Read instructions back, and check them against the graphs.
+
+    SOURCE is a split or an episode file. The exit status is 1 unless every instruction is true.
+    """
+    with show.progress("Verifying") as advance:
+        report = pathgen.verify(pathgen.read(source, data), progress=advance, **flags)
+    if as_json:
+        show.as_json(report)
+    else:
+        err = show.takes_stdout(flags["out"])
+        rows = [
+            (label, f"{report.counts[key]:,}", show.share(getattr(report, key)))
+            for key, label in ROWS.items()
+        ]
+        show.table((f"style {report.style}", "instructions", "share"), rows, err)
+        for it in report.failures:
+            click.echo(err=err)
+            show.facts([(it.instr_id, it.instruction[:1000]), (it.verdict, it.problem)], err)
+    if report.unreadable:
+        show.note(
+            f"\n{report.counts['unreadable']:,} instructions are unreadable: they are outside the "
+            "style's grammar, and so neither proved nor refuted. People's text, such as R2R's own, "
+            "always is. If pathgen wrote them, give their --style."
+        )
+    if report.true < 1:
+        sys.exit(1)

@@ -1,0 +1,136 @@
+"""Twins as episodes: a test of whether an agent listens, and contrastive training data."""
+
+from collections.abc import Iterator
+from dataclasses import asdict
+from functools import partial
+from typing import Literal
+
+import numpy as np
+
+from pathgen import chance, parallel
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.formats.dataset import CHUNK, Dataset
+from pathgen.formats.styles import load_style, style_meta
+from pathgen.generate.env import Env
+from pathgen.generate.generated import Chunk, Generated, Task
+from pathgen.generate.parts import Queue, Survey
+from pathgen.generate.pool import PathRules, shuffled
+from pathgen.generate.quotas import quotas
+from pathgen.generate.sample import FIRST_ID, check_numbers
+from pathgen.generate.sources import Sources
+from pathgen.generate.twins import find_twins, twin_routes, twin_walks
+from pathgen.generate.wording import Wording, episodes_of
+from pathgen.language.grammar import tokens_of
+from pathgen.language.route import Routes, Side
+from pathgen.world.data import Data
+from pathgen.world.geometry import Ints
+from pathgen.world.walks import Walks
+
+
+def pairs(
+    env: str | None = None,
+    n: int | Literal["all"] = "all",
+    *,
+    data: Data | None = None,
+    seed: int = 0,
+    style: StrPath = "paper",
+    instructions: int = 3,
+    unique: bool = False,
+    min_edges: int = 5,
+    max_edges: int = 10,
+    min_distance: float = 0.0,
+    max_drift: float | None = None,
+    exclude: Sources = (),
+    exclude_reversed: bool = False,
+    first_id: int = FIRST_ID,
+    jobs: int = 1,
+) -> Dataset:
+    """`n` pairs of episodes from one pose whose texts differ in one left or right.
+
+    Their goals are at least 3 m apart, and each text leads only to within 3 m of its own. The
+    arguments are the flags of `pathgen pairs`.
+    """
+    data = data or Data()
+    rules = PathRules(min_edges, max_edges, min_distance, max_drift)
+    wording = Wording(load_style(style), instructions, unique)
+    check_numbers(n, first_id)
+    place = Env(env, data, exclude, exclude_reversed)
+    survey = Survey(place, rules, seed, by_length=False, jobs=jobs)
+    searches = (partial(_search, survey.queue(part), part.size, wording) for part in survey.parts)
+    found = list(parallel.run(searches, jobs))
+    sizes = np.array([len(rows) for rows in found], dtype=np.intp)
+    total = int(sizes.sum())
+    wanted = total if n == "all" else n
+    if not 0 < wanted <= total:
+        raise PathgenError(
+            f"--n is {n}, but {place.name} holds only {total:,} pairs of twins in style "
+            f"{wording.style.name}. Ask for fewer, or widen --min-edges and --max-edges."
+        )
+    shares = quotas(sizes, np.zeros_like(sizes), wanted, seed).tolist()
+
+    def tasks() -> Iterator[Task]:
+        next_id = first_id
+        for part, rows, share in zip(survey.parts, found, shares, strict=True):
+            if share:
+                yield partial(_make, survey.queue(part), part.size, rows[:share], wording, next_id)
+            next_id += 2 * share
+
+    options = {"env": env, "n": n, "seed": seed, **wording.options, **asdict(rules)}
+    meta = {
+        "command": "pairs",
+        "options": {**options, **place.options, "first_id": first_id},
+        **style_meta(wording.style),
+        **survey.inputs.meta(),
+        **{"pairs": wanted, "pairs_found": total, "quota": 2 * wanted},
+        "left_out_of_pool": dict(sorted(survey.left_out.items())),
+    }
+    return Generated(tasks, data, place.name, meta, jobs)
+
+
+def _search(queue: Queue, size: int, wording: Wording) -> Iterator[Ints]:
+    """The part's pairs, in random order."""
+    walks, keys = queue.take(size)
+    rows = find_twins(walks, keys, wording)
+    yield rows[shuffled(_pair_keys(keys, rows))]
+
+
+def _pair_keys(keys: chance.Keys, rows: Ints) -> chance.Keys:
+    return chance.mix(keys[rows[:, 0]], keys[rows[:, 1]])
+
+
+def _make(queue: Queue, size: int, rows: Ints, wording: Wording, first_id: int) -> Iterator[Chunk]:
+    walks, keys = queue.take(size)
+    for done in range(0, len(rows), CHUNK // 2):
+        some = rows[done : done + CHUNK // 2]
+        yield _word(twin_walks(walks, some), _pair_keys(keys, some), wording, first_id + 2 * done)
+
+
+def _word(twins: Walks, keys: chance.Keys, wording: Wording, first_id: int) -> Chunk:
+    routes = [route for both in twin_routes(twins, wording) for route in both or ()]
+    # One key for both twins, so that they choose the same wordings.
+    texts, tally = wording.say(Routes.of(routes), keys.repeat(2), twins.scan.name)
+    episodes = episodes_of(twins, dict(enumerate(texts)), first_id)
+    first_leg = np.cumsum(twins.stretches.per_walk) - twins.stretches.per_walk
+    for at, episode in enumerate(episodes):
+        twin = at ^ 1
+        (leg,) = (leg for leg, it in enumerate(routes[at]) if it != routes[twin][leg])
+        step = int(twins.stretches.first_step[first_leg[at] + leg] - twins.first_step[at])
+        side = Side(routes[at][leg].turn.side).name.lower()
+        episode.extra = {
+            "twin_id": episodes[twin].path_id,
+            "twin_turn": {"leg": leg, "step": step, "side": side},
+        }
+    for left, right in zip(texts[::2], texts[1::2], strict=True):
+        for pair in zip(left, right, strict=True):
+            _check_one_word_differs(*pair, wording.style.name)
+    return episodes, tally
+
+
+def _check_one_word_differs(left: str, right: str, style: str) -> None:
+    a, b = tokens_of(left), tokens_of(right)
+    if len(a) != len(b) or sum(map(str.__ne__, a, b)) != 1:
+        raise PathgenError(
+            f'{style}, turn: twins must differ in one word, but got "{left}" and "{right}". '
+            "Give left and right the same `say` lists, in one order, but for one word."
+        )

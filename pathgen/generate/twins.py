@@ -1,0 +1,86 @@
+"""Finding twins: two paths from one pose whose Routes differ in one left or right."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from pathgen import chance
+from pathgen.generate.wording import Wording
+from pathgen.language.plan import plan
+from pathgen.language.route import Route, Routes, Side
+from pathgen.language.sharpen import aims_of, sharpen
+from pathgen.world.geometry import HEADINGS, SUCCESS_METRES, Ints, heading_of_step
+from pathgen.world.walks import Walks
+
+
+def find_twins(walks: Walks, keys: chance.Keys, wording: Wording) -> Ints:
+    """A row for each pair: the left twin's index, the right one's, and a heading step that works.
+
+    Of the headings that work, the pair's key picks one.
+    """
+    headings: dict[tuple[int, int], list[int]] = defaultdict(list)
+    for step in range(HEADINGS):
+        turned = replace(walks, headings=np.full(len(walks), heading_of_step(step)))
+        for pair in _mirror_images(plan(turned, wording.style), walks.starts):
+            headings[pair].append(step)
+    goals = walks.goals.tolist()
+    untried = {
+        (a, b): sorted(steps, key=lambda step: chance.key_of(int(keys[a]), int(keys[b]), step))
+        for (a, b), steps in headings.items()
+        if walks.scan.distances_from(goals[a])[goals[b]] >= SUCCESS_METRES
+    }
+    found = []
+    while untried:
+        rows = np.array([(*pair, steps.pop()) for pair, steps in untried.items()])
+        routes = twin_routes(twin_walks(walks, rows), wording)
+        for row, both in zip(rows.tolist(), routes, strict=True):
+            if both:
+                found.append(row)
+            if both or not untried[row[0], row[1]]:
+                del untried[row[0], row[1]]
+    return np.array(sorted(found), dtype=np.intp).reshape(-1, 3)
+
+
+def twin_walks(walks: Walks, rows: Ints) -> Walks:
+    """The walks of these rows of `find_twins`, left then right, with their heading."""
+    return replace(walks.take(rows[:, :2].ravel()), headings=heading_of_step(rows[:, 2]).repeat(2))
+
+
+def twin_routes(twins: Walks, wording: Wording) -> list[list[Route] | None]:
+    """Each pair's two Routes; None where either might lead too far from its goal."""
+    aims = aims_of(twins, wording.style)
+    if not wording.drops:
+        near = (twins.scan.distances_from(goal) < SUCCESS_METRES for goal in twins.goals.tolist())
+        aims = [
+            aim._replace(goals=set(np.flatnonzero(nodes).tolist()))
+            for aim, nodes in zip(aims, near, strict=True)
+        ]
+    return [sharpen(left, right) for left, right in zip(aims[::2], aims[1::2], strict=True)]
+
+
+def _mirror_images(routes: Routes, starts: Ints) -> Iterator[tuple[int, int]]:
+    """Pairs from one start where one left turn of the first, made right, gives the second.
+
+    A Route's hash is a sum over its legs, so that mirroring one leg is one subtraction.
+    """
+    first = np.cumsum(routes.sizes) - routes.sizes
+    owner = np.repeat(np.arange(len(routes)), routes.sizes)
+    position = np.arange(len(owner)) - first[owner]
+
+    def hashes(codes: Ints) -> chance.Keys:
+        return chance.mix(chance.mix(codes.astype(np.uint64), 0), position)
+
+    code_of = {leg: code for code, leg in enumerate(routes.legs) if leg.turn.side == Side.RIGHT}
+    mirrors = [code_of.get(leg._replace(turn=leg.turn.mirrored()), -1) for leg in routes.legs]
+    mirrored, own = np.array(mirrors)[routes.codes], hashes(routes.codes)
+    whole = np.add.reduceat(own, first) + chance.mix(starts.astype(np.uint64), 1)
+    lefts = np.flatnonzero(mirrored >= 0)
+    wanted = (whole[owner] - own + hashes(mirrored))[lefts]
+
+    order = np.argsort(whole)
+    begin, end = whole[order].searchsorted(wanted), whole[order].searchsorted(wanted, "right")
+    for at in np.flatnonzero(end > begin):
+        for other in order[begin[at] : end[at]].tolist():
+            yield int(owner[lefts[at]]), other
