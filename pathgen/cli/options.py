@@ -1,5 +1,6 @@
 """Flags that several commands share."""
 
+import os
 import re
 from collections.abc import Callable
 from functools import wraps
@@ -10,6 +11,7 @@ import click
 import pathgen
 
 Command = Callable[..., None]
+FILE_FLAGS = {"source", "sources", "results", "exclude", "style", "vocab", "scans"}
 
 
 def data(command: Command) -> Command:
@@ -29,31 +31,49 @@ def data(command: Command) -> Command:
     return with_data
 
 
-def out(help: str, required: bool = False) -> Callable[[Command], Command]:
+def out(help: str, required: bool = False, records: bool = True) -> Callable[[Command], Command]:
     """Add --out, checked before any work starts."""
 
-    def check(context: click.Context, _: click.Parameter, path: str | None) -> str | None:
-        from pathgen.files import STDOUT, check_writable
+    def add(command: Command) -> Command:
+        formats = "The ending picks .json, .jsonl or either with .gz; - is standard output."
 
-        if path == STDOUT and context.params.get("as_json"):
-            raise click.UsageError("--json and `--out -` both need standard output. Drop one.")
-        if path is not None:
-            check_writable(path)
-        return path
+        @click.option(
+            "--out", metavar="FILE", required=required, help=f"{help} {formats if records else ''}"
+        )
+        @wraps(command)
+        def with_out(out: str | None, **flags: Any) -> None:
+            command(out=checked_out(out) if out is not None else None, **flags)
 
-    formats = "The ending picks .json, .jsonl or either with .gz; - is standard output."
-    return click.option(
-        "--out", metavar="FILE", callback=check, required=required, help=f"{help} {formats}"
-    )
+        return with_out
+
+    return add
+
+
+def checked_out(path: str, flag: str = "out") -> str:
+    """`path`, if it can be written and is none of the command's other files."""
+    from pathgen.files import STDOUT, check_writable
+
+    flags = click.get_current_context().params
+    if path == STDOUT and flags.get("as_json"):
+        raise click.UsageError(f"--json and `--{flag} -` both need standard output. Drop one.")
+    for name in flags.keys() & FILE_FLAGS - {flag}:
+        for other in flags[name] if isinstance(flags[name], tuple) else [flags[name]]:
+            if (
+                other
+                and os.path.isfile(other)
+                and os.path.isfile(path)
+                and os.path.samefile(other, path)
+            ):
+                raise click.UsageError(
+                    f"{path} is an input, and would be lost. Choose another --{flag}."
+                )
+    check_writable(path)
+    return path
 
 
 def default_out(pattern: str, env: str | None) -> str:
     """A file name for this env, checked like one that --out gave."""
-    from pathgen.files import check_writable
-
-    path = pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans"))
-    check_writable(path)
-    return path
+    return checked_out(pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans")))
 
 
 def path_rules(command: Command) -> Command:
@@ -104,9 +124,7 @@ class Shard(click.ParamType):
 
 
 source = click.argument("source")
-as_json = click.option(
-    "--json", "as_json", is_flag=True, is_eager=True, help="Report as one JSON object."
-)
+as_json = click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same bytes.")
 STYLES = "paper, precise or a TOML template"
 style = click.option("--style", default="paper", show_default=True, help=f"{STYLES}.")

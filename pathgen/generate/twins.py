@@ -20,26 +20,24 @@ def find_twins(walks: Walks, keys: chance.Keys, wording: Wording) -> Ints:
 
     Of the headings that work, the pair's key picks one.
     """
-    headings: dict[tuple[int, int], list[int]] = defaultdict(list)
+    # By the two paths in either order: from the opposite heading, the left twin is the right one.
+    candidates: dict[frozenset[int], list[tuple[int, int, int]]] = defaultdict(list)
+    goals = walks.goals.tolist()
     for step in range(HEADINGS):
         turned = replace(walks, headings=np.full(len(walks), heading_of_step(step)))
-        for pair in _mirror_images(plan(turned, wording.style), walks.starts):
-            headings[pair].append(step)
-    goals = walks.goals.tolist()
-    untried = {
-        (a, b): sorted(steps, key=lambda step: chance.key_of(int(keys[a]), int(keys[b]), step))
-        for (a, b), steps in headings.items()
-        if walks.scan.distances_from(goals[a])[goals[b]] >= SUCCESS_METRES
-    }
+        for a, b in _mirror_images(plan(turned, wording.style), walks.starts):
+            if walks.scan.distances_from(goals[a])[goals[b]] >= SUCCESS_METRES:
+                candidates[frozenset((a, b))].append((a, b, step))
+    untried = [
+        sorted(rows, key=lambda row: chance.key_of(int(keys[row[0]]), int(keys[row[1]]), row[2]))
+        for rows in candidates.values()
+    ]
     found = []
     while untried:
-        rows = np.array([(*pair, steps.pop()) for pair, steps in untried.items()])
-        routes = twin_routes(twin_walks(walks, rows), wording)
-        for row, both in zip(rows.tolist(), routes, strict=True):
-            if both:
-                found.append(row)
-            if both or not untried[row[0], row[1]]:
-                del untried[row[0], row[1]]
+        tried = [rows.pop() for rows in untried]
+        routes = twin_routes(twin_walks(walks, np.array(tried)), wording)
+        found += [row for row, both in zip(tried, routes, strict=True) if both]
+        untried = [rows for rows, both in zip(untried, routes, strict=True) if rows and not both]
     return np.array(sorted(found), dtype=np.intp).reshape(-1, 3)
 
 

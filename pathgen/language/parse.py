@@ -41,7 +41,7 @@ def parse(text: str, style: Style) -> Parsed:
     numbers: tuple[str, ...] = ()
 
     def unreadable(problem: str, at: int) -> Unreadable:
-        near = " ".join(token[:20] for token in tokens[max(0, at - 4) : at + 1])
+        near = " ".join(token[:20] for token in tokens[max([at - 4, 0, *ends[-1:]]) : at + 1])
         return Unreadable(f'sentence {len(ends) + 1} {problem} style {style.name}, at "{near}"')
 
     for at, token in enumerate(tokens):

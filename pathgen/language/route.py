@@ -46,8 +46,8 @@ class Move(NamedTuple):
         return (slope == self.slope) & (self.low <= metres) & (metres < self.high)
 
 
-NO_TURN = Turn(Side.EITHER, -math.inf, TURN_DEGREES)
-ANY_VEER = Turn(Side.EITHER, -math.inf, math.inf)
+NO_TURN = Turn(Side.EITHER.value, -math.inf, TURN_DEGREES)
+ANY_VEER = Turn(Side.EITHER.value, -math.inf, math.inf)
 
 
 class Leg(NamedTuple):

@@ -72,7 +72,9 @@ def style_from_toml(source: str, name: str) -> Style:
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PathgenError(f"{name} is not valid TOML: {error}. Correct that line.") from None
     except msgspec.ValidationError as error:
-        raise PathgenError(f"{name}: {error}. docs/templates.md lists the keys.") from None
+        raise PathgenError(
+            f"{name}: {error}. docs/templates.md lists the keys and values."
+        ) from None
 
     def phrases(table: str, entries: Sequence[Any]) -> tuple[Phrase, ...]:
         mark = template.decimal_mark
