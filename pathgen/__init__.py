@@ -15,11 +15,15 @@ _HOMES = {
     "Episode": "episode",
     "PathgenError": "errors",
     "Scan": "world.scan",
+    "check": "analysis.check",
     "counterfactuals": "analysis.counterfactuals",
     "data_status": "world.status",
     "describe": "generate.describe",
     "download": "world.download",
+    "export": "formats.export",
     "follow": "analysis.one_text",
+    "join": "generate.join",
+    "negatives": "generate.negatives",
     "pairs": "generate.pairs",
     "parse": "analysis.one_text",
     "read": "generate.sources",
@@ -30,6 +34,7 @@ _HOMES = {
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pathgen.analysis.check import check as check
     from pathgen.analysis.counterfactuals import counterfactuals as counterfactuals
     from pathgen.analysis.one_text import follow as follow
     from pathgen.analysis.one_text import parse as parse
@@ -37,8 +42,11 @@ if TYPE_CHECKING:
     from pathgen.episode import Episode as Episode
     from pathgen.errors import PathgenError as PathgenError
     from pathgen.formats.dataset import Dataset as Dataset
+    from pathgen.formats.export import export as export
     from pathgen.formats.output import write as write
     from pathgen.generate.describe import describe as describe
+    from pathgen.generate.join import join as join
+    from pathgen.generate.negatives import negatives as negatives
     from pathgen.generate.pairs import pairs as pairs
     from pathgen.generate.sample import sample as sample
     from pathgen.generate.sources import read as read

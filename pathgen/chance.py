@@ -2,11 +2,14 @@
 
 from collections.abc import Sequence
 from hashlib import blake2b
+from random import Random
+from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 Keys = NDArray[np.uint64]
+Item = TypeVar("Item")
 
 
 def key_of(*parts: object) -> int:
@@ -35,3 +38,16 @@ def pair_keys(
     digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in viewpoints)
     own = mix(np.frombuffer(digests, dtype="<u8"), np.uint64(key_of(int(seed), scan)))
     return mix(mix(own[np.asarray(starts)], 0), own[np.asarray(goals)])
+
+
+class Dice:
+    """Draws built on `random()` alone, the one method that Python keeps across versions."""
+
+    def __init__(self, seed: int) -> None:
+        self.random = Random(seed).random
+
+    def pick(self, items: Sequence[Item]) -> Item:
+        return items[int(self.random() * len(items))]
+
+    def shuffled(self, items: Sequence[Item]) -> list[Item]:
+        return sorted(items, key=lambda _: self.random())

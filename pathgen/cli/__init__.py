@@ -17,7 +17,10 @@ import pathgen
 from pathgen.cli import show
 from pathgen.errors import PathgenError, PathgenWarning
 
-COMMANDS = ("sample", "describe", "pairs", "verify", "counterfactuals", "data")
+COMMANDS = (
+    *("sample", "describe", "pairs", "join", "negatives"),
+    *("export", "check", "verify", "counterfactuals", "data"),
+)
 
 
 class _BadInput(click.ClickException):

@@ -17,13 +17,14 @@ WHY_PUBLISHED_DIFFERS = (
 @click.option("--by-scan", is_flag=True, help="Add a row for each scan.")
 @options.out("Write each turn with its alternatives.")
 @options.data
+@options.fill_paths
 @options.as_json
-def command(source: str, data: "pathgen.Data", as_json: bool, **flags: Any) -> None:
+def command(source: "pathgen.Dataset", as_json: bool, **flags: Any) -> None:
     """Count turns, and the other ways out at each.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file.
     """
-    report = pathgen.counterfactuals(pathgen.read(source, data), **flags)
+    report = pathgen.counterfactuals(source, **flags)
     if as_json:
         show.as_json(report)
         return
@@ -37,7 +38,10 @@ def command(source: str, data: "pathgen.Data", as_json: bool, **flags: Any) -> N
         return [name, *counts, *ways(it)]
 
     rows = [row(scan, it) for scan, it in report.by_scan.items()]
-    rows += [row(source, report), ["with the way back", "", "", "", *ways(report.with_way_back)]]
+    rows += [
+        row(source.name, report),
+        ["with the way back", "", "", "", *ways(report.with_way_back)],
+    ]
     if report.published:
         per_episode, per_turn, share = report.published.values()
         rows.append(["published", "", "", f"{per_episode}", f"{per_turn}", f"{share:.2%}"])

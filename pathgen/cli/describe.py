@@ -1,4 +1,3 @@
-from pathlib import Path
 from typing import Any
 
 import click
@@ -17,14 +16,12 @@ from pathgen.cli.summary import write_and_summarise
 @options.unique
 @options.jobs
 @options.data
+@options.fill_paths
 @options.as_json
-def command(
-    source: str, out: str | None, data: "pathgen.Data", as_json: bool, **flags: Any
-) -> None:
+def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: Any) -> None:
     """Give existing paths new words.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Ids stay the same.
     """
-    stem = Path(source).name.split(".")[0].removeprefix("R2R_").removeprefix("pathgen_")
-    out = out or options.default_out("R2R_pathgen_{env}_described.json", stem)
-    write_and_summarise(pathgen.describe(pathgen.read(source, data), **flags), out, as_json)
+    out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
+    write_and_summarise(pathgen.describe(source, **flags), out, as_json)

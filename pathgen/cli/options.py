@@ -11,6 +11,9 @@ import click
 import pathgen
 
 Command = Callable[..., None]
+TRAINERS = (
+    "r2r, envdrop, recurrent-vln-bert, duet, duet-pretrain, hamt, hamt-pretrain, vln-bert, vln-ce"
+)
 FILE_FLAGS = {"source", "sources", "results", "exclude", "style", "vocab", "scans"}
 
 
@@ -29,6 +32,26 @@ def data(command: Command) -> Command:
         command(data=pathgen.Data(folder, scans), **flags)
 
     return with_data
+
+
+def fill_paths(command: Command) -> Command:
+    """Add --fill-paths, and pass each SOURCE on as a Dataset. It goes below `data`."""
+
+    @click.option(
+        "--fill-paths", is_flag=True, help="Complete paths that list only start and goal."
+    )
+    @wraps(command)
+    def with_datasets(data: "pathgen.Data", fill_paths: bool, **flags: Any) -> None:
+        def read(source: str) -> "pathgen.Dataset":
+            return pathgen.read(source, data, fill_paths=fill_paths)
+
+        if "sources" in flags:
+            flags["sources"] = list(map(read, flags["sources"]))
+        else:
+            flags["source"] = read(flags["source"])
+        command(**flags)
+
+    return with_datasets
 
 
 def out(help: str, required: bool = False, records: bool = True) -> Callable[[Command], Command]:
@@ -74,6 +97,28 @@ def checked_out(path: str, flag: str = "out") -> str:
 def default_out(pattern: str, env: str | None) -> str:
     """A file name for this env, checked like one that --out gave."""
     return checked_out(pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans")))
+
+
+def default_export(to: str, stem: str) -> str:
+    from pathgen.formats.targets import target_named
+
+    return default_out(target_named(to).file.format("{env}"), stem)
+
+
+def stem(source: "pathgen.Dataset") -> str:
+    """The part of a source's name that names what is made from it."""
+    return os.path.basename(source.name).split(".")[0].removeprefix("R2R_").removeprefix("pathgen_")
+
+
+def to(required: bool = False) -> Callable[[Command], Command]:
+    targets = f"{TRAINERS}, rxr or fgr2r"
+    return click.option("--to", required=required, metavar="TARGET", help=f"The format: {targets}.")
+
+
+def trainer(help: str, required: bool = False) -> Callable[[Command], Command]:
+    return click.option(
+        "--for", "trainer", required=required, metavar="TRAINER", help=f"{help}: {TRAINERS}."
+    )
 
 
 def path_rules(command: Command) -> Command:
@@ -124,6 +169,12 @@ class Shard(click.ParamType):
 
 
 source = click.argument("source")
+sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+vocab = click.option(
+    "--vocab",
+    metavar="FILE",
+    help="The trainer's words: BERT's vocab.txt, EnvDrop's list or a VLN-CE release.",
+)
 as_json = click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same bytes.")
 STYLES = "paper, precise or a TOML template"

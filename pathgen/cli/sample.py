@@ -17,6 +17,9 @@ from pathgen.cli.summary import write_and_summarise
 @options.unique
 @options.path_rules
 @click.option("--balance", metavar="scan|length", help="Equal shares, as far as the pool allows.")
+@options.to()
+@options.trainer(help="Keep within the token and step limits of")
+@options.vocab
 @options.first_id
 @click.option(
     "--shard", type=options.Shard(), default="1/1", help="Only part K, from 1 to N, of the output."
@@ -24,11 +27,14 @@ from pathgen.cli.summary import write_and_summarise
 @options.jobs
 @options.data
 @options.as_json
-def command(env: str | None, out: str | None, as_json: bool, **flags: Any) -> None:
+def command(env: str | None, out: str | None, to: str | None, as_json: bool, **flags: Any) -> None:
     """Sample shortest paths that R2R lacks, and word them."""
     index, shards = flags["shard"]
     part = f"_{index:0{len(str(shards))}}of{shards}" if shards > 1 else ""
-    out = out or options.default_out(f"R2R_pathgen_{{env}}{part}.json", env)
+    stem = f"pathgen_{env or 'scans'}{part}"
+    if to and to != "r2r":
+        out = out or options.default_export(to, stem)
+    out = out or options.default_out("R2R_{env}.json", stem)
     with show.progress("Counting the pool"):
         dataset = pathgen.sample(env, **flags)
-    write_and_summarise(dataset, out, as_json)
+    write_and_summarise(dataset, out, as_json, to, flags["vocab"])

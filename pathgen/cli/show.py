@@ -74,6 +74,10 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], N
         yield lambda done: bar.advance(task, done)
 
 
+def place(out: str) -> str:
+    return "standard output" if out == "-" else out
+
+
 def takes_stdout(out: str | None) -> bool:
     """Whether records are going to standard output, so that a report must not."""
     return out in ("-", "/dev/stdout")

@@ -1,21 +1,35 @@
 """Writing generated episodes, and saying what they are like."""
 
+from typing import Any
+
 import pathgen
 from pathgen.cli import show
 
 
-def write_and_summarise(dataset: "pathgen.Dataset", out: str, as_json: bool) -> None:
+def export_rows(report: Any) -> list[tuple[str, str]]:
+    files = " and ".join(map(show.place, report.files))
+    return [("wrote", files), ("put it at", report.goes), ("then", report.flag)]
+
+
+def write_and_summarise(
+    dataset: "pathgen.Dataset",
+    out: str,
+    as_json: bool,
+    to: str | None = None,
+    vocab: str | None = None,
+) -> None:
     from pathgen.analysis.words import R2R_DENSITY
-    from pathgen.files import STDOUT
 
     with show.progress("Wording", dataset.meta.get("quota")) as advance:
-        pathgen.write(dataset, out, progress=advance)
+        exported = to and pathgen.export(dataset, to, out, vocab=vocab, progress=advance)
+        if not exported:
+            pathgen.write(dataset, out, progress=advance)
     meta, summary = dataset.meta, dataset.meta["summary"]
     if as_json:
         known = {
             key: meta[key] for key in ("dropped", "pool", "pairs", "pairs_found") if key in meta
         }
-        show.as_json({**summary, **known, "out": out})
+        show.as_json({**summary, **known, "out": out} | ({"export": exported} if exported else {}))
         return
 
     def each(key: str) -> str:
@@ -30,13 +44,16 @@ def write_and_summarise(dataset: "pathgen.Dataset", out: str, as_json: bool) -> 
     rows = [
         *twins,
         ("paths", f"{summary['paths']:,}{pool}, with {summary['instructions']:,} instructions"),
-        *(("dropped", f"{count:,} {reason}") for reason, count in meta["dropped"].items()),
+        *(
+            ("dropped", f"{count:,} {reason.replace('_', ' ')}")
+            for reason, count in meta["dropped"].items()
+        ),
         ("scans", f"{summary['scans']:,}"),
         ("turns", each("turns")),
         ("stairs", each("stairs")),
         # The words counted are English, so another language has none.
         *([("density", ", ".join(density))] if any(summary["density"].values()) else []),
         ("example", summary["example"] or "-"),
-        ("wrote", "standard output" if out == STDOUT else out),
+        *(export_rows(exported) if exported else [("wrote", show.place(out))]),
     ]
     show.facts(rows, err=show.takes_stdout(out))

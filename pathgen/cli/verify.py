@@ -22,14 +22,15 @@ ROWS = {
 @options.out("Write a verdict for each instruction.")
 @options.jobs
 @options.data
+@options.fill_paths
 @options.as_json
-def command(source: str, data: "pathgen.Data", as_json: bool, **flags: Any) -> None:
+def command(source: "pathgen.Dataset", as_json: bool, **flags: Any) -> None:
     """Read instructions back, and check them against the graphs.
 
     SOURCE is a split or an episode file. The exit status is 1 unless every instruction is true.
     """
     with show.progress("Verifying") as advance:
-        report = pathgen.verify(pathgen.read(source, data), progress=advance, **flags)
+        report = pathgen.verify(source, progress=advance, **flags)
     if as_json:
         show.as_json(report)
     else:

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
+from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
 
 from pathgen.episode import Episode
 from pathgen.errors import PathgenError
+from pathgen.formats.r2r import EpisodeFile
 from pathgen.parallel import batched
 from pathgen.world.data import Data
 from pathgen.world.scan import Scan
@@ -32,7 +34,7 @@ class Dataset:
     """Episodes, with the `data` that holds their scans. Iterate over it as often as you like.
 
     `name` stands in messages, `meta` is what goes into the .meta.json, and `split` says which of
-    R2R's splits this is, if any.
+    R2R's splits this is, and `file` which file it is read from unchanged, if any.
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Dataset:
         self.name = name
         self.meta: dict[str, Any] = {}
         self.split: str | None = None
+        self.file = Path(episodes.path) if isinstance(episodes, EpisodeFile) else None
 
     def __iter__(self) -> Iterator[Episode]:
         return chain.from_iterable(self.map_chunks(list))
@@ -101,7 +104,8 @@ class Dataset:
             raise self.error(
                 episode,
                 f"the path jumps from {episode.path[at]} to {episode.path[at + 1]}, which are not "
-                f"linked in scan {scan.name}. List every viewpoint on the way.",
+                f"linked in scan {scan.name}. If it lists only some viewpoints, such as start and "
+                "goal, give --fill-paths.",
             )
         return walks
 

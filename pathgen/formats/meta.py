@@ -24,11 +24,11 @@ class Inputs:
         self._digest = hashlib.sha256()
         self._under_terms = False
 
-    def add(self, scan: Scan, *paths: Walks) -> None:
+    def add(self, scan: Scan, *paths: Walks, data: Data | None = None) -> None:
         self._digest.update(scan.checksum.encode())
         for walks in paths:
             self._digest.update(walks.nodes.astype("<i8").tobytes())
-        self._under_terms = self._under_terms or self._data.is_matterport(scan.name)
+        self._under_terms = self._under_terms or (data or self._data).is_matterport(scan.name)
 
     def meta(self) -> dict[str, Any]:
         terms = {"terms": TERMS_URL} if self._under_terms else {}

@@ -2,7 +2,8 @@
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from typing import Any
+from functools import partial
+from typing import Any, BinaryIO
 
 from pathgen.episode import Episode
 from pathgen.files import StrPath, is_json_lines, is_stream, writing
@@ -38,21 +39,25 @@ def write(
 
 
 def write_with_meta(
-    out: StrPath | None, chunks: Iterable[bytes], meta: Callable[[], dict[str, Any]]
+    out: StrPath | None,
+    chunks: Iterable[bytes],
+    meta: Callable[[], dict[str, Any]],
+    layout: Callable[[BinaryIO, Iterable[bytes]], None] | None = None,
 ) -> None:
     """`meta` is asked for last, since only then is it known what was dropped.
 
     With no `out` the chunks are still made, for what their maker counts on the way.
     """
+    layout = layout or partial(write_encoded, as_lines=is_json_lines(out or ""))
     if out is None:
         deque(chunks, maxlen=0)
     elif is_stream(out):
         with writing(out) as stream:
-            write_encoded(stream, chunks, is_json_lines(out))
+            layout(stream, chunks)
     else:
         # Nested, so that neither old file is replaced before both new ones are on disk.
         with writing(meta_path(out)) as beside, writing(out) as stream:
-            write_encoded(stream, chunks, is_json_lines(out))
+            layout(stream, chunks)
             beside.write(encode_meta(meta()))
             beside.flush()
 

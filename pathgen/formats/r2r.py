@@ -1,4 +1,4 @@
-"""R2R's episode records, which are also pathgen's own."""
+"""R2R's episode records, which are also pathgen's own. R4R, FGR2R and REVERIE add keys to them."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -6,9 +6,11 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pathgen.episode import Episode
+from pathgen.episode import PER_INSTRUCTION, Episode
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, read_json
+from pathgen.formats import per_instruction
+from pathgen.formats.per_instruction import shared_part
 from pathgen.formats.records import read_records
 
 
@@ -19,6 +21,10 @@ class _Record(msgspec.Struct):
     heading: float
     distance: float | None = None
     instructions: list[str] = []
+
+
+class _OwnKeys(msgspec.Struct):
+    per_instruction: list[dict[str, Any]]
 
 
 class PathOnly(msgspec.Struct):
@@ -36,14 +42,34 @@ class EpisodeFile:
     path: StrPath
 
     def __iter__(self) -> Iterator[Episode]:
+        singles: list[Episode] = []
         for place, record in read_records(self.path):
-            try:
-                yield episode_of(record)
-            except msgspec.ValidationError as error:
-                known = f" (path_id {record['path_id']})" if "path_id" in record else ""
-                raise PathgenError(
-                    f"{self.path}, {place}{known}: {error}. Correct that field."
-                ) from None
+            episode = episode_at(self.path, place, record)
+            single = per_instruction.is_single(record)
+            if singles and not (single and shared_part(episode) == shared_part(singles[0])):
+                yield per_instruction.gathered(singles)
+                singles = []
+            if single:
+                singles.append(episode)
+            else:
+                yield episode
+        if singles:
+            yield per_instruction.gathered(singles)
+
+
+def episode_at(path: StrPath, place: str, record: dict[str, Any]) -> Episode:
+    """The episode of one record, or an error that says where it is."""
+    if "episodes" in record and "path" not in record:
+        raise PathgenError(
+            f"{path} looks like VLN-CE's format, which holds positions and no viewpoints. "
+            "Give the file that it was made from."
+        )
+    try:
+        single = per_instruction.is_single(record)
+        return episode_of(per_instruction.as_episode_record(record) if single else record)
+    except msgspec.ValidationError as error:
+        known = f" (path_id {record['path_id']})" if "path_id" in record else ""
+        raise PathgenError(f"{path}, {place}{known}: {error}. Correct that field.") from None
 
 
 def read_paths(split_file: StrPath) -> list[PathOnly]:
@@ -54,6 +80,10 @@ def read_paths(split_file: StrPath) -> list[PathOnly]:
 def episode_of(record: dict[str, Any]) -> Episode:
     known = msgspec.convert(record, _Record)
     extra = {key: value for key, value in record.items() if key not in _KEYS}
+    if PER_INSTRUCTION in extra:
+        own = msgspec.convert(extra, _OwnKeys).per_instruction
+        if known.instructions and len(own) != len(known.instructions):
+            raise msgspec.ValidationError(f"`{PER_INSTRUCTION}` needs one object an instruction")
     return Episode(**msgspec.structs.asdict(known), extra=extra)
 
 

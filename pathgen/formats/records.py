@@ -1,5 +1,6 @@
-"""Files of JSON objects: one array, or JSON Lines."""
+"""Files of JSON objects: one array, one object, or JSON Lines."""
 
+import re
 from collections.abc import Iterable, Iterator
 from typing import Any, BinaryIO
 
@@ -29,10 +30,10 @@ def _lines(path: StrPath) -> Iterator[tuple[str, str | msgspec.Raw]]:
 def _items(path: StrPath) -> Iterator[tuple[str, str | msgspec.Raw]]:
     text = read_text(path)
     if text.lstrip().startswith("{"):
-        raise PathgenError(
-            f"{path} starts with an object, not an array of records. "
-            "If it holds one record a line, end its name in .jsonl."
-        )
+        if re.search(r"}[ \t]*\n\s*{", text):
+            raise PathgenError(f"{path} holds one record a line. End its name in .jsonl.")
+        yield "record 1", text
+        return
     for number, item in enumerate(decode(text, list[msgspec.Raw], path), start=1):
         yield f"record {number}", item
 

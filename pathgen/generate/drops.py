@@ -29,9 +29,12 @@ def allow_for_drops(
         for at, (least, most) in zip(doubtful, parallel.run(trials, jobs), strict=True):
             sure[at], parts[at].size = least, most
         if (total := sum(part.size for part in parts)) < n:
+            needs = ["fix the goal"] if wording.fixes_goal else []
+            needs += [f"fit {wording.trainer.name}"] if wording.trainer else []
             raise PathgenError(
                 f"--n is {n}, but of the pool's {survey.size:,} paths at most {total:,} have words "
-                f"in style {wording.style.name} that fix the goal. Ask for fewer, or use `--n all`."
+                f"in style {wording.style.name} that {' and '.join(needs)}. "
+                "Ask for fewer, or use `--n all`."
             )
         if any(part.quota > part.size for part in parts):
             share_out(n)
@@ -41,12 +44,12 @@ def _trial(queue: Queue, wording: Wording, size: int, quota: int) -> Iterator[tu
     """The least and the most paths that the part can give, from as few of them as will do."""
     tried = kept = least = 0
     while least < quota:
-        walks, _ = queue.take(min(max(FIRST_TRIAL, tried), CHUNK))
+        walks, keys = queue.take(min(max(FIRST_TRIAL, tried), CHUNK))
         if not len(walks):
             yield kept, kept
             return
         tried += len(walks)
-        kept += len(wording.routes(walks)[1])
+        kept += len(wording.word(walks, keys)[0])
         # Hoeffding's bound: the queue's order is random.
         share = kept / tried - math.sqrt(-math.log(RISK) / (2 * tried))
         least = kept + int(max(share, 0) * (size - tried))

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 
 from pathgen import chance, parallel
+from pathgen.episode import FIRST_ID
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.dataset import CHUNK, Dataset
@@ -17,7 +18,7 @@ from pathgen.generate.generated import Chunk, Generated, Task
 from pathgen.generate.parts import Queue, Survey
 from pathgen.generate.pool import PathRules, shuffled
 from pathgen.generate.quotas import quotas
-from pathgen.generate.sample import FIRST_ID, check_numbers
+from pathgen.generate.sample import check_numbers
 from pathgen.generate.sources import Sources
 from pathgen.generate.twins import find_twins, twin_routes, twin_walks
 from pathgen.generate.wording import Wording, episodes_of

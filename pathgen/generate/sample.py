@@ -7,10 +7,12 @@ from typing import Literal
 
 import numpy as np
 
+from pathgen.episode import FIRST_ID
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.formats.dataset import CHUNK, Dataset
 from pathgen.formats.styles import load_style, style_meta
+from pathgen.formats.trainers import trainer_named
 from pathgen.generate.drops import allow_for_drops
 from pathgen.generate.env import Env
 from pathgen.generate.generated import Chunk, Generated, Task
@@ -21,7 +23,6 @@ from pathgen.generate.sources import Sources
 from pathgen.generate.wording import Wording, episodes_of
 from pathgen.world.data import Data
 
-FIRST_ID = 1_000_000
 MAX_FIRST_ID = 10**15  # Larger ids lose digits in JavaScript and in floats.
 
 
@@ -41,18 +42,27 @@ def sample(
     exclude: Sources = (),
     exclude_reversed: bool = False,
     balance: Literal["scan", "length"] | None = None,
+    trainer: str | None = None,
+    vocab: StrPath | None = None,
     first_id: int = FIRST_ID,
     shard: tuple[int, int] = (1, 1),
     jobs: int = 1,
 ) -> Dataset:
     """`n` distinct shortest paths in the scans of `env`, worded. None is a path of R2R.
 
-    The arguments are the flags of `pathgen sample`. The pool is counted now, and the episodes are
-    made as they are read.
+    The arguments are the flags of `pathgen sample`, with `trainer` for --for. The pool is counted
+    now, and the episodes are made as they are read.
     """
     data = data or Data()
+    limits = None if trainer is None else trainer_named(trainer)
+    if limits:
+        if min_edges >= limits.steps:
+            raise PathgenError(
+                f"{trainer} takes up to {limits.steps - 1} edges. Lower --min-edges."
+            )
+        max_edges = min(max_edges, limits.steps - 1)
     rules = PathRules(min_edges, max_edges, min_distance, max_drift)
-    wording = Wording(load_style(style), instructions, unique)
+    wording = Wording(load_style(style), instructions, unique, limits, vocab)
     check_numbers(n, first_id)
     if balance not in (None, "scan", "length"):
         raise PathgenError(f"There is no --balance {balance}. Choose scan or length.")
@@ -82,7 +92,12 @@ def sample(
         **{"env": env, "n": n, "seed": seed, **wording.options},
         **asdict(rules),
         **place.options,
-        **{"balance": balance, "first_id": first_id, "shard": "{}/{}".format(*shard)},
+        **{
+            "balance": balance,
+            "for": trainer,
+            "first_id": first_id,
+            "shard": "{}/{}".format(*shard),
+        },
     }
     meta = {
         "command": "sample",

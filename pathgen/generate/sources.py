@@ -9,6 +9,7 @@ from pathgen.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.dataset import Dataset
+from pathgen.formats.fill import Filled
 from pathgen.formats.meta import read_meta
 from pathgen.formats.r2r import EpisodeFile
 from pathgen.formats.styles import load_style
@@ -22,9 +23,20 @@ DEMO_PATHS_PER_HOUSE = 40
 LIKE_R2R = PathRules(min_edges=4, max_edges=6, min_distance=5.0)
 
 
-def read(source: StrPath, data: Data | None = None) -> Dataset:
-    """The episodes of a split (train, val_seen, val_unseen, test, demo) or of a file."""
-    data = data or Data()
+def read(source: StrPath, data: Data | None = None, *, fill_paths: bool = False) -> Dataset:
+    """The episodes of a split (train, val_seen, val_unseen, test, demo) or of a file.
+
+    `fill_paths` replaces each jump between unlinked viewpoints by the shortest way.
+    """
+    dataset = _read(source, data or Data())
+    if not fill_paths:
+        return dataset
+    filled = Dataset(Filled(dataset), dataset.data, dataset.name)
+    filled.meta = dataset.meta
+    return filled
+
+
+def _read(source: StrPath, data: Data) -> Dataset:
     if source == DEMO:
         return Dataset(_DemoEpisodes(), data, DEMO)
     if source in SPLITS:

@@ -49,7 +49,7 @@ def twin_walks(walks: Walks, rows: Ints) -> Walks:
 def twin_routes(twins: Walks, wording: Wording) -> list[list[Route] | None]:
     """Each pair's two Routes; None where either might lead too far from its goal."""
     aims = aims_of(twins, wording.style)
-    if not wording.drops:
+    if not wording.fixes_goal:
         near = (twins.scan.distances_from(goal) < SUCCESS_METRES for goal in twins.goals.tolist())
         aims = [
             aim._replace(goals=set(np.flatnonzero(nodes).tolist()))

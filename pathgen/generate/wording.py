@@ -10,6 +10,8 @@ from pathgen import chance
 from pathgen.analysis.words import direction_counts
 from pathgen.episode import Episode
 from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.formats.trainers import Trainer
 from pathgen.language.plan import plan
 from pathgen.language.route import NO_TURN, Routes
 from pathgen.language.sharpen import aims_of, sharpen
@@ -47,6 +49,8 @@ class Wording:
     style: Style
     instructions: int = 3
     unique: bool = False
+    trainer: Trainer | None = None
+    vocab: StrPath | None = None
 
     def __post_init__(self) -> None:
         if not 1 <= self.instructions <= MAX_INSTRUCTIONS:
@@ -55,8 +59,12 @@ class Wording:
             )
 
     @property
-    def drops(self) -> bool:
+    def fixes_goal(self) -> bool:
         return self.unique or self.style.unique
+
+    @property
+    def drops(self) -> bool:
+        return self.fixes_goal or self.trainer is not None
 
     @property
     def options(self) -> dict[str, object]:
@@ -64,13 +72,13 @@ class Wording:
 
     def routes(self, walks: Walks) -> tuple[Routes, Sequence[int]]:
         """The Routes of the walks that are not dropped, and which walks those are."""
-        if not self.drops and self.style.details == [0]:
+        if not self.fixes_goal and self.style.details == [0]:
             return plan(walks, self.style), range(len(walks))
         routes = {}
         for index, aim in enumerate(aims_of(walks, self.style)):
             if sharp := sharpen(aim):
                 routes[index] = sharp[0]
-            elif not self.drops:
+            elif not self.fixes_goal:
                 routes[index] = aim.rungs[0]
         return Routes.of(list(routes.values())), list(routes)
 
@@ -79,7 +87,32 @@ class Wording:
         routes, kept = self.routes(walks)
         texts, tally = self.say(routes, keys[np.array(kept, dtype=np.intp)], walks.scan.name)
         tally.dropped += Counter(ambiguous=len(walks) - len(kept))
+        worded = dict(zip(kept, texts, strict=True))
+        if self.trainer is None:
+            return worded, tally
+        steps = self.trainer.count_steps(walks)
+        too_far = {index for index in kept if steps[index] > self.trainer.steps}
+        too_long = {index for index in kept if self._is_too_long(worded[index])} - too_far
+        if not too_far and not too_long:
+            return worded, tally
+        dropped = tally.dropped + Counter(
+            too_many_steps=len(too_far), too_many_tokens=len(too_long)
+        )
+        fitting = [
+            at for at, index in enumerate(kept) if not (index in too_far or index in too_long)
+        ]
+        kept, listed = [kept[at] for at in fitting], routes.tolist()
+        # Said again, so that the tally counts only what is kept.
+        routes = Routes.of([listed[at] for at in fitting])
+        texts, tally = self.say(routes, keys[np.array(kept, dtype=np.intp)], walks.scan.name)
+        tally.dropped = dropped
         return dict(zip(kept, texts, strict=True)), tally
+
+    def _is_too_long(self, texts: list[str]) -> bool:
+        trainer = self.trainer
+        return trainer is not None and any(
+            trainer.count_tokens(text, self.vocab) > trainer.tokens for text in texts
+        )
 
     def say(self, routes: Routes, keys: chance.Keys, scan: str) -> tuple[list[list[str]], Tally]:
         if not len(routes):

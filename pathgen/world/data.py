@@ -8,7 +8,7 @@ from pathlib import Path
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.world import demo
-from pathgen.world.graph_files import graph_files_in, read_scan
+from pathgen.world.graph_files import graph_files_in, read_scan, scan_name
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
@@ -23,7 +23,9 @@ SPLIT_LAYOUTS = (
     "annotations/R2R_{}_enc.json",
     "annotations/R2R_{}.json",
 )
-CACHED_SCANS = 100
+# About a thousand houses stay loaded, so that shuffled episodes do not reload them all the time.
+CACHED_VIEWPOINTS = 200_000
+SCANS_IN_USE = 100
 
 
 class Data:
@@ -44,6 +46,8 @@ class Data:
             self.origin, self._folder = "cache", ""
         self.own_scans = {} if scans is None else _own_scans(scans)
         self._cache: dict[str, Scan] = {}
+        self._in_use: dict[str, Scan] = {}
+        self._viewpoints = 0
 
     @cached_property
     def folder(self) -> Path:
@@ -75,10 +79,19 @@ class Data:
     def scan(self, name: str) -> Scan:
         """The scan of that name: one of `scans`, a demo house or one of Matterport's."""
         if name not in self._cache:
-            if len(self._cache) >= CACHED_SCANS:
-                del self._cache[next(iter(self._cache))]
             self._cache[name] = self._load(name)
+            self._viewpoints += len(self._cache[name])
+            while self._viewpoints > CACHED_VIEWPOINTS:
+                self._viewpoints -= len(self._cache.pop(next(iter(self._cache))))
+        if name not in self._in_use:
+            if len(self._in_use) >= SCANS_IN_USE:
+                self._in_use.pop(next(iter(self._in_use))).shed()
+            self._in_use[name] = self._cache[name]
         return self._cache[name]
+
+    def has(self, name: str) -> bool:
+        """Whether there is a graph of that name."""
+        return name in self.own_scans or demo.is_demo(name) or name in self.graph_files
 
     def is_matterport(self, name: str) -> bool:
         """Whether Matterport's terms cover what is made from this scan."""
@@ -109,13 +122,13 @@ def _own_scans(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
     if isinstance(scans, str | os.PathLike):
         path = Path(scans)
         if path.is_file():
-            files = {name: at for name, at in graph_files_in(path.parent).items() if at == path}
+            files = {name: path} if (name := scan_name(path)) else {}
         else:
             files = graph_files_in(path) or graph_files_in(path / "connectivity")
         if not files:
             raise PathgenError(
-                f"--scans {path} holds no graph. Give a file named SCAN_connectivity.json, "
-                "or a folder of them."
+                f"--scans {path} holds no graph. Give a file named SCAN_connectivity.json, a "
+                "SCAN.json with `nodes` and `edges`, or a folder of them."
             )
         return dict(files)
     by_name: dict[str, Scan | Path] = {}

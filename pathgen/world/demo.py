@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 from itertools import pairwise
 
+from pathgen.chance import Dice
 from pathgen.errors import PathgenError
-from pathgen.world.floorplan import Cell, Dice, Plan
+from pathgen.world.floorplan import Cell, Plan
 from pathgen.world.scan import Scan
 
 SCANS = tuple(f"demo-{number}" for number in range(8))

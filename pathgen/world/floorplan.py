@@ -1,13 +1,13 @@
 """Random floor plans on a grid: rooms either side of a hallway, with doors and staircases."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import count, product
-from random import Random
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
+
+from pathgen.chance import Dice
 
 Cell = tuple[int, int, int]  # x, y, floor
-Item = TypeVar("Item")
 
 # Cells along the hallway; any other kind takes two or three.
 WIDTHS = {"closet": [1], "toilet": [1], "laundry room": [1], "bathroom": [1, 1, 2], "entryway": [2]}
@@ -19,19 +19,6 @@ SPARE = ["office", "family room", "library", "lounge", "gym", "laundry room", "t
 class Room(NamedTuple):
     kind: str
     corner: Cell
-
-
-class Dice:
-    """Draws built on `random()` alone, the one method that Python keeps across versions."""
-
-    def __init__(self, seed: int) -> None:
-        self.random = Random(seed).random
-
-    def pick(self, items: Sequence[Item]) -> Item:
-        return items[int(self.random() * len(items))]
-
-    def shuffled(self, items: Sequence[Item]) -> list[Item]:
-        return sorted(items, key=lambda _: self.random())
 
 
 class Plan:

@@ -61,6 +61,15 @@ def heading_of_step(step: ArrayLike) -> Floats:
     return np.round(np.radians(np.asarray(step) * HEADING_STEP_DEGREES), 6)
 
 
+def to_habitat(points: Floats) -> Floats:
+    """Habitat has y up."""
+    return points[:, [0, 2, 1]] * [1, 1, -1]
+
+
+def from_habitat(points: Floats) -> Floats:
+    return points[:, [0, 2, 1]] * [1, -1, 1]
+
+
 def slopes(camera_rise: Floats, floor_rise: Floats | None, threshold: float | None = None) -> Ints:
     """Each edge's Slope. Where floors are known, camera and floor must both say stairs."""
     if threshold is None:

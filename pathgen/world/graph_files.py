@@ -2,16 +2,17 @@
 
 import re
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.files import read_json
+from pathgen.files import read_json, reading
+from pathgen.world.geometry import from_habitat
 from pathgen.world.scan import Scan, check_size
 
-GRAPH_FILE = re.compile(r"(?P<scan>[^.].*)_connectivity\.json(\.gz)?")
+GRAPH_FILE = re.compile(r"(?P<scan>[^.].*?)(?P<connectivity>_connectivity)?\.json(\.gz)?")
 MATTERPORT_VIEWPOINT = re.compile(r"[0-9a-f]{32}")
 
 
@@ -23,13 +24,60 @@ class _Viewpoint(msgspec.Struct):
     height: float | None = None
 
 
+class _Edge(msgspec.Struct):
+    nodes: tuple[str | int, str | int]
+
+
+class _HabitatGraph(msgspec.Struct):
+    """Discrete-Continuous-VLN's."""
+
+    nodes: dict[str, tuple[float, float, float]]
+    edges: dict[str, _Edge]
+
+
+def scan_name(path: Path) -> str | None:
+    """The scan of a graph file; None for any other file."""
+    match = GRAPH_FILE.fullmatch(path.name)
+    if not match or match["connectivity"]:
+        return match["scan"] if match else None
+    with reading(path) as stream:
+        return match["scan"] if re.search(r'"nodes"\s*:', stream.read(2**16)) else None
+
+
 def graph_files_in(folder: Path) -> dict[str, Path]:
     """The graph files of a folder, by scan."""
-    matches = ((GRAPH_FILE.fullmatch(path.name), path) for path in sorted(folder.glob("*")))
-    return {match["scan"]: path for match, path in matches if match}
+    files: dict[str, Path] = {}
+    for path in sorted(folder.glob("*")):
+        name = scan_name(path) if path.is_file() else None
+        # A file and its gzipped copy are one graph.
+        if name and path.name.removesuffix(".gz") != files.setdefault(name, path).name.removesuffix(
+            ".gz"
+        ):
+            raise PathgenError(f"{files[name]} and {path} are both scan {name}. Move one away.")
+    return files
 
 
 def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
+    if "_connectivity.json" in path.name:
+        return _read_connectivity(name, path, is_matterport)
+    graph: _HabitatGraph = read_json(path, _HabitatGraph)
+    node_of = {viewpoint: node for node, viewpoint in enumerate(graph.nodes)}
+    for key, edge in graph.edges.items():
+        for end in {*map(str, edge.nodes)} - node_of.keys():
+            raise PathgenError(f"{path}: edge {key} ends at {end}, which `nodes` lacks. Add it.")
+    links = [[node_of[str(end)] for end in edge.nodes] for edge in graph.edges.values()]
+    positions = from_habitat(np.reshape(list(graph.nodes.values()), (-1, 3)))
+    return _scan(path, name, list(node_of), positions, links)
+
+
+def _scan(path: Path, *parts: Any) -> Scan:
+    try:
+        return Scan(*parts)
+    except PathgenError as error:
+        raise PathgenError(f"{path}: {error}") from None
+
+
+def _read_connectivity(name: str, path: Path, is_matterport: bool) -> Scan:
     """Heights count only on Matterport's scans, which their ids give away wherever they lie."""
     listed: list[_Viewpoint] = read_json(path, list[_Viewpoint])
     included = np.flatnonzero([viewpoint.included for viewpoint in listed])
@@ -59,7 +107,4 @@ def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
     heights = [viewpoint.height for viewpoint in kept]
     is_matterport = is_matterport or all(map(MATTERPORT_VIEWPOINT.fullmatch, ids))
     measured = np.array(heights) if is_matterport and None not in heights else None
-    try:
-        return Scan(name, ids, [viewpoint.pose[3:12:4] for viewpoint in kept], links, measured)
-    except PathgenError as error:
-        raise PathgenError(f"{path}: {error}") from None
+    return _scan(path, name, ids, [viewpoint.pose[3:12:4] for viewpoint in kept], links, measured)

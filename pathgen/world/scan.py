@@ -6,6 +6,7 @@ import hashlib
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -81,7 +82,7 @@ class Scan:
             floor = self.positions[:, 2] - self.heights
             floor_rise = floor[self.edge_end] - floor[self.edge_start]
         self.edge_slope = geometry.slopes(offsets[:, 2], floor_rise)
-        self._distances: dict[int, Floats] = {}
+        self._trees: dict[int, tuple[Floats, Ints]] = {}
 
     def _check_viewpoints(self) -> None:
         if len(self.node_of) < len(self):
@@ -177,11 +178,29 @@ class Scan:
 
     def distances_from(self, node: int) -> Floats:
         """Metres along the graph to every node; infinite where there is no way."""
-        if node not in self._distances:
-            if len(self._distances) * len(self) > CACHED_DISTANCES:
-                self._distances.clear()
-            self._distances[node] = self.shortest_paths(node)[0]
-        return self._distances[node]
+        return self._tree(node)[0]
+
+    def way(self, start: int, goal: int) -> list[int]:
+        """The nodes of the shortest path, which must exist."""
+        toward, nodes = self._tree(goal)[1], [start]
+        while nodes[-1] != goal:
+            nodes.append(int(toward[nodes[-1]]))
+        return nodes
+
+    def length_of(self, path: Sequence[int]) -> float:
+        return sum(self.exits[here][there].length for here, there in pairwise(path))
+
+    def _tree(self, node: int) -> tuple[Floats, Ints]:
+        if node not in self._trees:
+            if len(self._trees) * len(self) > CACHED_DISTANCES:
+                self._trees.clear()
+            self._trees[node] = self.shortest_paths(node)
+        return self._trees[node]
+
+    def shed(self) -> None:
+        """Free the tables that were made on demand, which take ten times the graph's own room."""
+        self._trees = {}
+        self.__dict__.pop("exits", None)
 
     @cached_property
     def checksum(self) -> str:

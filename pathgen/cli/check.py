@@ -1,0 +1,35 @@
+import sys
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+
+@click.command("check")
+@options.source
+@options.trainer(required=True, help="The trainer that is to load it")
+@options.vocab
+@options.data
+@options.fill_paths
+@options.as_json
+def command(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: bool) -> None:
+    """Predict what a trainer would do to a file.
+
+    SOURCE is a split or an episode file. The exit status is 1 if the trainer would crash or lose
+    records.
+    """
+    report = pathgen.check(source, trainer, vocab=vocab)
+    if as_json:
+        show.as_json(report)
+    else:
+        verdict = "would load them all" if report.ok else "would crash or lose records"
+        counts = f"{report.records:,} records, {report.instructions:,} instructions"
+        show.facts([(trainer, f"{counts}: it {verdict}")])
+        for it in report.findings:
+            click.echo()
+            problem = f"{it.problem} ({it.unit}: {it.count:,})"
+            kind = it.kind.replace("_", " ")
+            show.facts([(kind, problem), ("example", it.example), ("remedy", it.remedy)])
+    if not report.ok:
+        sys.exit(1)

@@ -1,0 +1,35 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+from pathgen.cli.summary import export_rows
+
+
+@click.command("export")
+@options.sources
+@options.to(required=True)
+@options.out("[default: a name that suits the trainer]")
+@options.vocab
+@click.option("--renumber", is_flag=True, help="Give every episode a new path_id.")
+@options.data
+@options.fill_paths
+@options.as_json
+def command(
+    sources: list["pathgen.Dataset"], to: str, out: str | None, as_json: bool, **flags: Any
+) -> None:
+    """Merge episodes into the file that a trainer loads.
+
+    Each SOURCE is a split or an episode file.
+    """
+    stem = options.stem(sources[0]) if len(sources) == 1 else "merged"
+    out = out or options.default_export(to, f"pathgen_{stem}")
+    with show.progress("Exporting") as advance:
+        report = pathgen.export(sources, to, out, progress=advance, **flags)
+    if as_json:
+        show.as_json(report)
+        return
+    counts = f"{report.records:,}, from {report.episodes:,} paths"
+    counts += f" and {report.instructions:,} instructions"
+    show.facts([("records", counts), *export_rows(report)], err=show.takes_stdout(out))

@@ -1,0 +1,31 @@
+"""Which stretch of a path each sentence speaks of."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from pathgen.language.follow import Pose, measure
+from pathgen.language.parse import Unreadable, parse
+from pathgen.language.style import Style
+
+
+class Span(NamedTuple):
+    """A sentence, true of the path from `path[first]` to `path[last]`."""
+
+    text: str
+    first: int
+    last: int
+
+
+def align(text: str, pose: Pose, path: Sequence[int], style: Style) -> list[Span] | None:
+    """None unless the text is in the style's grammar and true of the path."""
+    try:
+        parsed = parse(text, style)
+    except Unreadable:
+        return None
+    walked = measure(pose, path)
+    if not parsed.stops or len(walked) != len(parsed.route):
+        return None
+    if not all(all(it.fits(leg)) for it, leg in zip(walked, parsed.route, strict=True)):
+        return None
+    bounds = [*(it.step for it in walked), len(path) - 1, len(path) - 1]
+    return list(map(Span, parsed.sentences, bounds, bounds[1:]))
