@@ -1,6 +1,6 @@
 """Sample on a Dask cluster. Needs `pip install "dask[distributed]"`, and pathgen on each worker.
 
-    python examples/dask_cluster.py OUT [SCHEDULER-ADDRESS]
+    python examples/dask_cluster.py [OUT [SCHEDULER-ADDRESS]]
 
 With no address it starts a small cluster on this machine. Workers need no data: each task carries
 its graph.
@@ -14,7 +14,7 @@ from dask.distributed import Client, LocalCluster
 import pathgen
 
 if __name__ == "__main__":
-    out, *address = sys.argv[1:]
+    out, *address = sys.argv[1:] or ["R2R_pathgen_demo.json"]
     cluster = (
         address[0]
         if address

@@ -41,3 +41,25 @@ def run(tmp_path, monkeypatch):
     return lambda *words, **options: CliRunner().invoke(
         cli, [str(word) for word in words], catch_exceptions=False, **options
     )
+
+
+@pytest.fixture(scope="session")
+def real_file(real_folder):
+    """A file beyond what `pathgen data download` fetches."""
+
+    def find(name):
+        if not (real_folder / name).exists():
+            pytest.skip(f"needs {name} in PATHGEN_DATA")
+        return real_folder / name
+
+    return find
+
+
+@pytest.fixture(scope="session")
+def vocab(tmp_path_factory):
+    """A small BERT vocabulary for pathgen's own words. "meters" takes two pieces."""
+    words = "turn left right around go straight forward continue for meter ##s up down the stairs"
+    words += " and then stop wait here . , " + " ".join(map(str, range(30)))
+    path = tmp_path_factory.mktemp("vocab") / "vocab.txt"
+    path.write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words.split()]))
+    return path

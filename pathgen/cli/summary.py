@@ -1,5 +1,6 @@
 """Writing generated episodes, and saying what they are like."""
 
+import shlex
 from typing import Any
 
 import pathgen
@@ -7,8 +8,12 @@ from pathgen.cli import show
 
 
 def export_rows(report: Any) -> list[tuple[str, str]]:
+    from pathgen.formats.trainers import TRAINERS
+
     files = " and ".join(map(show.place, report.files))
-    return [("wrote", files), ("put it at", report.goes), ("then", report.flag)]
+    check = f"pathgen check {shlex.quote(report.files[0])} --for {report.to}"
+    checks = [("check it", check)] if report.to in TRAINERS and report.files != ["-"] else []
+    return [("wrote", files), *checks, ("put it at", report.goes), ("then", report.flag)]
 
 
 def write_and_summarise(

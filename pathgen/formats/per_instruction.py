@@ -12,7 +12,7 @@ _OF_ONE_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_id", "instruction_id", "annot
 
 class _Single(msgspec.Struct):
     instr_id: str | int | None = None
-    instruction: str | None = None
+    instruction: str = ""
 
 
 def is_single(record: dict[str, Any]) -> bool:

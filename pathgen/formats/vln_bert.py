@@ -16,7 +16,6 @@ from pathgen.world.strays import stray
 from pathgen.world.views import edge_angles
 
 BEAMS = 30
-LEAST_FAILING = 3
 _MAX_EDGES = TRAINERS["vln-bert"].steps - 1
 
 
@@ -54,12 +53,14 @@ def _wrong_ways(scan: Scan, path: list[int], dice: Dice) -> list[tuple[int, ...]
             found[tuple(walk)] = None
         if len(found) == BEAMS - 1:
             break
+    if not found and (walk := stray(scan, path[:1], path[-1], range(_MAX_EDGES + 1), dice)):
+        found[tuple(walk)] = None  # In a house of a few viewpoints, any length must do.
     return list(found)
 
 
 def _triples(scan: Scan, walks: list, heading: float) -> list[list[tuple[str, float, float]]]:
     """Each viewpoint with the heading on arriving there."""
-    starts = np.array([node for walk in walks for node in walk[:-1]])
+    starts = np.array([node for walk in walks for node in walk[:-1]], dtype=np.intp)
     ends = np.array([node for walk in walks for node in walk[1:]])
     bearings = edge_angles(scan, scan.edges_between(starts, ends))[:, 0]
     arrivals = iter(np.radians(bearings % 360).round(3).tolist())

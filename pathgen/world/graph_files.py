@@ -12,7 +12,7 @@ from pathgen.files import read_json, reading
 from pathgen.world.geometry import from_habitat
 from pathgen.world.scan import Scan, check_size
 
-GRAPH_FILE = re.compile(r"(?P<scan>[^.].*?)(?P<connectivity>_connectivity)?\.json(\.gz)?")
+GRAPH_FILE = re.compile(r"(?P<scan>[^.].*?)(?P<connectivity>_connectivity)?\.json(\.gz)?", re.I)
 MATTERPORT_VIEWPOINT = re.compile(r"[0-9a-f]{32}")
 
 
@@ -58,7 +58,7 @@ def graph_files_in(folder: Path) -> dict[str, Path]:
 
 
 def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
-    if "_connectivity.json" in path.name:
+    if "_connectivity.json" in path.name.lower():
         return _read_connectivity(name, path, is_matterport)
     graph: _HabitatGraph = read_json(path, _HabitatGraph)
     node_of = {viewpoint: node for node, viewpoint in enumerate(graph.nodes)}

@@ -1,0 +1,89 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import pathgen
+from tests.reference import corridor, dataset, episode
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+SCAN = corridor(*((0, 2 * n) for n in range(17)))
+
+
+def found(report):
+    return {(it.kind, it.count) for it in report.findings if it.kind != "warning"}
+
+
+def test_a_plain_file_is_lost_on_recurrent_vln_bert_and_crashes_duet(run, vocab):
+    run("sample", "--env", "demo", "--n", 9, "--max-edges", 5, "--out", "p.json")
+    for trainer, kind in ("recurrent-vln-bert", "drop"), ("duet", "crash"):
+        result = run("check", "p.json", "--for", trainer, "--vocab", vocab, "--json")
+        first = json.loads(result.stdout)["findings"][0]
+        assert (result.exit_code, first["kind"], first["count"]) == (1, kind, 9)
+        assert f"--to {trainer}" in first["remedy"]
+
+
+@pytest.mark.parametrize(
+    ("trainer", "viewpoints", "words", "expected"),
+    [
+        ("hamt", 15, 58, set()),
+        ("hamt", 16, 59, {("steps", 1), ("truncate", 3)}),
+        ("recurrent-vln-bert", 15, 78, set()),
+        ("recurrent-vln-bert", 15, 79, {("truncate", 3)}),
+        ("duet-pretrain", 17, 199, {("truncate", 3)}),
+    ],
+)
+def test_limits_to_the_token_and_the_step(tmp_path, vocab, trainer, viewpoints, words, expected):
+    source = dataset(SCAN, episode(SCAN, SCAN.viewpoints[:viewpoints], 0, ["go " * words] * 3))
+    out = tmp_path / ("x.jsonl" if "pretrain" in trainer else "x.json")
+    pathgen.export(source, trainer, out, vocab=vocab)
+    report = pathgen.check(pathgen.read(out, source.data), trainer, vocab=vocab)
+    assert report.ok and found(report) == expected
+
+
+def test_the_baseline_spends_steps_on_turning():
+    def steps(heading):
+        source = dataset(SCAN, episode(SCAN, heading=heading, instructions=["go"] * 3))
+        return [it.example for it in pathgen.check(source, "r2r").findings if it.kind == "steps"]
+
+    assert steps(0) == [] and steps(3.14) == ["path_id 1 takes 22"]
+
+
+@pytest.mark.parametrize(
+    ("name", "change", "problem"),
+    [
+        ("x.jsonl", {}, "only plain JSON"),
+        ("x@2.json", {}, "@"),
+        ("x.json", {"path_id": "a_b"}, "splits ids"),
+        ("x.json", {"path_id": 1}, "id repeats"),
+        ("x.json", {"instructions": [" "]}, "empty text"),
+        ("x.json", {"path": ["v0", "nowhere"]}, "not in the graph"),
+    ],
+)
+def test_what_envdrop_would_lose(tmp_path, name, change, problem):
+    record = episode(SCAN, instructions=["go"]).to_record()
+    records = [record, record | {"path_id": 2} | change]
+    text = "\n".join(map(json.dumps, records)) if "jsonl" in name else json.dumps(records)
+    (tmp_path / name).write_text(text)
+    report = pathgen.check(pathgen.read(tmp_path / name, pathgen.Data(scans=[SCAN])), "envdrop")
+    assert not report.ok and problem in report.findings[0].problem
+
+
+def test_envdrop_lacks_meters(real):
+    report = pathgen.check(pathgen.sample("val_unseen", 200, data=real), "envdrop")
+    (unknown,) = (it for it in report.findings if it.kind == "unknown_words")
+    assert report.ok and unknown.example.startswith("meters")
+
+
+def test_sample_for_a_trainer_meets_n_and_counts_what_it_drops(run, vocab):
+    flags = ["--env", "demo", "--n", 300, "--vocab", vocab, "--to", "hamt", "--json"]
+    run("sample", *flags, "--out", "free.json")
+    assert (
+        pathgen.check(pathgen.read("free.json"), "hamt", vocab=vocab).findings[0].kind == "truncate"
+    )
+    summary = json.loads(run("sample", *flags, "--for", "hamt", "--out", "fit.json").stdout)
+    records = json.loads(Path("fit.json").read_text())
+    assert summary["paths"] == len(records) == 300 and summary["dropped"]["too_many_tokens"] > 0
+    assert max(len(ids) for it in records for ids in it["instr_encodings"]) == 60
+    run("sample", *flags, "--for", "hamt", "--jobs", 2, "--out", "jobs.json")
+    assert Path("jobs.json").read_bytes() == Path("fit.json").read_bytes()
