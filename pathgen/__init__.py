@@ -15,35 +15,55 @@ _HOMES = {
     "Episode": "episode",
     "PathgenError": "errors",
     "Scan": "world.scan",
+    "ablate": "analysis.ablate",
+    "ablation_suite": "analysis.suite",
+    "baseline": "analysis.baselines",
     "check": "analysis.check",
     "counterfactuals": "analysis.counterfactuals",
     "data_status": "world.status",
     "describe": "generate.describe",
+    "diagnose": "analysis.diagnose",
+    "diagnosis_table": "analysis.tables",
     "download": "world.download",
     "export": "formats.export",
     "follow": "analysis.one_text",
     "join": "generate.join",
+    "leaderboard": "formats.results",
+    "mask_spatial": "analysis.sll",
     "negatives": "generate.negatives",
     "pairs": "generate.pairs",
     "parse": "analysis.one_text",
     "read": "generate.sources",
     "sample": "generate.sample",
+    "score": "analysis.score",
+    "stats": "analysis.stats",
     "verify": "analysis.verify",
     "write": "formats.output",
+    "write_sll": "analysis.sll",
 }
 __all__ = list(_HOMES)
 
 if TYPE_CHECKING:
+    from pathgen.analysis.ablate import ablate as ablate
+    from pathgen.analysis.baselines import baseline as baseline
     from pathgen.analysis.check import check as check
     from pathgen.analysis.counterfactuals import counterfactuals as counterfactuals
+    from pathgen.analysis.diagnose import diagnose as diagnose
     from pathgen.analysis.one_text import follow as follow
     from pathgen.analysis.one_text import parse as parse
+    from pathgen.analysis.score import score as score
+    from pathgen.analysis.sll import mask_spatial as mask_spatial
+    from pathgen.analysis.sll import write_sll as write_sll
+    from pathgen.analysis.stats import stats as stats
+    from pathgen.analysis.suite import ablation_suite as ablation_suite
+    from pathgen.analysis.tables import diagnosis_table as diagnosis_table
     from pathgen.analysis.verify import verify as verify
     from pathgen.episode import Episode as Episode
     from pathgen.errors import PathgenError as PathgenError
     from pathgen.formats.dataset import Dataset as Dataset
     from pathgen.formats.export import export as export
     from pathgen.formats.output import write as write
+    from pathgen.formats.results import leaderboard as leaderboard
     from pathgen.generate.describe import describe as describe
     from pathgen.generate.join import join as join
     from pathgen.generate.negatives import negatives as negatives

@@ -84,7 +84,7 @@ def is_stream(path: StrPath) -> bool:
 
 def check_writable(path: StrPath) -> None:
     """Fail now, and not after the work, if `path` cannot be written."""
-    with _write_errors(path):
+    with write_errors(path):
         if not is_stream(path):
             scratch = _scratch_for(path)
             scratch.touch()
@@ -94,7 +94,7 @@ def check_writable(path: StrPath) -> None:
 @contextmanager
 def writing(path: StrPath) -> Iterator[BinaryIO]:
     """A stream that replaces `path` only if the block succeeds. A name in .gz is compressed."""
-    with _write_errors(path), _replacing(path) as stream:
+    with write_errors(path), _replacing(path) as stream:
         if is_gzip(path):
             # No name and no time in the header, so that equal content gives equal bytes.
             with gzip.GzipFile("", "wb", compresslevel=4, fileobj=stream, mtime=0) as packed:
@@ -133,7 +133,7 @@ def _scratch_for(path: StrPath) -> Path:
 
 
 @contextmanager
-def _write_errors(path: StrPath) -> Iterator[None]:
+def write_errors(path: StrPath) -> Iterator[None]:
     try:
         yield
     except BrokenPipeError:

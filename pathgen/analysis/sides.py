@@ -3,31 +3,28 @@
 import re
 from collections.abc import Iterable, Sequence
 
+from pathgen.analysis.lexicon import words_of
 from pathgen.analysis.words import TOKEN
 
-SIDE = re.compile(r"(left|right)(most|wards?|hand(ed)?|side|s)?")
-
-
-def _words(text: str) -> frozenset[str]:
-    return frozenset(text.split())
+SIDE = re.compile(r"(left|right)(most|wards?|hand(ed)?|side)?")
 
 
 # After one of these, "right" is a direction whatever follows.
-_STEERING = _words("""
+_STEERING = words_of("""
     turn turns turning turned the a your our its another other slight slightly hard sharp sharply
     first second third last next far farthest furthest immediate quick extreme go going head heading
     veer veering bear take make keep curve curves angle pivot face facing look move step walk
     walking continue proceed then and on to degree degrees diagonally
 """)
-_RESTING = _words("""
+_RESTING = words_of("""
     stop stops stopping stopped wait waits waiting stand standing pause halt end ending remain be is
     are s located
 """)
-_PLACING = _words("""
+_PLACING = words_of("""
     there here away before after in infront outside inside by beside next behind above below under
     underneath beneath ahead between where when as
 """)
-_PERFECT = _words("have has had ve having")
+_PERFECT = words_of("have has had ve having")
 
 
 def sides_in(words: Sequence[str]) -> list[int]:

@@ -15,6 +15,7 @@ class Junction(NamedTuple):
     degrees: float
     taken: str
     alternatives: dict[str, list[int]]
+    facing: float
 
     @property
     def with_way_back(self) -> int:
@@ -32,19 +33,19 @@ def junctions(
         if bearing is None:
             continue
         if facing is not None and abs(degrees := turn_between(facing, bearing)) > threshold:
-            taken = "back" if there == came_from else _kind(degrees, threshold)
+            taken = "back" if there == came_from else kind_of_turn(degrees, threshold)
             ways: dict[str, list[int]] = {}
             for way in scan.exits[here].values():
                 if way.node != came_from and way.bearing is not None:
-                    kind = _kind(turn_between(facing, way.bearing), threshold)
+                    kind = kind_of_turn(turn_between(facing, way.bearing), threshold)
                     ways.setdefault(kind, []).append(way.node)
             ways.pop(taken, None)
             ways.pop("back", None)
-            yield Junction(step, degrees, taken, ways)
+            yield Junction(step, degrees, taken, ways, facing)
         facing, came_from = bearing, here
 
 
-def _kind(degrees: float, threshold: float) -> str:
+def kind_of_turn(degrees: float, threshold: float) -> str:
     if abs(degrees) == 180:
         return "back"
     return "straight" if abs(degrees) <= threshold else "left" if degrees < 0 else "right"

@@ -3,7 +3,8 @@
 import re
 from functools import lru_cache
 
-TOKEN = re.compile(r"\w+|[^\w\s]")
+MASK = "[MASK]"
+TOKEN = re.compile(r"\[MASK]|\w+|[^\w\s]")
 LEFT_RIGHT = frozenset({"left", "right"})
 SPATIAL = LEFT_RIGHT | {
     *("straight", "toward", "around", "near", "front", "above"),

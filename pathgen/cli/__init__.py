@@ -19,7 +19,8 @@ from pathgen.errors import PathgenError, PathgenWarning
 
 COMMANDS = (
     *("sample", "describe", "pairs", "join", "negatives"),
-    *("export", "check", "verify", "counterfactuals", "data"),
+    *("export", "check", "verify", "counterfactuals"),
+    *("stats", "ablate", "score", "diagnose", "data"),
 )
 
 

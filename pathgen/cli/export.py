@@ -12,7 +12,7 @@ from pathgen.cli.summary import export_rows
 @options.to(required=True)
 @options.out("[default: a name that suits the trainer]")
 @options.vocab
-@click.option("--renumber", is_flag=True, help="Give every episode a new path_id.")
+@options.renumber
 @options.data
 @options.fill_paths
 @options.as_json

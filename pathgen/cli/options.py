@@ -106,8 +106,13 @@ def default_export(to: str, stem: str) -> str:
 
 
 def stem(source: "pathgen.Dataset") -> str:
-    """The part of a source's name that names what is made from it."""
-    return os.path.basename(source.name).split(".")[0].removeprefix("R2R_").removeprefix("pathgen_")
+    """For a default name that adds "pathgen_" itself."""
+    return source.stem.removeprefix("pathgen_")
+
+
+def tagger(default: str) -> Callable[[Command], Command]:
+    choices = "nltk, as in the paper, or nav, which knows commands and directions."
+    return click.option("--tagger", default=default, show_default=True, help=choices)
 
 
 def to(required: bool = False) -> Callable[[Command], Command]:
@@ -170,6 +175,8 @@ class Shard(click.ParamType):
 
 source = click.argument("source")
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
+renumber = click.option("--renumber", is_flag=True, help="Give every episode a new path_id.")
+partial = click.option("--partial", is_flag=True, help="Allow results that lack some instructions.")
 vocab = click.option(
     "--vocab",
     metavar="FILE",

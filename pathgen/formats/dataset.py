@@ -1,5 +1,6 @@
 """Episodes, streamed in chunks and checked against their scans."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -52,6 +53,11 @@ class Dataset:
 
     def __repr__(self) -> str:
         return f"<Dataset {self.name}>"
+
+    @property
+    def stem(self) -> str:
+        """The part of its name that names the files made from it."""
+        return re.sub(r"[^\w-]", "_", Path(self.name).name.split(".")[0].removeprefix("R2R_"))
 
     def map_chunks(self, function: Callable[[list[Episode]], T]) -> Iterator[T]:
         """`function` of each chunk. A generated dataset calls it where the chunk is made."""

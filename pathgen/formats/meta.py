@@ -1,6 +1,7 @@
 """The .meta.json beside each output, which says how it was made."""
 
 import hashlib
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -33,6 +34,13 @@ class Inputs:
     def meta(self) -> dict[str, Any]:
         terms = {"terms": TERMS_URL} if self._under_terms else {}
         return {"data_sha256": self._digest.hexdigest(), **terms}
+
+
+def inherited(meta: dict[str, Any], data: Data, scans: Iterable[str] = ()) -> dict[str, Any]:
+    """What passes on to a file made from a dataset without its graphs: the style and the terms."""
+    kept = {key: meta[key] for key in ("style", "template", "terms", "data_sha256") if key in meta}
+    covered = any(data.has(scan) and data.is_matterport(scan) for scan in scans)
+    return kept | ({"terms": TERMS_URL} if covered else {})
 
 
 def meta_path(path: StrPath) -> Path:

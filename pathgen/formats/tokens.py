@@ -7,6 +7,8 @@ from functools import cache, lru_cache
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, read_text
 
@@ -30,6 +32,7 @@ class WordPieces:
                 "Give --vocab the file as it was released."
             )
         self.pad, _, self.cls, self.sep, self.mask = map(self.id_of.__getitem__, _SPECIAL)
+        self.continues = np.array([piece.startswith("##") for piece in self.pieces])
         tokenizer = _bert_tokenizer(self.id_of)
         # No piece crosses a space, and few distinct words occur.
         self.of_word = lru_cache(100_000)(lambda word: list(tokenizer.encode(word).ids))

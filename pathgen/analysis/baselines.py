@@ -1,0 +1,75 @@
+"""Agents that need no training."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+from typing import Any
+
+from pathgen.chance import Dice, key_of
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.formats.dataset import Dataset
+from pathgen.formats.styles import style_of
+from pathgen.language.follow import Pose, Undecided, follow
+from pathgen.language.parse import Unreadable, parse
+from pathgen.language.route import Leg, Side
+from pathgen.language.style import Style
+from pathgen.world.geometry import turn_between
+
+BASELINES = ("random", "shortest", "rules", "side-blind")
+RANDOM_STEPS = 5
+
+
+def baseline(
+    name: str, source: Dataset, *, style: StrPath | None = None, seed: int = 0
+) -> list[dict[str, Any]]:
+    """The results of a baseline on `source`, as records that `score` reads.
+
+    "rules" follows pathgen's own text, and "side-blind" does so as if left and right were one word.
+    """
+    if name not in BASELINES:
+        raise PathgenError(f"There is no baseline {name}. Choose from {', '.join(BASELINES)}.")
+    by_rules: Callable[[Pose, str], list[int]] = partial(
+        _by_rules, style=style_of(source, style), blind=name == "side-blind"
+    )
+    results = []
+    for episode in source:
+        scan = source.scan_of(episode)
+        path = source.nodes_of(episode, scan)
+        pose = Pose.of(scan, path[0], episode.heading)
+        for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
+            if name == "random":
+                walk = _at_random(pose, Dice(key_of(int(seed), instr_id)))
+            elif name == "shortest":
+                source.by_scan([episode])  # It needs a goal that can be reached.
+                walk = scan.way(path[0], path[-1])
+            else:
+                walk = by_rules(pose, text)
+            trajectory = [[scan.viewpoints[node]] for node in walk]
+            results.append({"instr_id": instr_id, "trajectory": trajectory})
+    return results
+
+
+def _at_random(pose: Pose, dice: Dice) -> list[int]:
+    """R2R's: face a random way, then take five steps, each as near to straight on as can be."""
+    walk, facing = [pose.node], 360 * dice.random()
+    for _ in range(RANDOM_STEPS):
+        ways = [(it.bearing, it.node) for it in pose.scan.exits[walk[-1]].values()]
+        turns = [(abs(turn_between(facing, to)), to, node) for to, node in ways if to is not None]
+        if turns:
+            _, facing, node = min(turns)
+            walk.append(node)
+    return walk
+
+
+def _by_rules(pose: Pose, text: str, style: Style, blind: bool) -> list[int]:
+    """The first walk that fits as many legs as any does. Unreadable text leaves it at the start."""
+    with suppress(Unreadable):
+        route = parse(text, style).route
+        if blind:
+            either = {"side": Side.EITHER.value}
+            route = tuple(Leg(t._replace(**either), m, v._replace(**either)) for t, m, v in route)
+        for legs in range(len(route), 0, -1):
+            with suppress(Undecided, StopIteration):
+                return next(follow(pose, route[:legs]))
+    return [pose.node]

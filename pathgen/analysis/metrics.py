@@ -1,0 +1,64 @@
+"""The field's navigation metrics, for one trajectory. docs/scores.md defines them."""
+
+import math
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from pathgen.world.geometry import SUCCESS_METRES, Floats
+from pathgen.world.scan import Scan
+
+
+class Metrics(NamedTuple):
+    length: float
+    ne: float
+    sr: float
+    osr: float
+    spl: float
+    ndtw: float
+    sdtw: float
+    cls: float
+
+
+def measure(scan: Scan, walked: Sequence[int], path: Sequence[int], duet: bool = False) -> Metrics:
+    """DUET keeps turns in place, and takes the reference as the shortest way."""
+    nodes = list(walked) if duet else [node for node, _ in groupby(walked)]
+    apart = np.array([scan.distances_from(node)[nodes] for node in path])
+    length, reference = _length(scan, nodes), _length(scan, path)
+    error = float(apart[-1, -1])
+    success = float(error < SUCCESS_METRES)
+    shortest = reference if duet else float(apart[-1, 0])
+    ndtw = math.exp(-_warping_cost(apart) / (SUCCESS_METRES * len(path)))
+    coverage = float(np.exp(-apart.min(axis=1) / SUCCESS_METRES).mean())
+    expected = coverage * reference
+    return Metrics(
+        length=length,
+        ne=error,
+        sr=success,
+        osr=float(apart[-1].min() < SUCCESS_METRES),
+        spl=success * _ratio(shortest, max(shortest, length)),
+        ndtw=ndtw,
+        sdtw=success * ndtw,
+        cls=coverage * _ratio(expected, expected + abs(expected - length)),
+    )
+
+
+def _ratio(part: float, whole: float) -> float:
+    """Standing still is the best that can be done where the goal is the start."""
+    return part / whole if whole else 1.0
+
+
+def _length(scan: Scan, nodes: Sequence[int]) -> float:
+    return float(sum(scan.distances_from(there)[here] for here, there in pairwise(nodes)))
+
+
+def _warping_cost(apart: Floats) -> float:
+    above = [0.0] + [math.inf] * apart.shape[1]
+    for costs in apart.tolist():
+        row = [math.inf]
+        for column, cost in enumerate(costs):
+            row.append(cost + min(row[column], above[column], above[column + 1]))
+        above = row
+    return above[-1]

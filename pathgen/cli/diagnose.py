@@ -1,0 +1,44 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+
+@click.command("diagnose")
+@click.argument("results", nargs=-1, required=True)
+@click.option(
+    "--on", "source", required=True, metavar="SOURCE", help="The original split or episode file."
+)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["table", "json", "markdown", "latex"]),
+    default="table",
+    show_default=True,
+)
+@options.partial
+@options.seed
+@options.data
+@options.fill_paths
+@options.as_json
+def command(
+    results: tuple[str, ...], source: "pathgen.Dataset", form: str, as_json: bool, **flags: Any
+) -> None:
+    """Say whether an agent listens to directions.
+
+    RESULTS are its results on SOURCE and on the sets from `pathgen ablate`. A file's name says
+    which, as in duet_swap.json; or write swap=FILE. One with no mask in its name is the original.
+    """
+    from pathgen.analysis.tables import rows_of
+
+    report = pathgen.diagnose(results, source, **flags)
+    if as_json or form == "json":
+        show.as_json(report)
+    elif form == "table":
+        header, *rows = rows_of(report)
+        show.table(header, rows)
+        click.echo(f"\n{report.verdict}")
+    else:
+        click.echo(pathgen.diagnosis_table(report, form))

@@ -1,0 +1,78 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+COLUMNS = {
+    **{"length": "length", "ne": "NE", "sr": "SR", "osr": "OSR"},
+    **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS"},
+}
+GROUPS = {"length": "{} edges", "turns": "{} turns", "scan": "{}"}
+
+
+@click.command("score")
+@click.argument("results")
+@options.source
+@click.option(
+    "--by", multiple=True, type=click.Choice(list(GROUPS)), help="Add a breakdown. Repeatable."
+)
+@click.option("--convention", default="standard", show_default=True, help="standard or duet.")
+@options.partial
+@click.option(
+    "--leaderboard", metavar="OUT", help="Rewrite RESULTS as triples, every move on an edge."
+)
+@options.seed
+@options.data
+@options.fill_paths
+@options.as_json
+def command(
+    results: str,
+    source: "pathgen.Dataset",
+    by: tuple[str, ...],
+    convention: str,
+    partial: bool,
+    leaderboard: str | None,
+    seed: int,
+    as_json: bool,
+) -> None:
+    """Score an agent's trajectories.
+
+    RESULTS has the leaderboard's layout or DUET's. SOURCE is the split or file that it ran on.
+    """
+    from pathgen.analysis.score import check_convention, has_goals, score_runs
+    from pathgen.formats.results import read_runs, write_leaderboard
+
+    # What pathgen.score and pathgen.leaderboard do, with the results read and warned of once.
+    check_convention(convention)
+    out = leaderboard and options.checked_out(leaderboard, "leaderboard")
+    runs = read_runs(results, source, partial)
+    if out:
+        show.note(f"Wrote {write_leaderboard(runs, source, out):,} results to {show.place(out)}.")
+        if not has_goals(runs):
+            show.note(f"{source.name} has no goals, so there is no score.")
+            if as_json:
+                show.as_json({"instructions": len(runs.runs), "leaderboard": out})
+            return
+    report = score_runs(runs, source, convention, seed)
+    if as_json:
+        show.as_json(report)
+        return
+
+    def row(label: str, it: Any) -> list[str]:
+        return [label, f"{it.instructions:,}", *(_figure(key, getattr(it, key)) for key in COLUMNS)]
+
+    rows = [row(source.name, report)]
+    for end, label in enumerate(("95% from", "95% to")):
+        rows.append([label, "", *(_figure(key, report.intervals[key][end]) for key in COLUMNS)])
+    rows += [
+        row(GROUPS[name].format(key), it) for name in by for key, it in report.by[name].items()
+    ]
+    err = show.takes_stdout(leaderboard)
+    show.table(["", "instructions", *COLUMNS.values()], rows, err)
+    click.echo(report.signature, err=err)
+
+
+def _figure(key: str, value: float) -> str:
+    return f"{value:.2f} m" if key in ("length", "ne") else f"{value:.1%}"

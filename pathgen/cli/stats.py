@@ -1,0 +1,43 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+
+@click.command("stats")
+@options.sources
+@options.tagger("nltk")
+@options.jobs
+@options.data
+@options.fill_paths
+@options.as_json
+def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> None:
+    """Count the words and measure the paths of datasets, side by side.
+
+    Each SOURCE is a split or an episode file.
+    """
+    with show.progress("Tagging") as advance:
+        reports = [pathgen.stats(source, progress=advance, **flags) for source in sources]
+    if as_json:
+        show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
+        return
+
+    def row(label: str, form: str, values: Any) -> list[str]:
+        return [label, *(show.number(value, form) for value in values)]
+
+    counted = "episodes", "scans", "instructions", "vocabulary"
+    paths = {"edges": "edges a path", "meters": "meters a path", "turns": "turns a path"}
+    rows = [
+        *(row(key, ",", (getattr(it, key) for it in reports)) for key in counted),
+        row("length in tokens", ".1f", (it.length for it in reports)),
+        *(row(key, ".3f", (it.density[key] for it in reports)) for key in reports[0].density),
+        row("left/right tagged noun", ".1%", (it.sides_as_nouns for it in reports)),
+        *(
+            row(label, ".2f", (getattr(it.paths, key, None) for it in reports))
+            for key, label in paths.items()
+        ),
+        row("paths with stairs", ".1%", (it.paths and it.paths.with_stairs for it in reports)),
+    ]
+    show.table([f"tagger {flags['tagger']}", *(it.source for it in reports)], rows)
