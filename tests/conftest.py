@@ -63,3 +63,11 @@ def vocab(tmp_path_factory):
     path = tmp_path_factory.mktemp("vocab") / "vocab.txt"
     path.write_text("\n".join(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words.split()]))
     return path
+
+
+@pytest.fixture(scope="session")
+def tagger(real_file):
+    """NLTK's tagger, from a copy beside the data, so that no test fetches it."""
+    import nltk
+
+    nltk.data.path.append(str(real_file("nltk_data")))

@@ -90,7 +90,7 @@ def _named(files: Iterable[StrPath]) -> dict[str, Results]:
     """NAME=FILE, or else the last mask in the file's name. The first with none is the original."""
     named: dict[str, Results] = {}
     plain = []
-    for file in map(os.fspath, [files] if isinstance(files, str | os.PathLike) else files):
+    for file in map(str, [files] if isinstance(files, str | os.PathLike) else files):
         name, _, path = file.partition("=")
         if not path or Path(file).exists():
             found = _CONDITION.findall(Path(file).name.lower().replace("left_right", "left-right"))

@@ -20,8 +20,8 @@ OBJECTS = _with_plurals("""
     loveseat machine mat microwave mirror nightstand ottoman oven painting pedestal pew phone photo
     photograph piano picture pillow plant planter portrait poster pot projector rack radiator
     recliner refrigerator rope rug sconce screen sculpture seat shelf shelves shower sign sink sofa
-    statue stool stove table tapestry television thermostat toilet towel treadmill tree tub tv vanity
-    vase wardrobe washer doormat
+    statue stool stove table tapestry television thermostat toilet towel treadmill tree tub tv
+    vanity vase wardrobe washer doormat
 """)
 PLACES = _with_plurals("""
     archway area balcony banister bathroom bedroom closet corridor door doorway entrance entryway

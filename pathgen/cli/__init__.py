@@ -8,6 +8,7 @@ import gc
 import signal
 import sys
 import warnings
+from functools import cache
 from importlib import import_module
 from typing import Any
 
@@ -36,10 +37,11 @@ class _Commands(click.Group):
         return import_module(f"pathgen.cli.{cmd_name}").command if cmd_name in COMMANDS else None
 
     def invoke(self, ctx: click.Context) -> Any:
+        note_once = cache(show.note)
         try:
             with warnings.catch_warnings():
                 warnings.simplefilter("always", PathgenWarning)
-                warnings.showwarning = lambda message, *_: show.note(f"Warning: {message}")
+                warnings.showwarning = lambda message, *_: note_once(f"Warning: {message}")
                 return super().invoke(ctx)
         except PathgenError as error:
             raise _BadInput(show.printable(error)) from None

@@ -9,7 +9,7 @@ COLUMNS = {
     **{"length": "length", "ne": "NE", "sr": "SR", "osr": "OSR"},
     **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS"},
 }
-GROUPS = {"length": "{} edges", "turns": "{} turns", "scan": "{}"}
+GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}"}
 
 
 @click.command("score")

@@ -1,0 +1,94 @@
+import json
+import math
+
+import pytest
+
+import pathgen
+from tests.reference import corridor, dataset, episode
+
+HOUSE = corridor((0, 0), (0, 2), (0, 4), (0, 6), (0, 8))
+SOURCE = dataset(HOUSE, episode(HOUSE, ["v0", "v1", "v2"], instructions=["a", "b"]))
+KEYS = "length", "ne", "sr", "osr", "spl", "ndtw", "sdtw", "cls"
+
+
+def result(instr_id, *nodes):
+    return {"instr_id": instr_id, "trajectory": [[f"v{node}", 0, 0] for node in nodes]}
+
+
+def test_metrics_by_hand():
+    report = pathgen.score([result(f"1_{k}", 0, 0, 1, 2, 3) for k in (0, 1)], SOURCE)
+    ndtw = math.exp(-2 / 9)
+    expected = [6, 2, 1, 1, 4 / 6, ndtw, ndtw, 4 / 6]
+    assert [getattr(report, key) for key in KEYS] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected", "duet"),
+    [
+        (
+            "trained",
+            [9.986329, 4.136103, 0.601533, 0.648787, 0.560069, 0.670170, 0.531596, 0.653384],
+            0.560462,
+        ),
+        (
+            "random",
+            [9.841036, 9.216509, 0.159217, 0.211154, 0.139828, 0.332820, 0.126148, 0.357555],
+            0.140233,
+        ),
+    ],
+)
+def test_real_results(real, real_file, name, expected, duet):
+    file, source = real_file(f"results/{name}_val_unseen.json"), pathgen.read("val_unseen", real)
+    report = pathgen.score(file, source)
+    assert [getattr(report, key) for key in KEYS] == pytest.approx(expected, abs=1e-6)
+    low, high = report.intervals["sr"]
+    assert low < report.sr < high < low + 0.07
+    for groups in report.by.values():
+        assert sum(it.sr * it.instructions for it in groups.values()) == pytest.approx(
+            report.sr * 2349
+        )
+    assert pathgen.score(file, source, convention="duet").spl == pytest.approx(duet, abs=1e-6)
+
+
+def test_duets_layout_scores_the_same():
+    lists = [{"instr_id": f"1_{k}", "trajectory": [["v0"], ["v1", "v2"]]} for k in (0, 1)]
+    triples = [result(f"1_{k}", 0, 1, 2) for k in (0, 1)]
+    assert pathgen.score(lists, SOURCE) == pathgen.score(triples, SOURCE)
+
+
+@pytest.mark.parametrize(
+    ("results", "message"),
+    [
+        ([result("1_0", 0)], "lacks instr_id 1_1.*--partial"),
+        ([result("1_0", 0), result("1_0", 0)], "1_0 repeats"),
+        ([result("1_0", 0), result("1_1", 0), result("2_0", 0)], "has no instr_id 2_0"),
+        ([result("1_0", 1)], "1_0: it starts at v1"),
+        ([result("1_0", 0, 9)], "1_0: .* no viewpoint v9"),
+        ([{"instr_id": "1_0"}], "1_0.*trajectory"),
+    ],
+)
+def test_refusals(results, message):
+    with pytest.raises(pathgen.PathgenError, match=message):
+        pathgen.score(results, SOURCE)
+
+
+def test_a_jump_is_charged_and_filled(tmp_path):
+    with pytest.warns(UserWarning) as warned:
+        report = pathgen.score([result("1_0", 0, 3)], SOURCE, partial=True)
+        pathgen.leaderboard([result("1_0", 0, 3)], SOURCE, tmp_path / "o.json", partial=True)
+    assert any("1_0 from v0 to v3" in str(it.message) for it in warned)
+    assert (report.length, report.jumps, report.missing) == (6, 1, 1)
+    assert json.loads((tmp_path / "o.json").read_text()) == [result("1_0", 0, 1, 2, 3)]
+
+
+def test_the_test_split_has_a_leaderboard_file_and_no_score(run, real, real_folder, tmp_path):
+    (tmp_path / "r.json").write_text(
+        json.dumps(pathgen.baseline("random", pathgen.read("test", real)))
+    )
+    refused = run("score", "r.json", "test", "--data", real_folder)
+    assert (refused.exit_code, "no goals" in refused.stderr) == (2, True)
+    assert (
+        run("score", "r.json", "test", "--data", real_folder, "--leaderboard", "o.json").stdout
+        == ""
+    )
+    assert len(json.loads((tmp_path / "o.json").read_text())) == 4173
