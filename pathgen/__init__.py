@@ -33,11 +33,15 @@ _HOMES = {
     "negatives": "generate.negatives",
     "pairs": "generate.pairs",
     "parse": "analysis.one_text",
+    "plot": "viz.route",
+    "plot_diagnosis": "viz.charts",
+    "plot_distributions": "viz.charts",
     "read": "generate.sources",
     "sample": "generate.sample",
     "score": "analysis.score",
     "stats": "analysis.stats",
     "verify": "analysis.verify",
+    "view": "viz.viewer",
     "write": "formats.output",
     "write_sll": "analysis.sll",
 }
@@ -70,6 +74,10 @@ if TYPE_CHECKING:
     from pathgen.generate.pairs import pairs as pairs
     from pathgen.generate.sample import sample as sample
     from pathgen.generate.sources import read as read
+    from pathgen.viz.charts import plot_diagnosis as plot_diagnosis
+    from pathgen.viz.charts import plot_distributions as plot_distributions
+    from pathgen.viz.route import plot as plot
+    from pathgen.viz.viewer import view as view
     from pathgen.world.data import Data as Data
     from pathgen.world.download import download as download
     from pathgen.world.scan import Scan as Scan

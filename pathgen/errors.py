@@ -1,6 +1,7 @@
 """The one error and the one warning that pathgen raises on purpose."""
 
 import warnings
+from importlib.util import find_spec
 
 
 class PathgenError(ValueError):
@@ -13,3 +14,11 @@ class PathgenWarning(UserWarning):
 
 def warn(message: str) -> None:
     warnings.warn(message, PathgenWarning, stacklevel=2)
+
+
+def require(module: str, extra: str) -> None:
+    """Fail with the install command if an optional library is missing."""
+    if find_spec(module) is None:
+        raise PathgenError(
+            f"This needs {module}. In your clone of pathgen, run `pip install '.[{extra}]'`."
+        )

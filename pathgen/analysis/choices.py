@@ -28,7 +28,7 @@ def turn_choices(runs: list[Run]) -> Share:
     left in the path's direction. Stopping there is wrong."""
     outcomes = []
     for run in runs:
-        path, walk = run.reference, _on_edges(run)
+        path, walk = run.reference, run.walk
         done = 0
         for turn in junctions(run.scan, path):
             came_from, here, there = path[turn.step - 1 : turn.step + 2]
@@ -44,13 +44,6 @@ def turn_choices(runs: list[Run]) -> Share:
             degrees = 0.0 if bearing is None else turn_between(turn.facing, bearing)
             outcomes.append(kind_of_turn(degrees, TURN_DEGREES) == turn.taken)
     return Share.of(outcomes)
-
-
-def _on_edges(run: Run) -> list[int]:
-    walk = run.nodes[:1]
-    for here, there in pairwise(run.visits):
-        walk += [there] if there in run.scan.exits[here] else run.scan.way(here, there)[1:]
-    return walk
 
 
 def twins_both_right(runs: list[Run]) -> Share:

@@ -21,7 +21,8 @@ from pathgen.errors import PathgenError, PathgenWarning
 COMMANDS = (
     *("sample", "describe", "pairs", "join", "negatives"),
     *("export", "check", "verify", "counterfactuals"),
-    *("stats", "ablate", "score", "diagnose", "data"),
+    *("stats", "ablate", "score", "diagnose"),
+    *("plot", "view", "data"),
 )
 
 

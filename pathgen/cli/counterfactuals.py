@@ -16,15 +16,18 @@ WHY_PUBLISHED_DIFFERS = (
 @click.option("--threshold", default=30.0, show_default=True, help="Degrees that make a turn.")
 @click.option("--by-scan", is_flag=True, help="Add a row for each scan.")
 @options.out("Write each turn with its alternatives.")
+@options.plot("Draw turn angles and lengths beside R2R's,")
 @options.data
 @options.fill_paths
 @options.as_json
-def command(source: "pathgen.Dataset", as_json: bool, **flags: Any) -> None:
+def command(source: "pathgen.Dataset", as_json: bool, plot: str | None, **flags: Any) -> None:
     """Count turns, and the other ways out at each.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file.
     """
     report = pathgen.counterfactuals(source, **flags)
+    if plot:
+        pathgen.plot_distributions(source, plot, threshold=flags["threshold"])
     if as_json:
         show.as_json(report)
         return

@@ -18,13 +18,19 @@ from pathgen.cli import options, show
     default="table",
     show_default=True,
 )
+@options.plot("Draw the success under each ablation,")
 @options.partial
 @options.seed
 @options.data
 @options.fill_paths
 @options.as_json
 def command(
-    results: tuple[str, ...], source: "pathgen.Dataset", form: str, as_json: bool, **flags: Any
+    results: tuple[str, ...],
+    source: "pathgen.Dataset",
+    form: str,
+    as_json: bool,
+    plot: str | None,
+    **flags: Any,
 ) -> None:
     """Say whether an agent listens to directions.
 
@@ -34,6 +40,8 @@ def command(
     from pathgen.analysis.tables import rows_of
 
     report = pathgen.diagnose(results, source, **flags)
+    if plot:
+        pathgen.plot_diagnosis(report, plot)
     if as_json or form == "json":
         show.as_json(report)
     elif form == "table":

@@ -94,6 +94,24 @@ def checked_out(path: str, flag: str = "out") -> str:
     return path
 
 
+def plot(help: str) -> Callable[[Command], Command]:
+    """Add --plot, checked before any work starts."""
+
+    def add(command: Command) -> Command:
+        @click.option("--plot", metavar="FILE", help=f"{help} as .png, .svg or .pdf.")
+        @wraps(command)
+        def with_plot(plot: str | None, **flags: Any) -> None:
+            if plot is not None:
+                from pathgen.viz.canvas import format_of
+
+                format_of(checked_out(plot, "plot"))
+            command(plot=plot, **flags)
+
+        return with_plot
+
+    return add
+
+
 def default_out(pattern: str, env: str | None) -> str:
     """A file name for this env, checked like one that --out gave."""
     return checked_out(pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans")))
@@ -176,6 +194,9 @@ class Shard(click.ParamType):
 source = click.argument("source")
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 renumber = click.option("--renumber", is_flag=True, help="Give every episode a new path_id.")
+results = click.option(
+    "--results", multiple=True, metavar="FILE", help="Add an agent's trajectories. Repeatable."
+)
 partial = click.option("--partial", is_flag=True, help="Allow results that lack some instructions.")
 vocab = click.option(
     "--vocab",

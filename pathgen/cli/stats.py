@@ -10,16 +10,21 @@ from pathgen.cli import options, show
 @options.sources
 @options.tagger("nltk")
 @options.jobs
+@options.plot("Draw turn angles and lengths beside R2R's,")
 @options.data
 @options.fill_paths
 @options.as_json
-def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> None:
+def command(
+    sources: list["pathgen.Dataset"], as_json: bool, plot: str | None, **flags: Any
+) -> None:
     """Count the words and measure the paths of datasets, side by side.
 
     Each SOURCE is a split or an episode file.
     """
     with show.progress("Tagging") as advance:
         reports = [pathgen.stats(source, progress=advance, **flags) for source in sources]
+    if plot:
+        pathgen.plot_distributions(sources, plot)
     if as_json:
         show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
         return

@@ -45,6 +45,14 @@ class Run:
         return [node for node, _ in groupby(self.nodes)]
 
     @property
+    def walk(self) -> list[int]:
+        """The visits, with each jump filled in by the shortest way."""
+        walk, scan = self.nodes[:1], self.scan
+        for here, there in pairwise(self.visits):
+            walk += [there] if there in scan.exits[here] else scan.way(here, there)[1:]
+        return walk
+
+    @property
     def reference(self) -> list[int]:
         return [self.scan.node_of[viewpoint] for viewpoint in self.episode.path]
 
@@ -61,7 +69,7 @@ class Runs:
 
 def read_runs(results: Results, source: Dataset, partial: bool = False) -> Runs:
     """Match `results`, a file or its records, with the instructions of `source`."""
-    name = os.fspath(results) if isinstance(results, str | os.PathLike) else "results"
+    name = _name_of(results)
     waiting = _by_id(results, name)
     runs: list[Run] = []
     missing: list[str] = []
@@ -93,6 +101,24 @@ def read_runs(results: Results, source: Dataset, partial: bool = False) -> Runs:
     if missing:
         warn(f"{name} lacks {len(missing):,} of {len(seen):,} instructions, which are left out.")
     return Runs(name, runs, len(missing), _count_jumps(name, runs))
+
+
+def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> dict[str, Run]:
+    """What `results` holds for these episodes of `source`, by instr_id."""
+    name = _name_of(results)
+    found = _by_id(results, name)
+    runs = {
+        instr_id: _run(name, found[instr_id], source, episode, index)
+        for episode in episodes
+        for index, instr_id in enumerate(episode.instr_ids())
+        if instr_id in found
+    }
+    _count_jumps(name, list(runs.values()))
+    return runs
+
+
+def _name_of(results: Results) -> str:
+    return os.fspath(results) if isinstance(results, str | os.PathLike) else "results"
 
 
 def _more(count: int) -> str:

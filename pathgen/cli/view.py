@@ -1,0 +1,26 @@
+from typing import Any
+
+import click
+
+import pathgen
+from pathgen.cli import options, show
+
+
+@click.command("view")
+@options.source
+@click.option("--id", help="The path_id or instr_id to open at.")
+@options.results
+@click.option("--limit", default=10_000, show_default=True, help="Sample this many episodes.")
+@options.known_style
+@options.seed
+@options.out("The page.  [default: SOURCE.html]", records=False)
+@options.data
+@options.fill_paths
+def command(source: "pathgen.Dataset", out: str | None, **flags: Any) -> None:
+    """Write one HTML page for browsing a dataset offline.
+
+    SOURCE is a split or an episode file.
+    """
+    out = out or options.default_out("{env}.html", source.stem)
+    shown = pathgen.view(source, out, **flags)
+    show.facts([("episodes", f"{shown:,}"), ("wrote", show.place(out))], show.takes_stdout(out))

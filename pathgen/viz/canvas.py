@@ -1,0 +1,74 @@
+"""Making and saving figures, without pyplot and its global state."""
+
+import io
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from pathgen.errors import PathgenError, require
+from pathgen.files import StrPath, writing
+from pathgen.viz.colours import INK
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# With no dates, the same figure is the same bytes.
+_METADATA: dict[str, Any] = {"png": {}, "svg": {"Date": None}, "pdf": {"CreationDate": None}}
+_LOOK: Any = {
+    "font.size": 9,
+    "text.color": INK,
+    "text.parse_math": False,
+    "text.usetex": False,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "legend.frameon": False,
+    "lines.solid_capstyle": "round",
+    "pdf.fonttype": 42,  # Publishers refuse Type 3 fonts.
+    "svg.hashsalt": "pathgen",
+}
+
+
+def format_of(out: StrPath) -> str:
+    require("matplotlib", "plot")
+    ending = Path(out).suffix.lower().removeprefix(".")
+    if ending not in _METADATA:
+        raise PathgenError(f"Cannot draw into {out}. End its name in .png, .svg or .pdf.")
+    return ending
+
+
+@contextmanager
+def drawing(width: float, height: float, out: StrPath | None, **options: Any) -> Iterator["Figure"]:
+    """A figure of this many inches, saved to `out` when the block ends."""
+    require("matplotlib", "plot")
+    import matplotlib
+    from matplotlib.figure import Figure
+
+    with matplotlib.rc_context(_LOOK):
+        figure = Figure((width, height), **options)
+        # A notebook shows a figure by itself only once pyplot has been used.
+        figure._repr_png_ = lambda: _image(figure, "png", dpi=110)  # type: ignore[attr-defined]
+        yield figure
+        if out is not None:
+            image = _image(figure, format_of(out), dpi=200)
+            with writing(out) as stream:
+                stream.write(image)
+
+
+def _image(figure: "Figure", form: str, dpi: int) -> bytes:
+    stream = io.BytesIO()
+    figure.savefig(stream, format=form, dpi=dpi, metadata=_METADATA[form], facecolor="white")
+    return stream.getvalue()
+
+
+def plain(text: object, limit: int = 2000) -> str:
+    """On one line, and without control characters, which an SVG file cannot hold."""
+    line = " ".join("".join(it if it.isprintable() else " " for it in str(text)).split())
+    return line if len(line) <= limit else line[: limit - 1] + "…"
+
+
+def legend(figure: "Figure", handles: list[Any], labels: list[str], **options: Any) -> None:
+    made = figure.legend(handles, ["?"] * len(labels), fontsize=8, **options)
+    # Set afterwards, since matplotlib hides a label that starts with an underscore.
+    for text, label in zip(made.get_texts(), labels, strict=True):
+        text.set_text(plain(label, 32))

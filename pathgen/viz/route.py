@@ -1,0 +1,140 @@
+"""A figure of one route: its map, its height profile, its instruction and a legend."""
+
+from __future__ import annotations
+
+import textwrap
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.formats.dataset import Dataset
+from pathgen.formats.styles import style_of
+from pathgen.language.align import Span
+from pathgen.viz import overhead
+from pathgen.viz.canvas import drawing, legend, plain
+from pathgen.viz.colours import INK
+from pathgen.viz.scene import Agents, Scene, agents_of, find, scenes_of, twin_of
+from pathgen.world.geometry import SUCCESS_METRES, Floats
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# In inches.
+WIDTH, MARGIN, TITLE, PROFILE, LINE = 4.8, 0.15, 0.3, 1.0, 0.18
+CHARACTERS_A_LINE = 64
+
+
+@dataclass
+class _Panel:
+    scene: Scene
+    instr_id: str
+    legs: list[Span]
+    lines: list[tuple[str, int | None, bool]]  # The words, their leg, and whether they open it.
+
+    @classmethod
+    def of(cls, scene: Scene, index: int) -> _Panel:
+        episode, whole = scene.episode, [Span("", 0, len(scene.path) - 1)]
+        if index >= len(episode.instructions):
+            return cls(scene, str(episode.path_id), whole, [])
+        spans = scene.spans[index] or [Span(episode.instructions[index], 0, 0)]
+        legs = [span for span in spans if span.first < span.last]
+        lines = [
+            (line, legs.index(span) if span in legs else None, not row and span in legs)
+            for span in spans
+            for row, line in enumerate(textwrap.wrap(plain(span.text), CHARACTERS_A_LINE))
+        ]
+        return cls(scene, episode.instr_ids()[index], legs or whole, lines)
+
+
+def plot(
+    source: Dataset,
+    id: int | str | None = None,
+    *,
+    results: Agents = (),
+    style: StrPath | None = None,
+    out: StrPath | None = None,
+) -> Figure:
+    """Draw the episode of a path_id or an instr_id from above, beside its twin if it has one.
+
+    `results` lists agents' files, or maps their names to results.
+    """
+    episode, index = find(source, id)
+    episodes = [episode, twin] if (twin := twin_of(source, episode)) else [episode]
+    panels = [_Panel.of(it, index) for it in scenes_of(source, episodes, style_of(source, style))]
+    agents = agents_of(results, source, episodes)
+    for name, runs in agents.items():
+        if panels[0].instr_id not in runs:
+            raise PathgenError(
+                f"The results {name} lack instr_id {panels[0].instr_id}. Choose another --id."
+            )
+    walks = [
+        [runs[it.instr_id].walk if it.instr_id in runs else [] for runs in agents.values()]
+        for it in panels
+    ]
+    bounds = _bounds([it.scene for it in panels], walks)
+    across, up = np.ptp(bounds, axis=0)
+    inner = WIDTH - 2 * MARGIN
+    profile = PROFILE * any(it.scene.climbs for it in panels)
+    key = LINE * (1.6 + (len(agents) + 1) // 2)
+    words = LINE * (max(len(it.lines) for it in panels) + 0.7)
+    width, height = WIDTH * len(panels), TITLE + inner * up / across + profile + words + key
+
+    with drawing(width, height, out) as figure:
+        inches = np.array([width, height, width, height])
+        for column, panel in enumerate(panels):
+            left, bottom = column * WIDTH + MARGIN, key + words
+            box = np.divide((left, bottom + profile, inner, inner * up / across), inches)
+            axes = figure.add_axes(tuple(box), label="map")
+            overhead.draw_map(axes, panel.scene, panel.legs, walks[column], bounds)
+            title = f"{plain(panel.instr_id, 24)} in {plain(panel.scene.episode.scan, 24)}"
+            axes.set_title(title + ", its twin" * column, size=9, loc="left")
+            if profile:
+                box = np.divide((left + 0.45, bottom + 0.35, inner - 0.5, profile - 0.45), inches)
+                side = figure.add_axes(tuple(box), label="profile")
+                overhead.draw_profile(side, panel.scene, panel.legs)
+            _draw_words(figure, panel, left, bottom)
+        _draw_legend(figure, [it.scene for it in panels], list(agents))
+    return figure
+
+
+def _bounds(scenes: list[Scene], walks: list[list[list[int]]]) -> Floats:
+    """The corners of a view of everything that is drawn, at most as high as it is wide."""
+    parts = []
+    for scene, own in zip(scenes, walks, strict=True):
+        spots = scene.pose.scan.positions[:, :2]
+        parts += [spots[nodes] for nodes in (scene.path, *own)]
+        parts.append(spots[scene.path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
+    points = np.concatenate(parts)
+    size = np.ptp(points, axis=0)
+    size += 0.2 * size.max()
+    size = np.maximum(size, size[::-1] * [1, 0.6])
+    return (points.min(axis=0) + points.max(axis=0)) / 2 + [-size / 2, size / 2]
+
+
+def _draw_words(figure: Figure, panel: _Panel, left: float, top: float) -> None:
+    inches = figure.dpi_scale_trans
+    indent = 0.22 * bool(panel.legs[0].text)
+    for row, (line, leg, opens) in enumerate(panel.lines):
+        y, colour = top - LINE * (row + 1), INK if leg is None else overhead.leg_colour(leg)
+        figure.text(left + indent, y, line, color=colour, va="center", transform=inches)
+        if opens and leg is not None:
+            overhead.draw_number(figure, left + 0.08, y, leg, transform=inches)
+
+
+def _draw_legend(figure: Figure, scenes: list[Scene], agents: list[str]) -> None:
+    from matplotlib.lines import Line2D
+
+    marks = {"start, heading": overhead.START}
+    if scenes[0].has_goal:
+        marks[f"goal, {SUCCESS_METRES:g} m"] = overhead.GOAL | {"ms": 12}
+    if any(turn.alternatives for scene in scenes for turn in scene.turns):
+        marks["counterfactual turn, other ways"] = overhead.TURN | overhead.OTHER_WAY
+    handles = [Line2D([], [], **look) for look in marks.values()]
+    legend(figure, handles, list(marks), loc="lower center", ncols=3, columnspacing=1.2)
+    if agents:
+        handles = [Line2D([], [], **overhead.agent_look(index)) for index in range(len(agents))]
+        place = {"loc": "lower center", "bbox_to_anchor": (0.5, LINE / figure.get_figheight())}
+        legend(figure, handles, agents, ncols=2, handlelength=3.5, **place)

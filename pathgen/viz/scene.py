@@ -1,0 +1,90 @@
+"""What there is to draw of an episode, for figures and the viewer alike."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from pathgen.analysis.turns import Junction, junctions
+from pathgen.episode import Episode
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath
+from pathgen.formats.dataset import Dataset
+from pathgen.formats.results import Results, Run, runs_of
+from pathgen.language.align import Span, align
+from pathgen.language.follow import Pose
+from pathgen.language.style import Style
+from pathgen.world.geometry import SUCCESS_METRES
+
+Agents = Mapping[str, Results] | Iterable[StrPath] | StrPath
+
+
+@dataclass
+class Scene:
+    """`spans` has each instruction's sentences, or None where it is not a true text of ours."""
+
+    episode: Episode
+    pose: Pose
+    path: list[int]
+    turns: list[Junction]
+    spans: list[list[Span] | None]
+
+    @classmethod
+    def of(cls, source: Dataset, episode: Episode, style: Style) -> "Scene":
+        scan = source.scan_of(episode)
+        path = source.nodes_of(episode, scan)
+        pose = Pose.of(scan, path[0], episode.heading)
+        spans = [align(text, pose, path, style) for text in episode.instructions]
+        return cls(episode, pose, path, list(junctions(scan, path)), spans)
+
+    @property
+    def has_goal(self) -> bool:
+        return len(self.path) > 1
+
+    @property
+    def climbs(self) -> bool:
+        exits = self.pose.scan.exits
+        return any(exits[a][b].slope for a, b in zip(self.path, self.path[1:], strict=False))
+
+    def succeeds(self, run: Run) -> bool | None:
+        error = self.pose.scan.distances_from(self.path[-1])[run.nodes[-1]]
+        return bool(error < SUCCESS_METRES) if self.has_goal else None
+
+
+def scenes_of(source: Dataset, episodes: list[Episode], style: Style) -> list[Scene]:
+    source.by_scan([episode for episode in episodes if len(episode.path) > 1])  # Refuses jumps.
+    return [Scene.of(source, episode, style) for episode in episodes]
+
+
+def find(source: Dataset, id: int | str | None) -> tuple[Episode, int]:
+    """The episode of a path_id or an instr_id, or the first one, and which instruction is meant."""
+    example = None
+    for episode in source:
+        if id is None or str(id) == str(episode.path_id):
+            return episode, 0
+        if str(id) in (instr_ids := episode.instr_ids()):
+            return episode, instr_ids.index(str(id))
+        example = episode.path_id if example is None else example
+    if example is None:
+        raise PathgenError(f"{source.name} has no episodes. Give a source that has some.")
+    raise PathgenError(
+        f"{source.name} has no path_id or instr_id {id}. Give one that it has, such as {example}."
+    )
+
+
+def twin_of(source: Dataset, episode: Episode) -> Episode | None:
+    if "twin_id" not in episode.extra:
+        return None
+    return next((it for it in source if str(it.path_id) == str(episode.extra["twin_id"])), None)
+
+
+def agents_of(
+    results: Agents, source: Dataset, episodes: list[Episode]
+) -> dict[str, dict[str, Run]]:
+    """Each agent's runs by instr_id. A file's name is its agent's, with the folder if need be."""
+    if not isinstance(results, Mapping):
+        files = [results] if isinstance(results, str | os.PathLike) else list(results)
+        stems = [Path(str(file).removesuffix(".gz")).stem for file in files]
+        names = stems if len(set(stems)) == len(stems) else list(map(str, files))
+        results = dict(zip(names, files, strict=True))
+    return {str(name): runs_of(it, source, episodes) for name, it in results.items()}

@@ -1,0 +1,127 @@
+"""One self-contained page for browsing a dataset. Its markup, style and script are in page/."""
+
+import heapq
+from importlib.resources import files
+from string import Template
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from pathgen.chance import key_of
+from pathgen.episode import Episode
+from pathgen.errors import PathgenError, warn
+from pathgen.files import StrPath, writing
+from pathgen.formats.dataset import Dataset
+from pathgen.formats.meta import inherited
+from pathgen.formats.results import Run
+from pathgen.formats.styles import style_of
+from pathgen.viz import colours
+from pathgen.viz.scene import Agents, Scene, agents_of, find, scenes_of
+from pathgen.world.floors import floors_of
+from pathgen.world.geometry import SUCCESS_METRES
+from pathgen.world.scan import Scan
+
+LIMIT = 10_000
+
+
+def view(
+    source: Dataset,
+    out: StrPath,
+    *,
+    id: int | str | None = None,
+    results: Agents = (),
+    limit: int = LIMIT,
+    style: StrPath | None = None,
+    seed: int = 0,
+) -> int:
+    """Write the page, and return how many episodes it holds: at most a sample of `limit`."""
+    if limit < 1:
+        raise PathgenError(f"--limit is {limit}. Give 1 or more.")
+    opening, index = find(source, id)
+    episodes, total = _sample(source, limit, seed, None if id is None else opening)
+    if len(episodes) < total:
+        warn(f"The page shows a sample of {len(episodes):,} of {total:,} episodes. See --limit.")
+    scenes = scenes_of(source, episodes, style_of(source, style))
+    agents = agents_of(results, source, episodes)
+    for name, runs in agents.items():
+        if not runs:
+            raise PathgenError(f"The results {name} have no instr_id of {source.name}. Check both.")
+    scans = {scene.episode.scan: scene.pose.scan for scene in scenes}
+    numbers = {name: number for number, name in enumerate(sorted(scans))}
+    content = {
+        "name": source.name,
+        "total": total,
+        "open": None if id is None else [episodes.index(opening), index],
+        "terms": inherited(source.meta, source.data, scans).get("terms"),
+        "colours": {"legs": colours.LEGS, "agents": colours.AGENTS},
+        "radius": SUCCESS_METRES,
+        "agents": list(agents),
+        "scans": [_scan(scans[name]) for name in numbers],
+        "episodes": [_episode(it, numbers[it.episode.scan], agents) for it in scenes],
+    }
+    folder = files("pathgen.viz") / "page"
+    parts = {end: (folder / f"viewer.{end}").read_text("utf-8") for end in ("html", "css", "js")}
+    # With no "<", nothing in the data can end its element.
+    data = msgspec.json.encode(content).decode().replace("<", "\\u003c")
+    with writing(out) as stream:
+        stream.write(Template(parts["html"]).substitute(parts, data=data).encode())
+    return len(episodes)
+
+
+def _sample(
+    source: Dataset, limit: int, seed: int, opening: Episode | None
+) -> tuple[list[Episode], int]:
+    """In the source's order, and with twins together."""
+    total = 0
+
+    def rank(entry: tuple[int, Episode]) -> int:
+        nonlocal total
+        total, episode = entry
+        names = str(episode.path_id), str(episode.extra.get("twin_id", episode.path_id))
+        if opening and str(opening.path_id) in names:
+            return -2 if episode == opening else -1
+        return key_of(int(seed), min(names))
+
+    chosen = heapq.nsmallest(limit, enumerate(source, start=1), key=rank)
+    return [episode for _, episode in sorted(chosen)], total
+
+
+def _scan(scan: Scan) -> dict[str, Any]:
+    links = np.stack([scan.edge_start, scan.edge_end], axis=1)[scan.edge_start < scan.edge_end]
+    return {
+        "name": scan.name,
+        "viewpoints": scan.viewpoints,
+        "positions": scan.positions.round(2).tolist(),
+        "floors": floors_of(scan).tolist(),
+        "rooms": scan.rooms,
+        "links": links.tolist(),
+    }
+
+
+def _episode(scene: Scene, scan: int, agents: dict[str, dict[str, Run]]) -> dict[str, Any]:
+    episode = scene.episode
+
+    def outcome(run: Run | None) -> dict[str, Any] | None:
+        return {"walk": run.walk, "success": scene.succeeds(run)} if run else None
+
+    said = zip(episode.instr_ids(), episode.instructions, scene.spans, strict=True)
+    return {
+        "id": str(episode.path_id),
+        "twin": str(episode.extra["twin_id"]) if "twin_id" in episode.extra else None,
+        "scan": scan,
+        "path": scene.path,
+        "facing": scene.pose.facing,
+        "stairs": scene.climbs,
+        "turns": [
+            [it.step, [nodes[0] for nodes in it.alternatives.values()]] for it in scene.turns
+        ],
+        "said": [
+            {
+                "id": instr_id,
+                "spans": spans or [(text, 0, 0)],
+                "runs": [outcome(runs.get(instr_id)) for runs in agents.values()],
+            }
+            for instr_id, text, spans in said
+        ],
+    }

@@ -1,0 +1,113 @@
+import json
+import re
+from itertools import islice, pairwise
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+import pathgen
+from pathgen.world.floors import floors_of
+from tests.reference import corridor, dataset, episode
+
+
+def drawn(axes, gid):
+    """The lines of one kind in pixels, which run right and up."""
+    axes.apply_aspect()
+    lines = (line for line in axes.lines if line.get_gid() == gid)
+    return [(axes.transData.transform(line.get_xydata()), line.get_color()) for line in lines]
+
+
+def test_a_left_in_the_words_is_a_left_in_the_picture():
+    source, checked = pathgen.read("demo"), 0
+    for it in islice(source, 0, None, 16):
+        figure = pathgen.plot(source, it.path_id)
+        axes = figure.axes[0]
+        legs = drawn(axes, "leg")
+        arrow = next(text for text in axes.texts if text.get_gid() == "heading")
+        heading = axes.transData.transform([arrow.xyann, arrow.xy])
+        sentences = [text for text in figure.texts if not text.get_text().isdigit()]
+        moves = pairwise([heading, *(points for points, _ in legs)])
+        for (before, after), (_, colour), sentence in zip(moves, legs, sentences[:-1], strict=True):
+            assert sentence.get_color() == colour
+            (ax, ay), (bx, by) = before[-1] - before[-2], after[1] - after[0]
+            if side := re.search("left|right", sentence.get_text()):
+                assert (ax * by - ay * bx > 0) == (side[0] == "left")
+                checked += 1
+    assert checked > 20
+
+
+def test_the_scale_bar_is_true_in_both_directions():
+    house = corridor((0, 0), (0, 4), (8, 4))
+    axes = pathgen.plot(dataset(house, episode(house, instructions=["Go."]))).axes[0]
+    ((bar, _),), ((route, _),) = drawn(axes, "scale"), drawn(axes, "leg")
+    metres = next(int(it.get_text()[:-2]) for it in axes.texts if it.get_text().endswith(" m"))
+    lengths = np.hypot(*np.diff(route, axis=0).T) / np.ptp(bar[:, 0]) * metres
+    assert lengths == pytest.approx([4, 8])
+
+
+def test_a_profile_only_for_climbs_and_a_panel_for_a_twin():
+    def panels(source):
+        return [axes.get_label() for axes in pathgen.plot(source).axes]
+
+    flat, steep = corridor((0, 0), (0, 2)), corridor((0, 0), (0, 2, 1))
+    assert panels(dataset(flat, episode(flat))) == ["map"]
+    assert panels(dataset(steep, episode(steep))) == ["map", "profile"]
+    assert panels(pathgen.pairs("demo", n=1)).count("map") == 2
+
+
+def test_floors_of_the_demo_houses():
+    assert [floors_of(pathgen.Data().scan(f"demo-{k}")).max() + 1 for k in range(4)] == [2, 1, 3, 2]
+
+
+def test_users_text_stays_text(tmp_path):
+    house, text = corridor((0, 0), (0, 2)), "Pay $\\frac{1$ <b>\x00now"
+    source = dataset(house, episode(house, instructions=[text], path_id="$x^$"))
+    agents = {"_mine $": pathgen.baseline("shortest", source)}
+    for name in "a.svg", "b.svg":
+        figure = pathgen.plot(source, results=agents, out=tmp_path / name)
+    assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
+    ElementTree.parse(tmp_path / "a.svg")
+    assert figure.texts[0].get_text() == "Pay $\\frac{1$ <b> now"
+    assert [it.get_text() for it in figure.legends[1].get_texts()] == ["_mine $"]
+
+
+def test_commands(run, tmp_path):
+    for agent in "rules", "random":
+        results = pathgen.baseline(agent, pathgen.read("demo"))
+        (tmp_path / f"{agent}.json").write_text(json.dumps(results))
+    run("plot", "demo", "--id", "7_2", "--results", "random.json", "--out", "a.pdf")
+    run("diagnose", "rules.json", "swap=random.json", "--on", "demo", "--plot", "b.png")
+    assert "R2R is not drawn" in run("counterfactuals", "demo", "--plot", "c.svg").stderr
+    for name, start in ("a.pdf", b"%PDF"), ("b.png", b"\x89PNG"), ("c.svg", b"<?xml"):
+        assert (tmp_path / name).read_bytes().startswith(start)
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        (["plot", "demo", "--id", "0"], "no path_id or instr_id 0"),
+        (["plot", "demo", "--out", "a.gif"], ".png, .svg or .pdf"),
+        (["stats", "demo", "--plot", "a.txt"], ".png, .svg or .pdf"),
+    ],
+)
+def test_refusals(run, tmp_path, words, message):
+    result = run(*words)
+    assert (result.exit_code, message in result.stderr) == (2, True)
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_missing_extra_is_named(run, monkeypatch):
+    monkeypatch.setattr("pathgen.errors.find_spec", lambda _: None)
+    assert "pip install '.[plot]'" in run("plot", "demo").stderr
+
+
+def test_distributions_by_hand():
+    house = corridor((0, 0), (0, 2), (-2, 2), (-4.5, 2))
+    with pytest.warns(UserWarning, match="R2R is not drawn"):
+        angles, lengths, *_ = pathgen.plot_distributions(dataset(house, episode(house))).axes
+    for axes, expected in (angles, {-90: 50, 0: 50}), (lengths, {6: 100}):
+        shares, edges, _ = axes.patches[0].get_data()
+        assert {
+            edge: share for share, edge in zip(shares, edges, strict=False) if share
+        } == expected
