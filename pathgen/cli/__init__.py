@@ -22,7 +22,7 @@ COMMANDS = (
     *("sample", "describe", "pairs", "join", "negatives"),
     *("export", "check", "verify", "counterfactuals"),
     *("stats", "ablate", "score", "diagnose"),
-    *("plot", "view", "data"),
+    *("plot", "view", "agent", "data"),
 )
 
 

@@ -14,7 +14,7 @@ Command = Callable[..., None]
 TRAINERS = (
     "r2r, envdrop, recurrent-vln-bert, duet, duet-pretrain, hamt, hamt-pretrain, vln-bert, vln-ce"
 )
-FILE_FLAGS = {"source", "sources", "results", "exclude", "style", "vocab", "scans"}
+FILE_FLAGS = {"source", "sources", "results", "exclude", "style", "vocab", "scans", "rooms", "features"}
 
 
 def data(command: Command) -> Command:
@@ -29,7 +29,8 @@ def data(command: Command) -> Command:
     @click.option("--scans", metavar="PATH", help="Other houses: a graph file or a folder of them.")
     @wraps(command)
     def with_data(folder: str | None, scans: str | None, **flags: Any) -> None:
-        command(data=pathgen.Data(folder, scans), **flags)
+        labels = {name: flags.pop(name) for name in ("rooms",) if name in flags}
+        command(data=pathgen.Data(folder, scans, **labels), **flags)
 
     return with_data
 
@@ -194,6 +195,9 @@ class Shard(click.ParamType):
 source = click.argument("source")
 sources = click.argument("sources", nargs=-1, required=True, metavar="SOURCE...")
 renumber = click.option("--renumber", is_flag=True, help="Give every episode a new path_id.")
+rooms = click.option(
+    "--rooms", metavar="PATH", help="Room labels: .house, panorama_to_region or CSV files."
+)
 results = click.option(
     "--results", multiple=True, metavar="FILE", help="Add an agent's trajectories. Repeatable."
 )

@@ -5,15 +5,17 @@ from collections.abc import Iterable
 from functools import cached_property
 from pathlib import Path
 
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.world import demo
 from pathgen.world.graph_files import graph_files_in, read_scan, scan_name
+from pathgen.world.rooms import UNKNOWN, Labels, downloaded_labels, own_labels
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
 SPLITS = ("train", "val_seen", "val_unseen", "test")
 DEMO = "demo"
+ROOM_LABELS = "labels/house_pano_info.json"
 GET_DATA = "Run `pathgen data download`, or point --data (or PATHGEN_DATA) at a folder that has it."
 
 # Ours, Matterport3DSimulator's and DUET's.
@@ -33,10 +35,15 @@ class Data:
 
     `folder` holds Matterport's graphs and R2R. It defaults to PATHGEN_DATA, then to the cache that
     `download` fills. `scans` adds other houses: a graph file, a folder of them, or Scan objects.
+    `rooms` is a file or folder of room labels, which go before any others.
     """
 
     def __init__(
-        self, folder: StrPath | None = None, scans: StrPath | Iterable[Scan] | None = None
+        self,
+        folder: StrPath | None = None,
+        scans: StrPath | Iterable[Scan] | None = None,
+        *,
+        rooms: StrPath | None = None,
     ) -> None:
         if folder is not None:
             self.origin, self._folder = "--data", os.fspath(folder)
@@ -45,6 +52,7 @@ class Data:
         else:
             self.origin, self._folder = "cache", ""
         self.own_scans = {} if scans is None else _own_scans(scans)
+        self._own_rooms = {} if rooms is None else own_labels(rooms)
         self._cache: dict[str, Scan] = {}
         self._in_use: dict[str, Scan] = {}
         self._viewpoints = 0
@@ -88,6 +96,27 @@ class Data:
                 self._in_use.pop(next(iter(self._in_use))).shed()
             self._in_use[name] = self._cache[name]
         return self._cache[name]
+
+    def rooms_of(self, scan: Scan) -> list[str]:
+        """Each viewpoint's kind of room, or an empty string where that is not known."""
+        downloaded = {} if scan.rooms else self._downloaded_rooms.get(scan.name, {})
+        usual = scan.rooms or [downloaded.get(it, UNKNOWN) for it in scan.viewpoints]
+        own = self._own_rooms.get(scan.name, {})
+        if own and not own.keys() & scan.node_of.keys():
+            warn(f"--rooms names no viewpoint that scan {scan.name} has.")
+        pairs = list(zip(scan.viewpoints, usual, strict=True))
+        if changed := [(at, kind) for at, kind in pairs if kind and own.get(at, "") not in ("", kind)]:
+            at, kind = changed[0]
+            warn(
+                f"--rooms overrules other labels for {len(changed):,} viewpoints of {scan.name}: "
+                f"{at} is {own[at]}, not {kind}."
+            )
+        return [own.get(at, kind) for at, kind in pairs]
+
+    @cached_property
+    def _downloaded_rooms(self) -> Labels:
+        file = self.find(ROOM_LABELS)
+        return downloaded_labels(file) if file else {}
 
     def has(self, name: str) -> bool:
         """Whether there is a graph of that name."""

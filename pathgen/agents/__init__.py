@@ -1,0 +1,13 @@
+"""Small PyTorch agents that train on the graphs alone. docs/agents.md is the guide."""
+
+from pathgen.errors import require
+
+for _module in "torch", "safetensors", "h5py":
+    require(_module, "agents")
+
+from pathgen.agents.explaining import explain  # noqa: E402
+from pathgen.agents.running import run  # noqa: E402
+from pathgen.agents.speaking import describe  # noqa: E402
+from pathgen.agents.training import train  # noqa: E402
+
+__all__ = ["describe", "explain", "run", "train"]

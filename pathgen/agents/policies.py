@@ -1,0 +1,120 @@
+"""The two policies that choose one action at a time."""
+
+import math
+from abc import ABC, abstractmethod
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from pathgen.agents.encoder import (
+    WORD_SIZE,
+    Listener,
+    PathEncoder,
+    Reading,
+    Seen,
+    TextEncoder,
+    attend,
+    drop_channels,
+)
+from pathgen.agents.senses import Senses
+from pathgen.agents.tasks import END, PAD
+from pathgen.agents.world import STOP, Trails
+from pathgen.world.geometry import Ints
+
+
+class Policy(nn.Module, ABC):
+    def __init__(self, senses: int, width: int) -> None:
+        super().__init__()
+        self.paths = PathEncoder(senses, width)
+
+    @abstractmethod
+    def read(self, tokens: Ints) -> Reading: ...
+
+    @abstractmethod
+    def scores(self, reading: Reading, seen: Seen) -> Tensor:
+        """One for each way of `seen`. The policy is their softmax at each step."""
+
+    def log_probs(self, senses: Senses, reading: Reading, trails: Trails, last: bool) -> Tensor:
+        """Steps x actions, for every step of every walk in turn, or for the `last` of each."""
+        seen, tensor = self.paths(senses, trails), self.paths.tensor
+        if last:
+            seen = seen.only(seen.step == tensor(trails.sizes - 1)[seen.walk])
+        scores = self.scores(reading.take(tensor(trails.rows)), seen)
+        row = (seen.action == STOP).cumsum(dim=0) - 1  # Each step's ways begin with its STOP.
+        table = scores.new_full((int(row[-1]) + 1, senses.world.ways.shape[1]), -torch.inf)
+        return table.index_put((row, seen.action), scores).log_softmax(dim=1)
+
+
+class Follower(Policy):
+    """Discriminative: scores each way against what it has heard."""
+
+    def __init__(self, words: int, senses: int, width: int) -> None:
+        super().__init__(senses, width)
+        self.text, self.listener = TextEncoder(words, width), Listener(width)
+
+    def read(self, tokens: Ints) -> Reading:
+        return self.text(tokens)
+
+    def scores(self, reading: Reading, seen: Seen) -> Tensor:
+        wanted = self.listener(seen.history, reading)
+        at = seen.walk * wanted.shape[1] + seen.step
+        return (wanted.flatten(0, 1).index_select(0, at) * seen.ways).sum(dim=1)
+
+
+class Speaker(Policy):
+    """Generative (Kurita and Cho): a way's score is log p(instruction | the walk so far, the way).
+
+    A word is chosen as a column of a square table and then a row, since a softmax over all words
+    for every way would take most of the time.
+    """
+
+    def __init__(self, words: int, senses: int, width: int) -> None:
+        super().__init__(senses, width)
+        self.words, self.side = words, math.isqrt(words - 1) + 1
+        self.embed = nn.Embedding(words, WORD_SIZE)
+        self.lstm = nn.LSTM(WORD_SIZE, width, batch_first=True)
+        self.take = nn.GRUCell(width, width)
+        self.query, self.prior = nn.Linear(width, width), nn.Linear(width, width)
+        self.value = nn.Linear(width, width, bias=False)
+        self.column, self.row = nn.Linear(width, self.side), nn.Linear(width, self.side)
+        self.given = nn.Embedding(self.side, width)
+
+    def read(self, tokens: Ints) -> Reading:
+        """A token's state knows the tokens before it."""
+        before = np.column_stack([np.full(len(tokens), END), tokens[:, :-1]])
+        states, _ = self.lstm(self.embed(self.paths.tensor(before)))
+        return Reading(self.paths.tensor(tokens), drop_channels(states, self.training))
+
+    def scores(self, reading: Reading, seen: Seen) -> Tensor:
+        return self.token_log_probs(reading, seen).sum(dim=1)
+
+    def token_log_probs(self, reading: Reading, seen: Seen) -> Tensor:
+        """Ways x tokens."""
+        hidden, tokens = self.hidden(reading.states, seen), reading.tokens[seen.walk]
+        column, row = tokens % self.side, tokens // self.side
+        given = self.given(reading.tokens % self.side).index_select(0, seen.walk)
+        columns = self.column(hidden.relu()).log_softmax(dim=2).gather(2, column[..., None])
+        rows = self.row((hidden + given).relu()).log_softmax(dim=2).gather(2, row[..., None])
+        return (columns + rows)[..., 0] * (tokens != PAD)
+
+    def word_log_probs(self, hidden: Tensor) -> Tensor:
+        """Of every word, for each row of `hidden`."""
+        columns = self.column(hidden.relu()).log_softmax(dim=1)
+        rows = self.row((hidden[:, None] + self.given.weight).relu()).log_softmax(dim=2)
+        return (columns[..., None] + rows).mT.flatten(1)[:, : self.words]
+
+    def hidden(self, states: Tensor, seen: Seen) -> Tensor:
+        """Ways x tokens x width: each token attends to the walk so far, and to the way taken."""
+        history = seen.history.index_select(0, seen.walk)
+        taken = self.take(seen.ways, history[torch.arange(len(history)), seen.step])
+        memory = self.value(torch.cat([taken[:, None], history], dim=1))
+        present = torch.arange(memory.shape[1], device=memory.device) <= seen.step[:, None] + 1
+        queries, prior = (it(states).index_select(0, seen.walk) for it in (self.query, self.prior))
+        return prior + attend(queries, memory, present)
+
+    def arrived(self, senses: Senses, trails: Trails) -> Seen:
+        """Whole walks, each with the one way of stopping at its end."""
+        seen = self.paths(senses, trails)
+        last = seen.step == self.paths.tensor(trails.sizes - 1)[seen.walk]
+        return seen.only(last & (seen.action == STOP))
