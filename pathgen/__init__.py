@@ -36,6 +36,7 @@ _HOMES = {
     "plot": "viz.route",
     "plot_diagnosis": "viz.charts",
     "plot_distributions": "viz.charts",
+    "plot_explanation": "viz.charts",
     "read": "generate.sources",
     "sample": "generate.sample",
     "score": "analysis.score",
@@ -76,6 +77,7 @@ if TYPE_CHECKING:
     from pathgen.generate.sources import read as read
     from pathgen.viz.charts import plot_diagnosis as plot_diagnosis
     from pathgen.viz.charts import plot_distributions as plot_distributions
+    from pathgen.viz.charts import plot_explanation as plot_explanation
     from pathgen.viz.route import plot as plot
     from pathgen.viz.viewer import view as view
     from pathgen.world.data import Data as Data

@@ -21,6 +21,7 @@ from pathgen.world.geometry import Bools
 
 FORMAT = 1
 FILE = "agent.safetensors"
+STEP_LIMIT = 20
 OPTIMIZER = "optimizer."
 _MODELS = {
     "discriminative": {"follower": Follower},
@@ -56,6 +57,10 @@ class Agent(nn.ModuleDict):
     def policy(self) -> Policy:
         """The model that takes steps."""
         return getattr(self, "generative" if "generative" in self else "follower")
+
+    @property
+    def step_limit(self) -> int:
+        return max(STEP_LIMIT, self.card.longest_path + 4)
 
     def batch(self, tasks: list[Task], mirrored: Bools | None = None) -> Batch:
         batch = Batch.of(tasks, self.ids, mirrored)
@@ -119,14 +124,20 @@ def computing(device: str) -> Iterator[torch.device]:
     """On one thread, which is fastest for models this small and the same on any number of cores.
     The caller's threads and random numbers are restored."""
     try:
-        chosen = torch.device("cuda" if torch.cuda.is_available() else "cpu") if device == "auto" else torch.device(device)
+        chosen = (
+            torch.device("cuda" if torch.cuda.is_available() else "cpu")
+            if device == "auto"
+            else torch.device(device)
+        )
         torch.zeros(1, device=chosen).item()
     except (RuntimeError, AssertionError, ImportError):
         raise PathgenError(f"PyTorch cannot use --device {device} here. Choose cpu.") from None
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
+    torch.set_flush_denormal(True)
     try:
         with torch.random.fork_rng([chosen] if chosen.type == "cuda" else []):
             yield chosen
     finally:
         torch.set_num_threads(threads)
+        torch.set_flush_denormal(False)

@@ -5,14 +5,14 @@ from typing import NamedTuple
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
 
 from pathgen.agents.senses import Senses
 from pathgen.agents.tasks import END, PAD, UNKNOWN
 from pathgen.agents.world import Trails
 from pathgen.world.geometry import Ints
 
-WORD_SIZE = 64
+WORD_SIZE = 48
+COUNTED_STEPS = 16
 WORD_DROPOUT = 0.1
 DROPOUT = 0.2
 
@@ -42,12 +42,13 @@ class Reading(NamedTuple):
 
 
 class PathEncoder(nn.Module):
-    """An LSTM over the way by which each viewpoint was reached, and the mean of its ways out."""
+    """Each step of a walk: its number, the way by which it was reached, and its ways out."""
 
     def __init__(self, senses: int, width: int) -> None:
         super().__init__()
         self.way = nn.Linear(senses, width)
-        self.lstm = nn.LSTM(2 * width, width, batch_first=True)
+        self.mix = nn.Linear(2 * width, width)
+        self.count = nn.Parameter(0.1 * torch.randn(COUNTED_STEPS, width))
 
     def forward(self, senses: Senses, trails: Trails) -> Seen:
         nodes, live, facing = trails.nodes, trails.live, trails.facings(senses.world)
@@ -63,10 +64,11 @@ class PathEncoder(nn.Module):
         )
         arrival, ways = self.way(self.tensor(values)).relu().split([len(here), len(at)])
         around = torch.zeros_like(arrival).index_add(0, self.tensor(at), ways) / 4
-        inputs = arrival.new_zeros(live.size, self.lstm.input_size).index_copy(
-            0, self.tensor(np.flatnonzero(live)), torch.cat([arrival, around], dim=1)
+        steps = arrival.new_zeros(live.size, arrival.shape[1]).index_copy(
+            0, self.tensor(np.flatnonzero(live)), self.mix(torch.cat([arrival, around], dim=1))
         )
-        history, _ = self.lstm(inputs.view(*live.shape, -1))
+        numbers = self.tensor(np.arange(live.shape[1]).clip(max=COUNTED_STEPS - 1))
+        history = steps.view(*live.shape, -1) + self.count.index_select(0, numbers)
         return Seen(history, ways, *map(self.tensor, (walk[at], step[at], action)))
 
     def tensor(self, array: np.ndarray) -> Tensor:
@@ -74,35 +76,30 @@ class PathEncoder(nn.Module):
 
 
 class TextEncoder(nn.Module):
-    """A BiLSTM. Reversing each text by hand is several times faster on a CPU than packing."""
+    """A BiLSTM whose directions differ in their word vectors alone, so that both are one call."""
 
     def __init__(self, words: int, width: int) -> None:
         super().__init__()
-        self.embed = nn.Embedding(words, WORD_SIZE)
+        self.words, self.embed = words, nn.Embedding(2 * words, WORD_SIZE)
         nn.init.normal_(self.embed.weight, std=0.3)
-        self.ahead = nn.LSTM(WORD_SIZE, width // 2, batch_first=True)
-        self.back = nn.LSTM(WORD_SIZE, width // 2, batch_first=True)
+        self.lstm = nn.LSTM(WORD_SIZE, width // 2, batch_first=True)
 
     def forward(self, ids: Ints) -> Reading:
         tokens = torch.as_tensor(ids, device=self.embed.weight.device)
         if self.training:
             dropped = torch.rand(tokens.shape, device=tokens.device) < WORD_DROPOUT
             tokens = tokens.masked_fill(dropped & (tokens > END), UNKNOWN)
-        count, length = tokens.shape
-        places = torch.arange(count * length, device=tokens.device).view(count, length)
-        mirror = 2 * places[:, :1] + (tokens != PAD).sum(dim=1, keepdim=True) - 1 - places
-        order = torch.where(tokens != PAD, mirror, places).flatten()
-
-        def reverse(values: Tensor) -> Tensor:
-            return values.flatten(0, 1).index_select(0, order).view(count, length, -1)
-
-        words = self.embed(tokens)
-        states = torch.cat([self.ahead(words)[0], reverse(self.back(reverse(words))[0])], dim=2)
-        return Reading(tokens, drop_channels(states, self.training))
+        places = np.arange(ids.size).reshape(ids.shape)
+        mirror = 2 * places[:, :1] + (ids != PAD).sum(axis=1, keepdims=True) - 1 - places
+        reverse = torch.as_tensor(np.where(ids != PAD, mirror, places), device=tokens.device)
+        both = torch.cat([tokens, tokens.take(reverse) + self.words])
+        ahead, back = self.lstm(self.embed(both))[0].chunk(2)
+        back = back.flatten(0, 1).index_select(0, reverse.flatten()).view(ahead.shape)
+        return Reading(tokens, drop_channels(torch.cat([ahead, back], dim=2), self.training))
 
 
 class Listener(nn.Module):
-    """Attends to the text at each step, keeps track of what was heard, and attends again."""
+    """Finds each step in the text, keeps track of what was heard, and listens for what is next."""
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -113,7 +110,7 @@ class Listener(nn.Module):
     def forward(self, history: Tensor, reading: Reading) -> Tensor:
         words, present = reading.states, reading.tokens != PAD
         heard = attend(self.first(history), words, present)
-        states, _ = self.lstm(torch.cat([drop_channels(history, self.training), heard], dim=2))
+        states, _ = self.lstm(torch.cat([history, heard], dim=2))
         heard = attend(self.second(states), words, present)
         return self.out(drop_channels(torch.cat([states, heard], dim=2), self.training))
 
@@ -128,4 +125,4 @@ def drop_channels(sequences: Tensor, training: bool) -> Tensor:
     """Dropout with one mask for a whole sequence, which needs far fewer random numbers."""
     if not training:
         return sequences
-    return sequences * functional.dropout(torch.ones_like(sequences[:, :1]), DROPOUT)
+    return sequences * ((torch.rand_like(sequences[:, :1]) >= DROPOUT) / (1 - DROPOUT))

@@ -35,9 +35,12 @@ class Policy(nn.Module, ABC):
     def scores(self, reading: Reading, seen: Seen) -> Tensor:
         """One for each way of `seen`. The policy is their softmax at each step."""
 
+    def see(self, senses: Senses, trails: Trails) -> Seen:
+        return self.paths(senses, trails)
+
     def log_probs(self, senses: Senses, reading: Reading, trails: Trails, last: bool) -> Tensor:
         """Steps x actions, for every step of every walk in turn, or for the `last` of each."""
-        seen, tensor = self.paths(senses, trails), self.paths.tensor
+        seen, tensor = self.see(senses, trails), self.paths.tensor
         if last:
             seen = seen.only(seen.step == tensor(trails.sizes - 1)[seen.walk])
         scores = self.scores(reading.take(tensor(trails.rows)), seen)
@@ -74,11 +77,16 @@ class Speaker(Policy):
         self.words, self.side = words, math.isqrt(words - 1) + 1
         self.embed = nn.Embedding(words, WORD_SIZE)
         self.lstm = nn.LSTM(WORD_SIZE, width, batch_first=True)
+        self.walk = nn.LSTM(width, width, batch_first=True)
         self.take = nn.GRUCell(width, width)
         self.query, self.prior = nn.Linear(width, width), nn.Linear(width, width)
         self.value = nn.Linear(width, width, bias=False)
         self.column, self.row = nn.Linear(width, self.side), nn.Linear(width, self.side)
         self.given = nn.Embedding(self.side, width)
+
+    def see(self, senses: Senses, trails: Trails) -> Seen:
+        seen = self.paths(senses, trails)
+        return seen._replace(history=self.walk(seen.history)[0])
 
     def read(self, tokens: Ints) -> Reading:
         """A token's state knows the tokens before it."""
@@ -115,6 +123,6 @@ class Speaker(Policy):
 
     def arrived(self, senses: Senses, trails: Trails) -> Seen:
         """Whole walks, each with the one way of stopping at its end."""
-        seen = self.paths(senses, trails)
+        seen = self.see(senses, trails)
         last = seen.step == self.paths.tensor(trails.sizes - 1)[seen.walk]
         return seen.only(last & (seen.action == STOP))

@@ -9,6 +9,7 @@ from torch import Tensor
 from pathgen.agents.encoder import Reading
 from pathgen.agents.policies import Policy
 from pathgen.agents.senses import Senses
+from pathgen.agents.settings import Settings
 from pathgen.agents.tasks import Batch
 from pathgen.agents.teachers import teacher_of
 from pathgen.agents.world import STOP, Trails, World
@@ -16,12 +17,11 @@ from pathgen.world.geometry import Floats, Ints
 
 # From walks so far to the log-probability of each next action.
 Pilot = Callable[[Trails], Floats]
-SAMPLED_SHARE = 1 / 3
-SPARE_STEPS = 2
+SPARE_STEPS = 1
 
 
 def pilot_of(policy: Policy, senses: Senses, reading: Reading) -> Pilot:
-    @torch.no_grad()
+    @torch.inference_mode()
     def pilot(trails: Trails) -> Floats:
         return policy.log_probs(senses, reading, trails, last=True).cpu().numpy()
 
@@ -46,20 +46,20 @@ def greedy(pilot: Pilot, world: World, starts: Trails, limit: int) -> Trails:
 
 
 def imitation_loss(
-    policy: Policy, senses: Senses, batch: Batch, teacher: str, random: np.random.Generator
+    policy: Policy, senses: Senses, batch: Batch, settings: Settings, random: np.random.Generator
 ) -> Tensor:
     """The mean over steps of -log p(the teacher's action).
 
     At each step one coin decides for the whole batch whether the teacher or the agent moves.
     """
     world, reading = senses.world, policy.read(batch.tokens)
-    teach, pilot = teacher_of(teacher, world, batch), pilot_of(policy, senses, reading)
+    teach, pilot = teacher_of(settings.teacher, world, batch), pilot_of(policy, senses, reading)
     limit = max(map(len, batch.paths)) + SPARE_STEPS
     targets = np.full((len(batch.tasks), limit + 1), -1)
 
     def choose(trails: Trails) -> Ints:
         taught = targets[trails.rows, trails.sizes - 1] = teach(trails)
-        if teacher == "path" or random.random() >= SAMPLED_SHARE:
+        if settings.teacher == "path" or random.random() >= settings.sampled:
             return taught
         log_probs = pilot(trails)
         return (log_probs + random.gumbel(size=log_probs.shape)).argmax(axis=1)

@@ -20,7 +20,6 @@ from pathgen.formats.output import Progress
 from pathgen.world.geometry import Floats
 
 BATCH = 64
-STEP_LIMIT = 20
 
 
 @torch.no_grad()
@@ -44,12 +43,16 @@ def run(
     A ranker's candidates come from the words of `beams_from`, if that is given.
     """
     if not 0 <= beta <= 1 or beam_width < 1 or without not in (None, "language", "vision"):
-        raise PathgenError("Give --beta 0 to 1, --beam-width 1 or more, --without language or vision.")
+        raise PathgenError(
+            "Give --beta 0 to 1, --beam-width 1 or more, --without language or vision."
+        )
     with computing(device) as chosen:
         agents = [trained(it, chosen) for it in (agent, combine) if it is not None]
         ranks = any("ranker" in it for it in agents)
         if (combine or backtrack) if ranks else beams_from:
-            raise PathgenError("A ranker alone takes --beams-from, and no --combine or --backtrack.")
+            raise PathgenError(
+                "A ranker alone takes --beams-from, and no --combine or --backtrack."
+            )
         tasks = Tasks([source, beams_from] if beams_from else [source], need_paths=False)
         images = None if features is None else Features(features)
         own, world, first = tasks.tasks[: len(tasks.spans[0])], tasks.world, agents[0]
@@ -57,9 +60,12 @@ def run(
         guide = trained(agent, chosen) if ranks else first
         for it in agents:
             it.without.add(without)  # type: ignore[arg-type]
-        senses, guide_senses = [it.senses(tasks, images) for it in agents], guide.senses(tasks, images)
+        senses, guide_senses = (
+            [it.senses(tasks, images) for it in agents],
+            guide.senses(tasks, images),
+        )
         originals = _originals(own, tasks, beams_from)
-        limit, walks = max(STEP_LIMIT, first.card.longest_path + 4), {}
+        limit, walks = first.step_limit, {}
         for rows in _by_length(own):
             some = [own[row] for row in rows]
             batch = first.batch(some)
@@ -72,7 +78,9 @@ def run(
             elif backtrack:
                 paths = backtracking(_pilot(agents, senses, some, beta), world, batch.starts, limit)
             else:
-                paths = greedy(_pilot(agents, senses, some, beta), world, batch.starts, limit).paths()
+                paths = greedy(
+                    _pilot(agents, senses, some, beta), world, batch.starts, limit
+                ).paths()
             walks.update(zip(rows, paths, strict=True))
             if progress:
                 progress(len(rows))
@@ -103,6 +111,10 @@ def _pilot(agents: list[Agent], senses: list[Senses], tasks: list[Task], beta: f
     ]
 
     def combined(trails: Trails) -> Floats:
-        return sum(weight * it(trails) for weight, it in zip((beta, 1 - beta), pilots, strict=True) if weight)
+        return sum(
+            weight * it(trails)
+            for weight, it in zip((beta, 1 - beta), pilots, strict=True)
+            if weight
+        )
 
     return combined if len(pilots) > 1 else pilots[0]

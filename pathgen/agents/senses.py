@@ -8,16 +8,18 @@ from numpy.typing import NDArray
 from pathgen.agents.features import Features
 from pathgen.agents.world import World
 from pathgen.errors import PathgenError
-from pathgen.world.geometry import Bools, Floats, Ints
+from pathgen.world.geometry import NO_BEARING_METRES, Bools, Floats, Ints
 from pathgen.world.views import nearest_view
 
-HARMONICS = np.arange(1, 5)
+HARMONICS = np.arange(1, 5, dtype=np.float32)[:, None]
 HEADING_VALUES = 1 + 2 * len(HARMONICS)
 GEOMETRY_VALUES = HEADING_VALUES + 5
+# Views are scaled to this length, whichever network made them.
+VIEW_LENGTH = 3
 
 
 def size_of(kinds: Sequence[str], feature_size: int) -> int:
-    return GEOMETRY_VALUES + (2 * len(kinds) + 1) * bool(kinds) + feature_size
+    return GEOMETRY_VALUES + (2 * len(kinds) + 3) * bool(kinds) + feature_size
 
 
 class Senses:
@@ -35,7 +37,11 @@ class Senses:
         blind: bool = False,
     ) -> None:
         self.world, self._features, self._blind = world, features, blind
-        self._rooms = np.equal.outer(np.array(rooms, str), np.array(kinds, str))
+        self._size = size_of(kinds, features.size if features else 0)
+        self._xyz = np.ascontiguousarray(world.positions.T)
+        # Each node's column, with one more for any other room.
+        column = {kind: at for at, kind in enumerate(kinds, start=1)}
+        self._kinds, self._rooms = len(kinds), np.array([column.get(it, 0) for it in rooms])
         if features:
             scans = (world.scans[at].name for at in world.scan_at)
             self._keys = [f"{a}_{b}" for a, b in zip(scans, world.viewpoints, strict=True)]
@@ -44,26 +50,28 @@ class Senses:
 
     def of(self, here: Ints, there: Ints, facing: Floats, mirrored: Bools) -> NDArray[np.float32]:
         """A row for each move. Staying `here` is how stopping, and starting, look."""
-        offsets = self.world.positions[there] - self.world.positions[here]
-        bearing, moves = self.world.bearing(here, there), here != there
-        turn = np.nan_to_num(bearing - facing) * np.where(mirrored, -1, 1)
-        angles = np.outer(turn, HARMONICS).astype(np.float32)
-        rise, length = offsets[:, 2], np.linalg.norm(offsets, axis=1)
-        elevation = np.arctan2(rise, np.hypot(offsets[:, 0], offsets[:, 1]))
-        columns = [~moves, np.sin(angles), np.cos(angles) * moves[:, None]]
-        columns += [3 * np.sin(elevation), np.tanh(3 * rise), np.tanh(3 * abs(rise))]
-        columns += [np.minimum(length, 10) / 3, np.log1p(length)]
-        if self._rooms.size:
-            old, new = self._rooms[here], self._rooms[there]
-            columns += [old, new, (old != new).any(axis=1)]
+        dx, dy, rise = (self._xyz.take(there, 1) - self._xyz.take(here, 1)).astype(np.float32)
+        across, moves = np.sqrt(dx * dx + dy * dy), here != there
+        bearing = np.where(across < NO_BEARING_METRES, facing, np.arctan2(dx, dy))
+        angles = HARMONICS * np.where(mirrored, facing - bearing, bearing - facing).astype("f4")
+        values = np.zeros((len(here), self._size), np.float32)
+        values[:, :HEADING_VALUES] = np.vstack([~moves, np.sin(angles), np.cos(angles) * moves]).T
+        if self._blind:
+            return values
+        elevation, length = np.arctan2(rise, across), np.sqrt(across * across + rise * rise)
+        climb = np.tanh(3 * rise)
+        shape = 3 * np.sin(elevation), climb, abs(climb), length.clip(max=10) / 3, np.log1p(length)
+        values[:, HEADING_VALUES:GEOMETRY_VALUES] = np.transpose(shape)
+        if self._kinds:
+            rows, old, new = np.arange(len(here)), self._rooms[here], self._rooms[there]
+            values[:, GEOMETRY_VALUES] = old != new
+            values[rows, GEOMETRY_VALUES + 1 + old] = 1
+            values[rows, GEOMETRY_VALUES + 2 + self._kinds + new] = 1
         if self._features:
-            views = nearest_view(np.degrees(np.where(np.isnan(bearing), 0, bearing)), np.degrees(elevation))
+            views = nearest_view(np.degrees(bearing), np.degrees(elevation))
             panoramas = (self._features.views(self._keys[node]) for node in here)
             seen = zip(panoramas, views, moves, strict=True)
             images = np.stack([it[view] if move else it.mean(axis=0) for it, view, move in seen])
-            # Of one length, whichever network made them.
-            columns.append(3 * images / np.linalg.norm(images, axis=1, keepdims=True).clip(1e-6))
-        values = np.concatenate([it.reshape(len(here), -1) for it in columns], 1, dtype=np.float32)
-        if self._blind:
-            values[:, HEADING_VALUES:] = 0
+            lengths = np.linalg.norm(images, axis=1, keepdims=True).clip(1e-6)
+            values[:, -self._features.size :] = VIEW_LENGTH * images / lengths
         return values

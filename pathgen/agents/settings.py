@@ -12,8 +12,10 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Without = Literal["language", "vision"] | None
 
 # Updates, and instructions in each.
-STEPS = {"discriminative": 5000, "generative": 2000, "ranker": 2000}
-BATCH = {"discriminative": 64, "generative": 16, "ranker": 32}
+STEPS = {"discriminative": 1500, "generative": 600, "ranker": 500}
+BATCH = {"discriminative": 128, "generative": 16, "ranker": 32}
+# Kurita and Cho's share of sampled steps is a third. Fewer are quicker.
+SAMPLED = {"discriminative": 0.2, "generative": 1 / 3, "ranker": 0.2}
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -25,21 +27,23 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     senses: Literal["geometry", "rooms"] = "geometry"
     without: Without = None
     teacher: Literal["goal", "path", "fidelity"] = "goal"
+    sampled: Share
     mix: Share = 0.75
     finish: Share = 0.0
     mirror: Share = 0.5
     negatives: tuple[Literal["shuffled", "counterfactual"], ...] = ()
     sll: bool = False
-    width: Annotated[int, Meta(ge=2, le=2048, multiple_of=2)] = 96
-    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.003
+    width: Annotated[int, Meta(ge=2, le=2048, multiple_of=2)] = 64
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.012
 
     @classmethod
     def of(cls, **given: Any) -> "Settings":
-        """The defaults of `steps`, `batch` and `pretrain_steps` depend on the policy."""
+        """The defaults of the sizes, and of `sampled`, depend on the policy."""
         given = {key: value for key, value in given.items() if value is not None}
         policy = given.get("policy", "discriminative")
         pretrain = given.get("steps", STEPS["discriminative"])
         sizes = {"steps": STEPS.get(policy), "batch": BATCH.get(policy), "pretrain_steps": pretrain}
+        sizes["sampled"] = SAMPLED.get(policy)
         try:
             settings = msgspec.convert(given | sizes | given, cls)
         except msgspec.ValidationError as error:

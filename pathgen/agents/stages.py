@@ -18,7 +18,7 @@ from pathgen.chance import Dice, key_of
 
 # This many batches are drawn at once and sorted by length, which halves the padding.
 SORTED_TOGETHER = 8
-FINE_TUNING_RATE = 0.5
+FINE_TUNING_RATE = 0.25
 
 
 class Stage(NamedTuple):
@@ -37,7 +37,7 @@ def stages_of(agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
     models: Any = agent
 
     def imitate(batch: Batch, random: np.random.Generator) -> Tensor:
-        return imitation_loss(agent.policy, senses, batch, it.teacher, random)
+        return imitation_loss(agent.policy, senses, batch, it, random)
 
     def speak(batch: Batch, _: np.random.Generator) -> Tensor:
         speaker = models.speaker
@@ -80,7 +80,9 @@ def drawer(tasks: Tasks, stage: Stage, settings: Settings) -> Callable[[int], li
         chosen = [*random.integers(first, size=size - others)]
         chosen += [*random.integers(first, everything, size=others)] if others else []
         drawn = sorted((tasks.tasks[at] for at in chosen), key=lambda it: len(it.words))
-        return [drawn[at * stage.batch :][: stage.batch] for at in random.permutation(SORTED_TOGETHER)]
+        return [
+            drawn[at * stage.batch :][: stage.batch] for at in random.permutation(SORTED_TOGETHER)
+        ]
 
     def draw(step: int) -> list[Task]:
         group, place = divmod(step, SORTED_TOGETHER)

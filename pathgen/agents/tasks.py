@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -88,7 +89,7 @@ class Batch:
             words = task.words[:MAX_TOKENS]
             for at in sides_in(words) if mirrored[row] else ():
                 words[at] = opposite(words[at])
-            tokens[row, : len(words) + 1] = [*(ids.get(word, UNKNOWN) for word in words), END]
+            tokens[row, : len(words) + 1] = [*map(ids.get, words, repeat(UNKNOWN)), END]
         nodes, rows = np.array([it.path[:1] for it in tasks]), np.arange(len(tasks))
         headings = np.array([it.heading for it in tasks])
         return cls(tasks, tokens, Trails(nodes, np.ones_like(rows), rows, headings, mirrored))

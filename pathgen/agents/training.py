@@ -13,6 +13,7 @@ from torch import Tensor
 
 from pathgen.agents.agent import FILE, Agent, Card, computing, load, trained
 from pathgen.agents.features import Features
+from pathgen.agents.optimizer import Optimizer
 from pathgen.agents.settings import Settings
 from pathgen.agents.stages import FINE_TUNING_RATE, Stage, drawer, stages_of
 from pathgen.agents.tasks import Tasks
@@ -23,7 +24,6 @@ from pathgen.formats.dataset import Dataset
 
 SAVE_SECONDS = 20.0
 WARM_UP = 0.03
-WEIGHT_DECAY = 0.05
 
 
 class Training(msgspec.Struct):
@@ -77,7 +77,7 @@ def train(
             for loss, state in _updates(agent, stage, tasks, card.done - before, optimizer):
                 card.done += 1
                 if card.done in (1, card.total) or time.monotonic() - saved > SAVE_SECONDS:
-                    agent.save(out, state() if card.done < card.total else {})
+                    agent.save(out, state if card.done < card.total else {})
                     saved = time.monotonic()
                 if progress:
                     progress(stage.name, card.done, card.total, loss)
@@ -101,12 +101,18 @@ def _card(settings: Settings, tasks: Tasks, images: Features | None, guide: Agen
     world, paths = tasks.world, [task.path for task in tasks.tasks]
     rooms = sorted(set(tasks.rooms) - {""}) if settings.senses == "rooms" else []
     if settings.senses == "rooms" and not rooms:
-        raise PathgenError("These scans have no room labels. Run `pathgen data download`, or give --rooms.")
+        raise PathgenError(
+            "These scans have no room labels. Run `pathgen data download`, or give --rooms."
+        )
     if settings.teacher == "goal":
         some = [np.array(path) for path in paths[:: len(paths) // 500 + 1]]
-        extra = [world.distance(it[:-1], it[1:]).sum() - world.distance(it[0], it[-1]) for it in some]
+        extra = [
+            world.distance(it[:-1], it[1:]).sum() - world.distance(it[0], it[-1]) for it in some
+        ]
         if np.mean(np.greater(extra, 1)) > 0.2:
-            warn("Many paths are not shortest ones. To teach them, give --teacher path or fidelity.")
+            warn(
+                "Many paths are not shortest ones. To teach them, give --teacher path or fidelity."
+            )
     digest = hashlib.sha256(msgspec.json.encode([tasks.tasks, list(map(len, tasks.spans))]))
     digest.update(msgspec.json.encode([rooms and tasks.rooms, guide and guide.card]))
     known = guide.card.words if guide else tasks.vocabulary(), guide.card.rooms if guide else rooms
@@ -132,21 +138,12 @@ def _resumed(fresh: Agent, out: StrPath) -> tuple[Agent, dict[str, Tensor]]:
 
 def _updates(
     agent: Agent, stage: Stage, tasks: Tasks, first: int, stored: dict[str, Tensor]
-) -> Iterator[tuple[float, Callable[[], dict[str, Tensor]]]]:
-    """Each update from `first` on, with its loss and a call for the optimizer's state."""
+) -> Iterator[tuple[float, dict[str, Tensor]]]:
+    """Each update from `first` on, with its loss and the optimizer's state."""
     settings, model = agent.card.settings, agent.eval()[stage.model].train()
     if stage.after and not first:
         model.load_state_dict(agent[stage.after].state_dict())
-    weights = dict(model.named_parameters())
-    optimizer = torch.optim.AdamW(weights.values(), weight_decay=WEIGHT_DECAY, fused=True)
-    for key, value in stored.items() if 0 < first < stage.steps else ():
-        name, _, part = key.rpartition(".")
-        optimizer.state[weights[name]][part] = value.to(weights[name].device)
-
-    def state() -> dict[str, Tensor]:
-        kept = ((name, optimizer.state.get(weight, {})) for name, weight in weights.items())
-        return {f"{name}.{part}": value for name, parts in kept for part, value in parts.items()}
-
+    optimizer = Optimizer(model, stored if 0 < first < stage.steps else {})
     draw, shown = drawer(tasks, stage, settings), 0.0
     peak = settings.learning_rate * (FINE_TUNING_RATE if stage.after else 1)
     for step in range(first, stage.steps):
@@ -156,10 +153,7 @@ def _updates(
         batch = agent.batch(draw(step), random.random(stage.batch) < settings.mirror)
         if (loss := stage.loss(batch, random)) is not None:
             part = (step + 0.5) / stage.steps
-            optimizer.param_groups[0]["lr"] = peak * min(part / WARM_UP, 1 - part)
-            optimizer.zero_grad()
             loss.backward()
-            torch.nn.utils.clip_grad_norm_(weights.values(), 1.0, foreach=True)
-            optimizer.step()
+            optimizer.step(peak * min(part / WARM_UP, 1 - part), step + 1)
             shown = loss.item()
-        yield shown, state
+        yield shown, optimizer.state

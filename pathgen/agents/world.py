@@ -98,6 +98,8 @@ class Trails:
 
     def facings(self, world: World) -> Floats:
         """At each step: the last bearing travelled, or else the start heading."""
-        facing = np.column_stack([self.heading, world.bearing(self.nodes[:, :-1], self.nodes[:, 1:])])
+        facing = np.column_stack(
+            [self.heading, world.bearing(self.nodes[:, :-1], self.nodes[:, 1:])]
+        )
         known = np.where(np.isnan(facing), 0, np.arange(facing.shape[1]))
         return np.take_along_axis(facing, np.maximum.accumulate(known, axis=1), axis=1)

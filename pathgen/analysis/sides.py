@@ -33,7 +33,9 @@ def sides_in(words: Sequence[str]) -> list[int]:
     return [
         at
         for at, word in enumerate(words)
-        if SIDE.fullmatch(word) and _is_direction(*padded[at : at + 5])
+        if word[:4] in ("left", "righ")
+        and SIDE.fullmatch(word)
+        and _is_direction(*padded[at : at + 5])
     ]
 
 

@@ -14,7 +14,11 @@ from pathgen.cli.summary import write_and_summarise
 @options.style
 @options.instructions
 @options.unique
+@click.option("--speaker", metavar="DIR", help="Let a generative agent speak, with no proof.")
+@options.features
+@options.device
 @options.jobs
+@options.rooms
 @options.data
 @options.fill_paths
 @options.as_json
@@ -24,4 +28,14 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Ids stay the same.
     """
     out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
-    write_and_summarise(pathgen.describe(source, **flags), out, as_json)
+    speaker = flags.pop("speaker")
+    unused = ("features", "device") if speaker is None else ("style", "unique", "jobs")
+    options.refuse(unused, "needs --speaker" if speaker is None else "does nothing with --speaker")
+    flags = {name: value for name, value in flags.items() if name not in unused}
+    if speaker is None:
+        described = pathgen.describe(source, **flags)
+    else:
+        from pathgen import agents
+
+        described = agents.describe(speaker, source, **flags)
+    write_and_summarise(described, out, as_json)

@@ -2,11 +2,12 @@
 
 import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from typing import Any
 
 import click
+from click.core import ParameterSource
 
 import pathgen
 
@@ -14,7 +15,18 @@ Command = Callable[..., None]
 TRAINERS = (
     "r2r, envdrop, recurrent-vln-bert, duet, duet-pretrain, hamt, hamt-pretrain, vln-bert, vln-ce"
 )
-FILE_FLAGS = {"source", "sources", "results", "exclude", "style", "vocab", "scans", "rooms", "features"}
+FILE_FLAGS = {
+    "source",
+    "sources",
+    "results",
+    "exclude",
+    "style",
+    "vocab",
+    "scans",
+    "rooms",
+    "features",
+    "beams_from",
+}
 
 
 def data(command: Command) -> Command:
@@ -113,6 +125,13 @@ def plot(help: str) -> Callable[[Command], Command]:
     return add
 
 
+def refuse(flags: Iterable[str], reason: str) -> None:
+    """Stop if one of these flags was given, since it would do nothing."""
+    for name in flags:
+        if click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT:
+            raise click.UsageError(f"--{name.replace('_', '-')} {reason}. Drop it.")
+
+
 def default_out(pattern: str, env: str | None) -> str:
     """A file name for this env, checked like one that --out gave."""
     return checked_out(pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans")))
@@ -198,6 +217,8 @@ renumber = click.option("--renumber", is_flag=True, help="Give every episode a n
 rooms = click.option(
     "--rooms", metavar="PATH", help="Room labels: .house, panorama_to_region or CSV files."
 )
+features = click.option("--features", metavar="FILE", help="36 views a viewpoint, as TSV or HDF5.")
+device = click.option("--device", default="auto", show_default=True, help="cpu, cuda or cuda:N.")
 results = click.option(
     "--results", multiple=True, metavar="FILE", help="Add an agent's trajectories. Repeatable."
 )

@@ -17,7 +17,7 @@ from pathgen.language.route import NO_TURN, Routes
 from pathgen.language.sharpen import aims_of, sharpen
 from pathgen.language.speak import Speech, speak
 from pathgen.language.style import Style
-from pathgen.world.geometry import Floats, Ints
+from pathgen.world.geometry import TURN_DEGREES, Floats, Ints
 from pathgen.world.walks import Walks
 
 MAX_INSTRUCTIONS = 100
@@ -53,10 +53,7 @@ class Wording:
     vocab: StrPath | None = None
 
     def __post_init__(self) -> None:
-        if not 1 <= self.instructions <= MAX_INSTRUCTIONS:
-            raise PathgenError(
-                f"--instructions is {self.instructions}. Give 1 to {MAX_INSTRUCTIONS}."
-            )
+        check_instructions(self.instructions)
 
     @property
     def fixes_goal(self) -> bool:
@@ -128,6 +125,16 @@ class Wording:
         )
         texts, densities = speech.instructions, _summed_densities(speech, routes.sizes + 1)
         return texts, Tally(counts, Counter(), [], densities, {scan}, texts[0][0])
+
+
+def check_instructions(count: int) -> None:
+    if not 1 <= count <= MAX_INSTRUCTIONS:
+        raise PathgenError(f"--instructions is {count}. Give 1 to {MAX_INSTRUCTIONS}.")
+
+
+def count_legs(walks: Walks) -> dict[str, int]:
+    angle, slope, *_ = walks.stretches
+    return {"turns": int((abs(angle) > TURN_DEGREES).sum()), "stairs": int((slope != 0).sum())}
 
 
 def _summed_densities(speech: Speech, sentences: Ints) -> Floats:

@@ -1,4 +1,4 @@
-"""Charts of whole datasets, and of a diagnosis."""
+"""Charts of whole datasets, of a diagnosis and of an explanation."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pathgen.analysis.diagnose import Diagnosis
+from pathgen.analysis.explanation import Explanation
 from pathgen.analysis.suite import ORIGINAL
 from pathgen.analysis.turns import junctions
 from pathgen.analysis.words import TOKEN
@@ -109,4 +110,19 @@ def plot_diagnosis(
         axes.set(ylabel="success (%)", ylim=(0, None), xlim=(-0.4, len(names) - 0.6))
         if any(agents):
             legend(figure, handles, list(agents), loc="outside upper center", ncols=3)
+    return figure
+
+
+def plot_explanation(explanation: Explanation, out: StrPath | None = None) -> Figure:
+    """Each token's 1-TENT at each step: the darker, the more it decided that step."""
+    tokens, steps = explanation.tokens, explanation.steps
+    values = np.array([step.one_minus_tent for step in steps])
+    size = max(4, 1.6 + 0.17 * len(tokens)), 1.7 + 0.25 * len(steps)
+    with drawing(*size, out, layout="constrained") as figure:
+        axes = figure.subplots()
+        image = axes.imshow(values, "Blues", vmin=0, vmax=max(values.max(), 0.01), aspect="auto")
+        axes.set_xticks(range(len(tokens)), [plain(it, 14) for it in tokens], rotation=90)
+        axes.set_yticks(range(len(steps)), [*map(str, range(1, len(steps))), "last"])
+        axes.set(ylabel="step", title=plain(explanation.instr_id, 40))
+        figure.colorbar(image, label="1 - TENT", pad=0.02)
     return figure

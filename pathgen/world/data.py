@@ -105,7 +105,9 @@ class Data:
         if own and not own.keys() & scan.node_of.keys():
             warn(f"--rooms names no viewpoint that scan {scan.name} has.")
         pairs = list(zip(scan.viewpoints, usual, strict=True))
-        if changed := [(at, kind) for at, kind in pairs if kind and own.get(at, "") not in ("", kind)]:
+        if changed := [
+            (at, kind) for at, kind in pairs if kind and own.get(at, "") not in ("", kind)
+        ]:
             at, kind = changed[0]
             warn(
                 f"--rooms overrules other labels for {len(changed):,} viewpoints of {scan.name}: "
