@@ -23,7 +23,7 @@ FORMAT = 1
 FILE = "agent.safetensors"
 STEP_LIMIT = 20
 OPTIMIZER = "optimizer."
-_MODELS = {
+_MODELS: dict[str, dict[str, type[nn.Module]]] = {
     "discriminative": {"follower": Follower},
     "generative": {"speaker": Speaker, "generative": Speaker},
     "ranker": {"follower": Follower, "ranker": Ranker},

@@ -32,7 +32,7 @@ def explain(
     device: str = "auto",
     progress: Progress | None = None,
 ) -> list[Explanation]:
-    """For each instruction, or those of one `id`, each token's 1-TENT along the agent's own walk."""
+    """For each instruction, or those of one `id`, each token's 1-TENT along the agent's walk."""
     wanted = None
     if id is not None:
         episode, index = find(source, id)
@@ -41,7 +41,8 @@ def explain(
     with computing(device) as chosen:
         model, tasks = generative(agent, chosen), Tasks([source], need_paths=False)
         senses = model.senses(tasks, None if features is None else Features(features))
-        own, explained = [it for it in tasks.tasks if wanted in (None, it.instr_id)], []
+        own = [it for it in tasks.tasks if wanted in (None, it.instr_id)]
+        explained: list[Explanation] = []
         for at in range(0, len(own), BATCH):
             explained += _explained(model, senses, own[at : at + BATCH])
             if progress:

@@ -121,8 +121,10 @@ class Speaker(Policy):
         queries, prior = (it(states).index_select(0, seen.walk) for it in (self.query, self.prior))
         return prior + attend(queries, memory, present)
 
-    def arrived(self, senses: Senses, trails: Trails) -> Seen:
-        """Whole walks, each with the one way of stopping at its end."""
-        seen = self.see(senses, trails)
-        last = seen.step == self.paths.tensor(trails.sizes - 1)[seen.walk]
-        return seen.only(last & (seen.action == STOP))
+    def taking(self, senses: Senses, trails: Trails, steps: Ints) -> Seen:
+        """Each walk up to one of its steps, with the one way that it takes there, or its stop."""
+        seen, rows = self.see(senses, trails), np.arange(len(trails))
+        there = trails.nodes[rows, np.minimum(steps + 1, trails.sizes - 1)]
+        actions = (senses.world.ways[trails.nodes[rows, steps]] == there[:, None]).argmax(axis=1)
+        step, action = (self.paths.tensor(it)[seen.walk] for it in (steps, actions))
+        return seen.only((seen.step == step) & (seen.action == action))

@@ -12,12 +12,10 @@ from pathgen.agents.features import Features
 from pathgen.agents.rollout import Pilot, beams, greedy, pilot_of
 from pathgen.agents.senses import Senses
 from pathgen.agents.tasks import Task, Tasks
-from pathgen.agents.world import Trails
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.dataset import Dataset
 from pathgen.formats.output import Progress
-from pathgen.world.geometry import Floats
 
 BATCH = 64
 
@@ -65,7 +63,8 @@ def run(
             guide.senses(tasks, images),
         )
         originals = _originals(own, tasks, beams_from)
-        limit, walks = first.step_limit, {}
+        limit = first.step_limit
+        walks: dict[int, list[int]] = {}
         for rows in _by_length(own):
             some = [own[row] for row in rows]
             batch = first.batch(some)
@@ -110,11 +109,6 @@ def _pilot(agents: list[Agent], senses: list[Senses], tasks: list[Task], beta: f
         for it, own in zip(agents, senses, strict=True)
     ]
 
-    def combined(trails: Trails) -> Floats:
-        return sum(
-            weight * it(trails)
-            for weight, it in zip((beta, 1 - beta), pilots, strict=True)
-            if weight
-        )
-
-    return combined if len(pilots) > 1 else pilots[0]
+    if len(pilots) == 1 or beta in (0, 1):
+        return pilots[0 if beta else -1]
+    return lambda trails: beta * pilots[0](trails) + (1 - beta) * pilots[1](trails)

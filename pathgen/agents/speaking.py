@@ -1,4 +1,4 @@
-"""Wording paths with a trained speaker, the field's usual augmentation. Nothing proves its words."""
+"""Wording paths with a trained speaker, the field's usual augmentation. Its words are unproved."""
 
 import re
 from collections import Counter
@@ -69,7 +69,8 @@ def describe(
 def _speak(agent: Agent, senses: Senses, batch: Batch, keys: chance.Keys) -> list[str]:
     speaker = agent["speaker"]
     assert isinstance(speaker, Speaker)
-    seen = speaker.arrived(senses, batch.starts.along(batch.paths))
+    walks = batch.starts.along(batch.paths)
+    seen = speaker.taking(senses, walks, walks.sizes - 1)
     going, said = np.arange(len(keys)), np.full((len(keys), LONGEST), END)
     tokens, state = speaker.paths.tensor(said[:, 0]), None
     for place in range(LONGEST):

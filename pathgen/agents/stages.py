@@ -18,6 +18,8 @@ from pathgen.chance import Dice, key_of
 
 # This many batches are drawn at once and sorted by length, which halves the padding.
 SORTED_TOGETHER = 8
+# This share of a speaker's walks is cut short, as those that the policy scores will be.
+UNFINISHED = 0.6
 FINE_TUNING_RATE = 0.25
 
 
@@ -39,9 +41,11 @@ def stages_of(agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
     def imitate(batch: Batch, random: np.random.Generator) -> Tensor:
         return imitation_loss(agent.policy, senses, batch, it, random)
 
-    def speak(batch: Batch, _: np.random.Generator) -> Tensor:
-        speaker = models.speaker
-        seen = speaker.arrived(senses, batch.starts.along(batch.paths))
+    def speak(batch: Batch, random: np.random.Generator) -> Tensor:
+        speaker, walks = models.speaker, batch.starts.along(batch.paths)
+        last = walks.sizes - 1
+        steps = np.where(random.random(len(last)) < UNFINISHED, random.integers(last), last)
+        seen = speaker.taking(senses, walks, steps)
         return -speaker.scores(speaker.read(batch.tokens), seen).sum() / (batch.tokens != PAD).sum()
 
     def guess(batch: Batch, _: np.random.Generator) -> Tensor | None:

@@ -54,8 +54,8 @@ def own_labels(path: StrPath) -> Labels:
 def _entries(file: Path) -> Iterator[tuple[str, str, str]]:
     name = file.name.lower().removesuffix(".gz")
     if name.endswith(".csv"):
-        for _, row in table_rows(file, ("scan", "viewpoint", "room")):
-            yield row["scan"], row["viewpoint"], " ".join(row["room"].lower().split())
+        for _, cells in table_rows(file, ("scan", "viewpoint", "room")):
+            yield cells["scan"], cells["viewpoint"], " ".join(cells["room"].lower().split())
     elif name.endswith(".house"):
         lines = house_lines(file, {"R": 6, "P": 4})
         regions = {"-1": UNKNOWN} | {row[1]: _kind(row[5], where) for where, row in lines["R"]}
