@@ -33,7 +33,9 @@ def geometry(lab: Lab) -> None:
     lab.score("geometry", agent, unseen)
     lab.score("geometry.swap", agent, unseen, "swap")
     for name in "random", "shortest":
-        lab.once(name, lambda it=name: pathgen.score(pathgen.baseline(it, unseen, seed=lab.seed), unseen))
+        lab.once(
+            name, lambda it=name: pathgen.score(pathgen.baseline(it, unseen, seed=lab.seed), unseen)
+        )
 
 
 def follower(lab: Lab) -> Path:
@@ -101,13 +103,28 @@ def report(folder: Path) -> None:
             shares.append(sum(it["sr"] * it["instructions"] for it in groups) / count)
         return cell(shares)
 
-    lengths = {"to 9": range(10), "10-11": range(10, 12), "12-13": range(12, 14), "14 on": range(14, 99)}
-    print_table(("edges", *lengths), ([it, *(by_length(it, n) for n in lengths.values())] for it in long))
+    lengths = {
+        "to 9": range(10),
+        "10-11": range(10, 12),
+        "12-13": range(12, 14),
+        "14 on": range(14, 99),
+    }
+    print_table(
+        ("edges", *lengths), ([it, *(by_length(it, n) for n in lengths.values())] for it in long)
+    )
     columns, hidden = ("discriminative", *RANKERS), ("", *MASKS, "no language", "no vision")
-    rows = ([it or "original", *(success(f"{name}.{it}".strip(".")) for name in columns)] for it in hidden)
+    rows = (
+        [it or "original", *(success(f"{name}.{it}".strip(".")) for name in columns)]
+        for it in hidden
+    )
     print_table(("hidden", *columns), rows)
     for name in "geometry", "generative", "ranker":
-        print(name, "trained in", [round(it["seconds"]) for it in seeds_of(folder, f"{name}.train")], "s")
+        print(
+            name,
+            "trained in",
+            [round(it["seconds"]) for it in seeds_of(folder, f"{name}.train")],
+            "s",
+        )
 
 
 PARTS = {it.__name__: it for it in (geometry, followers, generative, r4r, rankers)}

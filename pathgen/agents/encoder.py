@@ -6,15 +6,17 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pathgen.agents.senses import Senses
+from pathgen.agents.senses import GEOMETRY_VALUES, Senses
 from pathgen.agents.tasks import END, PAD, UNKNOWN
 from pathgen.agents.world import Trails
 from pathgen.world.geometry import Ints
 
 WORD_SIZE = 48
 COUNTED_STEPS = 16
-WORD_DROPOUT = 0.1
+PLACES = 12  # A token is told in which of this many parts of its text it lies.
+WORD_DROPOUT = 0.15
 DROPOUT = 0.2
+NOISE = 0.4
 
 
 class Seen(NamedTuple):
@@ -62,7 +64,11 @@ class PathEncoder(nn.Module):
             np.concatenate([facing[walk, before], facing[walk, step][at]]),
             trails.mirrored[np.concatenate([walk, walk[at]])],
         )
-        arrival, ways = self.way(self.tensor(values)).relu().split([len(here), len(at)])
+        sensed = self.tensor(values)
+        if self.training:  # Exact angles and lengths would let it learn the houses by heart.
+            geometry = sensed[:, 1:GEOMETRY_VALUES]
+            geometry += NOISE * (2 * torch.rand_like(geometry) - 1)
+        arrival, ways = self.way(sensed).relu().split([len(here), len(at)])
         around = torch.zeros_like(arrival).index_add(0, self.tensor(at), ways) / 4
         steps = arrival.new_zeros(live.size, arrival.shape[1]).index_copy(
             0, self.tensor(np.flatnonzero(live)), self.mix(torch.cat([arrival, around], dim=1))
@@ -83,6 +89,8 @@ class TextEncoder(nn.Module):
         self.words, self.embed = words, nn.Embedding(2 * words, WORD_SIZE)
         nn.init.normal_(self.embed.weight, std=0.3)
         self.lstm = nn.LSTM(WORD_SIZE, width // 2, batch_first=True)
+        self.embed_place = nn.Embedding(PLACES, width)
+        nn.init.normal_(self.embed_place.weight, std=0.1)
 
     def forward(self, ids: Ints) -> Reading:
         tokens = torch.as_tensor(ids, device=self.embed.weight.device)
@@ -95,7 +103,12 @@ class TextEncoder(nn.Module):
         both = torch.cat([tokens, tokens.take(reverse) + self.words])
         ahead, back = self.lstm(self.embed(both))[0].chunk(2)
         back = back.flatten(0, 1).index_select(0, reverse.flatten()).view(ahead.shape)
-        return Reading(tokens, drop_channels(torch.cat([ahead, back], dim=2), self.training))
+        share = (np.arange(ids.shape[1]) / (ids != PAD).sum(axis=1, keepdims=True)).clip(max=0.99)
+        place = self.embed_place(
+            torch.as_tensor((PLACES * share).astype(int), device=tokens.device)
+        )
+        states = torch.cat([ahead, back], dim=2) + place
+        return Reading(tokens, drop_channels(states, self.training))
 
 
 class Listener(nn.Module):
@@ -103,13 +116,17 @@ class Listener(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.first, self.second = nn.Linear(width, width), nn.Linear(width, width)
+        self.first, self.second = nn.Linear(2 * width, width), nn.Linear(width, width)
         self.lstm = nn.LSTM(2 * width, width, batch_first=True)
-        self.out = nn.Linear(2 * width, width)
+        self.out = nn.Sequential(
+            nn.Linear(2 * width, 2 * width), nn.ReLU(), nn.Linear(2 * width, width)
+        )
 
     def forward(self, history: Tensor, reading: Reading) -> Tensor:
         words, present = reading.states, reading.tokens != PAD
-        heard = attend(self.first(history), words, present)
+        heard = attend(
+            self.first(torch.cat([history, history.cumsum(dim=1) / 3], dim=2)), words, present
+        )
         states, _ = self.lstm(torch.cat([history, heard], dim=2))
         heard = attend(self.second(states), words, present)
         return self.out(drop_channels(torch.cat([states, heard], dim=2), self.training))

@@ -15,9 +15,8 @@ from pathgen.agents.tasks import MAX_TOKENS, Task, Tasks
 from pathgen.analysis.explanation import Explanation, Step
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.formats.dataset import Dataset
+from pathgen.formats.dataset import Dataset, find
 from pathgen.formats.output import Progress
-from pathgen.viz.scene import find
 
 BATCH = 16
 

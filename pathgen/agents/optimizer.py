@@ -7,7 +7,7 @@ from torch import Tensor, nn
 
 MOMENTUM = 0.9
 SECOND_MOMENTUM = 0.99
-WEIGHT_DECAY = 0.05
+WEIGHT_DECAY = 0.3
 # Jordan's polynomial, which pushes every singular value towards 1.
 A, B, C = 3.4445, -4.7750, 2.0315
 ITERATIONS = 4

@@ -1,9 +1,7 @@
 """Wording paths with a trained speaker, the field's usual augmentation. Its words are unproved."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -16,13 +14,14 @@ from pathgen.agents.features import Features
 from pathgen.agents.policies import Speaker
 from pathgen.agents.senses import Senses
 from pathgen.agents.tasks import END, Batch, Tasks
-from pathgen.analysis.words import direction_counts
 from pathgen.episode import Episode
 from pathgen.files import StrPath
 from pathgen.formats.dataset import Dataset
 from pathgen.formats.meta import inherited
 from pathgen.generate.generated import Chunk, Generated, Task
-from pathgen.generate.wording import Tally, check_instructions, count_legs
+from pathgen.generate.tally import Tally, tally_of
+from pathgen.generate.wording import check_instructions
+from pathgen.parallel import batched
 
 TEMPERATURE = 0.7
 LONGEST = 80
@@ -55,9 +54,10 @@ def describe(
         with computing(device), torch.no_grad():
             for some in (slice(at, at + BATCH) for at in range(0, len(keys), BATCH)):
                 texts += _speak(agent, senses, agent.batch(tasks.tasks[some]), keys[some])
-        tally = _tally(source, episodes, texts)
+        groups, tally = list(batched(texts, instructions)), Tally()
+        for batch in source.by_scan(episodes):
+            tally.add(tally_of(batch.walks, [groups[at] for at in batch.places]))
         meta.update(inherited({}, source.data, tally.scans))
-        groups = (texts[at : at + instructions] for at in range(0, len(texts), instructions))
         yield list(map(Episode.reworded, episodes, groups)), tally
 
     def chunks() -> Iterator[Task]:
@@ -93,12 +93,3 @@ def _speak(agent: Agent, senses: Senses, batch: Batch, keys: chance.Keys) -> lis
 
 def _tidy(text: str) -> str:
     return re.sub(r"(^|\. )\w", lambda it: it[0].upper(), re.sub(r" ([.,;:!?])", r"\1", text))
-
-
-def _tally(source: Dataset, episodes: list[Episode], texts: list[str]) -> Tally:
-    counts = Counter(paths=len(episodes), instructions=len(texts))
-    for batch in source.by_scan(episodes):
-        counts.update(count_legs(batch.walks))
-    words = np.array([*map(direction_counts, texts)])
-    tally = Tally(counts, scans={it.scan for it in episodes}, example=texts[0])
-    return replace(tally, densities=(words[:, :2] / words[:, 2:]).sum(axis=0))

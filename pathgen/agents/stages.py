@@ -20,7 +20,6 @@ from pathgen.chance import Dice, key_of
 SORTED_TOGETHER = 8
 # This share of a speaker's walks is cut short, as those that the policy scores will be.
 UNFINISHED = 0.6
-FINE_TUNING_RATE = 0.25
 
 
 class Stage(NamedTuple):

@@ -18,7 +18,7 @@ from pathgen.world.scan import Scan
 
 PAD, UNKNOWN, END = 0, 1, 2
 MAX_TOKENS = 200
-RAREST_WORD = 4
+RAREST_WORD = 12
 MAX_WORDS = 4096
 
 
@@ -50,7 +50,7 @@ class Tasks:
                     scan = source.scan_of(episode)
                     if scan.name not in scans:
                         scans[scan.name] = scan, len(self.rooms)
-                        self.rooms += source.data.rooms_of(scan)
+                        self.rooms += scan.rooms or [""] * len(scan)
                     scan, offset = scans[scan.name]
                     path = [offset + node for node in source.nodes_of(episode, scan)]
                     for name, text in zip(episode.instr_ids(), episode.instructions, strict=True):

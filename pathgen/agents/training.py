@@ -15,7 +15,7 @@ from pathgen.agents.agent import FILE, Agent, Card, computing, load, trained
 from pathgen.agents.features import Features
 from pathgen.agents.optimizer import Optimizer
 from pathgen.agents.settings import Settings
-from pathgen.agents.stages import FINE_TUNING_RATE, Stage, drawer, stages_of
+from pathgen.agents.stages import Stage, drawer, stages_of
 from pathgen.agents.tasks import Tasks
 from pathgen.chance import key_of
 from pathgen.errors import PathgenError, warn
@@ -145,7 +145,6 @@ def _updates(
         model.load_state_dict(agent[stage.after].state_dict())
     optimizer = Optimizer(model, stored if 0 < first < stage.steps else {})
     draw, shown = drawer(tasks, stage, settings), 0.0
-    peak = settings.learning_rate * (FINE_TUNING_RATE if stage.after else 1)
     for step in range(first, stage.steps):
         key = key_of(settings.seed, stage.name, step)
         random = np.random.default_rng(key)
@@ -154,6 +153,6 @@ def _updates(
         if (loss := stage.loss(batch, random)) is not None:
             part = (step + 0.5) / stage.steps
             loss.backward()
-            optimizer.step(peak * min(part / WARM_UP, 1 - part), step + 1)
+            optimizer.step(settings.learning_rate * min(part / WARM_UP, 1 - part), step + 1)
             shown = loss.item()
         yield shown, optimizer.state

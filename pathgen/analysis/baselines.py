@@ -1,16 +1,17 @@
 """Agents that need no training."""
 
-from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from typing import Any
 
 from pathgen.chance import Dice, key_of
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.dataset import Dataset
-from pathgen.formats.styles import style_of
+from pathgen.formats.styles import as_worded, style_of
 from pathgen.language.follow import Pose, Undecided, follow
+from pathgen.language.natural import parse as natural
+from pathgen.language.natural import truth
+from pathgen.language.natural.phrasebook import Phrasebook
 from pathgen.language.parse import Unreadable, parse
 from pathgen.language.route import Leg, Side
 from pathgen.language.style import Style
@@ -29,9 +30,8 @@ def baseline(
     """
     if name not in BASELINES:
         raise PathgenError(f"There is no baseline {name}. Choose from {', '.join(BASELINES)}.")
-    by_rules: Callable[[Pose, str], list[int]] = partial(
-        _by_rules, style=style_of(source, style), blind=name == "side-blind"
-    )
+    grammar, blind = style_of(source, style), name == "side-blind"
+    source = source if name in ("random", "shortest") else as_worded(source)
     results = []
     for episode in source:
         scan = source.scan_of(episode)
@@ -43,8 +43,10 @@ def baseline(
             elif name == "shortest":
                 source.by_scan([episode])  # It needs a goal that can be reached.
                 walk = scan.way(path[0], path[-1])
+            elif isinstance(grammar, Style):
+                walk = _by_rules(pose, text, grammar, blind)
             else:
-                walk = by_rules(pose, text)
+                walk = _by_claims(pose, text, grammar, blind)
             trajectory = [[scan.viewpoints[node]] for node in walk]
             results.append({"instr_id": instr_id, "trajectory": trajectory})
     return results
@@ -72,4 +74,16 @@ def _by_rules(pose: Pose, text: str, style: Style, blind: bool) -> list[int]:
         for legs in range(len(route), 0, -1):
             with suppress(Undecided, StopIteration):
                 return next(follow(pose, route[:legs]))
+    return [pose.node]
+
+
+def _by_claims(pose: Pose, text: str, book: Phrasebook, blind: bool) -> list[int]:
+    """The first walk that fits, or else the start."""
+    with suppress(Unreadable, Undecided, StopIteration):
+        claims = natural.parse(text, book).route
+        if blind:
+            claims = tuple(
+                it._replace(side=0, turn=it.turn and it.turn._replace(side=0)) for it in claims
+            )
+        return next(truth.follow(pose, claims, book))
     return [pose.node]

@@ -4,9 +4,9 @@ from itertools import pairwise
 
 import msgspec
 
-from pathgen.analysis.turns import junctions, kind_of_turn
+from pathgen.analysis.turns import junctions
 from pathgen.formats.results import Run
-from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, turn_between
+from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, kind_of_turn, turn_between
 
 
 class Share(msgspec.Struct):

@@ -7,8 +7,12 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.styles import load_style
 from pathgen.language import parse as parser
-from pathgen.language.follow import Pose, all_walks
+from pathgen.language.follow import Pose, all_walks, collected
+from pathgen.language.natural import parse as natural
+from pathgen.language.natural import truth
+from pathgen.language.natural.claims import Claims
 from pathgen.language.route import Route
+from pathgen.language.style import Style
 from pathgen.world.scan import Scan
 
 
@@ -19,9 +23,11 @@ class Followed(NamedTuple):
     undecided: bool
 
 
-def parse(text: str, *, style: StrPath = "paper") -> Route:
+def parse(text: str, *, style: StrPath = "paper") -> Route | Claims:
     """The legs that `text` asks for. Text outside the style's grammar raises PathgenError."""
-    return parser.parse(text, load_style(style)).route
+    if isinstance(own := load_style(style), Style):
+        return parser.parse(text, own).route
+    return natural.parse(text, own).route
 
 
 def follow(
@@ -35,5 +41,8 @@ def follow(
     if not math.isfinite(heading):
         raise PathgenError(f"The heading is {heading}. Give a finite number of radians.")
     pose = Pose.of(scan, scan.node_of[start], heading)
-    walks, undecided = all_walks(pose, parse(text, style=style))
+    if isinstance(own := load_style(style), Style):
+        walks, undecided = all_walks(pose, parser.parse(text, own).route)
+    else:
+        walks, undecided = collected(truth.follow(pose, natural.parse(text, own).route, own))
     return Followed([[scan.viewpoints[node] for node in walk] for walk in walks], undecided)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathgen.world.geometry import TURN_DEGREES, turn_between
+from pathgen.world.geometry import TURN_DEGREES, kind_of_turn, turn_between
 from pathgen.world.scan import Scan
 
 
@@ -43,9 +43,3 @@ def junctions(
             ways.pop("back", None)
             yield Junction(step, degrees, taken, ways, facing)
         facing, came_from = bearing, here
-
-
-def kind_of_turn(degrees: float, threshold: float) -> str:
-    if abs(degrees) == 180:
-        return "back"
-    return "straight" if abs(degrees) <= threshold else "left" if degrees < 0 else "right"

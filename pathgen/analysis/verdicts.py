@@ -88,12 +88,16 @@ class Judge:
         return leg, f"sentence {leg + 1} {said}, but {place} the graph has {found}"
 
 
-def _in_words(stretch: Stretch, with_veer: bool) -> str:
-    def angle(degrees: float) -> str:
-        side = "back" if abs(degrees) == 180 else "left" if degrees < 0 else "right"
-        return f"{abs(degrees):.1f}° {side}"
+def turn_in_words(degrees: float) -> str:
+    return f"a turn of {_angle(degrees)}" if abs(degrees) > TURN_DEGREES else "no turn"
 
-    turn = f"a turn of {angle(stretch.turn)}" if abs(stretch.turn) > TURN_DEGREES else "no turn"
+
+def _angle(degrees: float) -> str:
+    side = "back" if abs(degrees) == 180 else "left" if degrees < 0 else "right"
+    return f"{abs(degrees):.1f}° {side}"
+
+
+def _in_words(stretch: Stretch, with_veer: bool) -> str:
     slope = Slope(stretch.slope).name.lower() + (" stairs" if stretch.slope else "")
-    veer = f", veering {angle(stretch.veer)}" if with_veer else ""
-    return f"{turn}, then {stretch.length:.2f} m {slope}{veer}"
+    veer = f", veering {_angle(stretch.veer)}" if with_veer else ""
+    return f"{turn_in_words(stretch.turn)}, then {stretch.length:.2f} m {slope}{veer}"

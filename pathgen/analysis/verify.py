@@ -7,6 +7,7 @@ from functools import partial
 import msgspec
 
 from pathgen import parallel
+from pathgen.analysis.natural_verdicts import NaturalJudge
 from pathgen.analysis.verdicts import Judge, Verdict
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
@@ -14,9 +15,10 @@ from pathgen.formats.dataset import Batch, Dataset, in_chunk_order
 from pathgen.formats.meta import Inputs
 from pathgen.formats.output import Progress, write_with_meta
 from pathgen.formats.records import encode
-from pathgen.formats.styles import style_of
+from pathgen.formats.styles import as_worded, style_of
 from pathgen.language.follow import Pose
 from pathgen.language.style import Style
+from pathgen.language.template import AnyStyle
 
 SHOWN_FAILURES = {"untrue": 5, "unreadable": 1}
 _SHARES = ("true", "unique_goal", "within_3m", "untrue", "unreadable", "undecided")
@@ -49,7 +51,7 @@ def verify(
 
     `style` defaults to the one that worded `source`. `out` gets a verdict for each instruction.
     """
-    grammar = style_of(source, style)
+    grammar, source = style_of(source, style), as_worded(source)
     counts: Counter[str] = Counter()
     failures: list[Verdict] = []
     inputs = Inputs(source.data)
@@ -88,10 +90,15 @@ def verify(
     )
 
 
-def _judge(batches: list[Batch], style: Style) -> Iterator[list[Verdict]]:
+def _judge(batches: list[Batch], style: AnyStyle) -> Iterator[list[Verdict]]:
     def of_batch(batch: Batch) -> Iterator[list[Verdict]]:
         for episode, path in zip(batch.episodes, batch.walks.paths(), strict=True):
-            judge = Judge(Pose.of(batch.walks.scan, path[0], episode.heading), path, style)
+            pose = Pose.of(batch.walks.scan, path[0], episode.heading)
+            judge = (
+                Judge(pose, path, style)
+                if isinstance(style, Style)
+                else NaturalJudge(pose, path, style)
+            )
             yield list(map(judge, episode.instr_ids(), episode.instructions))
 
     yield [it for verdicts in in_chunk_order(batches, map(of_batch, batches)) for it in verdicts]

@@ -98,6 +98,7 @@ def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **flags: An
 @options.seed
 @options.known_style
 @options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 @options.as_json

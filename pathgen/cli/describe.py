@@ -19,6 +19,7 @@ from pathgen.cli.summary import write_and_summarise
 @options.device
 @options.jobs
 @options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 @options.as_json

@@ -13,6 +13,8 @@ from pathgen.cli.summary import export_rows
 @options.out("[default: a name that suits the trainer]")
 @options.vocab
 @options.renumber
+@options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 @options.as_json

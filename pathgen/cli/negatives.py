@@ -25,6 +25,8 @@ from pathgen.cli import options, show
 )
 @options.seed
 @options.first_id
+@options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 @options.as_json

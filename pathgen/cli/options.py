@@ -24,6 +24,7 @@ FILE_FLAGS = {
     "vocab",
     "scans",
     "rooms",
+    "objects",
     "features",
     "beams_from",
 }
@@ -41,7 +42,7 @@ def data(command: Command) -> Command:
     @click.option("--scans", metavar="PATH", help="Other houses: a graph file or a folder of them.")
     @wraps(command)
     def with_data(folder: str | None, scans: str | None, **flags: Any) -> None:
-        labels = {name: flags.pop(name) for name in ("rooms",) if name in flags}
+        labels = {name: flags.pop(name) for name in ("rooms", "objects") if name in flags}
         command(data=pathgen.Data(folder, scans, **labels), **flags)
 
     return with_data
@@ -217,6 +218,9 @@ renumber = click.option("--renumber", is_flag=True, help="Give every episode a n
 rooms = click.option(
     "--rooms", metavar="PATH", help="Room labels: .house, panorama_to_region or CSV files."
 )
+objects = click.option(
+    "--objects", metavar="PATH", help="Objects in view: CSV or .house files, or captions."
+)
 features = click.option("--features", metavar="FILE", help="36 views a viewpoint, as TSV or HDF5.")
 device = click.option("--device", default="auto", show_default=True, help="cpu, cuda or cuda:N.")
 results = click.option(
@@ -230,7 +234,7 @@ vocab = click.option(
 )
 as_json = click.option("--json", "as_json", is_flag=True, help="Report as one JSON object.")
 seed = click.option("--seed", default=0, show_default=True, help="Same seed, same bytes.")
-STYLES = "paper, precise or a TOML template"
+STYLES = "paper, precise, natural or a TOML template"
 style = click.option("--style", default="paper", show_default=True, help=f"{STYLES}.")
 known_style = click.option(
     "--style", help=f"{STYLES}.  [default: that of SOURCE's .meta.json, then paper]"

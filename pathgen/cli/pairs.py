@@ -18,6 +18,8 @@ from pathgen.cli.summary import write_and_summarise
 @options.path_rules
 @options.first_id
 @options.jobs
+@options.rooms
+@options.objects
 @options.data
 @options.as_json
 def command(env: str | None, out: str | None, as_json: bool, **flags: Any) -> None:

@@ -12,6 +12,8 @@ from pathgen.cli import options, show
 @options.results
 @options.known_style
 @options.out("A .png, .svg or .pdf.  [default: SOURCE_ID.png]", records=False)
+@options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 def command(source: "pathgen.Dataset", id: str | None, out: str | None, **flags: Any) -> None:

@@ -25,6 +25,8 @@ from pathgen.cli.summary import write_and_summarise
     "--shard", type=options.Shard(), default="1/1", help="Only part K, from 1 to N, of the output."
 )
 @options.jobs
+@options.rooms
+@options.objects
 @options.data
 @options.as_json
 def command(env: str | None, out: str | None, to: str | None, as_json: bool, **flags: Any) -> None:

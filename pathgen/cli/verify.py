@@ -21,6 +21,8 @@ ROWS = {
 @options.known_style
 @options.out("Write a verdict for each instruction.")
 @options.jobs
+@options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 @options.as_json

@@ -14,6 +14,8 @@ from pathgen.cli import options, show
 @options.known_style
 @options.seed
 @options.out("The page.  [default: SOURCE.html]", records=False)
+@options.rooms
+@options.objects
 @options.data
 @options.fill_paths
 def command(source: "pathgen.Dataset", out: str | None, **flags: Any) -> None:

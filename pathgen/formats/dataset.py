@@ -121,3 +121,19 @@ def in_chunk_order(batches: list[Batch], results: Iterable[Iterable[T]]) -> list
     places = chain.from_iterable(batch.places for batch in batches)
     by_place = dict(zip(places, chain.from_iterable(results), strict=True))
     return [by_place[place] for place in range(len(by_place))]
+
+
+def find(source: Dataset, id: int | str | None) -> tuple[Episode, int]:
+    """The episode of a path_id or an instr_id, or the first one, and which instruction is meant."""
+    example = None
+    for episode in source:
+        if id is None or str(id) == str(episode.path_id):
+            return episode, 0
+        if str(id) in (instr_ids := episode.instr_ids()):
+            return episode, instr_ids.index(str(id))
+        example = episode.path_id if example is None else example
+    if example is None:
+        raise PathgenError(f"{source.name} has no episodes. Give a source that has some.")
+    raise PathgenError(
+        f"{source.name} has no path_id or instr_id {id}. Give one that it has, such as {example}."
+    )

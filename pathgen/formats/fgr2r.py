@@ -6,7 +6,7 @@ from typing import Any
 from pathgen.episode import Episode
 from pathgen.formats.dataset import Dataset
 from pathgen.formats.job import Job, Records
-from pathgen.formats.styles import style_of
+from pathgen.formats.styles import as_worded, style_of
 from pathgen.language.align import Span, align
 from pathgen.language.follow import Pose
 
@@ -20,7 +20,7 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 
 
 def spans_of(source: Dataset, episode: Episode) -> list[list[Span]]:
-    style, scan = style_of(source), source.scan_of(episode)
+    style, scan = style_of(source), as_worded(source).scan_of(episode)
     path = source.nodes_of(episode, scan)
     pose = Pose.of(scan, path[0], episode.heading)
     aligned = [align(text, pose, path, style) or [] for text in episode.instructions]

@@ -38,7 +38,8 @@ class Inputs:
 
 def inherited(meta: dict[str, Any], data: Data, scans: Iterable[str] = ()) -> dict[str, Any]:
     """What passes on to a file made from a dataset without its graphs: the style and the terms."""
-    kept = {key: meta[key] for key in ("style", "template", "terms", "data_sha256") if key in meta}
+    keys = "style", "template", "rooms", "objects", "terms", "data_sha256"
+    kept = {key: meta[key] for key in keys if key in meta}
     covered = any(data.has(scan) and data.is_matterport(scan) for scan in scans)
     return kept | ({"terms": TERMS_URL} if covered else {})
 

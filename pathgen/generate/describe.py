@@ -9,7 +9,8 @@ from pathgen.formats.dataset import Batch, Dataset, in_chunk_order
 from pathgen.formats.meta import Inputs
 from pathgen.formats.styles import load_style, style_meta
 from pathgen.generate.generated import Chunk, Generated, Task
-from pathgen.generate.wording import Tally, Wording
+from pathgen.generate.tally import Tally
+from pathgen.generate.wording import Wording
 
 
 def describe(
@@ -27,7 +28,7 @@ def describe(
     """
     wording = Wording(load_style(style), instructions, unique)
     options = {"source": source.name, "seed": seed, **wording.options}
-    meta = {"command": "describe", "options": options, **style_meta(wording.style)}
+    meta = {"command": "describe", "options": options, **style_meta(wording.style, source.data)}
 
     def tasks() -> Iterator[Task]:
         inputs = Inputs(source.data)

@@ -7,13 +7,18 @@ from typing import Any, TypeVar
 from pathgen import parallel
 from pathgen.analysis.words import R2R_DENSITY
 from pathgen.episode import Episode
+from pathgen.errors import warn
 from pathgen.formats.dataset import Dataset
-from pathgen.generate.wording import Tally
+from pathgen.generate.tally import Tally
 from pathgen.world.data import Data
 
 T = TypeVar("T")
 Chunk = tuple[list[Episode], Tally]
 Task = parallel.Task[Chunk]
+_REMEDIES = {
+    "rooms": "Run `pathgen data download`, or give --rooms.",
+    "objects": "Check the scans' names in --objects.",
+}
 
 
 class Generated(Dataset):
@@ -42,6 +47,13 @@ class Generated(Dataset):
         self.meta["dropped"] = dict(sorted(total.dropped.items()))
         if total.dropped_ids:
             self.meta["dropped_ids"] = total.dropped_ids
+        for what, remedy in _REMEDIES.items():
+            if scans := sorted(scan for lacking, scan in total.unlabelled if lacking == what):
+                self.meta[f"scans_without_{what}"] = scans
+                warn(
+                    f"{len(scans):,} of {len(total.scans):,} scans, such as {scans[0]}, have no "
+                    f"labels of {what}, so their instructions name no {what}. {remedy}"
+                )
         self.meta["summary"] = {
             **{key: total.counts[key] for key in ("paths", "instructions", "turns", "stairs")},
             "scans": len(total.scans),

@@ -12,12 +12,12 @@ from pathgen.episode import FIRST_ID, Episode
 from pathgen.errors import PathgenError
 from pathgen.formats.dataset import Batch, Dataset, in_chunk_order
 from pathgen.formats.meta import Inputs
-from pathgen.formats.styles import style_meta, style_of
+from pathgen.formats.styles import as_worded, style_meta, style_of
 from pathgen.generate.sample import check_numbers
 from pathgen.generate.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
 from pathgen.language.align import align
 from pathgen.language.follow import Pose
-from pathgen.language.style import Style
+from pathgen.language.template import AnyStyle
 from pathgen.world.geometry import SUCCESS_METRES
 
 KINDS = ("shuffled", "counterfactual", "swapped", "mismatched")
@@ -41,11 +41,11 @@ def negatives(
     for flag, values, known in ("--kind", chosen, KINDS), ("--shuffle", [shuffle], SHUFFLES):
         for value in {*values} - {*known}:
             raise PathgenError(f"There is no {flag} {value}. Choose from {', '.join(known)}.")
-    style = style_of(source)
+    style, source = style_of(source), as_worded(source)
     options = {"kinds": chosen, "shuffle": shuffle, "seed": seed, "first_id": first_id}
     made = _Negatives(source, style, chosen, shuffle, seed, first_id)
     made.meta.update(command="negatives", options={"source": source.name, **options})
-    made.meta.update(style_meta(style) if "style" in source.meta else {})
+    made.meta.update(style_meta(style, source.data) if "style" in source.meta else {})
     dataset = Dataset(made, source.data, f"negatives of {source.name}")
     dataset.meta = made.meta
     return dataset
@@ -54,7 +54,7 @@ def negatives(
 @dataclass
 class _Negatives:
     source: Dataset
-    style: Style
+    style: AnyStyle
     kinds: list[str]
     shuffle: str
     seed: int

@@ -15,15 +15,18 @@ from pathgen.formats.dataset import CHUNK, Dataset
 from pathgen.formats.styles import load_style, style_meta
 from pathgen.generate.env import Env
 from pathgen.generate.generated import Chunk, Generated, Task
+from pathgen.generate.natural_twins import tellings, texts_of
 from pathgen.generate.parts import Queue, Survey
 from pathgen.generate.pool import PathRules, shuffled
 from pathgen.generate.quotas import quotas
 from pathgen.generate.sample import check_numbers
 from pathgen.generate.sources import Sources
+from pathgen.generate.telling import natural_tally
 from pathgen.generate.twins import find_twins, twin_routes, twin_walks
 from pathgen.generate.wording import Wording, episodes_of
 from pathgen.language.grammar import tokens_of
-from pathgen.language.route import Routes, Side
+from pathgen.language.route import Routes
+from pathgen.language.style import Style
 from pathgen.world.data import Data
 from pathgen.world.geometry import Ints
 from pathgen.world.walks import Walks
@@ -81,7 +84,7 @@ def pairs(
     meta = {
         "command": "pairs",
         "options": {**options, **place.options, "first_id": first_id},
-        **style_meta(wording.style),
+        **style_meta(wording.style, data),
         **survey.inputs.meta(),
         **{"pairs": wanted, "pairs_found": total, "quota": 2 * wanted},
         "left_out_of_pool": dict(sorted(survey.left_out.items())),
@@ -108,19 +111,29 @@ def _make(queue: Queue, size: int, rows: Ints, wording: Wording, first_id: int) 
 
 
 def _word(twins: Walks, keys: chance.Keys, wording: Wording, first_id: int) -> Chunk:
-    routes = [route for both in twin_routes(twins, wording) for route in both or ()]
-    # One key for both twins, so that they choose the same wordings.
-    texts, tally = wording.say(Routes.of(routes), keys.repeat(2), twins.scan.name)
+    style, unique = wording.style, wording.fixes_goal
+    texts: list[list[str]] = []
+    turns: list[tuple[int, int]] = []
+    if isinstance(style, Style):
+        routes = [it for both in twin_routes(twins, style, unique) for it in both or ()]
+        # One key for both twins, so that they choose the same wordings.
+        texts, tally = wording.say(Routes.of(routes), keys.repeat(2), twins.scan.name)
+        first_leg = np.cumsum(twins.stretches.per_walk) - twins.stretches.per_walk
+        for at, route in enumerate(routes):
+            (leg,) = (leg for leg, it in enumerate(route) if it != routes[at ^ 1][leg])
+            step = twins.stretches.first_step[first_leg[at] + leg] - twins.first_step[at]
+            turns.append((leg, int(step)))
+    else:
+        for told, key in zip(tellings(twins, style, unique), keys.tolist(), strict=True):
+            assert told
+            texts += texts_of(told, twins, key, style, wording.instructions)
+            turns += [(told.leg, step) for step in told.steps]
+        tally = natural_tally(twins, texts)
     episodes = episodes_of(twins, dict(enumerate(texts)), first_id)
-    first_leg = np.cumsum(twins.stretches.per_walk) - twins.stretches.per_walk
-    for at, episode in enumerate(episodes):
-        twin = at ^ 1
-        (leg,) = (leg for leg, it in enumerate(routes[at]) if it != routes[twin][leg])
-        step = int(twins.stretches.first_step[first_leg[at] + leg] - twins.first_step[at])
-        side = Side(routes[at][leg].turn.side).name.lower()
+    for at, (episode, (leg, step)) in enumerate(zip(episodes, turns, strict=True)):
         episode.extra = {
-            "twin_id": episodes[twin].path_id,
-            "twin_turn": {"leg": leg, "step": step, "side": side},
+            "twin_id": episodes[at ^ 1].path_id,
+            "twin_turn": {"leg": leg, "step": step, "side": ("left", "right")[at % 2]},
         }
     for left, right in zip(texts[::2], texts[1::2], strict=True):
         for pair in zip(left, right, strict=True):

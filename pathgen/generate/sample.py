@@ -102,7 +102,7 @@ def sample(
     meta = {
         "command": "sample",
         "options": options,
-        **style_meta(wording.style),
+        **style_meta(wording.style, data),
         **survey.inputs.meta(),
         "pool": survey.size,
         "left_out_of_pool": dict(sorted(survey.left_out.items())),

@@ -7,10 +7,13 @@ from dataclasses import replace
 import numpy as np
 
 from pathgen import chance
+from pathgen.formats.styles import load_style
+from pathgen.generate.natural_twins import tellings
 from pathgen.generate.wording import Wording
 from pathgen.language.plan import plan
 from pathgen.language.route import Route, Routes, Side
 from pathgen.language.sharpen import aims_of, sharpen
+from pathgen.language.style import Style
 from pathgen.world.geometry import HEADINGS, SUCCESS_METRES, Ints, heading_of_step
 from pathgen.world.walks import Walks
 
@@ -22,10 +25,13 @@ def find_twins(walks: Walks, keys: chance.Keys, wording: Wording) -> Ints:
     """
     # By the two paths in either order: from the opposite heading, the left twin is the right one.
     candidates: dict[frozenset[int], list[tuple[int, int, int]]] = defaultdict(list)
-    goals = walks.goals.tolist()
+    goals, style = walks.goals.tolist(), wording.style
+    # A natural style has no metres, but twins of like length are the likeliest to share words.
+    legs = style if isinstance(style, Style) else load_style("paper")
+    assert isinstance(legs, Style)
     for step in range(HEADINGS):
         turned = replace(walks, headings=np.full(len(walks), heading_of_step(step)))
-        for a, b in _mirror_images(plan(turned, wording.style), walks.starts):
+        for a, b in _mirror_images(plan(turned, legs), walks.starts):
             if walks.scan.distances_from(goals[a])[goals[b]] >= SUCCESS_METRES:
                 candidates[frozenset((a, b))].append((a, b, step))
     untried = [
@@ -35,7 +41,11 @@ def find_twins(walks: Walks, keys: chance.Keys, wording: Wording) -> Ints:
     found = []
     while untried:
         tried = [rows.pop() for rows in untried]
-        routes = twin_routes(twin_walks(walks, np.array(tried)), wording)
+        twins, routes = twin_walks(walks, np.array(tried)), list[object]()
+        if isinstance(style, Style):
+            routes += twin_routes(twins, style, wording.fixes_goal)
+        else:
+            routes += tellings(twins, style, wording.fixes_goal)
         found += [row for row, both in zip(tried, routes, strict=True) if both]
         untried = [rows for rows, both in zip(untried, routes, strict=True) if rows and not both]
     return np.array(sorted(found), dtype=np.intp).reshape(-1, 3)
@@ -46,10 +56,10 @@ def twin_walks(walks: Walks, rows: Ints) -> Walks:
     return replace(walks.take(rows[:, :2].ravel()), headings=heading_of_step(rows[:, 2]).repeat(2))
 
 
-def twin_routes(twins: Walks, wording: Wording) -> list[list[Route] | None]:
+def twin_routes(twins: Walks, style: Style, unique: bool) -> list[list[Route] | None]:
     """Each pair's two Routes; None where either might lead too far from its goal."""
-    aims = aims_of(twins, wording.style)
-    if not wording.fixes_goal:
+    aims = aims_of(twins, style)
+    if not unique:
         near = (twins.scan.distances_from(goal) < SUCCESS_METRES for goal in twins.goals.tolist())
         aims = [
             aim._replace(goals=set(np.flatnonzero(nodes).tolist()))

@@ -1,8 +1,8 @@
-"""Wording walks, and counting what was said."""
+"""Wording walks in any style, within a trainer's limits."""
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,41 +12,23 @@ from pathgen.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.trainers import Trainer
+from pathgen.generate.tally import Tally
 from pathgen.language.plan import plan
 from pathgen.language.route import NO_TURN, Routes
 from pathgen.language.sharpen import aims_of, sharpen
 from pathgen.language.speak import Speech, speak
 from pathgen.language.style import Style
-from pathgen.world.geometry import TURN_DEGREES, Floats, Ints
+from pathgen.language.template import AnyStyle
+from pathgen.world.geometry import Floats, Ints
 from pathgen.world.walks import Walks
 
 MAX_INSTRUCTIONS = 100
 _WORDS = 3
 
 
-@dataclass
-class Tally:
-    """What a stretch of work made. Workers send theirs back to be added up."""
-
-    counts: Counter[str] = field(default_factory=Counter)
-    dropped: Counter[str] = field(default_factory=Counter)
-    dropped_ids: list[int | str] = field(default_factory=list)
-    densities: Floats = field(default_factory=lambda: np.zeros(2))
-    scans: set[str] = field(default_factory=set)
-    example: str | None = None
-
-    def add(self, other: "Tally") -> None:
-        self.counts.update(other.counts)
-        self.dropped.update(other.dropped)
-        self.dropped_ids += other.dropped_ids
-        self.densities += other.densities
-        self.scans |= other.scans
-        self.example = self.example or other.example
-
-
 @dataclass(frozen=True)
 class Wording:
-    style: Style
+    style: AnyStyle
     instructions: int = 3
     unique: bool = False
     trainer: Trainer | None = None
@@ -67,43 +49,46 @@ class Wording:
     def options(self) -> dict[str, object]:
         return {"style": self.style.name, "instructions": self.instructions, "unique": self.unique}
 
-    def routes(self, walks: Walks) -> tuple[Routes, Sequence[int]]:
+    def word(self, walks: Walks, keys: chance.Keys) -> tuple[dict[int, list[str]], Tally]:
+        """The instructions of each walk that is not dropped, by its index."""
+        worded, tally = self._word(walks, keys)
+        dropped = Counter(ambiguous=len(walks) - len(worded))
+        if self.trainer:
+            steps = self.trainer.count_steps(walks)
+            near = [index for index in worded if steps[index] <= self.trainer.steps]
+            kept = np.array([it for it in near if not self._is_too_long(worded[it])], np.intp)
+            dropped.update(
+                too_many_steps=len(worded) - len(near), too_many_tokens=len(near) - len(kept)
+            )
+            if len(kept) < len(worded):  # Said again, so that the tally counts only what is kept.
+                again, tally = (
+                    self._word(walks.take(kept), keys[kept]) if len(kept) else ({}, Tally())
+                )
+                worded = dict(zip(kept.tolist(), again.values(), strict=True))
+        tally.dropped = +dropped
+        return worded, tally
+
+    def _word(self, walks: Walks, keys: chance.Keys) -> tuple[dict[int, list[str]], Tally]:
+        if isinstance(self.style, Style):
+            routes, kept = self._routes(walks, self.style)
+            texts, tally = self.say(routes, keys[np.array(kept, dtype=np.intp)], walks.scan.name)
+            return dict(zip(kept, texts, strict=True)), tally
+        from pathgen.generate.telling import natural_tally, tell
+
+        told = tell(walks, chance.mix(keys, _WORDS), self.style, self.instructions, self.fixes_goal)
+        return told, natural_tally(walks.take(np.array([*told], np.intp)), [*told.values()])
+
+    def _routes(self, walks: Walks, style: Style) -> tuple[Routes, Sequence[int]]:
         """The Routes of the walks that are not dropped, and which walks those are."""
-        if not self.fixes_goal and self.style.details == [0]:
-            return plan(walks, self.style), range(len(walks))
+        if not self.fixes_goal and style.details == [0]:
+            return plan(walks, style), range(len(walks))
         routes = {}
-        for index, aim in enumerate(aims_of(walks, self.style)):
+        for index, aim in enumerate(aims_of(walks, style)):
             if sharp := sharpen(aim):
                 routes[index] = sharp[0]
             elif not self.fixes_goal:
                 routes[index] = aim.rungs[0]
         return Routes.of(list(routes.values())), list(routes)
-
-    def word(self, walks: Walks, keys: chance.Keys) -> tuple[dict[int, list[str]], Tally]:
-        """The instructions of each walk that is not dropped, by its index."""
-        routes, kept = self.routes(walks)
-        texts, tally = self.say(routes, keys[np.array(kept, dtype=np.intp)], walks.scan.name)
-        tally.dropped += Counter(ambiguous=len(walks) - len(kept))
-        worded = dict(zip(kept, texts, strict=True))
-        if self.trainer is None:
-            return worded, tally
-        steps = self.trainer.count_steps(walks)
-        too_far = {index for index in kept if steps[index] > self.trainer.steps}
-        too_long = {index for index in kept if self._is_too_long(worded[index])} - too_far
-        if not too_far and not too_long:
-            return worded, tally
-        dropped = tally.dropped + Counter(
-            too_many_steps=len(too_far), too_many_tokens=len(too_long)
-        )
-        fitting = [
-            at for at, index in enumerate(kept) if not (index in too_far or index in too_long)
-        ]
-        kept, listed = [kept[at] for at in fitting], routes.tolist()
-        # Said again, so that the tally counts only what is kept.
-        routes = Routes.of([listed[at] for at in fitting])
-        texts, tally = self.say(routes, keys[np.array(kept, dtype=np.intp)], walks.scan.name)
-        tally.dropped = dropped
-        return dict(zip(kept, texts, strict=True)), tally
 
     def _is_too_long(self, texts: list[str]) -> bool:
         trainer = self.trainer
@@ -114,6 +99,7 @@ class Wording:
     def say(self, routes: Routes, keys: chance.Keys, scan: str) -> tuple[list[list[str]], Tally]:
         if not len(routes):
             return [], Tally()
+        assert isinstance(self.style, Style)
         speech = speak(routes, self.style, chance.mix(keys, _WORDS), self.instructions)
         uses = np.bincount(routes.codes, minlength=len(routes.legs)).tolist()
         legs = list(zip(routes.legs, uses, strict=True))
@@ -130,11 +116,6 @@ class Wording:
 def check_instructions(count: int) -> None:
     if not 1 <= count <= MAX_INSTRUCTIONS:
         raise PathgenError(f"--instructions is {count}. Give 1 to {MAX_INSTRUCTIONS}.")
-
-
-def count_legs(walks: Walks) -> dict[str, int]:
-    angle, slope, *_ = walks.stretches
-    return {"turns": int((abs(angle) > TURN_DEGREES).sum()), "stairs": int((slope != 0).sum())}
 
 
 def _summed_densities(speech: Speech, sentences: Ints) -> Floats:

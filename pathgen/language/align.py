@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from pathgen.language.follow import Pose, measure
+from pathgen.language.natural.align import sentence_ends
 from pathgen.language.parse import Unreadable, parse
 from pathgen.language.style import Style
+from pathgen.language.template import AnyStyle
 
 
 class Span(NamedTuple):
@@ -16,9 +18,15 @@ class Span(NamedTuple):
     last: int
 
 
-def align(text: str, pose: Pose, path: Sequence[int], style: Style) -> list[Span] | None:
+def align(text: str, pose: Pose, path: Sequence[int], style: AnyStyle) -> list[Span] | None:
     """None unless the text is in the style's grammar and true of the path."""
     try:
+        if not isinstance(style, Style):
+            said = sentence_ends(text, pose, path, style)
+            starts = [0, *(end for _, end in said)]
+            return [
+                Span(it, start, end) for (it, end), start in zip(said, starts, strict=False)
+            ] or None
         parsed = parse(text, style)
     except Unreadable:
         return None

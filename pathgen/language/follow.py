@@ -99,10 +99,14 @@ def follow(pose: Pose, route: Route) -> Iterator[list[int]]:
 
 
 def all_walks(pose: Pose, route: Route) -> tuple[list[list[int]], bool]:
+    return collected(follow(pose, route))
+
+
+def collected(search: Iterator[list[int]]) -> tuple[list[list[int]], bool]:
     """The walks found, and whether the search reached its bound."""
     walks = []
     try:
-        for walk in follow(pose, route):
+        for walk in search:
             walks.append(walk)
     except Undecided:
         return walks, True

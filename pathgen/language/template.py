@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from pathgen.errors import PathgenError
+from pathgen.language.natural.phrasebook import Phrasebook
 from pathgen.language.route import Move, Side, Turn
 from pathgen.language.soundness import check_style
 from pathgen.language.style import Phrase, Style, TemplateFault, sentence
@@ -18,6 +19,7 @@ if sys.version_info >= (3, 11):
 else:
     import tomli as tomllib
 
+AnyStyle = Style | Phrasebook
 MAX_PHRASES = 50
 Text = Annotated[str, msgspec.Meta(max_length=200)]
 Texts = Annotated[tuple[Text, ...], msgspec.Meta(min_length=1, max_length=1000)]
@@ -66,16 +68,25 @@ class _Template(msgspec.Struct, forbid_unknown_fields=True):
     unique: bool = False
 
 
-def style_from_toml(source: str, name: str) -> Style:
+def style_from_toml(source: str, name: str) -> AnyStyle:
     try:
-        template = msgspec.convert(tomllib.loads(source), _Template)
+        table = tomllib.loads(source)
+        if "kind" in table:
+            from pathgen.language.natural.template import NaturalTemplate, phrasebook
+
+            return phrasebook(msgspec.convert(table, NaturalTemplate), name, source)
+        return _style(msgspec.convert(table, _Template), name, source)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PathgenError(f"{name} is not valid TOML: {error}. Correct that line.") from None
     except msgspec.ValidationError as error:
         raise PathgenError(
             f"{name}: {error}. docs/templates.md lists the keys and values."
         ) from None
+    except TemplateFault as fault:
+        raise PathgenError(f"{name}, {fault}") from None
 
+
+def _style(template: _Template, name: str, source: str) -> Style:
     def phrases(table: str, entries: Sequence[Any]) -> tuple[Phrase, ...]:
         mark = template.decimal_mark
         return tuple(
@@ -94,8 +105,5 @@ def style_from_toml(source: str, name: str) -> Style:
         phrases("veer", template.veer),
         template.unique,
     )
-    try:
-        check_style(style)
-    except TemplateFault as fault:
-        raise PathgenError(f"{name}, {fault}") from None
+    check_style(style)
     return style

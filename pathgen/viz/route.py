@@ -10,13 +10,13 @@ import numpy as np
 
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.formats.dataset import Dataset
+from pathgen.formats.dataset import Dataset, find
 from pathgen.formats.styles import style_of
 from pathgen.language.align import Span
 from pathgen.viz import overhead
 from pathgen.viz.canvas import drawing, legend, plain
 from pathgen.viz.colours import INK
-from pathgen.viz.scene import Agents, Scene, agents_of, find, scenes_of, twin_of
+from pathgen.viz.scene import Agents, Scene, agents_of, scenes_of, twin_of
 from pathgen.world.geometry import SUCCESS_METRES, Floats
 
 if TYPE_CHECKING:

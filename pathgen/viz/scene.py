@@ -7,13 +7,13 @@ from pathlib import Path
 
 from pathgen.analysis.turns import Junction, junctions
 from pathgen.episode import Episode
-from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.dataset import Dataset
 from pathgen.formats.results import Results, Run, runs_of
+from pathgen.formats.styles import as_worded
 from pathgen.language.align import Span, align
 from pathgen.language.follow import Pose
-from pathgen.language.style import Style
+from pathgen.language.template import AnyStyle
 from pathgen.world.geometry import SUCCESS_METRES
 
 Agents = Mapping[str, Results] | Iterable[StrPath] | StrPath
@@ -30,7 +30,7 @@ class Scene:
     spans: list[list[Span] | None]
 
     @classmethod
-    def of(cls, source: Dataset, episode: Episode, style: Style) -> "Scene":
+    def of(cls, source: Dataset, episode: Episode, style: AnyStyle) -> "Scene":
         scan = source.scan_of(episode)
         path = source.nodes_of(episode, scan)
         pose = Pose.of(scan, path[0], episode.heading)
@@ -51,25 +51,10 @@ class Scene:
         return bool(error < SUCCESS_METRES) if self.has_goal else None
 
 
-def scenes_of(source: Dataset, episodes: list[Episode], style: Style) -> list[Scene]:
+def scenes_of(source: Dataset, episodes: list[Episode], style: AnyStyle) -> list[Scene]:
     source.by_scan([episode for episode in episodes if len(episode.path) > 1])  # Refuses jumps.
+    source = as_worded(source)
     return [Scene.of(source, episode, style) for episode in episodes]
-
-
-def find(source: Dataset, id: int | str | None) -> tuple[Episode, int]:
-    """The episode of a path_id or an instr_id, or the first one, and which instruction is meant."""
-    example = None
-    for episode in source:
-        if id is None or str(id) == str(episode.path_id):
-            return episode, 0
-        if str(id) in (instr_ids := episode.instr_ids()):
-            return episode, instr_ids.index(str(id))
-        example = episode.path_id if example is None else example
-    if example is None:
-        raise PathgenError(f"{source.name} has no episodes. Give a source that has some.")
-    raise PathgenError(
-        f"{source.name} has no path_id or instr_id {id}. Give one that it has, such as {example}."
-    )
 
 
 def twin_of(source: Dataset, episode: Episode) -> Episode | None:

@@ -2,14 +2,16 @@
 
 import os
 from collections.abc import Iterable
+from copy import copy
 from functools import cached_property
 from pathlib import Path
 
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.world import demo
 from pathgen.world.graph_files import graph_files_in, read_scan, scan_name
-from pathgen.world.rooms import UNKNOWN, Labels, downloaded_labels, own_labels
+from pathgen.world.objects import Objects
+from pathgen.world.rooms import Labels, downloaded_labels, merged, own_labels
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
@@ -35,7 +37,8 @@ class Data:
 
     `folder` holds Matterport's graphs and R2R. It defaults to PATHGEN_DATA, then to the cache that
     `download` fills. `scans` adds other houses: a graph file, a folder of them, or Scan objects.
-    `rooms` is a file or folder of room labels, which go before any others.
+    `rooms` is a file or folder of room labels, which go before any others, and `objects` one of
+    what is seen from each viewpoint.
     """
 
     def __init__(
@@ -44,6 +47,7 @@ class Data:
         scans: StrPath | Iterable[Scan] | None = None,
         *,
         rooms: StrPath | None = None,
+        objects: StrPath | None = None,
     ) -> None:
         if folder is not None:
             self.origin, self._folder = "--data", os.fspath(folder)
@@ -52,10 +56,7 @@ class Data:
         else:
             self.origin, self._folder = "cache", ""
         self.own_scans = {} if scans is None else _own_scans(scans)
-        self._own_rooms = {} if rooms is None else own_labels(rooms)
-        self._cache: dict[str, Scan] = {}
-        self._in_use: dict[str, Scan] = {}
-        self._viewpoints = 0
+        self._read_labels(rooms, objects)
 
     @cached_property
     def folder(self) -> Path:
@@ -87,7 +88,7 @@ class Data:
     def scan(self, name: str) -> Scan:
         """The scan of that name: one of `scans`, a demo house or one of Matterport's."""
         if name not in self._cache:
-            self._cache[name] = self._load(name)
+            self._cache[name] = self._labelled(self._load(name))
             self._viewpoints += len(self._cache[name])
             while self._viewpoints > CACHED_VIEWPOINTS:
                 self._viewpoints -= len(self._cache.pop(next(iter(self._cache))))
@@ -97,23 +98,34 @@ class Data:
             self._in_use[name] = self._cache[name]
         return self._cache[name]
 
-    def rooms_of(self, scan: Scan) -> list[str]:
-        """Each viewpoint's kind of room, or an empty string where that is not known."""
-        downloaded = {} if scan.rooms else self._downloaded_rooms.get(scan.name, {})
-        usual = scan.rooms or [downloaded.get(it, UNKNOWN) for it in scan.viewpoints]
+    def with_labels(self, sources: dict[str, str]) -> "Data":
+        """The same houses, with the label files of another `label_sources` where it has none."""
+        added = tuple((key, path) for key, path in sources.items() if key not in self.label_sources)
+        if added and added not in self._relabelled:
+            other = self._relabelled[added] = copy(self)
+            other._read_labels(**dict(added) | self.label_sources)
+        return self._relabelled[added] if added else self
+
+    def _read_labels(self, rooms: StrPath | None = None, objects: StrPath | None = None) -> None:
+        given = {"rooms": rooms, "objects": objects}.items()
+        self.label_sources = {key: os.path.abspath(path) for key, path in given if path is not None}
+        self._own_rooms = {} if rooms is None else own_labels(rooms)
+        self._objects = None if objects is None else Objects(objects)
+        self._relabelled: dict[object, Data] = {}
+        self._cache: dict[str, Scan] = {}
+        self._in_use: dict[str, Scan] = {}
+        self._viewpoints = 0
+
+    def _labelled(self, scan: Scan) -> Scan:
+        """A copy, if it gains labels, since the scan may be the caller's own."""
+        usual = {} if scan.rooms else self._downloaded_rooms.get(scan.name, {})
         own = self._own_rooms.get(scan.name, {})
-        if own and not own.keys() & scan.node_of.keys():
-            warn(f"--rooms names no viewpoint that scan {scan.name} has.")
-        pairs = list(zip(scan.viewpoints, usual, strict=True))
-        if changed := [
-            (at, kind) for at, kind in pairs if kind and own.get(at, "") not in ("", kind)
-        ]:
-            at, kind = changed[0]
-            warn(
-                f"--rooms overrules other labels for {len(changed):,} viewpoints of {scan.name}: "
-                f"{at} is {own[at]}, not {kind}."
-            )
-        return [own.get(at, kind) for at, kind in pairs]
+        if not (usual or own or self._objects):
+            return scan
+        scan = copy(scan)
+        scan.rooms = merged(scan, usual, own) if usual or own else scan.rooms
+        scan.sights = self._objects.of(scan) if self._objects else None
+        return scan
 
     @cached_property
     def _downloaded_rooms(self) -> Labels:

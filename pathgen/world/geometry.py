@@ -50,6 +50,12 @@ def turn_between(facing: Angle, bearing: Angle) -> Angle:
     return (bearing - facing + 180.0) % 360.0 - 180.0
 
 
+def kind_of_turn(degrees: float, threshold: float = TURN_DEGREES) -> str:
+    if abs(degrees) == 180:
+        return "back"
+    return "straight" if abs(degrees) <= threshold else "left" if degrees < 0 else "right"
+
+
 def start_facing(heading: ArrayLike) -> Floats:
     """Where simulators face for a heading in radians: the nearest 30°, halves upward."""
     steps = on_grid(np.degrees(np.mod(heading, 2 * np.pi)) / HEADING_STEP_DEGREES)

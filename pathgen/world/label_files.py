@@ -8,6 +8,7 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath, reading
 
 Row = tuple[str, list[str]]
+_PORTAL = "P", 15  # Its letter is a panorama's too.
 
 
 def files_in(path: StrPath, flag: str, endings: tuple[str, ...]) -> list[Path]:
@@ -38,7 +39,7 @@ def house_lines(file: Path, fields: Mapping[str, int]) -> dict[str, list[Row]]:
     """The lines of a .house file that open with these letters, and have at least these fields."""
     found: dict[str, list[Row]] = {letter: [] for letter in fields}
     for where, row in rows_of(file):
-        if row[0] in fields:
+        if row[0] in fields and (row[0], len(row)) != _PORTAL:
             if len(row) < fields[row[0]]:
                 raise PathgenError(f"{where} is cut short. Copy the file again.")
             found[row[0]].append((where, row))

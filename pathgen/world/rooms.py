@@ -7,6 +7,7 @@ from pathlib import Path
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, read_json
 from pathgen.world.label_files import files_in, house_lines, rows_of, scan_of_file, table_rows
+from pathgen.world.scan import Scan
 
 Labels = dict[str, dict[str, str]]  # By scan, then viewpoint.
 UNKNOWN = ""
@@ -49,6 +50,21 @@ def own_labels(path: StrPath) -> Labels:
             f"without one: {'; '.join(conflicts[:3])}."
         )
     return dict(labels)
+
+
+def merged(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) -> list[str]:
+    """Each viewpoint's label. The user's own go before the graph's and the downloaded ones."""
+    usual = scan.rooms or [downloaded.get(it, UNKNOWN) for it in scan.viewpoints]
+    if own and own.keys().isdisjoint(scan.node_of):
+        warn(f"--rooms names no viewpoint that scan {scan.name} has.")
+    pairs = list(zip(scan.viewpoints, usual, strict=True))
+    if changed := [(at, kind) for at, kind in pairs if kind and own.get(at, "") not in ("", kind)]:
+        at, kind = changed[0]
+        warn(
+            f"--rooms overrules other labels for {len(changed):,} viewpoints of {scan.name}: "
+            f"{at} is {own[at]}, not {kind}."
+        )
+    return [own.get(at, kind) for at, kind in pairs]
 
 
 def _entries(file: Path) -> Iterator[tuple[str, str, str]]:

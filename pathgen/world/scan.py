@@ -35,6 +35,14 @@ class Exit(NamedTuple):
     slope: int
 
 
+class Sight(NamedTuple):
+    """An object that is seen from a viewpoint. `metres` is 0 if only known to be near."""
+
+    name: str
+    bearing: float
+    metres: float
+
+
 class Scan:
     """Viewpoints with positions (metres, z up), and undirected links between their indices.
 
@@ -82,6 +90,7 @@ class Scan:
             floor = self.positions[:, 2] - self.heights
             floor_rise = floor[self.edge_end] - floor[self.edge_start]
         self.edge_slope = geometry.slopes(offsets[:, 2], floor_rise)
+        self.sights: list[list[Sight]] | None = None
         self._trees: dict[int, tuple[Floats, Ints]] = {}
 
     def _check_viewpoints(self) -> None:

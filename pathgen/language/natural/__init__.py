@@ -1,0 +1,1 @@
+"""Everyday wording, whose legs are tied to rooms, doors, stairs and objects instead of metres."""

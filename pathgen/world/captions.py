@@ -1,0 +1,70 @@
+"""Objects from machine captions. One caption proves little, so two viewpoints must agree."""
+
+import math
+import re
+from collections import Counter, defaultdict
+from itertools import product
+
+from pathgen.world.scan import Scan, Sight
+
+Captions = dict[str, list[str]]  # By viewpoint. The k-th faces 45k degrees.
+SECTORS = 8
+NEAREST_METRES = 0.3
+KEPT = 3
+
+# Things that stand still and that people steer by, with other words for each after the colon.
+_THINGS = """
+    bed; couch: sofa; chair: armchair; table; dining table; coffee table; pool table; desk; bench;
+    stool; ottoman; dresser; bookshelf: bookcase, bookshelves; shelf: shelves; cabinet; sink;
+    bathtub: tub; shower; toilet; mirror; counter: countertop; island; stove: oven; microwave;
+    refrigerator: fridge; washer: washing machine; dryer; fireplace; piano; tv: television; lamp;
+    rug; painting; plant; vase; statue: sculpture; clock; column: pillar; railing; window; pool;
+    treadmill; christmas tree; fountain
+"""
+_NAME_OF = {
+    word.strip(): entry.split(":")[0].strip()
+    for entry in _THINGS.split(";")
+    for word in re.split("[:,]", entry)
+}
+_WORDS = "|".join(sorted(_NAME_OF, key=len, reverse=True))
+_THING = re.compile(rf"\b({_WORDS})(?:e?s)?\b(?! (?:paper|curtain|room|lamp))")
+
+
+def agreed(scan: Scan, captions: Captions, reach: float) -> list[list[Sight]]:
+    """What each viewpoint names in a view whose line of sight crosses, within `reach` metres of
+    both, that of a neighbour in its room which names it too. The best attested few are kept."""
+    named: list[dict[str, Counter[float]]] = [defaultdict(Counter) for _ in scan.viewpoints]
+    for viewpoint, things in zip(scan.viewpoints, named, strict=True):
+        for sector, caption in enumerate(captions.get(viewpoint, ())):
+            for word in _THING.findall(caption.lower()):
+                things[_NAME_OF[word]][sector * 360 / SECTORS] += 1
+    votes: list[dict[tuple[str, float], list[float]]] = [defaultdict(list) for _ in named]
+    offsets = scan.positions[scan.edge_end] - scan.positions[scan.edge_start]
+    edges = scan.edge_start, scan.edge_end, scan.edge_slope, offsets
+    for here, there, slope, (dx, dy, _) in zip(*(it.tolist() for it in edges), strict=True):
+        if slope or (scan.rooms and scan.rooms[here] != scan.rooms[there]):
+            continue
+        for name in named[here].keys() & named[there].keys():
+            ours, theirs = named[here][name], named[there][name]
+            for own, other in product(ours, theirs):
+                metres = _crossing(dx, dy, math.radians(own), math.radians(other))
+                if min(metres) >= NEAREST_METRES and max(metres) <= reach:
+                    votes[here][name, own] += [metres[0]] * ours[own] * theirs[other]
+    return list(map(_best, votes))
+
+
+def _best(votes: dict[tuple[str, float], list[float]]) -> list[Sight]:
+    sights: dict[str, Sight] = {}
+    for (name, bearing), metres in sorted(votes.items(), key=lambda it: (-len(it[1]), it[0])):
+        sights.setdefault(name, Sight(name, bearing, sum(metres) / len(metres)))
+    return list(sights.values())[:KEPT]
+
+
+def _crossing(dx: float, dy: float, own: float, other: float) -> tuple[float, float]:
+    """How far along each of two rays they meet. The other one starts at (dx, dy)."""
+    if abs(sine := math.sin(own - other)) < 1e-6:
+        return math.inf, math.inf
+    return (
+        (dx * math.cos(other) - dy * math.sin(other)) / sine,
+        (dx * math.cos(own) - dy * math.sin(own)) / sine,
+    )
