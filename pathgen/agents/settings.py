@@ -12,10 +12,11 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Without = Literal["language", "vision"] | None
 
 # Updates, and instructions in each.
-STEPS = {"discriminative": 1500, "generative": 600, "ranker": 500}
+STEPS = {"discriminative": 2000, "generative": 600, "ranker": 400}
+PRETRAIN_STEPS = {"generative": 1200, "ranker": STEPS["discriminative"]}
 BATCH = {"discriminative": 128, "generative": 16, "ranker": 32}
 # Kurita and Cho's share of sampled steps is a third. Fewer are quicker.
-SAMPLED = {"discriminative": 0.2, "generative": 1 / 3, "ranker": 0.2}
+SAMPLED = {"discriminative": 0.25, "generative": 1 / 3, "ranker": 0.25}
 
 
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -41,7 +42,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         """The defaults of the sizes, and of `sampled`, depend on the policy."""
         given = {key: value for key, value in given.items() if value is not None}
         policy = given.get("policy", "discriminative")
-        pretrain = given.get("steps", STEPS["discriminative"])
+        pretrain = given.get("steps", PRETRAIN_STEPS.get(policy, 1))
         sizes = {"steps": STEPS.get(policy), "batch": BATCH.get(policy), "pretrain_steps": pretrain}
         sizes["sampled"] = SAMPLED.get(policy)
         try:

@@ -10,7 +10,7 @@ from pathgen.formats.dataset import Dataset
 from pathgen.formats.styles import as_worded, style_of
 from pathgen.language.follow import Pose, Undecided, follow
 from pathgen.language.natural import parse as natural
-from pathgen.language.natural import truth
+from pathgen.language.natural.follow import follow as follow_claims
 from pathgen.language.natural.phrasebook import Phrasebook
 from pathgen.language.parse import Unreadable, parse
 from pathgen.language.route import Leg, Side
@@ -85,5 +85,5 @@ def _by_claims(pose: Pose, text: str, book: Phrasebook, blind: bool) -> list[int
             claims = tuple(
                 it._replace(side=0, turn=it.turn and it.turn._replace(side=0)) for it in claims
             )
-        return next(truth.follow(pose, claims, book))
+        return next(follow_claims(pose, claims, book))
     return [pose.node]

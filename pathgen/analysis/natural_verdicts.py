@@ -5,9 +5,10 @@ from collections.abc import Sequence
 from pathgen.analysis.verdicts import Verdict, turn_in_words
 from pathgen.language.follow import Pose, Undecided
 from pathgen.language.natural.facts import surveyor
+from pathgen.language.natural.follow import follow
 from pathgen.language.natural.parse import Parsed, parse
 from pathgen.language.natural.phrasebook import Phrasebook
-from pathgen.language.natural.truth import Fit, Reader, follow
+from pathgen.language.natural.truth import Fit, Reader
 from pathgen.language.parse import Unreadable
 from pathgen.world.geometry import SUCCESS_METRES
 

@@ -9,8 +9,8 @@ from pathgen.formats.styles import load_style
 from pathgen.language import parse as parser
 from pathgen.language.follow import Pose, all_walks, collected
 from pathgen.language.natural import parse as natural
-from pathgen.language.natural import truth
 from pathgen.language.natural.claims import Claims
+from pathgen.language.natural.follow import follow as follow_claims
 from pathgen.language.route import Route
 from pathgen.language.style import Style
 from pathgen.world.scan import Scan
@@ -44,5 +44,7 @@ def follow(
     if isinstance(own := load_style(style), Style):
         walks, undecided = all_walks(pose, parser.parse(text, own).route)
     else:
-        walks, undecided = collected(truth.follow(pose, natural.parse(text, own).route, own))
+        walks, undecided = collected(
+            follow_claims(pose, natural.parse(text, own).route, own, every=True)
+        )
     return Followed([[scan.viewpoints[node] for node in walk] for walk in walks], undecided)

@@ -19,5 +19,5 @@ R2R_DENSITY = {"left-right": 0.048, "spatial": 0.111}
 def direction_counts(text: str) -> tuple[int, int, int]:
     """How many tokens are left or right, how many are spatial, and how many there are."""
     tokens = TOKEN.findall(text.lower())
-    sides, spatial = (sum(token in words for token in tokens) for words in (LEFT_RIGHT, SPATIAL))
+    sides, spatial = (sum(map(words.__contains__, tokens)) for words in (LEFT_RIGHT, SPATIAL))
     return sides, spatial, len(tokens)

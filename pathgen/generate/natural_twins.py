@@ -11,15 +11,16 @@ from pathgen.generate.telling import distinct, poses_of
 from pathgen.language.follow import Pose
 from pathgen.language.natural.claims import CLIMBS, HERE, TURN, Claim, Claims
 from pathgen.language.natural.facts import Step, surveyor
+from pathgen.language.natural.follow import leads_only_to
 from pathgen.language.natural.narrate import narrate
 from pathgen.language.natural.phrasebook import WAY_DEGREES, Phrasebook
 from pathgen.language.natural.speak import speak
-from pathgen.language.natural.truth import Reader, leads_only_to
+from pathgen.language.natural.truth import Reader
 from pathgen.language.route import Turn
 from pathgen.world.geometry import SUCCESS_METRES
 from pathgen.world.walks import Walks
 
-TRIES = 6
+TRIES = 2
 
 
 class Twins(NamedTuple):
@@ -94,17 +95,19 @@ def _true_of_both(
         return (claims, at) if all(reader.of(it).along(own).trace for it, own in both) else None
 
     parts = list(map(_bare, told))
-    if not told[leg].has_side or not (best := fitting(parts)):
+    for stop in told[-1:], (Claim(HERE, stops=True),), (Claim("ahead"), Claim(HERE, stops=True)):
+        parts[-1] = stop
+        if told[leg].has_side and (best := fitting(parts)):
+            break
+    else:
         return None
-    for at, claim in enumerate(told):
+    for at, claim in enumerate(told[:-1]):
         if parts[at] != (claim,) and (better := fitting([*parts[:at], (claim,), *parts[at + 1 :]])):
             parts[at], best = (claim,), better
     return best
 
 
 def _bare(claim: Claim) -> Claims:
-    if claim.stops:
-        return (Claim(HERE, stops=True),)
     turn = claim.turn
     plain = turn and (Turn(turn.side, *WAY_DEGREES) if turn.side else turn)
     return (Claim(TURN, turn=plain),) * bool(turn) + (Claim(claim.act),) * (claim.act in CLIMBS)

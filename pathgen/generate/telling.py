@@ -9,10 +9,10 @@ from pathgen.generate.tally import Tally, tally_of
 from pathgen.language.follow import Pose
 from pathgen.language.natural.claims import Claims
 from pathgen.language.natural.facts import surveyor
+from pathgen.language.natural.follow import leads_only_to
 from pathgen.language.natural.narrate import narrate
 from pathgen.language.natural.phrasebook import Phrasebook
 from pathgen.language.natural.speak import speak
-from pathgen.language.natural.truth import leads_only_to
 from pathgen.world.geometry import start_facing
 from pathgen.world.walks import Walks
 

@@ -38,6 +38,8 @@ def find_twins(walks: Walks, keys: chance.Keys, wording: Wording) -> Ints:
         sorted(rows, key=lambda row: chance.key_of(int(keys[row[0]]), int(keys[row[1]]), row[2]))
         for rows in candidates.values()
     ]
+    if not isinstance(style, Style):  # Each try takes long, so a pair gets one.
+        untried = [rows[-1:] for rows in untried]
     found = []
     while untried:
         tried = [rows.pop() for rows in untried]

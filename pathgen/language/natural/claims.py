@@ -45,7 +45,8 @@ class Claim(NamedTuple):
         return bool(self.side or (self.turn and self.turn.side))
 
     def mirrored(self) -> "Claim":
-        return self._replace(side=-self.side, turn=self.turn and self.turn.mirrored())
+        act, name, side, nth, turn, stops = self
+        return Claim(act, name, -side, nth, turn and turn.mirrored(), stops)
 
 
 Claims = tuple[Claim, ...]

@@ -141,7 +141,7 @@ class Surveyor(Interior):
         up, down = (slope_back == it or self.climbs(node, it, NEAR_METRES) for it in (1, -1))
         higher, lower = (self.climbs_soon(node, it) for it in (Slope.UP, Slope.DOWN))
         if up and down:
-            yield "stairs"
+            yield from ("stairs", "in")
             if HALFWAY[0] <= self.share_climbed(node) <= HALFWAY[1]:
                 yield "halfway"
             if started:
@@ -153,17 +153,22 @@ class Surveyor(Interior):
         elif (up or down) and not self.climbs(node, -1 if up else 1):
             yield "landing"
 
+    def straight_run(self, at: Step) -> list[Step]:
+        """Back from this step to where the walker last turned, or came into the room."""
+        run = [at]
+        while (last := run[-1]).before and self.room[last.before.node] == self.room[at.node]:
+            run.append(last.before)
+            if last.turns:
+                break
+        return run
+
     def door_count(self, step: Step) -> int:
         """Which door on its side a turn takes, since the walker last turned or came into this
         hallway. 0 unless all openings up to it are doors."""
         at = step.before
         if at is None or self.kinds[at.node] != HALLWAY or not step.turns:
             return 0
-        run = [at]
-        while (last := run[-1]).before and self.room[last.before.node] == self.room[at.node]:
-            run.append(last.before)
-            if last.turns:
-                break
+        run = self.straight_run(at)
         start, end = (self.scan.positions[it.node, :2] for it in (run[-1], at))
         doors: dict[int, tuple[float, float, bool]] = {}
         for here, after in zip(run, [at, *run], strict=False):

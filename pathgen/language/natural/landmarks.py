@@ -47,7 +47,15 @@ class Marks(NamedTuple):
 class Landmarks:
     """One choice of them for one walk. A list of claims is empty where there is none to make."""
 
-    def __init__(self, house: Surveyor, book: Phrasebook, steps: Sequence[Step], random: Random):
+    def __init__(
+        self,
+        house: Surveyor,
+        book: Phrasebook,
+        steps: Sequence[Step],
+        random: Random,
+        thorough: bool,
+    ) -> None:
+        self._keenness = 2.5 if thorough else 1.0
         self._house, self._book, self._steps, self._random = house, book, steps, random
         self.moves = [house.move(a.node, b.node) for a, b in pairwise(steps)]
         self.kinds = [house.kinds[it.node] for it in steps]
@@ -55,10 +63,17 @@ class Landmarks:
         self._nouns: dict[tuple[str, int | None], str] = {}
         self._said: list[Claim] = []
         self.marks = list(map(self._of_step, range(len(self.moves))))
+        # A plain stop must come soon after a claim, if need be a turn or "go straight".
+        self.unannounced = not any(it.after for it in self.marks[-2:])
         self.stop = self._stop()
+        if self.stop.act == HERE and self.unannounced and not steps[-1].turns:
+            last = max((at for at, it in enumerate(self.marks) if it.after), default=0)
+            turned = any(it.turns for it in steps[last + 1 :])
+            if turned or self.marks[last].after[-1:] != [Claim("ahead")]:
+                self.marks[-1].after.append(Claim("ahead"))
 
     def chance(self, share: float) -> bool:
-        return self._random() < share
+        return self._random() < share * self._keenness
 
     def is_named(self, kind: str) -> bool:
         return any(it == kind for it, _ in self._nouns)
@@ -167,7 +182,9 @@ class Landmarks:
         return found + (self.named("enter", new, at + 1) if chance(share) else [])
 
     def _stop(self) -> Claim:
-        options = {Claim(HERE, stops=True): STOPS[HERE]}
+        options: dict[Claim, float] = {
+            Claim(HERE, stops=True): STOPS[HERE] * (0.4 if self.unannounced else 1.2)
+        }
         for act, landmarks in self._house.place(self._steps[-1]).items():
             kind, side = landmarks[int(self._random() * len(landmarks))]
             weight = STOPS[act] * (OBJECT_STOP if kind.startswith(OBJECT) else 1)
@@ -176,13 +193,24 @@ class Landmarks:
         return Options(options.items()).pick(self._random())
 
     def _places(self, act: str, kind: str, side: int) -> list[Claim]:
-        if act in ("in", "entered") and kind == STAIRS:
+        if (
+            (act in ("in", "entered", "reach")
+            and kind == self.kinds[-1] == STAIRS)
+            or (act, kind) == ("in", STAIRS)
+        ):
+            return []
+        if (
+            act == "reach"
+            and kind != self.kinds[-1]
+            and kind != STAIRS
+            and not kind.startswith(OBJECT)
+        ):
             return []
         if act in ON_STAIRS:
             return self.on_stairs(act, any(it.act in CLIMBS for it in self._said[-1:]), stops=True)
         is_room = kind != STAIRS and not kind.startswith(OBJECT)
         if (
-            act in ("by", "facing", "reach")
+            act in ("by", "facing")
             and is_room
             and (kind in (HALLWAY, *self.kinds[:-1]) or self.chance(0.6))
         ):
@@ -200,9 +228,11 @@ class Landmarks:
     def on_stairs(self, act: str, climbing: bool, **how: Any) -> list[Claim]:
         """With no noun, as in "at the top", only just after the stairs were named."""
         bare = self.sayable(Claim(act, **how)) if climbing else []
-        if bare and self.chance(0.7 if act == "stairs" else 0.3):
+        if bare and self.chance(0.4):
             return bare
-        named = (it._replace(**how) for it in self.named(act, STAIRS, None))
+        named = (
+            it._replace(**how) for it in self.named("in" if act == "stairs" else act, STAIRS, None)
+        )
         return next(filter(None, map(self.sayable, named)), bare)
 
     def named(self, act: str, kind: str, at: int | None, side: int = 0) -> list[Claim]:

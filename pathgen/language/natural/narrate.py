@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from pathgen.language.natural.claims import CLIMBS, ON_STAIRS, TURN, Claim, Claims
+from pathgen.language.natural.claims import CLIMBS, HERE, ON_STAIRS, TURN, Claim, Claims
 from pathgen.language.natural.facts import Step, Surveyor
 from pathgen.language.natural.landmarks import PASSAGES, Landmarks
 from pathgen.language.natural.phrasebook import WAY_DEGREES, Phrasebook
@@ -21,7 +21,7 @@ TURNS_WITH |= dict.fromkeys(CLIMBS, 0.2)
 def narrate(
     house: Surveyor, book: Phrasebook, steps: Sequence[Step], random: Random, thorough: bool = False
 ) -> Claims:
-    """One telling of a walk. A `thorough` one leaves out no turn."""
+    """One telling of a walk. A `thorough` one leaves out no turn, and few landmarks."""
     telling = _Telling(house, book, steps, random, thorough)
     claims = telling.claims()
     if not thorough and (len(claims) == 1 or telling.survives_a_swap(claims)):
@@ -39,7 +39,7 @@ class _Telling:
         thorough: bool,
     ) -> None:
         self._house, self._book, self._steps, self._thorough = house, book, steps, thorough
-        self._marks = Landmarks(house, book, steps, random)
+        self._marks = Landmarks(house, book, steps, random, thorough)
         self._chance = self._marks.chance
         self._unsaid_sides: set[int] = set()
 
@@ -68,10 +68,14 @@ class _Telling:
         slight = abs(step.turn) <= SLIGHT_DEGREES
         if at:
             wanted = (0.25 if slight else 0.72) * (0.5 if step.slope and not after else 1)
+            wanted += 0.2 * ("door" in self._marks.moves[at])
         else:
             guided = bool(after) and after[0].act in ("leave", *CLIMBS)
             wanted = (0.12 if slight else 0.3) * (1 if guided else 1.5)
-        if self._thorough or before or self._chance(wanted):
+        announces_stop = (
+            at == len(self._steps) - 2 and self._marks.unannounced and rest[0].act == HERE
+        )
+        if self._thorough or before or announces_stop or self._chance(wanted):
             return None
         if rest[0].needs_facing and not step.slope:
             if self._marks.is_named(self._marks.kinds[at]):
@@ -127,13 +131,9 @@ class _Telling:
         """Plain for the most part, else slight or sharp. "Around" is for the start."""
         degrees = self._steps[at + 1].turn
         plain = Turn(1 if degrees > 0 else -1, *WAY_DEGREES)
-        turns = (it._replace(side=it.side * plain.side) for it in self._book.turns)
-        fitting = sorted(
-            (it for it in turns if it != plain and it.fits(degrees)),
-            key=lambda it: bool(it.side) != bool(at),
-        )
+        fitting = [it for it in self._book.other_turns[plain.side] if it.fits(degrees)]
         if not plain.fits(degrees):
-            return fitting[0]
+            return fitting[-1 if at else 0]
         others = [it for it in fitting if it.side or not at]
         share = 0.8 if others and not others[0].side else 0.4 if abs(degrees) <= 42 else 0.15
         return others[0] if others and self._chance(share) else plain

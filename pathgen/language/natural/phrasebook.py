@@ -2,9 +2,9 @@
 
 import re
 from bisect import bisect
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Generic, NamedTuple, TypeVar
 from unicodedata import normalize
@@ -86,7 +86,17 @@ class Phrasebook:
         said = set(re.findall(r"\w+", SLOT.sub(" ", " ".join(texts))))
         return frozenset(said - set(" ".join(self._kinds).split()))
 
-    def is_noun(self, name: str) -> bool:
+    @cached_property
+    def is_noun(self) -> Callable[[str], bool]:
+        return lru_cache(maxsize=4096)(self._is_noun)
+
+    @cached_property
+    def other_turns(self) -> dict[int, list[Turn]]:
+        """For each side, the turns but the plain one, those without a side first."""
+        others = sorted((it for it in self.turns if it[1:] != WAY_DEGREES), key=lambda it: it.side)
+        return {side: [it._replace(side=it.side * side) for it in others] for side in self.sides}
+
+    def _is_noun(self, name: str) -> bool:
         """Whether a label can stand in a phrase. "left wing" would read as a direction."""
         words = name.split(" ")
         plain = (

@@ -96,4 +96,4 @@ _parts = lru_cache(maxsize=4096)(SLOT.split)
 
 
 def _rightward(turn: Turn) -> Turn:
-    return turn._replace(side=abs(turn.side))
+    return Turn(abs(turn.side), turn.low, turn.high)

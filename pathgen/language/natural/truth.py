@@ -1,16 +1,16 @@
-"""Whether claims are true of a walk, and which walks they are true of.
+"""Whether claims are true of a walk.
 
 Claims are met in order. A walk may do more than they say, with three exceptions: every flight of
 stairs is said; a turn with a counterfactual is said, unless a landmark settles it; and after a turn
-that is not said, a landmark comes before the next left, right or straight.
+that is not said, a landmark comes before the next left, right or straight. A stop that names no
+place comes at most one step after the last claim.
 """
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from pathgen.language.follow import MAX_STEPS, Pose, Undecided
-from pathgen.language.natural.claims import CLIMBS, HERE, MOVES, PLACES, TURN, Claim, Claims
-from pathgen.language.natural.facts import Facts, Step, Surveyor, matches, surveyor
+from pathgen.language.natural.claims import CLIMBS, HERE, MOVES, PLACES, TURN, Claim
+from pathgen.language.natural.facts import Facts, Step, Surveyor, matches
 from pathgen.language.natural.phrasebook import Phrasebook
 
 # The way out of a room that each kind of claim points to.
@@ -27,7 +27,8 @@ class State(NamedTuple):
 
 # For each reading, the index of the viewpoint by which each of its claims was met.
 States = dict[State, tuple[int, ...]]
-_START: States = {State(0, False): ()}
+_AHEAD: Facts = {"ahead": [("", 0)]}
+START: States = {State(0, False): ()}
 
 
 class Fit(NamedTuple):
@@ -56,10 +57,13 @@ class Reader:
         house, here, claims = self._house, step.before.node, self._claims
         place, move = house.place(step.before), house.move(here, step.node)
         if index > 1:
-            states = self._met(states, place | house.at_door(here, step.node), index - 1)
+            door = house.at_door(here, step.node)
+            states = self._met(states, place | door if door else place, index - 1)
         if step.turns:
-            states = dict(self._turned(states, step, place, move, index))
-        states = self._met(states, move if step.turns else move | {"ahead": [("", 0)]}, index)
+            states = _latest(self._turned(states, step, place, move, index))
+        if not states:
+            return states
+        states = self._met(states, move if step.turns else move | _AHEAD, index)
         if step.slope:
 
             def says_so(trace: tuple[int, ...]) -> bool:
@@ -67,7 +71,9 @@ class Reader:
                 return not step.starts_flight or any(act in CLIMBS for act in own)
 
             # Stairs show the way, so nobody is lost on them.
-            states = {State(it.met, False): own for it, own in states.items() if says_so(own)}
+            states = _latest(
+                (State(it.met, False), own) for it, own in states.items() if says_so(own)
+            )
         return states
 
     def finished(self, states: States, step: Step, index: int) -> tuple[int, ...] | None:
@@ -75,22 +81,24 @@ class Reader:
         place, last = self._house.place(step), self._claims[-1]
         if not last.stops or not (last.act == HERE or self.holds(last, place)):
             return None
-        ends = self._met(states, place, index).items()
-        return next(((*own, index) for it, own in ends if it.met == len(self._claims) - 1), None)
+        for state, trace in self._met(states, place, index).items():
+            soon = last.act != HERE or max(trace, default=0) >= index - 1
+            if soon and state.met == len(self._claims) - 1:
+                return (*trace, index)
+        return None
 
     def _met(self, states: States, facts: Facts, index: int) -> States:
         """Those readings, and the ones that meet more claims with these facts."""
-        more = dict(states)
+        more = []
         for (met, lost), trace in states.items():
             for claim in self._claims[met:]:
-                if claim.turn or claim.stops or (lost and claim.needs_facing):
+                if claim.act not in facts or claim.turn or claim.stops:
                     break
-                if claim.act not in facts or not self.holds(claim, facts):
+                if (lost and claim.needs_facing) or not self.holds(claim, facts):
                     break
                 met, lost, trace = met + 1, False, (*trace, index)
-                # The later meeting is kept, since a new flight needs a claim of its own.
-                more[State(met, lost)] = max(trace, more.get(State(met, lost), ()), key=_backwards)
-        return more
+                more.append((State(met, lost), trace))
+        return _latest([*states.items(), *more]) if more else states
 
     def _turned(
         self, states: States, step: Step, place: Facts, move: Facts, index: int
@@ -128,7 +136,7 @@ class Reader:
         return False
 
     def along(self, steps: Sequence[Step]) -> Fit:
-        states = _START
+        states = START
         for index, step in enumerate(steps[1:], start=1):
             if not (later := self.after(states, step, index)):
                 return Fit(None, max(states).met, index - 1)
@@ -138,31 +146,10 @@ class Reader:
         return Fit(self.finished(states, steps[-1], last), met, last)
 
 
-def follow(pose: Pose, claims: Claims, book: Phrasebook) -> Iterator[list[int]]:
-    """Each walk that fits and visits no viewpoint twice. Raises Undecided at the bound."""
-    house = surveyor(pose.scan)
-    reader = Reader(house, book, claims)
-    stack = [([pose.node], Step(None, pose.node, pose.facing), _START)]
-    for _ in range(MAX_STEPS // 20):
-        path, at, states = stack.pop()
-        if at.before and reader.finished(states, at, len(path) - 1):
-            yield path
-        for way in house.exits[at.node].values():
-            if way.node not in path:
-                step = house.onto(at, way)
-                if later := reader.after(states, step, len(path)):
-                    stack.append(([*path, way.node], step, later))
-        if not stack:
-            return
-    raise Undecided
-
-
-def leads_only_to(pose: Pose, claims: Claims, book: Phrasebook, goals: Container[int]) -> bool:
-    try:
-        return all(walk[-1] in goals for walk in follow(pose, claims, book))
-    except Undecided:
-        return False
-
-
-def _backwards(trace: tuple[int, ...]) -> tuple[int, ...]:
-    return trace[::-1]
+def _latest(readings: Iterable[tuple[State, tuple[int, ...]]]) -> States:
+    """Of two ways to one state the later is kept, since a new flight and a plain stop need that."""
+    states: States = {}
+    for state, trace in readings:
+        if state not in states or trace[::-1] > states[state][::-1]:
+            states[state] = trace
+    return states

@@ -1,0 +1,61 @@
+"""From claims and a pose to the walks that fit. Nothing here knows the true path."""
+
+from collections import defaultdict, deque
+from collections.abc import Container, Iterator
+
+from pathgen.language.follow import Pose, Undecided
+from pathgen.language.natural.claims import Claims
+from pathgen.language.natural.facts import Step, surveyor
+from pathgen.language.natural.phrasebook import Phrasebook
+from pathgen.language.natural.truth import START, Reader
+
+# A search gives up after this many steps onto a viewpoint.
+MAX_STEPS = 10_000
+
+
+def follow(
+    pose: Pose, claims: Claims, book: Phrasebook, every: bool = False
+) -> Iterator[list[int]]:
+    """Walks that fit, shortest first: `every` one that visits no viewpoint twice, or else at least
+    one to each end. That search is far quicker, and its walks may cross themselves.
+
+    Raises Undecided at the bound.
+    """
+    house = surveyor(pose.scan)
+    reader = Reader(house, book, claims)
+    queue = deque([([pose.node], Step(None, pose.node, pose.facing), START)])
+    seen: dict[object, set[object]] = defaultdict(set)
+    last_count = max((at for at, it in enumerate(claims) if it.nth), default=-1)
+    for _ in range(MAX_STEPS):
+        path, at, states = queue.popleft()
+        if at.before and reader.finished(states, at, len(path) - 1):
+            yield path
+        for way in house.exits[at.node].values():
+            if way.node in (path if every else path[-2:]):
+                continue
+            step = house.onto(at, way)
+            later = reader.after(states, step, len(path))
+            if later and not every:
+                # All that the rest of a walk depends on. Counting doors looks further back.
+                run = house.straight_run(step)[-1].node if min(later).met <= last_count else None
+                known = seen[
+                    at.node, way.node, step.facing, step.flight, step.flight and step.foot, run
+                ]
+                keys = {
+                    it: (it, len(path) in trace, len(path) - 1 in trace)
+                    for it, trace in later.items()
+                }
+                later = {it: trace for it, trace in later.items() if keys[it] not in known}
+                known.update(keys.values())
+            if later:
+                queue.append(([*path, way.node], step, later))
+        if not queue:
+            return
+    raise Undecided
+
+
+def leads_only_to(pose: Pose, claims: Claims, book: Phrasebook, goals: Container[int]) -> bool:
+    try:
+        return all(walk[-1] in goals for walk in follow(pose, claims, book))
+    except Undecided:
+        return False
