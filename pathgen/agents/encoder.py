@@ -20,17 +20,18 @@ NOISE = 0.4
 
 
 class Seen(NamedTuple):
-    """`history` is walks x steps x width. `ways` has a row for each action that was open: that of
-    `walk` at `step`, numbered `action`."""
+    """`history` is walks x steps x width, as are the ways of `arrival`. `ways` has a row for each
+    action that was open: that of `walk` at `step`, numbered `action`."""
 
     history: Tensor
+    arrival: Tensor
     ways: Tensor
     walk: Tensor
     step: Tensor
     action: Tensor
 
     def only(self, which: Tensor) -> "Seen":
-        return Seen(self.history, *(column[which] for column in self[1:]))
+        return Seen(self.history, self.arrival, *(column[which] for column in self[2:]))
 
 
 class Reading(NamedTuple):
@@ -70,12 +71,13 @@ class PathEncoder(nn.Module):
             geometry += NOISE * (2 * torch.rand_like(geometry) - 1)
         arrival, ways = self.way(sensed).relu().split([len(here), len(at)])
         around = torch.zeros_like(arrival).index_add(0, self.tensor(at), ways) / 4
-        steps = arrival.new_zeros(live.size, arrival.shape[1]).index_copy(
-            0, self.tensor(np.flatnonzero(live)), self.mix(torch.cat([arrival, around], dim=1))
-        )
+        # Padding repeats a walk's last step, which nothing after it reads.
+        rows = self.tensor(np.cumsum(live) - 1)
+        steps = self.mix(torch.cat([arrival, around], dim=1)).index_select(0, rows)
         numbers = self.tensor(np.arange(live.shape[1]).clip(max=COUNTED_STEPS - 1))
         history = steps.view(*live.shape, -1) + self.count.index_select(0, numbers)
-        return Seen(history, ways, *map(self.tensor, (walk[at], step[at], action)))
+        arrival = arrival.index_select(0, rows).view(history.shape)
+        return Seen(history, arrival, ways, *map(self.tensor, (walk[at], step[at], action)))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.way.weight.device)

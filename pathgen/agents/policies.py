@@ -2,6 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
+from functools import lru_cache
 
 import numpy as np
 import torch
@@ -14,13 +15,14 @@ from pathgen.agents.encoder import (
     Reading,
     Seen,
     TextEncoder,
-    attend,
     drop_channels,
 )
 from pathgen.agents.senses import Senses
 from pathgen.agents.tasks import END, PAD
 from pathgen.agents.world import STOP, Trails
 from pathgen.world.geometry import Ints
+
+TOKENS_A_STEP = 5
 
 
 class Policy(nn.Module, ABC):
@@ -78,9 +80,8 @@ class Speaker(Policy):
         self.embed = nn.Embedding(words, WORD_SIZE)
         self.lstm = nn.LSTM(WORD_SIZE, width, batch_first=True)
         self.walk = nn.LSTM(width, width, batch_first=True)
-        self.take = nn.GRUCell(width, width)
+        self.take = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, width))
         self.query, self.prior = nn.Linear(width, width), nn.Linear(width, width)
-        self.value = nn.Linear(width, width, bias=False)
         self.column, self.row = nn.Linear(width, self.side), nn.Linear(width, self.side)
         self.given = nn.Embedding(self.side, width)
 
@@ -112,14 +113,18 @@ class Speaker(Policy):
         rows = self.row((hidden[:, None] + self.given.weight).relu()).log_softmax(dim=2)
         return (columns[..., None] + rows).mT.flatten(1)[:, : self.words]
 
-    def hidden(self, states: Tensor, seen: Seen) -> Tensor:
-        """Ways x tokens x width: each token attends to the walk so far, and to the way taken."""
-        history = seen.history.index_select(0, seen.walk)
-        taken = self.take(seen.ways, history[torch.arange(len(history)), seen.step])
-        memory = self.value(torch.cat([taken[:, None], history], dim=1))
-        present = torch.arange(memory.shape[1], device=memory.device) <= seen.step[:, None] + 1
+    def hidden(self, states: Tensor, seen: Seen, first: int = 0) -> Tensor:
+        """Ways x tokens x width, for the tokens from the `first` on. Each attends to the way taken,
+        to what is yet to come, which is a blank, and to the moves so far."""
+        moves = self.take(torch.cat([seen.history[:, :-1], seen.arrival[:, 1:]], dim=2))
+        taken = self.take(torch.cat([seen.history[seen.walk, seen.step], seen.ways], dim=1))[
+            :, None
+        ]
+        memory = torch.cat([taken, 0 * taken, moves.index_select(0, seen.walk)], dim=1)
         queries, prior = (it(states).index_select(0, seen.walk) for it in (self.query, self.prior))
-        return prior + attend(queries, memory, present)
+        pace = _pace(first, states.shape[1], moves.shape[1], states.device)
+        scores = pace[(seen.action == STOP).long(), seen.step].baddbmm(queries, memory.mT)
+        return prior.baddbmm(scores.softmax(dim=2), memory)
 
     def taking(self, senses: Senses, trails: Trails, steps: Ints) -> Seen:
         """Each walk up to one of its steps, with the one way that it takes there, or its stop."""
@@ -128,3 +133,20 @@ class Speaker(Policy):
         actions = (senses.world.ways[trails.nodes[rows, steps]] == there[:, None]).argmax(axis=1)
         step, action = (self.paths.tensor(it)[seen.walk] for it in (steps, actions))
         return seen.only((seen.step == step) & (seen.action == action))
+
+
+@lru_cache(maxsize=512)
+def _pace(first: int, tokens: int, moves: int, device: torch.device) -> Tensor:
+    """Where attention starts from, since words and steps keep roughly in pace.
+
+    It is (going on, stopping) x step x token x memory.
+    """
+    stop, step, place, slot = np.ogrid[:2, : moves + 1, first : first + tokens, -2:moves]
+    lag = place / TOKENS_A_STEP - np.where(slot < 0, step + slot + 2, slot)
+    last = slot == np.where(stop, -2, -1)  # It answers for all the later words.
+    scores = -0.5 * (np.where(last, np.minimum(lag, 0), lag) / (1 + place / 15)) ** 2
+    absent = (slot >= step) | ((slot == -1) & (stop == 1))
+    with torch.inference_mode(False):
+        return torch.as_tensor(
+            np.where(absent, -np.inf, scores), dtype=torch.float32, device=device
+        )

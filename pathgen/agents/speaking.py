@@ -77,7 +77,7 @@ def _speak(agent: Agent, senses: Senses, batch: Batch, keys: chance.Keys) -> lis
         states, state = speaker.lstm(speaker.embed(tokens)[:, None], state)
         own = seen.only(speaker.paths.tensor(going))
         everyone = states.new_zeros(len(keys), *states.shape[1:]).index_copy(0, own.walk, states)
-        scores = speaker.word_log_probs(speaker.hidden(everyone, own)[:, 0])
+        scores = speaker.word_log_probs(speaker.hidden(everyone, own, place)[:, 0])
         scores[:, : END + (place == 0)] = -torch.inf
         shares = (scores / TEMPERATURE).softmax(dim=1).cumsum(dim=1)
         draws = (chance.below(chance.mix(keys[going], place), 2**20) + 0.5) / 2**20

@@ -56,7 +56,7 @@ def stages_of(agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
         dice = Dice(int(random.integers(2**63)))
         return ranking_loss(models.ranker, senses, batch, pilot, it.negatives, dice)
 
-    pretraining = it.pretrain_steps, BATCH["discriminative"]
+    pretraining = it.pretrain_steps, it.batch * BATCH["discriminative"] // BATCH[it.policy]
     if it.policy == "discriminative":
         return [Stage("follower", "follower", it.steps, it.batch, imitate)]
     if it.policy == "generative":

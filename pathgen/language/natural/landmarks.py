@@ -193,11 +193,10 @@ class Landmarks:
         return Options(options.items()).pick(self._random())
 
     def _places(self, act: str, kind: str, side: int) -> list[Claim]:
-        if (
-            (act in ("in", "entered", "reach")
-            and kind == self.kinds[-1] == STAIRS)
-            or (act, kind) == ("in", STAIRS)
-        ):
+        if (act in ("in", "entered", "reach") and kind == self.kinds[-1] == STAIRS) or (
+            act,
+            kind,
+        ) == ("in", STAIRS):
             return []
         if (
             act == "reach"

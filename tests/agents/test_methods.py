@@ -1,0 +1,107 @@
+"""Each method against values worked out by hand."""
+
+import math
+
+import numpy as np
+import pytest
+import torch
+
+import pathgen
+from pathgen.agents.backtrack import backtracking
+from pathgen.agents.explaining import one_minus_tent
+from pathgen.agents.policies import Speaker
+from pathgen.agents.rollout import beams, greedy, imitation_loss
+from pathgen.agents.senses import Senses, size_of
+from pathgen.agents.settings import Settings
+from pathgen.agents.tasks import END, Batch, Task
+from pathgen.agents.teachers import faithful_target
+from pathgen.agents.world import World
+from tests.reference import corridor
+
+# 0 - 1 - 2, with a dead end 3 to the right of 1, and 4 beyond 2.
+FORK = pathgen.Scan(
+    "fork",
+    "abcde",
+    [(0, 0, 0), (0, 2, 0), (0, 4, 0), (2, 2, 0), (0, 6, 0)],
+    [(0, 1), (1, 2), (1, 3), (2, 4)],
+)
+
+
+def batch_of(path, words=("go",), mirrored=None):
+    ids = {"go": 3, "left": 4, "right": 5}
+    return Batch.of([Task("1_0", list(words), path, 0.0)], ids, mirrored)
+
+
+def test_generative_loss():
+    class Scripted(Speaker):
+        def token_log_probs(self, reading, seen):
+            # Rows: stop and go at the first step; stop and go back at the second.
+            return torch.tensor([[0.1, 0.5], [0.3, 0.5], [0.4, 0.5], [0.2, 0.25]]).log()
+
+    senses, settings = Senses(World([corridor((0, 0), (0, 2))])), Settings.of(teacher="path")
+    policy = Scripted(6, size_of((), 0), 8).eval()
+    loss = imitation_loss(policy, senses, batch_of([0, 1]), settings, np.random.default_rng(0))
+    # Going is 0.15 / (0.05 + 0.15), and then stopping 0.2 / (0.2 + 0.05).
+    assert loss.item() == pytest.approx(-(math.log(0.75) + math.log(0.8)) / 2)
+
+
+def test_a_speaker_scores_by_a_proper_language_model():
+    torch.manual_seed(0)
+    speaker, senses = Speaker(9, size_of((), 0), 8).eval(), Senses(World([FORK]))
+    batch = batch_of([0, 1, 3], ["go", "right"])
+    seen = speaker.taking(senses, batch.starts.along(batch.paths), np.array([1]))
+    reading = speaker.read(batch.tokens)
+    table = speaker.word_log_probs(speaker.hidden(reading.states, seen)[0])
+    assert table.exp().sum(dim=1).tolist() == pytest.approx([1, 1, 1])
+    by_word = table[[0, 1, 2], [3, 5, END]].sum().item()
+    assert speaker.scores(reading, seen).item() == pytest.approx(by_word)
+
+
+def test_one_minus_tent():
+    probabilities = torch.tensor([[0.2, 0.3, 0.5], [0.2, 0.1, 0.0]])
+    three_to_one = 1 + 0.75 * math.log2(0.75) + 0.25 * math.log2(0.25)
+    assert one_minus_tent(probabilities.log()).tolist() == pytest.approx(
+        [0, three_to_one, 1], abs=1e-6
+    )
+    assert one_minus_tent(probabilities[:1].log()).tolist() == [0, 0, 0]
+
+
+def test_right_is_positive_and_a_mirror_turns_house_and_words():
+    senses, one = Senses(World([FORK])), np.array([1])
+    for mirrored, sine, word in (False, 1, 5), (True, -1, 4):
+        assert senses.of(one, 3 * one, np.zeros(1), np.array([mirrored]))[0, 1] == pytest.approx(
+            sine
+        )
+        assert batch_of([0, 1, 3], ["right"], np.array([mirrored])).tokens.tolist() == [[word, END]]
+
+
+@pytest.mark.parametrize(
+    ("walk", "path", "target"),
+    [
+        ([0, 1], [0, 1, 3, 1, 2], 3),
+        ([0, 1, 3, 1], [0, 1, 3, 1, 2], 2),
+        ([0, 1, 3, 1, 2], [0, 1, 3, 1, 2], 2),
+        ([0, 1, 3], [0, 1, 2, 4], 1),
+    ],
+)
+def test_the_faithful_teacher(walk, path, target):
+    assert faithful_target(World([FORK]), walk, path) == target
+
+
+def pilot(trails):
+    """It likes the dead end, wants to turn back there, and stops at 2."""
+    wishes = {0: [0.01, 0.99], 1: [0.01, 0.01, 0.38, 0.6], 2: [0.9, 0.05, 0.05], 3: [0.01, 0.99]}
+    rows = [wishes.get(end, [0.5, 0.5]) for end in trails.ends]
+    with np.errstate(divide="ignore"):
+        return np.log([[*row, 0, 0][:4] for row in rows])
+
+
+def test_backtracking_leaves_a_dead_end_that_traps_a_greedy_walk():
+    world, starts = World([FORK]), batch_of([0]).starts
+    assert greedy(pilot, world, starts, 6).paths() == [[0, 1, 3, 1, 3, 1, 3]]
+    assert backtracking(pilot, world, starts, 6) == [[0, 1, 3, 1, 2]]
+
+
+def test_beams_are_the_likeliest_walks():
+    found = beams(pilot, World([FORK]), batch_of([0]).starts, width=3, limit=6).paths()
+    assert found == [[0, 1, 2], [0], [0, 1, 2, 4]]  # Stopping at 1 was fourth when it was tried.

@@ -1,0 +1,163 @@
+import json
+from pathlib import Path
+
+import pytest
+import safetensors.torch
+
+import pathgen
+from pathgen import agents
+
+DEMO = pathgen.Dataset([it.edited(it.instructions[:1]) for it in pathgen.read("demo")][::2])
+SHORT = {"min_edges": 4, "max_edges": 6, "instructions": 1}
+TINY = {"steps": 4, "batch": 4, "width": 8}
+QUICK = {"width": 32, "sampled": 0.05, "learning_rate": 0.025}
+STORED = Path(__file__).parent / "format-1"
+
+
+def success(results, on=DEMO):
+    return pathgen.score(results, on).sr
+
+
+@pytest.fixture(scope="module")
+def lessons():
+    return pathgen.Dataset(list(pathgen.sample("demo", 3000, **SHORT)))
+
+
+@pytest.fixture(scope="module")
+def follower(lessons, tmp_path_factory):
+    out = tmp_path_factory.mktemp("follower")
+    agents.train(lessons, out, steps=150, batch=32, **QUICK)
+    return out
+
+
+@pytest.fixture(scope="module")
+def generative(lessons, tmp_path_factory):
+    out = tmp_path_factory.mktemp("generative")
+    agents.train(lessons, out, policy="generative", steps=100, pretrain_steps=140, batch=8, **QUICK)
+    return out
+
+
+@pytest.fixture(scope="module")
+def chance():
+    return success(pathgen.baseline("random", DEMO))
+
+
+def test_the_follower_beats_chance_by_listening(follower, chance):
+    heard = success(agents.run(follower, DEMO))
+    assert heard > chance + 0.2
+    assert success(agents.run(follower, pathgen.ablate(DEMO, "swap"))) < heard - 0.1
+    assert success(agents.run(follower, DEMO, without="language")) < heard - 0.1
+
+
+def test_the_generative_policy_beats_chance(generative, chance):
+    assert success(agents.run(generative, DEMO)) > chance + 0.1
+
+
+def test_the_ranker_beats_chance(lessons, follower, chance, tmp_path):
+    aids = {"negatives": ["shuffled", "counterfactual"], "sll": True}
+    agents.train(lessons, tmp_path, policy="ranker", follower=follower, steps=40, batch=16, **aids)
+    ranked = agents.run(tmp_path, DEMO, beam_width=5)
+    assert success(ranked) > chance + 0.1
+    assert ranked != agents.run(tmp_path, DEMO, beam_width=1)
+
+
+def test_beta_weighs_the_first_agent(follower, generative):
+    few = pathgen.Dataset(list(DEMO)[:12])
+    assert agents.run(generative, few, combine=follower, beta=0) == agents.run(follower, few)
+    mixed = agents.run(generative, few, combine=follower, backtrack=True)
+    assert pathgen.score(mixed, few).jumps == 0
+
+
+def test_explain_and_describe(run, generative, follower):
+    assert (
+        run("agent", "explain", generative, "demo", "--id", "1_2", "--plot", "a.png").exit_code == 0
+    )
+    (explained,) = json.loads(Path("explained_demo.json").read_text())
+    result = agents.run(generative, pathgen.Dataset([next(iter(pathgen.read("demo")))]))[2]
+    assert [[step["viewpoint"]] for step in explained["steps"]] == result["trajectory"]
+    for step in explained["steps"]:
+        assert len(step["one_minus_tent"]) == len(explained["tokens"])
+    assert Path("a.png").read_bytes().startswith(b"\x89PNG")
+    assert "--policy generative" in run("agent", "explain", follower, "demo").stderr
+
+    pathgen.write(list(DEMO)[:5], "few.json")
+    assert run("describe", "few.json", "--speaker", generative, "--out", "said.json").exit_code == 0
+    said = list(pathgen.read("said.json"))
+    assert [it.path for it in said] == [it.path for it in list(DEMO)[:5]]
+    assert all("meter" in " ".join(it.instructions) for it in said)
+    (alone,) = agents.describe(generative, pathgen.Dataset(said[3:4]))
+    assert alone.instructions == said[3].instructions
+
+
+@pytest.mark.parametrize("policy", ["discriminative", "generative", "ranker"])
+def test_a_killed_run_resumes_to_the_same_bytes(policy, tmp_path, monkeypatch):
+    monkeypatch.setattr("pathgen.agents.training.SAVE_SECONDS", 0)
+    options = {**TINY, "policy": policy}
+    total = agents.train(DEMO, tmp_path / "whole", **options).updates
+
+    def kill(stage, done, total, loss):
+        if done == total - 2:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        agents.train(DEMO, tmp_path / "cut", progress=kill, **options)
+    assert agents.train(DEMO, tmp_path / "cut", **options).resumed_at == total - 2
+    agents.train(DEMO, tmp_path / "other", seed=1, **options)
+    whole, cut, other = (
+        safetensors.torch.load_file(tmp_path / it / "agent.safetensors")
+        for it in ("whole", "cut", "other")
+    )
+    assert all(whole[key].equal(cut[key]) for key in whole)
+    assert not all(whole[key].equal(other[key]) for key in whole)
+
+
+def test_sources_are_mixed_and_the_first_finishes(tmp_path, monkeypatch):
+    drawn, batch = [], agents.agent.Agent.batch
+    monkeypatch.setattr(
+        agents.agent.Agent,
+        "batch",
+        lambda self, tasks, *rest: (
+            drawn.extend(len(it.instr_id) > 7 for it in tasks) or batch(self, tasks, *rest)
+        ),
+    )
+    extra = pathgen.sample("demo", 50, **SHORT)
+    agents.train([DEMO, extra], tmp_path, **TINY | {"steps": 16}, mix=0.75, finish=0.5)
+    assert (sum(drawn[:32]), sum(drawn[32:])) == (24, 0)
+
+
+def test_a_checkpoint_of_format_1_still_walks_as_it_did():
+    expected = json.loads((STORED / "results.json").read_text())
+    assert agents.run(STORED, pathgen.Dataset(list(DEMO)[: len(expected)])) == expected
+
+
+def test_the_commands(run):
+    tiny = [f"--{key}={value}" for key, value in TINY.items()]
+    trained = run("agent", "train", "demo", "--out", "a", "--senses", "rooms", *tiny)
+    assert "follower: 4 of 4" in trained.stderr
+    pathgen.write(list(DEMO)[:9], "few.json")
+    for agent in "a", "shortest":
+        assert run("agent", "run", agent, "few.json").exit_code == 0
+        report = json.loads(run("score", "results_few.json", "few.json", "--json").stdout)
+    assert (report["instructions"], report["sr"]) == (9, 1)
+
+    good = Path("a/agent.safetensors").read_bytes()
+    for name, content in ("cut", good[:-9]), ("new", good.replace(b'format\\":1', b'format\\":2')):
+        Path(name).mkdir()
+        Path(name, "agent.safetensors").write_bytes(content)
+    for words, problem in [
+        (
+            ["train", "demo", "--out", "a", "--senses", "rooms", "--seed", 1, *tiny],
+            "differs in seed",
+        ),
+        (["train", "demo", "--out", "b", "--mix", 2], "--mix"),
+        (["train", "demo", "--out", "b", "--sll"], "--policy ranker"),
+        (["train", "demo", "--out", "b", "--device", "abacus"], "--device abacus"),
+        (["run", "b", "demo"], "holds no agent.safetensors"),
+        (["run", "cut", "demo"], "damaged"),
+        (["run", "new", "demo"], "has format 2"),
+        (["run", "random", "demo", "--backtrack"], "--backtrack is for trained agents"),
+    ]:
+        result = run("agent", *words)
+        assert (result.exit_code, problem in result.stderr) == (2, True), words
+    assert Path("a/agent.safetensors").read_bytes() == good
+    assert not Path("b").exists()
