@@ -1,4 +1,4 @@
-"""Which objects are seen from each viewpoint, and where. docs/data.md has the formats."""
+"""Which objects are seen from each viewpoint, and where. docs/natural.md has the formats."""
 
 import math
 import tarfile

@@ -127,6 +127,6 @@ def test_an_unsound_template_is_refused(tmp_path, old, new, problem):
     source = (TEMPLATES / "natural.toml").read_text()
     assert old in source
     (tmp_path / "own.toml").write_text(source.replace(old, new))
-    with pytest.raises(pathgen.PathgenError, match="own.toml") as raised:
+    with pytest.raises(pathgen.PathgenError, match=r"own\.toml") as raised:
         pathgen.parse("Stop.", style=tmp_path / "own.toml")
     assert problem in str(raised.value)
