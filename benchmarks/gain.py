@@ -16,7 +16,7 @@ import pathgen
 from pathgen import agents
 
 LIKE_R2R = {"min_edges": 4, "max_edges": 6, "min_distance": 5, "instructions": 1}
-MIX = {"mix": 0.6, "finish": 0.1}
+MIX = {"mix": 0.75, "finish": 0.1}
 train, seen, unseen = map(pathgen.read, ("train", "val_seen", "val_unseen"))
 sample = partial(pathgen.sample, "train", 100_000, **LIKE_R2R)
 
@@ -72,16 +72,21 @@ def main() -> None:
     parser.add_argument("--seeds", type=int, nargs="*", default=[0, 1, 2])
     parser.add_argument("--data", nargs="*", choices=["alone", *data], default=["alone", *data])
     parser.add_argument("--steps", type=int, default=4000)
+    parser.add_argument("--width", type=int, default=64)
     flags = parser.parse_args()
     for lab in (Lab(flags.folder, seed) for seed in flags.seeds):
         for kind in flags.data:
             extra = [stored(flags.folder / f"{kind}.jsonl", data[kind])] if kind in data else []
-            name, mix = f"{kind}-{flags.steps}", MIX if extra else {}
+            name, mix = f"{kind}-{flags.steps}x{flags.width}", MIX if extra else {}
             measure(
-                lab, name, lab.agent(name, train, *extra, senses="rooms", steps=flags.steps, **mix)
+                lab,
+                name,
+                lab.agent(
+                    name, train, *extra, senses="rooms", steps=flags.steps, width=flags.width, **mix
+                ),
             )
     names = sorted({it.name.split(".")[0] for it in flags.folder.glob("seed-*/*.seen.json")})
-    header = "data and updates", "seeds", "val_seen", "val_unseen", "drop under swap", "twins"
+    header = "data, updates x width", "seeds", "val_seen", "val_unseen", "drop under swap", "twins"
     print_table(header, (row(flags.folder, name) for name in names))
 
 

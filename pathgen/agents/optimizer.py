@@ -7,7 +7,6 @@ from torch import Tensor, nn
 
 MOMENTUM = 0.9
 SECOND_MOMENTUM = 0.99
-WEIGHT_DECAY = 0.3
 # Jordan's polynomial, which pushes every singular value towards 1.
 A, B, C = 3.4445, -4.7750, 2.0315
 ITERATIONS = 4
@@ -17,7 +16,8 @@ MUON_SIZE = 0.2
 class Optimizer:
     """`state` is all that it remembers, as tensors by name."""
 
-    def __init__(self, model: nn.Module, state: dict[str, Tensor]) -> None:
+    def __init__(self, model: nn.Module, state: dict[str, Tensor], decay: float) -> None:
+        self._decay = decay
         self._weights = dict(model.named_parameters())
         self._matrices = {
             name for name, it in self._weights.items() if it.dim() == 2 and "embed" not in name
@@ -36,7 +36,7 @@ class Optimizer:
             if (gradient := weight.grad) is None:
                 continue
             mean = self.state[f"{name}.mean"].lerp_(gradient, 1 - MOMENTUM)
-            weight.mul_(1 - rate * WEIGHT_DECAY).grad = None
+            weight.mul_(1 - rate * self._decay).grad = None
             if name in self._matrices:
                 size = MUON_SIZE * math.sqrt(max(weight.shape))
                 weight.add_(_orthogonal(gradient.lerp_(mean, MOMENTUM)), alpha=-rate * size)

@@ -8,11 +8,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from pathgen.agents.encoder import Listener, PathEncoder, Reading, TextEncoder, attend
+from pathgen.agents.encoder import Listener, PathEncoder, Reading, Seen, TextEncoder, attend
 from pathgen.agents.rollout import Pilot, beams
 from pathgen.agents.senses import Senses
 from pathgen.agents.tasks import UNKNOWN, Batch
-from pathgen.agents.world import Trails, World
+from pathgen.agents.world import STOP, Trails, World
 from pathgen.chance import Dice
 from pathgen.generate.wrong_paths import counterfactual_paths, shuffled_path
 from pathgen.world.geometry import SUCCESS_METRES, Ints
@@ -20,26 +20,34 @@ from pathgen.world.geometry import SUCCESS_METRES, Ints
 TRAINING_BEAMS = 8
 FAILING_BEAMS = 3
 EXTRA_NEGATIVES = 2
+SCALE = 0.3
 
 
 class Ranker(nn.Module):
+    """It starts from its follower's weights, as those models start from pre-training."""
+
     def __init__(self, words: int, senses: int, width: int) -> None:
         super().__init__()
         self.paths, self.text = PathEncoder(senses, width), TextEncoder(words, width)
         self.listener = Listener(width)
-        self.step, self.end = nn.Linear(width, 1), nn.Linear(width, 1)
         self.query = nn.Linear(width, width)
         self.guess = nn.Sequential(nn.Linear(2 * width, width), nn.ReLU(), nn.Linear(width, words))
 
-    def states(self, senses: Senses, tokens: Ints, trails: Trails) -> tuple[Reading, Tensor]:
+    def states(self, seen: Seen, tokens: Ints, trails: Trails) -> tuple[Reading, Tensor]:
         reading = self.text(tokens).take(self.paths.tensor(trails.rows))
-        return reading, self.listener(self.paths(senses, trails).history, reading).relu()
+        return reading, self.listener(seen.history, reading)
 
     def forward(self, senses: Senses, tokens: Ints, trails: Trails) -> Tensor:
-        """How well each walk fits its instruction."""
-        _, states = self.states(senses, tokens, trails)
-        steps = (self.step(states)[..., 0] * self.paths.tensor(trails.live)).sum(dim=1)
-        return steps + self.end(states[np.arange(len(trails)), trails.sizes - 1])[:, 0]
+        """How well each walk fits its instruction: each of its moves, and its stop."""
+        seen, live = self.paths(senses, trails), self.paths.tensor(trails.live)
+        _, wanted = self.states(seen, tokens, trails)
+        moves = (wanted[:, :-1] * seen.arrival[:, 1:]).sum(dim=2) * live[:, 1:]
+        # Against the average way, since a follower's scores have no fixed zero.
+        at = seen.walk * wanted.shape[1] + seen.step
+        scores = (wanted.flatten(0, 1).index_select(0, at) * seen.ways).sum(dim=1)
+        usual = wanted.new_zeros(len(trails)).index_add(0, seen.walk, scores / at.bincount()[at])
+        stops = scores[seen.action == STOP][self.paths.tensor(np.cumsum(trails.sizes) - 1)]
+        return SCALE * (moves.sum(dim=1) + stops - usual)
 
 
 def spatial_loss(ranker: Ranker, senses: Senses, batch: Batch, spatial: list[int]) -> Tensor | None:
@@ -47,7 +55,9 @@ def spatial_loss(ranker: Ranker, senses: Senses, batch: Batch, spatial: list[int
     hidden, trails = np.isin(batch.tokens, spatial), batch.starts.along(batch.paths)
     if not hidden.any():
         return None
-    reading, states = ranker.states(senses, np.where(hidden, UNKNOWN, batch.tokens), trails)
+    reading, states = ranker.states(
+        ranker.paths(senses, trails), np.where(hidden, UNKNOWN, batch.tokens), trails
+    )
     tensor = ranker.paths.tensor
     seen = attend(ranker.query(reading.states), states, tensor(trails.live))
     guesses = ranker.guess(torch.cat([reading.states, seen], dim=2)[tensor(hidden)])

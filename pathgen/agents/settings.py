@@ -12,7 +12,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Without = Literal["language", "vision"] | None
 
 # Updates, and instructions in each.
-STEPS = {"discriminative": 2000, "generative": 600, "ranker": 400}
+STEPS = {"discriminative": 2000, "generative": 600, "ranker": 300}
 PRETRAIN_STEPS = {"generative": 1200, "ranker": STEPS["discriminative"]}
 BATCH = {"discriminative": 128, "generative": 16, "ranker": 32}
 # Kurita and Cho's share of sampled steps is a third. Fewer are quicker.

@@ -20,6 +20,8 @@ from pathgen.chance import Dice, key_of
 SORTED_TOGETHER = 8
 # This share of a speaker's walks is cut short, as those that the policy scores will be.
 UNFINISHED = 0.6
+# Of the learning rate, so that a ranker keeps what its follower knew.
+RANKER_RATE = 0.3
 
 
 class Stage(NamedTuple):
@@ -31,6 +33,7 @@ class Stage(NamedTuple):
     batch: int
     loss: Callable[[Batch, np.random.Generator], Tensor | None]
     after: str | None = None
+    rate: float = 1.0
 
 
 def stages_of(agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
@@ -66,8 +69,17 @@ def stages_of(agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
         ]
     return [
         *[Stage("follower", "follower", *pretraining, imitate)] * (not has_follower),
-        *[Stage("sll", "ranker", it.steps // 2 + 1, it.batch, guess)] * it.sll,
-        Stage("ranker", "ranker", it.steps, it.batch, rank),
+        *[Stage("sll", "ranker", it.steps // 2 + 1, it.batch, guess, "follower", RANKER_RATE)]
+        * it.sll,
+        Stage(
+            "ranker",
+            "ranker",
+            it.steps,
+            it.batch,
+            rank,
+            None if it.sll else "follower",
+            RANKER_RATE,
+        ),
     ]
 
 

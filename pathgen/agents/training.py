@@ -24,6 +24,8 @@ from pathgen.formats.dataset import Dataset
 
 SAVE_SECONDS = 20.0
 WARM_UP = 0.03
+# For up to this many instructions, about R2R's. More data needs less of it.
+WEIGHT_DECAY, SMALL_DATASET = 0.3, 15_000
 
 
 class Training(msgspec.Struct):
@@ -142,8 +144,9 @@ def _updates(
     """Each update from `first` on, with its loss and the optimizer's state."""
     settings, model = agent.card.settings, agent.eval()[stage.model].train()
     if stage.after and not first:
-        model.load_state_dict(agent[stage.after].state_dict())
-    optimizer = Optimizer(model, stored if 0 < first < stage.steps else {})
+        model.load_state_dict(agent[stage.after].state_dict(), strict=False)
+    decay = WEIGHT_DECAY * min(1, SMALL_DATASET / len(tasks.tasks))
+    optimizer = Optimizer(model, stored if 0 < first < stage.steps else {}, decay)
     draw, shown = drawer(tasks, stage, settings), 0.0
     for step in range(first, stage.steps):
         key = key_of(settings.seed, stage.name, step)
@@ -153,6 +156,8 @@ def _updates(
         if (loss := stage.loss(batch, random)) is not None:
             part = (step + 0.5) / stage.steps
             loss.backward()
-            optimizer.step(settings.learning_rate * min(part / WARM_UP, 1 - part), step + 1)
+            optimizer.step(
+                stage.rate * settings.learning_rate * min(part / WARM_UP, 1 - part), step + 1
+            )
             shown = loss.item()
         yield shown, optimizer.state
