@@ -12,6 +12,7 @@ from pathgen.language.follow import Pose
 from pathgen.language.natural.claims import CLIMBS, HERE, TURN, Claim, Claims
 from pathgen.language.natural.facts import Step, surveyor
 from pathgen.language.natural.follow import leads_only_to
+from pathgen.language.natural.landmarks import AHEAD
 from pathgen.language.natural.narrate import narrate
 from pathgen.language.natural.phrasebook import WAY_DEGREES, Phrasebook
 from pathgen.language.natural.speak import speak
@@ -95,7 +96,7 @@ def _true_of_both(
         return (claims, at) if all(reader.of(it).along(own).trace for it, own in both) else None
 
     parts = list(map(_bare, told))
-    for stop in told[-1:], (Claim(HERE, stops=True),), (Claim("ahead"), Claim(HERE, stops=True)):
+    for stop in told[-1:], (Claim(HERE, stops=True),), (AHEAD, Claim(HERE, stops=True)):
         parts[-1] = stop
         if told[leg].has_side and (best := fitting(parts)):
             break

@@ -49,6 +49,7 @@ def verdict(path, text, heading=0.0):
         (TO_BATHROOM, "Walk past the kitchen on your left. Enter the bathroom. Stop."),
         (TO_BATHROOM, "Pass the office on the right, then turn right at the piano and stop."),
         (TO_BATHROOM, "  WAIT just inside\r\nthe restroom. "),
+        (TO_BATHROOM, "Walk straight down the hall. Turn right. Stop."),
         ("3 0 1 4", "Take the first right into the office. Stop there."),
         ("0 1 2 7 6", "At the end of the hallway, turn right. Stop in the bedroom."),
         (UPSTAIRS, "Go past the piano on your left and go up the stairs. Stop at the top."),
@@ -71,6 +72,7 @@ def test_true(path, text):
         (TO_BATHROOM, "Walk past the kitchen on your right. Enter the bathroom. Stop."),
         (TO_BATHROOM, "Turn right at the couch and stop."),
         (TO_BATHROOM, "Veer right and stop."),
+        (TO_BATHROOM, "Go straight into the bathroom. Stop."),
         (TO_BATHROOM, "At the end of the hallway, turn right. Stop."),
         (TO_BATHROOM, "Turn right and exit the bedroom. Stop in the bathroom."),  # Out of order.
         (TO_BATHROOM, "Walk down the hallway. Stop in the doorway."),  # Nothing settles the turn.

@@ -24,7 +24,8 @@ class Claim(NamedTuple):
     """One clause. `act` is a move or a place, and `name` the room or object that it speaks of.
 
     `turn` is made at that step or place. `side` is where the landmark lies (-1 left, 1 right), and
-    `nth` which door on the turn's side it is. A claim that `stops` is of the last viewpoint.
+    `nth` which door on the turn's side it is. A claim that `stops` is of the last viewpoint,
+    and one that is `straight` of a step with no turn.
     """
 
     act: str
@@ -33,20 +34,26 @@ class Claim(NamedTuple):
     nth: int = 0
     turn: Turn | None = None
     stops: bool = False
+    straight: bool = False
 
     @property
     def needs_facing(self) -> bool:
         """Whether a reader must know which way they face, so that no unsaid turn may precede it."""
         turns_anywhere = self.turn is not None and self.act not in PLACES
-        return turns_anywhere or self.act == "ahead" or (self.act == "pass" and self.side != 0)
+        return (
+            turns_anywhere
+            or self.straight
+            or self.act == "ahead"
+            or (self.act == "pass" and self.side != 0)
+        )
 
     @property
     def has_side(self) -> bool:
         return bool(self.side or (self.turn and self.turn.side))
 
     def mirrored(self) -> "Claim":
-        act, name, side, nth, turn, stops = self
-        return Claim(act, name, -side, nth, turn and turn.mirrored(), stops)
+        act, name, side, nth, turn, *rest = self
+        return Claim(act, name, -side, nth, turn and turn.mirrored(), *rest)
 
 
 Claims = tuple[Claim, ...]

@@ -49,6 +49,7 @@ class Grammar:
             "way": self._sides,
             "side": self._sides,
             "nth": book.ordinals,
+            "straight": [book.straight],
         }
         slots |= {name: f"(?P<{name}>{_any(texts)})" for name, texts in meaningful.items()}
         slots |= dict.fromkeys(NOUN_SLOTS, "(?P<name>.+)")
@@ -82,6 +83,7 @@ class Grammar:
             self._book.ordinals.index(said["nth"]) + 1 if "nth" in said else 0,
             self._turns.get(said.get("turn", ""), turn),
             form.stops,
+            "straight" in said,
         )
 
 

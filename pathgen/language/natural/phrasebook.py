@@ -15,7 +15,7 @@ from pathgen.language.route import Turn
 T = TypeVar("T")
 SLOT = re.compile(r"\{(\w*)\}")
 NOUN_SLOTS = {"room", "object"}
-MEANINGFUL_SLOTS = NOUN_SLOTS | {"turn", "way", "side", "nth"}
+MEANINGFUL_SLOTS = NOUN_SLOTS | {"turn", "way", "side", "nth", "straight"}
 # What "the door on your left" says of the turn.
 WAY_DEGREES = 30.0, 150.0
 
@@ -50,6 +50,7 @@ class Phrasebook:
     sides: dict[int, str] = field(repr=False)
     ordinals: tuple[str, ...] = field(repr=False)
     joins: Options[str] = field(repr=False)
+    straight: str = field(repr=False)
     then: str = field(repr=False)
     again: Options[str] = field(repr=False)
     words: dict[str, Options[str]] = field(repr=False)
@@ -81,6 +82,7 @@ class Phrasebook:
         texts = [
             *self.sides.values(),
             *self.ordinals,
+            self.straight,
             *(text for it in tables for text in it.weights),
         ]
         said = set(re.findall(r"\w+", SLOT.sub(" ", " ".join(texts))))

@@ -17,7 +17,7 @@ FULL_STOP_BEFORE_STOP = 0.55, 0.75, 1.0
 def phrases_for(book: Phrasebook, claim: Claim, is_object: bool) -> Options[str]:
     """Every phrase that says all of this claim and no more. There may be none."""
     slots = {"object" if is_object else "room"} if claim.name else set()
-    slots |= {slot for slot, has in (("side", claim.side), ("nth", claim.nth)) if has}
+    slots |= {slot for slot in ("side", "nth", "straight") if getattr(claim, slot)}
     turning = [set()] if claim.turn is None else [{"turn"}] * (_rightward(claim.turn) in book.turns)
     if claim.turn and claim.turn.side and claim.turn[1:] == WAY_DEGREES:
         turning.append({"way"})
@@ -85,6 +85,8 @@ def filled(book: Phrasebook, phrase: str, claim: Claim, random: Random) -> str:
             parts[at] = next(preferred, None) or words.pick(random())
         elif claim.turn and slot == "way":
             parts[at] = book.sides[claim.turn.side]
+        elif slot == "straight":
+            parts[at] = book.straight
         elif slot == "side":
             parts[at] = book.sides[claim.side]
         else:

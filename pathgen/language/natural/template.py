@@ -40,6 +40,7 @@ class NaturalTemplate(msgspec.Struct, forbid_unknown_fields=True):
     right: Text
     ordinals: tuple[Text, ...]
     joins: Weights
+    straight: Text
     then: Text
     again: Weights
     turn: Annotated[list[_Turn], msgspec.Meta(max_length=20)]
@@ -68,6 +69,7 @@ def phrasebook(template: NaturalTemplate, name: str, source: str) -> Phrasebook:
         {-1: template.left, 1: template.right},
         template.ordinals,
         _options("joins", template.joins),
+        template.straight,
         template.then,
         _options("again", template.again),
         {key: _options(f"words.{key}", it) for key, it in template.words.items()},
@@ -98,7 +100,7 @@ def _slots(key: str, text: str, known: set[str]) -> frozenset[str]:
             raise TemplateFault(
                 key, f'"{text}" has {{{slot}}}. Choose from {", ".join(sorted(known))}.'
             )
-    for group in NOUN_SLOTS, {"turn", "way", "side"}, {"nth"}:
+    for group in NOUN_SLOTS, {"turn", "way", "side", "straight"}, {"nth"}:
         if sum(it in group for it in slots) > 1:
             raise TemplateFault(
                 key, f'"{text}" may have one of {", ".join(sorted(group))}. Split it.'
@@ -125,7 +127,11 @@ def _check_words(template: NaturalTemplate, book: Phrasebook) -> None:
     if len(sides) < 2 or template.words.keys() & MEANINGFUL_SLOTS:
         raise TemplateFault("words", "left and right must differ, and no word takes a slot's name.")
     tables = {"joins": template.joins, "ordinals": template.ordinals, "left and right": sides}
-    tables |= {"again": template.again, "joins (then)": [template.then]}
+    tables |= {
+        "again": template.again,
+        "straight": [template.straight],
+        "joins (then)": [template.then],
+    }
     tables |= {f"turn[{at}]": it.say for at, it in enumerate(template.turn)}
     for table in "words", "rooms", "say", "stop":
         tables |= {f"{table}.{key}": it for key, it in getattr(template, table).items()}
@@ -174,7 +180,13 @@ def _check_reads_back(book: Phrasebook, form: Form, text: str) -> None:
     if (form.stops and turns[0]) or ("nth" in form.slots and not (turns[0] and book.ordinals)):
         raise TemplateFault(key, f'"{text}": a stop has no turn, and {{nth}} needs one. Reword it.')
     claim = Claim(
-        act, name, int("side" in form.slots), int("nth" in form.slots), turns[0], form.stops
+        act,
+        name,
+        int("side" in form.slots),
+        int("nth" in form.slots),
+        turns[0],
+        form.stops,
+        "straight" in form.slots,
     )
     for draw in 0.0, 0.99:
         turn = book.turns[turns[0]].pick(draw) if turns[0] in book.turns else ""

@@ -49,6 +49,8 @@ class Reader:
         return Reader(self._house, self._book, claims)
 
     def holds(self, claim: Claim, facts: Facts) -> bool:
+        if claim.straight and "ahead" not in facts:
+            return False
         return matches(facts, claim.act, self._book.kinds_of(claim.name), claim.side)
 
     def after(self, states: States, step: Step, index: int) -> States:

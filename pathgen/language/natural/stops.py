@@ -1,0 +1,67 @@
+"""Which of the true places to tie the stop to."""
+
+from pathgen.language.natural.claims import CLIMBS, HERE, OBJECT, ON_STAIRS, Claim
+from pathgen.language.natural.landmarks import PASSAGES, Landmarks
+from pathgen.language.natural.phrasebook import Options
+from pathgen.world.interior import HALLWAY, STAIRS
+
+WEIGHTS = {"in": 9, "entered": 12, "reach": 3, "doorway": 24, "by": 12, "facing": 12, "end": 8}
+WEIGHTS |= dict.fromkeys(ON_STAIRS, 70) | {"stairs": 30}
+OBJECT_WEIGHT = 2
+# A stop with no place is likelier just after a landmark.
+PLAIN_WEIGHTS = {True: 9, False: 3}
+
+
+def stop_of(told: Landmarks) -> Claim:
+    options = {Claim(HERE, stops=True): PLAIN_WEIGHTS[announced(told)]}
+    for act, landmarks in told.house.place(told.steps[-1]).items():
+        kind, side = landmarks[int(told.random() * len(landmarks))]
+        weight = WEIGHTS[act] * (OBJECT_WEIGHT if kind.startswith(OBJECT) else 1)
+        places = (it._replace(stops=True) for it in _places(told, act, kind, side))
+        options |= dict.fromkeys(told.nouns.sayable(*places), weight)
+    return Options(options.items()).pick(told.random())
+
+
+def announced(told: Landmarks) -> bool:
+    """Whether a plain stop comes soon enough after a landmark."""
+    return any(it.after for it in told.marks[-2:])
+
+
+def on_stairs(told: Landmarks, act: str, climbing: bool) -> list[Claim]:
+    """In order of preference. "At the top" has no noun, and needs the stairs to be in mind."""
+    noun = told.nouns.of(STAIRS)
+    named = [Claim("in" if act == "stairs" else act, noun)] if noun else []
+    bare = [Claim(act)] * climbing
+    return bare + named if told.chance(0.4) else named + bare
+
+
+def _places(told: Landmarks, act: str, kind: str, side: int) -> list[Claim]:
+    last_act = told.said[-1].act if told.said else None
+    if act in ON_STAIRS:
+        return on_stairs(told, act, last_act in CLIMBS)
+    if act == "doorway" and (kind in PASSAGES or told.chance(0.45)):
+        return [Claim(act)]
+    own = kind == told.kinds[-1]
+    if not _is_telling(told, act, kind, own):
+        return []
+    noun = told.nouns.of(kind, len(told.moves) if own else None)
+    if act != "end" and (not noun or told.just_said(noun, 2)):
+        # "Stop just inside" needs a room to be inside of.
+        inside = act == "entered" and kind != HALLWAY and last_act in ("enter", "door")
+        return [Claim(act)] * (act == "doorway" or inside)
+    if not noun or (act == "in" and told.nouns.is_vague(noun)):
+        return []
+    if side and told.chance(0.15):
+        place = told.house.place(told.steps[-1])
+        return [told.nouns.sided(Claim(act, noun), side, [place]), Claim(act, noun)]
+    return [Claim(act, noun)]
+
+
+def _is_telling(told: Landmarks, act: str, kind: str, own: bool) -> bool:
+    if kind.startswith(OBJECT):
+        return True
+    if kind == STAIRS:
+        return act in ("by", "facing", "reach") and not own and not told.steps[-1].slope
+    if act in ("by", "facing"):
+        return kind not in (HALLWAY, *told.kinds) and told.chance(0.4)
+    return own or act == "doorway"
