@@ -113,6 +113,11 @@ def test_words_depend_on_the_seed_and_the_path_alone():
     assert all(len(set(it.instructions)) == 3 for it in first + other)
 
 
+def test_workers_write_the_same():
+    alone, shared = (pathgen.sample("demo", 40, jobs=jobs, **LIKE_R2R) for jobs in (1, 2))
+    assert list(alone) == list(shared)
+
+
 def test_unique_and_twins():
     data = pathgen.Data(scans=[pathgen.Data().scan("demo-1")])
     sure = pathgen.sample(n=6, data=data, unique=True, **LIKE_R2R)

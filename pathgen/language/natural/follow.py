@@ -1,7 +1,8 @@
 """From claims and a pose to the walks that fit. Nothing here knows the true path."""
 
-from collections import defaultdict, deque
+from collections import defaultdict
 from collections.abc import Container, Iterator
+from heapq import heappop, heappush
 
 from pathgen.language.follow import Pose, Undecided
 from pathgen.language.natural.claims import Claims
@@ -16,18 +17,20 @@ MAX_STEPS = 10_000
 def follow(
     pose: Pose, claims: Claims, book: Phrasebook, every: bool = False
 ) -> Iterator[list[int]]:
-    """Walks that fit, shortest first: `every` one that visits no viewpoint twice, or else at least
+    """Walks that fit: `every` one that visits no viewpoint twice, or else at least
     one to each end. That search is far quicker, and its walks may cross themselves.
 
     Raises Undecided at the bound.
     """
     house = surveyor(pose.scan)
     reader = Reader(house, book, claims)
-    queue = deque([([pose.node], Step(None, pose.node, pose.facing), START)])
+    # The walks that have met most claims go first, and of those the shortest.
+    queue = [(0, 0, [pose.node], Step(None, pose.node, pose.facing), START)]
     seen: dict[object, set[object]] = defaultdict(set)
     last_count = max((at for at, it in enumerate(claims) if it.nth), default=-1)
     for _ in range(MAX_STEPS):
-        path, at, states = queue.popleft()
+        _, _, path, at, states = heappop(queue)
+        states = reader.arrived(states, at, len(path) - 1)
         if at.before and reader.finished(states, at, len(path) - 1):
             yield path
         for way in house.exits[at.node].values():
@@ -48,7 +51,7 @@ def follow(
                 later = {it: trace for it, trace in later.items() if keys[it] not in known}
                 known.update(keys.values())
             if later:
-                queue.append(([*path, way.node], step, later))
+                heappush(queue, (-max(later).met, len(path), [*path, way.node], step, later))
         if not queue:
             return
     raise Undecided

@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
 from itertools import accumulate
@@ -18,6 +18,7 @@ NOUN_SLOTS = {"room", "object"}
 MEANINGFUL_SLOTS = NOUN_SLOTS | {"turn", "way", "side", "nth", "straight"}
 # What "the door on your left" says of the turn.
 WAY_DEGREES = 30.0, 150.0
+MAX_NOUN = 40
 
 
 class Options(Generic[T]):
@@ -89,21 +90,18 @@ class Phrasebook:
         return frozenset(said - set(" ".join(self._kinds).split()))
 
     @cached_property
-    def is_noun(self) -> Callable[[str], bool]:
-        return lru_cache(maxsize=4096)(self._is_noun)
-
-    @cached_property
     def other_turns(self) -> dict[int, list[Turn]]:
         """For each side, the turns but the plain one, those without a side first."""
         others = sorted((it for it in self.turns if it[1:] != WAY_DEGREES), key=lambda it: it.side)
         return {side: [it._replace(side=it.side * side) for it in others] for side in self.sides}
 
-    def _is_noun(self, name: str) -> bool:
+    def is_noun(self, name: str) -> bool:
         """Whether a label can stand in a phrase. "left wing" would read as a direction."""
-        words = name.split(" ")
-        plain = (
-            len(name) <= 40
-            and all(map(str.isalpha, words))
-            and name == normalize("NFC", name).lower()
-        )
-        return plain and self._reserved.isdisjoint(words)
+        words = _plain_words(name)
+        return bool(words) and self._reserved.isdisjoint(words)
+
+
+@lru_cache(maxsize=4096)
+def _plain_words(name: str) -> list[str]:
+    words, tidy = name.split(" "), name == normalize("NFC", name).lower()
+    return words if tidy and len(name) <= MAX_NOUN and all(map(str.isalpha, words)) else []

@@ -53,16 +53,19 @@ class Reader:
             return False
         return matches(facts, claim.act, self._book.kinds_of(claim.name), claim.side)
 
+    def arrived(self, states: States, step: Step, index: int) -> States:
+        """With the claims that are met by being at the walk's `index`-th viewpoint."""
+        return self._met(states, self._house.place(step), index)
+
     def after(self, states: States, step: Step, index: int) -> States:
-        """The readings that survive the step onto the walk's `index`-th viewpoint."""
+        """The readings that survive the step onto the `index`-th viewpoint, after `arrived`."""
         assert step.before
         house, here, claims = self._house, step.before.node, self._claims
-        place, move = house.place(step.before), house.move(here, step.node)
-        if index > 1:
-            door = house.at_door(here, step.node)
-            states = self._met(states, place | door if door else place, index - 1)
+        if index > 1 and (door := house.at_door(here, step.node)):
+            states = self._met(states, house.place(step.before) | door, index - 1)
+        move = house.move(here, step.node)
         if step.turns:
-            states = _latest(self._turned(states, step, place, move, index))
+            states = _latest(self._turned(states, step, move, index))
         if not states:
             return states
         states = self._met(states, move if step.turns else move | _AHEAD, index)
@@ -80,13 +83,12 @@ class Reader:
 
     def finished(self, states: States, step: Step, index: int) -> tuple[int, ...] | None:
         """Where each claim is met, if the walk may stop here."""
-        place, last = self._house.place(step), self._claims[-1]
-        if not last.stops or not (last.act == HERE or self.holds(last, place)):
-            return None
-        for state, trace in self._met(states, place, index).items():
-            soon = last.act != HERE or max(trace, default=0) >= index - 1
-            if soon and state.met == len(self._claims) - 1:
-                return (*trace, index)
+        last = self._claims[-1]
+        for state, trace in states.items():
+            if last.stops and state.met == len(self._claims) - 1:
+                soon = last.act == HERE and max(trace, default=0) >= index - 1
+                if soon or self.holds(last, self._house.place(step)):
+                    return (*trace, index)
         return None
 
     def _met(self, states: States, facts: Facts, index: int) -> States:
@@ -103,10 +105,11 @@ class Reader:
         return _latest([*states.items(), *more]) if more else states
 
     def _turned(
-        self, states: States, step: Step, place: Facts, move: Facts, index: int
+        self, states: States, step: Step, move: Facts, index: int
     ) -> Iterator[tuple[State, tuple[int, ...]]]:
+        free = not self._house.has_choice(step)
         for (met, lost), trace in states.items():
-            if self.may_omit(step, self._claims[met:]):
+            if free or self._is_settled(step, self._claims[met:]):
                 yield State(met, True), trace
             for claim in self._claims[met : met + 1]:
                 if (
@@ -115,23 +118,24 @@ class Reader:
                     or (lost and claim.needs_facing)
                 ):
                     continue
-                facts = move if claim.act in MOVES else place
+                facts = move if claim.act in MOVES else self._house.place(step.before or step)
                 counted = not claim.nth or claim.nth == self._house.door_count(step)
                 if claim.act == TURN or (self.holds(claim, facts) and counted):
                     yield State(met + 1, False), (*trace, index - (claim.act not in MOVES))
 
     def may_omit(self, step: Step, rest: Sequence[Claim]) -> bool:
         """Whether this turn can go unsaid, with these claims to come."""
+        return not self._house.has_choice(step) or self._is_settled(step, rest)
+
+    def _is_settled(self, step: Step, rest: Sequence[Claim]) -> bool:
         house = self._house
-        if not house.has_choice(step):
-            return True
         if step.slope and not step.starts_flight:
             return house.settled(step, "up" if step.slope > 0 else "down", None)
         for claim in rest:
             if claim.turn:
                 break
-            act, kinds = _POINTS_TO.get(claim.act), self._book.kinds_of(claim.name)
-            if act and house.settled(step, act, kinds):
+            act = _POINTS_TO.get(claim.act)
+            if act and house.settled(step, act, self._book.kinds_of(claim.name)):
                 return True
             if claim.act in CLIMBS or claim.act in PLACES:
                 break
@@ -142,10 +146,9 @@ class Reader:
         for index, step in enumerate(steps[1:], start=1):
             if not (later := self.after(states, step, index)):
                 return Fit(None, max(states).met, index - 1)
-            states = later
+            states = self.arrived(later, step, index)
         last = len(steps) - 1
-        met = max(self._met(states, self._house.place(steps[-1]), last)).met
-        return Fit(self.finished(states, steps[-1], last), met, last)
+        return Fit(self.finished(states, steps[-1], last), max(states).met, last)
 
 
 def _latest(readings: Iterable[tuple[State, tuple[int, ...]]]) -> States:
