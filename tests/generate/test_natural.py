@@ -1,4 +1,5 @@
 import json
+import random
 import re
 from pathlib import Path
 
@@ -8,7 +9,9 @@ import pytest
 import pathgen
 from pathgen.analysis.natural_verdicts import NaturalJudge
 from pathgen.formats.styles import load_style
+from pathgen.language.align import align
 from pathgen.language.follow import Pose
+from pathgen.world.scan import Sight
 from tests import reference
 
 LIKE_R2R = {"style": "natural", "min_edges": 4, "max_edges": 6, "instructions": 1}
@@ -157,3 +160,33 @@ def test_objects_are_named_only_when_given_and_other_commands_find_them(run):
     lost = run("verify", "a.json")
     assert (lost.exit_code, "--objects" in lost.stderr) == (2, True)
     assert run("verify", "a.json", "--objects", "moved.csv").exit_code == 0
+
+
+@pytest.mark.filterwarnings("ignore:.*no labels")
+@pytest.mark.parametrize("seed", range(6))
+def test_any_walk_with_any_labels_is_worded_truly(seed):
+    """Walks that loop and turn back, over edges with no bearing, among odd and missing labels."""
+    draw, house = random.Random(seed), reference.random_house(seed, 20)
+    spots = [*house.positions, *(house.positions[:3] + [0.01, 0, 0])]
+    links = [
+        *zip(house.edge_start, house.edge_end, strict=True),
+        (0, 20),
+        (1, 21),
+        (2, 22),
+        (20, 5),
+    ]
+    kinds = ["hallway", "hallway", "bedroom", "stairs", "porch", "toilet", "", "sauna", "left wing"]
+    rooms = draw.choices(kinds[: 2 + 3 * seed], k=len(spots))
+    scan = pathgen.Scan("odd", [*map(str, range(len(spots)))], spots, links, rooms=rooms)
+    things = "toilet", "door", "bar", "sauna", "end table", "piano"
+    scan.sights = [[Sight(draw.choice(things), draw.uniform(0, 360), 1.0)] for _ in spots]
+    episodes = []
+    for path_id in range(40):
+        path = [draw.choice([node for node, ways in enumerate(scan.exits) if ways])]
+        for _ in range(draw.randint(1, 9)):
+            path.append(draw.choice([*scan.exits[path[-1]]]))
+        episodes.append(reference.episode(scan, map(str, path), draw.uniform(0, 7), (), path_id))
+    for episode in pathgen.describe(reference.dataset(scan, *episodes), style="natural"):
+        pose, path = Pose.of(scan, int(episode.path[0]), episode.heading), [*map(int, episode.path)]
+        for text in episode.instructions:
+            assert align(text, pose, path, load_style("natural")), text
