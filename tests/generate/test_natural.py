@@ -167,7 +167,7 @@ def test_objects_are_named_only_when_given_and_other_commands_find_them(run):
 def test_any_walk_with_any_labels_is_worded_truly(seed):
     """Walks that loop and turn back, over edges with no bearing, among odd and missing labels."""
     draw, house = random.Random(seed), reference.random_house(seed, 20)
-    spots = [*house.positions, *(house.positions[:3] + [0.01, 0, 0])]
+    spots = [*house.positions, *(house.positions[:3] + 0.01)]
     links = [
         *zip(house.edge_start, house.edge_end, strict=True),
         (0, 20),
