@@ -30,6 +30,11 @@ class Seen(NamedTuple):
     step: Tensor
     action: Tensor
 
+    def agreement(self, wanted: Tensor) -> Tensor:
+        """Of each way with what is `wanted`, walks x steps x width, at its step."""
+        at = self.walk * wanted.shape[1] + self.step
+        return (wanted.flatten(0, 1).index_select(0, at) * self.ways).sum(dim=1)
+
     def only(self, which: Tensor) -> "Seen":
         return Seen(self.history, self.arrival, *(column[which] for column in self[2:]))
 

@@ -62,9 +62,7 @@ class Follower(Policy):
         return self.text(tokens)
 
     def scores(self, reading: Reading, seen: Seen) -> Tensor:
-        wanted = self.listener(seen.history, reading)
-        at = seen.walk * wanted.shape[1] + seen.step
-        return (wanted.flatten(0, 1).index_select(0, at) * seen.ways).sum(dim=1)
+        return seen.agreement(self.listener(seen.history, reading))
 
 
 class Speaker(Policy):

@@ -44,7 +44,7 @@ class Ranker(nn.Module):
         moves = (wanted[:, :-1] * seen.arrival[:, 1:]).sum(dim=2) * live[:, 1:]
         # Against the average way, since a follower's scores have no fixed zero.
         at = seen.walk * wanted.shape[1] + seen.step
-        scores = (wanted.flatten(0, 1).index_select(0, at) * seen.ways).sum(dim=1)
+        scores = seen.agreement(wanted)
         usual = wanted.new_zeros(len(trails)).index_add(0, seen.walk, scores / at.bincount()[at])
         stops = scores[seen.action == STOP][self.paths.tensor(np.cumsum(trails.sizes) - 1)]
         return SCALE * (moves.sum(dim=1) + stops - usual)

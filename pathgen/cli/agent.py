@@ -8,7 +8,6 @@ import click
 import pathgen
 from pathgen.cli import options, show
 
-BASELINES = ("random", "shortest", "rules", "side-blind")
 REPORT_SECONDS = 10
 
 
@@ -115,6 +114,8 @@ def run(
 
     DIR is a trained agent, or one of random, shortest, rules and side-blind.
     """
+    from pathgen.analysis.baselines import BASELINES
+
     out = out or options.default_out("results_{env}.json", source.stem)
     if agent in BASELINES and not Path(agent, "agent.safetensors").exists():
         options.refuse(flags, f"is for trained agents, not {agent}")

@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from pathgen import chance
-from pathgen.generate.telling import distinct, poses_of
-from pathgen.language.follow import Pose
-from pathgen.language.natural.claims import CLIMBS, HERE, TURN, Claim, Claims
+from pathgen.generate.telling import distinct
+from pathgen.language.follow import Pose, poses_of
+from pathgen.language.natural.claims import CLIMBS, HERE, TURN, Claim, Claims, mirrored_at
 from pathgen.language.natural.facts import Step, surveyor
 from pathgen.language.natural.follow import leads_only_to
 from pathgen.language.natural.landmarks import AHEAD
@@ -33,7 +33,7 @@ class Twins(NamedTuple):
 
     @property
     def both(self) -> tuple[Claims, Claims]:
-        return self.claims, _mirrored(self.claims, self.leg)
+        return self.claims, mirrored_at(self.claims, self.leg)
 
 
 def tellings(twins: Walks, book: Phrasebook, unique: bool) -> Iterator[Twins | None]:
@@ -79,7 +79,7 @@ def _shared(pose: Pose, pair: list[list[int]], book: Phrasebook) -> Iterator[Twi
         told = narrate(house, book, walks[side], random, thorough=True)
         ranks = [at for at, it in enumerate(told) if it.turn]
         leg = ranks[sum(step.turns for step in walks[side][: forks[0][side]])]
-        left = _mirrored(told, leg) if side else told
+        left = mirrored_at(told, leg) if side else told
         if (kept := _true_of_both(left, leg, walks, Reader(house, book, ()))) and kept not in tried:
             tried.add(kept)
             yield Twins(*kept, (forks[0][0] - 1, forks[0][1] - 1))
@@ -92,7 +92,7 @@ def _true_of_both(
 
     def fitting(parts: list[Claims]) -> tuple[Claims, int] | None:
         claims, at = sum(parts, ()), sum(map(len, parts[:leg]))
-        both = zip((claims, _mirrored(claims, at)), walks, strict=True)
+        both = zip((claims, mirrored_at(claims, at)), walks, strict=True)
         return (claims, at) if all(reader.of(it).along(own).trace for it, own in both) else None
 
     parts = list(map(_bare, told))
@@ -112,7 +112,3 @@ def _bare(claim: Claim) -> Claims:
     turn = claim.turn
     plain = turn and (Turn(turn.side, *WAY_DEGREES) if turn.side else turn)
     return (Claim(TURN, turn=plain),) * bool(turn) + (Claim(claim.act),) * (claim.act in CLIMBS)
-
-
-def _mirrored(claims: Claims, leg: int) -> Claims:
-    return (*claims[:leg], claims[leg].mirrored(), *claims[leg + 1 :])

@@ -1,19 +1,18 @@
 """Wording walks in a natural style, one at a time."""
 
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice, repeat
+from itertools import cycle, islice
 from typing import TypeVar
 
 from pathgen import chance
 from pathgen.generate.tally import Tally, tally_of
-from pathgen.language.follow import Pose
+from pathgen.language.follow import poses_of
 from pathgen.language.natural.claims import Claims
 from pathgen.language.natural.facts import surveyor
 from pathgen.language.natural.follow import leads_only_to
 from pathgen.language.natural.narrate import narrate
 from pathgen.language.natural.phrasebook import Phrasebook
 from pathgen.language.natural.speak import speak
-from pathgen.world.geometry import start_facing
 from pathgen.world.walks import Walks
 
 # Tellings that are tried in search of one that fixes the goal, or of a new text.
@@ -51,11 +50,6 @@ def distinct(texts: Iterator[T], count: int) -> list[T]:
         if len(found) == count:
             break
     return list(islice(cycle(found), count))
-
-
-def poses_of(walks: Walks) -> Iterator[Pose]:
-    facings = start_facing(walks.headings).tolist()
-    return map(Pose, repeat(walks.scan), walks.starts.tolist(), facings)
 
 
 def natural_tally(walks: Walks, texts: Sequence[list[str]]) -> Tally:

@@ -12,7 +12,7 @@ from pathgen.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.formats.trainers import Trainer
-from pathgen.generate.tally import Tally
+from pathgen.generate.tally import Tally, tally_of
 from pathgen.language.plan import plan
 from pathgen.language.route import NO_TURN, Routes
 from pathgen.language.sharpen import aims_of, sharpen
@@ -60,11 +60,10 @@ class Wording:
             dropped.update(
                 too_many_steps=len(worded) - len(near), too_many_tokens=len(near) - len(kept)
             )
-            if len(kept) < len(worded):  # Said again, so that the tally counts only what is kept.
-                again, tally = (
-                    self._word(walks.take(kept), keys[kept]) if len(kept) else ({}, Tally())
-                )
-                worded = dict(zip(kept.tolist(), again.values(), strict=True))
+            if len(kept) < len(worded):  # The tally counts only what is kept.
+                worded, unlabelled = {it: worded[it] for it in kept.tolist()}, tally.unlabelled
+                tally = tally_of(walks.take(kept), [*worded.values()])
+                tally.unlabelled = unlabelled if worded else set()
         tally.dropped = +dropped
         return worded, tally
 

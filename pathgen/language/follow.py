@@ -1,12 +1,13 @@
 """From a Route and a pose to the walks that fit. Nothing here knows the true path."""
 
 from collections.abc import Iterator, Sequence
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import NamedTuple
 
 from pathgen.language.route import Leg, Route
 from pathgen.world.geometry import TURN_DEGREES, start_facing, turn_between
 from pathgen.world.scan import Scan
+from pathgen.world.walks import Walks
 
 # The search gives up after this many steps onto a viewpoint.
 MAX_STEPS = 100_000
@@ -26,6 +27,11 @@ class Pose(NamedTuple):
     @classmethod
     def of(cls, scan: Scan, node: int, heading: float) -> "Pose":
         return cls(scan, node, float(start_facing(heading)))
+
+
+def poses_of(walks: Walks) -> Iterator[Pose]:
+    facings = start_facing(walks.headings).tolist()
+    return map(Pose, repeat(walks.scan), walks.starts.tolist(), facings)
 
 
 class Stretch(NamedTuple):

@@ -3,12 +3,11 @@
 from collections.abc import Container, Sequence
 from typing import NamedTuple
 
-from pathgen.language.follow import Pose, Stretch, Undecided, follow, measure
+from pathgen.language.follow import Pose, Stretch, Undecided, follow, measure, poses_of
 from pathgen.language.plan import plan
 from pathgen.language.route import Leg, Route
 from pathgen.language.style import Style
 from pathgen.parallel import batched
-from pathgen.world.geometry import start_facing
 from pathgen.world.walks import Walks
 
 # Each leg has three *slots*: its turn, move and veer. A choice gives each slot a rung.
@@ -38,11 +37,7 @@ class Aim(NamedTuple):
 def aims_of(walks: Walks, style: Style) -> list[Aim]:
     """Each walk's aim is its own goal."""
     rungs = zip(*(plan(walks, style, detail).tolist() for detail in style.details), strict=True)
-    columns = walks.starts.tolist(), start_facing(walks.headings).tolist(), walks.goals.tolist()
-    return [
-        Aim(Pose(walks.scan, start, facing), routes, (goal,))
-        for start, facing, goal, routes in zip(*columns, rungs, strict=True)
-    ]
+    return list(map(Aim, poses_of(walks), rungs, ((goal,) for goal in walks.goals.tolist())))
 
 
 def sharpen(*aims: Aim) -> list[Route] | None:

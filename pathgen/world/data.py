@@ -10,7 +10,6 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.world import demo
 from pathgen.world.graph_files import graph_files_in, read_scan, scan_name
-from pathgen.world.objects import Objects
 from pathgen.world.rooms import Labels, downloaded_labels, merged, own_labels
 from pathgen.world.scan import Scan
 
@@ -110,7 +109,11 @@ class Data:
         given = {"rooms": rooms, "objects": objects}.items()
         self.label_sources = {key: os.path.abspath(path) for key, path in given if path is not None}
         self._own_rooms = {} if rooms is None else own_labels(rooms)
-        self._objects = None if objects is None else Objects(objects)
+        self._objects = None
+        if objects is not None:
+            from pathgen.world.objects import Objects
+
+            self._objects = Objects(objects)
         self._relabelled: dict[object, Data] = {}
         self._cache: dict[str, Scan] = {}
         self._in_use: dict[str, Scan] = {}

@@ -1,5 +1,6 @@
 """What an everyday instruction means: a Route whose legs are claims, to be met in order."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from pathgen.language.route import Turn
@@ -57,3 +58,7 @@ class Claim(NamedTuple):
 
 
 Claims = tuple[Claim, ...]
+
+
+def mirrored_at(claims: Sequence[Claim], at: int) -> Claims:
+    return (*claims[:at], claims[at].mirrored(), *claims[at + 1 :])

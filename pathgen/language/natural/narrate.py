@@ -2,7 +2,15 @@
 
 from collections.abc import Sequence
 
-from pathgen.language.natural.claims import CLIMBS, HERE, ON_STAIRS, TURN, Claim, Claims
+from pathgen.language.natural.claims import (
+    CLIMBS,
+    HERE,
+    ON_STAIRS,
+    TURN,
+    Claim,
+    Claims,
+    mirrored_at,
+)
 from pathgen.language.natural.facts import Step, Surveyor
 from pathgen.language.natural.landmarks import AHEAD, PASSAGES, Landmarks
 from pathgen.language.natural.phrasebook import WAY_DEGREES, Phrasebook
@@ -53,7 +61,7 @@ class _Telling:
         """A left that could as well be a right, of a turn that was not said, teaches nothing."""
         sides = ((at, it.turn.side) for at, it in enumerate(claims) if it.turn)
         doubtful = [at for at, side in sides if -side in self._unsaid_sides]
-        swaps = {(*claims[:at], claims[at].mirrored(), *claims[at + 1 :]) for at in doubtful}
+        swaps = {mirrored_at(claims, at) for at in doubtful}
         swaps |= {tuple(it.mirrored() for it in claims)} if doubtful else set()
         return any(self._reader.of(it).along(self._steps).trace for it in swaps)
 
