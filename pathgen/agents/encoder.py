@@ -58,9 +58,11 @@ class PathEncoder(nn.Module):
         self.mix = nn.Linear(2 * width, width)
         self.count = nn.Parameter(0.1 * torch.randn(COUNTED_STEPS, width))
 
-    def forward(self, senses: Senses, trails: Trails) -> Seen:
-        nodes, live, facing = trails.nodes, trails.live, trails.facings(senses.world)
+    def forward(self, senses: Senses, trails: Trails, since: int = 0) -> Seen:
+        """The first `since` steps are left out, and not counted in the result."""
+        nodes, live, facing = trails.nodes, trails.live[:, since:], trails.facings(senses.world)
         walk, step = np.nonzero(live)
+        step += since
         before = np.maximum(step - 1, 0)
         here = nodes[walk, step]
         at, action = np.nonzero(senses.world.ways[here] >= 0)
@@ -79,10 +81,11 @@ class PathEncoder(nn.Module):
         # Padding repeats a walk's last step, which nothing after it reads.
         rows = self.tensor(np.cumsum(live) - 1)
         steps = self.mix(torch.cat([arrival, around], dim=1)).index_select(0, rows)
-        numbers = self.tensor(np.arange(live.shape[1]).clip(max=COUNTED_STEPS - 1))
+        numbers = self.tensor(np.arange(since, nodes.shape[1]).clip(max=COUNTED_STEPS - 1))
         history = steps.view(*live.shape, -1) + self.count.index_select(0, numbers)
         arrival = arrival.index_select(0, rows).view(history.shape)
-        return Seen(history, arrival, ways, *map(self.tensor, (walk[at], step[at], action)))
+        places = walk[at], step[at] - since, action
+        return Seen(history, arrival, ways, *map(self.tensor, places))
 
     def tensor(self, array: np.ndarray) -> Tensor:
         return torch.as_tensor(array, device=self.way.weight.device)
@@ -130,13 +133,17 @@ class Listener(nn.Module):
         )
 
     def forward(self, history: Tensor, reading: Reading) -> Tensor:
+        return self.resume(history, reading, history.new_zeros(3, *history[:, 0].shape))[0]
+
+    def resume(self, history: Tensor, reading: Reading, past: Tensor) -> tuple[Tensor, Tensor]:
+        """With the new `past`: the sum of the steps so far, and the LSTM's two states."""
         words, present = reading.states, reading.tokens != PAD
-        heard = attend(
-            self.first(torch.cat([history, history.cumsum(dim=1) / 3], dim=2)), words, present
-        )
-        states, _ = self.lstm(torch.cat([history, heard], dim=2))
+        sums = history.cumsum(dim=1) + past[0, :, None]
+        heard = attend(self.first(torch.cat([history, sums / 3], dim=2)), words, present)
+        states, kept = self.lstm(torch.cat([history, heard], dim=2), (past[1:2], past[2:]))
         heard = attend(self.second(states), words, present)
-        return self.out(drop_channels(torch.cat([states, heard], dim=2), self.training))
+        wanted = self.out(drop_channels(torch.cat([states, heard], dim=2), self.training))
+        return wanted, torch.cat([sums[None, :, -1], *kept])
 
 
 def attend(queries: Tensor, memory: Tensor, present: Tensor) -> Tensor:

@@ -2,7 +2,8 @@
 
 import math
 from abc import ABC, abstractmethod
-from functools import lru_cache
+from collections.abc import Callable
+from functools import lru_cache, partial
 
 import numpy as np
 import torch
@@ -45,10 +46,17 @@ class Policy(nn.Module, ABC):
         seen, tensor = self.see(senses, trails), self.paths.tensor
         if last:
             seen = seen.only(seen.step == tensor(trails.sizes - 1)[seen.walk])
-        scores = self.scores(reading.take(tensor(trails.rows)), seen)
-        row = (seen.action == STOP).cumsum(dim=0) - 1  # Each step's ways begin with its STOP.
-        table = scores.new_full((int(row[-1]) + 1, senses.world.ways.shape[1]), -torch.inf)
-        return table.index_put((row, seen.action), scores).log_softmax(dim=1)
+        return _by_step(self.scores(reading.take(tensor(trails.rows)), seen), seen, senses)
+
+    def onward(self, senses: Senses, reading: Reading) -> Callable[[Trails], Tensor]:
+        """The last `log_probs` of walks that have all grown, to one size, since the call before."""
+        return partial(self.log_probs, senses, reading, last=True)
+
+
+def _by_step(scores: Tensor, seen: Seen, senses: Senses) -> Tensor:
+    row = (seen.action == STOP).cumsum(dim=0) - 1  # Each step's ways begin with its STOP.
+    table = scores.new_full((int(row[-1]) + 1, senses.world.ways.shape[1]), -torch.inf)
+    return table.index_put((row, seen.action), scores).log_softmax(dim=1)
 
 
 class Follower(Policy):
@@ -63,6 +71,20 @@ class Follower(Policy):
 
     def scores(self, reading: Reading, seen: Seen) -> Tensor:
         return seen.agreement(self.listener(seen.history, reading))
+
+    def onward(self, senses: Senses, reading: Reading) -> Callable[[Trails], Tensor]:
+        """It remembers what it has heard, and so reads each step once."""
+        past, since = reading.states.new_zeros(3, *reading.states[:, 0].shape), 0
+
+        def log_probs(trails: Trails) -> Tensor:
+            nonlocal since
+            seen, rows = self.paths(senses, trails, since), self.paths.tensor(trails.rows)
+            own = reading if len(rows) == len(reading.tokens) else reading.take(rows)
+            wanted, past[:, rows] = self.listener.resume(seen.history, own, past[:, rows])
+            seen, since = seen.only(seen.step == wanted.shape[1] - 1), trails.nodes.shape[1]
+            return _by_step(seen.agreement(wanted), seen, senses)
+
+        return log_probs
 
 
 class Speaker(Policy):

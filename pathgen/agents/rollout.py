@@ -53,7 +53,7 @@ def imitation_loss(
     At each step one coin decides for the whole batch whether the teacher or the agent moves.
     """
     world, reading = senses.world, policy.read(batch.tokens)
-    teach, pilot = teacher_of(settings.teacher, world, batch), pilot_of(policy, senses, reading)
+    teach, pilot = teacher_of(settings.teacher, world, batch), policy.onward(senses, reading)
     limit = max(map(len, batch.paths)) + SPARE_STEPS
     targets = np.full((len(batch.tasks), limit + 1), -1)
 
@@ -61,7 +61,8 @@ def imitation_loss(
         taught = targets[trails.rows, trails.sizes - 1] = teach(trails)
         if settings.teacher == "path" or random.random() >= settings.sampled:
             return taught
-        log_probs = pilot(trails)
+        with torch.inference_mode():
+            log_probs = pilot(trails).cpu().numpy()
         return (log_probs + random.gumbel(size=log_probs.shape)).argmax(axis=1)
 
     trails = rollout(choose, world, batch.starts, limit)

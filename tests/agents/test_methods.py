@@ -9,7 +9,7 @@ import torch
 import pathgen
 from pathgen.agents.backtrack import backtracking
 from pathgen.agents.explaining import one_minus_tent
-from pathgen.agents.policies import Speaker
+from pathgen.agents.policies import Follower, Speaker
 from pathgen.agents.rollout import beams, greedy, imitation_loss
 from pathgen.agents.senses import Senses, size_of
 from pathgen.agents.settings import Settings
@@ -105,3 +105,17 @@ def test_backtracking_leaves_a_dead_end_that_traps_a_greedy_walk():
 def test_beams_are_the_likeliest_walks():
     found = beams(pilot, World([FORK]), batch_of([0]).starts, width=3, limit=6).paths()
     assert found == [[0, 1, 2], [0], [0, 1, 2, 4]]  # Stopping at 1 was fourth when it was tried.
+
+
+def test_a_follower_that_remembers_agrees_with_one_that_reads_all_again():
+    torch.manual_seed(0)
+    follower, senses = Follower(6, size_of((), 0), 8).eval(), Senses(World([FORK]))
+    paths = [0, 1, 2, 4], [3, 1], [4, 2, 1, 3]
+    tasks = [Task("1_0", ["go", "left"][: len(it) // 2], it, 0.0) for it in paths]
+    batch = Batch.of(tasks, {"go": 3, "left": 4})
+    reading = follower.read(batch.tokens)
+    onward = follower.onward(senses, reading)
+    for size, going in (1, [0, 1, 2]), (3, [0, 2]), (4, [2]):
+        trails = batch.starts.along([it[:size] for it in paths]).take(np.array(going))
+        again = follower.log_probs(senses, reading, trails, last=True)
+        torch.testing.assert_close(onward(trails), again)
