@@ -63,9 +63,6 @@ def main() -> None:
         "precise": partial(sample, style="precise"),
         "twins": partial(pathgen.pairs, "train", **LIKE_R2R),
         "natural": partial(sample, style="natural"),
-        "balanced": lambda: pathgen.sample(
-            "train", 40_000, style="natural", balance="scan", **LIKE_R2R | {"instructions": 2}
-        ),
         "objects": lambda: sample(style="natural", data=pathgen.Data(objects=flags.captions)),
         "speaker": lambda: spoken(flags.folder),
     }

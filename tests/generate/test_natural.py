@@ -1,6 +1,8 @@
 import json
+import math
 import random
 import re
+from itertools import groupby
 from pathlib import Path
 
 import networkx as nx
@@ -8,7 +10,7 @@ import pytest
 
 import pathgen
 from pathgen.analysis.natural_verdicts import NaturalJudge
-from pathgen.formats.styles import load_style
+from pathgen.formats.styles import TEMPLATES, load_style
 from pathgen.language.align import align
 from pathgen.language.follow import Pose
 from pathgen.world.scan import Sight
@@ -77,6 +79,22 @@ def test_turns_and_rooms_agree_with_an_independent_reading(made):
         assert all(near & kinds for noun, kinds in ROOMS.items() if f"the {noun}" in text), text
 
 
+def test_a_stop_says_how_far_into_its_room_it_is(made):
+    told = 0
+    for episode in made:
+        (text,), scan = episode.instructions, made.scan_of(episode)
+        path = made.nodes_of(episode, scan)
+        last_room = [*next(groupby(path[::-1], scan.rooms.__getitem__))[1]]
+        metres = math.dist(scan.positions[last_room[-1]], scan.positions[path[-1]])
+        if re.search(r"(few steps|part way) (further|into|onto|down the)|few more steps", text):
+            assert (len(last_room), metres <= 3) == (2, True), text
+            told += 1
+        elif re.search("further|some way", text):
+            assert (len(last_room) < len(path), metres > 3) == (True, True), text
+            told += 1
+    assert told > 50
+
+
 def test_with_no_landmarks_every_turn_with_a_counterfactual_is_said(tmp_path):
     house = reference.random_house(3, 40)
     flat = pathgen.Scan(
@@ -114,6 +132,16 @@ def test_words_depend_on_the_seed_and_the_path_alone():
     assert len(shared) > 10
     assert all(texts[(it.scan, *it.path)] == it.instructions for it in shared)
     assert all(len(set(it.instructions)) == 3 for it in first + other)
+
+
+def test_a_template_with_no_phrase_for_a_place_does_not_name_it(tmp_path):
+    source = (TEMPLATES / "natural.toml").read_text()
+    fewer = re.sub(r"\[stop\.(inside|further)\][^[]*", "", source)
+    (tmp_path / "own.toml").write_text(fewer)
+    for style in "natural", tmp_path / "own.toml":
+        made = pathgen.sample("demo", 60, **LIKE_R2R | {"style": style})
+        assert any("further" in it.instructions[0] for it in made) == (style == "natural")
+        assert pathgen.verify(made).true == 1
 
 
 def test_workers_write_the_same():

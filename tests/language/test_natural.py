@@ -55,6 +55,8 @@ def verdict(path, text, heading=0.0):
         (UPSTAIRS, "Go past the piano on your left and go up the stairs. Stop at the top."),
         ("1 2 7 8", "Climb the stairs. Stop in the middle of the stairs."),
         ("0 1 2 7", "Go straight. Wait at the bottom of the stairs."),
+        ("3 0 1", "Exit the bedroom. Stop a few steps down the hallway."),
+        ("3 0 1 2", "Enter the hall and stop further on."),
         ("9 8 7", "Turn around and go downstairs. Stop at the foot of the staircase."),
     ],
 )
@@ -79,6 +81,11 @@ def test_true(path, text):
         (TO_BATHROOM, "Enter the room. Stop."),  # Nor does this, since there are other rooms.
         (TO_BATHROOM, "Enter the bathroom."),
         ("3 0 1 2 7", "Exit the bedroom and stop."),  # Not there.
+        ("3 0", "Stop a few steps down the hallway."),  # Only just in it.
+        ("3 0 1 2", "Stop a few steps down the hallway."),
+        ("3 0 1", "Stop further down the hallway."),
+        ("3 0 1 2", "Stop further into the bedroom."),
+        ("0 1 2", "Stop further down the hallway."),  # It was never entered.
         (UPSTAIRS, "Go down the stairs. Stop at the top."),
         (UPSTAIRS, "Go up the stairs. Stop at the bottom."),
         (UPSTAIRS, "Stop on the balcony."),  # The stairs are not said.
@@ -107,6 +114,7 @@ def test_follow_and_parse():
 
     assert ends("Turn right and stop.") == {"4", "5", "6"}
     assert ends("Take the third right and stop.") == {"6"}
+    assert ends("Wait further down the hall.") == {"2", "7"}
     turn, stop = pathgen.parse("Turn left into the kitchen and wait.", style="natural")
     assert (turn.act, turn.name, turn.turn.side, stop.stops) == ("enter", "kitchen", -1, True)
 

@@ -13,7 +13,8 @@ MOVES = frozenset(
 ON_STAIRS = frozenset(
     {"top", "bottom", "landing", "stairs", "halfway", "started_up", "started_down"}
 )
-PLACES = ON_STAIRS | {"in", "entered", "reach", "doorway", "by", "facing", "end"}
+DEPTHS = frozenset({"inside", "further"})
+PLACES = ON_STAIRS | DEPTHS | {"in", "entered", "reach", "doorway", "by", "facing", "end"}
 CLIMBS = {"up": 1, "down": -1}
 # A turn that names no landmark, and a stop that names none.
 TURN, HERE = "turn", "here"

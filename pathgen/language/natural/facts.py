@@ -1,5 +1,6 @@
 """What is true of each step of a walk, and of each place on it. Speaker and judge both ask here."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, lru_cache
 from typing import NamedTuple
@@ -16,6 +17,7 @@ BESIDE_METRES = 3.5
 AHEAD_DEGREES = 60
 FEW_STEPS_METRES = 1.0
 HALFWAY = 0.35, 0.65
+DEPTH_METRES = 3.0
 
 # By act, the landmarks of which it is true: a room's kind or an object, and its side or 0.
 Facts = dict[str, list[tuple[str, int]]]
@@ -23,7 +25,8 @@ Facts = dict[str, list[tuple[str, int]]]
 
 class Step(NamedTuple):
     """An arrival at `node` by a `turn` and an edge. `flight` is the slope of the stairs that the
-    walker is on or just off, and `foot` where those began."""
+    walker is on or just off, and `foot` where those began. `entry` is the walk's first viewpoint
+    in this room, if it came from another."""
 
     before: "Step | None"
     node: int
@@ -32,6 +35,7 @@ class Step(NamedTuple):
     slope: int = 0
     flight: int = 0
     foot: int = 0
+    entry: int | None = None
 
     @property
     def turns(self) -> bool:
@@ -50,7 +54,7 @@ class Surveyor(Interior):
         self.sights = [[it._replace(name=OBJECT + it.name) for it in own] for own in sights]
         self.move, self.at_door = cache(self._move), cache(self._at_door)
         self._place, self._ways = cache(self._of_place), cache(self._of_ways)
-        self._toward = cache(self._hops)
+        self._toward, self._depth = cache(self._hops), cache(self._of_depth)
 
     def onto(self, before: Step, way: Exit) -> Step:
         facing = before.facing if way.bearing is None else way.bearing
@@ -59,7 +63,9 @@ class Surveyor(Interior):
         flight = way.slope or (before.flight if goes_on else 0)
         foot = before.foot if flight == before.flight else before.node
         turn = turn_between(before.facing, facing)
-        return Step(before, way.node, facing, turn, way.slope, flight, foot)
+        entry = before.entry if self.room[way.node] == self.room[before.node] else None
+        entry = way.node if self.changes(before.node, way.node) else entry
+        return Step(before, way.node, facing, turn, way.slope, flight, foot, entry)
 
     def steps(self, pose: Pose, path: Sequence[int]) -> list[Step]:
         """One for each viewpoint, so the first has no move."""
@@ -115,11 +121,22 @@ class Surveyor(Interior):
             return {}
         risen = abs(self.heights[step.node] - self.heights[step.foot])
         started = step.slope if risen < FEW_STEPS_METRES else 0
-        return self._place(step.before.node, step.node, step.facing, started)
+        depth = self._depth(step.entry, step.before.node, step.node)
+        return self._place(step.before.node, step.node, step.facing, started, depth)
 
-    def _of_place(self, came_from: int, node: int, facing: float, started: int) -> Facts:
+    def _of_depth(self, entry: int | None, came_from: int, node: int) -> str:
+        """How far into a room the walk has come, if that is more than just inside."""
+        if entry is None or entry == node or self.kinds[node] == STAIRS:
+            return ""
+        if math.dist(*self.scan.positions[[entry, node]]) > DEPTH_METRES:
+            return "further"
+        return "inside" if came_from == entry else ""
+
+    def _of_place(
+        self, came_from: int, node: int, facing: float, started: int, depth: str
+    ) -> Facts:
         kind, back = self.kinds[node], self.exits[node][came_from]
-        found = [("in", kind, 0)] * (kind != UNKNOWN)
+        found = [(act, kind, 0) for act in ("in", depth) if act and kind != UNKNOWN]
         found += [("entered", kind, 0), ("reach", kind, 0)] * self.changes(came_from, node)
         found += [(act, STAIRS, 0) for act in self._on_stairs(node, back.slope, started)]
         onward = False

@@ -5,7 +5,7 @@ from collections.abc import Container, Iterator
 from heapq import heappop, heappush
 
 from pathgen.language.follow import Pose, Undecided
-from pathgen.language.natural.claims import Claims
+from pathgen.language.natural.claims import DEPTHS, Claims
 from pathgen.language.natural.facts import Step, surveyor
 from pathgen.language.natural.phrasebook import Phrasebook
 from pathgen.language.natural.truth import START, Reader
@@ -28,6 +28,7 @@ def follow(
     queue = [(0, 0, [pose.node], Step(None, pose.node, pose.facing), START)]
     seen: dict[object, set[object]] = defaultdict(set)
     last_count = max((at for at, it in enumerate(claims) if it.nth), default=-1)
+    needs_entry = any(it.act in DEPTHS for it in claims)
     for _ in range(MAX_STEPS):
         _, _, path, at, states = heappop(queue)
         states = reader.arrived(states, at, len(path) - 1)
@@ -41,9 +42,8 @@ def follow(
             if later and not every:
                 # All that the rest of a walk depends on. Counting doors looks further back.
                 run = house.straight_run(step)[-1].node if min(later).met <= last_count else None
-                known = seen[
-                    at.node, way.node, step.facing, step.flight, step.flight and step.foot, run
-                ]
+                past = step.flight, step.flight and step.foot, run, needs_entry and step.entry
+                known = seen[at.node, way.node, step.facing, past]
                 keys = {
                     it: (it, len(path) in trace, len(path) - 1 in trace)
                     for it, trace in later.items()

@@ -1,12 +1,15 @@
 """Which of the true places to tie the stop to."""
 
-from pathgen.language.natural.claims import CLIMBS, HERE, OBJECT, ON_STAIRS, Claim
-from pathgen.language.natural.landmarks import PASSAGES, Landmarks
+from pathgen.language.natural.claims import CLIMBS, DEPTHS, HERE, OBJECT, ON_STAIRS, Claim
+from pathgen.language.natural.landmarks import PASSAGES, SEEN, Landmarks
 from pathgen.language.natural.phrasebook import Options
 from pathgen.world.interior import HALLWAY, STAIRS
 
 WEIGHTS = {"in": 9, "entered": 12, "reach": 3, "doorway": 24, "by": 12, "facing": 12, "end": 8}
 WEIGHTS |= dict.fromkeys(ON_STAIRS, 70) | {"stairs": 30}
+# Three in four of R2R's paths end on a room's first viewpoint, and one in four of all paths. The
+# others say so, since a follower would else learn to walk on at "stop in the kitchen".
+WEIGHTS |= dict.fromkeys(DEPTHS, 60)
 OBJECT_WEIGHT = 2
 # A stop with no place is likelier just after a landmark.
 PLAIN_WEIGHTS = {True: 9, False: 3}
@@ -45,6 +48,8 @@ def _places(told: Landmarks, act: str, kind: str, side: int) -> list[Claim]:
     if not _is_telling(told, act, kind, own):
         return []
     noun = told.nouns.of(kind, len(told.moves) if own else None)
+    if act in DEPTHS:
+        return [Claim(act, "" if _goes_on_in(told, noun) else noun)] if noun else []
     if act != "end" and (not noun or told.just_said(noun, 2)):
         # "Stop just inside" needs a room to be inside of.
         inside = act == "entered" and kind != HALLWAY and last_act in ("enter", "door")
@@ -55,6 +60,14 @@ def _places(told: Landmarks, act: str, kind: str, side: int) -> list[Claim]:
         place = told.house.place(told.steps[-1])
         return [told.nouns.sided(Claim(act, noun), side, [place]), Claim(act, noun)]
     return [Claim(act, noun)]
+
+
+def _goes_on_in(told: Landmarks, noun: str) -> bool:
+    """Whether the last clause leads into or through this room, so that "further on" is clear."""
+    for (_, after), step in zip(told.marks[::-1], told.steps[::-1], strict=False):
+        if after or step.turns:
+            return any(it.name == noun and it.act not in SEEN for it in after[-1:])
+    return False
 
 
 def _is_telling(told: Landmarks, act: str, kind: str, own: bool) -> bool:
