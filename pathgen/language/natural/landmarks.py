@@ -150,6 +150,7 @@ class Landmarks:
                 found = self.named("leave", old, at)
         if door and not found and chance(0.6 if first or last else 0.45 * eager):
             named = self.named("door", new, at + 1) if new != STAIRS and chance(0.2) else []
+            named = [it for it in named if not self.just_said(it.name)]
             return named or self.nouns.sayable(Claim("door"))
         if new == HALLWAY:
             share = 0.04 if old == STAIRS else 0.3 if last else 0.14 * eager

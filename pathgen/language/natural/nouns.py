@@ -41,6 +41,11 @@ class Nouns:
     def is_vague(self, noun: str) -> bool:
         return len(self._book.kinds_of(noun) or ()) > VAGUE
 
+    def vaguer(self, kind: str, noun: str) -> str:
+        """For a second mention: "the room", where that is true."""
+        names = self._book.rooms[kind].weights if kind in self._book.rooms else {}
+        return next((it for it, weight in names.items() if weight and self.is_vague(it)), noun)
+
     def sided(self, claim: Claim, side: int, facts: Sequence[Facts]) -> Claim:
         """With its side, unless such a landmark lies on the other side too."""
         kinds = self._book.kinds_of(claim.name)

@@ -49,7 +49,8 @@ def _places(told: Landmarks, act: str, kind: str, side: int) -> list[Claim]:
         return []
     noun = told.nouns.of(kind, len(told.moves) if own else None)
     if act in DEPTHS:
-        return [Claim(act, "" if _goes_on_in(told, noun) else noun)] if noun else []
+        again = told.nouns.vaguer(kind, noun) if told.just_said(noun, 3) else noun
+        return [Claim(act, "" if _goes_on_in(told, noun) else again)] if noun else []
     if act != "end" and (not noun or told.just_said(noun, 2)):
         # "Stop just inside" needs a room to be inside of.
         inside = act == "entered" and kind != HALLWAY and last_act in ("enter", "door")
