@@ -1,20 +1,24 @@
 """What each kind of generated data adds to R2R. docs/agent-results.md has the figures.
 
-python benchmarks/gain.py FOLDER --captions FILE [--seeds 0 1 2] [--data natural ...] [--steps N]
+python benchmarks/gain.py FOLDER --captions FILE [--data natural ...] [--steps N] [--plain]
 
 Work that FOLDER holds is not done again, and the table shows all of it.
 """
 
 import argparse
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
+from typing import Any
 
+import plain
 from lab import Lab, cell, print_table, seeds_of
 
 import pathgen
 from pathgen import agents
 
+# From instructions to an agent's results.
+Run = Callable[[pathgen.Dataset], list[dict[str, Any]]]
 LIKE_R2R = {"min_edges": 4, "max_edges": 6, "min_distance": 5, "instructions": 1}
 MIX = {"mix": 0.75, "finish": 0.1}
 train, seen, unseen = map(pathgen.read, ("train", "val_seen", "val_unseen"))
@@ -33,17 +37,22 @@ def stored(file: Path, make: Callable[[], pathgen.Dataset]) -> pathgen.Dataset:
     return pathgen.read(file)
 
 
-def measure(lab: Lab, name: str, agent: Path) -> None:
-    lab.score(f"{name}.seen", agent, seen)
-    lab.score(name, agent, unseen)
-    lab.score(f"{name}.swap", agent, unseen, "swap")
+def plain_follower(sources: list[pathgen.Dataset], seed: int, **options: Any) -> Run:
+    """It has no checkpoint, so it is trained only if a figure is missing."""
+    model = cache(lambda: plain.train(sources, seed, **options))
+    return lambda heard: plain.run(model(), heard)
+
+
+def measure(lab: Lab, name: str, run: Run) -> None:
+    lab.once(f"{name}.seen", lambda: pathgen.score(run(seen), seen))
+    lab.once(name, lambda: pathgen.score(run(unseen), unseen))
+    lab.once(f"{name}.swap", lambda: pathgen.score(run(pathgen.ablate(unseen, "swap")), unseen))
     twins = stored(
         lab.root / "test-twins.jsonl", lambda: pathgen.pairs("val_unseen", instructions=1)
     )
 
     def both_right() -> object:
-        report = pathgen.diagnose({"original": agents.run(agent, twins)}, twins)
-        return report.conditions["original"].twins
+        return pathgen.diagnose({"original": run(twins)}, twins).conditions["original"].twins
 
     lab.once(f"{name}.twins", both_right)
 
@@ -73,18 +82,18 @@ def main() -> None:
     parser.add_argument("--data", nargs="*", choices=["alone", *data], default=["alone", *data])
     parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--width", type=int, default=64)
+    parser.add_argument("--plain", action="store_true", help="Train plain.py's follower.")
     flags = parser.parse_args()
     for lab in (Lab(flags.folder, seed) for seed in flags.seeds):
         for kind in flags.data:
             extra = [stored(flags.folder / f"{kind}.jsonl", data[kind])] if kind in data else []
-            name, mix = f"{kind}-{flags.steps}x{flags.width}", MIX if extra else {}
-            measure(
-                lab,
-                name,
-                lab.agent(
-                    name, train, *extra, senses="rooms", steps=flags.steps, width=flags.width, **mix
-                ),
-            )
+            name, sources = f"{kind}-{flags.steps}x{flags.width}", [train, *extra]
+            options = {"steps": flags.steps, "width": flags.width} | (MIX if extra else {})
+            if flags.plain:
+                measure(lab, f"plain-{name}", plain_follower(sources, lab.seed, **options))
+            else:
+                agent = lab.agent(name, *sources, senses="rooms", **options)
+                measure(lab, name, partial(agents.run, agent))
     names = sorted({it.name.split(".")[0] for it in flags.folder.glob("seed-*/*.seen.json")})
     header = "data, updates x width", "seeds", "val_seen", "val_unseen", "drop under swap", "twins"
     print_table(header, (row(flags.folder, name) for name in names))
