@@ -1,10 +1,12 @@
 import json
 from pathlib import Path
 
+import msgspec
 import pytest
 import safetensors.torch
 
 import pathgen
+from benchmarks import plain
 from pathgen import agents
 
 DEMO = pathgen.Dataset([it.edited(it.instructions[:1]) for it in pathgen.read("demo")][::2])
@@ -47,6 +49,15 @@ def test_the_follower_beats_chance_by_listening(follower, chance):
     assert heard > chance + 0.2
     assert success(agents.run(follower, pathgen.ablate(DEMO, "swap"))) < heard - 0.1
     assert success(agents.run(follower, DEMO, without="language")) < heard - 0.1
+
+
+def test_the_benchmarks_plain_follower_learns_a_few_paths_and_never_sees_the_goal():
+    few = pathgen.Dataset(list(pathgen.sample("demo", 8, **SHORT)))
+    model = plain.train([few], seed=0, steps=200, width=48)
+    results = plain.run(model, few)
+    assert success(results, few) >= 0.75
+    starts = pathgen.Dataset([msgspec.structs.replace(it, path=it.path[:1]) for it in few])
+    assert plain.run(model, starts) == results
 
 
 def test_the_generative_policy_beats_chance(generative, chance):
