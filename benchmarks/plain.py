@@ -1,7 +1,7 @@
 """A second follower, so that a gain is not one model's quirk.
 
-It is the field's usual one: a BiLSTM, a GRU that attends to it, Adam, and learning from its own
-walks. It senses what `--senses rooms` does, and shares no layer or training loop with our agents.
+It is the field's usual one: a BiLSTM, a GRU that attends to it, and Adam. A teacher leads half of
+its walks. It senses what `--senses rooms` does, and shares no layer or training loop with ours.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +19,7 @@ from pathgen.agents.world import STOP
 BATCH, SORTED_TOGETHER = 64, 8
 WORD_SIZE = 48
 DROPOUT, WORD_DROPOUT = 0.2, 0.1
-RATE, WARM_UP = 3e-3, 0.03
+RATE, WARM_UP = 2e-3, 0.03
 TRAINING_STEPS, RUNNING_STEPS = 8, 20
 
 
@@ -71,6 +71,8 @@ class Plain(nn.Module):
 
             luck = -torch.rand_like(scores).log().neg().log() if self.training else 0
             chosen = (scores.detach() + luck).argmax(dim=1).numpy()
+            if self.training:  # From its own walks on R2R alone, it may never tell left from right.
+                chosen = np.where(rows % 2, chosen, world.toward(here, batch.goals[rows]))
             taken = np.flatnonzero((action == chosen[at]) & (action != STOP))
             if not len(taken):
                 return
