@@ -1,6 +1,6 @@
 """What each kind of generated data adds to R2R. docs/agent-results.md has the figures.
 
-python benchmarks/gain.py FOLDER --captions FILE [--data natural ...] [--steps N] [--plain]
+python benchmarks/gain.py FOLDER --captions FILE [--data natural ...] [--plain | --tuned]
 
 Work that FOLDER holds is not done again, and the table shows all of it.
 """
@@ -21,6 +21,8 @@ from pathgen import agents
 Run = Callable[[pathgen.Dataset], list[dict[str, Any]]]
 LIKE_R2R = {"min_edges": 4, "max_edges": 6, "min_distance": 5, "instructions": 1}
 MIX = {"mix": 0.75, "finish": 0.1}
+# The defaults suit short runs. These were chosen on val_seen for long ones.
+TUNED = {"sampled": 0.6, "learning_rate": 0.005}
 train, seen, unseen = map(pathgen.read, ("train", "val_seen", "val_unseen"))
 sample = partial(pathgen.sample, "train", 100_000, **LIKE_R2R)
 
@@ -82,13 +84,17 @@ def main() -> None:
     parser.add_argument("--data", nargs="*", choices=["alone", *data], default=["alone", *data])
     parser.add_argument("--steps", type=int, default=4000)
     parser.add_argument("--width", type=int, default=64)
-    parser.add_argument("--plain", action="store_true", help="Train plain.py's follower.")
+    follower = parser.add_mutually_exclusive_group()
+    follower.add_argument("--plain", action="store_true", help="Train plain.py's follower.")
+    follower.add_argument("--tuned", action="store_true", help=f"Train ours with {TUNED}.")
     flags = parser.parse_args()
     for lab in (Lab(flags.folder, seed) for seed in flags.seeds):
         for kind in flags.data:
             extra = [stored(flags.folder / f"{kind}.jsonl", data[kind])] if kind in data else []
             name, sources = f"{kind}-{flags.steps}x{flags.width}", [train, *extra]
             options = {"steps": flags.steps, "width": flags.width} | (MIX if extra else {})
+            if flags.tuned:
+                name, options = f"tuned-{name}", options | TUNED
             if flags.plain:
                 measure(lab, f"plain-{name}", plain_follower(sources, lab.seed, **options))
             else:
