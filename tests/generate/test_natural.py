@@ -122,6 +122,12 @@ def test_with_no_landmarks_every_turn_with_a_counterfactual_is_said(tmp_path):
     assert sum(bool(it["alternatives"]) for it in turns) > 100
 
 
+def test_a_hallway_is_not_walked_down_twice_running():
+    twice = re.compile(r"down the hall\w*[ ,.]+(and |then )*\w+ down the hall\w*[,.]", re.I)
+    episodes = pathgen.sample("demo", 1500, **LIKE_R2R | {"instructions": 3})
+    assert not [text for it in episodes for text in it.instructions if twice.search(text)]
+
+
 def test_words_depend_on_the_seed_and_the_path_alone():
     first, again, other = (
         list(pathgen.sample("demo", n, style="natural", seed=seed))

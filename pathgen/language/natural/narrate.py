@@ -1,6 +1,7 @@
 """From a walk to claims: its landmarks, and the turns that must or might be said among them."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from pathgen.language.natural.claims import (
     CLIMBS,
@@ -33,9 +34,14 @@ def narrate(
     """One telling of a walk. A `thorough` one leaves out no turn, and few landmarks."""
     telling = _Telling(Landmarks(house, book, steps, random, thorough))
     claims = telling.claims()
-    if not thorough and (len(claims) == 1 or telling.survives_a_swap(claims)):
+    if not thorough and (len(claims) == 1 or _stutters(claims) or telling.survives_a_swap(claims)):
         return narrate(house, book, steps, random, thorough=True)
     return tuple(claims) if len(claims) > 1 else (AHEAD, *claims)
+
+
+def _stutters(claims: list[Claim]) -> bool:
+    """A hallway is walked down twice running, because the turn in it was left out."""
+    return any(a.act == b.act == "along" and not b.turn for a, b in pairwise(claims))
 
 
 class _Telling:
