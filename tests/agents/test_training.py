@@ -66,13 +66,12 @@ def test_the_generative_policy_beats_chance(generative, chance):
 
 def test_the_ranker_beats_chance(lessons, follower, chance, tmp_path):
     aids = {"negatives": ["shuffled", "counterfactual"], "sll": True}
-    agents.train(lessons, tmp_path, policy="ranker", follower=follower, steps=40, batch=16, **aids)
+    agents.train(lessons, tmp_path, policy="ranker", follower=follower, steps=120, batch=16, **aids)
     ranked = agents.run(tmp_path, DEMO, beam_width=5)
     assert success(ranked) > chance + 0.1
     deaf = agents.run(tmp_path, DEMO, beam_width=5, without="language")
-    assert (
-        success(deaf) < success(ranked) - 0.04
-    )  # The beams are the same, so it is the ranker that listens.
+    # The beams are the same, so it is the ranker that listens.
+    assert success(deaf) < success(ranked) - 0.04
 
 
 def test_beta_weighs_the_first_agent(follower, generative):
