@@ -22,3 +22,8 @@ def require(module: str, extra: str) -> None:
         raise PathgenError(
             f"This needs {module}. In your clone of pathgen, run `pip install '.[{extra}]'`."
         )
+
+
+def counted(number: int, noun: str, plural: str | None = None) -> str:
+    """Return "1 path" or "1,200 paths", for a message or a report."""
+    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
