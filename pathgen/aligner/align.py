@@ -1,7 +1,7 @@
 """Aligning free text with its path, and weighing each direction word against the graph."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
@@ -11,7 +11,7 @@ import numpy as np
 from pathgen.aligner.directions import AROUND, DOWN, LEFT, RIGHT, UP, Text, read_directions
 from pathgen.aligner.lattice import Fit, fits
 from pathgen.aligner.sentences import spans_of
-from pathgen.aligner.stations import Stations, joined, stations_of
+from pathgen.aligner.stations import Stations, joined, station_counts, stations_of
 from pathgen.styles.style import Span
 from pathgen.words import TOKEN, looks_foreign
 from pathgen.world.walks import Walks
@@ -24,21 +24,24 @@ UNFOUNDED = {LEFT: 0.05, RIGHT: 0.05, UP: 0.5, DOWN: 0.5, AROUND: 1.0}
 # The most that a word which no graph can judge is likelier wrong than right: a suspicion of 0.18.
 UNJUDGED_RATIO = 2.0
 MAX_TOKENS, MAX_STATIONS = 2000, 300
+# The steps that are aligned at once. Each takes about 15 KB.
+BLOCK_STEPS = 8000
 SLIGHT_DEGREES = 15
 
 Apart = Literal["no_directions", "not_english", "too_long"]
+Said = tuple[Walks, Sequence[Sequence[str]]]
 
 
 class Word(msgspec.Struct):
     """A direction word, `text[start:end]`, that says a `way`. It speaks of the move from
-    `path[step]`, which turns by `degrees`; left is negative. One that is not `judged` is never
-    accused."""
+    `path[step]`, which turns by `degrees`; left is negative, and None is not known. One that is
+    not `judged` is never accused."""
 
     word: str
     start: int
     end: int
     step: int
-    degrees: float
+    degrees: float | None
     suspicion: float
     way: str
     judged: bool
@@ -73,23 +76,43 @@ def suspects(words: list[Word], suspicion: float, threshold: float = THRESHOLD) 
     return [word for word in judged if word.suspicion >= least]
 
 
-def estimate(
-    groups: Iterable[tuple[Walks, Sequence[Sequence[str]]]], with_spans: bool = False
-) -> list[Estimate]:
-    """For each text of each walk of each group, in order. Each is judged alone."""
-    parts: list[Stations] = []
-    said: list[Sequence[str]] = []
-    for walks, of_walks in groups:
-        parts.append(stations_of(walks))
-        said += of_walks
-    if not parts:
-        return []
-    stations = joined(parts)
+def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]:
+    """For each text of each walk of each group, in order. Each is judged alone.
+
+    Where a walk's heading is NaN, its first turn is not judged.
+    """
+    return [own for block in _blocks(groups) for own in _estimate_block(block, with_spans)]
+
+
+def _blocks(groups: Iterable[Said]) -> Iterator[list[Said]]:
+    """Each has at most BLOCK_STEPS, or is one walk."""
+    block: list[Said] = []
+    steps = 0
+    for walks, said in groups:
+        own = int(walks.steps.sum())
+        if block and steps + own > BLOCK_STEPS:
+            yield block
+            block, steps = [], 0
+        if own > BLOCK_STEPS and len(walks) > 1:
+            halves = np.array_split(np.arange(len(walks)), 2)
+            yield from _blocks((walks.take(at), said[at[0] : at[-1] + 1]) for at in halves)
+        else:
+            block.append((walks, said))
+            steps += own
+    if block:
+        yield block
+
+
+def _estimate_block(block: list[Said], with_spans: bool) -> list[Estimate]:
+    first, said = block[0][0], [texts for _, of_walks in block for texts in of_walks]
+    if first.steps.sum() > BLOCK_STEPS and station_counts(first)[0] > MAX_STATIONS:
+        return [Estimate([], 1.0, "too_long") for _ in said[0]]
+    stations = joined([stations_of(walks) for walks, _ in block])
     firsts = (np.cumsum(stations.counts) - stations.counts).tolist()
     found: list[Estimate] = []
     waiting: list[tuple[int, int, Text]] = []
     for path, (own, count) in enumerate(zip(said, stations.counts.tolist(), strict=True)):
-        for text in map(read_directions, own):
+        for text in (read_directions(whole, MAX_TOKENS + 1) for whole in own):
             apart = _why_apart(text, count)
             if not apart or (apart == "no_directions" and with_spans and text.blind):
                 waiting.append((len(found), path, text))
@@ -133,8 +156,11 @@ def _weighed(text: Text, fit: Fit, stations: Stations, goal: int) -> tuple[list[
         share = UNFOUNDED[way]
         ratio = (1 - share) * math.exp(-opposite) + share * math.exp(-unfounded)
         ratio = (ratio if judged else min(ratio, UNJUDGED_RATIO)) / len(text.directions)
+        step, turn = int(stations.step[at]), float(stations.turn[at])
+        degrees = None if math.isnan(turn) else round(turn, 1)
+        if degrees is None and way not in (UP, DOWN):
+            judged, ratio = False, 1 / len(text.directions)
         total += ratio
-        step, degrees = int(stations.step[at]), round(float(stations.turn[at]), 1)
         if step == goal:
             evidence = "the path has ended there"
         elif way in (UP, DOWN):
@@ -148,7 +174,9 @@ def _weighed(text: Text, fit: Fit, stations: Stations, goal: int) -> tuple[list[
     return words, total if words else 1.0
 
 
-def _turn(step: int, degrees: float) -> str:
+def _turn(step: int, degrees: float | None) -> str:
+    if degrees is None:
+        return "the heading at the start is not known"
     angle = f"{abs(degrees):.0f}° {LEFT if degrees < 0 else RIGHT}"
     if abs(degrees) < SLIGHT_DEGREES:
         return f"step {step} goes straight on ({angle})"

@@ -1,6 +1,7 @@
 """The direction words of a text: left, right, turning around, and up and down stairs."""
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from pathgen.words import TOKEN, sides_in, words_of
@@ -47,8 +48,8 @@ class Text(NamedTuple):
     directions: list[Direction]
 
 
-def read_directions(text: str) -> Text:
-    tokens = list(TOKEN.finditer(text))
+def read_directions(text: str, most_tokens: int | None = None) -> Text:
+    tokens = list(islice(TOKEN.finditer(text), most_tokens))
     words = [token[0].lower() for token in tokens]
     blind, found = words.copy(), []
     for at in sides_in(words):

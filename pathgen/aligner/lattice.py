@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgen.aligner.directions import DOWN, LEFT, OPPOSITE, RIGHT, UP, WAYS, Text
-from pathgen.aligner.network import BOUND, LINK_TOKENS, Keys, Queries, network
+from pathgen.aligner.network import BOUND, LINK_TOKENS, Keys, Queries, network, product
 from pathgen.aligner.stations import Singles, Stations
 from pathgen.world.geometry import Bools, Floats, Ints
 from pathgen.world.walks import split
@@ -85,7 +85,7 @@ def _fit_batch(
         _word_scores(queries.vectors[:, row, token], keys, own, states[row]) * prior
         for own in (way, _OTHER[way])
     )
-    scores = _bounded(queries.vectors @ keys.vectors[0][:, states].swapaxes(2, 3)) * in_step
+    scores = _bounded(product(queries.vectors, keys.vectors[0][:, states].swapaxes(2, 3))) * in_step
     scores[:, row, token], scores[:, ids == 0] = said, 1
     where = by_the_others(
         scores, queries.moves, keys.skip[:, states], keys.enter[:, states], exists
@@ -141,7 +141,8 @@ def _word_scores(vectors: Singles, keys: Keys, ways: Ints, states: Ints) -> Floa
     scores = np.empty((len(vectors), *states.shape))
     for way in set(ways.tolist()):
         own = ways == way
-        scores[:, own] = (keys.vectors[1 + way][:, states[own]] @ vectors[:, own, :, None])[..., 0]
+        theirs = keys.vectors[1 + way][:, states[own]].swapaxes(2, 3)
+        scores[:, own] = product(vectors[:, own, None], theirs)[:, :, 0]
     return _bounded(scores)
 
 
@@ -163,7 +164,7 @@ def _shows(ways: Ints, stations: Stations, at: Ints) -> Floats:
     may put a word beside the turn that it means."""
     turn, slope = stations.turn[at], stations.slope[at]
     plainly = np.choose(ways[:, None], [-turn / 45, turn / 45, slope, -slope, abs(turn) / 90 - 0.5])
-    return np.clip(plainly, 0.03, 1)
+    return np.clip(np.nan_to_num(plainly, nan=1), 0.03, 1)  # An unknown turn may be any.
 
 
 def _bounded(scores: NDArray[np.floating]) -> Floats:

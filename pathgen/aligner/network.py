@@ -12,7 +12,7 @@ from zlib import crc32
 import numpy as np
 
 from pathgen.aligner.stations import FIRST, LAST, ROOMS, Singles, Stations
-from pathgen.world.geometry import Ints
+from pathgen.world.geometry import Floats, Ints
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 # No token's log score passes this, so that no single word overrules all others.
@@ -22,6 +22,7 @@ LINK, LINK_TOKENS = 8, 10
 # How hard a token is drawn to the place in the path that it has in the text.
 PACE = 4.0
 PADDING, RARE = 0, 1
+_GRID = 2.0**16
 
 
 class Queries(NamedTuple):
@@ -51,6 +52,19 @@ def hashed(word: str) -> int:
     return crc32(word.encode(errors="replace"))
 
 
+def product(rows: Singles, columns: Singles | Floats) -> Singles:
+    """`rows @ columns`, the same to the last bit whatever order BLAS adds in.
+
+    That order changes with its threads and with the size of a batch. But where both sides are
+    `on_grid`, as weights in half precision are, no sum under 8,192 is rounded in double precision.
+    """
+    return (on_grid(rows).astype(float) @ columns).astype(np.float32)
+
+
+def on_grid(values: Singles) -> Singles:
+    return np.rint(values * _GRID) / _GRID
+
+
 class Network:
     def __init__(self) -> None:
         with np.load(WEIGHTS) as stored:
@@ -64,11 +78,11 @@ class Network:
         # What depends on a word alone is worked out once.
         words, token = self._weights["words.weight"], self._weights["token.weight"].swapaxes(1, 2)
         self._from_context, from_word = np.split(token, [-words.shape[2]], axis=1)
-        self._from_word = words @ from_word + self._weights["token.bias"][:, None]
-        self._gates = np.concatenate([words, words]) @ self._gru("weight_ih").swapaxes(1, 2)
+        self._from_word = product(words, from_word) + self._weights["token.bias"][:, None]
+        self._gates = product(np.concatenate([words, words]), self._gru("weight_ih").swapaxes(1, 2))
         self._gates += self._gru("bias_ih")[:, None]
         self._recurrent = (
-            self._gru("weight_hh").swapaxes(1, 2).copy(),
+            self._gru("weight_hh").swapaxes(1, 2).astype(float, order="C"),
             self._gru("bias_hh")[:, None],
         )
 
@@ -76,7 +90,7 @@ class Network:
         return np.concatenate([self._weights[f"{way}.{name}_l0"] for way in ("onward", "backward")])
 
     def _linear(self, name: str, rows: Singles) -> Singles:
-        result = rows @ self._weights[f"{name}.weight"].swapaxes(1, 2)
+        result = product(rows, self._weights[f"{name}.weight"].swapaxes(1, 2))
         result += self._weights[f"{name}.bias"][:, None]
         return result
 
@@ -87,7 +101,7 @@ class Network:
         turned = np.arange(len(ids))[:, None], np.where(real, length - 1 - place, place)
         onward, back = np.split(self._read(np.repeat([ids, ids[turned]], members, axis=0)), 2)
         context = np.concatenate([onward, back[:, turned[0], turned[1]]], axis=3)
-        hidden = context.reshape(members, ids.size, -1) @ self._from_context
+        hidden = product(context.reshape(members, ids.size, -1), self._from_context)
         hidden += self._from_word[:, ids.ravel()]
         rows = self._linear("query", np.maximum(hidden, 0, out=hidden))
         rows = rows.reshape(members, *ids.shape, -1)
@@ -103,7 +117,7 @@ class Network:
         states = np.empty((*ids.shape, size), dtype=np.float32)
         state = np.zeros((*ids.shape[:2], size), dtype=np.float32)
         for at in range(ids.shape[2]):
-            new, old = self._gates[readers, ids[:, :, at]], state @ weight + bias
+            new, old = self._gates[readers, ids[:, :, at]], product(state, weight) + bias
             gates = _sigmoid(new[..., : 2 * size] + old[..., : 2 * size])
             fresh = np.tanh(new[..., 2 * size :] + gates[..., :size] * old[..., 2 * size :])
             states[:, :, at] = state = fresh + gates[..., size:] * (state - fresh)
@@ -124,7 +138,7 @@ class Network:
         even = self._linear("even", (both[0] + both[1]) / 2).reshape(states)
         plain, up, down, around = np.split(even[..., :-2], 4, axis=2)
         skip = -np.logaddexp(0, even[..., -2])
-        return Keys([plain, left, right, up, down, around], skip, even[..., -1])
+        return Keys([*map(on_grid, (plain, left, right, up, down, around))], skip, even[..., -1])
 
 
 network = cache(Network)

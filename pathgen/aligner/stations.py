@@ -10,7 +10,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgen.labels import ROOM_KINDS, UNKNOWN
-from pathgen.world.geometry import FINE_METRES, Bools, Floats, Ints, bearings, turn_between
+from pathgen.world.geometry import (
+    FINE_METRES,
+    Bools,
+    Floats,
+    Ints,
+    bearings,
+    start_facing,
+    turn_between,
+)
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -28,8 +36,9 @@ class Stations(NamedTuple):
     """Of many paths, end to end. Each path has `counts` of them.
 
     `step` is each one's index in its path. `turn` is made there, onto a way of that `slope` and
-    `rise`. The network reads the `angles`, in bins; the `sizes`, which a mirror leaves alone; and
-    the `rooms` before, at and after it.
+    `rise`; it is NaN at the start of a walk whose heading is NaN. The network reads the
+    `angles`, in bins; the `sizes`, which a mirror leaves alone; and the `rooms` before, at and
+    after it.
     """
 
     counts: Ints
@@ -51,9 +60,9 @@ def stations_of(walks: Walks, use_rooms: bool = True) -> Stations:
     places, first, last = scan.positions[rows.nodes], rows.is_first, rows.is_last
     bearing = bearings(places[rows.after] - places)
     facing = bearing[rows.before]
-    facing[first] = start = walks.step_facing[walks.first_step]
-    facing = facing[np.maximum.accumulate(np.where(np.isnan(facing), 0, rows.here))]
-    turn = np.nan_to_num(turn_between(facing, bearing))
+    facing[first] = start = start_facing(walks.headings)
+    facing = facing[np.maximum.accumulate(np.where(np.isnan(facing) & ~first, 0, rows.here))]
+    turn = np.where(np.isnan(facing), np.nan, np.nan_to_num(turn_between(facing, bearing)))
     earlier = np.where(first, np.nan, turn[rows.before])
     later = np.where(last[rows.after], np.nan, turn[rows.after])
     own = [np.where(last, np.nan, turn), earlier, later, turn + earlier, turn + later]
@@ -65,6 +74,10 @@ def stations_of(walks: Walks, use_rooms: bool = True) -> Stations:
     rise = places[rows.after, 2] - places[:, 2]
     sizes = _sizes(scan, rows, rise, rooms)
     return Stations(np.bincount(rows.walk), rows.step, turn, rows.slope, rise, angles, sizes, rooms)
+
+
+def station_counts(walks: Walks) -> Ints:
+    return np.bincount(_Rows(walks).walk)
 
 
 class _Rows:

@@ -1,16 +1,30 @@
 """Finding wrong directions in anybody's instructions."""
 
 import heapq
+import math
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
+import numpy as np
 
 from pathgen import parallel
-from pathgen.aligner.align import ERROR_SHARE, THRESHOLD, Apart, Estimate, Word, estimate
+from pathgen.aligner.align import (
+    ERROR_SHARE,
+    MAX_STATIONS,
+    MAX_TOKENS,
+    THRESHOLD,
+    Apart,
+    Estimate,
+    Word,
+    estimate,
+)
+from pathgen.aligner.stations import STRIDE_METRES
 from pathgen.checking.error_rate import METHOD, ErrorRate
 from pathgen.checking.keep import Keeper, Kept
 from pathgen.datasets.dataset import Dataset, ScanGroup, in_chunk_order
@@ -20,15 +34,17 @@ from pathgen.datasets.provenance import Checksum
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
 from pathgen.datasets.write import Progress, write_with_meta
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted, warn
 from pathgen.files import StrPath, together
 from pathgen.world.data import DataLike
+from pathgen.world.geometry import HEADING_STEP_DEGREES
 from pathgen.world.headings import degrees_problem
 from pathgen.world.scan import Scan
+from pathgen.world.walks import Walks
 
 SHOWN = 5
-# Speakers' files keep their own text here, beside people's.
-_SHARES = ("with_directions", "flagged", "unjudged", "no_directions", "not_english", "too_long")
+_SHARES = ("with_directions", "flagged", "unjudged", "no_directions", "not_english")
+_MATTERPORT_SCAN = re.compile(r"[A-Za-z0-9]{11}")
 
 
 class Finding(msgspec.Struct):
@@ -51,8 +67,8 @@ class Audit(msgspec.Struct):
     unjudged: float
     no_directions: float
     not_english: float
-    too_long: float
     counts: dict[str, int]
+    without_heading: int
     error_rate: float | None
     error_rate_interval: tuple[float, float] | None
     error_rate_method: str
@@ -73,6 +89,9 @@ def audit(
 ) -> Audit:
     """Find wrong lefts, rights, turns around and stairs in English text, by its path's geometry.
 
+    A text of over 2,000 tokens is refused, as is a path of over 300 viewpoints or, on a fine graph,
+    450 meters.
+
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
         threshold: Flag an instruction whose `suspicion` is at least this. That is the probability
@@ -87,8 +106,10 @@ def audit(
             source, instructions, threshold: Its name, their number, and the threshold.
             with_directions, flagged: The shares that have a direction word, and that are flagged.
             unjudged: The share whose directions no graph can judge, as in "left of the couch".
-            no_directions, not_english, too_long: The other shares that were not judged.
-            counts: The same six, as counts.
+            no_directions, not_english: The other shares that were not judged.
+            counts: The same five, as counts.
+            without_heading: How many are from VLN-CE before v1-3, whose starts do not face as the
+                writers did. Their first turn is not judged.
             error_rate: The estimated share of those with directions that have a wrong one; None if
                 there are none. It has an `error_rate_interval` and an `error_rate_method`.
             assumed_error_share: The share for which `suspicion` is a probability.
@@ -113,6 +134,7 @@ def audit(
     counts: Counter[str] = Counter()
     rate, checksum = ErrorRate(), Checksum(dataset.data)
     worst: list[Finding] = []
+    without_heading: list[int] = []
     options = {"source": dataset.name, "threshold": threshold}
 
     def tasks() -> Iterator[parallel.Task[list[tuple[Finding, float]]]]:
@@ -120,12 +142,15 @@ def audit(
             for group in groups:
                 _refuse_degrees(dataset, group.episodes)
                 checksum.add(group.walks.scan, group.walks)
+                old = filter(_is_before_v1_3, group.episodes)
+                without_heading.append(sum(len(episode.instructions) for episode in old))
             yield partial(_judge_all, groups, threshold)
 
     def chunks() -> Iterator[bytes]:
         for judged in parallel.run(tasks(), jobs):
             findings = [finding for finding, _ in judged]
             counts.update(finding.verdict for finding in findings)
+            _refuse_too_long(dataset, findings)
             rate.add(ratio for finding, ratio in judged if finding.words)
             flagged = [finding for finding in findings if finding.verdict == "flagged"]
             worst[:] = heapq.nlargest(SHOWN, worst + flagged, key=lambda own: own.suspicion)
@@ -137,6 +162,12 @@ def audit(
                 yield encode(findings)
         if not counts:
             raise PathgenError(f"{dataset.name} has no instructions. `pathgen describe` adds some.")
+        if counts["not_english"] and counts.keys() <= {"not_english", "no_directions"}:
+            raise PathgenError(
+                f"{dataset.name} has no English direction word, and "
+                f"{counted(counts['not_english'], 'instruction')} in another language. The audit "
+                "knows only English. For a template's text, use `pathgen verify`."
+            )
 
     def meta() -> dict[str, object]:
         return {"command": "audit", "options": options, **checksum.onto().to_meta()}
@@ -148,13 +179,12 @@ def audit(
 
     total = counts.total()
     counts["with_directions"] = counts["flagged"] + counts["passed"] + counts["unjudged"]
-    if not counts["with_directions"]:
-        warn(f"No instruction of {dataset.name} has an English direction word, so none was judged.")
     return Audit(
         source=dataset.name,
         instructions=total,
         **{key: counts[key] / total for key in _SHARES},
         counts={key: counts[key] for key in _SHARES},
+        without_heading=sum(without_heading),
         error_rate=rate.estimate(),
         error_rate_interval=rate.interval(),
         error_rate_method=METHOD,
@@ -219,9 +249,39 @@ def _refuse_degrees(dataset: Dataset, episodes: list[Episode]) -> None:
             raise dataset.error(episode, problem)
 
 
+def _refuse_too_long(dataset: Dataset, findings: list[Finding]) -> None:
+    for finding in findings:
+        if finding.verdict == "too_long":
+            raise PathgenError(
+                f"{dataset.name}, instr_id {finding.instr_id} is too long to audit. The limits are "
+                f"{MAX_TOKENS:,} tokens a text, and {MAX_STATIONS} viewpoints a path or, on a fine "
+                f"graph, {MAX_STATIONS * STRIDE_METRES:.0f} m. Split it, or remove it."
+            )
+
+
+def _is_before_v1_3(episode: Episode) -> bool:
+    """VLN-CE's files name no version. Since v1-3, R2R's episodes start in one of the simulator's
+    twelve directions, and before it they did not. RxR's episodes name their language."""
+    steps = math.degrees(episode.heading) / HEADING_STEP_DEGREES
+    return (
+        "reference_path" in episode.extra
+        and abs(steps - round(steps)) > 1e-4
+        and bool(_MATTERPORT_SCAN.fullmatch(episode.scan))
+        and not any(episode.languages())
+    )
+
+
+def _as_the_writers_faced(group: ScanGroup) -> Walks:
+    headings = [math.nan if _is_before_v1_3(own) else own.heading for own in group.episodes]
+    return replace(group.walks, headings=np.array(headings))
+
+
 def _judge_all(groups: list[ScanGroup], threshold: float) -> Iterator[list[tuple[Finding, float]]]:
     """Each instruction's finding and ratio, in the order of the chunk."""
-    said = ((group.walks, [own.instructions for own in group.episodes]) for group in groups)
+    said = (
+        (_as_the_writers_faced(group), [own.instructions for own in group.episodes])
+        for group in groups
+    )
     guesses = iter(estimate(said))
 
     def of_episode(episode: Episode) -> list[tuple[Finding, float]]:

@@ -14,7 +14,6 @@ ROWS = {
     "unjudged": "not judged: no graph can tell",
     "no_directions": "not judged: no direction word",
     "not_english": "not judged: not English",
-    "too_long": "not judged: too long",
 }
 
 
@@ -49,8 +48,10 @@ def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> No
     err = show.takes_stdout(flags["out"]) or show.takes_stdout(flags["keep"])
     rows = [["instructions", *(f"{report.instructions:,}" for report in reports)]]
     for key, label in ROWS.items():
-        if key != "too_long" or any(report.too_long for report in reports):
-            rows.append([label, *(_count(report, key) for report in reports)])
+        rows.append([label, *(_count(report, key) for report in reports)])
+    if any(report.without_heading for report in reports):
+        counts = (f"{report.without_heading:,}" for report in reports)
+        rows.append(["first turn not judged: VLN-CE v1-2", *counts])
     rows.append(["error rate", *map(_error_rate, reports)])
     show.table([f"threshold {flags['threshold']:g}", *(own.source for own in reports)], rows, err)
     if any(report.error_rate is not None for report in reports):

@@ -88,7 +88,7 @@ def test_a_text_is_judged_alone_whatever_shares_its_batch():
     for at in range(len(walks)):
         for text in TEXTS:
             (alone,) = estimate([(walks.take([at]), [[text]])])
-            assert next(together).ratio == pytest.approx(alone.ratio, rel=0.001)
+            assert next(together).ratio == pytest.approx(alone.ratio, rel=1e-12)
 
 
 @pytest.mark.parametrize("stride", [2, 0.25])

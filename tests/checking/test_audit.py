@@ -1,9 +1,11 @@
 import ast
 import json
+import os
 import random
 import re
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 from unicodedata import normalize
 
@@ -39,14 +41,14 @@ def test_the_report_and_the_verdicts(tmp_path):
         WRONG,
         "Walk to the sink.",
         "Gira a la derecha y para junto al sofá.",
-        "go " * 3000,
+        "",
     ]
     source = dataset(HOUSE, episode(HOUSE, instructions=texts))
     report = pathgen.audit(source, out=tmp_path / "out.json")
     assert (report.instructions, report.with_directions, report.flagged) == (5, 0.4, 0.2)
     assert [own.instr_id for own in report.worst] == ["1_1"]
     found = load(tmp_path / "out.json")
-    verdicts = ["passed", "flagged", "no_directions", "not_english", "too_long"]
+    verdicts = ["passed", "flagged", "no_directions", "not_english", "no_directions"]
     assert [own["verdict"] for own in found] == verdicts
     (word,) = found[1]["words"]
     assert WRONG[word["start"] : word["end"]] == word["word"] == "left"
@@ -130,10 +132,69 @@ def test_keep_holds_the_shape_of_its_source(tmp_path):
     assert fourth == records[3] and of_singles == singles[1:]
 
 
-def test_jobs_change_nothing(tmp_path):
-    source = pathgen.ablate(pathgen.sample("demo", 2500, instructions=1), "swap")
-    reports = [pathgen.audit(source, out=tmp_path / f"{jobs}.json", jobs=jobs) for jobs in (1, 2)]
-    assert reports[0] == reports[1] and load(tmp_path / "1.json") == load(tmp_path / "2.json")
+def test_jobs_threads_and_batches_change_nothing(tmp_path, monkeypatch):
+    file = tmp_path / "in.json"
+    pathgen.write(pathgen.ablate(pathgen.sample("demo", 120, instructions=2), "swap"), file)
+    words = [sys.executable, "-m", "pathgen", "audit", file, "--out", tmp_path / "threads.json"]
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"), "4")
+    subprocess.run(words, check=True, capture_output=True, env=os.environ | threads)
+    reports = [pathgen.audit(file, out=tmp_path / "one.json")]
+    monkeypatch.setattr("pathgen.datasets.dataset.CHUNK", 50)
+    reports.append(pathgen.audit(file, out=tmp_path / "jobs.json", jobs=2))
+    monkeypatch.setattr("pathgen.aligner.align.BLOCK_STEPS", 50)
+    reports.append(pathgen.audit(file, out=tmp_path / "blocks.json"))
+    assert reports[0] == reports[1] == reports[2]
+    for name in "threads", "jobs", "blocks":
+        assert load(tmp_path / f"{name}.json") == load(tmp_path / "one.json"), name
+
+
+@pytest.mark.parametrize(("steps", "words"), [(301, 1), (100_000, 1), (6, 2001), (6, 1_000_000)])
+def test_a_path_or_text_past_the_limit_is_refused_in_little_memory(tmp_path, steps, words):
+    path = [HOUSE.viewpoints[at % 2] for at in range(steps + 1)]
+    long = episode(HOUSE, instructions=["left " * words]).changed(path=path, path_id=2)
+    source = dataset(HOUSE, episode(HOUSE, instructions=[TRUE]), long)
+    judged(TRUE)  # Loads the network.
+    tracemalloc.start()
+    try:
+        with pytest.raises(pathgen.PathgenError, match=r"2_0 is too long .* 2,000 tokens .* 300"):
+            pathgen.audit(source, out=tmp_path / "out.json")
+        assert tracemalloc.get_traced_memory()[1] < 50e6 and not list(tmp_path.iterdir())
+    finally:
+        tracemalloc.stop()
+    assert pathgen.audit_text(long.instructions[0], path, HOUSE, 0).verdict == "too_long"
+
+
+def test_a_file_in_another_language_is_refused():
+    with pytest.raises(pathgen.PathgenError, match="knows only English"):
+        pathgen.audit(dataset(HOUSE, episode(HOUSE, instructions=["向前走然后右转", ""])))
+
+
+@pytest.mark.parametrize(("degrees", "is_old"), [(270, False), (263.7, True), (41.2, True)])
+def test_the_first_turn_of_vln_ce_v1_2_is_not_judged(run, degrees, is_old):
+    links = list(zip(HOUSE.edge_start.tolist(), HOUSE.edge_end.tolist(), strict=True))
+    house = pathgen.Scan("AnyHouse123", HOUSE.viewpoints, HOUSE.positions, links)
+    half = np.radians(degrees) / 2
+    base = {
+        "trajectory_id": 1,
+        "scene_id": f"mp3d/{house.name}/{house.name}.glb",
+        "start_rotation": [0, -np.sin(half), 0, np.cos(half)],
+        "reference_path": [[x, z - 1.4, -y] for x, y, z in house.positions.tolist()],
+    }
+    texts = f"Turn left. {TRUE}", f"Turn right. {TRUE}", f"Turn right. {WRONG}"
+    episodes = [
+        base | {"episode_id": at, "instruction": {"instruction_text": text}}
+        for at, text in enumerate(texts)
+    ]
+    Path("in.json").write_text(json.dumps({"episodes": episodes}))
+    report = pathgen.audit(pathgen.read("in.json", pathgen.Data(scans=[house])), out="out.json")
+    found = load("out.json")
+    assert report.without_heading == 3 * is_old
+    assert [own["verdict"] for own in found] == [
+        "passed" if is_old else "flagged",
+        "passed",
+        "flagged",
+    ]
+    assert [own["words"][0]["judged"] for own in found[:2]] == [not is_old] * 2
 
 
 def test_a_heading_in_degrees_is_refused_and_nothing_is_written(tmp_path):
@@ -144,8 +205,9 @@ def test_a_heading_in_degrees_is_refused_and_nothing_is_written(tmp_path):
 
 
 def test_the_command(run):
-    run("ablate", "demo", "--mask", "swap", "--out", "swapped.json")
-    both = run("audit", "demo", "swapped.json")
+    pathgen.write(pathgen.sample("demo", 30), "true.json")
+    run("ablate", "true.json", "--mask", "swap", "--out", "swapped.json")
+    both = run("audit", "true.json", "swapped.json")
     assert both.exit_code == 0 and re.search(r"\[(left|right)] +step \d+ turns \d+°", both.stdout)
     report = json.loads(run("audit", "swapped.json", "--json", "--keep", "kept.json").stdout)
     left = sum(len(record["instructions"]) for record in load("kept.json"))
@@ -184,6 +246,7 @@ def test_people_s_text_is_told_from_its_copy_with_one_side_swapped(real, tmp_pat
     assert 0.005 < pathgen.audit(people).flagged < 0.05
 
 
-def test_the_texts_that_it_was_fitted_on_get_a_warning(real):
+def test_the_texts_that_it_was_fitted_on_get_a_warning(tmp_path):
+    pathgen.write(pathgen.sample("demo", 2), file := tmp_path / "R2R_train.json")
     with pytest.warns(UserWarning, match="was fitted on"):
-        pathgen.audit(pathgen.read("train", real))
+        pathgen.audit(file)
