@@ -1,19 +1,19 @@
 """Labels that come as many files, and are kept as one archive."""
 
+import gzip
 import hashlib
 import io
 import tarfile
 import zlib
 from collections.abc import Iterator
-from pathlib import Path, PurePosixPath
+from pathlib import PurePosixPath
 
-from pathgen.files import writing
 from pathgen.labels import MAX_MEMBER_BYTES
 
 Members = dict[str, bytes]  # By file name.
 
 
-def members_of(archive: Path, folder: str) -> Members:
+def members_of(archive: bytes, folder: str) -> Members:
     """The JSON files in folders of that name. A damaged archive has none."""
     try:
         return dict(_members(archive, folder))
@@ -21,8 +21,8 @@ def members_of(archive: Path, folder: str) -> Members:
         return {}
 
 
-def _members(archive: Path, folder: str) -> Iterator[tuple[str, bytes]]:
-    with tarfile.open(archive) as opened:
+def _members(archive: bytes, folder: str) -> Iterator[tuple[str, bytes]]:
+    with tarfile.open(fileobj=io.BytesIO(archive)) as opened:
         for member in opened:
             path = PurePosixPath(member.name)
             wanted = path.parent.name == folder and path.suffix == ".json" and member.isfile()
@@ -40,13 +40,11 @@ def checksum(members: Members) -> str:
     return hashlib.sha256("".join(rows).encode()).hexdigest()
 
 
-def pack(members: Members, folder: str, archive: Path) -> None:
-    archive.parent.mkdir(parents=True, exist_ok=True)
+def pack(members: Members, folder: str) -> bytes:
     plain = io.BytesIO()
     with tarfile.open(fileobj=plain, mode="w") as opened:
         for name, content in sorted(members.items()):
             member = tarfile.TarInfo(f"{folder}/{name}")
             member.size = len(content)
             opened.addfile(member, io.BytesIO(content))
-    with writing(archive) as stream:
-        stream.write(plain.getvalue())
+    return gzip.compress(plain.getvalue(), compresslevel=4, mtime=0)

@@ -86,7 +86,7 @@ def test_a_failed_download_is_a_message_and_the_next_run_finishes(download, serv
     assert (result.exit_code, result.stdout) == (2, "")
     assert "R2R_train.json" in result.stderr and "404" in result.stderr
     server.faults.clear()
-    assert "fetched 4 already there 11" in " ".join(download("--accept-terms").stdout.split())
+    assert "fetched 11 already there 4" in " ".join(download("--accept-terms").stdout.split())
 
 
 def test_the_bar_reaches_its_end(download, monkeypatch):

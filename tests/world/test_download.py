@@ -7,14 +7,14 @@ import socket
 import tarfile
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
 
-import pooch
 import pytest
 import requests
 
 import pathgen
 from pathgen import PathgenError
-from pathgen.world import bundles
+from pathgen.world import bundles, fetching
 from pathgen.world import download as downloads
 
 GRAPHS = [f"connectivity/{scan}_connectivity.json" for scan in ("villa", "barn", "loft")]
@@ -24,6 +24,8 @@ FILES = {
 }
 MEMBERS = {f"{scan}.json": f"labels of {scan}".encode() for scan in ("barn", "loft", "villa")}
 TRAIN = "r2r/R2R_train.json"
+BOXES = "labels/reverie_bbox.tar.gz"
+RANGES = "labels/navgpt_objects_list.tar.gz"
 
 
 def sha256(content):
@@ -51,7 +53,7 @@ def contents(folder):
     return {
         name: FILES[name]
         if name in downloads.BUNDLES
-        and bundles.members_of(path, downloads.BUNDLES[name]) == MEMBERS
+        and bundles.members_of(path.read_bytes(), downloads.BUNDLES[name]) == MEMBERS
         else path.read_bytes()
         for name, path in files.items()
     }
@@ -66,6 +68,10 @@ class Handler(BaseHTTPRequestHandler):
             fault = fault.pop(0) if fault else None
         if isinstance(fault, int):
             self.send_error(fault)
+        elif isinstance(fault, dict):
+            self.send_response(429)
+            self.send_header("Retry-After", fault["Retry-After"])
+            self.end_headers()
         elif fault == "silence":
             self.server.closing.wait(10)
         elif name not in self.server.files:
@@ -76,7 +82,7 @@ class Handler(BaseHTTPRequestHandler):
             if fault != "cut, no length":
                 self.send_header("Content-Length", str(len(content)))
             self.end_headers()
-            self.wfile.write(content[:20] if fault in ("cut", "cut, no length") else content)
+            self.wfile.write(content[:10] if fault in ("cut", "cut, no length") else content)
 
     def log_message(self, *_):
         pass
@@ -106,11 +112,13 @@ def server(monkeypatch, tmp_path_factory):
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
         httpd.files, httpd.faults, httpd.asked = dict(FILES), {}, []
         httpd.url, httpd.closing = f"http://127.0.0.1:{httpd.server_port}", threading.Event()
-        monkeypatch.setattr(downloads, "PAUSES_SECONDS", (0, 0, 0))
+        httpd.pauses = []
+        clock = SimpleNamespace(sleep=httpd.pauses.append, time=lambda: 0)
+        monkeypatch.setattr("urllib3.util.retry.time", clock)
         monkeypatch.setattr(downloads, "CHECKSUMS", checksums)
         monkeypatch.setattr(downloads, "PUBLIC_HOST", f"{httpd.url}/public")
         monkeypatch.setattr(downloads, "ARCHIVE_HOST", f"{httpd.url}/public")
-        threading.Thread(target=httpd.serve_forever, args=[0.01], daemon=True).start()
+        threading.Thread(target=httpd.serve_forever, args=[0.002], daemon=True).start()
         yield httpd
         httpd.closing.set()
         httpd.shutdown()
@@ -122,13 +130,25 @@ def fetch(server, tmp_path):
     return lambda **options: pathgen.download(**defaults | options)
 
 
-def test_every_file_arrives_and_r2r_comes_last(fetch, server, tmp_path):
+@pytest.fixture
+def public(server):
+    """Lay the server out as the public hosts are. Returns each file's address there."""
+    served = {name: own for name, own in FILES.items() if name not in downloads.BUNDLES}
+    served[BOXES] = packed("REVERIE-0fe0/tasks/data/BBox")
+    for folder in "objects_list", "observations_list":
+        served |= {f"{folder}/{name}": content for name, content in MEMBERS.items()}
+    places = {name: downloads._url(name, None).removeprefix(f"{server.url}/") for name in served}
+    server.files = {places[name]: content for name, content in served.items()}
+    return places
+
+
+def test_every_file_arrives_and_the_graphs_and_r2r_come_first(fetch, server, tmp_path):
     steps = []
     done = fetch(progress=steps.append, mirror=server.url + "/")
     assert contents(tmp_path) == FILES
     assert done == downloads.Download(str(tmp_path), fetched=len(FILES), kept=0)
     assert sum(steps) == downloads.file_count() == len(server.asked)
-    assert all(name.startswith("r2r/") for name in server.asked[-4:])
+    assert [name.split("/")[0] for name in server.asked[:8]] == ["connectivity"] * 4 + ["r2r"] * 4
 
 
 def test_a_second_run_fetches_only_what_is_missing(fetch, server, tmp_path):
@@ -143,7 +163,7 @@ def test_a_second_run_fetches_only_what_is_missing(fetch, server, tmp_path):
 @pytest.mark.parametrize("name", ["connectivity/scans.txt", GRAPHS[1], TRAIN])
 @pytest.mark.parametrize(
     ("fault", "cause"),
-    [(503, "answered 503"), ("altered", "wrong SHA-256"), ("hang up", "connection failed")],
+    [(503, "answered 503"), ("cut", "was cut"), ("hang up", "connection failed")],
 )
 def test_a_failure_keeps_whole_files_and_resumes(fetch, server, tmp_path, name, fault, cause):
     server.faults[name] = fault
@@ -160,11 +180,35 @@ def test_a_failure_keeps_whole_files_and_resumes(fetch, server, tmp_path, name, 
     assert contents(tmp_path) == FILES
 
 
-@pytest.mark.parametrize("fault", [408, 429, 500, 503, "hang up", "cut", "cut, no length"])
+@pytest.mark.parametrize("fault", [408, 429, 500, 503, "hang up", "cut"])
 def test_a_passing_fault_is_tried_again(fetch, server, tmp_path, fault):
     server.faults[TRAIN] = [fault] * 3
     assert fetch().fetched == len(FILES)
     assert contents(tmp_path) == FILES
+    assert server.pauses == [4, 8]
+
+
+def test_faults_of_all_kinds_share_four_tries(fetch, server):
+    server.faults[TRAIN] = [503, "cut", "hang up", "cut"]
+    with pytest.raises(PathgenError, match="was cut"):
+        fetch()
+    assert server.asked.count(TRAIN) == 4
+
+
+@pytest.mark.parametrize(
+    ("header", "pauses"), [("60", [60]), ("Thu, 01 Jan 1970 00:01:30 GMT", [90]), ("soon", [])]
+)
+def test_the_server_sets_the_pause(fetch, server, header, pauses):
+    server.faults[TRAIN] = [{"Retry-After": header}]
+    assert fetch().fetched == len(FILES)
+    assert server.pauses == pauses
+
+
+def test_a_server_that_asks_for_a_long_pause_is_left_alone(fetch, server):
+    server.faults[BOXES] = {"Retry-After": "3600"}
+    with pytest.raises(PathgenError, match=r"asks for 3,600 seconds.*again later"):
+        fetch()
+    assert (server.asked.index(BOXES), server.pauses) == (len(server.asked) - 1, [])
 
 
 @pytest.mark.parametrize("status", [403, 404, 410])
@@ -176,12 +220,19 @@ def test_a_refusal_is_not_tried_again(fetch, server, status):
     assert server.asked.count(TRAIN) == 1
 
 
-@pytest.mark.parametrize(("fault", "cause"), [("cut", "was cut"), ("cut, no length", "SHA-256")])
-def test_a_cut_connection_leaves_no_partial_file(fetch, server, tmp_path, fault, cause):
+@pytest.mark.parametrize("fault", ["altered", "cut, no length"])
+def test_a_wrong_file_is_asked_for_once_and_discarded(fetch, server, tmp_path, fault):
     server.faults[TRAIN] = fault
-    with pytest.raises(PathgenError, match=f"{TRAIN}: .*{cause}"):
+    with pytest.raises(PathgenError, match=f"{TRAIN}: .*wrong SHA-256") as raised:
         fetch()
-    assert not list((tmp_path / "r2r").iterdir())
+    assert server.asked.count(TRAIN) == 1 and "tried" not in str(raised.value)
+    assert list(contents(tmp_path).keys() - GRAPHS) == ["connectivity/scans.txt"]
+
+
+def test_an_endless_file_is_refused(fetch, monkeypatch):
+    monkeypatch.setattr(fetching, "MAX_BYTES", 100)
+    with pytest.raises(PathgenError, match=r"villa.*over 100 bytes"):
+        fetch()
 
 
 def test_an_archive_with_other_contents_is_discarded(fetch, server, tmp_path):
@@ -191,17 +242,42 @@ def test_an_archive_with_other_contents_is_discarded(fetch, server, tmp_path):
     assert not (tmp_path / "labels/reverie_bbox.tar.gz").exists()
 
 
-def test_a_mirror_without_the_objects_gives_the_rest(fetch, server, tmp_path):
-    server.files = {name: own for name, own in FILES.items() if name not in downloads.EXTRAS}
-    with pytest.warns(UserWarning, match="mirror lacks .*reverie_bbox"):
-        assert fetch().fetched == len(server.files)
+@pytest.mark.parametrize("name", downloads.EXTRAS)
+def test_a_lost_extra_blocks_nothing_and_is_an_error(fetch, server, tmp_path, name):
+    del server.files[name]
+    with pytest.raises(PathgenError, match=rf"ready to use, but it lacks {name}\. .*404"):
+        fetch()
     assert contents(tmp_path) == server.files
 
 
+def test_an_archive_goes_on_from_the_parts_that_arrived(fetch, server, public, tmp_path):
+    server.faults[public["objects_list/loft.json"]] = 503
+    with pytest.raises(PathgenError, match=r"loft\.json: .*503"):
+        fetch(mirror=None)
+    status = pathgen.data_status(tmp_path)
+    assert all(status.splits.values()) and status.object_distances is None
+
+    server.faults.clear()
+    server.asked.clear()
+    fetch(mirror=None)
+    again = [path for path in server.asked if "/objects_list/" in path]
+    assert again == [public["objects_list/loft.json"]]
+    assert contents(tmp_path) == FILES
+
+
+def test_a_wrong_part_is_not_kept(fetch, server, public, tmp_path):
+    server.faults[public["objects_list/barn.json"]] = ["altered"]
+    with pytest.raises(PathgenError, match=f"lacks {RANGES}.*wrong SHA-256"):
+        fetch(mirror=None)
+    assert contents(tmp_path).keys() == FILES.keys() - {RANGES}
+    assert fetch(mirror=None).fetched == 1
+    assert contents(tmp_path) == FILES
+
+
 def test_a_silent_server_times_out(fetch, server, monkeypatch):
-    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.2)
+    monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.01)
     server.faults["connectivity/scans.txt"] = "silence"
-    with pytest.raises(PathgenError, match=r"no answer in 0\.2 seconds"):
+    with pytest.raises(PathgenError, match=r"no answer in 0\.01 seconds"):
         fetch()
 
 
@@ -257,15 +333,7 @@ def test_the_folder_defaults_to_the_variable_then_the_cache(fetch, tmp_path, mon
     assert contents(tmp_path / "pathgen") == contents(tmp_path / "chosen") == FILES
 
 
-def test_without_a_mirror_each_file_comes_from_a_pinned_commit(fetch, server, tmp_path):
-    served = {name: own for name, own in FILES.items() if name not in downloads.BUNDLES}
-    for folder in "objects_list", "observations_list":
-        served |= {f"{folder}/{name}": content for name, content in MEMBERS.items()}
-    server.files = {
-        downloads._url(name, None).removeprefix(f"{server.url}/"): content
-        for name, content in served.items()
-    }
-    server.files[f"public/{downloads.BOXES_ARCHIVE}"] = packed("REVERIE-0fe0/tasks/data/BBox")
+def test_without_a_mirror_each_file_comes_from_a_pinned_commit(fetch, server, public, tmp_path):
     fetch(mirror=None)
     assert contents(tmp_path) == FILES
     assert all(
@@ -292,7 +360,5 @@ def test_the_shipped_list_pins_every_file_and_names_no_scan():
 def test_the_pins_match_the_real_files(real_folder):
     scans = (real_folder / "connectivity/scans.txt").read_text().split()
     files = downloads.pinned_files(scans)
-    found = {name: pooch.file_hash(real_folder / name) for name in files}
-    for name, folder in downloads.BUNDLES.items():
-        found[name] = bundles.checksum(bundles.members_of(real_folder / name, folder))
+    found = {name: downloads.checksum(name, (real_folder / name).read_bytes()) for name in files}
     assert found == files
