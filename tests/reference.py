@@ -136,11 +136,11 @@ def slope_of(graph, a, b):
     return "up" if (a, b) in flights else "down" if (b, a) in flights else "level"
 
 
-def legs(graph, path, heading):
+def legs(graph, path, heading, as_published=False):
     """[turn, slope, metres, drift] of each leg. The side comes from a cross product."""
     snapped = math.radians(math.floor(math.degrees(heading % math.tau) / 30 + 0.5) * 30)
     fx, fy = math.sin(snapped), math.cos(snapped)
-    found = []
+    found, bearings = [], [0]  # Those of the leg's edges so far, from that of its first.
     for a, b in pairwise(path):
         start, end = graph.nodes[a], graph.nodes[b]
         dx, dy, dz = (q - p for p, q in zip(start["position"], end["position"], strict=True))
@@ -149,20 +149,27 @@ def legs(graph, path, heading):
             turn = round(-math.degrees(math.atan2(fx * dy - fy * dx, fx * dx + fy * dy)), 8)
             fx, fy = dx, dy
         slope = slope_of(graph, a, b)
+        bearings.append(bearings[-1] + turn)
+        widest = round(max((bearings[-1] - earlier for earlier in bearings), key=abs), 6)
         if not found or abs(turn) > 30 or slope != found[-1][1]:
             found.append([turn, slope, 0, 0])
-            bent = 0
-        else:
-            bent += turn
+            bearings = [0]
+        elif abs(widest) > 60 and slope == "level" and not as_published:
+            found.append([widest, slope, 0, 0])
+            bearings = [0]
         found[-1][2] += math.hypot(dx, dy, dz)
-        found[-1][3] = max(found[-1][3], abs(bent) if slope == "level" else 0)
+        found[-1][3] = max(found[-1][3], abs(bearings[-1]) if slope == "level" else 0)
     return found
 
 
-def paper_words(graph, path, heading):
+def bends(graph, path):
+    return len(legs(graph, path, 0)) > len(legs(graph, path, 0, as_published=True))
+
+
+def paper_words(graph, path, heading, as_published=False):
     """The words that carry the meaning, as `gist` finds them in a text."""
     words = []
-    for turn, slope, metres, _ in legs(graph, path, heading):
+    for turn, slope, metres, _ in legs(graph, path, heading, as_published):
         if abs(turn) > 30:
             words.append("around" if abs(turn) > 120 else "left" if turn < 0 else "right")
         words += [str(max(1, math.floor(metres + 0.5))) if slope == "level" else slope, "."]

@@ -64,6 +64,7 @@ def verify(
     *,
     style: StrPath | None = None,
     truth_only: bool = False,
+    as_published: bool = False,
     out: StrPath | None = None,
     jobs: int = 1,
     progress: Progress | None = None,
@@ -79,6 +80,8 @@ def verify(
             style that worded each episode, and else "paper".
         truth_only: Skip the search for other walks, which takes most of the time. `unique_goal`,
             `within_3m` and `undecided` are then None.
+        as_published: Judge by the published rules, which call a bend straight. The default is the
+            rules that the .meta.json names, and else today's.
         out: A file that gets a verdict for each instruction.
         jobs: Worker processes; -1 is one a core.
         progress: Called with the number of instructions in each chunk that is done.
@@ -95,7 +98,7 @@ def verify(
         (150, 1.0, 1.0)
     """
     dataset = read(source)
-    as_worded = AsWorded(dataset, style)
+    as_worded = AsWorded(dataset, style, as_published)
     styles: dict[str, None] = {}
     counts: Counter[str] = Counter()
     failures: list[Verdict] = []

@@ -14,6 +14,7 @@ from pathgen.cli.summary import write_and_summarise
 @options.style
 @options.instructions
 @options.unique
+@options.as_published
 @click.option("--speaker", metavar="DIR", help="Let a generative agent speak, with no proof.")
 @options.features
 @options.device
@@ -30,7 +31,9 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
     """
     out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
     speaker = flags.pop("speaker")
-    unused = ("features", "device") if speaker is None else ("style", "unique", "jobs")
+    unused = (
+        ("features", "device") if speaker is None else ("style", "unique", "as_published", "jobs")
+    )
     options.refuse(unused, "needs --speaker" if speaker is None else "does nothing with --speaker")
     flags = {name: value for name, value in flags.items() if name not in unused}
     if speaker is None:

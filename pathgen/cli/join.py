@@ -1,3 +1,5 @@
+from typing import Any
+
 import pathgen
 from pathgen.cli import help_page, options, show
 
@@ -6,10 +8,11 @@ from pathgen.cli import help_page, options, show
 @options.source
 @options.out(default="R4R_pathgen_SOURCE.json")
 @options.first_id
+@options.as_published
 @options.data
 @options.fill_paths
 @options.as_json
-def command(source: "pathgen.Dataset", out: str | None, first_id: int, as_json: bool) -> None:
+def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: Any) -> None:
     """Join paths end to start, as R4R does.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Each path is joined to
@@ -17,7 +20,7 @@ def command(source: "pathgen.Dataset", out: str | None, first_id: int, as_json: 
     """
     out = out or options.default_out("R4R_pathgen_{env}.json", options.stem(source))
     with show.progress("Pairing"):
-        dataset = pathgen.join(source, first_id=first_id)
+        dataset = pathgen.join(source, **flags)
     summary = dataset.meta["summary"]
     with show.progress("Joining", summary["paths"]) as advance:
         pathgen.write(dataset, out, progress=advance)

@@ -26,6 +26,7 @@ from pathgen.cli import help_page, options, show
     help="any (other order of the viewpoints) or non-adjacent (swap two that are not neighbours).",
 )
 @options.seed
+@options.as_published
 @options.first_id
 @options.rooms
 @options.objects

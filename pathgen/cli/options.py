@@ -272,6 +272,11 @@ style = click.option("--style", default="paper", show_default=True, help=f"The w
 known_style = click.option(
     "--style", help=f"SOURCE's wording: {_STYLES}.  [default: its .meta.json's, or paper]"
 )
+as_published = click.option(
+    "--as-published",
+    is_flag=True,
+    help="Keep to the published rules, with their bends and leaks, to reproduce their data.",
+)
 unique = click.option("--unique", is_flag=True, help="Drop paths whose words fit another goal too.")
 env = click.option(
     "--env", help="The houses: train, val_seen, val_unseen, test or demo. Not needed with --scans."

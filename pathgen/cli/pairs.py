@@ -18,6 +18,7 @@ from pathgen.cli.summary import write_and_summarise
 @options.instructions
 @options.unique
 @options.path_rules
+@options.as_published
 @options.first_id
 @options.jobs
 @options.rooms

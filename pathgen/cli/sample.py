@@ -24,6 +24,7 @@ from pathgen.cli.summary import write_and_summarise
 @options.instructions
 @options.unique
 @options.path_rules
+@options.as_published
 @click.option(
     "--mid-room",
     default=1.0,

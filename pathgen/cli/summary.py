@@ -60,7 +60,9 @@ def _summary_rows(meta: dict[str, Any]) -> Rows:
     if count := summary.get("same_ends"):
         others = "with the start and goal of an excluded path; --exclude-ends leaves such out"
         rows.append(("same ends", f"{count:,} {others}"))
-    rows.append(("scans", f"{summary['scans']:,}"))
+    held = meta.get("held_out_scans")
+    besides = f", without {len(held):,} that R2R holds out for evaluation" if held else ""
+    rows.append(("scans", f"{summary['scans']:,}{besides}"))
     for key in "turns", "stairs":
         per_path = summary[key] / max(summary["paths"], 1)
         rows.append((key, f"{summary[key]:,} ({per_path:.2f} a path)"))

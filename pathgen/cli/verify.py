@@ -20,6 +20,7 @@ ROWS = {
 @help_page.command("verify", "pathgen verify demo --out verdicts.jsonl")
 @options.source
 @options.known_style
+@options.as_published
 @click.option("--truth-only", is_flag=True, help="Skip the search for other walks.")
 @options.out("Write a verdict for each instruction.")
 @options.jobs

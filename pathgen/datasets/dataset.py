@@ -9,13 +9,14 @@ from functools import cache, partial
 from itertools import chain, groupby
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakSet
 
 import numpy as np
 
 from pathgen.datasets.episode import Episode, Origin
 from pathgen.datasets.episode_file import EpisodeFile
 from pathgen.datasets.index import Index, teach_torch_to_batch
-from pathgen.datasets.provenance import Merge, Provenance
+from pathgen.datasets.provenance import Merge, Provenance, graph_checksum
 from pathgen.errors import PathgenError, warn
 from pathgen.parallel import batched
 from pathgen.world.data import Data, DataLike, as_data
@@ -85,6 +86,8 @@ class Dataset:
         self.file = self.stored.on_disk if self.stored else None
         self._has_own_data = data is not None
         self._warned_of_degrees = False
+        self._checks_graphs = True
+        self._checked: WeakSet[Scan] = WeakSet()
         self._index: Sequence[Episode] | None = None
         if isinstance(episodes, Dataset):
             self.meta, data = episodes.provenance.to_meta(), data or episodes.data
@@ -162,6 +165,12 @@ class Dataset:
             dataset.stored = dataset._episodes = replace(self._episodes, data=dataset.data)
         return dataset
 
+    def on_any_graph(self) -> "Dataset":
+        """The same episodes, for work that does not mind if their graphs have changed."""
+        dataset = copy(self)
+        dataset._checks_graphs = False
+        return dataset
+
     def words_only(self) -> "Dataset":
         """The same texts, for work that needs no more. Where a record lacks them, the heading is
         NaN, the scan is "" and the path is NO_PATH."""
@@ -222,9 +231,19 @@ class Dataset:
 
     def scan_of(self, episode: Episode, data: Data | None = None) -> Scan:
         try:
-            return (data or self.data_of(episode)).scan(episode.scan)
+            scan = (data or self.data_of(episode)).scan(episode.scan)
         except PathgenError as error:
             raise self.error(episode, error) from None
+        if self._checks_graphs and scan not in self._checked:
+            if self.meta and self.provenance.differs(graph_checksum(scan)):
+                raise self.error(
+                    episode,
+                    f"the graph of scan {scan.name} has changed since this was made, so its words "
+                    "and distances may be wrong. Give the old graph with --scans or --data, or "
+                    "word the paths anew with `pathgen describe`.",
+                )
+            self._checked.add(scan)
+        return scan
 
     def nodes_of(self, episode: Episode, scan: Scan) -> list[int]:
         """The path, with no turns in place."""

@@ -1,6 +1,7 @@
 """The split `demo`: paths like R2R's through the demo houses, in the paper's words."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from pathgen.datasets.episode import Episode, episodes_of
 from pathgen.seeding import key_of
@@ -10,7 +11,7 @@ from pathgen.world.data import DEMO
 from pathgen.world.paths import PathRules, ShortestPaths, shuffled
 
 PATHS_PER_HOUSE = 40
-LIKE_R2R = PathRules(min_edges=4, max_edges=6, min_distance=5.0)
+LIKE_R2R = PathRules(min_edges=4, max_edges=6, min_distance=5.0, as_published=True)
 
 
 def demo_episodes() -> Iterator[Episode]:
@@ -18,6 +19,6 @@ def demo_episodes() -> Iterator[Episode]:
         paths = ShortestPaths.build(scan, range(len(scan)), LIKE_R2R)
         keys = paths.keys(scan, key_of(DEMO))
         pairs = shuffled(keys)[:PATHS_PER_HOUSE]
-        walks = paths.walks(scan, pairs, keys[pairs])
+        walks = replace(paths.walks(scan, pairs, keys[pairs]), as_published=False)
         speech = load_style("paper").speak(walks, keys[pairs], count=3, unique=False)
         yield from episodes_of(walks, speech.instructions, first_id=1 + index * PATHS_PER_HOUSE)

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import msgspec
+import numpy as np
 from msgspec.structs import replace
 
 import pathgen
@@ -18,6 +19,7 @@ from pathgen.datasets.episode import Episode, as_id
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, read_json
 from pathgen.registry import STYLES
+from pathgen.world import geometry
 from pathgen.world.data import TERMS_URL, Data
 
 if TYPE_CHECKING:
@@ -26,6 +28,8 @@ if TYPE_CHECKING:
     from pathgen.world.walks import Walks
 
 FORMAT = 1
+# Versions of the rules that words follow. The second counts a bend as a turn.
+PUBLISHED_RULES, CURRENT_RULES = 1, 2
 
 
 class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -33,11 +37,12 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     A user's `template` is kept whole, so that the data can be verified anywhere. `rooms` and
     `objects` are the places of the labels that the words speak of. A merge of datasets that differ
-    in those has `parts` instead. `checksums` tell whether a style, or a scan's labels, have changed
-    since: each is "style NAME: HEX" or "labels of SCAN: HEX".
+    in those has `parts` instead. `checksums` tell whether something has changed since: each is
+    "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX".
     """
 
     style: str | None = None
+    rules: int = PUBLISHED_RULES
     template: str | None = None
     rooms: str | None = None
     objects: str | None = None
@@ -47,7 +52,9 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     terms: str | None = None
 
     @classmethod
-    def of_style(cls, style: Style, data: Data, scans: Iterable[Scan]) -> Provenance:
+    def of_style(
+        cls, style: Style, data: Data, scans: Iterable[Scan], as_published: bool = False
+    ) -> Provenance:
         """Of new words in this style. `scans` is read only if the style uses their labels."""
         checksums = {
             style_checksum(style),
@@ -58,6 +65,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
             warn(f"Style {style.name} names no objects. For those, give --style natural.")
         return cls(
             style=style.name,
+            rules=PUBLISHED_RULES if as_published else CURRENT_RULES,
             template=None if style.name in STYLES else style.source,
             rooms=labels.get("rooms") if style.uses_labels else None,
             objects=labels.get("objects") if style.uses_labels else None,
@@ -75,6 +83,11 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return msgspec.to_builtins(self)
 
     @property
+    def as_published(self) -> bool:
+        """Whether a style made the words by the published rules."""
+        return self.style is not None and self.rules == PUBLISHED_RULES
+
+    @property
     def of_words(self) -> Provenance:
         """Only what is needed to read the words again."""
         return replace(self, checksums=(), data_sha256=None, terms=None)
@@ -87,7 +100,9 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     def differs(self, checksum: str) -> bool:
         """Whether it remembers another checksum of the same thing."""
         what = checksum.rpartition(" ")[0]
-        return any(own != checksum and own.rpartition(" ")[0] == what for own in self.checksums)
+        return any(own.startswith(what) and own != checksum for own in self.checksums) or any(
+            part.made.differs(checksum) for part in self.parts
+        )
 
     def of_episode(self, episode: Episode) -> Provenance:
         if not self.parts:
@@ -111,6 +126,17 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 def style_checksum(style: Style) -> str:
     return f"style {style.name}: {_digest(style.source)}"
+
+
+def graph_checksum(scan: Scan) -> str:
+    """Of the viewpoints' places, to the millimetre, and of their links, in whatever order."""
+    order = np.argsort(scan.viewpoints)
+    rank = np.argsort(order)
+    links = np.sort(rank[scan.edge_start] * len(scan) + rank[scan.edge_end])
+    digest = hashlib.sha256("\n".join(sorted(scan.viewpoints)).encode())
+    for array in np.rint(geometry.on_grid(scan.positions[order] * 1000)), links:
+        digest.update(array.astype("<i8").tobytes())
+    return f"graph of {scan.name}: {digest.hexdigest()[:16]}"
 
 
 def labels_checksum(scan: Scan) -> str:
@@ -203,9 +229,12 @@ class Checksum:
         self._data = data
         self._digest = hashlib.sha256()
         self._under_terms = False
+        self._graphs: dict[str, str] = {}
 
     def add(self, scan: Scan, *paths: Walks, data: Data | None = None) -> None:
         self._digest.update(scan.checksum.encode())
+        if scan.name not in self._graphs:
+            self._graphs[scan.name] = graph_checksum(scan)
         for walks in paths:
             self._digest.update(walks.nodes.astype("<i8").tobytes())
         self._under_terms = self._under_terms or (data or self._data).is_matterport(scan.name)
@@ -214,7 +243,9 @@ class Checksum:
         """That provenance, with this checksum and the terms that cover these graphs."""
         provenance = provenance or Provenance()
         terms = TERMS_URL if self._under_terms else provenance.terms
-        return replace(provenance, data_sha256=self._digest.hexdigest(), terms=terms)
+        checksums = tuple(sorted({*provenance.checksums, *self._graphs.values()}))
+        digest = self._digest.hexdigest()
+        return replace(provenance, checksums=checksums, data_sha256=digest, terms=terms)
 
 
 def meta_path(path: StrPath) -> Path:

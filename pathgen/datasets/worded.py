@@ -37,8 +37,11 @@ class AsWorded:
     """Call it with each episode of `source`. A `style`, and the labels of the source's own Data, go
     before those that the source remembers."""
 
-    def __init__(self, source: Dataset, style: StrPath | None = None) -> None:
+    def __init__(
+        self, source: Dataset, style: StrPath | None = None, as_published: bool = False
+    ) -> None:
         self._source, self._provenance = source, source.provenance
+        self._as_published = as_published
         self._style = None if style is None else load_style(style)
         self._known: dict[tuple[Provenance, Data], tuple[Style, Data]] = {}
         self._changes: dict[tuple[Provenance, Data, str], str | None] = {}
@@ -53,14 +56,15 @@ class AsWorded:
         path = self._source.nodes_of(episode, scan)
         if (place := (*key, scan.name)) not in self._changes:
             self._changes[place] = self._change(made, style, scan)
-        return Worded(style, Pose.of(scan, path[0], episode.heading), path, self._changes[place])
+        pose = Pose.of(scan, path[0], episode.heading, self._as_published or made.as_published)
+        return Worded(style, pose, path, self._changes[place])
 
     def of_group(self, group: ScanGroup) -> list[Worded]:
         """As a call for each episode, but quick where all were worded alike."""
         if self._provenance.parts:
             return list(map(self, group.episodes))
-        style, (scan, _, _), _, changed = self(group.episodes[0])
-        walks = replace(group.walks, scan=scan)
+        style, pose, _, changed = self(group.episodes[0])
+        walks = replace(group.walks, scan=pose.scan, as_published=pose.as_published)
         return list(map(Worded, repeat(style), walks.poses(), walks.paths(), repeat(changed)))
 
     def _change(self, made: Provenance, style: Style, scan: Scan) -> str | None:

@@ -1,6 +1,7 @@
 """New words for existing paths."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -27,6 +28,7 @@ def describe(
     style: StrPath = "paper",
     instructions: int = 3,
     unique: bool = False,
+    as_published: bool = False,
     jobs: int = 1,
 ) -> Dataset:
     """Give existing paths new instructions, each from its own heading.
@@ -38,6 +40,7 @@ def describe(
         instructions: How many wordings each path gets, from 1 to 100.
         unique: Drop paths whose words fit another goal too, as the precise style always does.
             After a pass, `meta["dropped_ids"]` lists them.
+        as_published: Call a leg straight however far its small turns bend it, as the paper does.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
@@ -49,9 +52,11 @@ def describe(
         >>> pathgen.verify(described).true
         1.0
     """
-    dataset, wording = read(source), Wording(load_style(style), instructions, unique)
-    provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset))
+    dataset = read(source).on_any_graph()
+    wording = Wording(load_style(style), instructions, unique)
+    provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset), as_published)
     options = {"source": dataset.name, "seed": seed, **wording.options}
+    options["as_published"] = as_published
     meta = {"command": "describe", "options": options, **provenance.to_meta()}
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
@@ -63,6 +68,7 @@ def describe(
             groups = dataset.by_scan(chunk)
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)
+                group.walks = replace(group.walks, as_published=as_published)
             yield partial(_reword, groups, wording, seed)
         meta.update(checksum.onto(provenance).to_meta())
 

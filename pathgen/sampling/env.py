@@ -11,16 +11,21 @@ from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
+from pathgen.datasets.val_seen import both_ways, nodes_in, paths_by_scan
 from pathgen.errors import PathgenError, warn
 from pathgen.parallel import batched
+from pathgen.seeding import key_of
 from pathgen.world import demo
-from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data
-from pathgen.world.paths import SAME_ENDS
+from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data, matterport_scans
+from pathgen.world.paths import SAME_ENDS, Exclusions
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
 OWN_SCANS = "scans"
 SHARING_SCANS = ("train", "val_seen")
+UNSEEN = ("val_unseen", "test")
+# In train's houses, one viewpoint in this many is reserved for samples of val_seen.
+RESERVED_EVERY = 40
 BATCH = 2048
 
 
@@ -34,6 +39,7 @@ class Env:
         exclude: Sources = (),
         exclude_reversed: bool = False,
         exclude_ends: bool = False,
+        as_published: bool = False,
     ) -> None:
         if name not in (*SPLITS, DEMO) and (name is not None or not data.own_scans):
             problem = "There is no --env" + (f" {name}" if name else "")
@@ -42,15 +48,26 @@ class Env:
             )
         self.name, self.data = name or OWN_SCANS, data
         self._exclude_reversed, self._exclude_ends = exclude_reversed, exclude_ends
+        self._as_published = as_published
         splits = {split: self._paths_of(split) for split in self._splits_to_read()}
-        self._published: dict[str, list[list[str]]] = defaultdict(list)
-        for episode in chain.from_iterable(splits.values()):
-            self._published[episode.scan].append(episode.path)
+        self._published = paths_by_scan(chain.from_iterable(splits.values()))
+        self._val_seen = paths_by_scan(splits.get("val_seen", ()))
+        self._in_train = {episode.scan for episode in splits.get("train", ())}
 
+        self.held_out_scans: list[str] = []
         if name in SPLITS:
             self.scans = sorted({episode.scan for episode in splits[name]})
+        elif name == DEMO:
+            self.scans = list(demo.SCANS)
         else:
-            self.scans = list(demo.SCANS) if name == DEMO else sorted(data.own_scans)
+            unseen = {episode.scan for split in UNSEEN for episode in splits.get(split, ())}
+            self.held_out_scans = [] if as_published else sorted(unseen & data.own_scans.keys())
+            self.scans = sorted(data.own_scans.keys() - self.held_out_scans)
+            if self.held_out_scans and not self.scans:
+                raise PathgenError(
+                    f"R2R holds out every house of --scans, such as {self.held_out_scans[0]}, for "
+                    "evaluation. To sample there, give --env val_unseen or --env test."
+                )
         if name and data.own_scans and not data.own_scans.keys() & set(self.scans):
             raise PathgenError(f"No graph of --scans is in --env {name}. Leave out --env.")
 
@@ -63,20 +80,17 @@ class Env:
         if exclude_ends:
             self.options["exclude_ends"] = True
 
-    def warn_if_not_held_out(self, risk: str) -> None:
-        if self.name == "val_seen" and not self.options["exclude"]:
-            warn(f"val_seen is in train's houses. {risk}. To be sure, give --exclude TRAIN_FILE.")
-
     def _splits_to_read(self) -> list[str]:
         if self.name == DEMO:
             return [DEMO]
-        if self.name == "test":
-            warn("R2R hides the test split's paths, so none is excluded: some may come out.")
         needed = SHARING_SCANS if self.name in SHARING_SCANS else (self.name,)
         found = [split for split in SPLITS if split in needed or self.data.split_file(split)]
         own = self.data.own_scans if self.name == OWN_SCANS else ()
-        if len(found) < len(SPLITS) and any(map(self.data.is_matterport, own)):
-            warn(f"These are Matterport's scans, but R2R's paths may come out. {GET_DATA}")
+        if len(found) < len(SPLITS) and (known := sorted(matterport_scans().intersection(own))):
+            raise PathgenError(
+                f"Scan {known[0]} is one of Matterport's, and it takes R2R's four splits to keep "
+                f"their held-out houses and paths out of a sample. {GET_DATA}"
+            )
         return found
 
     def _paths_of(self, split: str) -> Sequence[Episode | PathOnly]:
@@ -102,14 +116,8 @@ class Env:
         if not found:
             warn(f"--exclude {dataset.name} has no path in these scans, so it excludes nothing.")
 
-    def excluded(self, scan: Scan) -> list[tuple[str, Walks]]:
-        """The walks to keep out, each batch after its reason."""
-        # Another graph of the same house has other viewpoints, and so none of these paths.
-        paths = [
-            [scan.node_of[viewpoint] for viewpoint in path]
-            for path in self._published.get(scan.name, ())
-            if len(path) > 1 and scan.node_of.keys() >= set(path)
-        ]
+    def excluded(self, scan: Scan) -> Exclusions:
+        paths = nodes_in(scan, self._published.get(scan.name, ()))
         reason = "in_demo" if self.name == DEMO else "in_r2r"
         found = [(reason, Walks.of(scan, paths, np.zeros(len(paths))))] if paths else []
         found += self._users.get(scan.name, ())
@@ -120,4 +128,10 @@ class Env:
             ]
         if self._exclude_ends:
             found += [(SAME_ENDS, walks) for _, walks in found]
-        return found
+        if self._as_published or scan.name not in self._in_train:
+            return Exclusions(found)
+        held_out = both_ways(nodes_in(scan, self._val_seen.get(scan.name, ())))
+        if held_out:  # Another route between the same ends gives their goals away too.
+            found.append((SAME_ENDS, Walks.of(scan, held_out, np.zeros(len(held_out)))))
+        reserved = np.array([key_of(name) % RESERVED_EVERY == 0 for name in scan.viewpoints])
+        return Exclusions(found, held_out, reserved, self.name == "val_seen")

@@ -2,31 +2,38 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import partial
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 from msgspec.structs import replace
 
+from pathgen import seeding
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode
-from pathgen.datasets.provenance import Checksum
+from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.read import Source, read
-from pathgen.errors import warn
+from pathgen.datasets.val_seen import ValSeenPaths
+from pathgen.datasets.worded import AsWorded
+from pathgen.errors import PathgenError
 from pathgen.sampling.sample import check_numbers
-from pathgen.world.geometry import SUCCESS_METRES, Ints
+from pathgen.sampling.wording import MAX_INSTRUCTIONS
+from pathgen.styles.style import Style
+from pathgen.world.geometry import SUCCESS_METRES
 from pathgen.world.scan import Scan
+from pathgen.world.walks import Walks
 
 
-def join(source: Source, *, first_id: int = FIRST_ID) -> Dataset:
+def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False) -> Dataset:
     """Join each path to every path that starts within 3 m of its end, as Room-for-Room does.
 
-    The instructions are all pairs of the two paths' own. A second half is worded from its own start
-    heading, so give generated text new words with `describe`.
+    People's instructions are joined in all pairs, as in R4R. Generated text is worded anew in its
+    own style, so that it is true of the joined path, and that path contains none of val_seen's.
 
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
         first_id: The first path_id. 0 gives R4R's own numbering.
+        as_published: Join generated text as people's is, though it then stops in mid-route.
 
     Returns:
         A Dataset. An episode's `extra` has `first_path_id`, `second_path_id`, `shortest_path` and
@@ -39,71 +46,138 @@ def join(source: Source, *, first_id: int = FIRST_ID) -> Dataset:
     """
     check_numbers("all", first_id)
     source = read(source)
-    provenance = source.provenance
     by_scan: dict[str, list[Episode]] = defaultdict(list)
     checksum = Checksum(source.data)
     for groups in source.chunks_by_scan():
         for group in groups:
             checksum.add(group.walks.scan, group.walks)
             by_scan[group.walks.scan.name] += group.episodes
-    if provenance.style or provenance.parts or source.name == "demo":
-        warn(
-            "Each second half is worded from its own start heading, so its first turn may be wrong "
-            "after the join. `pathgen describe` gives the joined paths true words."
+    if as_published:
+        houses = [_Joins(source.scan_of(some[0]), some) for some in by_scan.values()]
+    else:
+        houses = _joins_in_own_style(source, list(by_scan.values()))
+
+    provenance = replace(source.provenance, parts=())
+    if houses and (style := houses[0].style):
+        fresh = Provenance.of_style(style, source.data, (house.scan for house in houses))
+        provenance = replace(
+            fresh,
+            rooms=fresh.rooms or provenance.rooms,
+            objects=fresh.objects or provenance.objects,
         )
-    counts = dict.fromkeys(("episodes", "unjoined", "paths", "instructions"), 0)
-    for episodes in by_scan.values():
-        texts = np.array([len(episode.instructions) for episode in episodes])
-        used = np.zeros(len(episodes), dtype=bool)
-        for first, seconds in enumerate(_partners(source.scan_of(episodes[0]), episodes)):
-            counts["paths"] += len(seconds)
-            counts["instructions"] += int(texts[first] * texts[seconds].sum())
-            used[seconds] = True
-            used[first] |= len(seconds) > 0
-        counts["episodes"] += len(episodes)
-        counts["unjoined"] += int((~used).sum())
+
+    def make() -> Iterator[Episode]:
+        episodes = (episode for house in houses for episode in house.episodes())
+        for path_id, episode in enumerate(episodes, start=first_id):
+            episode.path_id = path_id
+            yield episode
+
+    counts = np.sum([(0, 0, 0, 0), *(house.counts() for house in houses)], axis=0).tolist()
+    summary = dict(zip(("episodes", "unjoined", "paths", "instructions"), counts, strict=True))
     meta = {
         "command": "join",
-        "options": {"source": source.name, "first_id": first_id},
-        **checksum.onto(replace(provenance, parts=())).to_meta(),
-        "summary": counts | {"scans": len(by_scan)},
+        "options": {"source": source.name, "first_id": first_id, "as_published": as_published},
+        **checksum.onto(provenance).to_meta(),
+        "summary": summary | {"scans": len(by_scan)},
     }
-    return source.derived(
-        partial(_joined, source, by_scan, first_id), f"{source.name} joined", meta
+    return source.derived(make, f"{source.name} joined", meta)
+
+
+@dataclass
+class _Joins:
+    """The joins among the `halves` of one scan. With a `style`, they get new words in it."""
+
+    scan: Scan
+    halves: list[Episode]
+    style: Style | None = None
+    val_seen: ValSeenPaths | None = None
+
+    def counts(self) -> tuple[int, int, int, int]:
+        """Count the halves, those in no join, the joins and their instructions."""
+        used, paths, instructions = set(), 0, 0
+        for first, seconds in self._partners():
+            used.update(map(id, [first, *seconds] if seconds else ()))
+            paths += len(seconds)
+            instructions += sum(self._wordings(first, second) for second in seconds)
+        return len(self.halves), len(self.halves) - len(used), paths, instructions
+
+    def episodes(self) -> Iterator[Episode]:
+        for first, seconds in self._partners():
+            paths = [self._path(first, second) for second in seconds]
+            texts = self._texts(first, seconds, paths)
+            for second, path, instructions in zip(seconds, paths, texts, strict=True):
+                yield self._episode(first, second, path, instructions)
+
+    def _partners(self) -> Iterator[tuple[Episode, list[Episode]]]:
+        scan, val_seen = self.scan, self.val_seen
+        starts = np.array([scan.node_of[episode.path[0]] for episode in self.halves])
+        for first in self.halves:
+            gaps = scan.distances_from(scan.node_of[first.path[-1]])[starts]
+            near = (self.halves[at] for at in np.flatnonzero(gaps <= SUCCESS_METRES))
+            if val_seen:
+                near = (one for one in near if not val_seen.lie_in(scan, self._path(first, one)))
+            yield first, list(near)
+
+    def _path(self, first: Episode, second: Episode) -> list[int]:
+        a, b = ([self.scan.node_of[name] for name in half.path] for half in (first, second))
+        return a[:-1] + self.scan.way(a[-1], b[0]) + b[1:]
+
+    def _wordings(self, first: Episode, second: Episode) -> int:
+        pairs = len(first.instructions) * len(second.instructions)
+        return min(pairs, MAX_INSTRUCTIONS) if self.style else pairs
+
+    def _texts(
+        self, first: Episode, seconds: list[Episode], paths: list[list[int]]
+    ) -> list[list[str]]:
+        if not (self.style and paths):
+            pairs = (product(first.instructions, second.instructions) for second in seconds)
+            return [[a + b for a, b in each] for each in pairs]
+        scan, counts = self.scan, [self._wordings(first, second) for second in seconds]
+        walks = Walks.of(scan, paths, [first.heading] * len(paths))
+        keys = seeding.pair_keys(0, scan.name, scan.viewpoints, walks.starts, walks.goals)
+        speech = self.style.speak(walks, keys, max(1, *counts), unique=False)
+        return [texts[:count] for texts, count in zip(speech.instructions, counts, strict=True)]
+
+    def _episode(
+        self, first: Episode, second: Episode, path: list[int], instructions: list[str]
+    ) -> Episode:
+        scan, shortest = self.scan, self.scan.way(path[0], path[-1])
+        return Episode(
+            path_id=0,
+            scan=scan.name,
+            path=[scan.viewpoints[node] for node in path],
+            heading=first.heading,
+            distance=round(scan.length_of(path), 2),
+            instructions=instructions,
+            extra={
+                "first_path_id": first.path_id,
+                "second_path_id": second.path_id,
+                "shortest_path": [scan.viewpoints[node] for node in shortest],
+                "shortest_path_distance": round(float(scan.length_of(shortest)), 6),
+            },
+        )
+
+
+def _joins_in_own_style(source: Dataset, by_scan: list[list[Episode]]) -> list[_Joins]:
+    if source.provenance.parts:
+        raise PathgenError(
+            f"{source.name} mixes kinds of text, so a joined path has no one style. Join each kind "
+            "by itself, or word them alike first with `pathgen describe`."
+        )
+    if source.meta.get("command") in ("ablate", "negatives"):
+        raise PathgenError(
+            f"The text of {source.name} is wrong on purpose. Join the true episodes first."
+        )
+    as_worded = AsWorded(source)
+    worded = [as_worded(halves[0]) for halves in by_scan]
+    # With no .meta.json, the paper's text still gives itself away by being provably true.
+    generated = source.provenance.style or any(
+        one.align(text)
+        for one, halves in zip(worded, by_scan, strict=True)
+        for text in halves[0].instructions[:1]
     )
-
-
-def _partners(scan: Scan, episodes: list[Episode]) -> Iterator[Ints]:
-    starts = np.array([scan.node_of[episode.path[0]] for episode in episodes])
-    for episode in episodes:
-        gaps = scan.distances_from(scan.node_of[episode.path[-1]])[starts]
-        yield np.flatnonzero(gaps <= SUCCESS_METRES)
-
-
-def _joined(source: Dataset, by_scan: dict[str, list[Episode]], path_id: int) -> Iterator[Episode]:
-    for episodes in by_scan.values():
-        scan = source.scan_of(episodes[0])
-        for first, seconds in zip(episodes, _partners(scan, episodes), strict=True):
-            for second in seconds:
-                yield _join_two(scan, first, episodes[second], path_id)
-                path_id += 1
-
-
-def _join_two(scan: Scan, first: Episode, second: Episode, path_id: int) -> Episode:
-    a, b = ([scan.node_of[name] for name in half.path] for half in (first, second))
-    path = a[:-1] + scan.way(a[-1], b[0]) + b[1:]
-    shortest = scan.way(path[0], path[-1])
-    return Episode(
-        path_id=path_id,
-        scan=scan.name,
-        path=[scan.viewpoints[node] for node in path],
-        heading=first.heading,
-        distance=round(scan.length_of(path), 2),
-        instructions=[x + y for x, y in product(first.instructions, second.instructions)],
-        extra={
-            "first_path_id": first.path_id,
-            "second_path_id": second.path_id,
-            "shortest_path": [scan.viewpoints[node] for node in shortest],
-            "shortest_path_distance": round(float(scan.length_of(shortest)), 6),
-        },
-    )
+    val_seen = ValSeenPaths(source.data)
+    return [
+        _Joins(one.pose.scan, halves, *((one.style, val_seen) if generated else (None, None)))
+        for one, halves in zip(worded, by_scan, strict=True)
+    ]

@@ -10,6 +10,7 @@ from pathgen.datasets.dataset import Dataset, ScanGroup, in_chunk_order
 from pathgen.datasets.episode import FIRST_ID, Episode, Origin, as_id
 from pathgen.datasets.provenance import Checksum, Merge
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import warn
 from pathgen.registry import check_choice
@@ -21,6 +22,7 @@ from pathgen.words import swap_sides
 from pathgen.world.geometry import SUCCESS_METRES
 from pathgen.world.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
 
+MAX_VIEWPOINTS = 1000
 DONORS_TRIED = 20
 DONORS_KEPT = 100_000
 
@@ -32,6 +34,7 @@ def negatives(
     shuffle: str = "any",
     seed: int = 0,
     first_id: int = FIRST_ID,
+    as_published: bool = False,
 ) -> Dataset:
     """Make, for each episode, one negative of each kind that it allows.
 
@@ -45,6 +48,7 @@ def negatives(
         shuffle: "any" other order, or "non-adjacent" to swap two viewpoints as Airbert does.
         seed: The same seed gives the same records.
         first_id: The first path_id.
+        as_published: Allow new paths that contain one of val_seen's.
 
     Returns:
         A Dataset. An episode's `extra` has its `kind`, and its source's path_id as `source_id`.
@@ -62,6 +66,8 @@ def negatives(
     dataset = read(source)
     as_worded, provenance = AsWorded(dataset), dataset.provenance.with_labels_of(dataset.data)
     options = {"kinds": chosen, "shuffle": shuffle, "seed": seed, "first_id": first_id}
+    options["as_published"] = as_published
+    val_seen = None if as_published else ValSeenPaths(dataset.data)
     meta = {"command": "negatives", "options": {"source": dataset.name, **options}}
     meta |= provenance.under_new_ids.to_meta()
 
@@ -69,8 +75,15 @@ def negatives(
         for episode in group.episodes:
             if not episode.instructions:
                 raise dataset.error(episode, "it has no text. `pathgen describe` adds some.")
+            if len(episode.path) > MAX_VIEWPOINTS:
+                raise dataset.error(
+                    episode,
+                    f"its path has {len(episode.path):,} viewpoints, and the limit for negatives "
+                    f"is {MAX_VIEWPOINTS:,}. Cut it into shorter episodes.",
+                )
             worded, own_style = as_worded(episode), as_worded.own_style(episode)
-            positive = _Positive(episode, worded, own_style, donors.get(episode.scan, []), shuffle)
+            lenders = donors.get(episode.scan, [])
+            positive = _Positive(episode, worded, own_style, lenders, shuffle, val_seen)
             made = [own for kind in chosen if (own := _negative(positive, kind, int(seed)))]
             for negative, worded_as in made if provenance.parts else ():
                 negative.origin = Origin(provenance.of_episode(worded_as), dataset.data_of(episode))
@@ -137,6 +150,7 @@ class _Positive:
     own_style: Style | None
     donors: list[Episode]
     shuffle: str
+    val_seen: ValSeenPaths | None
 
 
 class _Candidate(NamedTuple):
@@ -151,6 +165,8 @@ def _negative(positive: _Positive, kind: str, seed: int) -> tuple[Episode, Episo
     episode, (style, pose, path, _) = positive.episode, positive.worded
     scan, rng = pose.scan, SeededRandom(key_of(seed, kind, episode.scan, *episode.path))
     for walk, texts, extra, donor in KINDS[kind](positive, rng):
+        if walk != path and positive.val_seen and positive.val_seen.lie_in(scan, walk):
+            continue
         linked = all(there in scan.exits[here] for here, there in pairwise(walk))
         # Rule-made words can be true of a second path by chance.
         if linked and walk[0] == path[0]:

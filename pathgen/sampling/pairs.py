@@ -54,6 +54,7 @@ def pairs(
     exclude_reversed: bool = False,
     exclude_ends: bool = False,
     first_id: int = FIRST_ID,
+    as_published: bool = False,
     jobs: int = 1,
 ) -> Dataset:
     """Make twins: two episodes from one pose whose texts differ in one left or right.
@@ -80,6 +81,8 @@ def pairs(
         exclude_reversed: Leave out R2R's and the excluded paths in the other direction too.
         exclude_ends: Leave out any other route between their starts and goals too.
         first_id: The first path_id.
+        as_published: Keep to the paper's own filters, to reproduce its data. Paths may then bend
+            while they are called straight, and contain val_seen's.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
@@ -92,11 +95,10 @@ def pairs(
         (True, 'right')
     """
     data = as_data(data)
-    rules = PathRules(min_edges, max_edges, min_distance, max_drift)
+    rules = PathRules(min_edges, max_edges, min_distance, max_drift, as_published=as_published)
     wording = Wording(load_style(style), instructions, unique)
     check_numbers(n, first_id)
-    houses = Env(env, data, exclude, exclude_reversed, exclude_ends)
-    houses.warn_if_not_held_out("These twins' paths may be in a file that was made from train")
+    houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
     pool = Pool(houses, rules, seed, by_length=False, jobs=jobs)
     crowded = _crowded_scan(pool, jobs)
     total: int | None = None
@@ -129,10 +131,11 @@ def pairs(
         "command": "pairs",
         "options": {**options, **houses.options, "first_id": first_id},
         **pool.checksum.onto(
-            Provenance.of_style(wording.style, data, map(data.scan, houses.scans))
+            Provenance.of_style(wording.style, data, map(data.scan, houses.scans), as_published)
         ).to_meta(),
         "pairs": wanted,
         "pairs_found": total,
+        **({"held_out_scans": houses.held_out_scans} if houses.held_out_scans else {}),
         "quota": 2 * wanted,
         "left_out_of_pool": dict(sorted(pool.left_out.items())),
     }

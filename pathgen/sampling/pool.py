@@ -11,7 +11,7 @@ from pathgen import parallel, seeding
 from pathgen.datasets.provenance import Checksum
 from pathgen.sampling.env import Env
 from pathgen.world.geometry import Ints
-from pathgen.world.paths import PathRules, ShortestPaths, blocks_of, shuffled
+from pathgen.world.paths import Exclusions, PathRules, ShortestPaths, blocks_of, shuffled
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -89,7 +89,7 @@ class Pool:
     def _tasks(self) -> Iterator[parallel.Task[tuple[str, ShortestPaths]]]:
         for scan in map(self._env.data.scan, self._env.scans):
             excluded = self._env.excluded(scan)
-            self.checksum.add(scan, *(walks for _, walks in excluded))
+            self.checksum.add(scan, *(walks for _, walks in excluded.walks))
             for block in blocks_of(scan):
                 yield partial(_named_paths, scan, block, self._rules, excluded, self._seed)
 
@@ -111,7 +111,7 @@ class Pool:
 
 
 def _named_paths(
-    scan: Scan, block: range, rules: PathRules, excluded: list[tuple[str, Walks]], seed: int
+    scan: Scan, block: range, rules: PathRules, excluded: Exclusions, seed: int
 ) -> Iterator[tuple[str, ShortestPaths]]:
     yield scan.name, ShortestPaths.build(scan, block, rules, excluded, seed)
 

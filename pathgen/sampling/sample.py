@@ -56,6 +56,7 @@ def sample(
     first_id: int = FIRST_ID,
     shard: tuple[int, int] = (1, 1),
     shuffle: bool = False,
+    as_published: bool = False,
     jobs: int = 1,
 ) -> Dataset:
     """Sample distinct shortest paths that R2R lacks, and word them by rule.
@@ -92,6 +93,8 @@ def sample(
         shard: (K, N) makes only part K, from 1 to N. The parts, in order, equal the whole.
         shuffle: Give the same records in a seeded random order, so that scans are mixed. They wait
             in a temporary file. A shard is shuffled by itself.
+        as_published: Keep to the paper's own filters, to reproduce its data. Paths may then bend
+            while they are called straight, and contain val_seen's.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
@@ -115,14 +118,14 @@ def sample(
                 f"{trainer} takes up to {limits.steps - 1} edges. Lower --min-edges."
             )
         max_edges = min(max_edges, limits.steps - 1)
-    rules = PathRules(min_edges, max_edges, min_distance, max_drift, mid_room)
+    rules = PathRules(min_edges, max_edges, min_distance, max_drift, mid_room, as_published)
     wording = Wording(load_style(style), instructions, unique, limits, vocab)
     check_numbers(n, first_id)
     if balance not in (None, "scan", "length"):
         raise PathgenError(f"There is no --balance {balance}. Choose scan or length.")
     if not 1 <= shard[0] <= shard[1]:
         raise PathgenError("--shard is {}/{}. Give K/N with K from 1 to N.".format(*shard))
-    houses = Env(env, data, exclude, exclude_reversed, exclude_ends)
+    houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
     if preset is not None and (wording.style.uses_labels or mid_room < 1):
         check_labels(preset, data, houses.scans)
     if mid_room < 1 and (
@@ -140,14 +143,8 @@ def sample(
             "Ask for fewer, use `--n all`, or widen --min-edges and --max-edges"
             + (", or raise --mid-room." if mid_room < 1 else ".")
         )
-    # From the other end of the order than train, so that the two share nothing for longest.
-    pool.backwards = env == "val_seen" and n != "all"
-    houses.warn_if_not_held_out(
-        "This sample shares no path with one of train only if both have the same --seed and "
-        "filters, and each scan has enough for both"
-        if pool.backwards
-        else "Its whole pool holds paths of any sample of train"
-    )
+    # The published rules reserve no paths, so val_seen draws from the far end of train's order.
+    pool.backwards = as_published and env == "val_seen" and n != "all"
     share_out = partial(pool.share_out, balance=balance, first_id=first_id)
     share_out(pool.size if n == "all" else n)
     if n != "all" and wording.drops:
@@ -174,7 +171,9 @@ def sample(
         "shard": "{}/{}".format(*shard),
         **({"shuffle": True} if shuffle else {}),
     }
-    provenance = Provenance.of_style(wording.style, data, map(data.scan, houses.scans))
+    provenance = Provenance.of_style(
+        wording.style, data, map(data.scan, houses.scans), as_published
+    )
     meta = {
         "command": "sample",
         "options": options,
@@ -182,6 +181,7 @@ def sample(
         **pool.checksum.onto(provenance).to_meta(),
         "pool": pool.size,
         "left_out_of_pool": dict(sorted(pool.left_out.items())),
+        **({"held_out_scans": houses.held_out_scans} if houses.held_out_scans else {}),
         "quota": sum(part.quota for part in parts),
     }
     made = Generated(tasks, data, houses.name, meta, jobs)

@@ -109,7 +109,7 @@ def _histograms(source: Dataset, threshold: float) -> dict[str, Counter[int]]:
         )
         for group in source.by_scan([episode for episode in chunk if len(episode.path) > 1]):
             walks = group.walks
-            values["angle"] += np.delete(walks.step_turn, walks.first_step).tolist()
+            values["angle"] += np.delete(walks.step_swerve, walks.first_step).tolist()
             values["metres"] += walks.lengths.tolist()
             turns = (
                 turn for path in walks.paths() for turn in junctions(walks.scan, path, threshold)

@@ -16,6 +16,7 @@ Bools = NDArray[np.bool_]
 Angle = TypeVar("Angle", float, Floats)
 
 TURN_DEGREES = 30.0
+BEND_DEGREES = 60.0
 HEADING_STEP_DEGREES = 30.0
 HEADINGS = 12
 NO_BEARING_METRES = 0.05
@@ -54,6 +55,23 @@ def turn_between(facing: Angle, bearing: Angle) -> Angle:
     return (bearing - facing + 180.0) % 360.0 - 180.0
 
 
+# How far small turns have swung a straight leg to the left (0 or less) and to the right.
+Swing = tuple[float, float]
+NO_SWING: Swing = 0.0, 0.0
+
+
+def swung(swing: Swing, turn: float) -> Swing:
+    """Add a small turn. Each side is measured from the bearing that was furthest the other way."""
+    left, right = swing[0] + turn, swing[1] + turn
+    return left if left < 0 else 0.0, right if right > 0 else 0.0
+
+
+def bend_of(swing: Swing) -> float:
+    """Return the swing as one turn if it is too wide to be called straight, and else 0."""
+    left, right = swing
+    return left if left < -BEND_DEGREES else right if right > BEND_DEGREES else 0.0
+
+
 def kind_of_turn(degrees: float, threshold: float = TURN_DEGREES) -> str:
     if abs(degrees) == 180:
         return "back"
@@ -87,3 +105,11 @@ def slopes(camera_rise: Floats, floor_rise: Floats | None, threshold: float | No
     rises = on_grid([camera_rise] if floor_rise is None else [camera_rise, floor_rise])
     limit = on_grid(threshold)
     return np.subtract((rises > limit).all(axis=0), (rises < -limit).all(axis=0), dtype=np.intp)
+
+
+def matching(keys: Ints, sorted_keys: Ints) -> tuple[Ints, Ints]:
+    """The indices of every two that are equal, one from each."""
+    first = np.searchsorted(sorted_keys, keys)
+    counts = np.searchsorted(sorted_keys, keys, "right") - first
+    own = np.repeat(np.arange(len(keys)), counts)
+    return own, np.arange(len(own)) + (first - np.cumsum(counts) + counts)[own]

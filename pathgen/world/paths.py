@@ -4,6 +4,7 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 from pathgen import seeding
 from pathgen.errors import PathgenError
 from pathgen.world import geometry
-from pathgen.world.geometry import Ints
+from pathgen.world.geometry import Bools, Ints
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -19,6 +20,8 @@ from pathgen.world.walks import Walks
 BLOCK_PAIRS = 2**17
 # The reason under which a walk keeps out any path between its start and its goal.
 SAME_ENDS = "same_ends"
+
+_BENDS, _HOLDS = np.int64(20), np.int64(40)
 
 Small = NDArray[np.int16]
 
@@ -30,6 +33,7 @@ class PathRules:
     min_distance: float = 0.0
     max_drift: float | None = None
     mid_room: float = 1.0
+    as_published: bool = False
 
     def __post_init__(self) -> None:
         if self.min_edges < 1:
@@ -44,6 +48,25 @@ class PathRules:
         for flag, value in ("--min-distance", self.min_distance), ("--max-drift", self.max_drift):
             if value is not None and not 0 <= value < math.inf:
                 raise PathgenError(f"{flag} is {value}. Give a finite number, 0 or more.")
+
+
+class Exclusions(NamedTuple):
+    """What must not come out of one scan.
+
+    Attributes:
+        walks: Paths that are left out, each batch after its reason.
+        held_out: Paths that no path may contain.
+        reserved: The viewpoints that are set aside for samples of val_seen, as starts or goals.
+        is_val_seen: Whether this is such a sample, and so keeps only the paths that others lose.
+    """
+
+    walks: Sequence[tuple[str, Walks]] = ()
+    held_out: Sequence[Sequence[int]] = ()
+    reserved: Bools | None = None
+    is_val_seen: bool = False
+
+
+NO_EXCLUSIONS = Exclusions()
 
 
 def blocks_of(scan: Scan) -> list[range]:
@@ -65,6 +88,7 @@ class ShortestPaths:
     steps: Small
     left_out: Counter[str]
     same_ends: set[tuple[int, int]]
+    as_published: bool
 
     @classmethod
     def build(
@@ -72,27 +96,40 @@ class ShortestPaths:
         scan: Scan,
         block: range,
         rules: PathRules,
-        excluded: Sequence[tuple[str, Walks]] = (),
+        excluded: Exclusions = NO_EXCLUSIONS,
         seed: int = 0,
     ) -> "ShortestPaths":
-        """`excluded` pairs a reason with the walks that it keeps out."""
         distance, before = scan.shortest_paths(np.array(block))
-        steps = _depths(before)
+        bends, holds = np.zeros((2, *before.shape), dtype=bool)
+        if not rules.as_published:
+            _mark_bends(scan, before, rules.max_edges, bends)
+        _mark_holders(excluded.held_out, before, holds)
+        # One sum along each path counts all three, each in its own bits.
+        sums = _sums_along(before, (before >= 0) + bends * (1 << _BENDS) + holds * (1 << _HOLDS))
+        steps = sums & (1 << _BENDS) - 1
         eligible = (steps >= rules.min_edges) & (steps <= rules.max_edges)
         eligible &= distance >= rules.min_distance
         left_out: Counter[str] = Counter()
-        for reason, walks in excluded:
+        for reason, walks in excluded.walks:
             rows, goals = _ends_among(walks, block, None if reason == SAME_ENDS else before)
             so_far = np.count_nonzero(eligible)
             eligible[rows, goals] = False
             left_out[reason] += int(so_far - np.count_nonzero(eligible))
+        unwanted = {"holds_val_seen": sums >= 1 << _HOLDS, "bends": sums >= 1 << _BENDS}
+        if excluded.reserved is not None:
+            reserved = excluded.reserved | excluded.reserved[block, None]
+            split = "train" if excluded.is_val_seen else "val_seen"
+            unwanted[f"reserved_for_{split}"] = reserved != excluded.is_val_seen
+        for reason, pairs in unwanted.items():
+            left_out[reason] = int(np.count_nonzero(eligible & pairs))
+            eligible &= ~pairs
         if rules.mid_room < 1:
             left_out["mid_room"] = _thin_mid_room(
                 scan, block, before, eligible, rules.mid_room, seed
             )
         same_ends = {
             (row + block.start, goal)
-            for rows, goals in (_ends_among(walks, block) for _, walks in excluded)
+            for rows, goals in (_ends_among(walks, block) for _, walks in excluded.walks)
             for row, goal in np.c_[rows, goals][eligible[rows, goals]].tolist()
         }
 
@@ -100,7 +137,7 @@ class ShortestPaths:
             rows, goals = np.nonzero(eligible)
             columns = before, rows + block.start, goals, steps[eligible]
             tree, starts, ends, sizes = (column.astype(np.int16) for column in columns)
-            return cls(block, tree, starts, ends, sizes, left_out, same_ends)
+            return cls(block, tree, starts, ends, sizes, left_out, same_ends, rules.as_published)
 
         if rules.max_drift is not None and eligible.any():
             wide = pool()
@@ -131,7 +168,7 @@ class ShortestPaths:
             going = node >= 0
             at, rows, node = at[going] - 1, rows[going], node[going]
         directions = seeding.below(seeding.mix(keys, seeding.HEADING), geometry.HEADINGS)
-        return Walks(scan, nodes, steps, geometry.heading_of_step(directions))
+        return Walks(scan, nodes, steps, geometry.heading_of_step(directions), self.as_published)
 
 
 def shuffled(keys: seeding.Keys) -> Ints:
@@ -153,15 +190,49 @@ def _thin_mid_room(
     return int(np.count_nonzero(~kept))
 
 
-def _depths(before: Ints) -> Ints:
-    """The edges on the way to each goal, 0 where there is none, by pointer doubling."""
+def _sums_along(before: Ints, values: Ints) -> Ints:
+    """Sum the values on the way to each goal, by pointer doubling. A start's must be 0."""
     own = np.arange(before.size).reshape(before.shape)
     parent = np.where(before < 0, own, own[:, :1] + before).ravel()
-    depth = (before >= 0).astype(np.intp).ravel()
-    while (further := depth[parent]).any():
-        depth += further
+    sums = values.ravel()
+    while (further := sums[parent]).any():
+        sums += further
         parent = parent[parent]
-    return depth.reshape(before.shape)
+    return sums.reshape(before.shape)
+
+
+def _mark_holders(paths: Sequence[Sequence[int]], before: Ints, marks: Bools) -> None:
+    """Mark each start and goal whose way ends with one of these paths."""
+    for path in paths:
+        marks[:, path[-1]] |= (before[:, path[1:]] == path[:-1]).all(axis=1)
+
+
+def _mark_bends(scan: Scan, before: Ints, max_edges: int, marks: Bools) -> None:
+    """Mark each start and goal whose way ends with a bend.
+
+    Stretches grow an edge at a time, for as long as they stay level, keep swinging to one side and
+    lie on the way from some start. That is far less work than measuring every path.
+    """
+    level = np.flatnonzero(scan.edge_slope == geometry.Slope.LEVEL)
+    start, end, bearing = scan.edge_start[level], scan.edge_end[level], scan.edge_bearing[level]
+    # For each edge, a bit for each start whose ways use it.
+    used_by = np.packbits(before.T[end] == start[:, None], axis=1)
+    last = np.flatnonzero(~np.isnan(bearing))
+    facing, swing, starts = bearing[last], np.zeros(len(last)), used_by[last]
+    for _ in range(max_edges - 1):
+        stretch, last = geometry.matching(end[last], start)
+        facing, swing = facing[stretch], swing[stretch]
+        turn = np.nan_to_num(geometry.turn_between(facing, bearing[last]))
+        going = np.flatnonzero((abs(turn) <= geometry.TURN_DEGREES) & ((swing + turn) * swing >= 0))
+        last, facing, swing = last[going], (facing + turn)[going], (swing + turn)[going]
+        starts = starts[stretch[going]] & used_by[last]
+        bent = abs(swing) > geometry.BEND_DEGREES
+        which, rows = np.nonzero(np.unpackbits(starts[bent], axis=1))
+        marks[rows, end[last[bent]][which]] = True
+        going = np.flatnonzero(~bent & (swing != 0) & starts.any(axis=1))
+        if not len(going):
+            return
+        last, facing, swing, starts = last[going], facing[going], swing[going], starts[going]
 
 
 def _ends_among(walks: Walks, block: range, before: Ints | None = None) -> tuple[Ints, Ints]:

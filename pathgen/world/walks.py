@@ -15,15 +15,16 @@ from pathgen.world.scan import Scan
 
 
 class Pose(NamedTuple):
-    """A start: a node, and the degrees that the agent faces there."""
+    """A start: a node, the degrees that the agent faces there, and the rules for walks from it."""
 
     scan: Scan
     node: int
     facing: float
+    as_published: bool = False
 
     @classmethod
-    def of(cls, scan: Scan, node: int, heading: float) -> "Pose":
-        return cls(scan, node, float(start_facing(heading)))
+    def of(cls, scan: Scan, node: int, heading: float, as_published: bool = False) -> "Pose":
+        return cls(scan, node, float(start_facing(heading)), as_published)
 
 
 class Stretches(NamedTuple):
@@ -44,13 +45,15 @@ class Stretches(NamedTuple):
 class Walks:
     """Walks of at least one edge each. A *step* is one edge of one walk.
 
-    `nodes` and the `step_*` arrays hold all walks end to end.
+    `nodes` and the `step_*` arrays hold all walks end to end. Small turns that add up to a *bend*
+    count as one turn, unless the walks are read `as_published`.
     """
 
     scan: Scan
     nodes: Ints
     steps: Ints
     headings: Floats
+    as_published: bool = False
 
     @classmethod
     def of(cls, scan: Scan, paths: Sequence[Sequence[int]], headings: ArrayLike) -> "Walks":
@@ -98,9 +101,39 @@ class Walks:
         return facing[np.maximum.accumulate(last_known)]
 
     @cached_property
-    def step_turn(self) -> Floats:
+    def step_swerve(self) -> Floats:
+        """The change of bearing at the viewpoint itself."""
         bearing = self.scan.edge_bearing[self.step_edge]
         return np.nan_to_num(geometry.turn_between(self.step_facing, bearing))
+
+    @cached_property
+    def step_turn(self) -> Floats:
+        turn = self.step_swerve.copy()
+        if len(turn) and not self.as_published:
+            self._count_bends(turn)
+        return turn
+
+    @property
+    def step_bends(self) -> geometry.Bools:
+        return self.step_turn != self.step_swerve
+
+    def _first_steps_of_legs(self, turn: Floats) -> Ints:
+        slope = self.scan.edge_slope[self.step_edge]
+        opens = (np.abs(turn) > geometry.TURN_DEGREES) | (slope != np.roll(slope, 1))
+        opens[self.first_step] = True
+        return np.flatnonzero(opens)
+
+    def _count_bends(self, turn: Floats) -> None:
+        """Give a bend's whole angle to the step at which it gets too wide to be called straight."""
+        first, turned = self._first_steps_of_legs(turn), np.cumsum(turn)
+        spread = np.maximum.reduceat(turned, first) - np.minimum.reduceat(turned, first)
+        level = self.scan.edge_slope[self.step_edge[first]] == geometry.Slope.LEVEL
+        legs = np.c_[first, np.append(first[1:], len(turn))]
+        for start, end in legs[level & (spread > geometry.BEND_DEGREES)].tolist():
+            swing = geometry.NO_SWING
+            for step in range(start + 1, end):
+                if bend := geometry.bend_of(swing := geometry.swung(swing, turn[step])):
+                    turn[step], swing = bend, geometry.NO_SWING
 
     @cached_property
     def lengths(self) -> Floats:
@@ -110,9 +143,7 @@ class Walks:
     def stretches(self) -> Stretches:
         slope = self.scan.edge_slope[self.step_edge]
         turns = np.abs(self.step_turn) > geometry.TURN_DEGREES
-        opens = turns | (slope != np.roll(slope, 1))
-        opens[self.first_step] = True
-        first = np.flatnonzero(opens)
+        first = self._first_steps_of_legs(self.step_turn)
         length = np.add.reduceat(self.scan.edge_length[self.step_edge], first)
         per_walk = np.bincount(self.step_walk[first], minlength=len(self))
         veer = np.add.reduceat(np.where(turns, 0.0, self.step_turn), first)
@@ -130,7 +161,8 @@ class Walks:
 
     def reversed(self) -> "Walks":
         """The same paths from goal to start, and the last one first."""
-        return Walks(self.scan, self.nodes[::-1], self.steps[::-1], self.headings[::-1])
+        columns = self.nodes[::-1], self.steps[::-1], self.headings[::-1]
+        return Walks(self.scan, *columns, self.as_published)
 
     def take(self, which: Ints | Sequence[int]) -> "Walks":
         if isinstance(which, range) and which == range(len(self)):
@@ -139,12 +171,12 @@ class Walks:
         sizes = self.steps[indices] + 1
         shifts = (self.first_step + np.arange(len(self)))[indices] - (np.cumsum(sizes) - sizes)
         nodes = self.nodes[np.repeat(shifts, sizes) + np.arange(sizes.sum())]
-        return Walks(self.scan, nodes, sizes - 1, self.headings[indices])
+        return Walks(self.scan, nodes, sizes - 1, self.headings[indices], self.as_published)
 
     def poses(self) -> list[Pose]:
         """Where each walk starts."""
         starts = zip(self.starts.tolist(), start_facing(self.headings).tolist(), strict=True)
-        return [Pose(self.scan, node, facing) for node, facing in starts]
+        return [Pose(self.scan, node, facing, self.as_published) for node, facing in starts]
 
     def paths(self) -> list[list[int]]:
         return split(self.nodes, self.steps + 1)

@@ -23,6 +23,7 @@ TARGETS = (
     *("r2r", "envdrop", "recurrent-vln-bert", "duet", "duet-pretrain", "hamt", "hamt-pretrain"),
     *("vln-bert", "vln-ce", "rxr", "fgr2r"),
 )
+OLD = {"as_published": True}
 METHODS = {
     "Data": ["scan"],
     "Episode": ["to_record", "instr_ids"],
@@ -90,14 +91,14 @@ def of_records(episodes):
 
 
 def style_checksums(style):
-    sampled = pathgen.sample("demo", 60, style=style, seed=7)
+    sampled = pathgen.sample("demo", 60, style=style, seed=7, **OLD)
     made = {
         "sample": sampled,
-        "sample --unique": pathgen.sample("demo", 2, style=style, unique=True, max_edges=5),
-        "describe": pathgen.describe(pathgen.read("demo"), style=style, seed=3),
-        "pairs": pathgen.pairs("demo", 5, style=style, min_edges=2, max_edges=2),
-        "negatives": pathgen.negatives(sampled),
-        "join": pathgen.join(sampled),
+        "sample --unique": pathgen.sample("demo", 2, style=style, unique=True, max_edges=5, **OLD),
+        "describe": pathgen.describe(pathgen.read("demo"), style=style, seed=3, **OLD),
+        "pairs": pathgen.pairs("demo", 5, style=style, min_edges=2, max_edges=2, **OLD),
+        "negatives": pathgen.negatives(sampled, **OLD),
+        "join": pathgen.join(sampled, **OLD),
     }
     return {name: of_records(dataset) for name, dataset in made.items()}
 
@@ -105,7 +106,7 @@ def style_checksums(style):
 def target_checksum(target, folder):
     vocab, out = Path(folder, "vocab.txt"), Path(folder, "out.json")
     vocab.write_text("\n".join(WORDS.split()))
-    source = pathgen.sample("demo", 20, seed=7, max_edges=7)
+    source = pathgen.sample("demo", 20, seed=7, max_edges=7, **OLD)
     report = pathgen.export(source, target, out, vocab=None if target == "vln-ce" else vocab)
     return [checksum(read_text(file)) for file in report.files]
 

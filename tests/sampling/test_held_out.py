@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 import pathgen
@@ -36,17 +38,55 @@ def test_other_routes_between_excluded_ends_are_counted_or_left_out(path, flags,
     assert sample_without(path, **flags) == (kept, counted)
 
 
-@pytest.mark.parametrize("flags", [{}, {"seed": 4, "style": "precise"}, {"balance": "length"}])
-def test_train_and_val_seen_share_no_path(real, flags):
-    train = pathgen.sample("train", 3000, data=real, instructions=1, **flags)
-    with pytest.warns(UserWarning, match="--exclude"):
-        val_seen = paths(pathgen.sample("val_seen", 1000, data=real, instructions=1, **flags))
-    assert len(val_seen) == 1000
-    assert not val_seen & paths(train)
+def val_seen_inside(real_folder, episodes):
+    """How many of val_seen's paths lie whole inside these, by a search for text in text."""
+    records = json.loads((real_folder / "r2r" / "R2R_val_seen.json").read_text())
+    made = "|".join(" ".join(episode.path) for episode in episodes)
+    return sum(
+        " ".join(record["path"]) in made or " ".join(record["path"][::-1]) in made
+        for record in records
+    )
 
 
-@pytest.mark.filterwarnings("error")
-def test_with_exclude_another_seed_is_held_out_too(real):
-    train = pathgen.sample("train", 20_000, data=real, instructions=1, max_edges=5)
-    flags = {"data": real, "instructions": 1, "max_edges": 5, "seed": 1}
-    assert not paths(pathgen.sample("val_seen", 1000, exclude=train, **flags)) & paths(train)
+def test_only_the_published_rules_leak_val_seen(real, real_folder):
+    flags = {"data": real, "instructions": 1}
+    assert val_seen_inside(real_folder, pathgen.sample("train", as_published=True, **flags)) == 147
+    assert val_seen_inside(real_folder, pathgen.sample("train", **flags)) == 0
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda data: pathgen.sample("val_seen", 3000, data=data, min_edges=3, max_edges=7),
+        lambda data: pathgen.negatives(pathgen.read("train", data), kinds=["counterfactual"]),
+        lambda data: pathgen.join(pathgen.sample("train", 1000, data=data, instructions=1)),
+    ],
+)
+def test_no_new_path_holds_one_of_val_seen(real, real_folder, make):
+    made = list(make(real))
+    assert len(made) > 500
+    assert val_seen_inside(real_folder, made) == 0
+
+
+def test_train_and_val_seen_share_no_path_whatever_the_seed(real):
+    flags = {"data": real, "instructions": 1, "min_edges": 3}
+    train = paths(pathgen.sample("train", "all", max_edges=3, **flags))
+    val_seen = paths(pathgen.sample("val_seen", "all", max_edges=4, seed=5, **flags))
+    assert len(val_seen) > 1000
+    assert not train & (val_seen | {path[::-1] for path in val_seen})
+
+
+def test_a_folder_of_matterports_graphs_gives_only_trains_houses(real, real_folder):
+    data = pathgen.Data(real_folder, real_folder / "connectivity")
+    made = pathgen.sample(n=2000, data=data, instructions=1)
+    assert {it.scan for it in made} <= {it.scan for it in pathgen.read("train", real)}
+    assert len(made.meta["held_out_scans"]) == 29
+    unseen = real_folder / "connectivity" / f"{made.meta['held_out_scans'][0]}_connectivity.json"
+    with pytest.raises(pathgen.PathgenError, match="holds out every house"):
+        pathgen.sample(n=1, data=pathgen.Data(real_folder, unseen))
+
+
+def test_a_house_of_matterports_needs_the_splits():
+    house = pathgen.Scan("17DRP5sb8fy", list(PLACES), list(PLACES.values()), [(0, 1)])
+    with pytest.raises(pathgen.PathgenError, match="four splits"):
+        pathgen.sample(n=1, data=pathgen.Data(scans=[house]), min_edges=1)

@@ -7,8 +7,6 @@ import pytest
 import pathgen
 from pathgen.world.turns import junctions
 
-pytestmark = pytest.mark.filterwarnings("ignore:Each second half")
-
 
 @pytest.mark.parametrize(
     ("split", "paths", "instructions"),
@@ -31,14 +29,34 @@ def test_join_against_networkx():
         for gap, way in [nx.single_source_dijkstra(graph, a.path[-1], b.path[0])]
         if gap <= 3
     ]
-    joined = list(pathgen.join(pathgen.Dataset(episodes)))
+    joined = list(pathgen.join(pathgen.Dataset(episodes), as_published=True))
     assert expected and [(it.path, it.heading, it.instructions[1]) for it in joined] == expected
     for it in joined:
         assert it.distance == pytest.approx(nx.path_weight(graph, it.path, "weight"), abs=0.006)
 
 
-def test_joining_generated_words_warns(run):
-    assert "pathgen describe" in run("join", "demo").stderr
+@pytest.mark.parametrize("style", ["paper", "precise", "natural"])
+def test_joined_generated_text_is_true_of_the_whole_path(style):
+    halves = pathgen.describe(list(pathgen.read("demo"))[:12], style=style, instructions=2)
+    joined = pathgen.join(halves)
+    report = pathgen.verify(joined, truth_only=True)
+    assert (report.true, report.style) == (1, style)
+    assert report.instructions == joined.meta["summary"]["instructions"] == 4 * len(joined) > 0
+
+
+def test_the_papers_text_is_known_without_a_meta():
+    assert pathgen.verify(pathgen.join(list(pathgen.read("demo"))[:12]), truth_only=True).true == 1
+
+
+def test_wrong_text_is_not_joined():
+    with pytest.raises(pathgen.PathgenError, match="wrong on purpose"):
+        pathgen.join(pathgen.ablate("demo", "swap"))
+
+
+def test_a_path_past_the_limit_gets_no_negatives():
+    long = next(iter(pathgen.read("demo")))
+    with pytest.raises(pathgen.PathgenError, match="limit for negatives is 1,000"):
+        list(pathgen.negatives(long.changed(path=long.path[:2] * 501)))
 
 
 @pytest.fixture(scope="module")

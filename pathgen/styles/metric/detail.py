@@ -72,7 +72,11 @@ def _cheapest_upgrade(
     walks: Sequence[Choices], chosen: list[int], choices: Choices, wrong_walk: list[int]
 ) -> tuple[int, int] | None:
     """The first slot, at the lowest level, that rules the wrong walk out."""
-    stretches = measure(choices.pose, wrong_walk)
+    stretches, legs = measure(choices.pose, wrong_walk), len(choices.levels[0])
+    if len(stretches) != legs:  # It fits by going straight on round a bend.
+        stretches = measure(choices.pose._replace(as_published=True), wrong_walk)
+    if len(stretches) != legs:
+        return None
     for level in range(1, len(choices.levels)):
         fits = list(map(Stretch.fits, stretches, choices.levels[level]))
         for slot, now in enumerate(chosen):

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pathgen.styles.metric.legs import Leg, Legs
 from pathgen.styles.style import Undecided
-from pathgen.world.geometry import TURN_DEGREES, turn_between
+from pathgen.world.geometry import NO_SWING, TURN_DEGREES, bend_of, swung, turn_between
 from pathgen.world.walks import Pose
 
 # The search gives up after this many steps onto a viewpoint.
@@ -32,32 +32,37 @@ def measure(pose: Pose, path: Sequence[int]) -> list[Stretch]:
     """The legs of one walk, which may loop. It shares no code with `Walks.stretches`, which
     speaking uses, so that verifying checks that too."""
     found: list[Stretch] = []
-    facing = pose.facing
+    facing, swing = pose.facing, NO_SWING
     for step, (here, there) in enumerate(pairwise(path)):
         _, bearing, length, slope = pose.scan.exits[here][there]
         turn = 0.0
         if bearing is not None:
             turn, facing = turn_between(facing, bearing), bearing
         small = abs(turn) <= TURN_DEGREES
-        if found and small and slope == (leg := found[-1]).slope:
-            found[-1] = leg._replace(length=leg.length + length, veer=leg.veer + turn)
-        else:
+        if not (found and small and slope == (leg := found[-1]).slope):
             found.append(Stretch(step, turn, slope, length, turn if small else 0.0))
+            swing = NO_SWING
+        elif not (slope or pose.as_published) and (bend := bend_of(swing := swung(swing, turn))):
+            found.append(Stretch(step, bend, slope, length, 0.0))
+            swing = NO_SWING
+        else:
+            found[-1] = leg._replace(length=leg.length + length, veer=leg.veer + turn)
     return found
 
 
 def follow(pose: Pose, route: Legs) -> Iterator[list[int]]:
     """Each walk that fits and visits no viewpoint twice. Raises Undecided at the bound.
 
-    A branch is cut as soon as a turn, a slope or a length is wrong.
+    A branch is cut as soon as a turn, a slope or a length is wrong. A reader may take a bend for
+    a turn or go straight on round it, so both are tried.
     """
     exits, last = pose.scan.exits, len(route) - 1
     # The walk so far. A dict keeps its order and answers "visited?" at once.
     path: dict[int, None] = {}
-    # Each entry: the nodes before, the node, the facing, the leg, and its metres and veer so far.
-    stack = [(0, pose.node, pose.facing, -1, 0.0, 0.0)]
+    # Each entry: the nodes before, the node, the facing, the leg, and its metres, veer and swing.
+    stack = [(0, pose.node, pose.facing, -1, 0.0, 0.0, NO_SWING)]
     for _step in range(MAX_STEPS):
-        depth, node, facing, leg, metres, veer = stack.pop()
+        depth, node, facing, leg, metres, veer, swing = stack.pop()
         while len(path) > depth:
             path.popitem()
         path[node] = None
@@ -72,12 +77,18 @@ def follow(pose: Pose, route: Legs) -> Iterator[list[int]]:
             turn = turn_between(facing, ahead)
             small = abs(turn) <= TURN_DEGREES
             if small and slope == on_slope:
+                wider = swing if slope or pose.as_published else swung(swing, turn)
                 if metres + length < longest:
-                    stack.append((depth + 1, there, ahead, leg, metres + length, veer + turn))
-            elif may_end and leg < last:
+                    so_far = metres + length, veer + turn, wider
+                    stack.append((depth + 1, there, ahead, leg, *so_far))
+                if not (turn := bend_of(wider)):
+                    continue
+                small = False
+            if may_end and leg < last:
                 opening, move, _ = route[leg + 1]
                 if slope == move.slope and length < move.high and opening.fits(turn):
-                    stack.append((depth + 1, there, ahead, leg + 1, length, turn if small else 0.0))
+                    so_far = length, turn if small else 0.0, NO_SWING
+                    stack.append((depth + 1, there, ahead, leg + 1, *so_far))
         if not stack:
             return
     raise Undecided

@@ -118,7 +118,7 @@ class Draft:
         """Those of its walk, up to this one."""
         first, walks = at - self.index[at], self.walks
         path = [int(walks.step_start[first]), *walks.step_end[first : at + 1].tolist()]
-        return self.house.steps(path, float(walks.step_facing[first]))
+        return self.house.steps(path, float(walks.step_facing[first]), walks.as_published)
 
     def routes(self) -> Routes:
         step, slot = np.nonzero(self.acts > 0)

@@ -12,7 +12,7 @@ from numpy.typing import ArrayLike
 
 from pathgen.labels import UNKNOWN
 from pathgen.styles.natural.claims import ACT, CLIMBS, OBJECT, SEVERAL
-from pathgen.world.geometry import Bools, Floats, Ints, turn_between
+from pathgen.world.geometry import Bools, Floats, Ints, matching, turn_between
 from pathgen.world.interior import FLIGHT_METRES, HALLWAY, STAIRS, Interior
 
 NEAR_METRES, BESIDE_METRES, DOORWAY_METRES, SEEN_METRES = 2.5, 3.5, 1.5, 8.0
@@ -51,14 +51,6 @@ def fact(
     for column, values in zip(columns, (edge, ACT[act], clear, kind, side, other), strict=True):
         column[:] = values[at] if isinstance(values, np.ndarray) else values
     return columns
-
-
-def matching(keys: Ints, sorted_keys: Ints) -> tuple[Ints, Ints]:
-    """The indices of every two that are equal, one from each."""
-    first = np.searchsorted(sorted_keys, keys)
-    counts = np.searchsorted(sorted_keys, keys, "right") - first
-    own = np.repeat(np.arange(len(keys)), counts)
-    return own, np.arange(len(own)) + (first - np.cumsum(counts) + counts)[own]
 
 
 def _side(angle: Floats) -> Ints:

@@ -2,15 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache, lru_cache
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pathgen.styles.natural.claims import ACT, ACTS, CLIMBS, CROSSINGS, MOVES, PLACES
-from pathgen.styles.natural.facts import Definitions, Facts, matching
-from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints, turn_between
+from pathgen.styles.natural.facts import Definitions, Facts
+from pathgen.world import geometry
+from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints, matching, turn_between
 from pathgen.world.interior import Interior
 from pathgen.world.scan import Scan
 
@@ -183,12 +184,34 @@ class House(Interior):
     def _steps_from(self, pose: Pose) -> list[Step]:
         return [self.step(pose, there) for there in self._exits[pose[1]]]
 
-    def steps(self, path: Sequence[int], facing: float) -> list[Step]:
-        steps, pose = [], (START, path[0], facing)
+    def steps(self, path: Sequence[int], facing: float, as_published: bool = False) -> list[Step]:
+        steps: list[Step] = []
+        pose, swing = (START, path[0], facing), geometry.NO_SWING
         for there in path[1:]:
-            steps.append(step := self.step(pose, there))
+            step = self.step(pose, there)
+            if as_published or not steps or step.turns or step.slope or steps[-1].slope:
+                swing = geometry.NO_SWING
+            elif bend := geometry.bend_of(swing := geometry.swung(swing, step.turn)):
+                step, swing = self._bent(step, bend), geometry.NO_SWING
+            steps.append(step)
             pose = step.pose
         return steps
+
+    def bend_after(self, walk: Sequence[Step], step: Step) -> Step | None:
+        """Return this small turn as a bend, if the level steps before it add up to one."""
+        turned = step.turn
+        for at in range(len(walk) - 1, 0, -1):
+            if walk[at].turns or walk[at].slope or walk[at - 1].slope:
+                break
+            turned += walk[at].turn
+            if abs(turned) > geometry.BEND_DEGREES:
+                return self._bent(step, turned)
+        return None
+
+    def _bent(self, step: Step, degrees: float) -> Step:
+        """No landmark excuses a bend, and "go straight" does not last through it."""
+        lasts = step.lasts & ~self._ahead
+        return replace(step, turn=degrees, turns=True, lasts=lasts, free=False, toward=0)
 
 
 def _united(groups: Ints, bits: Bits, size: int) -> Bits:

@@ -124,6 +124,7 @@ def _add_walking(draft: Draft) -> None:
 
     # A thing that is passed on the inside of a turn is walked around.
     inside = draft.turns & (claims[:, SIDE] * draft.degrees > 0) & ~draft.is_first
+    inside &= ~draft.walks.step_bends
     clear = draft.house.is_clear("around", edge, kind, claims[:, SIDE])
     rounds = (
         inside & clear & ~draft.menu.on_wall[kind] & among(act, "pass") & draft.sometimes("around")

@@ -76,6 +76,7 @@ def _excuses(draft: Draft) -> Ints:
         draft.acts[step, slot][following], "cross", "along"
     )
     found[at] = np.where(draft.is_first[at] & (behind | (slot[following] == STOP)), -1, excuse)
+    found[draft.walks.step_bends] = -1
     return found
 
 

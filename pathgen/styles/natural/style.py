@@ -92,7 +92,7 @@ class NaturalStyle(Style):
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
         house = house_of(pose.scan)
-        steps = house.steps(path, pose.facing)
+        steps = house.steps(path, pose.facing, pose.as_published)
         for text in texts:
             try:
                 parsed = parse(text, self.book)
@@ -116,7 +116,7 @@ class NaturalStyle(Style):
         except Unreadable:
             return None
         house = house_of(pose.scan)
-        steps = house.steps(path, pose.facing)
+        steps = house.steps(path, pose.facing, pose.as_published)
         fit = Matcher(house, self.book, parsed.route, complete=False).along(steps, eager=False)
         if not fit.true:
             return None

@@ -247,7 +247,12 @@ def follow(
             behind = [pose.node, *(step.node for step in walk)]
         else:
             behind = [walk[-2].node if len(walk) > 1 else pose.node]
-        for step in house.steps_from(walk[-1].pose if walk else (START, pose.node, pose.facing)):
+        steps = house.steps_from(walk[-1].pose if walk else (START, pose.node, pose.facing))
+        if len(walk) > 2 and not (walk[-1].turns or walk[-2].turns or pose.as_published):
+            # A reader may take a bend for a turn or go straight on round it, so both are tried.
+            bends = (house.bend_after(walk, own) for own in steps if not (own.turns or own.slope))
+            steps = [*steps, *filter(None, bends)]
+        for step in steps:
             if step.node in behind:
                 continue
             longer = [*walk, step]

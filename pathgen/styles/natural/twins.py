@@ -46,7 +46,7 @@ def plan_twins(pairs: Walks, book: Phrasebook, unique: bool) -> Iterator[Twins |
     for at, pose in zip(range(0, len(paths), 2), pairs.poses()[::2], strict=True):
         pair = paths[at : at + 2]
         goals = [{path[-1]} if unique else pairs.scan.successes(path[-1]) for path in pair]
-        walks = [house.steps(path, pose.facing) for path in pair]
+        walks = [house.steps(path, pose.facing, pose.as_published) for path in pair]
         for twins in chain.from_iterable(
             _candidates(house, book, walks, own[at : at + 2]) for own in plans
         ):
