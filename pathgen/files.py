@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import os
 import re
 import sys
 import zlib
@@ -14,12 +15,14 @@ from typing import Any, BinaryIO, cast
 
 import msgspec
 
+from pathgen import limits
 from pathgen.errors import PathgenError
 from pathgen.overwrites import StrPath as StrPath
-from pathgen.overwrites import note_input, note_output, one_run
+from pathgen.overwrites import note_input, note_output, one_run, replaces_nothing
 from pathgen.scratch import Scratch
 
 STDOUT = "-"
+RECORD_ENDINGS = ".json", ".jsonl", ".ndjson"
 _decoder = cache(msgspec.json.Decoder)  # Making one takes longer than decoding a record.
 # The whole files that wait for the end of a `together` block.
 _waiting: ContextVar[list[Scratch] | None] = ContextVar("waiting", default=None)
@@ -33,13 +36,44 @@ def is_json_lines(path: StrPath) -> bool:
     return str(path).lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
 
 
+def check_ending(path: StrPath, endings: tuple[str, ...] = RECORD_ENDINGS) -> None:
+    """Refuse an output whose name promises another format."""
+    ending = Path(str(path).lower().removesuffix(".gz")).suffix
+    if ending and ending not in endings and not is_stream(path):
+        raise PathgenError(
+            f"Cannot write {path} as {ending}. End its name in {' or '.join(endings)}, with .gz "
+            "after that to compress it."
+        )
+
+
+class _Unpacking(gzip.GzipFile):
+    """Stops at a file that swells as no real data does."""
+
+    def __init__(self, path: StrPath) -> None:
+        super().__init__(path, "rb")
+        self.unpacked = 0
+        self._most = os.path.getsize(path) * limits.MAX_GZIP_RATIO  # A pipe's size is 0.
+
+    def read1(self, size: int = -1) -> bytes:
+        piece = super().read1(size)
+        self.unpacked += len(piece)
+        if self.unpacked > limits.ANY_RATIO_BYTES and 0 < self._most < self.unpacked:
+            raise PathgenError(
+                f"{self.name} unpacks to over {limits.MAX_GZIP_RATIO} times its size, which is "
+                "the limit. If it is sound, unpack it with gunzip."
+            )
+        return piece
+
+
 @contextmanager
 def reading(path: StrPath) -> Iterator[io.TextIOWrapper]:
     """Open a UTF-8 text file, gzipped if its name ends in .gz."""
-    opener: Any = gzip.open if is_gzip(path) else open
     note_input(path)
     try:
-        with opener(path, "rt", encoding="utf-8-sig") as stream:
+        with (
+            _Unpacking(path) if is_gzip(path) else open(path, "rb") as raw,
+            io.TextIOWrapper(raw, encoding="utf-8-sig") as stream,
+        ):
             yield stream
     except UnicodeDecodeError:
         raise PathgenError(
@@ -53,7 +87,15 @@ def reading(path: StrPath) -> Iterator[io.TextIOWrapper]:
 
 def read_text(path: StrPath) -> str:
     with reading(path) as stream:
-        return stream.read()
+        pieces, size = [], 0
+        while piece := stream.read(2**23):
+            pieces.append(piece)
+            if (size := size + len(piece)) > limits.MAX_WHOLE_BYTES:
+                raise PathgenError(
+                    f"{path} is over the limit of {limits.MAX_WHOLE_BYTES / 1e9:g} GB for a file "
+                    "that is read whole. Split it. Sound arrays and JSON Lines have no such limit."
+                )
+        return "".join(pieces)
 
 
 def decode(text: str | msgspec.Raw, schema: Any, where: StrPath) -> Any:
@@ -62,7 +104,9 @@ def decode(text: str | msgspec.Raw, schema: Any, where: StrPath) -> Any:
         return _decoder(schema).decode(text)
     except msgspec.ValidationError as error:
         raise PathgenError(f"{where}: {error}. Correct that field.") from None
-    except (msgspec.DecodeError, RecursionError) as error:
+    except RecursionError:
+        raise limits.too_deep(where) from None
+    except msgspec.DecodeError as error:
         raise PathgenError(f"{where} is not valid JSON{_explain(error, text)}") from None
 
 
@@ -140,8 +184,12 @@ def together() -> Iterator[None]:
 @contextmanager
 def _replacing(path: StrPath) -> Iterator[BinaryIO]:
     if path == STDOUT:
-        yield sys.stdout.buffer
-        sys.stdout.buffer.flush()
+        if isinstance(sys.stdout.buffer, io.FileIO):  # Unbuffered, a write may stop half way.
+            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+                yield stream
+        else:
+            yield sys.stdout.buffer
+            sys.stdout.buffer.flush()
     elif is_stream(path):
         with open(path, "wb") as stream:
             yield stream
@@ -150,6 +198,11 @@ def _replacing(path: StrPath) -> Iterator[BinaryIO]:
         with ExitStack() as cleanup:
             cleanup.callback(scratch.discard)
             yield scratch.stream
+            if replaces_nothing(path) and scratch.differs():
+                raise PathgenError(
+                    f"{path} is already there, and holds other data. Give --out another name, or "
+                    "this one to replace it."
+                )
             if waiting is None:
                 scratch.publish()
             else:
@@ -165,6 +218,7 @@ def write_errors(path: StrPath) -> Iterator[None]:
     except BrokenPipeError:
         raise  # The reader has all that it wants, as with `| head`.
     except OSError as error:
+        name = "standard output" if path == STDOUT else path
         raise PathgenError(
-            f"Cannot write {path}: {error.strerror}. Mend that or choose another --out."
+            f"Cannot write {name}: {error.strerror}. Mend that or choose another --out."
         ) from None

@@ -21,6 +21,7 @@ Identity = tuple[int, int, int]
 class _Run:
     inputs: set[Identity] = field(default_factory=set)
     outputs: dict[Identity, StrPath] = field(default_factory=dict)
+    names_are_default: bool = False
 
 
 _run: ContextVar[_Run | None] = ContextVar("run", default=None)
@@ -59,6 +60,18 @@ def note_output(path: StrPath) -> None:
         if identity in run.inputs or identity in _protected:
             raise _would_be_lost(path)
         run.outputs[identity] = path
+
+
+def note_default_name() -> None:
+    """The user did not name this run's outputs, and so has not asked to replace anything."""
+    if run := _run.get():
+        run.names_are_default = True
+
+
+def replaces_nothing(path: StrPath) -> bool:
+    """A .meta.json goes with its file, which is written first."""
+    run = _run.get()
+    return bool(run and run.names_are_default) and not str(path).endswith(".meta.json")
 
 
 def _identity(path: StrPath) -> Identity | None:

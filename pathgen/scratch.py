@@ -1,7 +1,9 @@
 """Scratch files, which take the place of their targets once they are whole."""
 
+import filecmp
 import glob
 import os
+import shutil
 import sys
 from contextlib import suppress
 from pathlib import Path
@@ -30,6 +32,15 @@ class Scratch:
         self.stream: BinaryIO = self._path.open("wb")
         with suppress(OSError):  # Some cluster file systems have no locks.
             _lock(self.stream)
+        # Before any content, so that a private file is never open to others.
+        with suppress(OSError, AttributeError):  # Windows has no groups.
+            shutil.copymode(target, self._path)
+            shutil.chown(self._path, group=target.stat().st_gid)
+
+    def differs(self) -> bool:
+        """Whether publishing would replace other content."""
+        self.stream.flush()
+        return self.target.exists() and not filecmp.cmp(self._path, self.target, shallow=False)
 
     def publish(self) -> None:
         self.stream.close()

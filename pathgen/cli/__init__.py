@@ -5,12 +5,13 @@ They import the library only when they run, so that `--help` is instant.
 
 import atexit
 import gc
+import os
 import signal
 import sys
 import warnings
 from functools import cache
 from importlib import import_module
-from typing import Any
+from typing import Any, NoReturn
 
 import click
 
@@ -66,9 +67,28 @@ def cli() -> None:
 
 
 def main() -> None:
-    # Schedulers stop jobs with SIGTERM. Unwinding removes the unfinished output.
-    signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    # Schedulers send SIGTERM, and a lost terminal SIGHUP. Unwinding removes the unfinished output.
+    for stop in signal.SIGTERM, getattr(signal, "SIGHUP", signal.SIGTERM):
+        if signal.getsignal(stop) != signal.SIG_IGN:  # As under nohup.
+            signal.signal(stop, lambda number, _: sys.exit(128 + number))
     # Records come by the million and form no cycles, so frequent collections only cost time.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)  # Skips the last one, a tenth of a short run.
-    cli(prog_name="pathgen")
+    if sys.stdout is None:
+        _fail("Standard output is closed. Send it to a file, or to /dev/null.")
+    # Buffered whatever PYTHONUNBUFFERED says, since only then is a write that stops short an error.
+    sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors, closefd=False)  # noqa: SIM115
+    try:
+        cli(prog_name="pathgen")
+    except OSError as error:
+        _fail(f"{error.filename or 'Cannot write the output'}: {error.strerror}. Mend that.")
+    finally:
+        try:
+            sys.stdout.flush()
+        except OSError:  # It has been reported, and Python would try again as it exits.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+
+
+def _fail(message: str) -> NoReturn:
+    _BadInput(message).show()
+    sys.exit(_BadInput.exit_code)

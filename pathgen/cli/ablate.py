@@ -110,7 +110,7 @@ def _one_mask(
 
     dataset, stem = pathgen.ablate(source, mask, **flags), f"{source.stem}_{mask}"
     if to == SAME:
-        out = out or options.checked_out(same_name(source, mask))
+        out = out or options.default_name(same_name(source, mask))
     with show.progress("Masking") as advance:
         if to or renumber:
             out = out or options.default_export(to or "r2r", stem)

@@ -10,13 +10,14 @@ import click
 from click.core import ParameterSource
 
 import pathgen
+from pathgen.overwrites import note_default_name
 from pathgen.registry import SAME, STYLES, TARGETS, TRAINERS
 
 Command = Callable[..., None]
 
 
 def data(command: Command) -> Command:
-    """Add --data and --scans, and pass them on as one `data: pathgen.Data`."""
+    """Add --data, --scans, --units and --up, and pass them on as one `data: pathgen.Data`."""
 
     @click.option(
         "--data",
@@ -25,10 +26,13 @@ def data(command: Command) -> Command:
         help="Matterport's graphs and R2R.  [default: PATHGEN_DATA, then the cache]",
     )
     @click.option("--scans", metavar="PATH", help="Other houses: a graph file or a folder of them.")
+    @click.option("--units", metavar="UNIT", help="Those of --scans: m, cm, mm, in or ft.")
+    @click.option("--up", metavar="AXIS", help="The axis of --scans that points up: z or y.")
     @wraps(command)
     def with_data(folder: str | None, scans: str | None, **flags: Any) -> None:
-        labels = {name: flags.pop(name) for name in ("rooms", "objects") if name in flags}
-        command(data=pathgen.Data(folder, scans, **labels), **flags)
+        names = "rooms", "objects", "units", "up"
+        given = {name: flags.pop(name) for name in names if name in flags}
+        command(data=pathgen.Data(folder, scans, **given), **flags)
 
     return with_data
 
@@ -71,6 +75,10 @@ def out(
         @click.option("--out", metavar="FILE", help=help)
         @wraps(command)
         def with_out(out: str | None, **flags: Any) -> None:
+            if out is not None and records:
+                from pathgen.files import check_ending
+
+                check_ending(out)
             command(out=checked_out(out) if out is not None else None, **flags)
 
         return with_out
@@ -130,7 +138,13 @@ def refuse(flags: Iterable[str], reason: str) -> None:
 
 def default_out(pattern: str, env: str | None) -> str:
     """A file name for this env, checked like one that --out gave."""
-    return checked_out(pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans")))
+    return default_name(pattern.format(env=re.sub(r"[^\w-]", "_", env or "scans")))
+
+
+def default_name(path: str) -> str:
+    """An output that the user did not name. It replaces no other data."""
+    note_default_name()
+    return checked_out(path)
 
 
 def default_export(to: str, stem: str, sampled: bool = False) -> str:

@@ -13,14 +13,13 @@ from weakref import WeakSet
 
 import numpy as np
 
-from pathgen.datasets.episode import Episode, Origin
+from pathgen.datasets.episode import Episode, Origin, problem_with
 from pathgen.datasets.episode_file import EpisodeFile
 from pathgen.datasets.index import Index, teach_torch_to_batch
 from pathgen.datasets.provenance import Merge, Provenance, graph_checksum
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError
 from pathgen.parallel import batched
 from pathgen.world.data import Data, DataLike, as_data
-from pathgen.world.headings import degrees_problem
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -85,7 +84,6 @@ class Dataset:
         self.stored = episodes if isinstance(episodes, EpisodeFile) else None
         self.file = self.stored.on_disk if self.stored else None
         self._has_own_data = data is not None
-        self._warned_of_degrees = False
         self._checks_graphs = True
         self._checked: WeakSet[Scan] = WeakSet()
         self._index: Sequence[Episode] | None = None
@@ -93,6 +91,9 @@ class Dataset:
             self.meta, data = episodes.provenance.to_meta(), data or episodes.data
         elif isinstance(episodes, Iterator | Collection) or not isinstance(episodes, Iterable):
             episodes = _listed(episodes)
+            for episode in episodes:
+                if problem := problem_with(episode):
+                    raise self.error(episode, problem)
             self.meta = _provenance_of(episodes).to_meta()
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
@@ -183,6 +184,14 @@ class Dataset:
             return self
         return dataset
 
+    def paths_only(self) -> "Dataset":
+        """The same paths, for work that reads no words, so that any key may hold those."""
+        dataset = copy(self)
+        if isinstance(self._episodes, EpisodeFile):
+            dataset._episodes = replace(self._episodes, doubts_text=False)
+            return dataset
+        return self
+
     def text_for_text(
         self, change: Callable[["Dataset"], Iterator[Episode]], name: str, meta: dict[str, Any]
     ) -> "Dataset":
@@ -272,9 +281,8 @@ class Dataset:
                 raise self.no_path(episode)
             if len(path) < len(episode.path):
                 episodes[at] = episode.without_turns_in_place()
-            if not self._warned_of_degrees and (problem := degrees_problem(episode.heading)):
-                self._warned_of_degrees = True
-                warn(str(self.error(episode, problem)))
+            if problem := problem_with(episode):
+                raise self.error(episode, problem)
         walks = Walks.of(scan, paths, [episode.heading for episode in episodes])
         if (walks.step_edge < 0).any():
             step = np.argmax(walks.step_edge < 0)

@@ -9,6 +9,9 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
+from pathgen.limits import MAX_PATH_VIEWPOINTS, MAX_TEXT_CHARACTERS
+from pathgen.world.headings import degrees_problem
+
 if TYPE_CHECKING:
     from pathgen.datasets.provenance import Provenance
     from pathgen.world.data import Data
@@ -150,6 +153,22 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         """A copy with other instructions, and nothing that spoke of the old ones."""
         bare = self.without({*DERIVED_FROM_WORDS, PER_INSTRUCTION, "instr_ids", "language"})
         return msgspec.structs.replace(bare, instructions=instructions)
+
+
+def problem_with(episode: Episode) -> str | None:
+    """Why no command takes it, and the remedy."""
+    if len(episode.path) > MAX_PATH_VIEWPOINTS:
+        return (
+            f"its path has {len(episode.path):,} viewpoints, and the limit is "
+            f"{MAX_PATH_VIEWPOINTS:,}. Split it."
+        )
+    for text in episode.instructions:
+        if len(text) > MAX_TEXT_CHARACTERS:
+            return (
+                f"an instruction has {len(text):,} characters, and the limit is "
+                f"{MAX_TEXT_CHARACTERS:,}. Shorten it."
+            )
+    return degrees_problem(episode.heading)
 
 
 def _restored(fields: dict[str, Any], origin: Origin | None) -> Episode:

@@ -6,7 +6,7 @@ from itertools import chain
 from pathlib import Path
 
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.records import Placed, read_records
+from pathgen.datasets.records import Placed, known_as, read_records
 from pathgen.datasets.shapes import singles
 from pathgen.datasets.shapes.keyed import Keyed
 from pathgen.datasets.shapes.r2r import episode_at
@@ -21,6 +21,8 @@ from pathgen.world.matching import MAX_METRES_OFF
 # The first that fits is taken.
 SHAPES = VlnCe, Keyed, ReverieTest, Shape
 SHOWN = 5
+# A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
+MOST_UNMATCHED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,7 @@ class EpisodeFile:
     Attributes:
         text: The key that holds the words, if the user chose one.
         words_only: Whether a record may lack its scan, path and heading.
+        doubts_text: Whether a record is refused if its words may be under another key.
         subsets: Each has a byte for each instruction left by those before it: 1 if it stays.
         held: The objects of a pipe, which can be read only once.
     """
@@ -38,6 +41,7 @@ class EpisodeFile:
     data: Data
     text: str | None = None
     words_only: bool = False
+    doubts_text: bool = True
     subsets: tuple[bytes, ...] = ()
     held: list[Placed] | None = None
 
@@ -81,30 +85,48 @@ class EpisodeFile:
         """Each record's episode, and whether it is a record of one instruction."""
         shape, entries = self.open()
         count, unmatched = 0, []
+        first_by_text: dict[bool, Entry] = {}
         for count, entry in enumerate(entries, start=1):
             try:
                 record = shape.as_r2r(entry)
             except Unmatched as known:
-                (record,) = known.args
+                record = known.record
                 if not self.words_only:
                     self._require_graph(entry, record["scan"])
-                    unmatched.append(record["instr_id"])
+                    unmatched.append(known)
                     continue
-            if count == 1 and not self.text:
-                self._warn_of_unread_texts(shape, entry)
             episode = episode_at(self.path, entry.place, record, self.words_only)
+            if self.doubts_text and not self.text:
+                self._check_text(shape, entry, first_by_text)
             yield episode, singles.is_single(record)
         if unmatched:
             self._report(unmatched, count)
 
-    def _warn_of_unread_texts(self, shape: Shape, entry: Entry) -> None:
-        if unread := shape.unread_keys(entry.record):
-            read = shape.text_key(entry.record)
-            warn(
-                f"{self.path} has texts in `{'` and `'.join(unread)}`, but "
-                + (f"only its `{read}` are read" if read else "none are read")
-                + f". Choose with --text, as in --text {unread[0]}."
+    def _check_text(self, shape: Shape, entry: Entry, first_by_text: dict[bool, Entry]) -> None:
+        """`first_by_text` keeps the first record that has words, and the first that has none."""
+        read, unread = shape.text_key(entry.record), shape.unread_keys(entry.record)
+        first_by_text.setdefault(bool(read), entry)
+        if len(first_by_text) > 1:
+            lacking, having = first_by_text[False], first_by_text[True]
+            others = shape.unread_keys(lacking.record)
+            raise PathgenError(
+                f"{self._place(lacking)} has no `{shape.text_key(having.record)}`, as "
+                f"{having.place} has. "
+                + (
+                    f"Rename its `{others[0]}`."
+                    if others
+                    else "Add that key, or remove the record."
+                )
             )
+        if unread:
+            keys = "` and in `".join(filter(None, [read, *unread]))
+            raise PathgenError(
+                f"{self._place(entry)} has text in `{keys}`. Say which key holds the instructions, "
+                f"as in --text {unread[0]}."
+            )
+
+    def _place(self, entry: Entry) -> str:
+        return f"{self.path}, {entry.place}{known_as(entry.record)}"
 
     def _require_graph(self, entry: Entry, scan: str) -> None:
         try:
@@ -112,14 +134,22 @@ class EpisodeFile:
         except PathgenError as error:
             raise PathgenError(f"{self.path}, {entry.place}: {error}") from None
 
-    def _report(self, unmatched: list[str], count: int) -> None:
+    def _report(self, unmatched: list[Unmatched], count: int) -> None:
+        shown = ", ".join(own.record["instr_id"] for own in unmatched[:SHOWN])
         problem = (
             f"{len(unmatched):,} of the {count:,} episodes of {self.path} have a reference path "
             f"that no walk along the graph follows within {MAX_METRES_OFF:g} m: episode_id "
-            f"{', '.join(unmatched[:SHOWN])}{' and more' * (len(unmatched) > SHOWN)}."
+            f"{shown}{' and more' * (len(unmatched) > SHOWN)}."
         )
-        if len(unmatched) == count:
-            raise PathgenError(f"{problem} Give the graphs that they were made on, with --scans.")
+        if len(unmatched) > MOST_UNMATCHED_SHARE * count:
+            if 2 * sum(own.has_z_up for own in unmatched) > len(unmatched):
+                raise PathgenError(
+                    f"{problem} They fit with z up, but VLN-CE's files are in Habitat's frame, "
+                    "with y up. Write each position (x, y, z) as (x, z, -y)."
+                )
+            raise PathgenError(
+                f"{problem} Remove them, or give --scans the graphs that they were made on."
+            )
         warn(f"{problem} They are left out. `ablate` and `audit --keep` still write them.")
 
 

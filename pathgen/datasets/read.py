@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
@@ -86,8 +87,10 @@ def _open(source: StrPath, data: Data, text: str | None) -> Dataset:
             f"{source} is neither a file nor a split. "
             f"Give an episode file, or one of {', '.join([*SPLITS, DEMO])}."
         )
-    dataset = Dataset(EpisodeFile.at(source, data, text), data, str(source))
-    dataset.meta = read_meta(source)
+    file, meta = EpisodeFile.at(source, data, text), read_meta(source)
+    # Where pathgen wrote the words, it is known which key holds them.
+    dataset = Dataset(replace(file, doubts_text="style" not in meta), data, str(source))
+    dataset.meta = meta
     return dataset
 
 

@@ -6,6 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import count, islice
 from types import SimpleNamespace
 from typing import Any, BinaryIO
@@ -14,6 +15,7 @@ import msgspec
 
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, decode, is_gzip, is_json_lines, read_text, reading
+from pathgen.limits import MAX_RECORD_BYTES, Nesting, check_nesting, too_large
 
 # A smaller array is read whole, which spares importing ijson. R2R's train split has 4 MB.
 STREAMED_BYTES = 8_000_000
@@ -36,27 +38,34 @@ def read_records(path: StrPath, is_results: bool = False) -> Iterator[Placed]:
     for a measure that they lack.
     """
     if is_json_lines(path):
-        return _lines(path)
+        return _lines(path, is_results)
     size = os.path.getsize(path) if os.path.isfile(path) else 0
     large = size * (GZIP_RATIO if is_gzip(path) else 1) > STREAMED_BYTES
     return _streamed(path, is_results) if large else _whole(path, is_results)
 
 
-def _lines(path: StrPath) -> Iterator[Placed]:
+def _lines(path: StrPath, is_results: bool) -> Iterator[Placed]:
     with reading(path) as stream:
-        for number, line in enumerate(stream, start=1):
+        lines = iter(partial(stream.readline, MAX_RECORD_BYTES + 1), "")
+        for number, line in enumerate(lines, start=1):
             if line.lstrip().startswith("["):
                 raise PathgenError(f"{path}, line {number} is an array. End the name in .json.")
             if line.strip() == "{":
                 raise _pretty_printed(path)
+            if len(line) > MAX_RECORD_BYTES:
+                raise too_large(f"{path}, line {number}")
             if not line.isspace():
+                check_nesting(line, f"{path}, line {number}")
+                line = _NO_NUMBER.sub("null", line) if is_results else line
                 yield _decoded(path, f"line {number}", line)
 
 
 def _whole(path: StrPath, is_results: bool) -> Iterator[Placed]:
     text = read_text(path)
+    check_nesting(text, path)
+    if is_results and ("NaN" in text or "Infinity" in text):
+        text = _NO_NUMBER.sub("null", text)
     if text.lstrip().startswith("{"):
-        text = _NO_NUMBER.sub("null", text) if is_results else text
         if re.search(r"}[ \t]*\n\s*{", text):
             if not text.lstrip().split("\n", 1)[0].rstrip().endswith("}"):
                 raise _pretty_printed(path)
@@ -118,15 +127,21 @@ def known_as(record: object) -> str:
 def _streamed(path: StrPath, is_results: bool) -> Iterator[Placed]:
     import ijson
 
-    done = 0
+    done, unfinished, nesting = 0, 0, Nesting(path)
+
+    def read(size: int) -> bytes:
+        nonlocal unfinished
+        if (unfinished := unfinished + size) > MAX_RECORD_BYTES:
+            raise too_large(f"{path}, record {done + 1}")
+        return nesting.checked(stream.read(size).encode())
+
     with reading(path) as stream, suppress(ijson.JSONError):
         if stream.read(1024).lstrip().startswith("["):
             stream.seek(0)
-            as_bytes = SimpleNamespace(read=lambda size: stream.read(size).encode())
-            for record in ijson.items(as_bytes, "item", use_float=True):
+            for record in ijson.items(SimpleNamespace(read=read), "item", use_float=True):
                 if not isinstance(record, dict):
                     break
-                done += 1
+                done, unfinished = done + 1, 0
                 yield f"record {done}", record
             else:
                 return

@@ -11,8 +11,8 @@ from pathgen.datasets.provenance import encode_meta, meta_path
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode, write_encoded
 from pathgen.datasets.shapes import r2r
-from pathgen.errors import warn
-from pathgen.files import StrPath, is_json_lines, is_stream, writing
+from pathgen.errors import PathgenError, warn
+from pathgen.files import StrPath, check_ending, is_json_lines, is_stream, writing
 
 Progress = Callable[[int], None]
 
@@ -51,14 +51,14 @@ def write(episodes: Source, out: StrPath, *, progress: Progress | None = None) -
         return dataset.meta | dataset.provenance.with_terms(dataset.data, scans).to_meta()
 
     if dataset.provenance.parts:
-        _warn_of_shared_ids(dataset)
+        _refuse_shared_ids(dataset)
     write_with_meta(out, chunks(), meta)
     if not written:
         warn(f"{dataset.name} gave no episode, so {out} is empty.")
     return written
 
 
-def _warn_of_shared_ids(dataset: Dataset) -> None:
+def _refuse_shared_ids(dataset: Dataset) -> None:
     """A file tells its parts apart by their ids alone."""
     provenance = dataset.provenance
     for episode in dataset:
@@ -66,11 +66,10 @@ def _warn_of_shared_ids(dataset: Dataset) -> None:
         if any(
             part.made.of_words != own and part.has(episode.path_id) for part in provenance.parts
         ):
-            warn(
+            raise PathgenError(
                 f"Episodes of different styles or labels share path_id {episode.path_id}, so the "
                 "file cannot say which is which. Use pathgen.export with renumber=True."
             )
-            return
 
 
 def write_with_meta(
@@ -90,6 +89,7 @@ def write_with_meta(
         with writing(out) as stream:
             layout(stream, chunks)
     else:
+        check_ending(out)
         # Nested, so that neither old file is replaced before both new ones are on disk.
         with writing(meta_path(out)) as beside, writing(out) as stream:
             layout(stream, chunks)

@@ -66,6 +66,12 @@ def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> It
         names, known = list(map(_column, header)), (*needed, *optional)
         if twice := [name for name in known if names.count(name) > 1]:
             raise PathgenError(f"{file} has two columns of {twice[0]}. Remove one.")
+        if "meters" in optional and "meters" not in names:
+            # Without its distance, an object would be taken for near.
+            for heading in filter(re.compile(r"dist|range", re.IGNORECASE).match, header):
+                raise PathgenError(
+                    f"{file} has a column {heading}. Give it in metres, as `meters`."
+                )
         places = {name: names.index(name) for name in known if name in names}
         unread = {at for at, name in enumerate(names) if name and name not in known}
         reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)

@@ -15,7 +15,7 @@ from pathgen.files import StrPath
 from pathgen.labels import Sight
 from pathgen.overwrites import protect
 from pathgen.world import demo
-from pathgen.world.graph_files import graph_files_in, read_scan, scan_name
+from pathgen.world.graph_files import graph_files_in, read_scan, scan_name, up_axis
 from pathgen.world.labelling import (
     Objects,
     Rooms,
@@ -26,7 +26,7 @@ from pathgen.world.labelling import (
     plain_id,
     warn_of_unknown_scans,
 )
-from pathgen.world.plausibility import warn_if_implausible
+from pathgen.world.plausibility import METRES_IN, UP_AXES, check_units, check_up, converted
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
@@ -70,6 +70,10 @@ class Data:
             the formats, and `pathgen sample --help` lists them.
         objects: A file or a folder that says which objects are seen from each viewpoint, in place
             of REVERIE's or the demo's.
+        units: Those of the positions in `scans`: "m", "cm", "mm", "in" or "ft". The default is
+            metres, and then a graph that looks otherwise is refused.
+        up: The axis of `scans` that points up: "z", or "y" as in Habitat. The default is that of
+            the file's format, and then a graph that looks otherwise is refused.
 
     Examples:
         >>> hall = pathgen.Scan("hall", ["a", "b"], [(0, 0, 0), (0, 2, 0)], [(0, 1)])
@@ -86,7 +90,15 @@ class Data:
         *,
         rooms: StrPath | None = None,
         objects: StrPath | None = None,
+        units: str | None = None,
+        up: str | None = None,
     ) -> None:
+        for flag, value, known in ("--units", units, METRES_IN), ("--up", up, UP_AXES):
+            if value is not None and value not in known:
+                raise PathgenError(f"{flag} is {value!r}. Give one of {', '.join(known)}.")
+            if value is not None and scans is None:
+                raise PathgenError(f"{flag} describes the graphs of --scans. Give those with it.")
+        self.units, self.up = units, up
         if folder is not None:
             self.origin, self._folder = "--data", os.fspath(folder)
         elif os.environ.get("PATHGEN_DATA"):
@@ -169,7 +181,6 @@ class Data:
         """
         if name not in self._cache:
             self._cache[name] = self._labelled(self._load(name))
-            warn_if_implausible(self._cache[name])
             self._viewpoints += len(self._cache[name])
             while self._viewpoints > CACHED_VIEWPOINTS:
                 self._viewpoints -= len(self._cache.pop(next(iter(self._cache))))
@@ -239,16 +250,28 @@ class Data:
 
     def _load(self, name: str) -> Scan:
         if name in self.own_scans:
-            own = self.own_scans[name]
-            return own if isinstance(own, Scan) else read_scan(name, own, is_matterport=False)
+            return self._in_frame(name, self.own_scans[name], self.units, self.up)
         if demo.is_demo(name):
             return demo.house(name)
         if name in self.graph_files:
-            return read_scan(name, self.graph_files[name], is_matterport=True)
+            return self._in_frame(name, self.graph_files[name], None, None)
         places = f"--scans or {self._searched}" if self.own_scans else self._searched
         raise PathgenError(
             f"There is no graph of scan {name} in {places}. {GET_DATA} Other houses need --scans."
         )
+
+    def _in_frame(self, name: str, graph: Scan | Path, units: str | None, up: str | None) -> Scan:
+        """In metres with z up. What the user has not stated is checked."""
+        if isinstance(graph, Scan):
+            scan, read_as_up = graph, "z"
+        else:
+            scan, read_as_up = read_scan(name, graph, name not in self.own_scans), up_axis(graph)
+        scan = converted(scan, units, up, read_as_up)
+        if units is None:
+            check_units(scan)
+        if up is None:
+            check_up(scan, read_as_up)
+        return scan
 
     @property
     def _searched(self) -> str:

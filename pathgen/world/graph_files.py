@@ -60,9 +60,14 @@ def graph_files_in(folder: Path) -> dict[str, Path]:
     return files
 
 
+def up_axis(path: Path) -> str:
+    """That of the file's format."""
+    return "z" if "_connectivity.json" in path.name.lower() else "y"
+
+
 def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
     protect(path)
-    if "_connectivity.json" in path.name.lower():
+    if up_axis(path) == "z":
         return _read_connectivity(name, path, is_matterport)
     graph: _HabitatGraph = read_json(path, _HabitatGraph)
     node_of = {viewpoint: node for node, viewpoint in enumerate(graph.nodes)}

@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 import msgspec
 
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted, warn
 from pathgen.files import StrPath, read_text
 from pathgen.labels import (
     ROOM_KINDS,
@@ -77,11 +77,11 @@ def own_rooms(path: StrPath) -> Rooms:
         if len(known) > 1:
             conflicts.append(f"{viewpoint} of {scan} is {' and '.join(known)}")
     if not found:
-        warn(f"--rooms {path} holds no label.")
+        raise PathgenError(f"--rooms {path} holds no label. Give a file that has some.")
     if conflicts:
         warn(
-            f"{path} gives {len(conflicts):,} viewpoints conflicting labels, and they are left "
-            f"without one: {'; '.join(conflicts[:3])}."
+            f"{path} gives {counted(len(conflicts), 'viewpoint')} conflicting labels, so no room is "
+            f"named there: {'; '.join(conflicts[:3])}."
         )
     return dict(labels)
 
@@ -99,7 +99,7 @@ def merged_rooms(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) ->
     if changed:
         first = changed[0]
         warn(
-            f"--rooms overrules other labels for {len(changed):,} viewpoints of {scan.name}: "
+            f"--rooms overrules other labels for {counted(len(changed), 'viewpoint')} of {scan.name}: "
             f"{first} is {own[first]}, not {usual[first]}."
         )
     return [own.get(viewpoint, usual[viewpoint]) for viewpoint in map(plain_id, scan.viewpoints)]
@@ -108,6 +108,11 @@ def merged_rooms(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) ->
 def warn_of_unknown_scans(flag: str, counts: Mapping[str, int], has: Callable[[str], bool]) -> None:
     """`counts` are of the labels of each scan."""
     unknown = [name for name in counts if not (has(name) or has(normalize("NFD", name)))]
+    if unknown and len(unknown) == len(counts):
+        raise PathgenError(
+            f"{flag} labels only scans that have no graph, such as {unknown[0]!r}. Check the "
+            "names, or give --scans."
+        )
     if unknown:
         warn(
             f"{flag} has {_labels(sum(counts[name] for name in unknown))} for scans that have no "
@@ -119,6 +124,11 @@ def _warn_of_unknown_viewpoints(flag: str, counts: Mapping[str, int], scan: Scan
     known = set(map(plain_id, (*scan.viewpoints, *scan.not_included)))
     if unknown := [viewpoint for viewpoint in counts if viewpoint not in known]:
         like = f" Its own ids are like {scan.viewpoints[0]!r}." if len(scan) else ""
+        if len(unknown) == len(counts):
+            raise PathgenError(
+                f"{flag} labels only viewpoints that scan {scan.name} lacks, such as "
+                f"{unknown[0]!r}.{like} Correct the ids."
+            )
         warn(
             f"{flag} has {_labels(sum(counts[name] for name in unknown))} for viewpoints that scan "
             f"{scan.name} lacks, such as {unknown[0]!r}. These are not used.{like}"
@@ -126,7 +136,7 @@ def _warn_of_unknown_viewpoints(flag: str, counts: Mapping[str, int], scan: Scan
 
 
 def _labels(count: int) -> str:
-    return f"{count:,} label{'' if count == 1 else 's'}"
+    return counted(count, "label")
 
 
 class Objects:
@@ -160,7 +170,7 @@ class Objects:
             for scan, count in getattr(locator, "counts", {}).items():
                 self.counts[plain_id(scan)] += count
         if not (self.counts or nameless or self._locators):
-            warn(f"--objects {path} holds no label.")
+            raise PathgenError(f"--objects {path} holds no label. Give a file that has some.")
 
     def of(self, scan: Scan) -> list[list[Sight]]:
         """The sights of each node."""

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pathgen.datasets.episode import NO_PATH, PER_INSTRUCTION, Episode
+from pathgen.datasets.episode import NO_PATH, PER_INSTRUCTION, Episode, problem_with
 from pathgen.datasets.records import known_as
 from pathgen.datasets.shapes.singles import as_episode_record, is_single
 from pathgen.errors import PathgenError
@@ -74,11 +74,14 @@ def episode_at(
         if words_only and has_words:
             absent = _ABSENT | {"path_id": place.replace(" ", "-")}
             own = own | {key: value for key, value in absent.items() if own.get(key) in (None, [])}
-        return episode_of(own)
+        episode = episode_of(own)
     except msgspec.ValidationError as error:
         refuse_other_datasets(path, record)
         remedy = "Add it" if "missing required" in str(error) else "Correct that field"
         raise PathgenError(f"{path}, {place}{known_as(record)}: {error}. {remedy}.") from None
+    if problem := problem_with(episode):
+        raise PathgenError(f"{path}, {place}{known_as(record)}: {problem}")
+    return episode
 
 
 def refuse_other_files(path: StrPath, record: dict[str, Any]) -> None:
@@ -86,6 +89,19 @@ def refuse_other_files(path: StrPath, record: dict[str, Any]) -> None:
     for keys, kind in _OTHER_FILES.items():
         if not record.keys().isdisjoint(keys):
             raise PathgenError(f"{path} looks like {kind}.")
+    if record and all(map(_is_set_of_records, record.values())):
+        names = list(record)
+        raise PathgenError(
+            f"{path} holds sets of episodes by name, such as a model's or a split's: "
+            f"{', '.join(names[:5])}. Give one set, as `jq '.[\"{names[0]}\"]' FILE > ONE.json` "
+            "writes it."
+        )
+
+
+def _is_set_of_records(value: object) -> bool:
+    records = value.values() if isinstance(value, dict) else value if type(value) is list else ()
+    first = next(iter(records), None)
+    return isinstance(first, dict) and not {"path", "instruction", "instructions"}.isdisjoint(first)
 
 
 def refuse_other_datasets(path: StrPath, record: dict[str, Any]) -> None:

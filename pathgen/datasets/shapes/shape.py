@@ -13,6 +13,10 @@ from pathgen.files import StrPath, is_json_lines, is_stream
 from pathgen.world.data import Data
 
 _ONE_AN_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_ids", PER_INSTRUCTION}
+_NO_OTHER_TEXT = DERIVED_FROM_WORDS | {
+    *("path_id", "scan", "path", "heading", "distance", "instr_id"),
+    *("unread_instruction", "unread_instructions"),  # What --text has already passed over.
+}
 
 
 class Entry(NamedTuple):
@@ -24,7 +28,10 @@ class Entry(NamedTuple):
 
 
 class Unmatched(Exception):
-    """A record is sound, but its path is on no graph here. It holds the rest of the record."""
+    """A record is sound, but its path is on no graph here."""
+
+    def __init__(self, record: Record, has_z_up: bool = False) -> None:
+        self.record, self.has_z_up = record, has_z_up
 
 
 class Shape:
@@ -70,11 +77,11 @@ class Shape:
 
     def unread_keys(self, record: Record) -> list[str]:
         """Other keys that seem to hold instructions."""
-        known = {self.text_key(record), *DERIVED_FROM_WORDS}
+        read = self.text_key(record)
         return [
             key
             for key, value in self.words(record).items()
-            if key not in known and _is_prose(key, value)
+            if key != read and key not in _NO_OTHER_TEXT and _is_prose(key, value)
         ]
 
     def as_r2r(self, entry: Entry) -> Record:
@@ -142,4 +149,6 @@ class Shape:
 def _is_prose(key: str, value: object) -> bool:
     """Two words will do under a key that speaks of instructions. A room's name may have three."""
     text = value[0] if value and type(value) is list else value
-    return isinstance(text, str) and len(text.split()) >= (2 if "instr" in key.lower() else 4)
+    return isinstance(text, str) and len(text.split(maxsplit=4)) >= (
+        2 if "instr" in key.lower() else 4
+    )

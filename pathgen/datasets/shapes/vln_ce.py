@@ -14,6 +14,7 @@ from pathgen.datasets.records import WHOLE_FILE, Placed, Record, known_as, write
 from pathgen.datasets.shapes.shape import Entry, Shape, Unmatched
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.limits import MAX_PATH_VIEWPOINTS
 from pathgen.world.data import Data
 from pathgen.world.geometry import from_habitat
 from pathgen.world.matching import MAX_METRES_OFF, path_through
@@ -81,12 +82,18 @@ class VlnCe(Shape):
             record["geodesic_distance"] = episode.info.geodesic_distance
         # The test split has only the start.
         if points := episode.reference_path or tuple(filter(None, [episode.start_position])):
+            if len(points) > MAX_PATH_VIEWPOINTS:
+                raise PathgenError(
+                    f"{self.path}, {entry.place}: its reference path has {len(points):,} points, "
+                    f"and the limit is {MAX_PATH_VIEWPOINTS:,}. Split it."
+                )
             record["reference_path"] = list(map(list, points))
             if not self.data.has(record["scan"]):
                 raise Unmatched(record)
             scan = self.data.scan(record["scan"])
             if not (nodes := _nodes(scan, points)):
-                raise Unmatched(record)
+                as_if_z_up = tuple((x, z, -y) for x, y, z in points)
+                raise Unmatched(record, has_z_up=bool(_nodes(scan, as_if_z_up)))
             record["path"] = [scan.viewpoints[node] for node in nodes]
             record["distance"] = round(scan.length_of(nodes), 2)
         return record
