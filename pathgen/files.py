@@ -41,8 +41,8 @@ def check_ending(path: StrPath, endings: tuple[str, ...] = RECORD_ENDINGS) -> No
     ending = Path(str(path).lower().removesuffix(".gz")).suffix
     if ending and ending not in endings and not is_stream(path):
         raise PathgenError(
-            f"Cannot write {path} as {ending}. End its name in {' or '.join(endings)}, with .gz "
-            "after that to compress it."
+            f"Cannot write {path} as {ending}. End its name in one of {', '.join(endings)}. "
+            "Add .gz to compress it."
         )
 
 

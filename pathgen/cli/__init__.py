@@ -77,7 +77,7 @@ def main() -> None:
     if sys.stdout is None:
         _fail("Standard output is closed. Send it to a file, or to /dev/null.")
     # Buffered whatever PYTHONUNBUFFERED says, since only then is a write that stops short an error.
-    sys.stdout = open(1, "w", encoding=sys.stdout.encoding, errors=sys.stdout.errors, closefd=False)  # noqa: SIM115
+    sys.stdout = os.fdopen(1, "w", -1, sys.stdout.encoding, sys.stdout.errors, closefd=False)
     try:
         cli(prog_name="pathgen")
     except OSError as error:

@@ -186,11 +186,11 @@ class Dataset:
 
     def paths_only(self) -> "Dataset":
         """The same paths, for work that reads no words, so that any key may hold those."""
+        if not isinstance(self._episodes, EpisodeFile):
+            return self
         dataset = copy(self)
-        if isinstance(self._episodes, EpisodeFile):
-            dataset._episodes = replace(self._episodes, doubts_text=False)
-            return dataset
-        return self
+        dataset._episodes = replace(self._episodes, doubts_text=False)
+        return dataset
 
     def text_for_text(
         self, change: Callable[["Dataset"], Iterator[Episode]], name: str, meta: dict[str, Any]

@@ -86,7 +86,8 @@ class EpisodeFile:
         shape, entries = self.open()
         count, unmatched = 0, []
         first_by_text: dict[bool, Entry] = {}
-        for count, entry in enumerate(entries, start=1):
+        for entry in entries:
+            count += 1
             try:
                 record = shape.as_r2r(entry)
             except Unmatched as known:

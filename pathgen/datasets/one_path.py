@@ -9,6 +9,7 @@ from pathgen.datasets.results.outcomes import steps_of
 from pathgen.errors import PathgenError
 from pathgen.world.data import DataLike, as_data
 from pathgen.world.headings import degrees_problem
+from pathgen.world.plausibility import check_units, check_up
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -28,6 +29,9 @@ def walk_of(path: Iterable[Any], scan: Scan | str, heading: float | None, data: 
     if problem := degrees_problem(heading):
         raise PathgenError(f"The path: {problem}")
     house = as_data(data).scan(scan) if isinstance(scan, str) else scan
+    if not house.frame_is_checked:
+        check_units(house)
+        check_up(house, "z")
     for viewpoint in viewpoints:
         if viewpoint not in house.node_of:
             raise PathgenError(f"Scan {house.name} has no viewpoint {viewpoint}. Correct the path.")

@@ -16,7 +16,6 @@ from pathgen.files import StrPath
 from pathgen.sampling.wording import Chunk, Generated, Tally, Wording
 from pathgen.styles.loader import load_style
 from pathgen.world.data import DataLike
-from pathgen.world.headings import degrees_problem
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -52,7 +51,7 @@ def describe(
         >>> pathgen.verify(described).true
         1.0
     """
-    dataset = read(source).on_any_graph()
+    dataset = read(source).paths_only().on_any_graph()
     wording = Wording(load_style(style), instructions, unique)
     provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset), as_published)
     options = {"source": dataset.name, "seed": seed, **wording.options}
@@ -62,9 +61,6 @@ def describe(
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         checksum = Checksum(dataset.data)
         for chunk in dataset.map_chunks(list):
-            for episode in chunk:
-                if problem := degrees_problem(episode.heading):
-                    raise dataset.error(episode, problem)
             groups = dataset.by_scan(chunk)
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)

@@ -74,7 +74,7 @@ class Env:
         self._users: dict[str, list[tuple[str, Walks]]] = defaultdict(list)
         datasets = read_all(exclude, data)
         for dataset in datasets:
-            self._exclude(dataset)
+            self._exclude(dataset.paths_only())
         names = [dataset.name for dataset in datasets]
         self.options = {"exclude": names, "exclude_reversed": exclude_reversed}
         if exclude_ends:

@@ -12,7 +12,7 @@ from pathgen.datasets.dataset import Dataset, find
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, writing
+from pathgen.files import StrPath, check_ending, writing
 from pathgen.seeding import key_of
 from pathgen.viz.attempts import Agents, agents_of, attempts_of
 from pathgen.viz.content import content_of
@@ -79,6 +79,7 @@ def view(
         "open": None if id is None else scenes[episodes.index(opening)].readings[index].id,
         "terms": source.provenance.with_terms(source.data, scans).terms,
     }
+    check_ending(out, (".html", ".htm"))
     with writing(out) as stream:
         stream.write(_page(content).encode())
     return len(episodes)

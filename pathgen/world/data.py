@@ -19,12 +19,12 @@ from pathgen.world.graph_files import graph_files_in, read_scan, scan_name, up_a
 from pathgen.world.labelling import (
     Objects,
     Rooms,
+    check_scan_names,
     downloaded_regions,
     downloaded_rooms,
     merged_rooms,
     own_rooms,
     plain_id,
-    warn_of_unknown_scans,
 )
 from pathgen.world.plausibility import METRES_IN, UP_AXES, check_units, check_up, converted
 from pathgen.world.scan import Scan
@@ -204,8 +204,8 @@ class Data:
         self._own_rooms = {} if rooms is None else own_rooms(rooms)
         self._objects = None if objects is None else Objects(objects)
         counts = {name: len(labels) for name, labels in self._own_rooms.items()}
-        warn_of_unknown_scans("--rooms", counts, self.has)
-        warn_of_unknown_scans("--objects", self._objects.counts if self._objects else {}, self.has)
+        check_scan_names("--rooms", counts, self.has)
+        check_scan_names("--objects", self._objects.counts if self._objects else {}, self.has)
         self._relabelled: dict[object, Data] = {}
         self._cache: dict[str, Scan] = {}
         self._in_use: dict[str, Scan] = {}
@@ -271,6 +271,7 @@ class Data:
             check_units(scan)
         if up is None:
             check_up(scan, read_as_up)
+        scan.frame_is_checked = True
         return scan
 
     @property

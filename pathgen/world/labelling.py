@@ -80,8 +80,8 @@ def own_rooms(path: StrPath) -> Rooms:
         raise PathgenError(f"--rooms {path} holds no label. Give a file that has some.")
     if conflicts:
         warn(
-            f"{path} gives {counted(len(conflicts), 'viewpoint')} conflicting labels, so no room is "
-            f"named there: {'; '.join(conflicts[:3])}."
+            f"{path} gives {counted(len(conflicts), 'viewpoint')} conflicting labels, so no "
+            f"room is named there: {'; '.join(conflicts[:3])}."
         )
     return dict(labels)
 
@@ -90,7 +90,7 @@ def merged_rooms(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) ->
     """Each viewpoint's label. The user's own go before the graph's and the downloaded ones."""
     kinds = scan.rooms or [downloaded.get(viewpoint, UNKNOWN) for viewpoint in scan.viewpoints]
     usual = dict(zip(map(plain_id, scan.viewpoints), kinds, strict=True))
-    _warn_of_unknown_viewpoints("--rooms", dict.fromkeys(own, 1), scan)
+    _check_viewpoints("--rooms", dict.fromkeys(own, 1), scan)
     changed = [
         viewpoint
         for viewpoint, kind in usual.items()
@@ -99,13 +99,13 @@ def merged_rooms(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) ->
     if changed:
         first = changed[0]
         warn(
-            f"--rooms overrules other labels for {counted(len(changed), 'viewpoint')} of {scan.name}: "
-            f"{first} is {own[first]}, not {usual[first]}."
+            f"--rooms overrules other labels for {counted(len(changed), 'viewpoint')} of "
+            f"{scan.name}: {first} is {own[first]}, not {usual[first]}."
         )
     return [own.get(viewpoint, usual[viewpoint]) for viewpoint in map(plain_id, scan.viewpoints)]
 
 
-def warn_of_unknown_scans(flag: str, counts: Mapping[str, int], has: Callable[[str], bool]) -> None:
+def check_scan_names(flag: str, counts: Mapping[str, int], has: Callable[[str], bool]) -> None:
     """`counts` are of the labels of each scan."""
     unknown = [name for name in counts if not (has(name) or has(normalize("NFD", name)))]
     if unknown and len(unknown) == len(counts):
@@ -120,7 +120,7 @@ def warn_of_unknown_scans(flag: str, counts: Mapping[str, int], has: Callable[[s
         )
 
 
-def _warn_of_unknown_viewpoints(flag: str, counts: Mapping[str, int], scan: Scan) -> None:
+def _check_viewpoints(flag: str, counts: Mapping[str, int], scan: Scan) -> None:
     known = set(map(plain_id, (*scan.viewpoints, *scan.not_included)))
     if unknown := [viewpoint for viewpoint in counts if viewpoint not in known]:
         like = f" Its own ids are like {scan.viewpoints[0]!r}." if len(scan) else ""
@@ -182,5 +182,5 @@ class Objects:
                 named = (sight._replace(name=plain_label(sight.name)) for sight in sights)
                 found[plain_id(viewpoint)].update(sight for sight in named if sight.name)
                 counts[plain_id(viewpoint)] += len(sights) or 1
-        _warn_of_unknown_viewpoints("--objects", counts, scan)
+        _check_viewpoints("--objects", counts, scan)
         return [sorted(found[plain_id(viewpoint)]) for viewpoint in scan.viewpoints]

@@ -87,6 +87,7 @@ class Scan:
             self.rooms = [plain_label(str(room)) for room in self.rooms]
         # Viewpoints that its file lists but leaves out. Label files still name them.
         self.not_included: list[str] = []
+        self.frame_is_checked = False  # Whether a Data has found it in metres, with z up.
 
         a, b = a[a != b], b[a != b]
         self._edge_keys = np.unique(np.concatenate([a * len(self) + b, b * len(self) + a]))

@@ -48,13 +48,13 @@ def test_head_gives_no_traceback():
         assert process.stderr.read() == ""
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 def test_a_signal_leaves_no_partial_file(number):
     Path("a.json").write_text("old")
     command = [*SAMPLE, "--n", "all", "--instructions", "100", "--out", "a.json"]
 
     def listen():
-        signal.signal(signal.SIGINT, signal.SIG_DFL)  # Background jobs start out ignoring it.
+        signal.signal(number, signal.SIG_DFL)  # Background jobs start out ignoring it.
 
     with subprocess.Popen(command, preexec_fn=listen, **PIPES) as process:
         while process.poll() is None and len(os.listdir()) < 3:
@@ -75,6 +75,24 @@ def test_a_full_disk_leaves_no_partial_file():
     assert result.returncode == 2
     assert "Cannot write R2R_pathgen_demo.json: File too large" in result.stderr
     assert not os.listdir()
+
+
+@pytest.mark.parametrize("words", [["--help"], ["--n", "20", "--out", "-"]])
+def test_output_that_is_cut_short_is_an_error(words):
+    def shrink_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
+
+    env = os.environ | {"PYTHONUNBUFFERED": "1", "PYTHONDONTWRITEBYTECODE": "1"}
+    with open("out", "w") as out:
+        how = PIPES | {"stdout": out}
+        result = subprocess.run([*SAMPLE, *words], preexec_fn=shrink_disk, env=env, **how)
+    assert result.returncode == 2
+    assert "File too large" in result.stderr and result.stderr.count("\n") == 1
+
+
+def test_a_closed_output_is_an_error():
+    result = subprocess.run(SAMPLE, preexec_fn=lambda: os.close(1), **PIPES)
+    assert (result.returncode, "output is closed" in result.stderr) == (2, True)
 
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.stem)

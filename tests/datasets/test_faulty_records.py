@@ -50,9 +50,37 @@ def test_radians_past_one_turn_are_no_degrees(heading):
     )
 
 
-def test_other_commands_warn_of_degrees():
-    with pytest.warns(UserWarning, match="path_id 1: the heading 90 looks like"):
-        pathgen.verify(pathgen.Episode(**GOOD | {"heading": 90.0}))
+@pytest.mark.parametrize("heading", [90.0, 450.5])
+def test_degrees_are_refused_in_memory(heading):
+    with pytest.raises(pathgen.PathgenError, match=f"path_id 1: the heading {heading:g} looks"):
+        pathgen.write(pathgen.Episode(**GOOD | {"heading": heading}), "-")
+
+
+@pytest.mark.parametrize("command", ["verify", "audit", "ablate --mask swap", "export --to r2r"])
+@pytest.mark.parametrize(
+    ("records", "cause"),
+    [
+        ([GOOD, GOOD | {"path_id": 2, "heading": 270}], "record 2 (path_id 2): the heading 270"),
+        ([GOOD, without("instructions", text=["Go."])], "record 2 (path_id 1) has no `instr"),
+        ([without("instructions"), GOOD], "record 1 (path_id 1) has no `instructions`"),
+        ([GOOD, GOOD | {"said": "Go to the red door."}], "in `instructions` and in `said`"),
+        ({"lana": {"1_0": GOOD}, "t5": [GOOD]}, "sets of episodes by name"),
+        ([GOOD | {"path": ["v000", "v001"] * 1001}], "2,002 viewpoints, and the limit is 2,000"),
+        ([GOOD | {"instructions": ["Go. " * 12_501]}], "the limit is 50,000"),
+    ],
+)
+def test_every_command_refuses_alike(run, command, records, cause):
+    Path("a.json").write_text(json.dumps(records))
+    result = run(*command.split(), "a.json")
+    assert (result.exit_code, cause in result.output) == (2, True), result.output
+    assert os.listdir() == ["a.json"]
+
+
+def test_work_on_paths_alone_needs_no_choice_of_text(run):
+    Path("a.json").write_text(json.dumps([GOOD | {"said": "Go to the red door."}]))
+    assert run("describe", "a.json", "--out", "b.json").exit_code == 0
+    assert run("verify", "b.json").exit_code == 0  # Its words are pathgen's own.
+    assert run("sample", "--env", "demo", "--n", 1, "--exclude", "a.json").exit_code == 0
 
 
 def test_turns_in_place_count_once():

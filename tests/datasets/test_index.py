@@ -19,7 +19,7 @@ def from_file(folder):
 KINDS = {
     "sample": lambda _: pathgen.sample("demo", 40, style="natural"),
     "shuffled": lambda _: pathgen.sample("demo", 40, shuffle=True),
-    "pairs": lambda _: pathgen.pairs("demo", 5),
+    "pairs": lambda _: pathgen.pairs("demo", 5, max_edges=5),
     "described": lambda _: pathgen.describe(pathgen.sample("demo", 9), style="precise"),
     "list": lambda _: pathgen.read(list(pathgen.sample("demo", 7, style="natural"))),
     "file": from_file,
@@ -64,8 +64,9 @@ def test_an_empty_file_has_no_length(tmp_path):
 def test_a_plain_data_loader(start):
     loaders = pytest.importorskip("torch.utils.data", reason="needs the extra `agents`")
     dataset = pathgen.ablate(pathgen.sample("demo", 160), "swap")
+    workers = 2 if start == "fork" else 1  # Each spawned one imports PyTorch anew.
     loader = loaders.DataLoader(
-        dataset, 16, shuffle=True, num_workers=2, multiprocessing_context=start
+        dataset, 16, shuffle=True, num_workers=workers, multiprocessing_context=start
     )
     batches = list(loader)
     found = sorted((own for batch in batches for own in batch), key=lambda own: own.path_id)

@@ -31,6 +31,8 @@ def project(run):
     Path("data/r2r").mkdir(parents=True)
     shutil.copy("a.json", "data/r2r/R2R_val_unseen.json")
     os.symlink("a.json", "link.json")
+    os.symlink("own.toml", "template.json")
+    os.symlink("rooms.csv", "rooms.json")
 
 
 @pytest.mark.parametrize(
@@ -39,14 +41,14 @@ def project(run):
         "ablate val_unseen --data data --mask swap --out data/r2r/R2R_val_unseen.json",
         "sample --n 2 --data data --out data/r2r/R2R_val_unseen.json",
         "sample --n 2 --out graphs/h.json",
-        "sample --n 2 --style own.toml --out own.toml",
+        "sample --n 2 --style own.toml --out template.json",
         "sample --n 2 --exclude a.json --out link.json",
-        "sample --n 2 --vocab own.toml --out own.toml",
-        "verify a.json --out rooms.csv",
+        "sample --n 2 --vocab own.toml --out template.json",
+        "verify a.json --out rooms.json",
         "verify a.json --out a.json.meta.json",
         "describe link.json --out a.json",
         "export a.json --to r2r --out ./a.json",
-        "counterfactuals a.json --out same.png --plot same.png",
+        "counterfactuals a.json --out same --plot same",
     ],
 )
 def test_no_output_replaces_an_input(run, project, command):
@@ -54,6 +56,37 @@ def test_no_output_replaces_an_input(run, project, command):
     result = run(*command.split(), "--scans", "graphs")
     assert (result.exit_code, "would be lost" in result.output) == (2, True)
     assert contents() == before
+
+
+@pytest.mark.parametrize("more", [[], ["--to", "fgr2r"]])
+def test_a_default_name_replaces_no_other_data(run, more):
+    sample = "sample", "--env", "demo", "--n", 2, *more
+    name = json.loads(run(*sample, "--json").stdout)["out"]
+    before = contents()
+    assert run(*sample).exit_code == 0  # The same data again.
+    other = run(*sample, "--seed", 1)
+    assert (other.exit_code, "holds other data" in other.output) == (2, True)
+    assert contents() == before
+    assert run(*sample, "--seed", 1, "--out", name).exit_code == 0
+    assert contents() != before
+
+
+@pytest.mark.parametrize("mode", [0o600, 0o664])
+def test_a_replaced_file_keeps_its_mode(tmp_path, mode):
+    (file := tmp_path / "a.json").touch()
+    file.chmod(mode)
+    with writing(file) as stream:
+        assert os.fstat(stream.fileno()).st_mode & 0o777 == mode
+    assert file.stat().st_mode & 0o777 == mode
+
+
+@pytest.mark.parametrize("name", ["a.parquet", "a.CSV.gz"])
+def test_an_unknown_ending_is_refused(run, name):
+    assert ".json, .jsonl" in run("sample", "--env", "demo", "--out", name).stderr
+    assert ".html" in run("view", "demo", "--limit", 1, "--out", name).stderr
+    with pytest.raises(pathgen.PathgenError, match="End its name"):
+        pathgen.write("demo", name)
+    assert not contents()
 
 
 def test_nor_does_a_second_output(run, project):
@@ -66,7 +99,7 @@ def test_python_calls_spare_what_was_loaded_earlier(project):
     data = pathgen.Data("data", scans="graphs", rooms="rooms.csv")
     episodes = list(pathgen.sample(n=2, data=data, style="own.toml"))
     before = contents()
-    for out in "rooms.csv", "own.toml", "graphs/h.json", "data/r2r/R2R_val_unseen.json":
+    for out in "rooms.json", "template.json", "graphs/h.json", "data/r2r/R2R_val_unseen.json":
         with pytest.raises(pathgen.PathgenError, match="is an input"):
             pathgen.write(episodes, out)
     with pytest.raises(pathgen.PathgenError, match="is an input"):

@@ -165,7 +165,24 @@ def test_ids_that_cannot_be_made_anew_do_not_keep_the_old_words(run):
         assert (new["instr_encoding"] is None) == (old["instruction"] != new["instruction"])
 
 
-def test_a_second_text_is_warned_of_and_can_be_chosen(run, tagger):
+def test_episodes_off_the_graph_are_no_silent_part(tmp_path):
+    def read(moved, move, copies=1):
+        content = vln_ce(str)
+        episodes = [own | {"episode_id": at} for at, own in enumerate(content["episodes"] * copies)]
+        for own in episodes[:moved]:
+            own["reference_path"] = [move(*point) for point in own["reference_path"]]
+        (tmp_path / "a.json").write_text(json.dumps(content | {"episodes": episodes}))
+        return sum(len(own.instructions) for own in pathgen.read(tmp_path / "a.json"))
+
+    with pytest.raises(pathgen.PathgenError, match=r"22 of the 24 .* fit with z up"):
+        read(22, lambda x, y, z: [x, -z, y])
+    with pytest.raises(pathgen.PathgenError, match=r"2 of the 24 .* --scans"):
+        read(2, lambda x, y, z: [x + 99, y, z])
+    with pytest.warns(UserWarning, match="1 of the 72 .* left out"):
+        assert read(1, lambda x, y, z: [x + 99, y, z], copies=3) == 71
+
+
+def test_a_second_text_is_refused_and_can_be_chosen(run, tagger):
     save("a.json", singles(str, spoken="Turn left at the big sofa."))
     assert "--text spoken" in run("stats", "a.json", "--tagger", "nav").stderr
     run("ablate", "a.json", "--text", "spoken", "--mask", "swap", "--out", "b.json")

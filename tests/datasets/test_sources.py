@@ -67,7 +67,7 @@ def test_a_list_may_mix_styles_and_houses(labelled):
     mixed = [*pathgen.sample("demo", 5, style="precise"), *labelled[0]]
     report = pathgen.verify(mixed)
     assert (report.true, report.style) == (1, "precise, natural")
-    with pytest.warns(UserWarning, match="share path_id 1000000"):
+    with pytest.raises(pathgen.PathgenError, match="share path_id 1000000"):
         pathgen.write(mixed, "clashing.json")
 
 

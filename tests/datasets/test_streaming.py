@@ -9,7 +9,9 @@ import pytest
 import pathgen
 from pathgen.datasets import records
 
-RECORDS = [{"id": number, "text": "é \n", "metres": [0.1 * number, 1e-7]} for number in range(3000)]
+RECORDS = [
+    {"id": number, "text": "é \n" * 60, "m": [0.1 * number, 1e-7]} for number in range(2600, 3000)
+]
 TEXT = json.dumps(RECORDS, indent=1, ensure_ascii=False)
 CASES = {
     "plain": TEXT,

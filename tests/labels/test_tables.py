@@ -13,6 +13,7 @@ pytestmark = pytest.mark.filterwarnings("error::pathgen.errors.PathgenWarning")
 SCAN = corridor((0, 0), (2, 0), (4, 0))
 ROOMS = "scan,viewpoint,room\nhouse,v0,kitchen\nhouse,v1,living room\n"
 OBJECTS = "scan,viewpoint,object,degrees,meters\n"
+BED = "house,v1,bed,0,1\n"
 
 
 @pytest.fixture
@@ -100,17 +101,28 @@ def test_what_is_ambiguous_is_refused(read, text, problem):
 @pytest.mark.parametrize(
     ("name", "text", "report"),
     [
-        ("a.csv", f"{OBJECTS}house,v0,n/a,,", "1 label with no object's name, such as at v0"),
-        ("a.csv", f"{OBJECTS}house,v7,bed,0,\nhouse,v7,tv,0,nan", "2 labels for viewpoints"),
-        ("a.csv", OBJECTS, "holds no label"),
-        ("a.csv", f"{OBJECTS}barn,v0,bed,0,1", "1 label for scans .* 'barn'"),
-        ("house.json", json.dumps({"v7": [""] * 8}), "1 label for viewpoints .* 'v7'"),
-        ("barn.json", json.dumps({"v0": [""] * 8}), "1 label for scans .* 'barn'"),
+        ("a.csv", f"{OBJECTS}{BED}house,v0,n/a,,", "1 label with no object's name, such as at v0"),
+        ("a.csv", f"{OBJECTS}{BED}house,v7,bed,0,\nhouse,v7,tv,0,nan", "2 labels for viewpoints"),
+        ("a.csv", f"{OBJECTS}{BED}barn,v0,bed,0,1", "1 label for scans .* 'barn'"),
     ],
 )
 def test_objects_that_are_not_used_are_reported(read, name, text, report):
     with pytest.warns(UserWarning, match=report):
-        assert read(text, "objects", name=name) == [[], [], []]
+        assert read(text, "objects", name=name) == [[], [("bed", 0, 1)], []]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.csv", OBJECTS, "holds no label"),
+        ("a.csv", OBJECTS.replace("meters", "Distance") + BED, "has a column Distance"),
+        ("house.json", json.dumps({"v7": [""] * 8}), "only viewpoints .* 'v7'"),
+        ("barn.json", json.dumps({"v0": [""] * 8}), "only scans .* 'barn'"),
+    ],
+)
+def test_labels_of_no_use_are_refused(read, name, text, cause):
+    with pytest.raises(pathgen.PathgenError, match=cause):
+        read(text, "objects", name=name)
 
 
 def test_a_viewpoint_that_the_graph_leaves_out_is_not_unknown(tmp_path):
