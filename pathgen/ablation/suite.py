@@ -79,7 +79,14 @@ def ablation_suite(
         folder.mkdir(parents=True, exist_ok=True)
     with together():
         for mask, dataset in sets.items():
-            export(dataset, to, folder / names[mask], vocab=vocab, renumber=renumber)
+            export(
+                dataset,
+                to,
+                folder / names[mask],
+                vocab=vocab,
+                renumber=renumber,
+                allow_held_out=True,
+            )
             if progress:
                 progress(1)
     return {mask: str(folder / name) for mask, name in names.items()}

@@ -89,8 +89,12 @@ class Agent(nn.ModuleDict):
                     f"{features.path}. Check that they are the features that it was trained on."
                 )
             features = features.first(size)
-        if self.metadata.rooms and not set(self.metadata.rooms) & set(corpus.rooms):
-            warn("This agent senses rooms, and these scans have no labels that it knows.")
+        sees_rooms = self.metadata.rooms and "vision" not in self._hidden
+        if sees_rooms and not set(self.metadata.rooms) & set(corpus.rooms):
+            raise PathgenError(
+                "This agent senses rooms, and these scans have no labels that it knows. Run "
+                "`pathgen data download`, or give --rooms."
+            )
         return Senses(
             corpus.world,
             self.metadata.rooms,
@@ -130,7 +134,8 @@ def load(folder: StrPath) -> tuple[Agent, dict[str, Tensor]]:
                 f"{file} has format {stored.format}, and this pathgen reads {FORMAT}. Upgrade it."
             )
         agent = Agent(decode(stored.card, AgentMetadata, file))
-        tensors = safetensors.torch.load_file(file)
+        # Not mapped into memory, or Windows could not replace the file while training resumes.
+        tensors = safetensors.torch.load(file.read_bytes())
         if stored.format == 1:
             tensors = migrated(tensors, agent.state_dict())
         keys = [key for key in tensors if key.startswith(OPTIMIZER)]

@@ -10,7 +10,8 @@ import numpy as np
 
 from pathgen.agents.world import Trajectories, World
 from pathgen.datasets.dataset import Dataset
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted, warn
+from pathgen.trainers.shared.screening import Screening
 from pathgen.words import MASK, SIDE, TOKEN, opposite, sides_in
 from pathgen.world.data import Data
 from pathgen.world.geometry import Bools, Ints, start_facing
@@ -39,7 +40,9 @@ class Example(NamedTuple):
 class Corpus:
     """The examples of some datasets, in one World. `spans` says where each dataset's lie."""
 
-    def __init__(self, sources: Sequence[Dataset], *, need_paths: bool) -> None:
+    def __init__(
+        self, sources: Sequence[Dataset], *, need_paths: bool, screening: Screening | None = None
+    ) -> None:
         self.examples: list[Example] = []
         self.spans: list[range] = []
         self.rooms: list[str] = []
@@ -53,6 +56,8 @@ class Corpus:
                     source.by_scan(chunk)
                 headings = np.radians(start_facing([episode.heading for episode in chunk])).tolist()
                 for episode, heading in zip(chunk, headings, strict=True):
+                    if screening:
+                        screening.add(source, episode)
                     scan = source.scan_of(episode)
                     if scan.name not in scans:
                         scans[scan.name] = scan, len(self.rooms)
@@ -71,7 +76,8 @@ class Corpus:
         if long := [
             example.instr_id for example in self.examples if len(example.words) > MAX_TOKENS
         ]:
-            warn(f"{len(long):,} instructions, such as {long[0]}, are cut to {MAX_TOKENS} tokens.")
+            cut = counted(len(long), "instruction")
+            warn(f"Agents read {MAX_TOKENS} tokens, which cuts {cut}, such as {long[0]}.")
         self.world = World([scan for scan, _ in scans.values()])
 
     def vocabulary(self) -> list[str]:

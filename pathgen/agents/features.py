@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.overwrites import protect
 from pathgen.world.views import VIEWS
@@ -59,13 +59,13 @@ class Features:
         narrow.size = size
         return narrow
 
-    def warn_of_logits(self) -> None:
+    def refuse_logits(self) -> None:
         if self.stored - LOGITS in _USUAL_SIZES:
             size = self.stored - LOGITS
-            warn(
+            raise PathgenError(
                 f"{self.path} has {self.stored} values a view, which looks like {size} features "
-                f"and then {LOGITS} class scores. All are read. For the features alone, as in "
-                f"HAMT and DUET, give --feature-size {size}."
+                f"and then {LOGITS} class scores. For the features alone, as in "
+                f"HAMT and DUET, give --feature-size {size}; for all, {self.stored}."
             )
 
     def _index(self) -> dict[str, int]:

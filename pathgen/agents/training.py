@@ -20,9 +20,10 @@ from pathgen.agents.optimizer import Optimizer
 from pathgen.agents.policy import Stage, check_options, policy_named
 from pathgen.agents.settings import Settings
 from pathgen.datasets.read import Sources, read_all
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath, write_errors
 from pathgen.seeding import key_of
+from pathgen.trainers.shared.screening import Screening
 
 SAVE_SECONDS = 20.0
 WARM_UP = 0.03
@@ -50,6 +51,7 @@ def train(
     features: StrPath | None = None,
     feature_size: int | None = None,
     follower: StrPath | None = None,
+    allow_held_out: bool = False,
     device: str = "auto",
     progress: Callable[[str, int, int, float], None] | None = None,
     **options: Any,
@@ -61,8 +63,10 @@ def train(
             With a list of these, `mix` and `finish` set the share of the first.
         out: The folder for the agent. One that holds a different agent is refused.
         features: A TSV or HDF5 file with image features of each viewpoint's 36 views.
-        feature_size: Read only the first so many values of each view. The default is all.
+        feature_size: Read only the first so many values of each view. The default is all, but a
+            file that seems to hold class scores too must be given a size.
         follower: The folder of a trained follower, which a ranker takes in place of training one.
+        allow_held_out: Train on val_seen's paths, and in the houses of val_unseen and test, too.
         device: A PyTorch device, or "auto" for a GPU if there is one.
         progress: Called after each update with the stage's name, the updates made, their total
             and the last loss.
@@ -116,17 +120,20 @@ def train(
     with using_device(device) as chosen:
         pretrained = None if follower is None else load_trained(follower, chosen)
         settings = _settings(options, pretrained)
-        if Path(out, FILE).exists():  # The command that began it resumes it, in any later release.
+        if resumes := Path(out, FILE).exists():  # Under the defaults with which it began.
             older = Settings.of(**with_old_defaults(options))
             settings = older if older == load(out)[0].settings else settings
         images = Features(features) if features else None
         if images and feature_size is not None:
             images = images.first(feature_size)
-        elif images and pretrained is None:
-            images.warn_of_logits()
-        corpus = Corpus(datasets, need_paths=True)
-        if settings.teacher == "goal":
-            _warn_of_detours(corpus)
+        elif images and pretrained is None and not resumes:
+            images.refuse_logits()
+        screening = Screening(datasets)
+        corpus = Corpus(datasets, need_paths=True, screening=screening)
+        # Masked words are not false, and an agent trained on them is a baseline.
+        screening.refuse_for_training(allow_held_out, allow_masked=True)
+        if options.get("teacher") is None and not resumes:
+            _refuse_detours(corpus)
         torch.manual_seed(settings.seed)
         agent = Agent(_metadata(settings, corpus, images, pretrained))
         if pretrained is not None:
@@ -179,14 +186,17 @@ def _settings(options: dict[str, Any], follower: Agent | None) -> Settings:
     return msgspec.structs.replace(settings, **inherited)
 
 
-def _warn_of_detours(corpus: Corpus) -> None:
-    """Warn if over a fifth of some 500 paths are more than a metre longer than they need be."""
+def _refuse_detours(corpus: Corpus) -> None:
+    """If over a fifth of some 500 paths are more than a metre longer than they need be."""
     distance, detours = corpus.world.distance, []
     for example in corpus.examples[:: len(corpus.examples) // 500 + 1]:
         path = np.array(example.path)
         detours.append(distance(path[:-1], path[1:]).sum() - distance(path[0], path[-1]))
     if np.mean(np.greater(detours, 1)) > 0.2:
-        warn("Many paths are not shortest ones. To teach them, give --teacher path or fidelity.")
+        raise PathgenError(
+            "Many paths are not shortest ones, and the default teacher would not walk as their "
+            "words say. Give --teacher path or fidelity, or --teacher goal to ignore the detours."
+        )
 
 
 def _metadata(

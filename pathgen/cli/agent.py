@@ -70,6 +70,7 @@ without = choice("--without", "language", "vision", help="Hide the words, or all
 @click.option(
     "--learning-rate", type=float, help="The peak of the schedule.  [default: by --steps]"
 )
+@click.option("--allow-held-out", is_flag=True, help="Train on held-out houses and paths too.")
 @options.device
 @options.rooms
 @options.data

@@ -4,6 +4,7 @@ import click
 
 import pathgen
 from pathgen.cli import help_page, options, show
+from pathgen.errors import counted
 
 
 @help_page.command(
@@ -20,15 +21,20 @@ from pathgen.cli import help_page, options, show
 def command(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: bool) -> None:
     """Predict what a trainer would do to a file.
 
-    SOURCE is a split or an episode file. The exit status is 1 if the trainer would crash or lose
-    records.
+    SOURCE is a split or an episode file. The exit status is 1 if the trainer would crash, lose
+    records, or train on held-out paths or altered text.
     """
     report = pathgen.check(source, trainer, vocab=vocab)
     if as_json:
         show.as_json(report)
     else:
-        verdict = "would load them all" if report.ok else "would crash or lose records"
-        counts = f"{report.records:,} records, {report.instructions:,} instructions"
+        verdict = "would load them all"
+        if not report.ok:
+            loads = report.findings[0].kind == "unfit"
+            verdict = "must not train on them" if loads else "would crash or lose records"
+        counts = (
+            f"{counted(report.records, 'record')}, {counted(report.instructions, 'instruction')}"
+        )
         show.facts([(trainer, f"{counts}: it {verdict}")])
         for finding in report.findings:
             click.echo()

@@ -5,6 +5,7 @@ import click
 import pathgen
 from pathgen.cli import help_page, options, show
 from pathgen.cli.summary import export_rows
+from pathgen.errors import counted
 from pathgen.registry import SAME
 
 
@@ -18,6 +19,9 @@ from pathgen.registry import SAME
     "--scene",
     metavar="PATTERN",
     help="Where VLN-CE finds a mesh, such as gibson/{scan}.glb.  [default: Matterport's or HM3D's]",
+)
+@click.option(
+    "--allow-held-out", is_flag=True, help="Let held-out houses and paths into a training file."
 )
 @options.rooms
 @options.objects
@@ -40,6 +44,6 @@ def command(
     if as_json:
         show.as_json(report)
         return
-    counts = f"{report.records:,}, from {report.episodes:,} paths"
-    counts += f" and {report.instructions:,} instructions"
+    counts = f"{report.records:,}, from {counted(report.episodes, 'path')}"
+    counts += f" and {counted(report.instructions, 'instruction')}"
     show.facts([("records", counts), *export_rows(report)], err=show.takes_stdout(out))

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 from weakref import WeakSet
 
+import msgspec
 import numpy as np
 
 from pathgen.datasets.episode import Episode, Origin, problem_with
@@ -136,13 +137,18 @@ class Dataset:
         if not had_index and self._index is not None:
             yield from self._index  # `list` has just asked for the length, which made this pass.
             return
-        provenance, origins = self.provenance, cache(partial(Origin, data=self.data))
+        provenance, origins = self.provenance, cache(Origin)
+        alters = self.meta.get("command") in ("ablate", "negatives")
         # Episodes that the caller made are left alone, if there is nothing to tell them.
         knows = self._has_own_data or self.meta or not isinstance(self._episodes, Collection)
         for chunk in self.map_chunks(list):
             for episode in chunk:
-                if knows and not episode.origin:
-                    episode.origin = origins(provenance.of_episode(episode))
+                # An ablation's episodes are copies, which come with their originals' origins.
+                if (knows and not episode.origin) or alters:
+                    own = provenance.of_episode(episode)
+                    if alters:
+                        own = msgspec.structs.replace(own, altered=provenance.altered)
+                    episode.origin = origins(own, data=self.data_of(episode))
                 yield episode
 
     def __repr__(self) -> str:

@@ -38,7 +38,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     A user's `template` is kept whole, so that the data can be verified anywhere. `rooms` and
     `objects` are the places of the labels that the words speak of. A merge of datasets that differ
     in those has `parts` instead. `checksums` tell whether something has changed since: each is
-    "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX".
+    "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX". `altered` says that the words
+    are "masked" or "false" on purpose, or "partly" so.
     """
 
     style: str | None = None
@@ -50,6 +51,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     parts: tuple[Part, ...] = ()
     data_sha256: str | None = None
     terms: str | None = None
+    altered: str | None = None
 
     @classmethod
     def of_style(
@@ -75,9 +77,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @classmethod
     def from_meta(cls, meta: dict[str, Any], name: str) -> Provenance:
         try:
-            return msgspec.convert(meta, cls)
+            made = msgspec.convert(meta, cls)
         except msgspec.ValidationError as error:
             raise PathgenError(f"The .meta.json of {name}: {error}. Correct that field.") from None
+        command, options = meta.get("command"), meta.get("options")
+        if command == "negatives" or (isinstance(options, dict) and options.get("mask") == "swap"):
+            return replace(made, altered="false")
+        return replace(made, altered=made.altered or "masked") if command == "ablate" else made
 
     def to_meta(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
@@ -90,7 +96,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def of_words(self) -> Provenance:
         """Only what is needed to read the words again."""
-        return replace(self, checksums=(), data_sha256=None, terms=None)
+        return replace(self, checksums=(), data_sha256=None, terms=None, altered=None)
 
     @property
     def under_new_ids(self) -> Provenance:
@@ -110,7 +116,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         if episode.origin:
             return episode.origin.provenance
         own = next((part.made for part in self.parts if part.has(episode.path_id)), Provenance())
-        return replace(own, terms=self.terms)
+        return replace(own, terms=self.terms, altered=self.altered)
 
     def with_labels_of(self, data: Data) -> Provenance:
         """With the places that --rooms and --objects now give to the labels that it remembers."""
@@ -197,14 +203,21 @@ class Merge:
     def result(self, sources: Sequence[Provenance]) -> Provenance:
         """`sources` are given again, since a generated one knows its terms only at its end."""
         terms = next((source.terms for source in sources if source.terms), None)
+        altered = _altered({source.altered for source in sources})
         if not self.is_mixed:
             made = _with_checksums(sources[0].of_words, sources) if sources else Provenance()
-            return replace(made, terms=terms)
+            return replace(made, terms=terms, altered=altered)
         parts = (
             Part(_with_checksums(made, self._added), _united(ranges), tuple(self._names[made]))
             for made, ranges in self._ranges.items()
         )
-        return Provenance(parts=tuple(parts), terms=terms)
+        return Provenance(parts=tuple(parts), terms=terms, altered=altered)
+
+
+def _altered(kinds: set[str | None]) -> str | None:
+    if len(kinds) < 2:
+        return next(iter(kinds), None)
+    return "false" if kinds == {"masked", "false"} else "partly"
 
 
 def _with_checksums(made: Provenance, sources: Iterable[Provenance]) -> Provenance:

@@ -34,7 +34,7 @@ class DuetPretrain(BertTrainer):
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         for episode in episodes:
             for index, text, record in singles_of(episode):
-                words = {"instruction": text, "instr_encoding": job.pieces(text)}
+                words = {"instruction": text, "instr_encoding": job.ids_of(text, source, episode)}
                 yield {"instr_id": f"{episode.path_id}_{index}"} | record | words
 
 

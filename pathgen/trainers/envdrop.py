@@ -3,11 +3,14 @@
 from pathlib import Path
 from typing import Any
 
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.tokens import WHOLE_WORD_MASK, r2r_words
 from pathgen.files import StrPath
+from pathgen.trainers.shared.target import Job, Records
 from pathgen.trainers.shared.trainer import Trainer
 from pathgen.trainers.shared.word_list import WordListChecker
+from pathgen.words import TOKEN, is_foreign
 
 
 class EnvDropChecker(WordListChecker):
@@ -62,6 +65,14 @@ class EnvDrop(Trainer):
 
     def count_tokens(self, text: str, vocab: StrPath | None) -> int:
         return len(r2r_words(text)) + 2  # <BOS> and <EOS>
+
+    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+        for episode in episodes:
+            texts = (text for text in episode.instructions if not text.isascii())
+            if any(is_foreign(TOKEN.findall(text), None) for text in texts):
+                problem = "its text is in another script, so EnvDrop would read it all as <UNK>."
+                raise source.error(episode, f"{problem} For a word list of yours, use --to r2r.")
+            yield episode.to_record()
 
 
 TRAINER = EnvDrop()

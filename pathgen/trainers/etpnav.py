@@ -2,20 +2,19 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
-from pathlib import Path
 from typing import BinaryIO
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.tokens import word_pieces
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath, is_json_lines
+from pathgen.files import StrPath
 from pathgen.trainers.shared.target import Job, Records
-from pathgen.trainers.shared.trainer import Trainer
 from pathgen.trainers.vln_ce import UNKNOWN, VlnCe, VlnCeChecker
 from pathgen.words import MASK
 
 BERT_ROWS = 30_522
+SIMULATORS = 8  # On each GPU, in run_r2r/main.bash.
 _IDS_REMEDY = "Export the episodes that this file was made from with --to etpnav."
 
 
@@ -34,16 +33,17 @@ class EtpNavChecker(VlnCeChecker):
         if not (isinstance(vocabulary, dict) and isinstance(vocabulary.get("word_list"), list)):
             problem = "it needs `instruction_vocab` with a `word_list`"
             self.add("crash", problem, name, "Add one. It may be empty.", "files")
+        scenes = set()
         for episode in self._loaded(records):
             at, words = f"episode_id {episode.episode_id}", episode.instruction
-            self.check_held_out(Path(episode.scene_id).stem, [], at)
+            scenes.add(episode.scene_id)
+            self._check_episode(episode, at)
             self._check_token_ids(words.instruction_tokens, at)
             self.check_length(words.instruction_text, words.instruction_tokens, at)
-            if not self._seen.add(str(episode.episode_id)):
-                problem = "an id repeats, and overwrites its ground truth"
-                self.add("drop", problem, at, "Give each episode an id of its own.")
-            if not episode.goals:
-                self.add("warning", "there is no goal to train on", at, "Use it only to predict.")
+        if 1 < len(scenes) < SIMULATORS:
+            problem = f"it shares the houses among {SIMULATORS} simulators, and stops with too few"
+            remedy = f"Add houses, or run it on one GPU with NUM_ENVIRONMENTS {len(scenes)}."
+            self.add("crash", problem, f"{len(scenes)} houses", remedy, "files")
 
     def _check_token_ids(self, ids: list[int], at: str) -> None:
         if max(ids, default=0) >= BERT_ROWS:
@@ -83,21 +83,30 @@ class EtpNav(VlnCe):
         return len(word_pieces(vocab)(text))
 
     def check_options(self, job: Job) -> None:
-        if is_json_lines(job.out):
-            raise PathgenError("--to etpnav writes one JSON object. End --out in .json.gz.")
         if str(job.vocab).lower().endswith(".json.gz"):
             raise PathgenError(
                 "ETPNav reads BERT's ids, not VLN-CE's. Give --vocab a BERT vocab.txt, or none."
             )
-        Trainer.check_options(self, job)  # VLN-CE's own would read --vocab as its word list.
+        super().check_options(job)
+
+    def further_steps(self, job: Job) -> list[str]:
+        if not 1 < (houses := len(job.scans)) < SIMULATORS:
+            return []
+        return [f"with only {houses} houses, run it on one GPU with NUM_ENVIRONMENTS {houses}"]
+
+    def warn_of_evaluation(self, job: Job) -> None:
+        """BERT's ids fit every checkpoint."""
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         # VLN-CE gets no words, or it would number them and warn of its own limits.
         blank = [one.changed(instructions=[""] * len(one.instructions)) for one in episodes]
         places = super().records(replace(job, word_ids={UNKNOWN: 1}), source, blank)
-        texts = (text for episode in episodes for text in episode.instructions)
-        for record, text in zip(places, texts, strict=True):
-            words = {"instruction_text": text, "instruction_tokens": job.pieces(text)}
+        texts = ((episode, text) for episode in episodes for text in episode.instructions)
+        for record, (episode, text) in zip(places, texts, strict=True):
+            words = {
+                "instruction_text": text,
+                "instruction_tokens": job.ids_of(text, source, episode),
+            }
             yield record | {"instruction": words}
 
     def write(self, job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:

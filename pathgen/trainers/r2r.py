@@ -33,7 +33,8 @@ class R2R(Trainer):
     evaluation = (
         *Trainer.evaluation,
         "the R2R baseline itself loads only the four official names, so keep a copy of its split "
-        "and give it each file as tasks/R2R/data/R2R_val_unseen.json",
+        "and give it each file as tasks/R2R/data/R2R_val_unseen.json. It splits [MASK] in three, "
+        "so write its suite with --to envdrop",
     )
 
     needs_text = False

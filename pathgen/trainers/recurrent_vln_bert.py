@@ -74,7 +74,7 @@ class RecurrentVlnBert(BertTrainer):
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         for episode in episodes:
             for index, text, record in singles_of(episode):
-                ids = job.pieces(text)
+                ids = job.ids_of(text, source, episode)
                 if len(ids) > self.tokens:
                     ids[self.tokens - 1 :] = [job.pieces.sep]
                     job.notes[f"instructions were cut to {self.tokens} tokens"] += 1

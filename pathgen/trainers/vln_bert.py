@@ -1,5 +1,6 @@
 """VLN-BERT and Airbert: arjunmajum/vln-bert. They rank the true path among wrong ways."""
 
+import re
 from collections.abc import Sequence
 from itertools import cycle, islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from pathgen.seeding import SeededRandom, key_of
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import Job, Records, SideFile
 from pathgen.trainers.shared.trainer import Trainer
+from pathgen.words import TOKEN, is_foreign
 from pathgen.world.scan import Scan
 from pathgen.world.views import edge_angles
 from pathgen.world.wrong_paths import wrong_walk
@@ -22,6 +24,8 @@ BEAMS = 30
 MIN_BEAMS = 4
 VIEWPOINTS = 8
 _MAX_EDGES = VIEWPOINTS - 1
+# Its tokenizer splits at spaces first, and keeps a mask whole only if nothing touches it.
+_TOUCHES_MASK = re.compile(r"(?<=\S)(?=\[MASK])|(?<=\[MASK])(?=\S)")
 
 
 def beams_path(episodes: StrPath) -> Path:
@@ -106,6 +110,9 @@ class VlnBertChecker(Checker):
             self.add("warning", "its evaluator needs 3 instructions", at, "Use --instructions 3.")
 
     def check_instruction(self, episode: Episode, index: int, at: str) -> None:
+        if _TOUCHES_MASK.search(episode.instructions[index]):
+            problem = "it splits a [MASK] that touches another character"
+            self.add("unknown_words", problem, at, self.export_remedy, "instructions")
         counts = self._beam_counts
         if counts is not None and counts.get(f"{episode.path_id}_{index}", 0) < MIN_BEAMS:
             self.add("drop", f"it needs {MIN_BEAMS} beams", at, self.export_remedy, "instructions")
@@ -126,22 +133,37 @@ class VlnBert(Trainer):
     recipe = (
         "keep copies of the two files that these replace",
         "run train.py with {flag}",
+        "put the two files back and delete that cache again, since it now holds your text",
     )
 
+    # It loads only its own splits, and caches their tokens beside them. So it runs in a scratch
+    # folder that links to all else in the checkout.
     evaluation = (
-        "it loads only its own splits, so keep copies of data/task/R2R_val_unseen.json and "
-        "data/beamsearch/beams_val_unseen.json, and put them back afterwards",
-        "for split in {each}; do cp {folder}/R2R_$split.json data/task/R2R_val_unseen.json && "
+        '(root=$PWD; tmp=$(mktemp -d) && trap \'rm -rf "$tmp"\' EXIT && mkdir "$tmp/data" && '
+        'ln -s "$root"/data/* "$tmp/data" && cd "$tmp" && rm -f data/task data/beamsearch && '
+        "mkdir data/task data/beamsearch && for split in {each}; do rm -f data/task/* && "
+        "cp {folder}/R2R_$split.json data/task/R2R_val_unseen.json && "
         "cp {folder}/beams_$split.json data/beamsearch/beams_val_unseen.json && "
-        "rm -f data/task/R2R_val_unseen_tokenized_* && "
-        "python test.py --split val_unseen --output_dir ablations --save_name $split "
-        "--from_pretrained YOUR_CHECKPOINT && "
-        "mv ablations/run-$split/results_val_unseen.json results_$split.json; done",
+        'python "$root/test.py" --split val_unseen --output_dir ablations --save_name $split '
+        "--from_pretrained /ABSOLUTE/PATH/OF/YOUR_CHECKPOINT && "
+        'mv ablations/run-$split/results_val_unseen.json "$root/results_$split.json" '
+        "|| exit; done)",
     )
 
     side_files = (SideFile(beams_path, beams),)
     needs_path = True
     writes_integer_ids = True
+
+    def with_whole_masks(self, text: str) -> str:
+        return _TOUCHES_MASK.sub(" ", text)
+
+    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+        for episode in episodes:
+            # It makes its own ids, so BERT's vocabulary is fetched only for text in doubt.
+            for text in episode.instructions:
+                if not text.isascii() and is_foreign(TOKEN.findall(text), None):
+                    job.ids_of(text, source, episode)
+            yield episode.to_record()
 
 
 TRAINER = VlnBert()

@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
 
@@ -14,10 +15,16 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import read_records, write_encoded, write_object
 from pathgen.datasets.tokens import WHOLE_WORD_MASK, habitat_words
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, is_json_lines, read_json
+from pathgen.files import StrPath, read_json
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.steering import steer
-from pathgen.trainers.shared.target import Job, Records, SideFile, instruction_number
+from pathgen.trainers.shared.target import (
+    Job,
+    Records,
+    SideFile,
+    instruction_number,
+    refuse_unknown,
+)
 from pathgen.trainers.shared.trainer import Trainer
 from pathgen.world.demo import is_demo
 from pathgen.world.geometry import SUCCESS_METRES, Floats, start_facing, to_habitat
@@ -27,6 +34,8 @@ PAD, UNKNOWN = "<pad>", "<unk>"
 TOKENS = 200
 STEPS = 500
 EMBEDDING_ROWS = 2504
+# Floor points lie further apart than the cameras, between which `geodesic_distance` is measured.
+DETOUR_METRES = 1.0
 PREPROCESSED = "data/datasets/R2R_VLNCE_v1-3_preprocessed/train/train.json.gz"
 MATTERPORT_MESH = "mp3d/{scan}/{scan}.glb"
 HM3D_MESH = "hm3d/{split}/{scan}/{hash}.basis.glb"
@@ -60,17 +69,19 @@ def read_words(release: StrPath) -> list[str]:
     return words
 
 
-def _instruction(job: Job, text: str) -> dict[str, Any]:
+def _instruction(job: Job, text: str, source: Dataset, episode: Episode) -> dict[str, Any]:
     known, words = job.word_ids, habitat_words(text)
     if job.vocab:
         ids = [known.get(word, known[UNKNOWN]) for word in words]
+        unmasked = [
+            id for id, word in zip(ids, words, strict=True) if word != WHOLE_WORD_MASK.strip()
+        ]
+        refuse_unknown(unmasked.count(known[UNKNOWN]), len(ids), source, episode)
     else:
         ids = [known.setdefault(word, len(known)) for word in words]
     # Adding zeros keeps the notes in this order, whichever case comes first.
     job.notes["instructions have a word that --vocab lacks"] += int(known[UNKNOWN] in ids)
     job.notes[f"instructions were cut to {TOKENS} tokens"] += int(len(ids) > TOKENS)
-    note = f"instructions have ids past its {EMBEDDING_ROWS:,} embeddings, and would crash it"
-    job.notes[note] += int(max(ids[:TOKENS], default=0) >= EMBEDDING_ROWS)
     return {"instruction_text": text, "instruction_tokens": (ids + [0] * TOKENS)[:TOKENS]}
 
 
@@ -131,9 +142,9 @@ class _Episode(msgspec.Struct, forbid_unknown_fields=True):
     start_position: tuple[float, float, float]
     start_rotation: tuple[float, float, float, float]
     instruction: _Instruction
-    info: Any = None
+    info: dict[str, Any] | None = None
     goals: Any = None
-    reference_path: Any = None
+    reference_path: list[tuple[float, float, float]] | None = None
     start_room: Any = None
     shortest_paths: Any = None
 
@@ -165,21 +176,35 @@ class VlnCeChecker(Checker):
         for episode in self._loaded(records):
             at, ids = f"episode_id {episode.episode_id}", episode.instruction.instruction_tokens
             lengths.add(len(ids))
-            self.check_held_out(Path(episode.scene_id).stem, [], at)
-            if not self._seen.add(str(episode.episode_id)):
-                problem = "an id repeats, and overwrites its ground truth"
-                self.add("drop", problem, at, "Give each episode an id of its own.")
+            self._check_episode(episode, at)
             if max(ids, default=0) >= EMBEDDING_ROWS:
                 problem = f"it loads them, but word ids pass its {EMBEDDING_ROWS:,} embeddings"
                 self.add("crash", problem, f"{at} has {max(ids)}", _PREPROCESSED_REMEDY)
-            if not episode.goals:
-                self.add("warning", "there is no goal to train on", at, "Use it only to predict.")
             if truth_ids is not None and str(episode.episode_id) not in truth_ids:
                 self.add("crash", "nDTW finds no ground truth for it", at, _TRUTH_REMEDY)
         if len(lengths) > 1:
             problem = "it loads them, but cannot batch word ids that are not padded alike"
             example = f"from {min(lengths)} to {max(lengths)} ids"
             self.add("crash", problem, example, _PREPROCESSED_REMEDY, "files")
+
+    def _check_episode(self, episode: _Episode, at: str) -> None:
+        self.screening.add_place(self.source, Path(episode.scene_id).stem, [], episode.episode_id)
+        if not self._seen.add(str(episode.episode_id)):
+            problem = "an id repeats, and overwrites its ground truth"
+            self.add("drop", problem, at, "Give each episode an id of its own.")
+        shortest = (episode.info or {}).get("geodesic_distance")
+        if not episode.goals:
+            self.add("warning", "there is no goal to train on", at, "Use it only to predict.")
+        elif shortest == 0:
+            problem = "the path is a loop with a `geodesic_distance` of 0, so SPL divides by zero"
+            self.add("crash", problem, at, "Leave out paths that end where they start.")
+        elif isinstance(shortest, int | float):
+            length = sum(math.dist(*ends) for ends in pairwise(episode.reference_path or ()))
+            # Others measure it on the mesh, which cuts the corners of any path on the graph.
+            slack = DETOUR_METRES if "export" in self.source.meta else SUCCESS_METRES
+            if length > shortest + slack:
+                problem = "its teacher takes the shortest way, not the detour described"
+                self.add("warning", problem, at, "Train it on shortest paths.")
 
     def _loaded(self, records: list[Any]) -> Iterator[_Episode]:
         for number, record in enumerate(records, start=1):
@@ -221,7 +246,10 @@ class VlnCe(Trainer):
         "TASK_CONFIG.TASK.NDTW.GT_PATH data/datasets/{side} IL.DAGGER.update_size {records}"
     )
     recipe: tuple[str, ...] = (
-        "python run.py --run-type train --exp-config " + _CONFIG + " {flag}",
+        "python run.py --run-type train --exp-config " + _CONFIG + " {flag} "
+        # Its own would overwrite the baseline's checkpoints, and clear its trajectories.
+        "CHECKPOINT_FOLDER data/checkpoints/{stem} TENSORBOARD_DIR data/tensorboard_dirs/{stem} "
+        "IL.DAGGER.lmdb_features_dir data/trajectories_dirs/{stem}/trajectories.lmdb",
         "mind that {side} follows the graph's edges, and was not checked against the mesh",
     )
 
@@ -246,20 +274,21 @@ class VlnCe(Trainer):
     def count_tokens(self, text: str, vocab: StrPath | None) -> int:
         return len(habitat_words(text))
 
-    def check_options(self, job: Job) -> None:
-        if is_json_lines(job.out):
-            raise PathgenError("--to vln-ce writes one JSON object. End --out in .json.gz.")
-        if not job.vocab:
+    def further_steps(self, job: Job) -> list[str]:
+        if job.vocab and len(job.word_ids) == EMBEDDING_ROWS:
+            return []
+        return [
+            "since these word ids fit no released embedding, end that command with "
+            "MODEL.INSTRUCTION_ENCODER.use_pretrained_embeddings False "
+            f"MODEL.INSTRUCTION_ENCODER.vocab_size {len(job.word_ids)}, and export what you "
+            f"evaluate on with this file as --vocab. Or export again with --vocab {PREPROCESSED}"
+        ]
+
+    def warn_of_evaluation(self, job: Job) -> None:
+        if self.further_steps(job):
             warn(
-                "With no --vocab the word ids are pathgen's own, and fit no released embedding. "
-                "Give it a .json.gz of VLN-CE's preprocessed release."
+                f"These word ids fit no released checkpoint. For one, give --vocab {PREPROCESSED}."
             )
-        elif (size := len(read_words(job.vocab))) != EMBEDDING_ROWS:
-            warn(
-                f"{job.vocab} has {size:,} words, and VLN-CE embeds {EMBEDDING_ROWS:,} "
-                f"others. Its raw release numbers words differently: give --vocab {PREPROCESSED}."
-            )
-        super().check_options(job)
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         for episode in episodes:
@@ -282,7 +311,11 @@ class VlnCe(Trainer):
             }
             for index, text in enumerate(episode.instructions):
                 number = instruction_number(source, episode, index)
-                yield {"episode_id": number, **shared, "instruction": _instruction(job, text)}
+                yield {
+                    "episode_id": number,
+                    **shared,
+                    "instruction": _instruction(job, text, source, episode),
+                }
 
     def write(self, job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         """The words come last, since with no --vocab they are gathered from the episodes."""

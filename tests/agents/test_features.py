@@ -87,8 +87,9 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
         agents.train(lessons, tmp_path / name, steps=2, batch=4, width=8, **options)
         return (tmp_path / name / "agent.safetensors").read_bytes()
 
-    with pytest.warns(UserWarning, match="give --feature-size 768"):
+    with pytest.raises(pathgen.PathgenError, match="give --feature-size 768"):
         trained("all", features=both)
+    trained("all", features=both, feature_size=1768)
     with warnings.catch_warnings():
         warnings.simplefilter("error", PathgenWarning)
         assert trained("cut", features=both, feature_size=768) == trained("own", features=alone)

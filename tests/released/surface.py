@@ -15,6 +15,7 @@ from pathlib import Path
 import click
 
 import pathgen
+from pathgen import registry
 from pathgen.cli import cli
 from pathgen.files import read_text
 
@@ -104,7 +105,10 @@ def style_checksums(style):
 
 
 def target_checksum(target, folder):
-    vocab, out = Path(folder, "vocab.txt"), Path(folder, "out.json")
+    vocab, out = (
+        Path(folder, "vocab.txt"),
+        Path(folder, registry.TARGETS[target].file.format("out")),
+    )
     vocab.write_text("\n".join(WORDS.split()))
     source = pathgen.sample("demo", 20, seed=7, max_edges=7, **OLD)
     report = pathgen.export(source, target, out, vocab=None if target == "vln-ce" else vocab)

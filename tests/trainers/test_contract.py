@@ -3,6 +3,7 @@
 import json
 import subprocess
 import sys
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -26,7 +27,14 @@ def offline(monkeypatch, tmp_path, vocab):
 
 
 def sampled(name, n=20):
-    return pathgen.sample("demo", n, trainer=name if name in TRAINERS else None)
+    """In one house, since ETPNav cannot share the demo's few among its simulators."""
+    return pathgen.Dataset(_sampled(name if name in TRAINERS else None)[:n])
+
+
+@cache
+def _sampled(trainer):
+    drawn = list(pathgen.sample("demo", 400, trainer=trainer))
+    return [episode for episode in drawn if episode.scan == drawn[0].scan]
 
 
 def core(episodes):

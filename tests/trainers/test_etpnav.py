@@ -43,7 +43,7 @@ def test_the_episodes_are_vln_ces_but_for_the_ids_which_are_duets(vocab):
 
 
 def test_vln_ces_limits_on_words_do_not_apply():
-    report = pathgen.export(saying(" ".join(map(str, range(3000)))), "etpnav", "a.json.gz")
+    report = pathgen.export(saying("go " * 3000), "etpnav", "a.json.gz")
     assert not [note for note in report.notes if note.startswith("instructions")]
 
 
@@ -52,6 +52,16 @@ def test_check_counts_text_past_the_limit(trainer, limit):
     file = TARGETS[trainer].file.format("a")
     pathgen.export(saying("go " * (limit - 2), "go " * (limit - 1)), trainer, file)
     assert kinds(file, trainer) == {"truncate": 1}
+
+
+@pytest.mark.parametrize(("houses", "stops"), [(1, False), (2, True), (7, True), (8, False)])
+def test_two_to_seven_houses_stop_it(houses, stops):
+    pathgen.export(saying(*["Go."] * 8), "etpnav", "a.json.gz")
+    stored = load("a.json.gz")
+    for at, one in enumerate(stored["episodes"]):
+        one["scene_id"] = f"{at % houses}.glb"
+    Path("b.json.gz").write_bytes(gzip.compress(json.dumps(stored).encode()))
+    assert kinds("b.json.gz") == ({"crash": 1} if stops else {})
 
 
 def test_check_tells_vln_ces_word_ids_from_berts():
@@ -82,7 +92,7 @@ def test_check_of_a_changed_file_with_no_ground_truth(spoil, expected):
 
 @pytest.mark.parametrize(
     ("out", "words", "message"),
-    [("a.jsonl", None, "one JSON object"), ("a.json.gz", "train.json.gz", "not VLN-CE's")],
+    [("a.jsonl", None, "End --out in .json.gz"), ("a.json.gz", "train.json.gz", "not VLN-CE's")],
 )
 def test_it_refuses_before_writing(out, words, message):
     with pytest.raises(pathgen.PathgenError, match=message):

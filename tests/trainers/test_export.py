@@ -154,8 +154,10 @@ def test_vln_ce_matches_the_release(real, real_file, tmp_path):
 )
 def test_other_datasets_survive_a_round_trip(real, real_file, tmp_path, name, to):
     path = real_file(f"other/{name}.json")
-    pathgen.write(pathgen.read(path, real), tmp_path / "between.jsonl")
-    pathgen.export(pathgen.read(tmp_path / "between.jsonl", real), to, tmp_path / "out.json")
+    pathgen.write(pathgen.read(path, real), tmp_path / "between_val_seen.jsonl")
+    pathgen.export(
+        pathgen.read(tmp_path / "between_val_seen.jsonl", real), to, tmp_path / "out.json"
+    )
     original = load(path)
     assert load(tmp_path / "out.json") == (original if isinstance(original, list) else [original])
 

@@ -1,11 +1,13 @@
 """A made-up R2R: one house shared by train and val_seen, one of val_unseen and one of test."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import pathgen
+from pathgen.trainers.shared.held_out import HeldOut
 from tests.trainers.files import load
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -29,30 +31,36 @@ def save(name, records):
 
 
 def held_out(report):
-    return {f.problem.split()[-1]: f.count for f in report.findings if " out for " in f.problem}
+    return {
+        found[1]: f.count
+        for f in report.findings
+        if (found := re.search(r"out for (\w+)", f.problem))
+    }
 
 
 def test_check_counts_each_kind(splits):
     mixed = splits["train"] + splits["val_seen"][:1] + splits["val_unseen"][:2] + splits["test"]
     report = pathgen.check(save("mine.json", mixed), "envdrop")
-    assert report.ok and held_out(report) == {"val_seen": 1, "val_unseen": 2, "test": 3}
-    pathgen.export("mine.json", "vln-ce", "mine.json.gz")
+    assert not report.ok and held_out(report) == {"val_seen": 1, "val_unseen": 2, "test": 3}
+    pathgen.export("mine.json", "vln-ce", "mine.json.gz", allow_held_out=True)
+    assert pathgen.check("mine.json.gz", "vln-ce").ok
     Path("mine.json.gz.meta.json").unlink()
     assert held_out(pathgen.check("mine.json.gz", "vln-ce")) == {"val_unseen": 6, "test": 9}
 
 
 @pytest.mark.parametrize(
-    ("name", "warns"),
+    ("name", "ok"),
     [
-        ("R2R_val_unseen_swap.json", False),
+        ("R2R_val_unseen_swap.json", True),
         ("unseen.json", True),
-        ("test.json", True),
-        ("val_unseen_aug.json", True),
-        ("train_and_val_unseen.json", True),
+        ("val_unseen_aug.json", False),
+        ("train_and_val_unseen.json", False),
     ],
 )
-def test_check_is_quiet_only_on_a_file_that_is_plainly_for_evaluation(splits, name, warns):
-    assert bool(held_out(pathgen.check(save(name, splits["val_unseen"]), "envdrop"))) == warns
+def test_check_names_held_out_houses_and_fails_a_training_file(run, splits, name, ok):
+    result = run("check", save(name, splits["val_unseen"]), "--for", "envdrop")
+    assert "held out for val_unseen: demo-1" in " ".join(result.stdout.split())
+    assert result.exit_code == (not ok)
 
 
 @pytest.mark.parametrize(
@@ -68,15 +76,39 @@ def test_check_is_quiet_only_on_a_file_that_is_plainly_for_evaluation(splits, na
         (["val_unseen"], "aug.json", "val_unseen"),
     ],
 )
-def test_export_warns_of_held_out_paths_in_training_data(run, splits, sources, out, split):
+def test_export_refuses_held_out_paths_in_training_data(run, splits, sources, out, split):
     save("mine.json", splits["val_unseen"])
-    result = run("export", *sources, "--to", "r2r", "--out", out)
-    assert result.exit_code == 0
+    words = "export", *sources, "--to", "r2r", "--out", out
+    result = run(*words)
     if split:
-        assert f"out for {split} (first: {sources[-1]}, path_id" in result.stderr
-        assert "Warning: 3 paths" in result.stderr
-    else:
-        assert not result.stderr
+        assert result.exit_code == 2 and not Path(out).exists()
+        assert f"out for {split}" in result.stderr and "(3 episodes; the first is" in result.stderr
+        result = run(*words, "--allow-held-out")
+    assert result.exit_code == 0 and not result.stderr
+    assert len(load(out)) == 3 * len(sources)
+
+
+def test_a_stream_gets_no_held_out_record_of_a_training_file(run):
+    result = run("export", "train", "val_unseen", "--to", "r2r", "--out", "-")
+    assert result.exit_code == 2 and "demo-1" not in result.stdout
+
+
+def test_r2rs_houses_are_known_without_its_splits(real):
+    known = HeldOut(pathgen.Data())
+    for split in HOUSES:
+        found = {known.split_of(episode.scan) for episode in pathgen.read(split, real)}
+        assert found == {split if split in ("val_unseen", "test") else None}
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_generated_path_that_holds_one_of_val_seen_is_refused(splits, way):
+    record = splits["val_seen"][0]
+    path = record["path"][::way]
+    longer = save("longer.json", [record | {"path": [*path, path[-2]], "path_id": 9000}])
+    with pytest.raises(pathgen.PathgenError, match="held out for val_seen"):
+        pathgen.export(["train", pathgen.describe(longer)], "r2r", "x.json")
+    part = save("part.json", [record | {"path": path[1:], "path_id": 9000}])
+    assert pathgen.export(["train", pathgen.describe(part)], "r2r", "x.json").episodes == 4
 
 
 def test_a_sample_is_held_out_as_its_env_is(run, vocab):
@@ -84,16 +116,16 @@ def test_a_sample_is_held_out_as_its_env_is(run, vocab):
         flags = "sample", "--env", env, "--n", 4
         assert " out for " not in run(*flags, "--to", "recurrent-vln-bert", "--vocab", vocab).stderr
         run(*flags, "--out", "drawn.json")
-        assert not held_out(pathgen.check("drawn.json", "envdrop"))
-        merged = pathgen.export(["train", "drawn.json"], "r2r", "x.json")
-        assert [(f"for {env}" in note, count) for note, count in merged.notes.items()] == [(1, 4)]
+        assert held_out(pathgen.check("drawn.json", "envdrop")) == {env: 4}
+        with pytest.raises(pathgen.PathgenError, match=f"for {env}.*4 episodes"):
+            pathgen.export(["train", "drawn.json"], "r2r", "x.json")
 
 
 @pytest.mark.parametrize("split", HOUSES)
 def test_rxr_records_have_their_real_split(splits, split):
     drawn = pathgen.sample(split, 2)
     for source in drawn, pathgen.ablate(drawn, "swap"), save("mine.json", splits[split]):
-        pathgen.export(source, "rxr", "out.jsonl")
+        pathgen.export(source, "rxr", "out.jsonl", allow_held_out=True)
         assert {record["split"] for record in load("out.jsonl")} == {split}
 
 
@@ -104,5 +136,5 @@ def test_an_export_for_evaluation_gives_no_recipe_for_training():
 
 def test_check_repeats_what_only_the_export_knew():
     sampled = pathgen.sample("val_seen", 4, max_edges=5)
-    pathgen.export(["train", sampled], "r2r", "a.json")
+    pathgen.export(["train", sampled], "r2r", "a.json", allow_held_out=True)
     assert held_out(pathgen.check("a.json", "r2r")) == {"val_seen": 4}

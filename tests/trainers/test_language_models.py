@@ -71,10 +71,13 @@ def test_a_subset_keeps_the_ids_that_it_came_with(run, name):
 
 
 @each_agent
-@pytest.mark.parametrize("out", ["plain.json", "instr_processed.jsonl", "instr_processed.json.gz"])
-def test_a_name_that_the_agent_cannot_load_is_warned_of(tmp_path, name, out):
-    with pytest.warns(UserWarning, match=f"cannot load {out}"):
-        pathgen.export(pathgen.sample("demo", 1), name, tmp_path / out)
+def test_the_recipe_gives_a_name_that_the_agent_loads(tmp_path, name):
+    few, word = pathgen.sample("demo", 1), {"navgpt": "instr", "mapgpt": "processed"}[name]
+    report = pathgen.export(few, name, tmp_path / "plain.json")
+    assert f"R2R_plain_{word}.json" in report.goes and f"R2R_plain_{word}.json" in report.flag
+    for out in "instr_processed.jsonl", "instr_processed.json.gz":
+        with pytest.raises(pathgen.PathgenError, match=f"cannot load .*{out}"):
+            pathgen.export(few, name, tmp_path / out)
 
 
 @pytest.mark.skipif(not shutil.which("bash"), reason="needs bash")

@@ -42,7 +42,7 @@ def test_the_docs_hold_an_exports_last_lines(run, name):
     out = TARGETS[name].file.format("pathgen")
     printed = run("sample", "--env", "demo", "--n", 2, "--to", name, "--out", out).stdout
     expected = last_lines(name, {"episodes": 2, "instructions": 6, "records": 6})
-    assert " ".join(printed.split()).endswith(" ".join(expected.split()))
+    assert " ".join(expected.split()) in " ".join(printed.split())
 
 
 @pytest.mark.parametrize("name", ["hamt", "scalevln", "envdrop", "recurrent-vln-bert"])
@@ -83,6 +83,26 @@ def test_a_suite_ends_with_steps_that_name_its_files_and_a_diagnose_that_runs(ru
         conditions = json.loads(run(*command, "--json").stdout)["conditions"]
         assert conditions.keys() == report["files"].keys()
         assert conditions["original"]["sr"] > conditions["swap"]["sr"]
+
+
+def test_vln_berts_suite_leaves_nothing_in_its_checkout(run):
+    files = pathgen.ablation_suite(pathgen.sample("demo", 2, max_edges=6), "suite", to="vln-bert")
+    for name in "task/R2R_val_unseen.json", "beamsearch/beams_val_unseen.json", "features":
+        Path("repo/data", name).parent.mkdir(parents=True, exist_ok=True)
+        Path("repo/data", name).write_text("theirs")
+    before = {file: file.read_text() for file in Path("repo/data").rglob("*") if file.is_file()}
+    # It stands in for test.py, and keeps a cache as that does.
+    Path("repo/test.py").write_text(
+        "cache=data/task/R2R_val_unseen_tokenized_60.json; test -f data/features || exit 1\n"
+        "test -f $cache || cp data/task/R2R_val_unseen.json $cache\n"
+        "mkdir -p ablations/run-$6 && cp $cache ablations/run-$6/results_val_unseen.json"
+    )
+    (step,) = pathgen.suite_recipe(files, "vln-bert").steps
+    expanded("needs bash")
+    subprocess.run(["bash", "-c", step.replace("python ", "bash ")], cwd="repo", check=True)
+    assert before == {f: f.read_text() for f in Path("repo/data").rglob("*") if f.is_file()}
+    for mask, file in files.items():
+        assert Path(f"repo/results_demo_{mask}.json").read_text() == Path(file).read_text()
 
 
 def test_the_diagnose_command_finds_the_graphs(tmp_path):

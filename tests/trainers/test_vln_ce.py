@@ -3,6 +3,7 @@
 import gzip
 import json
 import math
+import re
 from itertools import pairwise
 from pathlib import Path
 
@@ -53,7 +54,27 @@ def test_the_actions_of_a_corner(tmp_path):
     (truth,) = load(tmp_path / "a_gt.json.gz").values()
     assert truth["actions"] == [1] * 4 + [3] * 6 + [1] * 2 + [0] and truth["forward_steps"] == 6
     assert report.flag.endswith("GT_PATH data/datasets/a_gt.json.gz IL.DAGGER.update_size 1")
-    assert "not checked against the mesh" in report.then[-1]
+    assert "not checked against the mesh" in report.then[1]
+    for folder in "checkpoints", "tensorboard_dirs", "trajectories_dirs":
+        assert f" data/{folder}/pathgen_a" in report.then[0]
+
+
+@pytest.mark.parametrize("trainer", ["vln-ce", "etpnav"])
+def test_check_reports_loops_and_detours(tmp_path, vocab, trainer):
+    scan = corridor((0, 0), (0, 2), (0, 4))
+    whole = episode(scan, instructions=["Go."])
+    a, b, c = whole.path
+    paths = [a, b, c], [a, b, a], [a, b, c, b]
+    source = dataset(scan, *(whole.changed(path=way, path_id=id) for id, way in enumerate(paths)))
+    words = vocab if trainer == "etpnav" else None
+    pathgen.export(source, trainer, tmp_path / "a.json.gz", vocab=words)
+    findings = pathgen.check(tmp_path / "a.json.gz", trainer, vocab=words).findings
+    assert [
+        (f.kind, f.count, f.example) for f in findings if re.search("loop|detour", f.problem)
+    ] == [
+        ("crash", 1, "episode_id 100"),
+        ("warning", 1, "episode_id 200"),
+    ]
 
 
 def test_the_actions_lead_to_the_locations_which_keep_to_the_edges(tmp_path):
@@ -93,12 +114,14 @@ def test_a_ground_truth_that_cannot_be_written_stops_the_export(run):
     assert [path.name for path in Path().iterdir()] == ["a_gt.json.gz"]
 
 
-def test_a_vocabulary_larger_than_the_embedding(run):
-    words = ["<pad>", "<unk>", *(f"w{n}" for n in range(2502)), "."]
+def test_a_vocabulary_larger_than_the_embedding(run, vocab):
+    words = ["<pad>", "<unk>", *vocab.read_text().split()[5:], "meters"]
+    words.remove(".")
+    words += [*(f"w{n}" for n in range(2504 - len(words))), "."]
     Path("raw.json").write_text(json.dumps({"instruction_vocab": {"word_list": words}}))
     flags = "--to", "vln-ce", "--vocab", "raw.json", "--out", "a.json.gz"
-    warned = run("sample", "--env", "demo", "--n", 2, *flags).stderr
-    assert "has 2,505 words" in warned and "6 instructions have ids past its 2,504" in warned
+    printed = " ".join(run("sample", "--env", "demo", "--n", 2, *flags).stdout.split())
+    assert "use_pretrained_embeddings False MODEL.INSTRUCTION_ENCODER.vocab_size 2505" in printed
     first = pathgen.check("a.json.gz", "vln-ce").findings[0]
     assert (first.kind, first.count) == ("crash", 6) and "has 2504" in first.example
 
@@ -124,8 +147,8 @@ def test_what_it_would_fail_on(tmp_path, spoil, problem):
 
 
 def test_no_remedy_exports_a_file_that_export_cannot_read(tmp_path):
-    pathgen.export(pathgen.sample("demo", 2), "vln-ce", tmp_path / "a.json")
-    (tmp_path / "a_gt.json.gz").unlink()
+    pathgen.export(pathgen.sample("demo", 2), "vln-ce", tmp_path / "b.json.gz")
+    (tmp_path / "a.json").write_text(json.dumps(load(tmp_path / "b.json.gz")))
     findings = pathgen.check(tmp_path / "a.json", "vln-ce").findings
     assert findings[0].remedy.startswith("Gzip") and "ground-truth" in findings[-1].problem
     assert not any("pathgen export" in finding.remedy for finding in findings)

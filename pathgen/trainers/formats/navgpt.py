@@ -1,12 +1,13 @@
 """NavGPT's records, one an instruction: GengzeZhou/NavGPT."""
 
+from collections.abc import Mapping
 from pathlib import Path
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import DERIVED_FROM_WORDS, Episode
 from pathgen.datasets.shapes.singles import singles_of
-from pathgen.errors import warn
-from pathgen.files import is_stream
+from pathgen.errors import PathgenError
+from pathgen.files import is_gzip, is_json_lines
 from pathgen.trainers.shared.target import Job, Records, Target
 
 
@@ -31,12 +32,13 @@ class NavGPT(Target):
     naming_keys = ("instr_id", "instruction_id", "id")
 
     def check_options(self, job: Job) -> None:
-        name = Path(job.out).name
-        if not is_stream(job.out) and not (self.name_holds in name and name.endswith(".json")):
-            warn(
-                f"{type(self).__name__} cannot load {name}: the name must hold "
-                f"`{self.name_holds}` and end in .json. Give --out {self.file.format('NAME')}."
-            )
+        if is_gzip(job.out) or is_json_lines(job.out):
+            raise PathgenError(f"{type(self).__name__} cannot load {job.out}. End --out in .json.")
+
+    def recipe_for(self, name: str, counts: Mapping[str, object]) -> tuple[str, str, list[str]]:
+        if not (self.name_holds in name and name.endswith(".json")):
+            name = self.file.format(Path(name).stem.removeprefix("R2R_"))
+        return super().recipe_for(name, counts)
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         for episode in episodes:

@@ -46,5 +46,5 @@ class BertTrainer(Trainer):
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         for episode in episodes:
-            encodings = [job.pieces(text) for text in episode.instructions]
+            encodings = [job.ids_of(text, source, episode) for text in episode.instructions]
             yield episode.to_record() | {"instr_encodings": encodings}

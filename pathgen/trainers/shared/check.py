@@ -23,7 +23,8 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, is_gzip, is_json_lines
 from pathgen.parallel import batched
 from pathgen.registry import TRAINERS, check_choice
-from pathgen.trainers.shared import held_out
+from pathgen.trainers.shared.held_out import is_named_for_training
+from pathgen.trainers.shared.screening import LEAVE_OUT, REWORD, Held, Screening
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -32,7 +33,7 @@ if TYPE_CHECKING:
 
 DETOUR_METRES = 0.01
 # The worst first.
-Kind = Literal["crash", "drop", "truncate", "steps", "unknown_words", "warning"]
+Kind = Literal["crash", "drop", "unfit", "truncate", "steps", "unknown_words", "warning"]
 
 
 class Finding(msgspec.Struct):
@@ -47,7 +48,7 @@ class Finding(msgspec.Struct):
 
 
 class Check(msgspec.Struct):
-    """It is `ok` unless the trainer would crash or drop records."""
+    """It is `ok` unless the trainer would crash, drop records or train on what it must not."""
 
     trainer: str
     records: int
@@ -69,9 +70,10 @@ def check(source: Source, trainer: str, *, vocab: StrPath | None = None) -> Chec
 
     Returns:
         A report with `trainer`, the numbers of `records` and `instructions`, `ok` (False if the
-        trainer would crash or drop records) and `findings`, the worst first. A finding has a `kind`
-        ("crash", "drop", "truncate", "steps", "unknown_words" or "warning"), a `problem`, a `count`
-        of its `unit`, an `example` and a `remedy`.
+        trainer would crash, drop records, or train on held-out paths or altered text) and
+        `findings`, the worst first. A finding has a `kind` ("crash", "drop", "unfit", "truncate",
+        "steps", "unknown_words" or "warning"), a `problem`, a `count` of its `unit`, an `example`
+        and a `remedy`.
 
     Examples:
         >>> pathgen.write(pathgen.sample("demo", 10), "paths.jsonl")
@@ -101,20 +103,16 @@ class Checker:
         self.renumber_remedy = f"Run `pathgen export {source.name} --to {trainer.name} --renumber`."
         self.limit_remedy = f"Use `pathgen sample --for {trainer.name}`, or raise its limit."
         self._seen = SeenIds()
-        self._held_out = held_out.HeldOut(source.data)
-        named = held_out.is_named_for_training(source.name, trainer.file)
-        self._may_be_trained_on = named or not held_out.is_for_evaluation(source)
+        self.screening = Screening([source])
 
     def run(self) -> Check:
         if self.source.file:
             self.check_file(self.source.file)
         self.check_contents()
-        problem, noted = held_out.what_is_held("val_seen"), held_out.noted_val_seen(self.source)
-        if noted and problem not in self.findings:
-            self.add("warning", problem, "as its .meta.json says", held_out.REMEDY, n=noted)
+        self._report_screening()
         kinds = get_args(Kind)
         findings = sorted(self.findings.values(), key=lambda finding: kinds.index(finding.kind))
-        ok = not any(finding.kind in ("crash", "drop") for finding in findings)
+        ok = not any(finding.kind in ("crash", "drop", "unfit") for finding in findings)
         return Check(self.trainer.name, self.records, self.instructions, ok, findings)
 
     def add(
@@ -124,6 +122,27 @@ class Checker:
         if problem not in self.findings:
             self.findings[problem] = Finding(kind, problem, 0, unit, example, remedy)
         self.findings[problem].count += n
+
+    def _report_screening(self) -> None:
+        export = self.source.meta.get("export")
+        export = export if isinstance(export, dict) else {}
+        evaluates = self.screening.evaluation_only(self.source.name, self.trainer.file)
+        found = {held.split: held for held in self.screening.held()}
+        # Only the export knew which paths were sampled for val_seen.
+        if "val_seen" not in found and (noted := export.get("held_out", {}).get("val_seen")):
+            found["val_seen"] = Held("val_seen", noted, [], "as its .meta.json says")
+        # An export that noted them was either told to allow them, or was for evaluation.
+        meant = evaluates or export.get("allow_held_out")
+        meant = meant or (
+            "held_out" in export and not is_named_for_training(self.source.name, self.trainer.file)
+        )
+        for held in found.values():
+            kind: Kind = "warning" if meant else "unfit"
+            self.add(kind, held.problem, held.example, LEAVE_OUT, n=held.episodes)
+        if problem := self.screening.altered():
+            self.add(
+                "warning" if evaluates else "unfit", problem, self.source.name, REWORD, "files"
+            )
 
     # The file
 
@@ -168,7 +187,7 @@ class Checker:
         if missing:
             self.report_missing(", ".join(f"`{key}`" for key in missing), at)
         self.check_ids(record, at)
-        self.check_held_out(episode.scan, episode.path, at)
+        self.screening.add(self.source, episode)
         self.check_instruction_count(len(episode.instructions), not missing, at)
         encodings = self.stored_token_ids(record, len(episode.instructions), at)
         self.records += 1
@@ -178,10 +197,6 @@ class Checker:
             if text is not None:
                 self.check_instruction(episode, index, at)
         return episode
-
-    def check_held_out(self, scan: str, path: list[str], at: str) -> None:
-        if self._may_be_trained_on and (split := self._held_out.split_of(scan, path)):
-            self.add("warning", held_out.what_is_held(split), f"{at}, scan {scan}", held_out.REMEDY)
 
     def report_missing(self, keys: str, at: str) -> None:
         self.add("crash", f"it needs {keys}", at, self.export_remedy)

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 
 from pathgen.datasets.dataset import CHUNK, Dataset
-from pathgen.datasets.episode import DERIVED_FROM_WORDS, FIRST_ID, Episode, as_id
+from pathgen.datasets.episode import DERIVED_FROM_WORDS, FIRST_ID, TOKEN_IDS, Episode, as_id
 from pathgen.datasets.ids import Renumbering, SeenIds
 from pathgen.datasets.provenance import Checksum, Merge
 from pathgen.datasets.read import Sources, read_all
@@ -19,8 +19,14 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, check_writable, is_stream, together, writing
 from pathgen.parallel import batched
 from pathgen.registry import SAME
-from pathgen.trainers.shared.held_out import EVALUATE_ONLY, Leaks
+from pathgen.trainers.shared.screening import Screening
 from pathgen.trainers.shared.target import Job, SideFile, Target, Writer, target_named
+from pathgen.words import MASK
+
+EVALUATE_ONLY = (
+    "evaluate on it, and never train on it: {}. `pathgen ablate --suite` prints the steps for "
+    "evaluating"
+)
 
 
 class Export(msgspec.Struct):
@@ -48,9 +54,13 @@ def export(
     vocab: StrPath | None = None,
     renumber: bool = False,
     scene: str | None = None,
+    allow_held_out: bool = False,
     progress: Progress | None = None,
 ) -> Export:
     """Merge episodes into the file that a trainer loads, with OUT.meta.json beside it.
+
+    Held-out paths, and text from `ablate` or `negatives`, are refused in a training file. With
+    nothing else beside them they make a file for evaluation.
 
     Args:
         sources: A Dataset, a split's name, a file's path, a list of episodes or one episode; or a
@@ -58,20 +68,21 @@ def export(
         to: The format, such as "r2r", "duet", "hamt" or "vln-ce". `pathgen export --help` lists
             them. "same" is the shape of one source's own file. After `ablate`, only the words and
             their token ids then differ from that file's.
-        out: The file. Its ending picks JSON, JSON Lines (.jsonl) or either gzipped (.gz), and "-"
-            is standard output.
+        out: The file, or "-" for standard output. Its ending picks JSON, JSON Lines (.jsonl) or
+            either gzipped (.gz). One that the trainer cannot load is refused.
         vocab: BERT's vocab.txt, whose default is bert-base-uncased's. For VLN-CE, one of its
             releases.
         renumber: Give every episode a new path_id. Without it, ids that clash are refused.
         scene: For VLN-CE, the path of each scan's mesh, with {scan} for its name, {hash} for
             the part after its hyphen and {split} for HM3D's. The default is Matterport's or HM3D's.
+        allow_held_out: Let val_seen's paths, and the houses of val_unseen and test, into a training
+            file.
         progress: Called with the number of episodes in each chunk that is written.
 
     Returns:
         A report with `to`, the numbers of `episodes`, `instructions` and `records`, the `files`
         written, where the trainer looks for them (`goes`), what to run it with (`flag`), the steps
-        that do so (`then`), and `notes`, which counts such things as instructions that were cut,
-        and held-out paths among training data.
+        that do so (`then`), and `notes`, which counts such things as instructions that were cut.
 
     Examples:
         >>> report = pathgen.export(["demo", pathgen.sample("demo", 10)], "envdrop", "aug.json")
@@ -88,7 +99,7 @@ def export(
                 "them. Give one SOURCE and no such flag, or another --to."
             )
         return _export_same(datasets[0], out, vocab, progress)
-    target, job = target_named(to), Job(out, vocab, scene=scene)
+    target, job = target_named(to), Job(out, vocab, scene=scene, allow_held_out=allow_held_out)
     if scene and not target.names_meshes:
         raise PathgenError(f"--to {to} names no meshes. Drop --scene.")
     side_files = _side_files(target, out)
@@ -106,12 +117,14 @@ def export(
         chunks = main.chunks(target.records, progress)
         write_with_meta(out, chunks, main.meta, partial(target.write, job))
     for note, count in main.notes.items():
-        warn(f"{count:,} {note}.")
+        warn(f"{count:,} {note}." if count > 1 else f"Once in this export, {note}.")
 
     counts = {"episodes": main.episodes, "instructions": main.instructions, "records": main.records}
     goes, flag, then = target.recipe_for("FILE" if is_stream(out) else Path(out).name, counts)
-    if main.leaks.only_evaluates(str(out), target.file):
-        then = [EVALUATE_ONLY]
+    then += target.further_steps(job)
+    if main.evaluation_only:
+        target.warn_of_evaluation(job)
+        then = [EVALUATE_ONLY.format(main.evaluation_only)]
     return Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=main.notes, then=then)
 
 
@@ -146,12 +159,13 @@ class _Pass:
         self._merge = Merge(source.provenance for source in sources)
         self._taken: list[dict[str, Any]] = []
         self._unchecked = self._turning = 0
-        self.leaks = Leaks(sources, job.held_out)
+        self._screening = Screening(sources, job.held_out)
+        self.evaluation_only: str | None = None
         self.episodes = self.instructions = self.records = 0
 
     @property
     def notes(self) -> dict[str, int]:
-        return dict(+self._job.notes) | self.leaks.notes(str(self._job.out), self._target.file)
+        return dict(+self._job.notes)
 
     def chunks(self, writer: Writer, progress: Progress | None) -> Iterator[bytes]:
         for source in self._sources:
@@ -162,7 +176,10 @@ class _Pass:
             for chunk in batched(source, CHUNK):
                 self._check_paths(source, chunk)
                 for episode in chunk:
-                    self.leaks.add(source, episode)
+                    self._screening.add(source, episode)
+                    self._job.scans.add(episode.scan)
+                if is_stream(self._job.out):  # What it has taken cannot be taken back.
+                    self._screen()
                 chunk = [self._fit(source, episode, renumbered) for episode in chunk]
                 for episode in chunk:
                     self._merge.add(episode.path_id, provenance.of_episode(episode))
@@ -174,10 +191,17 @@ class _Pass:
                 if progress:
                     progress(len(chunk))
             self._taken.append({"source": source.name, "episodes": self.episodes - before})
+        self._screen()
         if not self.episodes:
             warn("The sources hold no episode, so the export is empty.")
         elif not self.instructions:
-            warn("No episode has `instructions`. Rename their key, or run `pathgen describe`.")
+            warn("The export holds paths with no words. `pathgen describe` adds some.")
+
+    def _screen(self) -> None:
+        job, screening = self._job, self._screening
+        self.evaluation_only = screening.evaluation_only(str(job.out), self._target.file)
+        if not self.evaluation_only:
+            screening.refuse_for_training(job.allow_held_out)
 
     def _check_paths(self, source: Dataset, chunk: list[Episode]) -> None:
         if not self._target.needs_path:
@@ -195,6 +219,16 @@ class _Pass:
             episode = episode.without_turns_in_place()
             self._turning += episode is not whole
             self._job.notes["paths repeated a viewpoint, which now stands once"] = self._turning
+        if not episode.instructions and (keys := episode.extra.keys() & TOKEN_IDS):
+            raise source.error(
+                episode,
+                f"it has token ids (`{min(keys)}`) but no words, as in a file that was encoded for "
+                "one trainer. Give the file that it was encoded from, or word its paths anew with "
+                "`pathgen describe`.",
+            )
+        if any(MASK in text for text in episode.instructions):
+            texts = list(map(target.with_whole_masks, episode.instructions))
+            episode = episode if texts == episode.instructions else episode.edited(texts)
         if target.needs_text and not episode.instructions:
             raise source.error(episode, "it has no instructions. `pathgen describe` adds some.")
         if target.encodes_text and episode.extra:
@@ -225,4 +259,6 @@ class _Pass:
         vocab = self._job.vocab and str(self._job.vocab)
         options = {"to": self._target.name, "vocab": vocab, "renumber": self._renumber}
         done = {**options, "sources": self._taken, "records": self.records, "notes": self.notes}
+        if held := {held.split: held.episodes for held in self._screening.held()}:
+            done |= {"held_out": held, "allow_held_out": self._job.allow_held_out}
         return {"command": "export", **known, "export": done}

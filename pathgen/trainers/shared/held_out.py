@@ -1,28 +1,34 @@
-"""Telling which episodes are held out for evaluation, so that none is trained on unawares."""
+"""Telling which episodes are held out for evaluation."""
 
 import re
-from collections import Counter
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Any
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import Episode
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
 from pathgen.world.data import SPLITS, Data
 
-REMEDY = "Leave them out of training, or scores on that split will mean nothing."
-EVALUATE_ONLY = (
-    "evaluate on it, and never train on it: its paths are held out. `pathgen ablate --suite` "
-    "prints the steps for evaluating"
-)
+# Known by name, so that they are held out on a machine that lacks R2R too.
+_HOUSES = {
+    "val_unseen": """2azQ1b91cZZ 8194nk5LbLH EU6Fwq7SyZv QUCTc6BB5sX TbHJrupSAjP X7HyMhZNoso
+        Z6MFQCViBuw oLBMNvg9in8 pLe4wQe7qrG x8F5xyUWy9e zsNo4HB9uLZ""",
+    "test": """2t7WUuJeko7 5ZKStnWn8Zo ARNzJeq3xxb RPmz2sHmrrY UwV83HsGsw3 Vt2qJdWjCF2 WYY7iVyf5p8
+        YFuZgdQ5vWj YVUC4YcDtcY fzynW3qQPVF gYvKGZ5eRqb gxdoqLR6rwA jtcxE69GiFV pa4otMbVnkk
+        q9vSo1VnCiC rqfALeAoiTq wc2JMjhGNzB yqstnuAEVhm""",
+}
 # A bare "test" is too common in the name of a trial run.
 _SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|val_seen|val_unseen|(?<=r2r_)test|^test$)(?![a-z])")
 _TRAINING_NAME = re.compile(r"(?<![a-z])(train|trainval|aug)(?![a-z])")
 
+Way = tuple[str, ...]
+
 
 class HeldOut:
-    """R2R's held-out houses and paths, as far as the data folder has its splits."""
+    """R2R's held-out houses and, if the data folder has that split, the paths of val_seen."""
 
     def __init__(self, data: Data) -> None:
         self._data = data
@@ -33,89 +39,68 @@ class HeldOut:
 
     @cached_property
     def _houses(self) -> dict[str, str]:
-        return {one.scan: split for split in ("val_unseen", "test") for one in self._paths(split)}
+        return {
+            scan: split
+            for split, known in _HOUSES.items()
+            for scan in (*known.split(), *(one.scan for one in self._paths(split)))
+        }
 
     @cached_property
-    def _val_seen(self) -> set[tuple[str, ...]]:
+    def _val_seen(self) -> set[Way]:
         return {(one.scan, *one.path) for one in self._paths("val_seen")}
+
+    @cached_property
+    def _train(self) -> set[Way]:
+        return {(one.scan, *one.path) for one in self._paths("train")}
+
+    @cached_property
+    def _val_seen_by_first_step(self) -> dict[Way, list[Way]]:
+        found = defaultdict(list)
+        for own in self._val_seen:
+            for way in own[1:], own[:0:-1]:
+                found[(own[0], *way[:2])].append(way)
+        return found
 
     def split_of(self, scan: str, path: Sequence[str] = ()) -> str | None:
         """The split that keeps this house, or this path in a training house, to itself."""
-        return self._houses.get(scan) or ("val_seen" if (scan, *path) in self._val_seen else None)
+        return self._houses.get(scan) or (
+            "val_seen" if (scan, *_moves(path)) in self._val_seen else None
+        )
+
+    def holds_val_seen(self, scan: str, path: Sequence[str]) -> bool:
+        """Whether a path of val_seen lies whole in this one, forwards or backwards. Those of R2R's
+        own train split pass, since everyone trains on them."""
+        moves, by_first_step = _moves(path), self._val_seen_by_first_step
+        for at, (here, there) in enumerate(pairwise(moves)):
+            for way in by_first_step.get((scan, here, there), ()):
+                if moves[at : at + len(way)] == way:
+                    return (scan, *moves) not in self._train
+        return False
 
 
-def what_is_held(split: str) -> str:
-    if split == "val_seen":
-        return "paths are held out for val_seen"
-    return f"paths are in houses that R2R holds out for {split}"
+def _moves(path: Sequence[str]) -> Way:
+    return tuple([viewpoint for viewpoint, _ in groupby(path)])
+
+
+def options_of(source: Dataset) -> dict[str, Any]:
+    options = source.meta.get("options")
+    return options if isinstance(options, dict) else {}
 
 
 def stated_split(source: Dataset) -> str | None:
     """The split that a dataset says it is of: by how it was made, or else by its name."""
-    options = source.meta.get("options")
-    options = options if isinstance(options, dict) else {}
+    options = options_of(source)
     for stated in source.split, options.get("env"):
         if stated in SPLITS:
             return str(stated)
-    return _split_in(str(options.get("source"))) or _split_in(source.name)
+    return split_in(str(options.get("source"))) or split_in(source.name)
 
 
-def _split_in(name: str) -> str | None:
+def split_in(name: str) -> str | None:
     found = set(_SPLIT_IN_NAME.findall(Path(name).name.lower()))
     return "train" if "train" in found else min(found, default=None)
 
 
-def is_named_for_training(name: str, pattern: str) -> bool:
+def is_named_for_training(name: str, pattern: str = "{}") -> bool:
     """Words that the trainer's `pattern` puts into every name say nothing of this file."""
     return bool(_TRAINING_NAME.search(Path(name).name.removesuffix(pattern.split("{}")[1]).lower()))
-
-
-def is_for_evaluation(source: Dataset) -> bool:
-    return stated_split(source) not in (None, "train")
-
-
-def noted_val_seen(source: Dataset) -> int:
-    """How many paths of val_seen the export that made this file warned of. Only it knew those that
-    were sampled for val_seen."""
-    export = source.meta.get("export")
-    notes = export.get("notes", {}) if isinstance(export, dict) else {}
-    return sum(count for note, count in notes.items() if note.startswith(what_is_held("val_seen")))
-
-
-class Leaks:
-    """Counts the held-out episodes that go into one export."""
-
-    def __init__(self, sources: list[Dataset], held_out: Callable[[Data], HeldOut]) -> None:
-        self._held_out = {source: held_out(source.data) for source in sources}
-        self._stated = {source: stated_split(source) for source in sources}
-        self._counts: Counter[str | None] = Counter()
-        self._examples: dict[str | None, str] = {}
-
-    def add(self, source: Dataset, episode: Episode) -> None:
-        split = self._held_out[source].split_of(episode.scan, episode.path)
-        if not split and self._stated[source] == "val_seen":
-            split = "val_seen"  # A sample for it, whose paths R2R lacks.
-        self._counts[split] += 1
-        self._examples.setdefault(split, f"{source.name}, path_id {episode.path_id}")
-
-    def _is_for_evaluation(self, name: str) -> bool:
-        """It holds nothing else or, with nothing from train, is named so or is an ablation."""
-        if not self._counts[None]:
-            return True
-        ablated = [source.meta.get("command") for source in self._stated] == ["ablate"]
-        named = _split_in(name) not in (None, "train")
-        return (named or ablated) and "train" not in self._stated.values()
-
-    def only_evaluates(self, name: str, pattern: str) -> bool:
-        """Whether the file holds held-out episodes, and is plainly not meant for training."""
-        return any(self._counts) and not self.notes(name, pattern)
-
-    def notes(self, name: str, pattern: str) -> dict[str, int]:
-        """What to say of the file `name`, for a trainer whose default is `pattern`."""
-        if self._is_for_evaluation(name) and not is_named_for_training(name, pattern):
-            return {}
-        return {
-            f"{what_is_held(split)} (first: {self._examples[split]}). {REMEDY[:-1]}": count
-            for split, count in self._counts.items()
-            if split
-        }

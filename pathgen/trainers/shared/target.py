@@ -12,13 +12,14 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import write_encoded
 from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath, is_json_lines
+from pathgen.files import StrPath, is_json_lines, is_stream
 from pathgen.registry import SAME, TARGETS, check_choice
 from pathgen.trainers.shared.held_out import HeldOut
 from pathgen.words import MASK
 from pathgen.world.data import Data
 
 IDS_PER_PATH = 100
+FEW_TOKENS = 3
 
 
 @dataclass
@@ -28,6 +29,8 @@ class Job:
     out: StrPath
     vocab: StrPath | None
     scene: str | None = None
+    allow_held_out: bool = False
+    scans: set[str] = field(default_factory=set)
     notes: Counter[str] = field(default_factory=Counter)
     # For a format that holds its own word list.
     word_ids: dict[str, int] = field(default_factory=dict)
@@ -39,6 +42,23 @@ class Job:
     @cached_property
     def pieces(self) -> WordPieces:
         return word_pieces(self.vocab)
+
+    def ids_of(self, text: str, source: Dataset, episode: Episode) -> list[int]:
+        """BERT's ids of one of the episode's texts, between CLS and SEP."""
+        ids = self.pieces(text)
+        refuse_unknown(ids.count(self.pieces.id_of["[UNK]"]), len(ids) - 2, source, episode)
+        return ids
+
+
+def refuse_unknown(unknown: int, tokens: int, source: Dataset, episode: Episode) -> None:
+    """A text of a few words may be all unknown by chance."""
+    if unknown > max(tokens / 2, FEW_TOKENS):
+        raise source.error(
+            episode,
+            f"{unknown:,} of an instruction's {tokens:,} tokens are unknown words ([UNK]) to this "
+            "trainer. If it is not English, give --vocab a vocabulary of its language, or write "
+            "the words alone with --to r2r.",
+        )
 
 
 Records = Iterator[dict[str, Any]]
@@ -71,7 +91,7 @@ class Target:
     Attributes:
         file: The default name, with {} for the source's.
         goes: Where the file goes. It may hold {file}, {episodes}, {instructions} and {records},
-            and {side} for the name of the first side file.
+            {stem} for a folder of its own, and {side} for the name of the first side file.
         then: What to run, with the same fields.
         recipe: The steps that an export prints, with those fields and {flag} for `then`.
         evaluation: The steps that evaluate an ablation suite. They may hold its {folder}, its
@@ -85,7 +105,7 @@ class Target:
         naming_keys: REVERIE and RxR repeat a path_id, and name instructions by another key. These
             are the ones that this format keeps, so that their episodes need no new ids.
         names_meshes: Its records hold the path of a mesh, which --scene sets.
-        mask_token: What stands for a hidden word in an ablation suite.
+        mask_token: What stands for a hidden word, such that its tokenizer reads as one.
     """
 
     file: str
@@ -123,13 +143,28 @@ class Target:
     def recipe_for(self, name: str, counts: Mapping[str, object]) -> tuple[str, str, list[str]]:
         """`goes`, `then` and `recipe` for a file of that name. The docs hold the same text."""
         side = self.side_files[0].path(name).name if self.side_files else ""
-        fields = {"file": name, "side": side, **counts}
+        fields = {
+            "file": name,
+            "stem": "pathgen_" + name.partition(".")[0].removeprefix("pathgen_"),
+            "side": side,
+            **counts,
+        }
         flag = self.then.format(**fields)
         steps = [step.format(flag=flag, **fields) for step in self.recipe]
         return self.goes.format(**fields), flag, steps
 
     def check_options(self, job: Job) -> None:
-        """Refuse or warn before anything is written."""
+        """Refuse before anything is written."""
+
+    def further_steps(self, job: Job) -> list[str]:
+        """What the recipe needs besides, for what this export turned out to hold."""
+        return []
+
+    def warn_of_evaluation(self, job: Job) -> None:
+        """For a file that gets no recipe, say which checkpoints cannot read it."""
+
+    def with_whole_masks(self, text: str) -> str:
+        return text.replace(MASK, self.mask_token)
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         """The records of one chunk of `source`."""
@@ -137,7 +172,7 @@ class Target:
 
     def write(self, job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         """Lay out the file. Each chunk holds encoded records, one a line."""
-        write_records(job, stream, chunks)
+        write_encoded(stream, chunks, is_json_lines(self.file if is_stream(job.out) else job.out))
 
     def prepare_ablation(self, original: Dataset, ablated: Dataset) -> Dataset:
         """`ablated`, with whatever this format needs that only the original words can tell."""

@@ -1,0 +1,110 @@
+"""Text that must not be trained on, or that a trainer would not read as it was meant."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import pathgen
+from pathgen.datasets.tokens import habitat_words, r2r_words
+from pathgen.registry import TARGETS
+from tests.reference import corridor, dataset, episode
+from tests.trainers.files import load
+
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+TRUE = list(pathgen.read("demo"))[:6]
+ALTER = {
+    "swap": lambda: pathgen.ablate(TRUE[3:], "swap"),
+    "mask": lambda: pathgen.ablate(TRUE[3:], "left-right"),
+    "negatives": lambda: pathgen.negatives(TRUE[3:], kinds=["mismatched", "swapped"]),
+}
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch, tmp_path, vocab):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr("pathgen.datasets.tokens._fetch_bert_vocab", lambda: str(vocab))
+
+
+def saying(text):
+    scan = corridor((0, 0), (0, 2), (0, 4), (0, 6), (0, 8))
+    return dataset(scan, episode(scan, instructions=[text]))
+
+
+@pytest.mark.parametrize("how", ALTER)
+def test_altered_text_is_refused_for_training_by_whatever_way_it_comes(how):
+    altered = ALTER[how]()
+    pathgen.write(altered, "file.json")
+    assert "never train" in pathgen.export("file.json", "duet", "alone.json").then[0]
+    assert pathgen.check("alone.json", "duet").ok
+    pathgen.write(TRUE[:3] + list(altered), "mixed.json")
+    assert not pathgen.check("mixed.json", "envdrop").ok
+    forms = altered, list(altered), "file.json", "alone.json", pathgen.probe("file.json", 2)
+    for sources in *([TRUE[:3], form] for form in forms), "mixed.json":
+        with pytest.raises(pathgen.PathgenError, match="not for training"):
+            pathgen.export(sources, "duet", "out.json", allow_held_out=True)
+    with pytest.raises(pathgen.PathgenError, match="not for training"):
+        pathgen.export("file.json", "duet", "aug.json")
+    assert not Path("out.json").exists() and not Path("aug.json").exists()
+    # Its paths with new words are fit again, and so are its originals.
+    again = [TRUE, pathgen.describe("file.json")]
+    assert "--aug" in pathgen.export(again, "duet", "out.json", renumber=True).then[0]
+
+
+def test_negatives_are_known_without_their_meta():
+    pathgen.write(ALTER["negatives"](), "file.json")
+    Path("file.json.meta.json").unlink()
+    with pytest.raises(pathgen.PathgenError, match="wrong on purpose"):
+        pathgen.export([TRUE, "file.json"], "r2r", "out.json")
+
+
+def test_each_mask_is_one_token_for_its_trainer(vocab):
+    source = saying("Turn [MASK], then ([MASK][MASK]) go [MASK].")
+    for name in "vln-bert", "envdrop", "duet":
+        pathgen.export(source, name, f"{name}.json")
+    pathgen.export(source, "vln-ce", "ce.json.gz")
+    assert load("vln-bert.json")[0]["instructions"][0].split().count("[MASK]") == 4
+    assert r2r_words(load("envdrop.json")[0]["instructions"][0]).count("masked") == 4
+    words = load("ce.json.gz")["episodes"][0]["instruction"]["instruction_text"]
+    assert habitat_words(words).count("masked") == 4
+    mask = vocab.read_text().split().index("[MASK]")
+    assert load("duet.json")[0]["instr_encodings"][0].count(mask) == 4
+    Path("glued.json").write_text(json.dumps([one.to_record() for one in source]))
+    for file, splits in ("glued.json", True), ("vln-bert.json", False):
+        findings = pathgen.check(file, "vln-bert").findings
+        assert any("[MASK]" in finding.problem for finding in findings) == splits
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "duet",
+        "duet-pretrain",
+        "hamt-pretrain",
+        "recurrent-vln-bert",
+        "etpnav",
+        "vln-bert",
+        "envdrop",
+    ],
+)
+def test_text_that_is_mostly_unknown_is_refused(name):
+    with pytest.raises(pathgen.PathgenError, match=r"path_id 1: .*UNK"):
+        pathgen.export(saying("上楼后左转 在门口等候"), name, TARGETS[name].file.format("x"))
+    assert not list(Path().iterdir())
+
+
+def test_token_ids_with_no_words_are_called_that(run):
+    record = TRUE[0].to_record() | {"instr_encodings": [[101, 102]]}
+    del record["instructions"]
+    Path("ids.json").write_text(json.dumps([record]))
+    for to in "r2r", "duet":
+        result = run("export", "ids.json", "--to", to)
+        assert result.exit_code == 2 and "token ids" in result.stderr
+
+
+def test_an_ending_that_the_trainer_cannot_load_is_refused_and_a_stream_has_its_layout(run):
+    with pytest.raises(pathgen.PathgenError, match=r"End --out in \.jsonl"):
+        pathgen.export(TRUE, "duet-pretrain", "x.json")
+    pathgen.write(TRUE, "six.json")
+    lines = run("export", "six.json", "--to", "duet-pretrain", "--out", "-").stdout.splitlines()
+    assert [json.loads(line)["instr_id"] for line in lines][:2] == ["1_0", "1_1"]
