@@ -17,7 +17,8 @@ from pathgen.world.matching import evenly_spaced
 
 
 def turns(results: object, source: pathgen.Dataset) -> float:
-    return pathgen.diagnose({"original": results}, source).conditions["original"].turns.share
+    found = pathgen.diagnose({"original": results}, source, allow_jumps=True)
+    return found.conditions["original"].turns.share
 
 
 def on_the_mesh(episodes: str, truth: str) -> dict[str, object]:
@@ -48,7 +49,10 @@ def on_the_graph(results: str) -> dict[str, object]:
         points[:, :2] += random.normal(0, 0.2, (len(points), 2))
         walks[run.instr_id] = to_habitat(points).tolist()
     return {
-        name: {"sr": pathgen.score(own, source).sr, "turns_correct": turns(own, source)}
+        name: {
+            "sr": pathgen.score(own, source, allow_jumps=True).sr,
+            "turns_correct": turns(own, source),
+        }
         for name, own in (("viewpoints", results), ("positions", walks))
     }
 

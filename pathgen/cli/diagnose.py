@@ -4,6 +4,7 @@ import click
 
 import pathgen
 from pathgen.cli import help_page, options, show
+from pathgen.cli.score import allow_jumps, exit_on_jumps
 
 
 @help_page.command(
@@ -11,7 +12,7 @@ from pathgen.cli import help_page, options, show
     "pathgen ablate demo --mask swap --out swapped.json",
     "pathgen agent run rules demo --out rules.json",
     "pathgen agent run rules swapped.json --out rules_swap.json",
-    "pathgen diagnose rules.json rules_swap.json --on demo",
+    "pathgen diagnose rules.json swap=rules_swap.json --on demo",
 )
 @click.argument("results", nargs=-1, required=True)
 @click.option(
@@ -28,6 +29,7 @@ from pathgen.cli import help_page, options, show
 @options.plot("Draw the success under each ablation,")
 @options.success
 @options.partial
+@allow_jumps
 @options.seed
 @options.data
 @options.fill_paths
@@ -42,13 +44,14 @@ def command(
 ) -> None:
     """Say if an agent listens to directions, and how it fails.
 
-    RESULTS are its results on SOURCE and on the sets from `pathgen ablate`. What a file's name adds
-    to the original's says which, as in duet.json and duet_swap.json; or write swap=FILE. One file
-    shows the failures, and another agent's is compared run for run.
+    RESULTS are its results on SOURCE and on the sets from `pathgen ablate`. Write each as
+    NAME=FILE, as in swap=duet_swap.json, unless a suite named them. A lone file with no NAME is the
+    original. It shows the failures, and another agent's under any NAME is compared run for run.
     """
     from pathgen.scoring.diagnosis_tables import sheets_of
 
-    report = pathgen.diagnose(results, source, **flags)
+    with exit_on_jumps():
+        report = pathgen.diagnose(results, source, **flags)
     if plot:
         pathgen.plot_diagnosis(report, plot)
     if as_json or form == "json":

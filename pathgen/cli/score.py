@@ -1,11 +1,13 @@
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import click
 
 import pathgen
 from pathgen.cli import help_page, options, show
-from pathgen.errors import PathgenError
+from pathgen.errors import counted
 from pathgen.registry import check_choice
 from pathgen.scoring.conventions import CONVENTIONS
 
@@ -14,6 +16,20 @@ COLUMNS = {
     **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"},
 }
 GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language": "{}"}
+allow_jumps = click.option(
+    "--allow-jumps", is_flag=True, help="Count a jump as the shortest way, and do not exit 1."
+)
+
+
+@contextmanager
+def exit_on_jumps() -> Iterator[None]:
+    from pathgen.datasets.results.runs import JumpError
+
+    try:
+        yield
+    except JumpError as error:
+        show.note(f"Error: {error}")
+        sys.exit(1)
 
 
 @help_page.command(
@@ -21,7 +37,7 @@ GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language":
     "pathgen agent run random demo --out results.json",
     "pathgen score results.json demo --by turns",
 )
-@click.argument("results")
+@click.argument("results", nargs=-1, required=True)
 @options.source
 @click.option(
     "--by", multiple=True, type=click.Choice(list(GROUPS)), help="Add a breakdown. Repeatable."
@@ -34,7 +50,7 @@ GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language":
 )
 @options.success
 @options.partial
-@click.option("--strict", is_flag=True, help="Exit 1 if a move follows no edge of the graph.")
+@allow_jumps
 @click.option(
     "--leaderboard", metavar="OUT", help="Rewrite RESULTS as triples, every move on an edge."
 )
@@ -44,13 +60,13 @@ GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language":
 @options.fill_paths
 @options.as_json
 def command(
-    results: str,
+    results: tuple[str, ...],
     source: "pathgen.Dataset",
     by: tuple[str, ...],
     convention: str,
     success: str | None,
     partial: bool,
-    strict: bool,
+    allow_jumps: bool,
     leaderboard: str | None,
     out: str | None,
     seed: int,
@@ -59,47 +75,44 @@ def command(
     """Score an agent's trajectories.
 
     RESULTS has viewpoints as the leaderboard or DUET list them, positions in Habitat, or a VLN-CE
-    evaluator's measures for each episode. SOURCE is the split or file that it ran on.
+    evaluator's measures for each episode. It is one run's file, files or folder. SOURCE is the
+    split or file that it ran on.
     """
     from pathgen.datasets.results.leaderboard import write_leaderboard
     from pathgen.datasets.results.runs import read_runs
-    from pathgen.scoring.score import jumps_refused, score_runs
+    from pathgen.files import together
+    from pathgen.scoring.score import score_runs
     from pathgen.scoring.table import why_no_score
 
-    # What pathgen.score and pathgen.leaderboard do, with the results read and warned of once.
+    # What pathgen.score and pathgen.leaderboard do, with the results read once.
     check_choice("--convention", convention, CONVENTIONS)
     entry = leaderboard and options.checked_out(leaderboard, "leaderboard")
     if entry and entry == out:
         raise click.UsageError("--leaderboard and --out name one file. Change one.")
-    runs = read_runs(results, source, partial, whole=bool(entry))
-    if entry:
-        count = write_leaderboard(runs, source, entry)
-        show.note(f"Wrote {count:,} results to {show.place(entry)}.")
-    if entry and not out and (problem := why_no_score(runs, source)):
+    with exit_on_jumps():
+        runs = read_runs(results, source, partial, allow_jumps=allow_jumps, whole=bool(entry))
+    problem = why_no_score(runs, source) if entry and not out else None
+    with together():
+        report = None if problem else score_runs(runs, source, convention, success, seed, out, by)
+        if entry:
+            write_leaderboard(runs, source, entry)
+    if problem:
         show.note(problem)
-        if as_json:
-            show.as_json({"instructions": len(runs.runs), "leaderboard": entry})
-    else:
-        report = score_runs(runs, source, convention, success, seed, out)
-        if as_json:
-            show.as_json(report)
-        else:
-            _print(report, source.name, by, err=show.takes_stdout(entry) or show.takes_stdout(out))
-        if out:
-            show.note(f"Wrote {report.instructions:,} runs to {show.place(out)}.")
-    if strict and runs.jumps:
-        show.note(jumps_refused(runs))
-        sys.exit(1)
+    if as_json:
+        show.as_json(report or {"instructions": len(runs.runs), "leaderboard": entry})
+    elif report:
+        _print(report, source.name, by, err=show.takes_stdout(entry) or show.takes_stdout(out))
+    for file, noun in (entry, "result"), (out, "run"):
+        if file:
+            show.note(f"Wrote {counted(len(runs.runs), noun)} to {show.place(file)}.")
 
 
 def _print(report: Any, title: str, by: tuple[str, ...], err: bool) -> None:
-    for name in by:
-        if name not in report.by:
-            needs = "paths, and their graphs (--data)" if name in ("length", "turns") else name
-            raise PathgenError(f"--by {name} needs the {needs} of {title}, which are not there.")
     keys = [key for key in COLUMNS if getattr(report, key) is not None]
 
-    def figure(key: str, value: float) -> str:
+    def figure(key: str, value: float | None) -> str:
+        if value is None:
+            return ""
         mark = "~" * (key in report.estimated)
         return f"{mark}{value:.2f} m" if key in ("length", "ne") else f"{mark}{value:.1%}"
 

@@ -12,9 +12,12 @@ Interval = tuple[float, float]
 
 
 def intervals(values: Floats, paths: Sequence[Hashable], seed: int) -> list[Interval]:
-    """The 95% interval of each column's mean. `paths` names the path of each row."""
-    sums = resampled_sums(np.column_stack([values, np.ones(len(values))]), paths, seed)
-    return [interval_of(column / sums[:, -1]) for column in sums.T[:-1]]
+    """The 95% interval of each column's mean, without its NaNs. `paths` names each row's."""
+    known = ~np.isnan(values)
+    sums = resampled_sums(np.hstack([np.where(known, values, 0), known]), paths, seed)
+    totals, counts = np.hsplit(sums, 2)
+    with np.errstate(invalid="ignore"):
+        return [interval_of(column) for column in (totals / counts).T]
 
 
 def resampled_sums(values: Floats, paths: Sequence[Hashable], seed: int) -> Floats:

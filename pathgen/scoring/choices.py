@@ -17,12 +17,13 @@ def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:
     """The counterfactual turns that the agent entered by the path's own edge, and whether it left
     each in the path's direction. Stopping there is wrong."""
     path, walk, done = run.task.path, run.walk, 0
+    edges = list(pairwise(walk))
+    last = {edge: at for at, edge in enumerate(edges)}
     for turn in junctions(run.scan, path):
         came_from, here, there = path[turn.step - 1 : turn.step + 2]
-        edges = list(pairwise(walk[done:]))
-        if not turn.alternatives or (came_from, here) not in edges:
+        if not turn.alternatives or last.get((came_from, here), -1) < done:
             continue
-        done += edges.index((came_from, here)) + 1
+        done = edges.index((came_from, here), done) + 1
         went = walk[done + 1] if done + 1 < len(walk) else None
         if went is None or went in (there, came_from):
             yield turn, went == there

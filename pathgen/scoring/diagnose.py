@@ -8,12 +8,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pathgen.ablation.masks import MASKS
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.results.outcomes import Results
 from pathgen.datasets.results.runs import Run, house_by_house, read_runs
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
 from pathgen.scoring.bootstrap import intervals
 from pathgen.scoring.choices import choices_of, named_steps, twins_both_right
@@ -46,6 +47,7 @@ def diagnose(
     *,
     success: str | None = None,
     partial: bool = False,
+    allow_jumps: bool = False,
     seed: int = 0,
 ) -> Diagnosis:
     """Say whether an agent listens to directions, from its results with and without ablations.
@@ -54,12 +56,13 @@ def diagnose(
 
     Args:
         results: Maps "original" and masks' names to results, as `score` takes them. Or it lists
-            files, each written as "swap=FILE" or named as the original is but for its mask; the
-            first with no mask is the original. The verdict needs "swap", "left-right" or "spatial".
+            files, each written as "swap=FILE" or named as an ablation suite's are; a lone file with
+            no name is the original. The verdict needs "swap", "left-right" or "spatial".
         on: The original episodes: a Dataset, a split's name, a file's path, a list of episodes or
             one episode.
         success: "r2r" or "reverie", as for `score`.
         partial: Allow results that lack some instructions, and leave those out.
+        allow_jumps: Score results that jump, as for `score`.
         seed: For the bootstrap.
 
     Returns:
@@ -71,7 +74,7 @@ def diagnose(
                 are estimates. `failures` has its `departures` from the path, its `turns` by kind
                 and a `hint`; `versus` compares it with the original run for run.
             listens: True or False, or None where the results cannot tell, as when the ablation
-                changes no text or one file is given twice.
+                changes no text, one file is given twice or the paths are too few.
             verdict: That, as a sentence.
             notes: What else to know of the figures.
 
@@ -91,17 +94,20 @@ def diagnose(
         raise PathgenError("No results are those of the original. Name them, as original=FILE.")
     names = sorted(given, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
     named = {name: list(own) if isinstance(own, Iterator) else own for name, own in given.items()}
-    shared = _shared_ids(named.values(), source) if partial else None
+    shared = _shared_ids(named.values(), source, allow_jumps) if partial else None
     conditions: dict[str, Condition] = {}
     notes: list[str] = []
+    worse: dict[str, int] = {}
     steps: dict[str, tuple[int, ...]] | None = None
     for name in names:
-        matched = read_runs(named[name], source, partial)
+        matched = read_runs(named[name], source, partial, allow_jumps=allow_jumps)
         matched.runs = runs = [
             run for run in matched.runs if shared is None or run.instr_id in shared
         ]
         if not runs:
             raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
+        if not MASKS.keys().isdisjoint(names):
+            matched.runs = runs = _in_english(runs, source, notes)
         table = table_of(matched, source, success=success)
         walked = all(run.nodes for run in runs)
         conditions[name] = condition = _condition(runs if walked else [], table)
@@ -112,15 +118,15 @@ def diagnose(
             condition.failures = failures_of(runs, table.columns["sr"], steps, seed)
         if name == ORIGINAL:
             original, rule = outcomes, table.rule
-            succeeded = {run.instr_id for run in compress(runs, original.succeeds)}
-            _warn_of_languages(runs, source)
+            succeeded = {run.instr_id: run.task.group for run in compress(runs, original.succeeds)}
             notes += [_ONE_WALK] if walked and _has_one_walk_a_path(runs) else []
         elif table.rule == rule:
             drops = original.succeeds - table.columns["sr"]
             condition.drop, condition.versus = float(drops.mean()), _versus(original, outcomes)
-            (condition.interval,) = intervals(
-                drops[:, None], [run.task.group for run in runs], seed
-            )
+            groups = [run.task.group for run in runs]
+            (condition.interval,) = intervals(drops[:, None], groups, seed)
+            by_path = np.bincount(np.unique(groups, return_inverse=True)[1], drops)
+            worse[name] = int((by_path > 0).sum())
         else:
             raise PathgenError(
                 f"Of the results for {ORIGINAL} and {name}, only one holds an evaluator's "
@@ -131,15 +137,21 @@ def diagnose(
             ESTIMATES * bool(condition.estimated),
             _NO_WALKS * (not walked),
         ]
+        if matched.jumps:
+            notes.append(
+                f"{name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
+            )
+        if count := table.counts().get("spl"):
+            notes.append(f"The SPL of {name} is over the {count:,} of {len(runs):,} that have one.")
         del matched, runs  # Or two conditions' runs are held while the next is read.
-    verdict = verdict_of(conditions, given, source.words_only(), succeeded)
+    verdict = verdict_of(conditions, given, source.words_only(), succeeded, worse)
     return Diagnosis(
         len(original.succeeds), conditions, *verdict, [*filter(None, dict.fromkeys(notes))]
     )
 
 
 def _condition(walked: list[Run], table: Table) -> Condition:
-    spl = float(table.columns["spl"].mean()) if "spl" in table.columns else None
+    spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
     turns = [correct for _, run in house_by_house(walked) for _, correct in choices_of(run)]
     estimated = [key for key in table.estimated if key in ("sr", "spl")]
     estimated += ["turns", "twins", "failures"] if walked and table.estimated else []
@@ -173,14 +185,22 @@ def _versus(original: _Outcomes, this: _Outcomes) -> Versus:
     return Versus(both, only_original, only_this, neither, lost, gained)
 
 
-def _shared_ids(results: Iterable[Results], source: Dataset) -> set[str]:
-    each = ({run.instr_id for run in read_runs(own, source, True).runs} for own in results)
-    return reduce(set.intersection, each)
+def _shared_ids(results: Iterable[Results], source: Dataset, allow_jumps: bool) -> set[str]:
+    each = (read_runs(own, source, True, allow_jumps=allow_jumps).runs for own in results)
+    return reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
 
 
-def _warn_of_languages(runs: list[Run], source: Dataset) -> None:
-    if foreign := sum(is_foreign((), run.language) for run in runs):
-        warn(
-            f"{foreign:,} of these {len(runs):,} instructions of {source.name} are not in English. "
-            "The masks leave them alone, so every drop is too small. Diagnose the English ones."
+def _in_english(runs: list[Run], source: Dataset, notes: list[str]) -> list[Run]:
+    """The masks leave other languages alone, so their runs would make every drop too small."""
+    english = [run for run in runs if not is_foreign((), run.language)]
+    if not english:
+        raise PathgenError(
+            f"None of these instructions of {source.name} is in English, and the masks change no "
+            "other language. Run the agent on English ones."
         )
+    if len(english) < len(runs):
+        notes.append(
+            f"The masks change only English, so the figures are for the {len(english):,} of "
+            f"{len(runs):,} instructions that are in it."
+        )
+    return english

@@ -17,7 +17,7 @@ def estimate(run: Run, points: Floats) -> Metrics:
     last = metres_to_goal(task, run.nodes[-1:], points[-1:]).item()
     success = float(last < SUCCESS_METRES)
     length = float(np.linalg.norm(np.diff(points, axis=0), axis=1).sum())
-    ndtw = ndtw_of(np.linalg.norm(reference[:, None] - places, axis=2))
+    ndtw = ndtw_of(np.linalg.norm(places - place, axis=1) for place in reference)
     return Metrics(
         length=length,
         ne=last,
@@ -31,12 +31,19 @@ def estimate(run: Run, points: Floats) -> Metrics:
 
 
 def metres_to_goal(task: Task, nodes: tuple[int, ...], points: Floats) -> Floats:
-    """Straight to the nearest of the walk's `nodes` or to one linked with it, then by the graph."""
+    """Straight to the nearest of the walk's `nodes` or to one linked with it, then by the graph.
+
+    The goal may lie beside its viewpoint, so the straight line to it is the least that is given.
+    """
     scan, off = task.scan, metres_off(task.scan, points)
-    by_way_of = off + scan.distances_from(task.path[-1])
-    nearest = np.array(nodes)[off[:, nodes].argmin(axis=1)].tolist()
+    by_way_of, visited = off + scan.distances_from(task.path[-1]), np.unique(nodes)
+    nearest = visited[off[:, visited].argmin(axis=1)].tolist()
     each = zip(by_way_of, nearest, strict=True)
-    return np.array([metres[[node, *scan.exits[node]]].min() for metres, node in each])
+    metres = np.array([own[[node, *scan.exits[node]]].min() for own, node in each])
+    if not task.reference:
+        return metres
+    goal = from_habitat(np.array(task.reference[-1:]))
+    return np.maximum(metres, np.linalg.norm(points - goal, axis=1))
 
 
 def _reference(task: Task) -> Floats:

@@ -1,7 +1,7 @@
 """The field's navigation metrics, for one trajectory. docs/scores.md defines them."""
 
 import math
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
@@ -34,17 +34,24 @@ def measure(
     nodes = (
         list(walked) if convention.keeps_turns_in_place else [node for node, _ in groupby(walked)]
     )
-    apart = np.array([scan.distances_from(node)[nodes] for node in path])
+    columns, nearest = np.array(nodes), []
+
+    def rows() -> Iterator[Floats]:
+        for node in path:
+            apart = scan.distances_from(node)[columns]
+            nearest.append(apart.min())
+            yield apart
+
+    ndtw = ndtw_of(rows())
     length, reference = _length(scan, nodes), _length(scan, path)
-    error = float(apart[-1, -1])
-    arrived = apart[-1] < SUCCESS_METRES if goals is None else [node in goals for node in nodes]
+    errors = scan.distances_from(path[-1])[columns]
+    arrived = errors < SUCCESS_METRES if goals is None else [node in goals for node in nodes]
     success = float(arrived[-1])
-    ndtw = ndtw_of(apart)
-    coverage = float(np.exp(-apart.min(axis=1) / SUCCESS_METRES).mean())
+    coverage = float(np.exp(-np.array(nearest) / SUCCESS_METRES).mean())
     expected = coverage * reference
     return Metrics(
         length=length,
-        ne=error,
+        ne=float(errors[-1]),
         sr=success,
         osr=float(any(arrived)),
         spl=success * efficiency(shortest_of(scan, path, convention), length),
@@ -62,9 +69,20 @@ def efficiency(shortest: float, length: float) -> float:
     return _ratio(shortest, max(shortest, length))
 
 
-def ndtw_of(apart: Floats) -> float:
-    """`apart` has the metres from each of the reference's places to each of the walk's."""
-    return math.exp(-_warping_cost(apart) / (SUCCESS_METRES * len(apart)))
+def ndtw_of(rows: Iterable[Floats]) -> float:
+    """A row has the metres from one of the reference's places to each of the walk's.
+
+    Only one is held at a time, so memory grows with the walk and not with its square.
+    """
+    each = iter(rows)
+    costs, count = next(each).cumsum(), 1
+    for row in each:
+        # The best warping enters this row at some column, and then pays for each one after it.
+        paid = row.cumsum()
+        np.minimum(costs[1:], costs[:-1], out=costs[1:])
+        costs[1:] -= paid[:-1]
+        costs, count = paid + np.minimum.accumulate(costs), count + 1
+    return math.exp(-costs[-1] / (SUCCESS_METRES * count))
 
 
 def _ratio(part: float, whole: float) -> float:
@@ -73,14 +91,9 @@ def _ratio(part: float, whole: float) -> float:
 
 
 def _length(scan: Scan, nodes: Sequence[int]) -> float:
-    return float(sum(scan.distances_from(there)[here] for here, there in pairwise(nodes)))
+    return float(sum(_metres(scan, here, there) for here, there in pairwise(nodes)))
 
 
-def _warping_cost(apart: Floats) -> float:
-    above = [0.0] + [math.inf] * apart.shape[1]
-    for costs in apart.tolist():
-        row = [math.inf]
-        for column, cost in enumerate(costs):
-            row.append(cost + min(row[column], above[column], above[column + 1]))
-        above = row
-    return above[-1]
+def _metres(scan: Scan, here: int, there: int) -> float:
+    edge = scan.exits[here].get(there)
+    return edge.length if edge else scan.distances_from(there)[here]

@@ -1,7 +1,7 @@
 """Scoring an agent's results: the metrics' means, their intervals and their breakdowns."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import msgspec
@@ -63,6 +63,7 @@ class Scores(Means, kw_only=True):
     signature: str
     estimated: list[str] = []
     notes: list[str] = []
+    counts: dict[str, int] = {}
 
 
 def score(
@@ -72,7 +73,7 @@ def score(
     convention: str = "standard",
     success: str | None = None,
     partial: bool = False,
-    strict: bool = False,
+    allow_jumps: bool = False,
     seed: int = 0,
     out: StrPath | None = None,
 ) -> Scores:
@@ -81,7 +82,8 @@ def score(
     Args:
         results: A results file or its records, each with an `instr_id` and a `trajectory`: the
             leaderboard's [viewpoint, heading, elevation] triples, DUET's lists of viewpoints, or
-            positions in Habitat. Or a VLN-CE evaluator's measures for each episode.
+            positions in Habitat. Or a VLN-CE evaluator's measures for each episode. A folder or
+            a list of files is read as one run.
         source: What the agent ran on: a Dataset, a split's name, a file's path, a list of episodes
             or one episode.
         convention: "standard", or "duet", which keeps turns in place and takes the episode's own
@@ -89,8 +91,8 @@ def score(
         success: "r2r", which is to stop within 3 m, or "reverie", with the object in view. The
             default is REVERIE's rule for episodes that have an `objId`.
         partial: Allow results that lack some instructions, and leave those out.
-        strict: Raise PathgenError if a trajectory jumps between unlinked viewpoints. Otherwise a
-            jump is warned of, and charged the shortest way.
+        allow_jumps: Score results that move between unlinked viewpoints, or by 0.75 m or more
+            between positions. Each jump is charged the shortest way. Otherwise they are refused.
         seed: For the bootstrap.
         out: A file for a record of each run: its `instr_id`, its metrics, and how (`departure`)
             and where (`departure_step`) it first left the path.
@@ -106,6 +108,7 @@ def score(
             by: The same means by "length" in edges, by "turns" and by "scan", and by "language"
                 where the source names it.
             missing, jumps: The counts of instructions left out, and of moves along no edge.
+            counts: For a metric that some results lack, how many its mean is over.
             signature: The version and settings, to quote with the figures.
             estimated, notes: The metrics that are estimates, and what else to know of the figures.
 
@@ -116,17 +119,8 @@ def score(
     """
     check_choice("--convention", convention, CONVENTIONS)
     source = read(source)
-    matched = read_runs(results, source, partial)
-    if strict and matched.jumps:
-        raise PathgenError(jumps_refused(matched))
+    matched = read_runs(results, source, partial, allow_jumps=allow_jumps)
     return score_runs(matched, source, convention, success, seed, out)
-
-
-def jumps_refused(matched: Runs) -> str:
-    return (
-        f"{matched.name} has moves along no edge ({matched.jumps:,}), which --strict does not "
-        "allow. List every viewpoint that the agent passes, or fill them in with --leaderboard OUT."
-    )
 
 
 def score_runs(
@@ -136,18 +130,27 @@ def score_runs(
     success: str | None,
     seed: int,
     out: StrPath | None,
+    needed: Iterable[str] = (),
 ) -> Scores:
+    """Nothing is written unless the source allows each of the `needed` breakdowns."""
     runs, table = matched.runs, table_of(matched, source, CONVENTIONS[convention], success)
     keys, values = list(table.columns), np.stack(list(table.columns.values()), axis=1)
 
     def means(own: Floats) -> dict[str, Any]:
-        found = dict(zip(keys, own.mean(axis=0).tolist(), strict=True))
+        known = zip(keys, (column[~np.isnan(column)] for column in own.T), strict=True)
+        found = {key: float(column.mean()) for key, column in known if len(column)}
         return {"instructions": len(own), **dict.fromkeys(Metrics._fields), **found}
 
     by = {
         name: {value: Means(**means(values[rows])) for value, rows in groups.items()}
         for name, groups in _breakdowns(runs).items()
     }
+    for name in needed:
+        if name not in by:
+            needs = "paths, and their graphs (--data)" if name in ("length", "turns") else name
+            raise PathgenError(
+                f"--by {name} needs the {needs} of {source.name}, which are not there."
+            )
     spread = intervals(values, [run.task.group for run in runs], seed)
     if table.rule in SUCCESS_RULES:
         settings = (
@@ -172,6 +175,7 @@ def score_runs(
         signature=signature,
         estimated=table.estimated,
         notes=table.notes + [ESTIMATES] * bool(table.estimated),
+        counts=table.counts(),
     )
 
 

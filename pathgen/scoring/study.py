@@ -25,6 +25,7 @@ def study(
     masks: Iterable[str] = ("swap", "left-right", "spatial", "all"),
     token: str = MASK,
     success: str | None = None,
+    allow_jumps: bool = False,
     seed: int = 0,
 ) -> Diagnosis:
     """Make the ablations, run an agent on the original and on each, and diagnose it.
@@ -38,6 +39,7 @@ def study(
         masks: As for `ablate`. The default ones need no tagger.
         token: What stands for a hidden word.
         success: "r2r" or "reverie", as for `score`.
+        allow_jumps: Score trajectories that jump, as for `score`.
         seed: For the "random" mask and the bootstrap.
 
     Returns:
@@ -46,7 +48,7 @@ def study(
     Examples:
         >>> def deaf(episodes):
         ...     return [episode.path for episode in episodes for _ in episode.instructions]
-        >>> pathgen.study(deaf, pathgen.sample("demo", 20)).listens
+        >>> pathgen.study(deaf, pathgen.sample("demo", 40)).listens
         False
     """
     original = read(source)
@@ -60,10 +62,11 @@ def study(
         returned = agent(episodes.text_for_text(_copies, episodes.name, episodes.meta))
         try:
             results[name] = _records(returned, original)
-            read_runs(results[name], original)  # Now, and not after the other masks' runs.
+            # Now, and not after the other masks' runs.
+            read_runs(results[name], original, allow_jumps=allow_jumps)
         except PathgenError as error:
             raise PathgenError(f"The agent's run for {name}: {error}") from None
-    return diagnose(results, original, success=success, seed=seed)
+    return diagnose(results, original, success=success, allow_jumps=allow_jumps, seed=seed)
 
 
 def _copies(episodes: Dataset) -> Iterator[Episode]:

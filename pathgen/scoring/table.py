@@ -7,15 +7,16 @@ import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.results.runs import Run, Runs, house_by_house
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted
 from pathgen.registry import check_choice
 from pathgen.scoring.conventions import STANDARD, SUCCESS_RULES, Convention
 from pathgen.scoring.estimates import estimate
-from pathgen.scoring.goals import viewpoints_of_target
+from pathgen.scoring.goals import check_boxes, viewpoints_of_target
 from pathgen.scoring.metrics import Metrics, efficiency, measure, shortest_of
 from pathgen.world.geometry import Floats
 
 KEYS = (*Metrics._fields, "rgs", "rgspl")
+MAX_PATH = 10_000  # Viewpoints. Each takes a search of the graph.
 # On the episodes that it ran on, an evaluator's SPL is this near to what their distances give.
 SPL_TOLERANCE = 0.1
 RULES = {
@@ -26,12 +27,17 @@ ESTIMATES = "A ~ marks an estimate from positions: the graph stands in for the m
 
 
 class Table(NamedTuple):
-    """`columns` has a value a run for each metric that every run has."""
+    """`columns` has a value a run for each metric that any run has, and NaN for none."""
 
     columns: dict[str, Floats]
     rule: str
     estimated: list[str]
     notes: list[str]
+
+    def counts(self) -> dict[str, int]:
+        """For the metrics that some runs lack, how many have them."""
+        known = {key: ~np.isnan(column) for key, column in self.columns.items()}
+        return {key: int(own.sum()) for key, own in known.items() if not own.all()}
 
 
 def why_no_score(matched: Runs, source: Dataset) -> str | None:
@@ -60,12 +66,24 @@ def table_of(
             problem += " For a server that holds the goals, run `pathgen score --leaderboard OUT`."
         raise PathgenError(problem)
     rule = _rule(matched, convention, success)
+    _check_spl(matched, source)
+    if (
+        len((longest := max((run.task for run in runs), key=lambda own: len(own.path))).path)
+        > MAX_PATH
+    ):
+        raise PathgenError(
+            f"{source.name}, path_id {longest.path_id}: the path has {len(longest.path):,} "
+            f"viewpoints, and the limit for a score is {MAX_PATH:,}. Split it."
+        )
+    if rule == "reverie":
+        check_boxes(source)
+    grounds = any(run.outcome.found is not None for run in runs)
     values = np.empty((len(runs), len(KEYS)))
     estimated: set[str] = set()
     for row, run in house_by_house(runs):
         given, points = run.outcome.measures or {}, run.outcome.points
         if run.outcome.viewpoints:
-            own = _of_walk(run, source, convention, rule)
+            own = _of_walk(run, source, convention, rule, grounds)
         elif points is not None and len(run.task.path) > 1:
             own = estimate(run, points)._asdict()
             if "sr" in given:  # The evaluator's success counts in the metrics that it lacks.
@@ -78,8 +96,9 @@ def table_of(
         own |= given
         values[row] = [own.get(key, math.nan) for key in KEYS]
     lacking = dict(zip(KEYS, np.isnan(values).sum(axis=0).tolist(), strict=True))
-    columns = {key: column for key, column in zip(KEYS, values.T, strict=True) if not lacking[key]}
-    _check_spl(matched, source)
+    columns = {
+        key: column for key, column in zip(KEYS, values.T, strict=True) if lacking[key] < len(runs)
+    }
     return Table(
         columns, rule, [key for key in columns if key in estimated], _notes(matched, rule, lacking)
     )
@@ -102,11 +121,14 @@ def _rule(matched: Runs, convention: Convention, success: str | None) -> str:
     return success or ("reverie" if on_graph and any(run.task.target for run in runs) else "r2r")
 
 
-def _of_walk(run: Run, source: Dataset, convention: Convention, rule: str) -> dict[str, float]:
+def _of_walk(
+    run: Run, source: Dataset, convention: Convention, rule: str, grounds: bool
+) -> dict[str, float]:
+    """If the agent `grounds` objects, a run that names none has the wrong one."""
     task = run.task
     goals = viewpoints_of_target(task, source) if rule == "reverie" else None
     own = measure(run.scan, run.nodes, task.path, convention, goals)._asdict()
-    if goals and run.outcome.found is not None:
+    if goals and grounds:
         own["rgs"] = float(run.outcome.found == task.target)
         own["rgspl"] = own["rgs"] * efficiency(
             shortest_of(run.scan, task.path, convention), own["length"]
@@ -116,12 +138,18 @@ def _of_walk(run: Run, source: Dataset, convention: Convention, rule: str) -> di
 
 def _notes(matched: Runs, rule: str, lacking: dict[str, int]) -> list[str]:
     count, notes = len(matched.runs), [RULES[rule]] if rule in RULES else []
+    if matched.jumps:
+        notes.append(
+            f"{matched.name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
+        )
     absent = [key for key in Metrics._fields if lacking[key] == count]
     if absent:
         notes.append(f"The results have no {', '.join(absent)}: give a trajectory for those.")
     for key, lacks in lacking.items():
         if 0 < lacks < count:
-            notes.append(f"{lacks:,} of {count:,} results give no {key}, so it is left out.")
+            notes.append(
+                f"{key} is the mean of the {count - lacks:,} of {count:,} results that have one."
+            )
     return notes
 
 
@@ -134,7 +162,7 @@ def _check_spl(matched: Runs, source: Dataset) -> None:
         if run.task.geodesic
     ]
     if sum(off) > len(off) / 10:
-        warn(
+        raise PathgenError(
             f"In {sum(off):,} of its {len(off):,} successes, the `spl` of {matched.name} does not "
-            f"fit the distances of {source.name}. Check that the agent ran on that split."
+            f"fit the distances of {source.name}. Give the split that the agent ran on."
         )

@@ -9,20 +9,29 @@ from pathgen.ablation.masks import MASKS
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.results.outcomes import Results
+from pathgen.errors import counted
 from pathgen.scoring.conditions import ORDER, is_same
 from pathgen.scoring.diagnosis import Condition
 
 # A drop matters from this share of the agent's success up.
 MATTERS = 0.1
+# A bootstrap of a few paths that fare alike gives an interval of no width. Chance makes six paths
+# all fare worse once in 64 times, and a tenth of all paths goes unseen among 30 once in 24 times.
+FEWEST_WORSE, FEWEST_SUCCEEDING = 6, 30
 
 
 def verdict_of(
     conditions: dict[str, Condition],
     results: Mapping[str, Results],
     source: Dataset,
-    succeeded: set[str],
+    succeeded: Mapping[str, str],
+    worse: Mapping[str, int],
 ) -> tuple[bool | None, str]:
-    """By the sharpest test of directions that is a fair one."""
+    """By the sharpest test of directions that is a fair one.
+
+    `succeeded` has the path of each instruction on which the original does, and `worse` the number
+    of paths that fare worse under each condition.
+    """
     tests = [name for name, mask in MASKS.items() if mask.direction_test and name in conditions]
     if not tests:
         return None, "To tell whether this agent listens to directions, add its results for swap."
@@ -32,10 +41,21 @@ def verdict_of(
     for name in reversed(tests):
         listens, verdict = _by_one_test(name, conditions)
         flaw = _given_twice(name, results) or _changes_too_little(name, source, succeeded, listens)
+        flaw = flaw or _too_few(name, listens, len(set(succeeded.values())), worse[name])
         if not flaw:
             return listens, verdict
         flaws.append(flaw)
     return None, f"There is no telling whether this agent listens to directions: {flaws[0]}"
+
+
+def _too_few(name: str, listens: bool | None, succeeding: int, worse: int) -> str | None:
+    if listens and worse < FEWEST_WORSE:
+        found = f"{MASKS[name].direction_test} makes it fare worse on {counted(worse, 'path')}"
+    elif not listens and succeeding < FEWEST_SUCCEEDING:
+        found = f"it succeeds on {counted(succeeding, 'path')}"
+    else:
+        return None
+    return f"{found}, too few to tell. Run it on more episodes."
 
 
 def _given_twice(name: str, results: Mapping[str, Results]) -> str | None:
@@ -49,7 +69,7 @@ def _given_twice(name: str, results: Mapping[str, Results]) -> str | None:
 
 
 def _changes_too_little(
-    name: str, source: Dataset, succeeded: set[str], listens: bool | None
+    name: str, source: Dataset, succeeded: Mapping[str, str], listens: bool | None
 ) -> str | None:
     """Success can drop only where the text changes, so a small drop may be the ablation's fault."""
     needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1

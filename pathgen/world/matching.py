@@ -15,6 +15,7 @@ LOWEST_CAMERA, HIGHEST_CAMERA, USUAL_CAMERA = -0.3, 1.9, 1.4
 # A trajectory is matched at this spacing, so that it skips no edge. Within ON_PATH_METRES of its
 # path it costs nothing, and each further edge costs as much as a miss of this many square metres.
 MATCHED_METRES, ON_PATH_METRES, EDGE_COST = 0.25, 0.6, 0.2
+BLOCK = 128  # Points at a time, since each takes ten numbers an edge on the way.
 
 
 def path_through(scan: Scan, points: Floats) -> tuple[list[int], float]:
@@ -45,13 +46,13 @@ def walk_along(scan: Scan, points: Floats, path: Sequence[int]) -> list[int]:
     """
     points = evenly_spaced(points, MATCHED_METRES)
     start, end = scan.positions[scan.edge_start], scan.positions[scan.edge_end]
-    across, offsets = (end - start)[:, :2], points[:, None, :2] - start[:, :2]
-    along = ((offsets * across).sum(axis=2) / (across**2).sum(axis=1).clip(1e-6)).clip(0, 1)
-    off = _length(start + along[..., None] * (end - start) - points[:, None])
     on_path = np.isin(
         scan.edge_start * len(scan) + scan.edge_end, [a * len(scan) + b for a, b in pairwise(path)]
     )
-    costs = (off - ON_PATH_METRES * on_path).clip(0) ** 2
+    costs = np.empty((len(points), len(start)))
+    for first in range(0, len(points), BLOCK):
+        off = _metres_off_edges(start, end, points[first : first + BLOCK])
+        costs[first : first + BLOCK] = (off - ON_PATH_METRES * on_path).clip(0) ** 2
     costs[0, scan.edge_start != path[0]] = np.inf
     for row in range(1, len(points)):
         arriving = np.full(len(scan), np.inf)
@@ -67,6 +68,12 @@ def walk_along(scan: Scan, points: Floats, path: Sequence[int]) -> list[int]:
         edges += [best] if earlier[best] + EDGE_COST < earlier[edges[-1]] else []
     walk = [path[0], *scan.edge_end[edges[::-1]].tolist()]
     return walk if goes_on else walk[:-1]
+
+
+def _metres_off_edges(start: Floats, end: Floats, points: Floats) -> Floats:
+    across, offsets = (end - start)[:, :2], points[:, None, :2] - start[:, :2]
+    along = ((offsets * across).sum(axis=2) / (across**2).sum(axis=1).clip(1e-6)).clip(0, 1)
+    return _length(start + along[..., None] * (end - start) - points[:, None])
 
 
 def metres_off(scan: Scan, points: Floats) -> Floats:

@@ -72,6 +72,11 @@ def in_view(boxes: tuple[Path, ...], scan: Scan) -> dict[str, set[int]]:
     return dict(nodes)
 
 
+def is_in_view(boxes: tuple[Path, ...], scan: str, viewpoint: str, key: str) -> bool:
+    own = _read_boxes(boxes).get(scan, {}).get(viewpoint, {}).get(key)
+    return bool(own and own.visible_pos)
+
+
 def _bearing(views: tuple[int, ...], boxes: _Corners) -> float:
     """The mean over its boxes, by their areas, or NaN."""
     total, areas = 0j, 0.0

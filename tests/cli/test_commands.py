@@ -140,7 +140,7 @@ def test_a_pattern_may_find_the_meta_files_too(run):
     for name, first in ("a", 1), ("b", 100):
         run("sample", "--env", "demo", "--n", 5, "--first-id", first, "--out", f"set_{name}.json")
     run("ablate", "set_a.json", "--mask", "swap", "--out", "swapped.json")
-    run("agent", "run", "rules", "set_a.json", "--out", "rules.json")
+    run("agent", "run", "rules", "set_a.json", "--out", "rules_original.json")
     run("agent", "run", "rules", "swapped.json", "--out", "rules_swap.json")
     sets, results = (sorted(Path().glob(f"{name}*.json")) for name in ("set", "rules"))
     assert len(sets) == len(results) == 4

@@ -7,14 +7,6 @@ from pathgen.scoring.conditions import by_condition
 from tests.reference import corridor, dataset, episode
 
 
-@pytest.fixture(scope="module")
-def twins():
-    made = pathgen.pairs("demo", n=60, style="precise", instructions=1)
-    kept = pathgen.Dataset(list(made))
-    kept.meta = made.meta
-    return kept
-
-
 def results_of(agent, twins):
     sets = {"original": twins, "swap": pathgen.ablate(twins, "swap")}
     return {name: pathgen.baseline(agent, source) for name, source in sets.items()}
@@ -42,13 +34,13 @@ def test_choices_at_a_junction():
     assert (turns.right, turns.count, report.listens) == (1, 3, None)
 
 
-def test_the_command_knows_files_by_name(run, twins, tmp_path):
+def test_the_command_takes_named_files(run, twins, tmp_path):
     pathgen.write(twins, tmp_path / "t.json")
     for file, results in zip(
         ("mine", "mine_swap"), results_of("rules", twins).values(), strict=True
     ):
         (tmp_path / f"{file}.json").write_text(json.dumps(results))
-    words = "diagnose", "mine_swap.json", "mine.json", "a_b&c=mine.json", "--on", "t.json"
+    words = "diagnose", "swap=mine_swap.json", "mine.json", "a_b&c=mine.json", "--on", "t.json"
     report = json.loads(run(*words, "--json").stdout)
     assert list(report["conditions"]) == ["original", "swap", "a_b&c"]
     assert "This agent listens to directions" in run(*words).stdout
@@ -60,46 +52,59 @@ def test_the_command_knows_files_by_name(run, twins, tmp_path):
 @pytest.mark.parametrize(
     ("files", "names"),
     [
-        ("duet_swap duet duet_random duet_all", "swap original random all"),
-        ("R2R_x_all R2R_x_original R2R_x_left_right", "all original left-right"),
+        ("R2R_x_all R2R_x_original R2R_x_left-right", "all original left-right"),
         ("random original swap", "random original swap"),
-        ("results swap", "original swap"),
-        ("duet_base duet_mask_random", "original random"),
-        ("random_agent_swap random_agent random_agent_random", "swap original random"),
         ("all_data_original all_data_nouns", "original nouns"),
-        ("original_duet_swap original_duet", "swap original"),
-        ("runs/swap/preds runs/original/preds runs/all/preds", "swap original all"),
-        ("run_0912 run_0913_swap smaller", "original swap smaller.json"),
-        ("trained chance=random", "original chance"),
-        ("original=random_agent random_agent_swap", "original swap"),
+        ("original/x_swap original/x_original", "swap original"),
+        ("swap/x_swap original/x_original", "swap original"),
+        ("original_0 original_1 swap_0 swap_1", "original original swap swap"),
+        ("runs/swap/preds runs/original/preds b=hamt", "swap original b"),
+        ("random_agent chance=random", "original chance"),
+        ("original=a swap=b swap=c", "original swap swap"),
     ],
 )
-def test_a_mask_is_what_a_name_adds_to_the_originals(files, names):
-    files = [f"{file}.json" for file in files.split()]
-    paths = (file.split("=")[-1] for file in files)
-    assert by_condition(files) == dict(zip(names.split(), paths, strict=True))
+def test_conditions_come_from_a_suite_s_names_or_are_given(files, names):
+    files, expected = [f"{file}.json" for file in files.split()], {}
+    for name, file in zip(names.split(), files, strict=True):
+        expected.setdefault(name, []).append(file.split("=")[-1])
+    assert by_condition(files) == expected
 
 
 @pytest.mark.parametrize(
     "files",
     [
+        "res res_swapped",
+        "duet duet_swap",
         "trained_val_unseen random_val_unseen",
-        "random_val_unseen trained_val_unseen",
-        "val_unseen random_val_unseen",
-        "original random_agent",
-        "duet duet_all_data",
-        "trained/preds random/preds",
-        "duet duet_swap_nouns",
+        "hamt_original duet_swap",
+        "x_original x_swap x_other",
+        "original=duet duet_swap",
+        "unoriginal unswap",
     ],
 )
-def test_a_name_that_may_be_another_agents_is_asked_about(files):
-    with pytest.raises(pathgen.PathgenError, match=r"another agent.*NAME="):
+def test_no_condition_is_guessed(files):
+    with pytest.raises(pathgen.PathgenError, match="Write it as NAME=FILE"):
         by_condition([f"{file}.json" for file in files.split()])
 
 
-def test_a_mask_under_another_agents_name_is_warned_of():
-    with pytest.warns(UserWarning, match="lacks the hamt"):
-        assert by_condition(["hamt.json", "duet_swap.json"])["swap"] == "duet_swap.json"
+def straight_paths(texts):
+    house = corridor((0, 0), (0, 4))
+    each = enumerate(texts)
+    return dataset(house, *(episode(house, instructions=own, path_id=at) for at, own in each))
+
+
+@pytest.mark.parametrize(
+    ("paths", "worse", "listens"),
+    [(2, 0, None), (29, 0, None), (30, 0, False), (2, 2, None), (7, 5, None), (6, 6, True)],
+)
+def test_a_few_paths_are_too_few_to_tell(paths, worse, listens):
+    """However many instructions each has."""
+    source = straight_paths([["Turn left."] * 20] * paths)
+    results = {name: pathgen.baseline("shortest", source) for name in ("original", "swap")}
+    for record in results["swap"][: 20 * worse]:
+        del record["trajectory"][1:]
+    report = pathgen.diagnose(results, source)
+    assert (report.listens, "too few to tell" in report.verdict) == (listens, listens is None)
 
 
 def test_one_file_twice_gives_no_verdict_but_two_equal_files_do(twins, tmp_path):
@@ -117,16 +122,14 @@ def test_one_file_twice_gives_no_verdict_but_two_equal_files_do(twins, tmp_path)
 @pytest.mark.parametrize(
     ("sided", "masks", "listens", "reason"),
     [
-        (0, ["swap"], None, "changes none of the 20"),
-        (1, ["swap"], None, "changes only 1 of the 20"),
-        (2, ["swap"], False, "swapping left and right"),
+        (0, ["swap"], None, "changes none of the 30"),
+        (2, ["swap"], None, "changes only 2 of the 30"),
+        (3, ["swap"], False, "swapping left and right"),
         (0, ["swap", "spatial"], False, "hiding spatial words"),
     ],
 )
 def test_an_ablation_must_change_enough_text(sided, masks, listens, reason):
-    house = corridor((0, 0), (0, 4))
-    texts = ["Turn left."] * sided + ["Go toward the front."] * (20 - sided)
-    source = dataset(house, episode(house, instructions=texts))
+    source = straight_paths([["Turn left."]] * sided + [["Go toward the front."]] * (30 - sided))
     results = {name: pathgen.baseline("shortest", source) for name in ["original", *masks]}
     report = pathgen.diagnose(results, source)
     assert (report.listens, reason in report.verdict) == (listens, True)

@@ -24,7 +24,6 @@ WALKS = {
     "abc": ("stopped_early", 2, 1),
     "abcde": ("overshot", 3, 0),
 }
-pytestmark = pytest.mark.filterwarnings("ignore:.*jumps between")
 
 
 def source(texts):
@@ -39,7 +38,9 @@ def results(walks):
 
 
 def test_a_record_for_each_run(tmp_path):
-    report = pathgen.score(results(WALKS), source(["Go."] * 10), out=tmp_path / "runs.json")
+    report = pathgen.score(
+        results(WALKS), source(["Go."] * 10), out=tmp_path / "runs.json", allow_jumps=True
+    )
     records = json.loads((tmp_path / "runs.json").read_text())
     found = [(own["departure"], own["departure_step"], own["sr"]) for own in records]
     assert found == list(WALKS.values())
@@ -53,7 +54,7 @@ def test_measures_alone_claim_no_departure(tmp_path):
 
 
 def test_departures_and_recoveries_by_hand():
-    found = pathgen.diagnose({"original": results(WALKS)}, source(["Go."] * 10))
+    found = pathgen.diagnose({"original": results(WALKS)}, source(["Go."] * 10), allow_jumps=True)
     departures = found.conditions["original"].failures.departures
     assert {kind: (own.runs.count, own.succeed.count) for kind, own in departures.items()} == {
         **{"first_move": (2, 1), "wrong_way": (2, 0), "stopped_early": (2, 1)},

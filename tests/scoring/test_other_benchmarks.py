@@ -1,11 +1,14 @@
 """Results from continuous houses, REVERIE and RxR."""
 
 import json
+import math
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pathgen
+from pathgen.world.matching import evenly_spaced
 
 # An L, with a way on to the other side at its corner.
 HOUSE = pathgen.Scan(
@@ -46,10 +49,10 @@ def test_real_measures_are_read_as_they_are(real, real_file, agent, sr):
     assert pathgen.score(results, episodes).intervals == report.intervals  # With no graphs.
 
 
-def test_measures_of_another_split_are_warned_of(real_file):
+def test_measures_of_another_split_are_refused(real_file):
     each = json.loads(real_file("results/vlnce_cma_val_seen.json").read_text())
     others = dict(zip(each, reversed(each.values()), strict=True))
-    with pytest.warns(UserWarning, match="that split"):
+    with pytest.raises(pathgen.PathgenError, match="Give the split"):
         pathgen.score(others, real_file("other/vlnce_val_seen.json.gz"))
 
 
@@ -71,6 +74,7 @@ def test_streamvln_s_lines_and_its_closing_means(run):
         ({"1_0": {"success": 1, "spl": 87.5}}, "from 0 to 1"),
         ({"1_0": [[0, 4, 0], [0, 8, 0]]}, "Habitat's frame"),
         ({"1_0": habitat((0, 0), (1e9, 0))}, "from every viewpoint"),
+        ('{"1_0": [[0, 0, 0], [NaN, 0, 0]]}', "1_0"),
     ],
 )
 def test_faulty_results_are_refused(run, content, cause):
@@ -96,12 +100,11 @@ def test_diagnose_pairs_measures_and_does_not_mix_them_with_walks():
 )
 def test_positions_give_estimates(end, ne, length, turns):
     results = {"1_0": [{"position": own} for own in habitat((0, 0), (0, 4), end)]}
-    with pytest.warns(UserWarning, match="jump by over 2 m"):
-        report = pathgen.score(results, source())
+    report = pathgen.score(results, source(), allow_jumps=True)
     assert report.jumps == 2 and "length" in report.estimated
     assert (report.ne, report.length, report.sr) == pytest.approx((ne, length, int(ne < 3)))
     assert "ne" in report.estimated
-    diagnosis = pathgen.diagnose({"original": results}, source())
+    diagnosis = pathgen.diagnose({"original": results}, source(), allow_jumps=True)
     assert diagnosis.conditions["original"].turns.share == turns
     assert r"| \~" in pathgen.diagnosis_table(diagnosis, "markdown")
 
@@ -110,13 +113,68 @@ def test_a_measure_that_habitat_could_not_take_is_left_out(run):
     text = '{"1_0": {"success": 0, "ne": Infinity, "nDTW": 0.5, "steps": NaN},\n'
     text += '"1_1": {"success": 1, "ne": 2, "nDTW": 1}}'
     report = pathgen.score(save("results.json", text), source(2))
-    assert (report.sr, report.ne, report.ndtw) == (0.5, None, 0.75)
-    assert "1 of 2 results give no ne" in " ".join(report.notes)
+    assert (report.sr, report.ne, report.ndtw) == (0.5, 2, 0.75)
+    assert "ne is the mean of the 1 of 2" in " ".join(report.notes)
+
+
+@pytest.mark.parametrize("name", ["r.json", "r.jsonl", "array.json"])
+def test_a_measure_is_the_mean_of_those_that_have_it(run, name):
+    """A failure's SPL is 0, whatever the evaluator wrote."""
+    each = enumerate([(1, 0.8), (1, math.nan), (0, math.nan)])
+    records = [{"episode_id": f"1_{n}", "success": sr, "spl": spl} for n, (sr, spl) in each]
+    save(name, records if name == "array.json" else "\n".join(map(json.dumps, records)))
+    report = pathgen.score(name, source(3), out="runs.json")
+    assert (report.spl, report.intervals["spl"], report.counts) == (0.4, (0.4, 0.4), {"spl": 2})
+    assert [own["spl"] for own in json.loads(Path("runs.json").read_text())] == [0.8, None, 0]
+    assert pathgen.score(records, source(3)) == report
+    diagnosis = pathgen.diagnose([name], source(3))
+    assert diagnosis.conditions["original"].spl == 0.4 and "2 of 3" in diagnosis.notes[-1]
+
+
+@pytest.mark.parametrize("name", ["r.json", "r.jsonl"])
+def test_a_resumed_run_writes_on_after_its_means(run, name):
+    means = json.dumps({"sucs_all": 0.5, "length": 2})
+    first, second = (json.dumps({"episode_id": f"1_{n}", "success": n}) + "\n" for n in (0, 1))
+    assert pathgen.score(save(name, first + means + second + means * 2), source(2)).sr == 0.5
+
+
+def test_a_file_for_each_episode_is_known_by_its_name(run):
+    save("log/1_0.json", {"success": 1})
+    save("log/stats_1_1.json", {"success": 0})
+    save("log/any.json", {"id": "1_2", "success": 0})
+    save("log/notes.txt", "Not a result.")
+    assert pathgen.score("log", source(3)).sr == 1 / 3
+
+
+def stepping(*corners, metres=0.25):
+    """Positions in Habitat's frame, along these corners."""
+    return evenly_spaced(np.array(habitat(*corners)), metres).tolist()
+
+
+def test_no_distance_is_under_the_straight_line():
+    episodes = source(reference_path=habitat((0, 0), (0, 4), (4, 4), (8.8, 4)))
+    report = pathgen.score({"1_0": stepping((0, 0), (0, 4), (5.5, 4))}, episodes)
+    assert (report.ne, report.sr, report.osr) == (pytest.approx(3.3), 0, 0)
+
+
+@pytest.mark.parametrize(("start", "metres"), [(0, 0.75), (1, 0.25)])
+def test_a_step_that_vln_ce_s_server_refuses_is_a_jump(start, metres):
+    episodes = source(reference_path=habitat((0, 0), (0, 4), (4, 4), (8, 4)))
+    assert pathgen.score({"1_0": habitat((0, 0), (0, 0.74))}, episodes).jumps == 0
+    with pytest.raises(pathgen.PathgenError, match=r"1 jump: 1_0 takes a step of 0\.75 m"):
+        pathgen.score({"1_0": habitat((0, start), (0, start + metres))}, episodes)
+
+
+@pytest.mark.parametrize("points", [[(0, 0)] * 11, [(0, 0), (0, 3)]])
+def test_positions_past_the_limit_are_refused(monkeypatch, points):
+    monkeypatch.setattr("pathgen.datasets.results.runs.MAX_POSITIONS_BY_EDGES", 80)
+    with pytest.raises(pathgen.PathgenError, match="limit is 10 positions"):
+        pathgen.score({"1_0": habitat(*points)}, source(), allow_jumps=True)
 
 
 def test_an_evaluator_s_success_goes_before_the_estimate():
     record = {"episode_id": "1_0", "success": 0, "trajectory": habitat((0, 0), (0, 4), (8, 4))}
-    report = pathgen.score([record], source())
+    report = pathgen.score([record], source(), allow_jumps=True)
     assert (report.sr, report.spl, report.sdtw) == (0, 0, 0) and "sr" not in report.estimated
     assert report.ndtw == pytest.approx(1)
 
@@ -131,19 +189,19 @@ def with_boxes(run):
     def seen(*views):
         return {"7": {"name": "lamp", "visible_pos": views, "bbox2d": []}}
 
-    save("data/labels/BBoxes.json", {"house_c": seen(3), "house_d": seen()})
+    save("data/labels/BBoxes.json", {"house_b": seen(3), "house_c": seen(), "house_d": seen(3)})
     return pathgen.Data("data", scans=[HOUSE])
 
 
 def test_reverie_succeeds_where_the_object_is_in_view(with_boxes):
     episodes = source(2, with_boxes, objId=7)
-    results = walks("abc", "abcd", predObjId="7")
-    results[1]["predObjId"] = None
+    results = walks("ab", "abc", predObjId="7")
+    del results[1]["predObjId"]
     report = pathgen.score(results, episodes)
     assert (report.sr, report.osr, report.rgs, report.rgspl) == (0.5, 1, 0.5, 0.5)
     assert pathgen.score(results[:1], source(1, with_boxes, objId=7), success="r2r").sr == 0
     assert pathgen.score(walks("abc", "abc"), episodes).rgs is None
-    assert pathgen.diagnose({"original": walks("abcd", "abcd")}, episodes).conditions[
+    assert pathgen.diagnose({"original": walks("abc", "abc")}, episodes).conditions[
         "original"
     ].sr == pytest.approx(0)
 
@@ -154,8 +212,27 @@ def test_reverie_is_refused_without_its_boxes(with_boxes):
             pathgen.score(walks("abcd"), episodes)
 
 
+def test_boxes_of_another_release_are_refused(with_boxes):
+    """Even where the episodes that were run happen to fit them."""
+    each = enumerate(["abcd", "abc"], start=1)
+    episodes = [
+        pathgen.Episode(
+            **RECORD | {"path_id": n, "path": list(path)},
+            instructions=["Dust."],
+            extra={"objId": 7},
+        )
+        for n, path in each
+    ]
+    with pytest.warns(UserWarning), pytest.raises(pathgen.PathgenError, match="path_id 2"):
+        pathgen.score(walks("abcd"), pathgen.read(episodes, with_boxes), partial=True)
+
+
 def test_stopping_one_short_on_real_reverie(real, real_file):
-    episodes = pathgen.read(real_file("other/REVERIE_val_seen.json"), real)
+    second = pathgen.read(real_file("other/REVERIE_val_seen.json"), real)
+    with pytest.raises(pathgen.PathgenError, match="goal of 3 episodes"):
+        pathgen.score(pathgen.baseline("shortest", second), second)
+    changed = {"1333_363", "4784_794", "4780_237"}
+    episodes = pathgen.read([own for own in second if own.extra["id"] not in changed], real)
     results = [
         {"instr_id": id, "trajectory": e.path[:-1]} for e in episodes for id in e.instr_ids()
     ]
@@ -182,5 +259,8 @@ def test_rxr_by_language(run):
     results = [{"instruction_id": 10 + n, "path": list(own)} for n, own in enumerate(paths)]
     by = pathgen.score(results, episodes).by["language"]
     assert {name: means.sr for name, means in by.items()} == {"en-US": 1, "hi-IN": 0.5}
-    with pytest.warns(UserWarning, match="2 of these 3"):
-        pathgen.diagnose({"original": results}, episodes)
+    assert pathgen.diagnose({"original": results}, episodes).instructions == 3
+    swapped = [results[0] | {"path": ["a"]}, *results[1:]]
+    diagnosis = pathgen.diagnose({"original": results, "swap": swapped}, episodes)
+    assert (diagnosis.instructions, diagnosis.conditions["swap"].drop) == (1, 1)
+    assert "1 of 3" in diagnosis.notes[0]

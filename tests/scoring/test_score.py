@@ -1,11 +1,15 @@
 import json
 import math
 import tracemalloc
+from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pathgen
 from pathgen.datasets.results.runs import read_runs
+from pathgen.scoring.metrics import ndtw_of
+from pathgen.scoring.table import table_of
 from tests.reference import corridor, dataset, episode
 
 HOUSE = corridor((0, 0), (0, 2), (0, 4), (0, 6), (0, 8))
@@ -70,6 +74,7 @@ def test_duets_layout_scores_the_same():
         (SOURCE, "holds episodes, not an agent's results"),
         ([{"1_0": ["v0"]}], "record 1 is no result"),
         ([], "holds no result"),
+        ([{"inst_idx": 1, "trajectory": ["v0"]}], "CVDN's own"),
         ([7], "record 1 is no result"),
     ],
 )
@@ -79,10 +84,11 @@ def test_refusals(results, message):
 
 
 def test_a_jump_is_charged_and_filled(tmp_path):
-    with pytest.warns(UserWarning) as warned:
-        report = pathgen.score([result("1_0", 0, 3)], SOURCE, partial=True)
-        pathgen.leaderboard([result("1_0", 0, 3)], SOURCE, tmp_path / "o.json", partial=True)
-    assert any("1_0 from v0 to v3" in str(warning.message) for warning in warned)
+    flags = {"partial": True, "allow_jumps": True}
+    with pytest.warns(UserWarning, match="lacks 1 of 2"):
+        report = pathgen.score([result("1_0", 0, 3)], SOURCE, **flags)
+        pathgen.leaderboard([result("1_0", 0, 3)], SOURCE, tmp_path / "o.json", **flags)
+    assert "1 jump, counted as the shortest way" in report.notes[0]
     assert (report.length, report.jumps, report.missing) == (6, 1, 1)
     assert json.loads((tmp_path / "o.json").read_text()) == [result("1_0", 0, 1, 2, 3)]
 
@@ -100,22 +106,101 @@ def test_the_test_split_has_a_leaderboard_file_and_no_score(run, real, real_fold
     assert len(json.loads((tmp_path / "o.json").read_text())) == 4173
 
 
-@pytest.mark.parametrize("flags", [(), ("--json",), ("--leaderboard", "o.json")])
-def test_strict_fails_on_a_jump_and_still_reports(run, tmp_path, flags):
-    results = pathgen.baseline("shortest", "demo")
-    (tmp_path / "whole.json").write_text(json.dumps(results))
+@pytest.fixture
+def files(run):
+    """One path's episodes, with results that walk it and results that jump to its goal."""
+    source = pathgen.sample("demo", 1)
+    pathgen.write(source, "e.json")
+    results = pathgen.baseline("shortest", source)
+    Path("whole.json").write_text(json.dumps(results))
     del results[0]["trajectory"][1:-1]
-    (tmp_path / "jump.json").write_text(json.dumps(results))
-    assert run("score", "whole.json", "demo", "--strict", *flags).exit_code == 0
-    lax, strict = (run("score", "jump.json", "demo", *flags, *it) for it in ([], ["--strict"]))
-    assert (lax.exit_code, strict.exit_code, strict.stdout) == (0, 1, lax.stdout)
-    assert "jumps between" in strict.stderr
+    Path("jump.json").write_text(json.dumps(results))
 
 
-def test_strict_in_python():
-    assert pathgen.score([result(f"1_{k}", 0, 0, 1) for k in (0, 1)], SOURCE, strict=True)
-    with pytest.warns(UserWarning, match="v0 to v2"), pytest.raises(ValueError, match="no edge"):
-        pathgen.score([result(f"1_{k}", 0, 2) for k in (0, 1)], SOURCE, strict=True)
+@pytest.mark.parametrize(
+    "words",
+    [
+        "score {} e.json",
+        "score {} e.json --json --out o.json",
+        "score {} e.json --leaderboard o.json",
+        "diagnose whole.json swap={} --on e.json",
+        "diagnose {} --on e.json --partial",
+    ],
+)
+def test_a_jump_gets_no_score(run, files, words):
+    refused = run(*words.format("jump.json").split())
+    assert (refused.exit_code, refused.stdout, Path("o.json").exists()) == (1, "", False)
+    assert "jump.json has 1 jump" in refused.stderr and "--allow-jumps" in refused.stderr
+    assert "1 jump, counted" in run(*words.format("jump.json").split(), "--allow-jumps").stdout
+    assert run(*words.format("whole.json").split()).exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        pathgen.score,
+        lambda results, on, **flags: pathgen.diagnose({"original": results}, on, **flags),
+        lambda results, on, **flags: pathgen.study(lambda _: results, on, masks=[], **flags),
+        lambda results, on, **flags: pathgen.leaderboard(results, on, "o.json", **flags),
+    ],
+)
+def test_a_jump_is_refused_in_python(run, call):
+    results = [result(f"1_{k}", 0, 2) for k in (0, 1)]
+    with pytest.raises(pathgen.PathgenError, match="2 jumps: 1_0 moves from v0 to v2"):
+        call(results, SOURCE)
+    assert call(results, SOURCE, allow_jumps=True)
+
+
+def test_a_failed_run_replaces_nothing(run, files):
+    for name in "runs.jsonl", "entry.json":
+        Path(name).write_text("old")
+    outputs = "--out", "runs.jsonl", "--leaderboard", "entry.json"
+    for flags in ("--by", "language"), ("--success", "reverie"):
+        assert run("score", "whole.json", "e.json", *outputs, *flags).exit_code == 2
+        assert Path("runs.jsonl").read_text() == Path("entry.json").read_text() == "old"
+
+
+def test_several_files_are_one_run(run, files):
+    Path("parts").mkdir()
+    for at, record in enumerate(json.loads(Path("whole.json").read_text())):
+        Path(f"parts/{at}.json").write_text(json.dumps([record]))
+    parts, whole = sorted(Path("parts").iterdir()), run("score", "whole.json", "e.json").stdout
+    assert run("score", "parts", "e.json").stdout == run("score", *parts, "e.json").stdout == whole
+    assert pathgen.score(parts, "e.json").instructions == 3
+    assert run("diagnose", *(f"original={own}" for own in parts), "--on", "e.json").exit_code == 0
+    assert "whole.json, record 1" in run("score", "parts", "whole.json", "e.json").stderr
+    Path("empty").mkdir()
+    assert "has no .json" in run("score", "empty", "e.json").stderr
+
+
+def test_warping_agrees_with_the_plain_recurrence():
+    random = np.random.default_rng(0)
+    for shape in (1, 1), (1, 6), (6, 1), (7, 12), (12, 7):
+        apart = random.uniform(0, 9, shape)
+        cost = {(-1, -1): 0.0}
+        for (i, j), metres in np.ndenumerate(apart):
+            before = (i - 1, j), (i, j - 1), (i - 1, j - 1)
+            cost[i, j] = metres + min(cost.get(cell, math.inf) for cell in before)
+        assert ndtw_of(apart) == pytest.approx(math.exp(-cost[i, j] / (3 * shape[0])))
+
+
+def test_a_long_walk_takes_memory_by_its_length():
+    nodes = [0, 1] * 400
+    source = dataset(HOUSE, episode(HOUSE, [f"v{node}" for node in nodes], instructions=["a"]))
+    matched = read_runs([result("1_0", *nodes)], source)
+    tracemalloc.start()
+    try:
+        table = table_of(matched, source)
+        _, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert table.columns["ndtw"] == 1 and peak < len(nodes) ** 2  # An eighth of the whole matrix.
+
+
+@pytest.mark.parametrize("nodes", [[0, 1] * 10_001, [0, 4] * 3000])
+def test_a_walk_past_the_limit_is_refused(nodes):
+    with pytest.raises(pathgen.PathgenError, match=r"1_0.* over 20,000 steps"):
+        pathgen.score([result("1_0", *nodes), result("1_1", 0)], SOURCE, allow_jumps=True)
 
 
 @pytest.mark.parametrize("others", [0, 1])
@@ -146,7 +231,7 @@ def test_the_leaderboard_keeps_the_angles_that_were_given(tmp_path):
 
 
 def test_a_result_takes_under_a_kilobyte(tmp_path):
-    count = 3000
+    count = 1000
     episodes = (episode(HOUSE, instructions=["Go. " * 250], path_id=k) for k in range(count))
     pathgen.write(dataset(HOUSE, *episodes), tmp_path / "e.jsonl")
     source = pathgen.read(tmp_path / "e.jsonl", SOURCE.data)

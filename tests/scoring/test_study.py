@@ -7,13 +7,13 @@ import pathgen
 
 
 @pytest.mark.parametrize("form", ["records", "mapping", "trajectories"])
-def test_a_study_in_one_call(form):
+def test_a_study_in_one_call(form, twins):
     def agent(episodes):
         records = pathgen.baseline("rules", episodes)
         walks = {own["instr_id"]: own["trajectory"] for own in records}
         return {"records": records, "mapping": walks, "trajectories": walks.values()}[form]
 
-    diagnosis = pathgen.study(agent, pathgen.pairs("demo", 10), masks=["swap"])
+    diagnosis = pathgen.study(agent, twins, masks=["swap"])
     assert diagnosis.listens and [own.sr for own in diagnosis.conditions.values()] == [1, 0]
 
 

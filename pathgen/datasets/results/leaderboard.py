@@ -16,7 +16,14 @@ from pathgen.files import StrPath
 from pathgen.parallel import batched
 
 
-def leaderboard(results: Results, source: Source, out: StrPath, *, partial: bool = False) -> int:
+def leaderboard(
+    results: Results,
+    source: Source,
+    out: StrPath,
+    *,
+    partial: bool = False,
+    allow_jumps: bool = False,
+) -> int:
     """Rewrite an agent's results as R2R's leaderboard wants them: every move on an edge.
 
     A record's other keys are kept, such as REVERIE's `predObjId`.
@@ -26,6 +33,7 @@ def leaderboard(results: Results, source: Source, out: StrPath, *, partial: bool
         source: What the agent ran on: a Dataset, a split's name, a file's path or episodes.
         out: The file to write, with [viewpoint, heading, elevation] for each step.
         partial: Allow results that lack some of the source's instructions.
+        allow_jumps: Fill in each move between unlinked viewpoints, which is otherwise refused.
 
     Returns:
         The number of results written.
@@ -35,7 +43,8 @@ def leaderboard(results: Results, source: Source, out: StrPath, *, partial: bool
         960
     """
     dataset = read(source)
-    return write_leaderboard(read_runs(results, dataset, partial, whole=True), dataset, out)
+    matched = read_runs(results, dataset, partial, allow_jumps=allow_jumps, whole=True)
+    return write_leaderboard(matched, dataset, out)
 
 
 def write_leaderboard(matched: Runs, source: Dataset, out: StrPath) -> int:

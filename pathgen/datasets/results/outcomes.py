@@ -1,10 +1,9 @@
 """The records of a results file: viewpoints, positions in Habitat, or an evaluator's measures."""
 
 import math
-import os
 import sys
 from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from numbers import Real
 from typing import Annotated, Any, NamedTuple
 
@@ -12,12 +11,14 @@ import msgspec
 import numpy as np
 
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.records import WHOLE_FILE, read_records
+from pathgen.datasets.records import WHOLE_FILE
+from pathgen.datasets.results.files import Results as Results
+from pathgen.datasets.results.files import name_of, records_of
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath
 from pathgen.world.geometry import Floats, from_habitat
 
-Results = StrPath | Iterable[Mapping[str, Any]]
+# Agents take under 1,000 steps, and a search that walks to each candidate a few thousand.
+MAX_STEPS = 20_000
 Angles = tuple[float, float]
 Point = tuple[float, float, float]
 _NO_ANGLES = math.nan, math.nan
@@ -76,10 +77,9 @@ class Outcomes(NamedTuple):
 
 def read_outcomes(results: Results, whole: bool = False) -> Outcomes:
     """`whole` keeps the angles and the other keys, which only a leaderboard's file needs."""
-    name = os.fspath(results) if isinstance(results, str | os.PathLike) else "results"
     found: dict[str, Outcome] = {}
     id_key = ""
-    for place, record in _records(results):
+    for name, place, record in records_of(results):
         keys = record if isinstance(record, Mapping) else {}
         if _STREAMVLN_MEANS in keys:
             continue
@@ -88,42 +88,25 @@ def read_outcomes(results: Results, whole: bool = False) -> Outcomes:
             raise PathgenError(problem)
         own_id = str(record[id_key])
         if own_id in found:
-            raise PathgenError(f"{name}, {place}: {id_key} {own_id} repeats. Keep one.")
+            raise PathgenError(
+                f"{name}, {place}: {id_key} {own_id} repeats. Keep one, or give one run's files."
+            )
         try:
             found[own_id] = _outcome(record, f"{name}, {id_key} {own_id}", whole)
         except msgspec.ValidationError as error:
             problem = f"{name}, {place} ({id_key} {own_id}): {error}. Correct that field."
             raise PathgenError(problem) from None
-    return Outcomes(name, id_key, found)
-
-
-def _records(results: Results) -> Iterator[tuple[str, Any]]:
-    """Those of an object keyed by id get that as their `episode_id`."""
-    records: Iterable[tuple[str, Any]]
-    if isinstance(results, str | os.PathLike):
-        records = read_records(results, is_results=True)
-    elif isinstance(results, Mapping):
-        records = [(WHOLE_FILE, results)]
-    else:
-        records = ((f"record {number}", record) for number, record in enumerate(results, start=1))
-    for place, record in records:
-        if place == WHOLE_FILE and _is_keyed(record):
-            for key, own in record.items():
-                keys = own if isinstance(own, Mapping) else {"trajectory": own}
-                yield f'key "{key}"', {"episode_id": key, **keys}
-        else:
-            yield place, record
-
-
-def _is_keyed(record: Mapping[str, Any]) -> bool:
-    return "episodes" not in record and all(
-        isinstance(own, Mapping | list) for own in record.values()
-    )
+    return Outcomes(name_of(results), id_key, found)
 
 
 def _no_result(name: str, place: str, record: Any, id_key: str) -> str | None:
     """Say what the record is, where it is of another kind and no field would mend it."""
     keys = set(record) if isinstance(record, Mapping) else set()
+    if "inst_idx" in keys and id_key not in keys:
+        return (
+            f"{name} holds results for CVDN's dialogs, since {place} has an `inst_idx`. pathgen "
+            "does not measure their progress to the goal. Score them with CVDN's own eval.py."
+        )
     if keys.isdisjoint({"trajectory", "success"}):
         if isinstance(record, Episode) or {"scan", "path"} <= keys or "episodes" in keys:
             return (
@@ -153,15 +136,20 @@ def _outcome(record: Mapping[str, Any], where: str, whole: bool) -> Outcome:
     if trajectory is None and measures:
         return Outcome(measures=measures, scene=str(record.get("scene_id") or ""))
     given = {} if trajectory is None else {"trajectory": trajectory}
+    if isinstance(trajectory, list | tuple):
+        check_steps(len(trajectory), where)
     if isinstance(trajectory, list | tuple) and trajectory and _is_position(trajectory[0]):
         try:
             places = msgspec.convert(given, _Positions).trajectory
         except msgspec.ValidationError as error:
             raise PathgenError(f"{where}: {error}. Give each position as [x, y, z].") from None
         points = np.array([own.position if isinstance(own, _Place) else own for own in places])
+        if not np.isfinite(points).all():
+            raise PathgenError(f"{where}: a position is not finite. Correct it.")
         return Outcome(points=from_habitat(points), measures=measures)
     entries = msgspec.convert(given, _Walk).trajectory
     steps = [step for entry in entries for step in steps_of(entry, where)]
+    check_steps(len(steps), where)
     # Each viewpoint's id is held once, however often it is visited.
     viewpoints = tuple(sys.intern(str(viewpoint)) for viewpoint, _ in steps)
     chosen = (record[key] for key in OBJECT_KEYS if key in record)
@@ -173,6 +161,14 @@ def _outcome(record: Mapping[str, Any], where: str, whole: bool) -> Outcome:
     return Outcome(viewpoints, angles, found=found, others=others or None)
 
 
+def check_steps(steps: int, where: str) -> None:
+    if steps > MAX_STEPS:
+        raise PathgenError(
+            f"{where}: the trajectory has over {MAX_STEPS:,} steps, which is the limit. "
+            "Stop the agent sooner."
+        )
+
+
 def _is_position(entry: Any) -> bool:
     is_point = isinstance(entry, list | tuple) and entry and isinstance(entry[0], Real)
     return bool(is_point) or (isinstance(entry, Mapping) and "position" in entry)
@@ -182,7 +178,12 @@ def _measures(record: Mapping[str, Any], where: str) -> dict[str, float]:
     found, record = {}, {str(key).lower(): value for key, value in record.items()}
     for ours, theirs in _MEASURES.items():
         key = next((key for key in theirs if key in record), "")
-        if (value := record.get(key)) is None and ours != "sr":
+        value = record.get(key)
+        # Habitat gives NaN or infinity where it finds no way to the goal.
+        lacking = value is None or (isinstance(value, Real) and not abs(value) < math.inf)
+        if lacking and ours != "sr":
+            if key and ours in ("spl", "sdtw") and not found["sr"]:
+                found[ours] = 0.0  # As for any failure.
             continue
         if ours in ("sr", "osr"):
             sound, meant = value in (0, 1), "0 or 1"

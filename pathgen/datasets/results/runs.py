@@ -12,19 +12,25 @@ import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import NO_PATH, Episode
-from pathgen.datasets.results.outcomes import Outcome, Outcomes, Point, Results, read_outcomes
-from pathgen.errors import PathgenError, warn
-from pathgen.world.geometry import Floats
-from pathgen.world.matching import metres_off, walk_along
+from pathgen.datasets.results.files import Results, and_more
+from pathgen.datasets.results.outcomes import Outcome, Outcomes, Point, check_steps, read_outcomes
+from pathgen.errors import PathgenError, counted, warn
+from pathgen.world.geometry import Floats, from_habitat
+from pathgen.world.matching import MATCHED_METRES, metres_off, walk_along
 from pathgen.world.scan import Scan
 
-SHOWN_JUMPS = 3
 # An agent starts on the mesh, which may be this far from the viewpoint. Positions in another
 # frame are further.
 MAX_METRES_FROM_START = 2.0
 MAX_METRES_FROM_GRAPH = 50.0
-# A straight line between positions further apart may cut through a wall.
-JUMP_METRES = 2.0
+# VLN-CE's server refuses a step of this length, which may cut through a wall.
+JUMP_METRES = 0.75
+# Matching positions with a graph holds a number for each of them and each edge.
+MAX_POSITIONS_BY_EDGES = 25_000_000
+
+
+class JumpError(PathgenError):
+    """The results are well formed, but the agent moved as no agent can. Commands exit with 1."""
 
 
 class Task(NamedTuple):
@@ -87,12 +93,18 @@ class Run:
 
     @property
     def leaps(self) -> int:
-        """How many of its positions are far from the one before."""
-        if self.outcome.points is None:
+        """How many of its positions are far from the one before, or the first from the start."""
+        if (points := self.outcome.points) is None:
             return 0
-        return int(
-            (np.linalg.norm(np.diff(self.outcome.points, axis=0), axis=1) > JUMP_METRES).sum()
+        start = (
+            from_habitat(np.array(self.task.reference[:1])) if self.task.reference else points[:1]
         )
+        return int((_steps(np.vstack([start, points])) >= JUMP_METRES).sum())
+
+    @property
+    def jumps(self) -> list[tuple[int, int]]:
+        """Its moves between unlinked nodes."""
+        return [move for move in pairwise(self.visits) if move[1] not in self.scan.exits[move[0]]]
 
     @property
     def visits(self) -> list[int]:
@@ -119,7 +131,12 @@ class Runs:
 
 
 def read_runs(
-    results: Results, source: Dataset, partial: bool = False, *, whole: bool = False
+    results: Results,
+    source: Dataset,
+    partial: bool = False,
+    *,
+    allow_jumps: bool = False,
+    whole: bool = False,
 ) -> Runs:
     """Match `results`, a file or its records, with the instructions of `source`."""
     name, id_key, waiting = outcomes = read_outcomes(results, whole)
@@ -146,12 +163,12 @@ def read_runs(
                     missing.append(own_id)
     if waiting:
         raise PathgenError(
-            f"{name}: {source.name} has no {id_key} {next(iter(waiting))}{_more(len(waiting))}. "
+            f"{name}: {source.name} has no {id_key} {next(iter(waiting))}{and_more(len(waiting))}. "
             "Give the SOURCE that the agent ran on" + ("." if on_graph else ": VLN-CE's own file.")
         )
     if missing and not partial:
         raise PathgenError(
-            f"{name} lacks {id_key} {missing[0]}{_more(len(missing))} of {source.name}. "
+            f"{name} lacks {id_key} {missing[0]}{and_more(len(missing))} of {source.name}. "
             "Run the agent on them too, or give --partial."
         )
     if missing:
@@ -159,14 +176,20 @@ def read_runs(
     placed = [run for run in runs if run.nodes or run.outcome.measures]
     if unplaced := [run.instr_id for run in runs if not (run.nodes or run.outcome.measures)]:
         problem = (
-            f"{name}: the positions for {unplaced[0]}{_more(len(unplaced))} cannot be scored, "
+            f"{name}: the positions for {unplaced[0]}{and_more(len(unplaced))} cannot be scored, "
             f"since {source.name} has no path on a graph here for them. Give the evaluator's "
             "measures, or the graphs with --scans"
         )
         if not (partial and placed):
             raise PathgenError(problem + (", or --partial." if placed else "."))
         warn(f"{problem}. They are left out.")
-    return Runs(name, placed, len(missing) + len(unplaced), _count_jumps(name, placed))
+    jumps, problem = _jumps_of(name, placed)
+    if jumps and not allow_jumps:
+        raise JumpError(
+            f"{problem} Log every step that the agent takes, or give --allow-jumps to count each "
+            "jump as the shortest way."
+        )
+    return Runs(name, placed, len(missing) + len(unplaced), jumps)
 
 
 def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> dict[str, Run]:
@@ -183,7 +206,9 @@ def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> d
             f"{outcomes.name} has measures, but no trajectories to draw. Give the positions that "
             "the agent logged, or drop --results."
         )
-    _count_jumps(outcomes.name, runs)
+    jumps, problem = _jumps_of(outcomes.name, runs)
+    if jumps:
+        warn(f"{problem} Such runs are drawn by the shortest way, with no verdict.")
     return {run.instr_id: run for run in runs}
 
 
@@ -196,10 +221,6 @@ def house_by_house(runs: Sequence[Run]) -> Iterator[tuple[int, Run]]:
         yield from ((row, runs[row]) for row in own)
         if len(rows) > 1:
             scan.shed()
-
-
-def _more(count: int) -> str:
-    return f" (and {count - 1:,} more)" if count > 1 else ""
 
 
 def _ids_in(episode: Episode, id_key: str) -> list[str]:
@@ -244,6 +265,13 @@ def _nodes_of(viewpoints: tuple[str, ...], task: Task, where: str) -> tuple[int,
 
 
 def _nodes_near(points: Floats, task: Task, where: str) -> tuple[int, ...]:
+    most = MAX_POSITIONS_BY_EDGES // max(len(task.scan.edge_start), len(task.scan))
+    too_long = PathgenError(
+        f"{where}: the trajectory is too long to match with scan {task.scan.name}, where the limit "
+        f"is {most:,} positions and {most * MATCHED_METRES:,.0f} m. Stop the agent sooner."
+    )
+    if len(points) > most:
+        raise too_long
     off = metres_off(task.scan, points)
     if not off[0, task.path[0]] <= MAX_METRES_FROM_START:
         raise PathgenError(
@@ -255,32 +283,32 @@ def _nodes_near(points: Floats, task: Task, where: str) -> tuple[int, ...]:
             f"{where}: a position is {furthest:.0f} m from every viewpoint of scan "
             f"{task.scan.name}. Correct it."
         )
+    if _steps(points).sum() > most * MATCHED_METRES:
+        raise too_long
     return tuple(walk_along(task.scan, points, task.path))
 
 
-def _count_jumps(name: str, runs: list[Run]) -> int:
-    count, shown = 0, []
+def _steps(points: Floats) -> Floats:
+    return np.linalg.norm(np.diff(points, axis=0), axis=1)
+
+
+def _jumps_of(name: str, runs: list[Run]) -> tuple[int, str]:
+    """How many there are, and a sentence that names the first."""
+    count, first = 0, ""
     for _, run in house_by_house(runs):
-        for here, there in pairwise(run.visits):
-            if there not in run.scan.exits[here]:
-                ends = f"from {run.scan.viewpoints[here]} to {run.scan.viewpoints[there]}"
-                if math.isinf(run.scan.distances_from(there)[here]):
-                    raise PathgenError(
-                        f"{name}, instr_id {run.instr_id}: no way leads {ends}. Correct it."
-                    )
-                count += 1
-                if count <= SHOWN_JUMPS:
-                    shown.append(f"{run.instr_id} {ends}")
-    if count:
-        times = "once," if count == 1 else f"{count:,} times, each"
-        warn(
-            f"{name} jumps between unlinked viewpoints {times} counted as the shortest way: "
-            f"{'; '.join(shown)}{_more(count - SHOWN_JUMPS + 1)}"
-        )
-    if leaps := {run.instr_id: run.leaps for run in runs if run.leaps}:
-        warn(
-            f"In {name}, the positions for {next(iter(leaps))}{_more(len(leaps))} jump by over "
-            f"{JUMP_METRES:g} m. Straight lines join them, so the length may be too short and SPL "
-            "too high. Log a position after every action."
-        )
-    return count + sum(leaps.values())
+        where, steps = f"{name}, instr_id {run.instr_id}", len(run.nodes)
+        for here, there in run.jumps:
+            ends = f"from {run.scan.viewpoints[here]} to {run.scan.viewpoints[there]}"
+            if math.isinf(run.scan.distances_from(there)[here]):
+                raise PathgenError(f"{where}: no way leads {ends}. Correct it.")
+            steps += len(run.scan.way(here, there)) - 2
+            check_steps(steps, where)
+            count += 1
+            first = first or f"{run.instr_id} moves {ends}, which no edge links"
+        if leaps := run.leaps:
+            count += leaps
+            first = first or (
+                f"{run.instr_id} takes a step of {JUMP_METRES} m or more, which VLN-CE's server "
+                "refuses"
+            )
+    return count, f"{name} has {counted(count, 'jump')}: {first}."
