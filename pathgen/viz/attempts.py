@@ -48,7 +48,7 @@ def attempts_of(
     name: str, runs: dict[str, Run], source: Dataset, success: str | None
 ) -> dict[str, Attempt]:
     found = {instr_id: Attempt(run.walk) for instr_id, run in runs.items()}
-    if scored := [run for run in runs.values() if len(run.task.path) > 1]:
+    if scored := [run for run in runs.values() if run.is_scorable]:
         table = table_of(Runs(name, scored, 0, 0), source, success=success)
         about = "~" if "ne" in table.estimated else ""
         for run, sr, ne in zip(scored, table.columns["sr"], table.columns["ne"], strict=True):

@@ -37,17 +37,31 @@ CALLS = {
 }
 
 
+@pytest.fixture(scope="module")
+def episodes():
+    return list(pathgen.sample("demo", 3))
+
+
 @pytest.mark.parametrize("name", CALLS)
 @pytest.mark.parametrize("form", ["name", "path", "list", "episode"])
-def test_each_form_gives_what_its_dataset_gives(name, form, vocab, request, tmp_path, monkeypatch):
+def test_each_form_gives_what_its_dataset_gives(
+    name, form, episodes, vocab, request, tmp_path, monkeypatch
+):
     if name == "stats":
         request.getfixturevalue("tagger")
     elif name.startswith("plot"):
         pytest.importorskip("matplotlib")
     monkeypatch.chdir(tmp_path)
-    episodes = list(pathgen.sample("demo", 3))
     pathgen.write(episodes, "three.json")
-    forms = {"name": "demo", "path": Path("three.json"), "list": episodes, "episode": episodes[0]}
+    Path("data/r2r").mkdir(parents=True)
+    pathgen.write(episodes, "data/r2r/R2R_val_seen.json")
+    monkeypatch.setenv("PATHGEN_DATA", str(tmp_path / "data"))
+    forms = {
+        "name": "val_seen",
+        "path": Path("three.json"),
+        "list": episodes,
+        "episode": episodes[0],
+    }
     source = forms[form]
     dataset = pathgen.read(source)
     results = pathgen.baseline("shortest", dataset)

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import pathgen
+from pathgen.scoring.metrics import ndtw_of
 from pathgen.world.matching import evenly_spaced
 
 # An L, with a way on to the other side at its corner.
@@ -246,6 +247,13 @@ def test_the_leaderboard_reads_reverie_s_test_split_and_keeps_every_key(run):
     pathgen.leaderboard(walks("ab", pred_objid="7", mine=[1]), test, "out.json")
     (record,) = json.loads(Path("out.json").read_text())
     assert (record["predObjId"], record["mine"], len(record["trajectory"])) == ("7", [1], 2)
+
+
+def test_rxr_s_own_example_has_our_ndtw_for_its_warping_cost():
+    """Its README gives both, for a path of five viewpoints."""
+    rows = np.full((5, 5), 99.0)
+    np.fill_diagonal(rows, 1.54617 / 5)
+    assert ndtw_of(rows) == pytest.approx(0.902057, abs=1e-6)
 
 
 def test_rxr_by_language(run):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pathgen
-from pathgen.datasets.results.runs import read_runs
+from pathgen.datasets.results.runs import read_runs, runs_of
 from pathgen.scoring.metrics import ndtw_of
 from pathgen.scoring.table import table_of
 from tests.reference import corridor, dataset, episode
@@ -149,6 +149,12 @@ def test_a_jump_is_refused_in_python(run, call):
     with pytest.raises(pathgen.PathgenError, match="2 jumps: 1_0 moves from v0 to v2"):
         call(results, SOURCE)
     assert call(results, SOURCE, allow_jumps=True)
+
+
+def test_a_picture_gives_a_jump_no_verdict():
+    with pytest.warns(UserWarning, match="1 jump"):
+        runs = runs_of([result("1_0", 0, 2), result("1_1", 0, 1, 2)], SOURCE, SOURCE)
+    assert [run.is_scorable for run in runs.values()] == [False, True]
 
 
 def test_a_failed_run_replaces_nothing(run, files):

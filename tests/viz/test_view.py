@@ -235,7 +235,7 @@ def test_agents_leave_and_stop_and_one_with_no_run_stays_put(opened):
 
 
 def test_a_distance_from_positions_is_marked_as_an_estimate(opened):
-    results = [{"instr_id": "1_0", "trajectory": [[0, 0, 0], [0, 0, -1], [0, 0, -2.5]]}]
+    results = [{"instr_id": "1_0", "trajectory": [[0, 0, -step / 2] for step in range(6)]}]
     expect(opened(flat(), results={"mine": results}).locator(".tag")).to_have_text(
         "A stops, ~3.5 m"
     )

@@ -66,9 +66,10 @@ def _files_in(path: str) -> list[str]:
 
 def _named_by_file(file: str, record: dict[str, Any]) -> dict[str, Any]:
     """An evaluator that writes a file for each episode may put the id only in its name."""
-    if record.get("success") not in (0, 1) or {"instr_id", "instruction_id", "id"} & record.keys():
+    if record.get("success") not in (0, 1) or {"instr_id", "instruction_id"} & record.keys():
         return record
-    return {"episode_id": Path(file).name.partition(".")[0].removeprefix("stats_"), **record}
+    in_name = Path(file).name.partition(".")[0].removeprefix("stats_")
+    return {"episode_id": record.get("id", in_name), **record}
 
 
 def _unkeyed(name: str, place: str, record: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:

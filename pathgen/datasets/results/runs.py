@@ -107,6 +107,10 @@ class Run:
         return [move for move in pairwise(self.visits) if move[1] not in self.scan.exits[move[0]]]
 
     @property
+    def is_scorable(self) -> bool:
+        return len(self.task.path) > 1 and not (self.jumps or self.leaps)
+
+    @property
     def visits(self) -> list[int]:
         """The nodes, without turns in place."""
         return [node for node, _ in groupby(self.nodes)]
