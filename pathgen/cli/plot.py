@@ -10,6 +10,7 @@ from pathgen.cli import help_page, options, show
 @options.source
 @click.option("--id", help="A path_id or an instr_id.  [default: the first]")
 @options.results
+@options.success
 @options.known_style
 @options.out("A .png, .svg or .pdf.", default="SOURCE_ID.png", records=False)
 @options.rooms

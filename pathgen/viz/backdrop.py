@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathgen.viz.canvas import ELSEWHERE, GRAPH, INK, ROOM_NAME, THING, TREADS
+from pathgen.viz.house import Area
 from pathgen.viz.lettering import Lettering
 from pathgen.viz.scene import Reading, Scene
 
@@ -19,8 +20,8 @@ STAIRS: dict[str, Any] = {"color": TREADS, "lw": 9, "ls": (0, (0.09, 0.25))}
 NAMED_ONCE_METRES = 1.5  # The chairs at one table share a name.
 
 
-def draw_house(axes: Axes, scene: Scene) -> None:
-    """The route's main floor, and the outlines of the rooms that it enters on the others."""
+def draw_house(axes: Axes, scene: Scene, reading: Reading) -> None:
+    """The route's main floor, and the outlines of the rooms that matter on the others."""
     from matplotlib.collections import LineCollection
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
@@ -29,7 +30,7 @@ def draw_house(axes: Axes, scene: Scene) -> None:
     for area in house.areas:
         look: dict[str, Any] = {"fc": area.tint, "ec": "white", "lw": 1.5, "zorder": 0}
         if area.floor != floor:
-            if not area.kind or set(area.nodes).isdisjoint(scene.path):
+            if not _matters(area, scene, reading):
                 continue
             look = {"fc": "none", "ec": GRAPH, "lw": 0.5, "ls": (0, (1, 2)), "zorder": 1}
         rings = (Path([*ring, ring[0]], closed=True) for ring in area.rings)
@@ -38,9 +39,16 @@ def draw_house(axes: Axes, scene: Scene) -> None:
     links = spots[house.links[here[house.links].any(axis=1)]]
     axes.add_collection(LineCollection(list(links), colors=GRAPH, lw=0.4, alpha=0.5, zorder=1))
     axes.plot(*spots[here].T, "o", color=GRAPH, ms=2.2, mew=0, zorder=2)
-    for ends in house.stairs:
-        if here[ends].any() or np.isin(ends, scene.path).all():
-            axes.plot(*spots[ends].T, **STAIRS, zorder=2, gid="stairs")
+    # Treads that met the route's own would cross them.
+    others = house.stairs[here[house.stairs].any(axis=1)]
+    for ends in *map(list, scene.stairs), *others[~np.isin(others, scene.stairs).any(axis=1)]:
+        alpha = 1 if here[ends].any() else 2 * ELSEWHERE
+        axes.plot(*spots[ends].T, **STAIRS, alpha=alpha, zorder=2, gid="stairs")
+
+
+def _matters(area: Area, scene: Scene, reading: Reading) -> bool:
+    """Whether the route enters it or the text means it."""
+    return bool(area.kind) and not set(area.nodes).isdisjoint(scene.path + reading.room_nodes)
 
 
 def draw_things(letters: Lettering, scene: Scene, reading: Reading) -> None:
@@ -71,7 +79,10 @@ def name_rooms(letters: Lettering, scene: Scene, reading: Reading) -> None:
         if area.floor != scene.floor:
             name += " above" if area.floor > scene.floor else " below"
             look |= {"style": "italic", "alpha": 2 * ELSEWHERE}
-        if area.kind and (area.floor == scene.floor or not set(area.nodes).isdisjoint(scene.path)):
+        if (area.kind and area.floor == scene.floor) or _matters(area, scene, reading):
             # The middle of a hallway is where the route runs.
             nudged = [np.add(spots, (0, up * letters.point)) for up in (0, 8, -8)]
-            letters.at(np.vstack(nudged), name, needed=False, **look)
+            placed = letters.at(np.vstack(nudged), name, needed=False, **look)
+            if placed is None and (meant := set(area.nodes).intersection(reading.room_nodes)):
+                spot = scene.pose.scan.positions[min(meant), :2]
+                letters.call_out(spot, name, area.floor == scene.floor, **look)

@@ -1,6 +1,7 @@
 """The look that all pictures share, and making and saving figures without pyplot's global state."""
 
 import io
+import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -66,7 +67,16 @@ def drawing(width: float, height: float, out: StrPath | None, **options: Any) ->
 
 def _image(figure: "Figure", form: str, dpi: int) -> bytes:
     stream = io.BytesIO()
-    figure.savefig(stream, format=form, dpi=dpi, metadata=_METADATA[form], facecolor="white")
+    with warnings.catch_warnings():
+        # matplotlib would draw an empty box for the letter.
+        warnings.filterwarnings("error", "Glyph .* missing from")
+        try:
+            figure.savefig(stream, format=form, dpi=dpi, metadata=_METADATA[form], facecolor="w")
+        except UserWarning as missing:
+            raise PathgenError(
+                f"The figure's text cannot be drawn: {missing} In a matplotlibrc, set font.family "
+                "to a font that has it. `pathgen view` shows any script."
+            ) from None
     return stream.getvalue()
 
 

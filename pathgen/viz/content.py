@@ -51,11 +51,10 @@ def _episode(scene: Scene, house: int, attempts: Attempts) -> dict[str, Any]:
         "id": str(scene.episode.path_id),
         "twin": twin_id(scene.episode),
         "house": house,
-        "floor": scene.floor,
         "path": scene.path,
         "facing": round(scene.pose.facing, 1),
         "turns": scene.turn_count,
-        "stairs": scene.climbs,
+        "stairs": scene.stairs,
         "flights": list(scene.flights()),
         "forks": [(turn.step, scene.other_ways(turn)) for turn in scene.turns if turn.alternatives],
         "said": [_instruction(reading, attempts) for reading in scene.readings],
@@ -63,6 +62,7 @@ def _episode(scene: Scene, house: int, attempts: Attempts) -> dict[str, Any]:
 
 
 def _instruction(reading: Reading, attempts: Attempts) -> tuple[Any, ...]:
-    name, sentences, rooms, estimated, words = reading
+    name, sentences, rooms, room_nodes, estimated, words = reading
     suspects = [(word.word, word.evidence, word.suspicion, word.step) for word in words]
-    return name, sentences, rooms, estimated, suspects, [own.get(name) for own in attempts.values()]
+    runs = [own.get(name) for own in attempts.values()]
+    return name, sentences, rooms, room_nodes, estimated, suspects, runs

@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 COVERED = 100  # The cost of hiding a label or a mark. That of hiding a dot of a line is 1.
+LONGEST = 40  # Characters.
 _WAYS = np.exp(1j * np.pi / 6 * np.array([0, 6, 3, 9, 1, 5, 7, 11, 2, 4, 8, 10]))
 
 
@@ -34,15 +35,24 @@ class Lettering:
     def avoid_mark(self, spot: ArrayLike, radius: float) -> None:
         self._boxes = np.vstack([self._boxes, np.append(spot, [radius * self.point] * 2)])
 
+    def around(self, spot: Floats, text: str, gaps: tuple[float, ...], size: float) -> Floats:
+        """The places for a text at these distances from a spot."""
+        half, ways = self._half(text, size), np.c_[_WAYS.real, _WAYS.imag]
+        edge = ways / (abs(ways) / half).max(axis=1, keepdims=True)
+        return np.vstack([spot + edge + ways * gap * self.point for gap in gaps])
+
     def beside(
         self, spot: Floats, text: str, gaps: tuple[float, ...], **look: Any
     ) -> Floats | None:
-        """Write at one of these distances from a spot."""
-        half, ways = self._half(text, look["size"]), np.c_[_WAYS.real, _WAYS.imag]
-        edge = ways / (abs(ways) / half).max(axis=1, keepdims=True)
-        return self.at(
-            np.vstack([spot + edge + ways * gap * self.point for gap in gaps]), text, **look
-        )
+        return self.at(self.around(spot, text, gaps, look["size"]), text, **look)
+
+    def call_out(self, spot: Floats, text: str, here: bool, **look: Any) -> None:
+        """Write on a line from a spot. It is dotted if the spot is not on the floor `here`."""
+        line = np.array([spot, self.beside(spot, text, (10, 18, 30, 45), **look)])
+        pin: dict[str, Any] = {"marker": "o", "ms": 3, "markevery": [0]}
+        pin |= {} if here else {"ls": ":", "mfc": "white"}
+        self.axes.plot(*line.T, color=look["color"], lw=0.7, zorder=6.5, **pin)
+        self.avoid_line(line)
 
     def at(self, spots: ArrayLike, text: str, needed: bool = True, **look: Any) -> Floats | None:
         """Write on the clearest of these spots, and return it. Earlier ones are preferred."""
@@ -56,9 +66,9 @@ class Lettering:
         spot = spots[costs.argmin()]
         self._boxes = np.vstack([self._boxes, np.append(spot, half)])
         self.axes.text(
-            spot[0], spot[1], plain(text, 24), ha="center", va="center", zorder=9, **look
+            spot[0], spot[1], plain(text, LONGEST), ha="center", va="center", zorder=9, **look
         )
         return spot
 
     def _half(self, text: str, size: float) -> Floats:
-        return np.array([0.3 * len(plain(text, 24)) + 0.4, 0.75]) * size * self.point
+        return np.array([0.3 * len(plain(text, LONGEST)) + 0.4, 0.75]) * size * self.point

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from itertools import groupby, pairwise
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,7 @@ START: dict[str, Any] = {"marker": "o", "ms": 8, "mfc": "white", "mec": INK, "me
 GOAL: dict[str, Any] = {"marker": "*", "ms": 15, "mfc": INK, "mec": "white", "mew": 0.7, "ls": ""}
 TURN: dict[str, Any] = {"marker": "D", "ms": 5.5, "mfc": "white", "mec": INK, "mew": 1.1, "ls": ""}
 OTHER_WAY: dict[str, Any] = {"color": INK, "lw": 1.1, "ls": (0, (1, 1.3))}
+CLEAR_POINTS = 30  # This far from other legs, one place for a number is as good as another.
 _DASHES = ((4, 1.5), (5, 1.5, 1, 1.5), (2, 1), (8, 2))
 
 
@@ -43,7 +44,7 @@ def draw_map(
     route = spots[scene.path]
     axes.set(xlim=letters.bounds[:, 0], ylim=letters.bounds[:, 1], aspect="equal")
     axes.set_axis_off()
-    backdrop.draw_house(axes, scene)
+    backdrop.draw_house(axes, scene, reading)
     _draw_scale(letters)
     _draw_ends(letters, scene)
     _draw_other_ways(letters, scene)
@@ -58,20 +59,47 @@ def draw_map(
 
     # The labels that matter most choose their places first.
     for leg in (leg for leg in reading.legs if leg.number):
-        a, b = max(pairwise(route[leg.first : leg.last + 1]), key=lambda edge: math.dist(*edge))
-        letters.beside((a + b) / 2, str(leg.number), (4, 8), **number_look(leg))
+        _number(letters, route, leg)
     backdrop.draw_things(letters, scene, reading)
+    for name, node in {"start": scene.path[0], "goal": scene.path[-1]}.items():
+        if scene.floor_note(node):
+            _tag(letters, scene, node, name, INK)
     for agent, (walk, _, metres, departure, step) in walked:
         name, colour = letter_of(agent), agent_look(agent)["color"]
-        _tag(letters, spots[walk[-1]], f"{name} stops" + (f", {metres}" if metres else ""), colour)
+        _tag(letters, scene, walk[-1], f"{name} stops" + (f", {metres}" if metres else ""), colour)
         if step is not None and departure != "stopped_early":
-            _tag(letters, route[step], f"{name} leaves", colour)
+            _tag(letters, scene, scene.path[step], f"{name} leaves", colour)
     for step in sorted({word.step for word in reading.suspects}):
-        _tag(letters, route[step], f"step {step}", INK)
+        _tag(letters, scene, scene.path[step], f"step {step}", INK)
     backdrop.name_rooms(letters, scene, reading)
     for step, words in scene.flights():
         middle = route[step : step + 2].mean(axis=0)
         letters.beside(middle, words, (6, 10, 16), size=7, style="italic", needed=False)
+
+
+def _number(letters: Lettering, route: Floats, leg: Sentence) -> None:
+    """Tied to its leg where that is clearest of the others, and nearer to it than to them."""
+    lines, steps = np.stack([route[:-1], route[1:]], axis=1), slice(leg.first, leg.last)
+    own, others = lines[steps], np.delete(lines, steps, axis=0)
+    points = np.vstack([(1 - part) * own[:, 0] + part * own[:, 1] for part in (0.5, 0.25, 0.75)])
+    point = points[np.minimum(_distances(points, others), CLEAR_POINTS * letters.point).argmax()]
+    text, look = str(leg.number), number_look(leg) | {"gid": "number"}
+    places = letters.around(point, text, (4, 8, 14, 20), look["size"])
+    nearer = _distances(places, own) + letters.point < _distances(places, others)
+    place = letters.at(places[nearer] if nearer.any() else places, text, **look)
+    letters.axes.plot(*np.array([point, place]).T, color=leg.colour, lw=1, zorder=4)
+
+
+def _distances(points: Floats, lines: Floats) -> Floats:
+    """From each point to the nearest of some straight lines."""
+    offsets, along = points[:, None] - lines[:, 0], lines[:, 1] - lines[:, 0]
+    parts = (offsets * along).sum(axis=2) / np.maximum((along**2).sum(axis=1), 1e-12)
+    away = offsets - parts.clip(0, 1)[..., None] * along
+    return np.linalg.norm(away, axis=2).min(axis=1, initial=np.inf)
+
+
+def _alpha(scene: Scene, node: int) -> float:
+    return ELSEWHERE if scene.floor_note(node) else 1
 
 
 def _draw_walk(letters: Lettering, scene: Scene, nodes: list[int], shift: Any, **look: Any) -> None:
@@ -90,14 +118,16 @@ def _draw_ends(letters: Lettering, scene: Scene) -> None:
 
     axes, (start, goal) = letters.axes, scene.pose.scan.positions[scene.path][[0, -1], :2]
     if scene.has_goal:
-        axes.add_patch(Circle(goal, SUCCESS_METRES, fc="none", ec=GRAPH, ls="--", lw=0.8))
-        axes.plot(*goal, **GOAL, zorder=7, gid="goal")
+        alpha = _alpha(scene, scene.path[-1])
+        ring = Circle(goal, SUCCESS_METRES, fill=False, ec=GRAPH, ls="--", lw=0.8, alpha=alpha)
+        axes.add_patch(ring)
+        axes.plot(*goal, **GOAL, alpha=alpha, zorder=7, gid="goal")
         letters.avoid_mark(goal, 7)
-    facing = math.radians(scene.pose.facing)
+    facing, alpha = math.radians(scene.pose.facing), _alpha(scene, scene.path[0])
     tip = start + 22 * letters.point * np.array([math.sin(facing), math.cos(facing)])
     arrow = {"arrowstyle": "-|>", "color": INK, "lw": 1.4, "shrinkA": 4, "shrinkB": 0}
-    axes.annotate("", tip, start, arrowprops=arrow, zorder=8, gid="heading")
-    axes.plot(*start, **START, zorder=8, gid="start")
+    axes.annotate("", tip, start, arrowprops=arrow | {"alpha": alpha}, zorder=8, gid="heading")
+    axes.plot(*start, **START, alpha=alpha, zorder=8, gid="start")
     for spot in np.linspace(start, tip, 3):
         letters.avoid_mark(spot, 5)
 
@@ -106,20 +136,19 @@ def _draw_other_ways(letters: Lettering, scene: Scene) -> None:
     spots = scene.pose.scan.positions[:, :2]
     for turn in (turn for turn in scene.turns if turn.alternatives):
         node = scene.path[turn.step]
-        alpha = 1 if scene.house.floors[node] == scene.floor else ELSEWHERE
+        alpha = _alpha(scene, node)
         letters.axes.plot(*spots[node], **TURN, alpha=alpha, zorder=6, gid="counterfactual")
         letters.avoid_mark(spots[node], 4)
         for way in scene.other_ways(turn):
             _draw_walk(letters, scene, [node, way], 0, **OTHER_WAY, zorder=3)
 
 
-def _tag(letters: Lettering, spot: Floats, text: str, colour: str) -> None:
+def _tag(letters: Lettering, scene: Scene, node: int, text: str, colour: str) -> None:
     """On a line from its viewpoint, since several may speak of one."""
+    spot, note = scene.pose.scan.positions[node, :2], scene.floor_note(node)
     box = {"boxstyle": "round,pad=0.2", "fc": "white", "ec": colour, "lw": 0.7}
-    place = letters.beside(spot, text, (10, 18, 30, 45), size=7, color=colour, bbox=box, gid="tag")
-    line = np.array([spot, place])
-    letters.axes.plot(*line.T, color=colour, lw=0.7, marker="o", ms=3, markevery=[0], zorder=6.5)
-    letters.avoid_line(line)
+    box["ls"] = ":" if note else "-"
+    letters.call_out(spot, text + note, not note, size=7, color=colour, bbox=box, gid="tag")
 
 
 def _draw_scale(letters: Lettering) -> None:

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from pathgen.datasets.dataset import Dataset, find
-from pathgen.datasets.episode import Episode
+from pathgen.datasets.dataset import find
 from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
@@ -62,6 +61,7 @@ def plot(
     id: int | str | None = None,
     *,
     results: Agents = (),
+    success: str | None = None,
     style: StrPath | None = None,
     out: StrPath | None = None,
 ) -> Figure:
@@ -73,6 +73,7 @@ def plot(
         id: A path_id or an instr_id. The default is the first episode's.
         results: Agents' trajectories to add: a results file, a list of them, or a mapping from
             agents' names to files or records.
+        success: "r2r" or "reverie", as for `score`.
         style: The style by which sentences are matched with steps: a name or a TOML template's
             path. The default is the one that the source remembers, then "paper".
         out: A .png, .svg or .pdf file to save it as.
@@ -89,7 +90,10 @@ def plot(
     source = read(source)
     episode, index = find(source, id)
     episodes = [episode, twin] if (twin := twin_of(source, episode)) else [episode]
-    agents = _attempts(results, source, episodes)
+    agents = {
+        name: attempts_of(name, runs, source, success)
+        for name, runs in agents_of(results, source, episodes).items()
+    }
     panels = []
     for scene in scenes_of(source, episodes, style):
         reading = scene.readings[min(index, len(scene.readings) - 1)]
@@ -102,7 +106,7 @@ def plot(
     bounds = _bounds(panels)
     across, up = np.ptp(bounds, axis=0)
     inner = WIDTH - 2 * MARGIN
-    profile = PROFILE if any(panel.scene.climbs for panel in panels) else 0.0
+    profile = PROFILE if any(panel.scene.stairs for panel in panels) else 0.0
     marks, columns = _marks(panels, bounds), 3 * len(panels)
     key = LINE * (0.6 + math.ceil(len(marks) / columns))
     walks = LINE * (len(agents) + 0.3 * bool(agents))
@@ -132,23 +136,13 @@ def plot(
     return figure
 
 
-def _attempts(
-    results: Agents, source: Dataset, episodes: list[Episode]
-) -> dict[str, dict[str, Attempt]]:
-    found = {}
-    for name, runs in agents_of(results, source, episodes).items():
-        # A figure says nothing of success, so it need not have the files for REVERIE's rule.
-        on_graph = all(run.outcome.viewpoints for run in runs.values())
-        found[name] = attempts_of(name, runs, source, "r2r" if on_graph else None)
-    return found
-
-
 def _bounds(panels: list[_Panel]) -> Floats:
     """The corners of a view of everything that is drawn, at most as high as it is wide."""
     parts: list[Any] = []
     for panel in panels:
         spots, path = panel.scene.pose.scan.positions[:, :2], panel.scene.path
         parts += [spots[path], *(spots[own.walk] for own in panel.attempts if own), *panel.things()]
+        parts.append(spots[panel.reading.room_nodes])
         parts.append(spots[path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
     points = np.vstack(parts)
     size = np.ptp(points, axis=0)
@@ -182,7 +176,8 @@ def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, dict[str, Any]]:
         marks["object in the text"] = backdrop.OBJECT
     house = scenes[0].house
     ends = house.scan.positions[house.stairs[house.floors[house.stairs] == scenes[0].floor], :2]
-    if ((bounds[0] < ends) & (ends < bounds[1])).all(axis=1).any():
+    in_sight = ((bounds[0] < ends) & (ends < bounds[1])).all(axis=1).any()
+    if in_sight or any(scene.stairs for scene in scenes):
         marks["stairs"] = backdrop.STAIRS
     if any((scene.house.floors[scene.path] != scene.floor).any() for scene in scenes):
         marks["on another floor"] = {"color": INK, "lw": 3.2, "alpha": ELSEWHERE}

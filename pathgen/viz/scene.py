@@ -6,11 +6,14 @@ from functools import cache
 from itertools import groupby, pairwise
 from typing import NamedTuple
 
+import numpy as np
+
 from pathgen.aligner.align import Word
 from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.errors import counted
 from pathgen.files import StrPath
 from pathgen.styles.style import Span
 from pathgen.viz.canvas import INK, LEGS
@@ -18,9 +21,10 @@ from pathgen.viz.house import House
 from pathgen.viz.marks import Piece, pieces_of
 from pathgen.viz.things import named_in
 from pathgen.world.geometry import TURN_DEGREES, turn_between
-from pathgen.world.interior import FLIGHT_METRES
 from pathgen.world.turns import Junction, junctions
 from pathgen.world.walks import Pose
+
+NEAR_METRES = 10  # A room that is a longer walk from the route is not the one that its text means.
 
 
 class Sentence(NamedTuple):
@@ -41,11 +45,13 @@ class Sentence(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """An instruction against its path. `rooms` are the kinds that it names."""
+    """An instruction against its path. `rooms` are the kinds that it names, and `room_nodes` has
+    a viewpoint in each room that it means by them."""
 
     id: str
     sentences: list[Sentence]
     rooms: list[str]
+    room_nodes: list[int]
     estimated: bool
     suspects: Sequence[Word]
 
@@ -70,14 +76,20 @@ class Scene:
         return len(self.path) > 1
 
     @property
-    def climbs(self) -> bool:
-        return any(self.pose.scan.exits[a][b].slope for a, b in pairwise(self.path))
+    def stairs(self) -> list[tuple[int, int]]:
+        """The route's edges that go up or down stairs."""
+        return [(a, b) for a, b in pairwise(self.path) if self.pose.scan.exits[a][b].slope]
 
     @property
     def floor(self) -> int:
-        """The one with most of the route."""
+        """The one with most of the route, which a figure shows."""
         floors = self.house.floors[self.path].tolist()
         return max(floors, key=floors.count)
+
+    def floor_note(self, node: int) -> str:
+        """Nothing for a viewpoint on that floor."""
+        up = int(self.house.floors[node]) - self.floor
+        return f", {counted(abs(up), 'floor')} {'above' if up > 0 else 'below'}" if up else ""
 
     @property
     def turn_count(self) -> int:
@@ -98,7 +110,7 @@ class Scene:
         for slope, run in groupby(range(len(slopes)), slopes.__getitem__):
             steps = list(run)
             rise = scan.positions[path[steps[-1] + 1], 2] - scan.positions[path[steps[0]], 2]
-            if slope and abs(rise) >= FLIGHT_METRES:
+            if slope:
                 yield steps[len(steps) // 2], f"{'up' if slope > 0 else 'down'} {abs(rise):.1f} m"
 
 
@@ -136,7 +148,19 @@ def _reading(
         steps = span.first, span.last, span.turns + span.moves
         sentences.append(Sentence(pieces, number, colour, *steps, sorted(things)))
     rooms = sorted(named.intersection(house.scan.rooms or ()))
-    return Reading(name, sentences, rooms, alignment.estimated, alignment.suspects)
+    nodes = [node for kind in rooms for node in _rooms_meant(kind, worded.path, house)]
+    return Reading(name, sentences, rooms, nodes, alignment.estimated, alignment.suspects)
+
+
+def _rooms_meant(kind: str, path: list[int], house: House) -> list[int]:
+    """A viewpoint in each room of this kind that the route enters, or else in the nearest."""
+    rooms = [area.nodes for area in house.areas if area.kind == kind]
+    entered = [inside[0] for room in rooms if (inside := [at for at in path if at in room])]
+    if entered or not rooms:
+        return entered
+    nodes = np.concatenate(rooms)
+    metres = np.min([house.scan.distances_from(node)[nodes] for node in path], axis=0)
+    return [int(nodes[metres.argmin()])] if metres.min() <= NEAR_METRES else []
 
 
 def _leg_of(span: Span, legs: list[Span]) -> int | None:

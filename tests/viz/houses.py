@@ -1,8 +1,12 @@
 """A house small enough to judge by hand."""
 
+from itertools import pairwise
+
+import numpy as np
+
 import pathgen
 from pathgen.labels import Sight
-from tests.reference import dataset, episode
+from tests.reference import corridor, dataset, episode
 
 TEXT = "Walk past the kitchen on your right. Stop by the sofa."
 
@@ -18,6 +22,27 @@ def flat(*texts):
     couch = [Sight("couch", 26.57, 5**0.5)], [Sight("couch", 90, 1), Sight("plant", -90, 0)]
     scan.find_sights = lambda _: [[], [], *couch, [Sight("island", 90, 1)], []]
     return dataset(scan, episode(scan, ["v0", "v1", "v2", "v3"], instructions=texts or [TEXT]))
+
+
+def two_floors():
+    """v0 to v3 run north on the ground, and v4 to v6 west above. A kitchen is below v6."""
+    spots = [*((0, y, 0) for y in (0, 2, 4, 6)), *((x, 6, 3) for x in (-3, -5, -7)), (-7, 6, 0)]
+    links, rooms = [*pairwise(range(7)), (3, 7)], [*["hallway"] * 7, "kitchen"]
+    return pathgen.Scan("two", [f"v{node}" for node in range(8)], spots, links, rooms=rooms)
+
+
+def hairpin():
+    """Three legs, of which the last runs back close to the first, and up a low step."""
+    scan = corridor((0, 0), (0, 12), (0.7, 12), (0.7, 1, 0.35))
+    scan.edge_slope[:] = np.sign(
+        np.diff(scan.positions[[scan.edge_start, scan.edge_end], 2], axis=0)
+    )
+    return pathgen.describe(dataset(scan, episode(scan)))
+
+
+def nearest(point, lines):
+    """Which of the lines has the nearest of 200 dots along each."""
+    return np.linalg.norm(np.linspace(*lines.swapaxes(0, 1), 200) - point, axis=2).min(0).argmin()
 
 
 def walked(instr_id, *viewpoints):

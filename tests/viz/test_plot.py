@@ -1,6 +1,6 @@
 import json
 import re
-from itertools import groupby, islice, pairwise
+from itertools import groupby, pairwise
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,7 +9,7 @@ import pytest
 import pathgen
 from pathgen.world.interior import floors_of
 from tests.reference import corridor, dataset, episode
-from tests.viz.houses import flat, walked
+from tests.viz.houses import flat, hairpin, nearest, two_floors, walked
 
 
 def drawn(axes, gid):
@@ -20,8 +20,8 @@ def drawn(axes, gid):
 
 
 def test_a_left_in_the_words_is_a_left_in_the_picture():
-    source, checked = pathgen.read("demo"), 0
-    for shown in islice(source, 0, None, 16):
+    source, checked = pathgen.sample("demo", 20), 0
+    for shown in source:
         figure = pathgen.plot(source, shown.path_id)
         axes = figure.axes[0]
         # A leg is in two parts where it fades onto another floor.
@@ -51,14 +51,14 @@ def test_the_scale_bar_is_true_in_both_directions():
     assert lengths == pytest.approx([4, 8])
 
 
-def test_a_profile_only_for_climbs_and_a_panel_for_a_twin():
+def test_a_profile_only_for_climbs_and_a_panel_for_a_twin(twins):
     def panels(source):
         return [axes.get_label() for axes in pathgen.plot(source).axes]
 
     flat, steep = corridor((0, 0), (0, 2)), corridor((0, 0), (0, 2, 1))
     assert panels(dataset(flat, episode(flat))) == ["map"]
     assert panels(dataset(steep, episode(steep))) == ["map", "profile"]
-    assert panels(pathgen.pairs("demo", n=1)).count("map") == 2
+    assert panels(twins).count("map") == 2
 
 
 def test_floors_of_the_demo_houses():
@@ -153,6 +153,30 @@ def test_stairs_show_and_the_route_fades_on_other_floors():
     assert "up 3.0 m" in [text.get_text() for text in axes.texts]
 
 
+def test_a_goal_a_stop_and_a_named_room_on_another_floor_say_so():
+    house = two_floors()
+    down = episode(house, ["v6", "v5", "v4", "v3"], instructions=["Stop near the kitchen."])
+    results = {"mine": walked("1_0", "v6", "v5", "v4", "v3", "v2")}
+    axes = pathgen.plot(dataset(house, down), results=results).axes[0]
+    assert {"goal, 1 floor below", "A stops, 2.0 m, 1 floor below"} <= set(written(axes, "tag"))
+    assert [line.get_alpha() < 1 for line in axes.lines if line.get_gid() == "goal"] == [True]
+    assert "kitchen below" in written(axes, "room")
+
+
+def test_a_number_is_nearest_its_own_leg_and_a_low_step_has_treads():
+    axes = pathgen.plot(hairpin()).axes[0]
+    lines = np.array([line.get_xydata() for line in axes.lines if line.get_gid() == "leg"])
+    numbers = written(axes, "number")
+    assert [nearest(numbers[own].get_position(), lines) for own in "123"] == [0, 1, 2]
+    assert len(drawn(axes, "stairs")) == 1
+
+
+def test_a_letter_that_the_font_lacks_is_refused(tmp_path):
+    with pytest.raises(pathgen.PathgenError, match=r"set font\.family"):
+        pathgen.plot(flat("向左转。"), out=tmp_path / "a.svg")
+    assert not list(tmp_path.iterdir())
+
+
 def test_agents_that_do_the_same_hide_nothing_of_each_other():
     results = {name: walked("1_0", "v0", "v1", "v4") for name in ("one", "two")}
     figure = pathgen.plot(flat(), results=results)
@@ -163,6 +187,6 @@ def test_agents_that_do_the_same_hide_nothing_of_each_other():
     assert [box.count_overlaps(boxes) for box in boxes] == [1] * 4
 
 
-def test_the_word_in_which_twins_differ_is_marked():
-    texts = " ".join(text.get_text() for text in pathgen.plot(pathgen.pairs("demo", n=1)).texts)
+def test_the_word_in_which_twins_differ_is_marked(twins):
+    texts = " ".join(text.get_text() for text in pathgen.plot(twins).texts)
     assert re.findall("«(.*?)»", texts) == ["left", "right"]

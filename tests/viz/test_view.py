@@ -2,41 +2,39 @@
 
 import math
 import re
-import shutil
 from collections import Counter
 from importlib.resources import files
 from itertools import combinations
 
 import numpy as np
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import pathgen
 from pathgen.viz.viewer import MODULES
 from tests.reference import corridor, dataset, episode
-from tests.viz.houses import flat, walked
+from tests.viz.browsers import chromium
+from tests.viz.houses import flat, hairpin, nearest, two_floors, walked
 
 
 @pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ("chromium", "google-chrome"))), None)
-    if program is None:
-        pytest.skip("needs Chromium on the PATH")
-    with sync_playwright() as playwright:
-        quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
-        yield playwright.chromium.launch(executable_path=program, args=quiet)
+def watched():
+    """One page for all the tests, and its faults: console errors, and requests for other files."""
+    with chromium() as browser:
+        page, faults = browser.page, []
+        page.on("console", lambda it: it.type in ("error", "warning") and faults.append(it.text))
+        page.on("pageerror", lambda error: faults.append(error))
+        page.on("request", lambda it: it.url.endswith("/page.html") or faults.append(it.url))
+        yield page, faults
 
 
 @pytest.fixture
-def opened(browser, tmp_path):
-    """Write and open a page. A console error or a request for any other file fails the test."""
-    page, faults, file = browser.new_page(), [], tmp_path / "page.html"
-    page.on(
-        "console",
-        lambda message: message.type in ("error", "warning") and faults.append(message.text),
-    )
-    page.on("pageerror", lambda error: faults.append(error))
-    page.on("request", lambda request: request.url != file.as_uri() and faults.append(request.url))
+def opened(watched, tmp_path):
+    """Write and open a page. A fault fails the test."""
+    (page, faults), file = watched, tmp_path / "page.html"
+    faults.clear()
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.mouse.move(0, 0)
 
     def open_page(source, link="", **options):
         pathgen.view(source, file, **options)
@@ -44,7 +42,6 @@ def opened(browser, tmp_path):
         return page
 
     yield open_page
-    page.close()
     assert not faults
 
 
@@ -178,6 +175,31 @@ def test_a_walk_through_two_floors(opened):
     expect(faded.first).to_have_attribute("data-step", "3")
 
 
+def test_it_opens_where_the_route_starts_and_says_what_is_on_other_floors(opened):
+    house = two_floors()
+    down = episode(house, ["v4", "v3", "v2", "v1"], instructions=["Go down. Pass the kitchen."])
+    page = opened(dataset(house, down), results={"mine": walked("1_0", "v4", "v3", "v2")})
+    expect(page.locator("#floors [aria-pressed=true]")).to_have_text("2")
+    expect(page.locator(".tag")).to_have_text(
+        ["goal, 1 floor below", "A stops, 2.0 m, 1 floor below"]
+    )
+    expect(page.locator("#map .goal.elsewhere, #map .ring.elsewhere")).to_have_count(2)
+    expect(page.locator(".room-name.named")).to_have_text("kitchen below")
+    press(page, "ArrowRight")
+    expect(page.locator(".tag")).to_have_text(["start, 1 floor above", "A stops, 2.0 m"])
+
+
+def test_a_number_is_nearest_its_own_leg_and_a_low_step_has_treads(opened):
+    page = opened(hairpin())
+    legs = [re.split("[ML,]", leg.get_attribute("d"))[1:] for leg in page.locator(".leg").all()[:3]]
+    discs = [
+        re.split("[(,)]", own.get_attribute("transform")) for own in page.locator(".number").all()
+    ]
+    lines = np.array(legs, float).reshape(-1, 2, 2)
+    assert [nearest(np.array(disc[1:3], float), lines) for disc in discs] == [0, 1, 2]
+    expect(page.locator("#map .treads")).to_have_count(1)
+
+
 def test_the_mouse_and_the_keys_pan_and_zoom(opened):
     page = opened(flat())
     (before,) = boxes(page, ".ring")
@@ -204,7 +226,7 @@ def test_the_words_the_controls_and_the_walks_are_in_view(opened):
     )
     results = {"one": walked("1_2", "v0", "v1", "v4"), "two": walked("1_2", "v0", "v1", "v5")}
     page = opened(flat(long, long, long), "#1_2", results=results)
-    for width, height in (680, 600), (800, 600), (1280, 720), (390, 800):
+    for width, height in (680, 600), (700, 600), (800, 600), (1280, 720), (390, 800):
         page.set_viewport_size({"width": width, "height": height})
         page.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
         window = {"left": 0, "top": 0, "right": width, "bottom": height}
@@ -294,12 +316,11 @@ def test_markup_stays_text_and_a_repeated_id_can_be_reached(opened):
     assert page.locator("img").count() == 0
 
 
-def test_a_sample_keeps_the_id_and_its_twin_and_both_show(opened):
-    twins = pathgen.pairs("demo", n=20)
+def test_a_sample_keeps_the_id_and_its_twin_and_both_show(opened, twins):
     last = list(twins)[-1]
-    with pytest.warns(UserWarning, match="a sample of 6 of 40"):
+    with pytest.warns(UserWarning, match="a sample of 6 of 10"):
         page = opened(twins, id=last.path_id, limit=6)
-    expect(page.locator("#count")).to_contain_text("18 instructions, from a sample of 40 episodes")
+    expect(page.locator("#count")).to_contain_text("18 instructions, from a sample of 10 episodes")
     expect(page.locator(".differs")).to_have_text(["right", "left"])
     expect(page.locator("#map .goal, #map .twin-goal")).to_have_count(2)
     page.click("#twin a")

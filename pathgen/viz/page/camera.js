@@ -32,9 +32,10 @@ export function zoomBy(factor, right = 0, down = 0) {
   look(camera.x + right * shift, camera.y - down * shift, zoom);
 }
 
+export const inSight = ([x, y]) => x >= 0 && y >= 0 && x <= camera.width && y <= camera.height;
+
 export function keepInSight(place) {
-  const [x, y] = pixelOf(place);
-  if (x < 0 || y < 0 || x > camera.width || y > camera.height) look(...place, camera.zoom);
+  if (!inSight(pixelOf(place))) look(...place, camera.zoom);
 }
 
 const bounded = (zoom) => Math.max(0.1, Math.min(zoom, 1000));
@@ -51,23 +52,28 @@ function look(x, y, wanted) {
 
 export function watchCamera(onMove) {
   const map = byId("map");
-  let held = null;
+  const held = new Map(); // The last event of the mouse, or of each finger.
+  const fromMiddle = ({ clientX, clientY }) => {
+    const box = map.getBoundingClientRect();
+    return [clientX - box.x - box.width / 2, clientY - box.y - box.height / 2];
+  };
   redraw = onMove;
-  map.onpointerdown = (event) => {
+  map.addEventListener("pointerdown", (event) => {
     map.setPointerCapture(event.pointerId);
-    held = event;
-  };
-  map.onlostpointercapture = () => (held = null);
-  map.onpointermove = (event) => {
-    if (held?.pointerId !== event.pointerId) return;
-    pan(held.clientX - event.clientX, held.clientY - event.clientY);
-    held = event;
-  };
+    held.set(event.pointerId, event);
+  });
+  map.addEventListener("lostpointercapture", ({ pointerId }) => held.delete(pointerId));
+  map.addEventListener("pointermove", (event) => {
+    const before = held.get(event.pointerId), other = [...held.values()].find((own) => own !== before);
+    if (!before) return;
+    held.set(event.pointerId, event);
+    if (!other) return pan(before.clientX - event.clientX, before.clientY - event.clientY);
+    const spread = ({ clientX, clientY }) => Math.hypot(clientX - other.clientX, clientY - other.clientY) || 1;
+    zoomBy(spread(event) / spread(before), ...fromMiddle(other));
+  });
   map.addEventListener("wheel", (event) => {
     event.preventDefault();
-    const box = map.getBoundingClientRect();
-    const [right, down] = [event.clientX - box.x - box.width / 2, event.clientY - box.y - box.height / 2];
-    zoomBy(Math.exp(-event.deltaY / 500), right, down);
+    zoomBy(Math.exp(-event.deltaY / 500), ...fromMiddle(event));
   }, { passive: false });
   byId("fit").onclick = () => fit();
   new ResizeObserver(([{ contentRect: { width, height } }]) => {

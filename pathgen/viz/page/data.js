@@ -8,7 +8,7 @@ class Instruction {
     this.episode = episode;
     this.index = index;
     this.house = data.houses[episode.house];
-    [this.id, this.rawSentences, this.rooms, this.estimated, this.rawSuspects, this.rawAttempts] =
+    [this.id, this.rawSentences, this.rooms, this.roomNodes, this.estimated, this.rawSuspects, this.rawAttempts] =
       episode.said[index];
   }
 

@@ -15,5 +15,8 @@ export function emptied(id) {
   return byId(id);
 }
 
+/** On a narrow screen the list is below the route, and the page may have scrolled down to it. */
+export const revealRoute = () => byId("main").scrollIntoView({ block: "nearest" });
+
 export const numeral = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${numeral(count)} ${noun}${count === 1 ? "" : "s"}`;

@@ -50,7 +50,7 @@ export function passing({ search, scan, turns, stairs, audit, outcome }) {
   const tests = [
     scan && ((it) => it.house.name === scan),
     turns && ((it) => it.episode.turns === Number(turns)),
-    stairs && ((it) => it.episode.stairs === (stairs === "yes")),
+    stairs && ((it) => (it.episode.stairs.length > 0) === (stairs === "yes")),
     audit && ((it) => it.suspicion),
     outcomeTests.get(outcome),
     terms.length && ((it) => hasAll(`${it.id} ${it.episode.id} ${it.house.name} ${it.text}`, terms)),

@@ -5,10 +5,10 @@ import { addLine, addMark, through } from "./shapes.js";
 
 const NAMED_ONCE_METRES = 1.5; // The chairs at one table share a name.
 
-/** The floor's own, and those that the route enters on the others. */
-function areasShown({ house, episode }, floor) {
-  const entered = (area) => area.kind && area.nodes.some((node) => episode.path.includes(node));
-  return house.areas.filter((area) => area.floor === floor || entered(area));
+/** The floor's own, and those on the others that the route enters or the text means. */
+function areasShown({ house, episode, roomNodes }, floor) {
+  const matters = (node) => episode.path.includes(node) || roomNodes.includes(node);
+  return house.areas.filter((area) => area.floor === floor || (area.kind && area.nodes.some(matters)));
 }
 
 export function drawHouse(it, floor) {
@@ -23,10 +23,10 @@ export function drawHouse(it, floor) {
   add(world, "path", { d: links.filter(isHere).map(placesOf).map(through).join(""), class: "link" });
   const spots = positions.filter((_, node) => floors[node] === floor);
   add(world, "path", { d: spots.map((spot) => through([spot, spot])).join(""), class: "spot" });
-  for (const ends of stairs) {
-    if (isHere(ends)) addLine(world, placesOf(ends), "treads");
-    else if (ends.every((node) => it.episode.path.includes(node))) addLine(world, placesOf(ends), "treads elsewhere");
-  }
+  // Treads that met the route's own would cross them.
+  const own = it.episode.stairs, taken = own.flat();
+  const others = stairs.filter((ends) => isHere(ends) && !ends.some((node) => taken.includes(node)));
+  for (const ends of [...own, ...others]) addLine(world, placesOf(ends), isHere(ends) ? "treads" : "treads elsewhere");
 }
 
 export function drawThings(layer, letters, { things }, floor) {
@@ -47,8 +47,9 @@ export function drawThings(layer, letters, { things }, floor) {
   }
 }
 
-/** Those that the text names, as near to the route as can be, or else the others. */
-export function nameRooms(layer, letters, it, floor, named) {
+/** Those that the text names, as near to the route as can be, or else the others. `callOut` finds
+ * a place, on a line from its viewpoint, for a room that the text means and whose floor is full. */
+export function nameRooms(layer, letters, it, floor, named, callOut) {
   const route = it.episode.path.map((node) => it.house.positions[node]);
   const offRoute = ([x, y]) => Math.min(...route.map(([x1, y1]) => Math.hypot(x - x1, y - y1)));
   for (const area of areasShown(it, floor)) {
@@ -57,7 +58,8 @@ export function nameRooms(layer, letters, it, floor, named) {
     const spots = named ? [...area.spots].sort((a, b) => offRoute(a) - offRoute(b)) : area.spots;
     // The middle of a hallway is where the route runs.
     const nudged = [0, -12, 12].flatMap((down) => spots.map(pixelOf).map(([x, y]) => [x, y + down]));
-    const spot = letters.among(nudged, words);
+    const meant = area.nodes.find((node) => it.roomNodes.includes(node));
+    const spot = letters.among(nudged, words) ?? (meant === undefined ? null : callOut(meant, words));
     if (!spot) continue;
     const name = add(layer, "text", { x: spot[0], y: spot[1], class: "room-name" }, words);
     name.classList.toggle("named", named);

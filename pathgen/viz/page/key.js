@@ -18,8 +18,8 @@ export function showKey({ episode, house, things, twinPath, attempts }) {
   if (twinPath) line("twin", "twin-route");
   if (episode.forks.length) mark("counterfactual turn", "fork");
   if (things.length) mark("object in the text", "thing");
-  if (house.stairs.length) line("stairs", "treads");
-  if (episode.path.some((node) => house.floors[node] !== episode.floor)) {
+  if (house.stairs.length || episode.stairs.length) line("stairs", "treads");
+  if (episode.path.some((node) => house.floors[node] !== house.floors[episode.path[0]])) {
     line("other floor", "leg elsewhere", { stroke: "#222" });
   }
   const walked = attempts.filter(({ walk }) => walk);

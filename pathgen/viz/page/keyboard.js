@@ -1,5 +1,5 @@
 // The keys. A menu or the search box keeps its own.
-import { byId } from "./dom.js";
+import { byId, revealRoute } from "./dom.js";
 import { focusList, rowAway } from "./list.js";
 import { fit, pan, zoomBy } from "./camera.js";
 import { stepBy } from "./steps.js";
@@ -14,6 +14,7 @@ export function watchKeys(choose) {
     last = event.timeStamp;
     if (rowAway(rows)) choose(rowAway(rows));
     focusList();
+    revealRoute();
   };
   const anywhere = { ArrowUp: move(-1), ArrowDown: move(1), "/": () => byId("search").focus() };
   const inList = { Home: move(-Infinity), End: move(Infinity), PageUp: move(-10), PageDown: move(10) };
@@ -38,7 +39,8 @@ export function watchKeys(choose) {
 
   // A choice from an open menu gives the arrows back. Arrows on a closed one go on choosing.
   let keyIsDown = false;
-  document.onkeyup = document.onpointerdown = () => (keyIsDown = false);
+  // Not as onkeyup or onpointerdown, which cancel the event when they return false.
+  for (const name of ["keyup", "pointerdown"]) document.addEventListener(name, () => (keyIsDown = false));
   document.addEventListener("change", ({ target }) => target.matches("select") && !keyIsDown && target.blur());
 
   document.onkeydown = (event) => {
@@ -49,5 +51,6 @@ export function watchKeys(choose) {
     if (!action) return;
     event.preventDefault();
     action(event);
+    if (name in onMap) revealRoute();
   };
 }

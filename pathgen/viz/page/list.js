@@ -5,10 +5,20 @@ import { linkTo } from "./address.js";
 import { addWithHits, hitsIn } from "./search.js";
 
 const ROW_PIXELS = 48, SPARE_ROWS = 5, BEFORE_HIT = 12;
-const listed = { matches: [], terms: [], place: -1 };
+// `place` is the row from which the arrows go on.
+const listed = { matches: [], terms: [], chosen: null, place: -1 };
+
+/** A look at a sibling or a twin keeps the place, if the list lacks it or has it far away. */
+function placeOf(chosen, matches) {
+  const isKin = (it) => it && [chosen?.episode, chosen?.twin?.episode].includes(it.episode);
+  const own = matches.indexOf(chosen), { place } = listed;
+  if (matches !== listed.matches || !isKin(matches[place])) return own < 0 ? matches.findIndex(isKin) : own;
+  const near = Math.abs(own - place) <= chosen.episode.instructions.length;
+  return own >= 0 && (near || byId("list").contains(document.activeElement)) ? own : place;
+}
 
 export function showList(matches, chosen, terms) {
-  Object.assign(listed, { matches, terms, place: matches.indexOf(chosen) });
+  Object.assign(listed, { matches, terms, chosen, place: placeOf(chosen, matches) });
   const sample = data.total > data.episodes.length ? `, from a sample of ${counted(data.total, "episode")}` : "";
   byId("count").textContent = `${numeral(matches.length)} of ${counted(instructions.length, "instruction")}${sample}`;
   byId("rows").style.height = `${matches.length * ROW_PIXELS}px`;
@@ -34,7 +44,8 @@ export function drawRows() {
     const row = addRow(rows, listed.matches[place]);
     row.tabIndex = place === stop ? 0 : -1;
     row.style.cssText = `top: ${place * ROW_PIXELS}px; height: ${ROW_PIXELS}px`;
-    if (place === listed.place) row.setAttribute("aria-current", "true");
+    row.classList.toggle("place", place === listed.place);
+    if (listed.matches[place] === listed.chosen) row.setAttribute("aria-current", "true");
   }
   if (focused) focusList();
 }
@@ -47,7 +58,7 @@ function addRow(rows, it) {
     add(about, "b", { title }, `${agent.letter}${success ? "✓" : "✗"}`).style.color = agent.colour;
   }
   const suspect = it.suspicion && `suspect ${it.suspicion.toFixed(2)}`;
-  const facts = [it.id, suspect, counted(it.episode.turns, "turn"), it.episode.stairs && "stairs", it.house.name];
+  const facts = [it.id, suspect, counted(it.episode.turns, "turn"), it.episode.stairs.length && "stairs", it.house.name];
   const line = facts.filter(Boolean).join(" · ");
   addWithHits(about, line, hitsIn(line, listed.terms));
 

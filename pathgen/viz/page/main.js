@@ -1,6 +1,6 @@
 // The page shows what its address says. Choosing and filtering only change the address.
-import { byId } from "./dom.js";
-import { data, instructionOf, instructions } from "./data.js";
+import { byId, revealRoute } from "./dom.js";
+import { data, instructionOf } from "./data.js";
 import { linkTo, readAddress } from "./address.js";
 import { termsOf } from "./search.js";
 import { fillMenus, passing, readFilters, setFilters } from "./filters.js";
@@ -25,14 +25,17 @@ function follow() {
   const { id, filters } = readAddress(), before = current.chosen;
   setFilters(filters);
   const matches = matchesNow(), terms = termsOf(filters.search);
-  const opening = (!location.hash && instructionOf(data.open)) || matches[0] || instructions[0];
-  const chosen = id ? instructionOf(id) : opening;
+  const opening = (!location.hash && instructionOf(data.open)) || matches[0];
+  const wanted = id ? instructionOf(id) : opening, chosen = matches.length ? wanted : undefined;
   Object.assign(current, { hash: location.hash, chosen });
   showList(matches, chosen, terms);
   document.title = chosen ? `${chosen.id} · ${data.name}` : data.name;
   byId("main").hidden = !chosen;
   byId("notice").hidden = Boolean(chosen);
-  if (!chosen) return sayUnknown(id);
+  if (!chosen) {
+    byId("notice").textContent = matches.length ? unknown(id) : "No instruction passes this search and these filters.";
+    return;
+  }
   showWords(chosen, terms);
   if (chosen !== before) {
     showKey(chosen);
@@ -41,9 +44,9 @@ function follow() {
   startSteps(chosen);
 }
 
-function sayUnknown(id) {
+function unknown(id) {
   const advice = data.total > data.episodes.length ? "It holds a sample: see --id and --limit." : "Choose one from the list.";
-  byId("notice").textContent = `This page has no path_id or instr_id ${id}. ${advice}`;
+  return `This page has no path_id or instr_id ${id}. ${advice}`;
 }
 
 function choose({ link }) {
@@ -53,8 +56,9 @@ function choose({ link }) {
 
 /** The chosen instruction stays if it passes, unless the worst is to come first. */
 function refilter({ target }) {
-  const matches = matchesNow(), stays = matches.includes(current.chosen) && target.value !== "suspects";
-  const next = (stays ? current.chosen : matches[0]) ?? current.chosen;
+  const last = current.chosen ?? instructionOf(readAddress().id); // The address keeps it while none passes.
+  const matches = matchesNow(), stays = matches.includes(last) && target.value !== "suspects";
+  const next = (stays ? last : matches[0]) ?? last;
   const link = linkTo(next?.link ?? "", readFilters());
   // Back undoes a search as a whole, and not letter by letter.
   if (target === byId("search") && readAddress().filters.search) location.replace(link);
@@ -71,5 +75,6 @@ watchCamera(drawMap);
 watchKeys(choose);
 byId("search").oninput = byId("filters").onchange = refilter;
 byId("list").onscroll = window.onresize = drawRows;
+byId("rows").onclick = revealRoute;
 window.onhashchange = follow;
 follow();

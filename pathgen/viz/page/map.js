@@ -1,11 +1,12 @@
 // The route, its twin and the agents' walks, over the house. They are drawn anew when the camera moves.
-import { add, byId, emptied } from "./dom.js";
+import { add, byId, counted, emptied } from "./dom.js";
 import { data } from "./data.js";
-import { camera, fit, pixelOf } from "./camera.js";
-import { halfSizeOf, Lettering } from "./lettering.js";
+import { camera, fit, inSight, pixelOf } from "./camera.js";
+import { distanceTo, halfSizeOf, Lettering } from "./lettering.js";
 import { addLine, addMark, walkLook } from "./shapes.js";
 import { drawHouse, drawThings, nameRooms } from "./house.js";
 
+const CLEAR_PIXELS = 40; // Farther than this from other legs, one place for a number is as good as another.
 // `lit` has `edges` by their steps, `nodes` and `things`. `walker` has a `node` and its `facing`.
 const shown = { it: null, floor: 0, lit: {}, walker: null };
 let letters;
@@ -13,7 +14,13 @@ let letters;
 const pointOf = (node) => pixelOf(shown.it.house.positions[node]);
 const fade = (nodes) => (nodes.some((node) => shown.it.house.floors[node] === shown.floor) ? "" : " elsewhere");
 const edgeAt = (step) => shown.it.episode.path.slice(step, step + 2);
-const middleOf = ([[x0, y0], [x1, y1]]) => [(x0 + x1) / 2, (y0 + y1) / 2];
+const partWay = ([[x0, y0], [x1, y1]], part) => [x0 + part * (x1 - x0), y0 + part * (y1 - y0)];
+
+/** Nothing for a viewpoint on the floor that is shown. */
+function floorNote(node) {
+  const up = shown.it.house.floors[node] - shown.floor;
+  return up ? `, ${counted(Math.abs(up), "floor")} ${up > 0 ? "above" : "below"}` : "";
+}
 
 export function showMap(it) {
   Object.assign(shown, { it, floor: null, lit: {}, walker: null });
@@ -22,9 +29,9 @@ export function showMap(it) {
     if (!floor) add(floors, "small", {}, "Floor");
     add(floors, "button", { value: floor }, floor + 1).onclick = () => updateMap({ floor });
   }
-  setFloor(it.episode.floor);
+  setFloor(it.house.floors[it.episode.path[0]]);
   const { path } = it.episode, { positions } = it.house, [x, y] = positions[path.at(-1)];
-  const nodes = [path, it.twinPath ?? [], ...it.attempts.map(({ walk }) => walk ?? [])].flat();
+  const nodes = [path, it.roomNodes, it.twinPath ?? [], ...it.attempts.map(({ walk }) => walk ?? [])].flat();
   const ring = [-1, 1].map((side) => [x, y].map((at) => at + side * (data.radius - 1)));
   fit([...[...new Set(nodes)].map((node) => positions[node]), ...it.things.map(({ place }) => place), ...ring]);
 }
@@ -53,16 +60,16 @@ export function drawMap() {
   const leaders = add(layer, "g");
   drawMarks(layer);
   // The labels that matter most choose their places first.
-  numberLegs(layer);
+  numberLegs(layer, leaders);
+  nameRooms(layer, letters, it, floor, true, (node, words) => callOut(leaders, node, words, "#666"));
   drawThings(layer, letters, it, floor);
-  nameRooms(layer, letters, it, floor, true);
   for (const tag of tagsOf(it)) drawTag(layer, leaders, ...tag);
   nameRooms(layer, letters, it, floor, false);
   for (const [step, words] of it.episode.flights) {
-    const spot = letters.beside(middleOf(edgeAt(step).map(pointOf)), words, [11, 18]);
+    const spot = letters.beside(partWay(edgeAt(step).map(pointOf), 0.5), words, [11, 18, 28]);
     if (spot) add(layer, "text", { x: spot[0], y: spot[1], class: "flight" }, words);
   }
-  if (walker) addMark(layer, "walker", pointOf(walker.node), walker.facing);
+  if (walker) markAt(layer, "walker", walker.node, walker.facing);
 }
 
 function drawGlow(layer) {
@@ -75,7 +82,7 @@ function drawGlow(layer) {
 function drawLines(layer) {
   const { episode: { path, forks }, twinPath, sentences, attempts } = shown.it;
   const [cx, cy] = pointOf(path.at(-1));
-  if (path.length > 1) add(layer, "circle", { cx, cy, r: data.radius * camera.zoom, class: "ring" });
+  if (path.length > 1) add(layer, "circle", { cx, cy, r: data.radius * camera.zoom, class: `ring${fade(path.slice(-1))}` });
   if (twinPath) drawWalk(layer, twinPath, "twin-route");
   for (const [step, ways] of forks) for (const way of ways) drawWalk(layer, [path[step], way], "other-way");
   for (const { first, last, colour } of sentences) {
@@ -101,13 +108,17 @@ function drawWalk(layer, nodes, name, look = {}, lane = 0) {
   });
 }
 
+function markAt(layer, shape, node, degrees) {
+  addMark(layer, shape, pointOf(node), degrees).classList.toggle("elsewhere", Boolean(fade([node])));
+}
+
 function drawMarks(layer) {
   const { episode: { path, forks, facing }, twinPath } = shown.it;
   const mark = (shape, node, radius) => {
     letters.avoidMark(pointOf(node), radius);
-    return addMark(layer, shape, pointOf(node), shape === "heading" ? facing : 0);
+    markAt(layer, shape, node, shape === "heading" ? facing : 0);
   };
-  for (const [step] of forks) mark("fork", path[step], 6).classList.toggle("elsewhere", Boolean(fade([path[step]])));
+  for (const [step] of forks) mark("fork", path[step], 6);
   if (twinPath) mark("twin-goal", twinPath.at(-1), 11);
   if (path.length > 1) mark("goal", path.at(-1), 11);
   mark("heading", path[0], 8);
@@ -116,14 +127,21 @@ function drawMarks(layer) {
   letters.avoidMark([x + 23 * Math.sin(radians), y - 23 * Math.cos(radians)], 8);
 }
 
-function numberLegs(layer) {
-  const length = ([[x0, y0], [x1, y1]]) => Math.hypot(x1 - x0, y1 - y0);
-  for (const { number, colour, first, last, edges } of shown.it.sentences) {
+/** Each is tied to its leg where that is clearest of the others, and is nearer to it than to them. */
+function numberLegs(layer, leaders) {
+  const { episode: { path }, sentences } = shown.it;
+  const lines = path.slice(1).map((_, step) => edgeAt(step).map(pointOf));
+  for (const { number, colour, first, last } of sentences) {
     if (!number || first === last) continue;
-    const own = edges.filter((step) => step < last).map((step) => edgeAt(step).map(pointOf));
-    const spot = letters.beside(middleOf(own.sort((a, b) => length(b) - length(a))[0]), number, [6, 12, 20], true);
+    const own = lines.slice(first, last), others = [...lines.slice(0, first), ...lines.slice(last)];
+    const points = [0.5, 0.25, 0.75].flatMap((part) => own.map((line) => partWay(line, part))).filter(inSight);
+    const clearance = (point) => Math.min(distanceTo(others, point), CLEAR_PIXELS);
+    const [point] = points.sort((a, b) => clearance(b) - clearance(a));
+    const isOwn = (place) => distanceTo(own, place) + 2 < distanceTo(others, place);
+    const spot = point && letters.beside(point, number, [6, 12, 20, 30], true, isOwn);
     if (!spot) continue;
-    const disc = add(layer, "g", { class: "number", transform: `translate(${spot})` });
+    addLine(leaders, [point, spot], "tie", { stroke: colour, "stroke-width": 1.5 });
+    const disc = add(layer, "g", { class: `number${fade(path.slice(first, last + 1))}`, transform: `translate(${spot})` });
     add(disc, "circle", { r: 8, fill: colour });
     add(disc, "text", {}, number);
   }
@@ -131,6 +149,8 @@ function numberLegs(layer) {
 
 /** Each has a node, words and a colour. */
 function* tagsOf({ episode: { path }, attempts, suspects, twinPath }) {
+  if (fade([path[0]])) yield [path[0], "start", "#222"];
+  if (path.length > 1 && fade(path.slice(-1))) yield [path.at(-1), "goal", "#222"];
   for (const { agent: { letter, colour }, walk, metres, departure, step } of attempts) {
     if (walk) yield [walk.at(-1), `${letter} stops${metres ? `, ${metres}` : ""}`, colour];
     if (departure && departure !== "stopped_early") yield [path[step], `${letter} leaves`, colour];
@@ -139,15 +159,22 @@ function* tagsOf({ episode: { path }, attempts, suspects, twinPath }) {
   if (twinPath) yield [twinPath.at(-1), "twin's goal", "#666"];
 }
 
-/** On a line from its viewpoint, since several may speak of one. */
-function drawTag(layer, leaders, node, words, colour) {
+/** A place for words, on a line from their viewpoint, since several may speak of one. */
+function callOut(leaders, node, words, colour) {
   const point = pointOf(node), spot = letters.beside(point, words, [16, 28, 44, 64, 90], true);
+  if (!spot) return null;
+  const look = { stroke: colour, fill: colour };
+  addLine(leaders, [point, spot], `leader${fade([node])}`, look);
+  letters.avoidLine([point, spot]);
+  add(leaders, "circle", { cx: point[0], cy: point[1], r: 3.5, class: `pin${fade([node])}`, ...look });
+  return spot;
+}
+
+function drawTag(layer, leaders, node, about, colour) {
+  const words = about + floorNote(node), spot = callOut(leaders, node, words, colour);
   if (!spot) return;
   const [w, h] = halfSizeOf(words), look = { stroke: colour, fill: colour };
-  addLine(leaders, [point, spot], "leader", look);
-  letters.avoidLine([point, spot]);
-  add(leaders, "circle", { cx: point[0], cy: point[1], r: 3.5, ...look });
-  const tag = add(layer, "g", { class: "tag", transform: `translate(${spot})`, ...look });
+  const tag = add(layer, "g", { class: `tag${fade([node])}`, transform: `translate(${spot})`, ...look });
   add(tag, "rect", { x: -w, y: -h, width: 2 * w, height: 2 * h, rx: 4 });
   add(tag, "text", {}, words);
 }
