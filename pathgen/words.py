@@ -58,9 +58,13 @@ _ENGLISH = (SPATIAL - {"front"}) | words_of("""
 """)
 
 
+def looks_english(tokens: Sequence[str]) -> bool:
+    return not _ENGLISH.isdisjoint(map(str.lower, tokens)) or MASK in tokens
+
+
 def looks_foreign(tokens: Sequence[str]) -> bool:
     """Whether a text has no everyday English word, though it has five or is in another script."""
-    if not _ENGLISH.isdisjoint(map(str.lower, tokens)) or MASK in tokens:
+    if looks_english(tokens):
         return False
     return sum(map(str.isalpha, tokens)) >= 5 or _script_letters(tokens) >= 5
 
@@ -122,6 +126,21 @@ def replaced(text: str, changes: Iterable[tuple[re.Match[str], str]]) -> str:
         parts += text[done : token.start()], new
         done = token.end()
     return "".join(parts) + text[done:]
+
+
+def hidden(text: str, tokens: Iterable[re.Match[str]], mask: str = MASK) -> str:
+    """`text` with a mask for each of these tokens, in order.
+
+    Each stands between spaces: to a tokenizer that splits at those first, "[MASK]," is no mask.
+    """
+    changes, done = [], None
+    for token in tokens:
+        start, end = token.span()
+        before = text[start - 1 : start].strip() and mask[:1].strip() and start != done
+        after = text[end : end + 1].strip() and mask[-1:].strip()
+        changes.append((token, f"{' ' * bool(before)}{mask}{' ' * bool(after)}"))
+        done = end
+    return replaced(text, changes)
 
 
 def swap_sides(text: str) -> str:

@@ -13,7 +13,16 @@ from pathgen.datasets.worded import AsWorded
 from pathgen.registry import check_choice
 from pathgen.styles.sides import swapped
 from pathgen.styles.style import Style
-from pathgen.words import MASK, TOKEN, is_foreign, looks_foreign, opposite, replaced
+from pathgen.words import (
+    MASK,
+    TOKEN,
+    hidden,
+    is_foreign,
+    looks_english,
+    looks_foreign,
+    opposite,
+    replaced,
+)
 
 
 def ablate(
@@ -28,7 +37,7 @@ def ablate(
     """Hide one class of words in every instruction, or swap left and right.
 
     The masks know English, and the side words of a template that worded the episodes. Text in
-    another language is left alone, with a warning. A pass that changes nothing warns too.
+    another language is refused. A mask is set between spaces, so that every tokenizer finds it.
     `export(ablated, "same", out)` writes the result in the shape of the source's file, for which
     its records need no heading, path or graph.
 
@@ -61,7 +70,7 @@ def ablate(
 
 
 def ablate_quietly(source: Source, mask: str) -> Dataset:
-    """As `ablate`, but with no word of texts that it leaves as they are."""
+    """As `ablate`, but it leaves text in another language as it is."""
     return _ablate(read(source), mask, Context("nav"), MASK, reports=False)
 
 
@@ -108,14 +117,16 @@ def _masked(
         context = context._replace(sides=tuple(compress(count(), inside)))
     if not (style or mask.takes_every_token) and is_foreign(words, context.language):
         changes.add(len(words), 0)
-        changes.add_foreign(context.instr_id, context.language)
+        changes.add_foreign(context.instr_id, context.language, is_sure=True)
         return text
     places = mask.pick(words, context)
+    understood = mask.takes_every_token or bool(style and not mask.needs_english)
     changes.add(len(words), len(places))
-    understood = len(places) == len(words) or (style and not mask.needs_english)
+    changes.has_known_text = changes.has_known_text or understood or looks_english(words)
     if not understood and looks_foreign(words):
-        changes.add_foreign(context.instr_id, None)
+        changes.add_foreign(context.instr_id, None, is_sure=False)
     if sides and mask.replace is opposite:
         return swapped(text, sides)
-    new = (mask.replace(words[at]) if mask.replace else token for at in places)
-    return replaced(text, zip((matches[at] for at in places), new, strict=True))
+    if mask.replace:
+        return replaced(text, ((matches[at], mask.replace(words[at])) for at in places))
+    return hidden(text, (matches[at] for at in places), token)

@@ -14,10 +14,10 @@ from pathgen.datasets.records import encode
 from pathgen.datasets.shapes.singles import singles_of
 from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.datasets.write import write_with_meta
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
-from pathgen.words import MASK, SPATIAL, TOKEN, replaced
+from pathgen.words import SPATIAL, TOKEN, hidden
 
 IGNORED = -100  # PyTorch's cross-entropy skips this label.
 
@@ -103,14 +103,17 @@ def write_sll(
                 targets = len(example["targets"])
                 counts.update(instructions=1, targets=targets, without_target=0 if targets else 1)
                 yield encode([record | {"instr_id": instr_id} | example])
+        if not counts["targets"]:
+            raise PathgenError(
+                f"{source.name} has no English spatial word, so its examples would teach nothing. "
+                "Give English instructions."
+            )
 
     options = {"source": source.name, "sll": True, "tagger": tagger, "vocab": vocab and str(vocab)}
     meta = {"command": "ablate", "options": options}
     write_with_meta(
         out, examples(), lambda: meta | source.provenance.with_terms(source.data, scans).to_meta()
     )
-    if not counts["targets"]:
-        warn(f"{source.name} has no English spatial word, so the examples teach nothing.")
     return dict(counts)
 
 
@@ -119,13 +122,13 @@ def _example(text: str, tagger: str, pieces: WordPieces) -> dict[str, Any]:
     targets = [tokens[at] for at in members(tuple(token[0] for token in tokens), "spatial", tagger)]
     inputs, labels, done = [pieces.cls], [IGNORED], 0
     for target in targets:
-        plain, hidden = pieces(text[done : target.start()])[1:-1], pieces(target[0])[1:-1]
-        inputs += plain + [pieces.mask] * len(hidden)
-        labels += [IGNORED] * len(plain) + hidden
+        plain, own = pieces(text[done : target.start()])[1:-1], pieces(target[0])[1:-1]
+        inputs += plain + [pieces.mask] * len(own)
+        labels += [IGNORED] * len(plain) + own
         done = target.end()
     rest = pieces(text[done:])[1:]
     return {
-        "instruction": replaced(text, ((target, MASK) for target in targets)),
+        "instruction": hidden(text, targets),
         "targets": [target[0] for target in targets],
         "input_ids": inputs + rest,
         "labels": labels + [IGNORED] * len(rest),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pathgen.ablation.ablate import MASKS, ablate
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.same import same_name, usual_format, warn_of_new_shape
+from pathgen.datasets.same import same_name, usual_format
 from pathgen.datasets.write import Progress
 from pathgen.files import StrPath, together, write_errors
 from pathgen.registry import SAME, check_choice
@@ -16,11 +16,16 @@ from pathgen.words import MASK
 ORIGINAL = "original"
 
 
+def mask_token(to: str) -> str:
+    """What the reader of this format takes for one hidden word."""
+    return MASK if to == SAME else target_named(to).mask_token
+
+
 def ablation_suite(
     source: Source,
     folder: StrPath,
     *,
-    to: str = "r2r",
+    to: str | None = None,
     only: Iterable[str] = (),
     vocab: StrPath | None = None,
     renumber: bool = False,
@@ -38,7 +43,7 @@ def ablation_suite(
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
         folder: Where the files go. It is made if it is missing.
-        to: The format, as for `export`. "same" keeps the shape of the source's file.
+        to: The format, as for `export`. The default keeps the shape of the source's file.
         only: The masks to write beside the original. The default is all.
         vocab: BERT's vocab.txt or a release of VLN-CE, as for `export`.
         renumber: Give every episode a new path_id, the same in each file.
@@ -62,11 +67,9 @@ def ablation_suite(
     only = [only] if isinstance(only, str) else list(only)
     for mask in only:
         check_choice("--only", mask, MASKS)
-    if to == "r2r" and usual_format(original, None) == SAME:
-        warn_of_new_shape(original)
+    to = to or usual_format(original)
     target = None if to == SAME else target_named(to)
-    if token is None:
-        token = target.mask_token if target else MASK
+    token = mask_token(to) if token is None else token
     sets = {ORIGINAL: original}
     for mask in (mask for mask in MASKS if mask in only or not only):
         ablated = ablate(original, mask, tagger=tagger, like=like, token=token, seed=seed)

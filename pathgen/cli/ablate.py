@@ -30,8 +30,8 @@ _PROBE = (
     show_default=True,
     help=f"random hides as many tokens as this class has: {', '.join(WORD_CLASSES)}.",
 )
-@click.option("--token", help="What stands for a hidden word.  [default: [MASK]]")
-@options.out(default="R2R_SOURCE_MASK.json, or with --to same its own name and the mask")
+@click.option("--token", help="What stands for a hidden word.  [default: [MASK], or --to's]")
+@options.out(default="SOURCE's name with the mask")
 @options.to(same=True)
 @options.vocab
 @options.renumber
@@ -52,9 +52,8 @@ def command(
 ) -> None:
     """Hide one class of words, or swap left and right.
 
-    SOURCE is a split or an episode file. Give one of --mask, --suite and --sll. With
-    --to same, only the words and their token ids change. That is the default for a file that
-    R2R's format cannot hold, such as VLN-CE's.
+    SOURCE is a split or an episode file. Give one of --mask, --suite and --sll. The file keeps
+    its shape unless --to names another: only the words and their token ids change.
     """
     from pathgen.datasets.same import usual_format
 
@@ -69,7 +68,7 @@ def command(
         source = pathgen.probe(source, probe, seed=flags["seed"])
     report: dict[str, Any]
     if suite is not None:
-        to = flags["to"] = flags.get("to") or usual_format(source, None)
+        to = flags["to"] = flags.get("to") or usual_format(source)
         with show.progress("Writing") as advance:
             files = pathgen.ablation_suite(source, suite, only=only, progress=advance, **flags)
         text = source.stored.text if source.stored else None
@@ -85,7 +84,7 @@ def command(
         rows = [(key.replace("_", " "), f"{count:,}") for key, count in counts.items()]
         rows.append(("wrote", show.place(out)))
     else:
-        if "to" not in flags and usual_format(source, out) == SAME:
+        if "to" not in flags and usual_format(source) == SAME:
             flags["to"] = SAME
         out, report, rows = _one_mask(source, str(mask), out, **flags)
     if probe is not None:
@@ -106,8 +105,10 @@ def _one_mask(
     vocab: str | None = None,
     **flags: Any,
 ) -> tuple[str, dict[str, Any], list[tuple[str, str]]]:
+    from pathgen.ablation.suite import mask_token
     from pathgen.datasets.same import same_name
 
+    flags.setdefault("token", mask_token(to or "r2r"))
     dataset, stem = pathgen.ablate(source, mask, **flags), f"{source.stem}_{mask}"
     if to == SAME:
         out = out or options.default_name(same_name(source, mask))

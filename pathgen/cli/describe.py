@@ -5,6 +5,7 @@ import click
 import pathgen
 from pathgen.cli import help_page, options
 from pathgen.cli.summary import write_and_summarise
+from pathgen.registry import SAME
 
 
 @help_page.command("describe", "pathgen describe demo --style natural --out described.json")
@@ -18,6 +19,7 @@ from pathgen.cli.summary import write_and_summarise
 @click.option("--speaker", metavar="DIR", help="Let a generative agent speak, with no proof.")
 @options.features
 @options.device
+@options.vocab
 @options.jobs
 @options.rooms
 @options.objects
@@ -27,9 +29,12 @@ from pathgen.cli.summary import write_and_summarise
 def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: Any) -> None:
     """Give existing paths new words.
 
-    SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Ids stay the same.
+    SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Ids stay the same,
+    and so does the file's shape unless --instructions is given.
     """
-    out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
+    from pathgen.datasets.same import same_name
+
+    vocab = flags.pop("vocab")
     speaker = flags.pop("speaker")
     unused = (
         ("features", "device") if speaker is None else ("style", "unique", "as_published", "jobs")
@@ -37,9 +42,15 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
     options.refuse(unused, "needs --speaker" if speaker is None else "does nothing with --speaker")
     flags = {name: value for name, value in flags.items() if name not in unused}
     if speaker is None:
+        flags["instructions"] = (
+            None if options.is_default("instructions") else flags["instructions"]
+        )
         described = pathgen.describe(source, **flags)
     else:
         from pathgen import agents
 
         described = agents.describe(speaker, source, **flags)
-    write_and_summarise(described, out, as_json)
+    if described.stored:
+        out = out or options.checked_out(same_name(source, "described"))
+    out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
+    write_and_summarise(described, out, as_json, SAME if described.stored else None, vocab)

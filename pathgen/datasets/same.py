@@ -4,25 +4,32 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, cycle, groupby, islice
 from pathlib import Path
 from typing import Any
 
 from pathgen.datasets.dataset import CHUNK, Dataset
-from pathgen.datasets.episode import DERIVED_FROM_WORDS, RESTATED_WORDS, TOKEN_IDS
+from pathgen.datasets.episode import (
+    DERIVED_FROM_WORDS,
+    PER_INSTRUCTION,
+    RESTATED_WORDS,
+    TOKEN_IDS,
+    Episode,
+)
 from pathgen.datasets.records import Record, known_as
+from pathgen.datasets.restated import restated
 from pathgen.datasets.shapes.r2r import is_complete
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.datasets.shapes.singles import is_single
-from pathgen.datasets.token_ids import Encoder, Sample, encoder_of, id_lists
+from pathgen.datasets.token_ids import Encoder, encoder_of, id_lists
 from pathgen.datasets.write import Progress, write_with_meta
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, is_json_lines
 from pathgen.parallel import batched
 from pathgen.registry import SAME
 
-# How many records show how a file's token ids were made, and what share must come out as stored.
-SAMPLES, ENOUGH = 200, 0.5
+# How many records show how a file's token ids were made.
+SAMPLES = 200
 _SPLIT = re.compile(r"(?<![a-z])(val_seen|val_unseen|val_train_seen|train|test)(?![a-z])")
 
 
@@ -51,29 +58,58 @@ def same_name(dataset: Dataset, suffix: str) -> str:
     return f"{name[:at]}_{suffix}{name[at:]}"
 
 
-def usual_format(dataset: Dataset, out: StrPath | None) -> str:
-    """What an ablation is written in when no format is named: "r2r" if the file's records have
-    all that R2R's need, and else "same". It warns if that changes their shape."""
+def usual_format(dataset: Dataset) -> str:
+    """The format that keeps a source's shape: "r2r" for plain R2R, and else "same"."""
     if not dataset.stored:
         return "r2r"
     shape, entries = dataset.stored.open()
-    if shape.text or not shape.is_r2r:
-        return SAME
-    changes = is_json_lines(shape.path) and not is_json_lines(out or "")
-    for _, record, _ in entries:
-        if not is_complete(record):
-            return SAME
-        changes = changes or is_single(record) or not DERIVED_FROM_WORDS.isdisjoint(record)
-    if changes:
-        warn_of_new_shape(dataset)
-    return "r2r"
-
-
-def warn_of_new_shape(dataset: Dataset) -> None:
-    warn(
-        f"{dataset.name} comes back in another shape: R2R's records, which hold no token ids. "
-        "To keep its own, give --to same."
+    is_plain = (
+        shape.is_r2r
+        and not (shape.text or is_json_lines(shape.path))
+        and all(
+            is_complete(record) and not is_single(record) and DERIVED_FROM_WORDS.isdisjoint(record)
+            for _, record, _ in entries
+        )
     )
+    return "r2r" if is_plain else SAME
+
+
+def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset | None:
+    """A new text for each of the source's, so that `write_same` can keep the file's shape.
+
+    `describe` gives that many wordings of each path, in order, and may leave paths out. The result is
+    None where R2R's records will do.
+    """
+    if not (source.stored and source.is_as_stored) or usual_format(source) != SAME:
+        return None
+    # These are R2R's records, with pathgen's own notes on each old text.
+    if any(PER_INSTRUCTION in entry.record for entry in source.stored.open()[1]):
+        return None
+    counts: Counter[tuple[object, ...]] = Counter()
+    for episode in source.words_only():
+        counts[_route(episode)] += len(episode.instructions)
+    if not all(counts.values()):
+        return None
+    described = describe(min(max(counts.values(), default=1), 100))
+    wordings = {_route(episode): cycle(episode.instructions) for episode in described}
+    stays, texts = bytearray(), []
+    for episode in source.words_only():
+        own = wordings.get(_route(episode))
+        stays += bytes([own is not None]) * len(episode.instructions)
+        texts += islice(own or (), len(episode.instructions))
+
+    def reworded(episodes: Dataset) -> Iterator[Episode]:
+        rest = iter(texts)
+        return (own.edited([*islice(rest, len(own.instructions))]) for own in episodes)
+
+    described.meta["summary"]["instructions"] = len(texts)
+    kept = Dataset(source.stored.subset(bytes(stays)), source.data, source.name)
+    return kept.text_for_text(reworded, source.name, described.meta)
+
+
+def _route(episode: Episode) -> tuple[object, ...]:
+    viewpoints = (viewpoint for viewpoint, _ in groupby(episode.path))
+    return episode.path_id, episode.scan, repr(episode.heading), *viewpoints
 
 
 def write_same(
@@ -95,7 +131,8 @@ def write_same(
     new = chain(list(islice(new, 1)), new)  # A faulty file is explained by its reader.
     shape, entries = entries_of(dataset)
     head = list(islice(entries, SAMPLES))
-    editor = _Editor(shape, [entry.record for entry in head], vocab)
+    is_ablation = dataset.meta.get("command") != "describe"
+    editor = _Editor(shape, [entry.record for entry in head], vocab, is_ablation)
 
     def edited() -> Iterator[Entry]:
         for entry in chain(head, entries):
@@ -116,11 +153,12 @@ def write_same(
 class _Editor:
     """Puts new words into records, and token ids that go with them."""
 
-    def __init__(self, shape: Shape, samples: list[Record], vocab: StrPath | None) -> None:
+    def __init__(
+        self, shape: Shape, samples: list[Record], vocab: StrPath | None, is_ablation: bool
+    ) -> None:
         self._shape, self._samples, self._vocab = shape, samples, vocab
+        self._is_ablation = is_ablation
         self._encoders: dict[str, Encoder | None] = {}
-        self._without_ids: Counter[str] = Counter()
-        self._stale: dict[str, None] = {}
         self._has_stored_features = False
 
     def __call__(self, entry: Entry, new: list[str]) -> Record:
@@ -134,54 +172,49 @@ class _Editor:
         if new == old:
             return record
         changes: Record = {key: new[0] if isinstance(words[key], str) else new}
-        for ids_key in filter(words.get, TOKEN_IDS):
-            changes[ids_key] = self._ids(ids_key, words[ids_key], old, new, record)
-        self._stale |= dict.fromkeys(filter(words.get, RESTATED_WORDS))
+        # With --text, other keys may go with the record's usual text, which stays.
+        is_beside = key not in shape.text_keys and any(map(words.get, shape.text_keys))
+        for other in filter(words.get, TOKEN_IDS):
+            if ids := self._ids(other, words[other], old, new):
+                changes[other] = ids
+            elif not is_beside:
+                raise self._stale(entry, other, "give --vocab the BERT vocab.txt that made it")
         self._has_stored_features |= key == "instruction_text" and len(changes) == 1
+        if not (self._is_ablation or is_beside):
+            outdated = {*DERIVED_FROM_WORDS, "language"} - {*TOKEN_IDS}
+            changes |= dict.fromkeys(filter(words.get, outdated))
+        elif not is_beside:
+            for other in filter(words.get, RESTATED_WORDS):
+                try:
+                    changes[other] = restated(words[other], old, new)
+                except (ValueError, TypeError, SyntaxError):
+                    raise self._stale(entry, other, "give a --token that is one token") from None
         return shape.with_words(record, changes)
 
-    def _ids(self, key: str, stored: Any, old: list[str], new: list[str], record: Record) -> Any:
-        lists = id_lists(stored, len(old))
-        if lists and key not in self._encoders:
-            self._encoders[key] = self._find_encoder(key, record)
-        if not (lists and (encode := self._encoders[key])):
-            if self._shape.text not in (None, *self._shape.text_keys):
-                self._stale[key] = None  # They are those of another text.
-                return stored
-            self._without_ids[key] += 1
-            return None
-        each = zip(new, old, lists, strict=True)
-        made = [ids if text == was else encode(text, was, ids) for text, was, ids in each]
-        return made if isinstance(stored[0], list) else made[0]
+    def _stale(self, entry: Entry, key: str, remedy: str) -> PathgenError:
+        return PathgenError(
+            f"{self._shape.path}, {entry.place}{known_as(entry.record)}: its `{key}` cannot be "
+            "made from its text, so an agent that reads it would get the old words. Remove that "
+            f"key, or {remedy}."
+        )
 
-    def _find_encoder(self, key: str, latest: Record) -> Encoder | None:
-        shape = self._shape
-        samples: list[Sample] = []
-        for record in [*self._samples, latest]:
-            texts = shape.texts(record)
-            lists = id_lists(shape.words(record).get(key), len(texts))
-            samples += zip(texts, lists, strict=True) if lists else ()
-        encoder, share = encoder_of(samples, shape.word_list, self._vocab)
-        if share < ENOUGH:
+    def _ids(self, key: str, stored: Any, old: list[str], new: list[str]) -> Any:
+        """None unless encoding the old texts gives just the ids that are stored."""
+        if not (lists := id_lists(stored, len(old))):
             return None
-        if share < 1:
-            warn(
-                f"Encoding the first texts of {shape.path} gives their stored `{key}` for only "
-                f"{share:.1%}, so the new ids may differ from its own in more than the new words."
-            )
-        return encoder
+        if key not in self._encoders:
+            shape, samples = self._shape, lists.copy()
+            for record in self._samples:
+                samples += id_lists(shape.words(record).get(key), len(shape.texts(record))) or ()
+            self._encoders[key] = encoder_of(samples, shape.word_list, self._vocab)
+        encode, each = self._encoders[key], list(zip(new, old, lists, strict=True))
+        if not encode or any(encode(was, was, ids) != ids for _, was, ids in each):
+            return None
+        made = [encode(*own) for own in each]
+        return made if isinstance(stored[0], list) else made[0]
 
     def report(self) -> None:
         path = self._shape.path
-        for key, count in self._without_ids.items():
-            warn(
-                f"The `{key}` of {path} cannot be made anew: its texts do not give those ids, by "
-                f"its own word list or BERT's. It is null in the {count:,} records that changed, "
-                "so that no agent reads the old words. Encode them with your tokenizer or, for "
-                "another uncased BERT, give --vocab."
-            )
-        for key in self._stale:
-            warn(f"`{key}` is as it was in {path}, so an agent that reads it gets the old words.")
         if self._has_stored_features:
             warn(
                 f"{path} has no token ids. If your agent reads stored text features, as RxR's "

@@ -1,7 +1,6 @@
 """Making a file's token ids anew, in the way that it made them."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from pathgen.datasets.tokens import habitat_words, word_pieces
@@ -10,7 +9,6 @@ from pathgen.words import MASK
 
 PAD, BERT_CLS = 0, 101
 Ids = list[int]
-Sample = tuple[str, Ids]
 
 
 class Encoder(NamedTuple):
@@ -29,43 +27,30 @@ class Encoder(NamedTuple):
             return ids[: len(old) - 1] + ids[-1:] if closes else ids[: len(old)]
         return ids + [PAD] * (len(old) - len(ids) if self.pads else 0)
 
-    def share_reproduced(self, samples: list[Sample]) -> float:
-        return sum(self(text, text, ids) == ids for text, ids in samples) / len(samples)
-
 
 def encoder_of(
-    samples: list[Sample], word_list: Sequence[str], vocab: StrPath | None
-) -> tuple[Encoder | None, float]:
-    """The way that gives most of these texts their stored ids, and for what share it does.
+    samples: list[Ids], word_list: Sequence[str], vocab: StrPath | None
+) -> Encoder | None:
+    """The file's own word list, or else BERT's pieces. The caller checks it on every text.
 
-    A file's own word list is no proof: the waypoint trainers' copies keep it beside BERT's ids.
+    The waypoint trainers' files keep a word list beside BERT's ids, which all begin with [CLS].
     """
-    best, most = None, -1.0
-    for encoder in _candidates(samples, word_list, vocab):
-        if (share := encoder.share_reproduced(samples)) > most:
-            best, most = encoder, share
-        if most == 1:
-            break
-    return best, max(most, 0.0)
-
-
-def _candidates(
-    samples: list[Sample], word_list: Sequence[str], vocab: StrPath | None
-) -> Iterator[Encoder]:
-    pads = any(ids[-1:] == [PAD] for _, ids in samples)
-    if "<unk>" in word_list:
+    pads = any(ids[-1:] == [PAD] for ids in samples)
+    firsts = {ids[0] for ids in samples if ids}
+    if "<unk>" in word_list and firsts != {BERT_CLS}:
         id_of = {word: index for index, word in enumerate(word_list)}
 
         def numbered(text: str) -> Ids:
-            words = habitat_words(re.sub(re.escape(MASK), " _mask_ ", text))  # One unknown word.
+            words = habitat_words(text.replace(MASK, " _mask_ "))  # One unknown word.
             return [id_of.get(word, id_of["<unk>"]) for word in words]
 
-        yield Encoder(numbered, pads)
-    is_bert = all(ids[:1] == [BERT_CLS] for _, ids in samples)
-    if is_bert or (vocab and not word_list):
-        pieces = word_pieces(vocab)
-        yield Encoder(pieces, pads, pieces.sep)
-        yield Encoder(lambda text: pieces(text)[1:-1], pads)
+        return Encoder(numbered, pads)
+    if not vocab and firsts != {BERT_CLS}:
+        return None
+    pieces = word_pieces(vocab)
+    if firsts == {pieces.cls}:
+        return Encoder(pieces, pads, pieces.sep)
+    return Encoder(lambda text: pieces(text)[1:-1], pads)
 
 
 def id_lists(stored: Any, count: int) -> list[Ids] | None:

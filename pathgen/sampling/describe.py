@@ -11,6 +11,7 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.one_path import walk_of
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.same import in_place_of
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.sampling.wording import Chunk, Generated, Tally, Wording
@@ -25,7 +26,7 @@ def describe(
     *,
     seed: int = 0,
     style: StrPath = "paper",
-    instructions: int = 3,
+    instructions: int | None = 3,
     unique: bool = False,
     as_published: bool = False,
     jobs: int = 1,
@@ -36,7 +37,8 @@ def describe(
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
         seed: The same seed gives the same records.
         style: "paper", "precise", "natural" or the path of a TOML template.
-        instructions: How many wordings each path gets, from 1 to 100.
+        instructions: How many wordings each path gets, from 1 to 100. None gives a file that is not
+            plain R2R a new text for each old one, so that `export` to "same" keeps its shape.
         unique: Drop paths whose words fit another goal too, as the precise style always does.
             After a pass, `meta["dropped_ids"]` lists them.
         as_published: Call a leg straight however far its small turns bend it, as the paper does.
@@ -51,6 +53,18 @@ def describe(
         >>> pathgen.verify(described).true
         1.0
     """
+    if instructions is None:
+        source = read(source)
+        worded = partial(
+            describe,
+            source,
+            seed=seed,
+            style=style,
+            unique=unique,
+            as_published=as_published,
+            jobs=jobs,
+        )
+        return in_place_of(source, lambda count: worded(instructions=count)) or worded()
     dataset = read(source).paths_only().on_any_graph()
     wording = Wording(load_style(style), instructions, unique)
     provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset), as_published)

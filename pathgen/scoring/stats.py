@@ -15,10 +15,10 @@ from pathgen.datasets.dataset import Dataset, ScanGroup
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.write import Progress
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
 from pathgen.scoring.choices import named_choices
-from pathgen.words import LEFT_RIGHT, TOKEN, is_foreign
+from pathgen.words import LEFT_RIGHT, MASK, TOKEN, is_foreign, looks_foreign
 from pathgen.world.turns import junctions
 
 _TEXTS_PER_TASK = 500
@@ -70,7 +70,7 @@ def stats(
             episodes, scans, instructions, vocabulary: Counts; the last is of distinct tokens.
             length: The mean number of tokens in an instruction.
             density: For each word class of `ablate`, its mean share of an instruction's tokens.
-                Text in another language is left out of it.
+                Empty text, and text in another language, is left out of it.
             sides_as_nouns: The share of left and right that the tagger takes for nouns.
             paths: The mean `edges`, `meters` and `turns`, and the share `with_stairs`. None if the
                 paths cannot be measured.
@@ -105,8 +105,8 @@ def stats(
             progress(int(counts.get("instructions", 0)))
 
     paths.report()
-    if foreign := int(sums["instructions"] - sums["english"]):
-        warn(f"{foreign:,} instructions of {source.name} are not English, and have no densities.")
+    if foreign := int(sums["foreign"]):
+        warn(f"The densities leave out {counted(foreign, 'instruction')} not in English.")
 
     def mean(key: str, over: str = "instructions") -> float | None:
         return sums[key] / sums[over] if sums[over] else None
@@ -130,18 +130,22 @@ def _count(
     texts: list[tuple[str, str | None]], tagger: str
 ) -> Iterator[tuple[dict[str, float], set[str]]]:
     """Each text comes with the language that its record names."""
-    sums = dict.fromkeys((*WORD_CLASSES, "tokens", "sides", "sides_as_nouns", "english"), 0.0)
+    keys = *WORD_CLASSES, "tokens", "sides", "sides_as_nouns", "english", "foreign"
+    sums = dict.fromkeys(keys, 0.0)
     vocabulary: set[str] = set()
     for text, language in texts:
         tokens = tuple(TOKEN.findall(text))
         words = [token.lower() for token in tokens]
         sums["tokens"] += len(tokens)
         vocabulary.update(words)
-        if is_foreign(tokens, language):
+        if not any(map(str.isalnum, tokens)) and MASK not in tokens:
+            continue
+        if is_foreign(tokens, language) or looks_foreign(tokens):
+            sums["foreign"] += 1
             continue
         places = {name: members(tokens, name, tagger) for name in WORD_CLASSES}
         for name in WORD_CLASSES:
-            sums[name] += len(places[name]) / max(len(tokens), 1)
+            sums[name] += len(places[name]) / len(tokens)
         sums["english"] += 1
         sums["sides"] += sum(word in LEFT_RIGHT for word in words)
         sums["sides_as_nouns"] += sum(words[at] in LEFT_RIGHT for at in places["nouns"])

@@ -51,21 +51,34 @@ def test_all_but_the_target_words_stay(text):
     text += " Stop."  # Or it may not look English.
     assert ablated(ablated(text, "swap", tagger="nltk"), "swap", tagger="nltk") == text
     expected = re.sub(r"(?i)\b(left|right|up)\b", "[MASK]", text)
+    expected = re.sub(r"(?<=\S)(?=\[MASK])|(?<=\[MASK])(?=\S)", " ", expected)
     assert ablated(text, "spatial", tagger="nltk") == expected
     control = ablated(text, "random", like="spatial", tagger="nltk")
-    assert control.count("[MASK]") == expected.count("[MASK]")
-    assert re.findall(r"\s+", control) == re.findall(r"\s+", text)
+    assert control.split().count("[MASK]") == control.count("[MASK]") == expected.count("[MASK]")
+    assert control.count("\n") == text.count("\n")
+
+
+@pytest.mark.parametrize(
+    "how", [["--mask", "left-right"], ["--suite", ".", "--only", "left-right"]]
+)
+@pytest.mark.parametrize(("to", "mask"), [("vln-bert", "[MASK]"), ("envdrop", "masked")])
+def test_each_mask_is_one_word_for_its_trainer(run, tmp_path, how, to, mask):
+    texts = ["Go left, take the right-hand door (on the left)."] * 3
+    pathgen.write(next(iter(pathgen.read("demo"))).changed(instructions=texts), "a.json")
+    assert run("ablate", "a.json", *how, "--to", to).exit_code == 0
+    (file,) = tmp_path.glob("*left-right.json")
+    assert json.loads(file.read_text())[0]["instructions"][0].split().count(mask) == 3
 
 
 @pytest.mark.parametrize(
     ("mask", "expected"),
     [
-        ("nouns", "Turn left, pass two white _ and wait at the _."),
+        ("nouns", "Turn left, pass two white _ and wait at the _ ."),
         ("verbs", "_ left, _ two white chairs and _ at the exit."),
         ("adjectives", "Turn left, pass two _ chairs and wait at the exit."),
         ("numerals", "Turn left, pass _ white chairs and wait at the exit."),
         ("objects", "Turn left, pass two white _ and wait at the exit."),
-        ("all", "_ __ _ _ _ _ _ _ _ _ __"),
+        ("all", " ".join("_" * 13)),
     ],
 )
 def test_each_class(tagger, mask, expected):

@@ -37,7 +37,9 @@ def test_it_changes_the_tokens_that_it_picks_and_nothing_else(name, tagger_name)
         expected[at] = mask.replace(tokens[at]) if mask.replace else MASK
         assert expected[at] != tokens[at]
     assert TOKEN.findall(changed.instructions[0]) == expected
-    assert TOKEN.split(changed.instructions[0]) == TOKEN.split(TEXT)
+    for now, was in zip(TOKEN.split(changed.instructions[0]), TOKEN.split(TEXT), strict=True):
+        assert now == was or (not mask.replace and (was, now) == ("", " "))
+    assert changed.instructions[0].split().count(MASK) == expected.count(MASK)
     assert changed.instructions[1] == ""
     assert changed.changed(instructions=original.instructions) == original
     assert list(ablated) == [changed]

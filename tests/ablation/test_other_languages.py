@@ -25,7 +25,9 @@ def test_a_templates_own_sides_are_swapped_and_hidden(tmp_path):
     before = texts(pathgen.read(file))
     expected = [side.sub(lambda match: other[match[0]], text) for text in before]
     assert texts(pathgen.ablate(file, "swap")) == expected
-    assert texts(pathgen.ablate(file, "left-right")) == [side.sub("[MASK]", it) for it in before]
+    assert texts(pathgen.ablate(file, "left-right")) == [
+        re.sub(r"](?=\S)", "] ", side.sub("[MASK]", it)) for it in before
+    ]
     negatives = texts(pathgen.negatives(file, kinds=["swapped"]))
     assert negatives == [text for text in expected if side.search(text)] != []
 
@@ -44,16 +46,32 @@ def test_a_side_word_counts_only_in_its_phrase(left, right, text, expected):
     assert swapped(text, SideWords([(left, [right]), (right, [left])])(text)) == expected
 
 
-@pytest.mark.parametrize("text", [ARABIC, "向左转然后停下", "Gira a la izquierda y espera."])
-def test_a_test_of_directions_refuses_another_language(tmp_path, text):
-    with pytest.raises(pathgen.PathgenError, match="do not look English"):
-        pathgen.write(pathgen.ablate(episode(text), "swap"), tmp_path / "a.json")
+FOREIGN = [ARABIC, "向左转然后停下", "Gira a la izquierda y espera."]
+
+
+@pytest.mark.parametrize("text", FOREIGN)
+@pytest.mark.parametrize("beside", [[], [""], ["Turn left."]])
+@pytest.mark.parametrize("mask", ["swap", "objects", "random"])
+def test_another_language_is_refused_whatever_is_beside_it(tmp_path, text, beside, mask):
+    with pytest.raises(pathgen.PathgenError, match="in another language, such as 1_0"):
+        pathgen.write(pathgen.ablate(episode(text, *beside), mask), tmp_path / "a.json")
     assert not list(tmp_path.iterdir())
 
 
-def test_some_text_in_another_language_is_counted():
-    with pytest.warns(UserWarning, match="1 of the 2 .* such as 1_1"):
-        assert texts(pathgen.ablate(episode("Turn left.", ARABIC), "swap"))[0] == "Turn right."
+def test_terse_text_is_told_by_the_rest_of_its_file():
+    with pytest.raises(pathgen.PathgenError, match="no everyday English"):
+        texts(pathgen.ablate(episode("Links abbiegen.", ""), "swap"))
+    terse = episode("Fetch my small red pillow.", *["Turn left."] * 20)
+    assert texts(pathgen.ablate(terse, "objects"))[0] == "Fetch my small red [MASK] ."
+
+
+@pytest.mark.parametrize("text", FOREIGN)
+def test_another_language_has_no_densities_and_no_examples(tmp_path, vocab, text):
+    with pytest.warns(UserWarning, match="leave out 1 instruction not in English"):
+        assert set(pathgen.stats(episode(text, "", ".")).density.values()) == {None}
+    with pytest.raises(pathgen.PathgenError, match="no English spatial word"):
+        pathgen.write_sll(episode(text), tmp_path / "sll.jsonl", vocab=vocab)
+    assert not (tmp_path / "sll.jsonl").exists()
 
 
 def test_a_run_that_changed_nothing_says_so():

@@ -110,7 +110,7 @@ def test_every_shape_is_under_the_contract(run):
 
 @each_file
 def test_only_the_words_and_their_ids_change(run, name):
-    done = run("ablate", save(name, FILES[name](str)), "--mask", "swap", "--to", "same", "--json")
+    done = run("ablate", save(name, FILES[name](str)), "--mask", "swap", "--json")
     out = json.loads(done.stdout)["out"]
     assert FILES[name](swapped) != FILES[name](str)
     assert json.dumps(load(out)) == json.dumps(FILES[name](swapped))  # The keys' order too.
@@ -119,7 +119,7 @@ def test_only_the_words_and_their_ids_change(run, name):
 @each_file
 def test_a_probe_is_the_same_records_under_every_mask(run, name):
     save(name, FILES[name](str))
-    flags = "--suite", "suite", "--only", "swap", "--to", "same", "--probe", 7, "--json"
+    flags = "--suite", "suite", "--only", "swap", "--probe", 7, "--json"
     files = json.loads(run("ablate", name, *flags).stdout)["files"]
     original = texts_of(files["original"])
     assert len(original) == 7 and set(original) < set(texts_of(name))
@@ -139,15 +139,45 @@ def test_the_audit_keeps_a_file_s_shape(run, name):
     assert load(f"kept_{name}") == content
 
 
-@pytest.mark.parametrize("name", ["vln_ce.json.gz", "keyed.json", "pretrain.jsonl"])
-def test_same_is_the_default_where_r2r_s_format_will_not_do(run, name):
-    run("ablate", save(name, FILES[name](str)), "--mask", "swap", "--out", f"swap_{name}")
-    assert load(f"swap_{name}") == FILES[name](swapped)
+def test_another_shape_is_written_only_when_named(run):
+    run("ablate", save("a.json", singles(str)), "--mask", "swap", "--to", "r2r", "--out", "b.json")
+    assert load("b.json") == r2r(swapped)
 
 
-def test_other_files_keep_r2r_s_format_and_say_so(run):
-    done = run("ablate", save("a.json", singles(str)), "--mask", "swap", "--out", "b.json")
-    assert "--to same" in done.stderr and load("b.json") == r2r(swapped)
+@pytest.mark.parametrize("name", ["navgpt.json", "shuffled.json", "keyed.json", "vln_ce.json.gz"])
+def test_describe_gives_a_true_text_for_each_and_keeps_the_shape(run, name):
+    def said(texts):
+        rest = iter(texts)
+        return lambda _: next(rest)
+
+    old = save(name, FILES[name](lambda _: "Old words."))
+    assert run("describe", old, "--out", new := f"new_{name}").exit_code == 0
+    texts = texts_of(new)
+    assert len(texts) == 24 and "Old words." not in texts
+    if name == "shuffled.json":
+        blank = [own | {"instruction": "Old words."} for own in load(new)]
+        assert blank == load(old)
+    else:
+        assert load(new) == FILES[name](said(texts))
+    assert pathgen.verify(new).true == 1
+
+
+def test_keys_that_restate_a_text_change_with_it(run):
+    def records(one, other):
+        timed = [
+            {"word": word, "start_time": 1.5} for word in f"Turning {one}, go {other}.".split()
+        ]
+        return singles(
+            lambda _: f"Turning {one}, go {other}.",
+            timed_instruction=timed,
+            new_instructions=repr([[["turn", one], ["go", other]]]),
+        )
+
+    save("a.json", records("left", "right"))
+    run("ablate", "a.json", "--mask", "swap", "--out", "b.json")
+    assert load("b.json") == records("right", "left")
+    done = run("ablate", "a.json", "--mask", "all", "--token", "two words")
+    assert done.exit_code == 2 and "one token" in done.stderr
 
 
 def test_vln_ce_paths_are_found_and_a_stray_one_is_named(run):
@@ -157,12 +187,15 @@ def test_vln_ce_paths_are_found_and_a_stray_one_is_named(run):
     assert "episode_id 5" in run("counterfactuals", save("b.json", content)).stderr
 
 
-def test_ids_that_cannot_be_made_anew_do_not_keep_the_old_words(run):
-    save("a.json", singles(str, instr_encoding=[7, 8, 9]))
-    done = run("ablate", "a.json", "--mask", "swap", "--to", "same", "--out", "b.json")
-    assert "cannot be made anew" in done.stderr
-    for old, new in zip(load("a.json"), load("b.json"), strict=True):
-        assert (new["instr_encoding"] is None) == (old["instruction"] != new["instruction"])
+def test_ids_that_cannot_be_made_anew_are_refused(run):
+    content = vln_ce(str)
+    for episode in content["episodes"][12:]:
+        episode["instruction"]["instruction_tokens"][0] += 1
+    for file in save("a.json", singles(str, instr_encoding=[7, 8, 9])), save("b.json", content):
+        done = run("ablate", file, "--mask", "all", "--out", "out.json")
+        assert done.exit_code == 2 and "would get the old words" in done.stderr
+        assert not Path("out.json").exists()
+    assert "episode 13" in done.stderr
 
 
 def test_episodes_off_the_graph_are_no_silent_part(tmp_path):
@@ -189,13 +222,13 @@ def test_a_second_text_is_refused_and_can_be_chosen(run, tagger):
     assert load("b.json") == singles(str, spoken="Turn right at the big sofa.")
 
 
-def test_hindi_words_stay_whole_and_masks_say_that_they_left_them(run):
+def test_hindi_words_stay_whole_and_other_masks_refuse_them(run):
     hindi = singles(lambda _: "बाएं मुड़ें और रुकें", language="hi-IN")[:1]
-    save("a.json", hindi + singles(lambda _: "Turn left")[1:2])
+    save("a.json", hindi + singles(lambda _: "Turn left")[1:])
+    assert json.loads(run("ablate", "a.json", "--mask", "all", "--json").stdout)["tokens"] == 50
     for mask in "swap", "random":
-        done = run("ablate", "a.json", "--mask", mask, "--out", "b.json", "--json")
-        assert json.loads(done.stdout)["tokens"] == 6 and "hi-IN: 1" in done.stderr
-        assert texts_of("b.json")[0] == texts_of("a.json")[0]
+        done = run("ablate", "a.json", "--mask", mask)
+        assert done.exit_code == 2 and "hi-IN: 1" in done.stderr
 
 
 def test_a_dataset_that_is_not_supported_is_named(run):
