@@ -38,7 +38,6 @@ from pathgen.errors import PathgenError, counted, warn
 from pathgen.files import StrPath, together
 from pathgen.world.data import DataLike
 from pathgen.world.geometry import HEADING_STEP_DEGREES
-from pathgen.world.headings import degrees_problem
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
 
@@ -140,7 +139,6 @@ def audit(
     def tasks() -> Iterator[parallel.Task[list[tuple[Finding, float]]]]:
         for groups in dataset.chunks_by_scan():
             for group in groups:
-                _refuse_degrees(dataset, group.episodes)
                 checksum.add(group.walks.scan, group.walks)
                 old = filter(_is_before_v1_3, group.episodes)
                 without_heading.append(sum(len(episode.instructions) for episode in old))
@@ -240,13 +238,6 @@ def audit_text(
 def _check_threshold(threshold: float) -> None:
     if not 0 < threshold <= 1:
         raise PathgenError(f"--threshold is {threshold}. Give a number over 0 and at most 1.")
-
-
-def _refuse_degrees(dataset: Dataset, episodes: list[Episode]) -> None:
-    """Every first turn would be accused."""
-    for episode in episodes:
-        if problem := degrees_problem(episode.heading):
-            raise dataset.error(episode, problem)
 
 
 def _refuse_too_long(dataset: Dataset, findings: list[Finding]) -> None:
