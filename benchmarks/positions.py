@@ -17,7 +17,7 @@ from pathgen.world.matching import evenly_spaced
 
 
 def turns(results: object, source: pathgen.Dataset) -> float:
-    found = pathgen.diagnose({"original": results}, source, allow_jumps=True)
+    found = pathgen.diagnose({"original": results}, source, strict=False)
     return found.conditions["original"].turns.share
 
 
@@ -50,7 +50,7 @@ def on_the_graph(results: str) -> dict[str, object]:
         walks[run.instr_id] = to_habitat(points).tolist()
     return {
         name: {
-            "sr": pathgen.score(own, source, allow_jumps=True).sr,
+            "sr": pathgen.score(own, source, strict=False).sr,
             "turns_correct": turns(own, source),
         }
         for name, own in (("viewpoints", results), ("positions", walks))

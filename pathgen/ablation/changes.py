@@ -39,7 +39,8 @@ class Changes:
             named = ", ".join(f"{name}: {count:,}" for name, count in self._languages.items())
             raise PathgenError(
                 f"{source} has {counted(self._foreign, 'instruction')} of {self._texts:,} in "
-                f"another language{named and f' ({named})'}, such as {self._first_foreign}. {remedy}"
+                f"another language{named and f' ({named})'}, such as {self._first_foreign}. "
+                + remedy
             )
         if not self.counts["instructions_changed"]:
             if self._texts and not self.has_known_text:

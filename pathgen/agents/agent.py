@@ -30,8 +30,11 @@ STEP_LIMIT = 20
 OPTIMIZER = "optimizer."
 
 
-class AgentMetadata(msgspec.Struct):
-    """All but the weights. `data` is a checksum of what it trains on, and `done` counts updates."""
+class AgentMetadata(msgspec.Struct, omit_defaults=True):
+    """All but the weights. `data` is a checksum of what it trains on, and `done` counts updates.
+
+    `feature_size` is how many values of a view it reads, of the `stored_size` that its file had.
+    """
 
     settings: Settings
     words: list[str]
@@ -41,6 +44,7 @@ class AgentMetadata(msgspec.Struct):
     data: str
     done: int = 0
     total: int = 0
+    stored_size: int = 0
 
 
 class Agent(nn.ModuleDict):
@@ -83,10 +87,11 @@ class Agent(nn.ModuleDict):
         if size and (features is None or features.size < size):
             raise PathgenError(f"This agent sees {size} values a view. Give such --features.")
         if size and features and features.size > size:
-            if features.size != size + LOGITS:
-                warn(
-                    f"This agent sees the first {size} of the {features.size} values a view in "
-                    f"{features.path}. Check that they are the features that it was trained on."
+            stored = self.metadata.stored_size
+            if stored and features.size not in (stored, size + LOGITS):
+                raise PathgenError(
+                    f"{features.path} has {features.size} values a view, and this agent was "
+                    f"trained on a file with {stored}. Give that one as --features."
                 )
             features = features.first(size)
         sees_rooms = self.metadata.rooms and "vision" not in self._hidden

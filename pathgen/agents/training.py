@@ -216,7 +216,11 @@ def _metadata(
     else:
         words, feature_size = corpus.vocabulary(), images.size if images else 0
     longest_path = max(len(example.path) for example in corpus.examples) - 1
-    return AgentMetadata(settings, words, rooms, feature_size, longest_path, digest.hexdigest())
+    stored = images.stored if images else 0
+    data = digest.hexdigest()
+    return AgentMetadata(
+        settings, words, rooms, feature_size, longest_path, data, stored_size=stored
+    )
 
 
 def _resumed(fresh: Agent, out: StrPath) -> tuple[Agent, dict[str, Tensor]]:

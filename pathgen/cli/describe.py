@@ -51,6 +51,6 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
 
         described = agents.describe(speaker, source, **flags)
     if described.stored:
-        out = out or options.checked_out(same_name(source, "described"))
+        out = out or options.default_name(same_name(source, "described"))
     out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
     write_and_summarise(described, out, as_json, SAME if described.stored else None, vocab)

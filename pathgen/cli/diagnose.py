@@ -4,7 +4,7 @@ import click
 
 import pathgen
 from pathgen.cli import help_page, options, show
-from pathgen.cli.score import allow_jumps, exit_on_jumps
+from pathgen.cli.score import exit_on_jumps, strict
 
 
 @help_page.command(
@@ -29,7 +29,7 @@ from pathgen.cli.score import allow_jumps, exit_on_jumps
 @options.plot("Draw the success under each ablation,")
 @options.success
 @options.partial
-@allow_jumps
+@strict
 @options.seed
 @options.data
 @options.fill_paths

@@ -16,8 +16,10 @@ COLUMNS = {
     **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"},
 }
 GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language": "{}"}
-allow_jumps = click.option(
-    "--allow-jumps", is_flag=True, help="Count a jump as the shortest way, and do not exit 1."
+strict = click.option(
+    "--strict/--allow-jumps",
+    default=True,
+    help="At a jump, exit 1 (the default), or count it as the shortest way.",
 )
 
 
@@ -50,7 +52,7 @@ def exit_on_jumps() -> Iterator[None]:
 )
 @options.success
 @options.partial
-@allow_jumps
+@strict
 @click.option(
     "--leaderboard", metavar="OUT", help="Rewrite RESULTS as triples, every move on an edge."
 )
@@ -66,7 +68,7 @@ def command(
     convention: str,
     success: str | None,
     partial: bool,
-    allow_jumps: bool,
+    strict: bool,
     leaderboard: str | None,
     out: str | None,
     seed: int,
@@ -90,7 +92,7 @@ def command(
     if entry and entry == out:
         raise click.UsageError("--leaderboard and --out name one file. Change one.")
     with exit_on_jumps():
-        runs = read_runs(results, source, partial, allow_jumps=allow_jumps, whole=bool(entry))
+        runs = read_runs(results, source, partial, strict=strict, whole=bool(entry))
     problem = why_no_score(runs, source) if entry and not out else None
     with together():
         report = None if problem else score_runs(runs, source, convention, success, seed, out, by)

@@ -24,6 +24,7 @@ WHOLE_FILE = "its one record"  # The place of an object that is in no array.
 _NAMING = "episode_id", "path_id", "instr_id"
 _ENCODER = msgspec.json.Encoder()
 _NO_NUMBER = re.compile(r'(?<=[^\\]":)\s*(-?Infinity|NaN)\b')
+_GLUED = re.compile(r'(?<=})(?={"\w+":)')  # Inside a string, the quotes would be escaped.
 _COMMA = re.compile(r"\s*,\s*")
 
 Record = dict[str, Any]
@@ -56,8 +57,13 @@ def _lines(path: StrPath, is_results: bool) -> Iterator[Placed]:
                 raise too_large(f"{path}, line {number}")
             if not line.isspace():
                 check_nesting(line, f"{path}, line {number}")
-                line = _NO_NUMBER.sub("null", line) if is_results else line
-                yield _decoded(path, f"line {number}", line)
+                for text in _results_on(line) if is_results else [line]:
+                    yield _decoded(path, f"line {number}", text)
+
+
+def _results_on(line: str) -> list[str]:
+    """StreamVLN ends a run with no line break, so a resumed run goes on in the same line."""
+    return _GLUED.split(_NO_NUMBER.sub("null", line))
 
 
 def _whole(path: StrPath, is_results: bool) -> Iterator[Placed]:
@@ -71,8 +77,9 @@ def _whole(path: StrPath, is_results: bool) -> Iterator[Placed]:
                 raise _pretty_printed(path)
             if not is_results:
                 raise PathgenError(f"{path} holds one record a line. End its name in .jsonl.")
-            lines = enumerate(text.split("\n"), start=1)
-            yield from (_decoded(path, f"line {at}", line) for at, line in lines if line.strip())
+            for number, line in enumerate(text.split("\n"), start=1):
+                for result in filter(str.strip, _results_on(line)):
+                    yield _decoded(path, f"line {number}", result)
         else:
             place, record = _decoded(path, WHOLE_FILE, text)
             if "episodes" not in record:

@@ -77,8 +77,8 @@ def usual_format(dataset: Dataset) -> str:
 def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset | None:
     """A new text for each of the source's, so that `write_same` can keep the file's shape.
 
-    `describe` gives that many wordings of each path, in order, and may leave paths out. The result is
-    None where R2R's records will do.
+    `describe` gives that many wordings of each path, in order, and may leave paths out. The result
+    is None where R2R's records will do.
     """
     if not (source.stored and source.is_as_stored) or usual_format(source) != SAME:
         return None

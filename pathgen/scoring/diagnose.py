@@ -47,7 +47,7 @@ def diagnose(
     *,
     success: str | None = None,
     partial: bool = False,
-    allow_jumps: bool = False,
+    strict: bool = True,
     seed: int = 0,
 ) -> Diagnosis:
     """Say whether an agent listens to directions, from its results with and without ablations.
@@ -62,7 +62,7 @@ def diagnose(
             one episode.
         success: "r2r" or "reverie", as for `score`.
         partial: Allow results that lack some instructions, and leave those out.
-        allow_jumps: Score results that jump, as for `score`.
+        strict: Refuse results that jump, as for `score`.
         seed: For the bootstrap.
 
     Returns:
@@ -94,13 +94,13 @@ def diagnose(
         raise PathgenError("No results are those of the original. Name them, as original=FILE.")
     names = sorted(given, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
     named = {name: list(own) if isinstance(own, Iterator) else own for name, own in given.items()}
-    shared = _shared_ids(named.values(), source, allow_jumps) if partial else None
+    shared = _shared_ids(named.values(), source, strict) if partial else None
     conditions: dict[str, Condition] = {}
     notes: list[str] = []
     worse: dict[str, int] = {}
     steps: dict[str, tuple[int, ...]] | None = None
     for name in names:
-        matched = read_runs(named[name], source, partial, allow_jumps=allow_jumps)
+        matched = read_runs(named[name], source, partial, strict=strict)
         matched.runs = runs = [
             run for run in matched.runs if shared is None or run.instr_id in shared
         ]
@@ -185,8 +185,8 @@ def _versus(original: _Outcomes, this: _Outcomes) -> Versus:
     return Versus(both, only_original, only_this, neither, lost, gained)
 
 
-def _shared_ids(results: Iterable[Results], source: Dataset, allow_jumps: bool) -> set[str]:
-    each = (read_runs(own, source, True, allow_jumps=allow_jumps).runs for own in results)
+def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> set[str]:
+    each = (read_runs(own, source, True, strict=strict).runs for own in results)
     return reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
 
 

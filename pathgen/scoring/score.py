@@ -73,7 +73,7 @@ def score(
     convention: str = "standard",
     success: str | None = None,
     partial: bool = False,
-    allow_jumps: bool = False,
+    strict: bool = True,
     seed: int = 0,
     out: StrPath | None = None,
 ) -> Scores:
@@ -91,8 +91,8 @@ def score(
         success: "r2r", which is to stop within 3 m, or "reverie", with the object in view. The
             default is REVERIE's rule for episodes that have an `objId`.
         partial: Allow results that lack some instructions, and leave those out.
-        allow_jumps: Score results that move between unlinked viewpoints, or by 0.75 m or more
-            between positions. Each jump is charged the shortest way. Otherwise they are refused.
+        strict: Refuse results that move between unlinked viewpoints, or by 0.75 m or more
+            between positions. If False, each jump is charged the shortest way.
         seed: For the bootstrap.
         out: A file for a record of each run: its `instr_id`, its metrics, and how (`departure`)
             and where (`departure_step`) it first left the path.
@@ -119,7 +119,7 @@ def score(
     """
     check_choice("--convention", convention, CONVENTIONS)
     source = read(source)
-    matched = read_runs(results, source, partial, allow_jumps=allow_jumps)
+    matched = read_runs(results, source, partial, strict=strict)
     return score_runs(matched, source, convention, success, seed, out)
 
 

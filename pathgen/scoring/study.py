@@ -25,7 +25,7 @@ def study(
     masks: Iterable[str] = ("swap", "left-right", "spatial", "all"),
     token: str = MASK,
     success: str | None = None,
-    allow_jumps: bool = False,
+    strict: bool = True,
     seed: int = 0,
 ) -> Diagnosis:
     """Make the ablations, run an agent on the original and on each, and diagnose it.
@@ -39,7 +39,7 @@ def study(
         masks: As for `ablate`. The default ones need no tagger.
         token: What stands for a hidden word.
         success: "r2r" or "reverie", as for `score`.
-        allow_jumps: Score trajectories that jump, as for `score`.
+        strict: Refuse trajectories that jump, as for `score`.
         seed: For the "random" mask and the bootstrap.
 
     Returns:
@@ -63,10 +63,10 @@ def study(
         try:
             results[name] = _records(returned, original)
             # Now, and not after the other masks' runs.
-            read_runs(results[name], original, allow_jumps=allow_jumps)
+            read_runs(results[name], original, strict=strict)
         except PathgenError as error:
             raise PathgenError(f"The agent's run for {name}: {error}") from None
-    return diagnose(results, original, success=success, allow_jumps=allow_jumps, seed=seed)
+    return diagnose(results, original, success=success, strict=strict, seed=seed)
 
 
 def _copies(episodes: Dataset) -> Iterator[Episode]:

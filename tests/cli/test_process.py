@@ -97,6 +97,8 @@ def test_a_closed_output_is_an_error():
 
 @pytest.mark.parametrize("script", EXAMPLES, ids=lambda path: path.stem)
 def test_examples_run(script):
+    if "import torch" in script.read_text():
+        pytest.importorskip("torch")
     result = subprocess.run([sys.executable, script], **PIPES)
     assert result.returncode == 0, result.stderr
     assert result.stdout

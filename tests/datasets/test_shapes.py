@@ -151,7 +151,8 @@ def test_describe_gives_a_true_text_for_each_and_keeps_the_shape(run, name):
         return lambda _: next(rest)
 
     old = save(name, FILES[name](lambda _: "Old words."))
-    assert run("describe", old, "--out", new := f"new_{name}").exit_code == 0
+    new = f"new_{name}"
+    assert run("describe", old, "--out", new).exit_code == 0
     texts = texts_of(new)
     assert len(texts) == 24 and "Old words." not in texts
     if name == "shuffled.json":

@@ -39,7 +39,7 @@ def results(walks):
 
 def test_a_record_for_each_run(tmp_path):
     report = pathgen.score(
-        results(WALKS), source(["Go."] * 10), out=tmp_path / "runs.json", allow_jumps=True
+        results(WALKS), source(["Go."] * 10), out=tmp_path / "runs.json", strict=False
     )
     records = json.loads((tmp_path / "runs.json").read_text())
     found = [(own["departure"], own["departure_step"], own["sr"]) for own in records]
@@ -54,7 +54,7 @@ def test_measures_alone_claim_no_departure(tmp_path):
 
 
 def test_departures_and_recoveries_by_hand():
-    found = pathgen.diagnose({"original": results(WALKS)}, source(["Go."] * 10), allow_jumps=True)
+    found = pathgen.diagnose({"original": results(WALKS)}, source(["Go."] * 10), strict=False)
     departures = found.conditions["original"].failures.departures
     assert {kind: (own.runs.count, own.succeed.count) for kind, own in departures.items()} == {
         **{"first_move": (2, 1), "wrong_way": (2, 0), "stopped_early": (2, 1)},

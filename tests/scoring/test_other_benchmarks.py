@@ -101,11 +101,11 @@ def test_diagnose_pairs_measures_and_does_not_mix_them_with_walks():
 )
 def test_positions_give_estimates(end, ne, length, turns):
     results = {"1_0": [{"position": own} for own in habitat((0, 0), (0, 4), end)]}
-    report = pathgen.score(results, source(), allow_jumps=True)
+    report = pathgen.score(results, source(), strict=False)
     assert report.jumps == 2 and "length" in report.estimated
     assert (report.ne, report.length, report.sr) == pytest.approx((ne, length, int(ne < 3)))
     assert "ne" in report.estimated
-    diagnosis = pathgen.diagnose({"original": results}, source(), allow_jumps=True)
+    diagnosis = pathgen.diagnose({"original": results}, source(), strict=False)
     assert diagnosis.conditions["original"].turns.share == turns
     assert r"| \~" in pathgen.diagnosis_table(diagnosis, "markdown")
 
@@ -170,12 +170,12 @@ def test_a_step_that_vln_ce_s_server_refuses_is_a_jump(start, metres):
 def test_positions_past_the_limit_are_refused(monkeypatch, points):
     monkeypatch.setattr("pathgen.datasets.results.runs.MAX_POSITIONS_BY_EDGES", 80)
     with pytest.raises(pathgen.PathgenError, match="limit is 10 positions"):
-        pathgen.score({"1_0": habitat(*points)}, source(), allow_jumps=True)
+        pathgen.score({"1_0": habitat(*points)}, source(), strict=False)
 
 
 def test_an_evaluator_s_success_goes_before_the_estimate():
     record = {"episode_id": "1_0", "success": 0, "trajectory": habitat((0, 0), (0, 4), (8, 4))}
-    report = pathgen.score([record], source(), allow_jumps=True)
+    report = pathgen.score([record], source(), strict=False)
     assert (report.sr, report.spl, report.sdtw) == (0, 0, 0) and "sr" not in report.estimated
     assert report.ndtw == pytest.approx(1)
 

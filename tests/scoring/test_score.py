@@ -84,7 +84,7 @@ def test_refusals(results, message):
 
 
 def test_a_jump_is_charged_and_filled(tmp_path):
-    flags = {"partial": True, "allow_jumps": True}
+    flags = {"partial": True, "strict": False}
     with pytest.warns(UserWarning, match="lacks 1 of 2"):
         report = pathgen.score([result("1_0", 0, 3)], SOURCE, **flags)
         pathgen.leaderboard([result("1_0", 0, 3)], SOURCE, tmp_path / "o.json", **flags)
@@ -148,7 +148,7 @@ def test_a_jump_is_refused_in_python(run, call):
     results = [result(f"1_{k}", 0, 2) for k in (0, 1)]
     with pytest.raises(pathgen.PathgenError, match="2 jumps: 1_0 moves from v0 to v2"):
         call(results, SOURCE)
-    assert call(results, SOURCE, allow_jumps=True)
+    assert call(results, SOURCE, strict=False)
 
 
 def test_a_picture_gives_a_jump_no_verdict():
@@ -206,7 +206,7 @@ def test_a_long_walk_takes_memory_by_its_length():
 @pytest.mark.parametrize("nodes", [[0, 1] * 10_001, [0, 4] * 3000])
 def test_a_walk_past_the_limit_is_refused(nodes):
     with pytest.raises(pathgen.PathgenError, match=r"1_0.* over 20,000 steps"):
-        pathgen.score([result("1_0", *nodes), result("1_1", 0)], SOURCE, allow_jumps=True)
+        pathgen.score([result("1_0", *nodes), result("1_1", 0)], SOURCE, strict=False)
 
 
 @pytest.mark.parametrize("others", [0, 1])

@@ -22,7 +22,7 @@ def leaderboard(
     out: StrPath,
     *,
     partial: bool = False,
-    allow_jumps: bool = False,
+    strict: bool = True,
 ) -> int:
     """Rewrite an agent's results as R2R's leaderboard wants them: every move on an edge.
 
@@ -33,7 +33,7 @@ def leaderboard(
         source: What the agent ran on: a Dataset, a split's name, a file's path or episodes.
         out: The file to write, with [viewpoint, heading, elevation] for each step.
         partial: Allow results that lack some of the source's instructions.
-        allow_jumps: Fill in each move between unlinked viewpoints, which is otherwise refused.
+        strict: Refuse a move between unlinked viewpoints. If False, each is filled in.
 
     Returns:
         The number of results written.
@@ -43,7 +43,7 @@ def leaderboard(
         960
     """
     dataset = read(source)
-    matched = read_runs(results, dataset, partial, allow_jumps=allow_jumps, whole=True)
+    matched = read_runs(results, dataset, partial, strict=strict, whole=True)
     return write_leaderboard(matched, dataset, out)
 
 

@@ -139,7 +139,7 @@ def read_runs(
     source: Dataset,
     partial: bool = False,
     *,
-    allow_jumps: bool = False,
+    strict: bool = True,
     whole: bool = False,
 ) -> Runs:
     """Match `results`, a file or its records, with the instructions of `source`."""
@@ -188,7 +188,7 @@ def read_runs(
             raise PathgenError(problem + (", or --partial." if placed else "."))
         warn(f"{problem}. They are left out.")
     jumps, problem = _jumps_of(name, placed)
-    if jumps and not allow_jumps:
+    if jumps and strict:
         raise JumpError(
             f"{problem} Log every step that the agent takes, or give --allow-jumps to count each "
             "jump as the shortest way."

@@ -19,7 +19,7 @@ from pathgen.datasets.records import read_records
 from pathgen.datasets.shapes.keyed import Keyed
 from pathgen.datasets.shapes.r2r import episode_at
 from pathgen.datasets.shapes.vln_ce import VlnCe
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_gzip, is_json_lines
 from pathgen.parallel import batched
 from pathgen.registry import TRAINERS, check_choice
@@ -236,7 +236,9 @@ class Checker:
             try:
                 self.trainer.count_tokens("", None)
             except PathgenError as error:
-                warn(f"Tokens were not counted. {error}")
+                self.add(
+                    "warning", "tokens were not counted", self.source.name, str(error), "files"
+                )
                 return False
         return True
 

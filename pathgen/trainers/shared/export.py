@@ -193,8 +193,8 @@ class _Pass:
             self._taken.append({"source": source.name, "episodes": self.episodes - before})
         self._screen()
         if not self.episodes:
-            warn("The sources hold no episode, so the export is empty.")
-        elif not self.instructions:
+            raise PathgenError("The sources hold no episode, so there is nothing to export.")
+        if not self.instructions:
             warn("The export holds paths with no words. `pathgen describe` adds some.")
 
     def _screen(self) -> None:

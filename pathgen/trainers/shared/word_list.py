@@ -5,7 +5,6 @@ from collections import Counter
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.tokens import r2r_words
-from pathgen.errors import warn
 from pathgen.files import StrPath, read_text
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.trainer import Trainer
@@ -21,7 +20,12 @@ class WordListChecker(Checker):
     def __init__(self, source: Dataset, trainer: Trainer, vocab: StrPath | None) -> None:
         super().__init__(source, trainer, vocab)
         self._unknown: Counter[str] = Counter()
-        self._known = _read_word_list(vocab or source.data.find(VOCABULARY))
+        self._known: set[str] | None = None
+        if path := vocab or source.data.find(VOCABULARY):
+            self._known = {word.strip() for word in read_text(path).splitlines()}
+        else:
+            remedy = "Run `pathgen data download`, or give --vocab."
+            self.add("warning", "unknown words were not looked for", source.name, remedy, "files")
 
     def check_instruction(self, episode: Episode, index: int, at: str) -> None:
         if self._known is None:
@@ -36,10 +40,3 @@ class WordListChecker(Checker):
             commonest = sorted(self._unknown, key=lambda word: (-self._unknown[word], word))
             shown = (f"{word} ({self._unknown[word]:,})" for word in commonest[:SHOWN_WORDS])
             self.findings[_PROBLEM].example = ", ".join(shown)
-
-
-def _read_word_list(path: StrPath | None) -> set[str] | None:
-    if not path:
-        warn("Unknown words were not looked for. Run `pathgen data download`, or give --vocab.")
-        return None
-    return {word.strip() for word in read_text(path).splitlines()}
