@@ -31,7 +31,7 @@ def ablated(text, mask, **options):
         ),
         ("Turn left and stop right there", "Turn right and stop right there"),
         ("Once you have left the room, go left", "Once you have left the room, go right"),
-        ("A bright leftover upright", "A bright leftover upright"),
+        ("Pass the bright leftover upright", "Pass the bright leftover upright"),
     ],
 )
 def test_swap_changes_directions_only(text, swapped):
@@ -66,7 +66,11 @@ def test_each_mask_is_one_word_for_its_trainer(run, tmp_path, how, to, mask):
     texts = ["Go left, take the right-hand door (on the left)."] * 3
     pathgen.write(next(iter(pathgen.read("demo"))).changed(instructions=texts), "a.json")
     assert run("ablate", "a.json", *how, "--to", to).exit_code == 0
-    (file,) = tmp_path.glob("*left-right.json")
+    (file,) = (
+        file
+        for file in tmp_path.glob("R2R_*left-right*.json")
+        if not file.name.endswith((".meta.json", "_beams.json"))
+    )
     assert json.loads(file.read_text())[0]["instructions"][0].split().count(mask) == 3
 
 

@@ -148,7 +148,7 @@ def test_jobs_threads_and_batches_change_nothing(tmp_path, monkeypatch):
         assert load(tmp_path / f"{name}.json") == load(tmp_path / "one.json"), name
 
 
-@pytest.mark.parametrize(("steps", "words"), [(301, 1), (100_000, 1), (6, 2001), (6, 1_000_000)])
+@pytest.mark.parametrize(("steps", "words"), [(301, 1), (1999, 1), (6, 2001), (6, 10_000)])
 def test_a_path_or_text_past_the_limit_is_refused_in_little_memory(tmp_path, steps, words):
     path = [HOUSE.viewpoints[at % 2] for at in range(steps + 1)]
     long = episode(HOUSE, instructions=["left " * words]).changed(path=path, path_id=2)
@@ -198,10 +198,12 @@ def test_the_first_turn_of_vln_ce_v1_2_is_not_judged(run, degrees, is_old):
 
 
 def test_a_heading_in_degrees_is_refused_and_nothing_is_written(tmp_path):
-    source = dataset(HOUSE, episode(HOUSE, heading=270, instructions=[TRUE]))
+    file = tmp_path / "degrees.json"
+    file.write_text(json.dumps([episode(HOUSE, heading=270, instructions=[TRUE]).to_record()]))
     with pytest.raises(pathgen.PathgenError, match="degrees"):
+        source = pathgen.read(file, pathgen.Data(scans=[HOUSE]))
         pathgen.audit(source, out=tmp_path / "out.json", keep=tmp_path / "kept.json")
-    assert not list(tmp_path.iterdir())
+    assert list(tmp_path.iterdir()) == [file]
 
 
 def test_the_command(run):

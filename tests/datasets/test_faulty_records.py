@@ -104,6 +104,6 @@ def test_an_empty_output_is_said(tmp_path):
 
 def test_an_export_leaves_turns_in_place_out(tmp_path):
     turning = pathgen.Episode(**GOOD | {"path": ["v000", "v001", "v001", "v002"]})
-    with pytest.warns(UserWarning, match="1 paths repeated a viewpoint"):
+    with pytest.warns(UserWarning, match="Once in this export, paths repeated a viewpoint"):
         pathgen.export(turning, "r2r", tmp_path / "a.json")
     assert json.loads((tmp_path / "a.json").read_text()) == [GOOD]

@@ -97,7 +97,7 @@ def test_nor_does_a_second_output(run, project):
 
 def test_python_calls_spare_what_was_loaded_earlier(project):
     data = pathgen.Data("data", scans="graphs", rooms="rooms.csv")
-    episodes = list(pathgen.sample(n=2, data=data, style="own.toml"))
+    episodes = list(pathgen.sample("val_unseen", 2, data=data, style="own.toml"))
     before = contents()
     for out in "rooms.json", "template.json", "graphs/h.json", "data/r2r/R2R_val_unseen.json":
         with pytest.raises(pathgen.PathgenError, match="is an input"):

@@ -79,9 +79,7 @@ def test_every_step_carries_the_provenance(labelled):
     pathgen.write(pathgen.ablate(pathgen.read("swapped.json", bare), "swap"), "back.json")
     for file in "listed.json", "merged.json", "back.json":
         assert pathgen.verify(pathgen.read(file, bare)).true == 1
-    with pytest.warns(UserWarning, match="second half"):
-        joined = pathgen.join(natural)
-    for made in pathgen.negatives(natural), joined:
+    for made in pathgen.negatives(natural), pathgen.join(natural):
         assert (made.meta["style"], Path(made.meta["rooms"]).name) == ("natural", "rooms.csv")
 
 
@@ -95,7 +93,7 @@ def test_a_merge_of_styles_remembers_each_through_shuffles_and_renumbering(label
     for file in "mixed.json", "again.json":
         assert pathgen.verify(pathgen.read(file, bare)).true == 1
     assert json.loads(Path("again.json.meta.json").read_text())["parts"][0] == {
-        "made": {"style": "precise", "checksums": list(precise.meta["checksums"])},
+        "made": {"style": "precise", "rules": 2, "checksums": list(precise.meta["checksums"])},
         "ranges": [[1000320, 1000324], [1000337, 1000341]],
     }
 

@@ -30,7 +30,8 @@ METHODS = {
     "Episode": ["to_record", "instr_ids"],
     "Scan": ["from_networkx", "to_networkx"],
 }
-WORDS = "[PAD] [UNK] [CLS] [SEP] [MASK] turn left right go for meter ##s the stairs and stop ."
+WORDS = """[PAD] [UNK] [CLS] [SEP] [MASK] turn left right go for meter ##s the stairs and stop .
+    straight forward continue wait here"""
 
 
 def parameters(function):

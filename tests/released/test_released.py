@@ -14,6 +14,11 @@ from tests.released import surface
 HERE = Path(__file__).parent
 RELEASED = json.loads((HERE / "released.json").read_text())
 STORED = HERE / "format-1"
+# Each has its upgrade step in the changelog.
+CHANGED = {
+    "ablation_suite": {"to keyword_only = 'r2r'"},
+    "score": {"strict keyword_only = False", "--strict is_flag", "argument 1, nargs 1"},
+}
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 
 
@@ -24,7 +29,7 @@ def test_a_call_keeps_its_parameters(name):
     before, now = RELEASED["calls"][name], surface.parameters(surface.calls()[name])
     by_place = [parameter for parameter in before if "positional" in parameter]
     assert now[: len(by_place)] == by_place
-    assert set(before) <= set(now)
+    assert set(before) - CHANGED.get(name, set()) <= set(now)
     assert all("=" in added for added in set(now) - set(before))
 
 
@@ -35,8 +40,9 @@ def test_the_error_is_a_value_error():
 @pytest.mark.parametrize("name", RELEASED["commands"])
 def test_a_command_keeps_its_flags(name):
     before, now = set(RELEASED["commands"][name]), surface.flags(dict(surface.commands())[name])
-    assert before <= set(now)
-    assert not [flag for flag in set(now) - before if "required" in flag or "argument" in flag]
+    assert before - CHANGED.get(name, set()) <= set(now)
+    added = [flag for flag in set(now) - before if "required" in flag or "argument" in flag]
+    assert added == (["argument 1, nargs -1"] if name == "score" else [])
 
 
 @pytest.mark.parametrize("style", RELEASED["styles"])
