@@ -96,20 +96,25 @@ def search(graph, start, heading, text, onward):
     """Each walk that fits, among those that `onward(walk)` extends by a viewpoint."""
     legs = read(text)
     snapped = math.floor(math.degrees(heading % math.tau) / 30 + 0.5) * 30
-    stack = [((start,), snapped, -1, 0, 0)]
+    stack = [((start,), snapped, -1, 0, 0, (0,))]
     while stack:
-        walk, facing, at, length, veer = stack.pop()
+        walk, facing, at, length, veer, bearings = stack.pop()
         closed = at < 0 or legs[at].closes(length, veer)
         if closed and at == len(legs) - 1:
             yield walk
         for node in onward(walk):
             turn, slope, metres, bearing = edge(graph, walk[-1], node, facing)
-            slight = abs(turn) <= 30
-            if at >= 0 and slight and slope == legs[at].slope:
+            goes_on = at >= 0 and abs(turn) <= 30 and slope == legs[at].slope
+            swung = (*bearings, bearings[-1] + turn)  # Of the leg's edges, from that of its first.
+            widest = round(max((swung[-1] - earlier for earlier in swung), key=abs), 6)
+            if goes_on and slope == "level" and abs(widest) > 60:
+                goes_on, turn = False, widest
+            if goes_on:
                 if length < legs[at].longest:
-                    stack.append(((*walk, node), bearing, at, length + metres, veer + turn))
+                    stack.append(((*walk, node), bearing, at, length + metres, veer + turn, swung))
             elif closed and at + 1 < len(legs) and legs[at + 1].opens(turn, slope):
-                stack.append(((*walk, node), bearing, at + 1, metres, turn if slight else 0))
+                small = turn if abs(turn) <= 30 else 0
+                stack.append(((*walk, node), bearing, at + 1, metres, small, (0,)))
 
 
 def fits(graph, path, heading, text):

@@ -5,7 +5,8 @@ from collections.abc import Iterable, Sequence
 
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
-from pathgen.world.data import Data, matterport_scans
+from pathgen.world.data import Data
+from pathgen.world.matterport import split_of_house
 from pathgen.world.scan import Scan
 
 
@@ -50,7 +51,7 @@ class ValSeenPaths:
 
     def _paths_in(self, scan: str) -> list[list[str]]:
         if self._paths is None:
-            if not (self._data.split_file("val_seen") or scan in matterport_scans()):
+            if not (self._data.split_file("val_seen") or split_of_house(scan) == "train"):
                 return []
             self._paths = paths_by_scan(read_paths(self._data.require_split("val_seen")))
         return self._paths.get(scan, [])

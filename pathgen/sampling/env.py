@@ -16,7 +16,8 @@ from pathgen.errors import PathgenError, warn
 from pathgen.parallel import batched
 from pathgen.seeding import key_of
 from pathgen.world import demo
-from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data, matterport_scans
+from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data
+from pathgen.world.matterport import split_of_house
 from pathgen.world.paths import SAME_ENDS, Exclusions
 from pathgen.world.scan import Scan
 from pathgen.world.walks import Walks
@@ -86,7 +87,7 @@ class Env:
         needed = SHARING_SCANS if self.name in SHARING_SCANS else (self.name,)
         found = [split for split in SPLITS if split in needed or self.data.split_file(split)]
         own = self.data.own_scans if self.name == OWN_SCANS else ()
-        if len(found) < len(SPLITS) and (known := sorted(matterport_scans().intersection(own))):
+        if len(found) < len(SPLITS) and (known := sorted(filter(split_of_house, own))):
             raise PathgenError(
                 f"Scan {known[0]} is one of Matterport's, and it takes R2R's four splits to keep "
                 f"their held-out houses and paths out of a sample. {GET_DATA}"

@@ -1,10 +1,9 @@
 """Finding scans, labels and R2R's splits on this machine, and reporting what is there."""
 
 import os
-import re
 from collections.abc import Iterable, Sequence
 from copy import copy
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -278,13 +277,6 @@ class Data:
     def _searched(self) -> str:
         missing = "" if self.folder.is_dir() else "; there is no such folder"
         return f"{self.folder} ({self.origin}{missing})"
-
-
-@cache
-def matterport_scans() -> frozenset[str]:
-    """Return the names of Matterport3D's houses, whether or not their graphs are here."""
-    listed = Path(__file__).with_name("checksums.txt").read_text()
-    return frozenset(re.findall(r"(\w+)_connectivity\.json", listed))
 
 
 DataLike = Data | StrPath | None

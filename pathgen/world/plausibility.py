@@ -3,7 +3,7 @@
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.world.geometry import from_habitat, to_habitat
+from pathgen.world.geometry import CAMERA_ONLY_STAIRS_METRES, from_habitat, to_habitat
 from pathgen.world.scan import Scan
 
 METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
@@ -55,7 +55,12 @@ def check_up(scan: Scan, read_as_up: str) -> None:
     offsets = scan.positions[scan.edge_end] - scan.positions[scan.edge_start]
     # For each link and axis, whether the link would be steeper than 45° if that axis were up.
     is_steep = 2 * offsets**2 > (scan.edge_length**2 + 1e-6)[:, None]
-    steep = is_steep.mean(axis=0)
+    # A lone low step of a staircase is steep too, on a fine graph.
+    climbs = is_steep[:, 2] & (offsets[:, 2] > 0)
+    is_lone = ~np.isin(scan.edge_end, scan.edge_start[climbs])
+    is_lone &= ~np.isin(scan.edge_start, scan.edge_end[climbs])
+    steps = (climbs & is_lone & (offsets[:, 2] <= CAMERA_ONLY_STAIRS_METRES)).mean()
+    steep = is_steep.mean(axis=0) - [0, 0, 2 * steps]  # Each link is an edge in both directions.
     if _is_small(scan) and (
         steep[1] or not (offsets[is_steep[:, 2], 2] > HIGHEST_STEP_METRES).any()
     ):

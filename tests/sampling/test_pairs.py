@@ -68,7 +68,8 @@ def test_n_counts_pairs_and_workers_change_nothing():
 
 def test_the_twins_of_val_unseen(real):
     report = check_twins(pathgen.pairs("val_unseen", data=real, instructions=1))
-    assert (report.instructions, report.within_3m) == (2 * 961, 1)
+    assert (report.instructions, report.within_3m) == (2 * 949, 1)
+    assert pathgen.pairs("val_unseen", data=real, as_published=True).meta["pairs_found"] == 961
     assert check_twins(pathgen.pairs("val_unseen", data=real, style="precise")).unique_goal == 1
 
 

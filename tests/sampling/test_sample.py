@@ -32,7 +32,7 @@ def test_the_pool_is_networkx_s(seed, fewest, more, metres):
     assert sorted(paths(found)) == sorted(
         path
         for path in reference.shortest_paths(graph, fewest, fewest + more)
-        if nx.path_weight(graph, path, "weight") >= metres
+        if nx.path_weight(graph, path, "weight") >= metres and not reference.bends(graph, path)
     )
     for it in found[:20]:
         assert it.distance == pytest.approx(nx.path_weight(graph, it.path, "weight"), abs=0.0051)
@@ -105,7 +105,7 @@ def test_the_demo_s_own_episodes_never_come_out():
     own = {(it.scan, *it.path) for it in pathgen.read("demo")}
     found = pathgen.sample("demo", "all", min_edges=4, max_edges=6, instructions=1)
     assert not own & {(it.scan, *it.path) for it in found}
-    assert found.meta["left_out_of_pool"] == {"in_demo": len(own)}
+    assert found.meta["left_out_of_pool"]["in_demo"] == len(own)
 
 
 @pytest.mark.parametrize("options", [{}, {"balance": "length"}, {"max_drift": 25}])
@@ -146,11 +146,12 @@ def test_too_many_is_refused_with_the_pool_s_size():
     ],
 )
 def test_real_pools(real, env, options, pool):
-    assert pathgen.sample(env, 1, data=real, **options).meta["pool"] == pool
+    assert pathgen.sample(env, 1, data=real, as_published=True, **options).meta["pool"] == pool
 
 
 def test_the_field_s_augmentation_set(real):
-    meta = pathgen.sample("train", 1, data=real, min_edges=4, max_edges=6, min_distance=5).meta
+    filters = {"min_edges": 4, "max_edges": 6, "min_distance": 5}
+    meta = pathgen.sample("train", 1, data=real, as_published=True, **filters).meta
     assert meta["pool"] + meta["left_out_of_pool"]["in_r2r"] == 178_300
 
 
@@ -159,7 +160,12 @@ def test_all_of_val_unseen_against_networkx(real, real_folder):
     graphs = {
         scan: reference.matterport_graph(real_folder, scan) for scan in {it["scan"] for it in r2r}
     }
-    expected = set().union(*map(reference.shortest_paths, graphs.values()))
+    expected = {
+        path
+        for graph in graphs.values()
+        for path in reference.shortest_paths(graph)
+        if not reference.bends(graph, path)
+    }
     found = list(pathgen.sample("val_unseen", "all", data=real))
     assert sorted(paths(found)) == sorted(expected - {tuple(it["path"]) for it in r2r})
     for it in found:
@@ -168,6 +174,5 @@ def test_all_of_val_unseen_against_networkx(real, real_folder):
         assert reference.gist(it.instructions[it.path_id % 3]) == words
 
 
-def test_the_test_split_warns(real):
-    with pytest.warns(PathgenWarning, match="hides"):
-        assert pathgen.sample("test", 10, data=real).meta["left_out_of_pool"] == {}
+def test_the_test_split_has_no_paths_to_leave_out(real):
+    assert pathgen.sample("test", 10, data=real).meta["left_out_of_pool"].keys() == {"bends"}

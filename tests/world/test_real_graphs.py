@@ -7,6 +7,7 @@ import pytest
 import pathgen
 from benchmarks.stairs import ALL_SPLITS, agreement
 from pathgen.words import R2R_DENSITY, direction_counts
+from pathgen.world.matterport import split_of_house
 from pathgen.world.walks import Walks
 
 
@@ -74,3 +75,9 @@ def test_r2r_s_density(real):
     texts = (text for episode in pathgen.read("train", real) for text in episode.instructions)
     *words, tokens = np.array([*map(direction_counts, texts)]).T
     assert (words / tokens).mean(axis=1) == pytest.approx([*R2R_DENSITY.values()], abs=0.0005)
+
+
+def test_each_house_s_split_is_known_without_r2r(real):
+    for split in "train", "val_unseen", "test":
+        assert {split_of_house(it.scan) for it in pathgen.read(split, real)} == {split}
+    assert split_of_house("demo-0") is None

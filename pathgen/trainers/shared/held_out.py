@@ -11,15 +11,8 @@ from typing import Any
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
 from pathgen.world.data import SPLITS, Data
+from pathgen.world.matterport import split_of_house
 
-# Known by name, so that they are held out on a machine that lacks R2R too.
-_HOUSES = {
-    "val_unseen": """2azQ1b91cZZ 8194nk5LbLH EU6Fwq7SyZv QUCTc6BB5sX TbHJrupSAjP X7HyMhZNoso
-        Z6MFQCViBuw oLBMNvg9in8 pLe4wQe7qrG x8F5xyUWy9e zsNo4HB9uLZ""",
-    "test": """2t7WUuJeko7 5ZKStnWn8Zo ARNzJeq3xxb RPmz2sHmrrY UwV83HsGsw3 Vt2qJdWjCF2 WYY7iVyf5p8
-        YFuZgdQ5vWj YVUC4YcDtcY fzynW3qQPVF gYvKGZ5eRqb gxdoqLR6rwA jtcxE69GiFV pa4otMbVnkk
-        q9vSo1VnCiC rqfALeAoiTq wc2JMjhGNzB yqstnuAEVhm""",
-}
 # A bare "test" is too common in the name of a trial run.
 _SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|val_seen|val_unseen|(?<=r2r_)test|^test$)(?![a-z])")
 _TRAINING_NAME = re.compile(r"(?<![a-z])(train|trainval|aug)(?![a-z])")
@@ -39,11 +32,7 @@ class HeldOut:
 
     @cached_property
     def _houses(self) -> dict[str, str]:
-        return {
-            scan: split
-            for split, known in _HOUSES.items()
-            for scan in (*known.split(), *(one.scan for one in self._paths(split)))
-        }
+        return {one.scan: split for split in ("val_unseen", "test") for one in self._paths(split)}
 
     @cached_property
     def _val_seen(self) -> set[Way]:
@@ -63,9 +52,10 @@ class HeldOut:
 
     def split_of(self, scan: str, path: Sequence[str] = ()) -> str | None:
         """The split that keeps this house, or this path in a training house, to itself."""
-        return self._houses.get(scan) or (
-            "val_seen" if (scan, *_moves(path)) in self._val_seen else None
-        )
+        split = self._houses.get(scan) or split_of_house(scan)
+        if split not in (None, "train"):
+            return split
+        return "val_seen" if (scan, *_moves(path)) in self._val_seen else None
 
     def holds_val_seen(self, scan: str, path: Sequence[str]) -> bool:
         """Whether a path of val_seen lies whole in this one, forwards or backwards. Those of R2R's
