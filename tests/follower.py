@@ -92,7 +92,7 @@ def edge(graph, a, b, facing):
     return round((bearing - facing + 180) % 360 - 180, 8), slope, math.hypot(dx, dy, dz), bearing
 
 
-def search(graph, start, heading, text, onward):
+def search(graph, start, heading, text, onward, round_bends):
     """Each walk that fits, among those that `onward(walk)` extends by a viewpoint."""
     legs = read(text)
     snapped = math.floor(math.degrees(heading % math.tau) / 30 + 0.5) * 30
@@ -107,12 +107,13 @@ def search(graph, start, heading, text, onward):
             goes_on = at >= 0 and abs(turn) <= 30 and slope == legs[at].slope
             swung = (*bearings, bearings[-1] + turn)  # Of the leg's edges, from that of its first.
             widest = round(max((swung[-1] - earlier for earlier in swung), key=abs), 6)
-            if goes_on and slope == "level" and abs(widest) > 60:
-                goes_on, turn = False, widest
-            if goes_on:
-                if length < legs[at].longest:
-                    stack.append(((*walk, node), bearing, at, length + metres, veer + turn, swung))
-            elif closed and at + 1 < len(legs) and legs[at + 1].opens(turn, slope):
+            bends = goes_on and slope == "level" and abs(widest) > 60
+            if goes_on and (round_bends or not bends) and length < legs[at].longest:
+                stack.append(((*walk, node), bearing, at, length + metres, veer + turn, swung))
+            if goes_on and not bends:
+                continue
+            turn = widest if bends else turn
+            if closed and at + 1 < len(legs) and legs[at + 1].opens(turn, slope):
                 small = turn if abs(turn) <= 30 else 0
                 stack.append(((*walk, node), bearing, at + 1, metres, small, (0,)))
 
@@ -120,9 +121,9 @@ def search(graph, start, heading, text, onward):
 def fits(graph, path, heading, text):
     """Whether the text is true of the path, which may loop."""
     path = tuple(path)
-    return path in search(graph, path[0], heading, text, lambda walk: path[len(walk) :][:1])
+    return path in search(graph, path[0], heading, text, lambda walk: path[len(walk) :][:1], False)
 
 
 def walks(graph, start, heading, text):
-    """Every loop-free walk that fits."""
-    return set(search(graph, start, heading, text, lambda walk: set(graph[walk[-1]]) - set(walk)))
+    """Every loop-free walk that fits, whether a bend is taken for a turn or for straight on."""
+    return set(search(graph, start, heading, text, lambda walk: set(graph[walk[-1]]) - set(walk), True))

@@ -92,7 +92,8 @@ def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset 
         return None
     described = describe(min(max(counts.values(), default=1), 100))
     wordings = {_route(episode): cycle(episode.instructions) for episode in described}
-    stays, texts = bytearray(), []
+    stays = bytearray()
+    texts: list[str] = []
     for episode in source.words_only():
         own = wordings.get(_route(episode))
         stays += bytes([own is not None]) * len(episode.instructions)

@@ -94,7 +94,8 @@ class _Joins:
 
     def counts(self) -> tuple[int, int, int, int]:
         """Count the halves, those in no join, the joins and their instructions."""
-        used, paths, instructions = set(), 0, 0
+        used: set[int] = set()
+        paths = instructions = 0
         for first, seconds in self._partners():
             used.update(map(id, [first, *seconds] if seconds else ()))
             paths += len(seconds)

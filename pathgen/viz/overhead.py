@@ -83,7 +83,8 @@ def _number(letters: Lettering, route: Floats, leg: Sentence) -> None:
     own, others = lines[steps], np.delete(lines, steps, axis=0)
     points = np.vstack([(1 - part) * own[:, 0] + part * own[:, 1] for part in (0.5, 0.25, 0.75)])
     point = points[np.minimum(_distances(points, others), CLEAR_POINTS * letters.point).argmax()]
-    text, look = str(leg.number), number_look(leg) | {"gid": "number"}
+    text = str(leg.number)
+    look: dict[str, Any] = number_look(leg) | {"gid": "number"}
     places = letters.around(point, text, (4, 8, 14, 20), look["size"])
     nearer = _distances(places, own) + letters.point < _distances(places, others)
     place = letters.at(places[nearer] if nearer.any() else places, text, **look)

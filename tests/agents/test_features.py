@@ -11,6 +11,7 @@ import pytest
 
 import pathgen
 from pathgen import agents
+from pathgen.agents.agent import load
 from pathgen.agents.features import Features
 from pathgen.errors import PathgenWarning
 from tests.reference import episode
@@ -85,7 +86,7 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
 
     def trained(name, **options):
         agents.train(lessons, tmp_path / name, steps=2, batch=4, width=8, **options)
-        return (tmp_path / name / "agent.safetensors").read_bytes()
+        return [own.tolist() for own in load(tmp_path / name).state_dict().values()]
 
     with pytest.raises(pathgen.PathgenError, match="give --feature-size 768"):
         trained("all", features=both)
@@ -96,7 +97,8 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
         results = agents.run(tmp_path / "cut", lessons, features=both)
         assert results == agents.run(tmp_path / "cut", lessons, features=alone)
     trained("few", features=alone, feature_size=4)
-    with pytest.warns(UserWarning, match="first 4 of the 1768"):
+    assert agents.run(tmp_path / "few", lessons, features=alone)
+    with pytest.raises(pathgen.PathgenError, match="trained on a file with 768"):
         agents.run(tmp_path / "few", lessons, features=both)
     with pytest.raises(pathgen.PathgenError, match="sees 1768"):
         agents.run(tmp_path / "all", lessons, features=alone)

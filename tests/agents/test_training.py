@@ -38,7 +38,7 @@ def lessons():
 @pytest.fixture(scope="module")
 def follower(lessons, tmp_path_factory):
     out = tmp_path_factory.mktemp("follower")
-    agents.train(lessons, out, steps=150, batch=32, **QUICK)
+    agents.train(lessons, out, steps=250, batch=32, **QUICK)
     return out
 
 
@@ -247,9 +247,9 @@ def test_the_commands(run):
     trained = run("agent", "train", "demo", "--out", "a", "--senses", "rooms", *tiny)
     assert "follower: 4 of 4" in trained.stderr
     pathgen.write(list(DEMO)[:9], "few.json")
-    for agent in "a", "shortest":
-        assert run("agent", "run", agent, "few.json").exit_code == 0
-        report = json.loads(run("score", "results_few.json", "few.json", "--json").stdout)
+    assert run("agent", "run", "a", "few.json").exit_code == 0
+    assert run("agent", "run", "shortest", "few.json", "--out", "results_few.json").exit_code == 0
+    report = json.loads(run("score", "results_few.json", "few.json", "--json").stdout)
     assert (report["instructions"], report["sr"]) == (9, 1)
 
     good = Path("a/agent.safetensors").read_bytes()

@@ -175,12 +175,13 @@ def _is_position(entry: Any) -> bool:
 
 
 def _measures(record: Mapping[str, Any], where: str) -> dict[str, float]:
-    found, record = {}, {str(key).lower(): value for key, value in record.items()}
+    found: dict[str, float] = {}
+    record = {str(key).lower(): value for key, value in record.items()}
     for ours, theirs in _MEASURES.items():
         key = next((key for key in theirs if key in record), "")
         value = record.get(key)
         # Habitat gives NaN or infinity where it finds no way to the goal.
-        lacking = value is None or (isinstance(value, Real) and not abs(value) < math.inf)
+        lacking = value is None or (isinstance(value, Real) and not -math.inf < float(value) < math.inf)
         if lacking and ours != "sr":
             if key and ours in ("spl", "sdtw") and not found["sr"]:
                 found[ours] = 0.0  # As for any failure.

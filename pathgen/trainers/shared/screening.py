@@ -94,7 +94,7 @@ class Screening:
 
     def altered(self, *kinds: str) -> str | None:
         """What was done to the text of the first source that is of one of these kinds, or any."""
-        found = (kind for kind in self._altered if kind in (kinds or _ALTERED))
+        found = (kind for kind in self._altered if kind and kind in (kinds or _ALTERED))
         return next((f"{self._altered[kind]}: {_ALTERED[kind]}" for kind in found), None)
 
     def evaluation_only(self, name: str, pattern: str) -> str | None:
