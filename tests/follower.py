@@ -126,4 +126,6 @@ def fits(graph, path, heading, text):
 
 def walks(graph, start, heading, text):
     """Every loop-free walk that fits, whether a bend is taken for a turn or for straight on."""
-    return set(search(graph, start, heading, text, lambda walk: set(graph[walk[-1]]) - set(walk), True))
+    return set(
+        search(graph, start, heading, text, lambda walk: set(graph[walk[-1]]) - set(walk), True)
+    )

@@ -181,7 +181,9 @@ def _measures(record: Mapping[str, Any], where: str) -> dict[str, float]:
         key = next((key for key in theirs if key in record), "")
         value = record.get(key)
         # Habitat gives NaN or infinity where it finds no way to the goal.
-        lacking = value is None or (isinstance(value, Real) and not -math.inf < float(value) < math.inf)
+        lacking = value is None or (
+            isinstance(value, Real) and not -math.inf < float(value) < math.inf
+        )
         if lacking and ours != "sr":
             if key and ours in ("spl", "sdtw") and not found["sr"]:
                 found[ours] = 0.0  # As for any failure.
