@@ -7,6 +7,7 @@ import pytest
 
 import pathgen
 from docs.scripts import gallery, pages, reference, results, tutorials
+from pathgen.registry import TEMPLATES
 
 COMMANDS = dict(reference.commands())
 each_tutorial = pytest.mark.parametrize("page", tutorials.TUTORIALS, ids=lambda page: page.stem)
@@ -19,7 +20,10 @@ def offline(tmp_path_factory, vocab):
 
     cache = tmp_path_factory.mktemp("hub")
     model, commit = cache / f"models--{BERT.replace('/', '--')}", "0" * 40
-    for name, text in ("refs/main", commit), (f"snapshots/{commit}/vocab.txt", vocab.read_text()):
+    known = vocab.read_text().split()
+    known += re.findall("[a-z]+", (TEMPLATES / "natural.toml").read_text())
+    listed = "\n".join(dict.fromkeys(known))
+    for name, text in ("refs/main", commit), (f"snapshots/{commit}/vocab.txt", listed):
         (model / name).parent.mkdir(parents=True)
         (model / name).write_text(text)
     return {"HF_HUB_CACHE": str(cache), "HF_HUB_OFFLINE": "1"}

@@ -95,7 +95,8 @@ def compare(sampled, data, graphs, style, out):
         if index < len(sampled):
             assert tuple(path) in walks, text
             assert style == "paper" or goals == {path[-1]}, text
-    assert len(seen) == 3  # untrue, true but open, and unique
+    assert {(False, False), (True, True)} <= seen.keys()
+    assert style == "precise" or (True, False) in seen  # True, but the goal is left open.
     return [episode.instructions[0].lower() for episode in sampled]
 
 
