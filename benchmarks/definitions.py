@@ -16,11 +16,12 @@ import numpy as np
 from figures import print_table
 
 import pathgen
-from pathgen.aligner.align import Estimate, estimate
+from pathgen.datasets.grouping import by_scan
 from pathgen.styles.loader import load_style
 from pathgen.styles.natural.claims import ACT, OBJECT
 from pathgen.styles.natural.history import door_count
 from pathgen.styles.natural.house import House, Step, house_of
+from pathgen.text.align import Estimate, estimate
 
 BOOK = load_style("natural").book
 STOP = r"\b(?:stop|wait|stand)\w* (?:\w+ )?"
@@ -77,7 +78,7 @@ class Use(NamedTuple):
 
 def uses(source: pathgen.Dataset, shift: int = 0) -> Iterator[Use]:
     """Each text with its own path, or with the one `shift` places on in its scan."""
-    for group in source.by_scan(list(source)):
+    for group in by_scan(source, list(source)):
         walks = group.walks.take(np.roll(np.arange(len(group.walks)), shift))
         house, texts = house_of(walks.scan), [own.instructions for own in group.episodes]
         aligned = iter(estimate([(walks, texts)], with_spans=True))

@@ -2,7 +2,7 @@
 
     python benchmarks/fit_aligner.py
 
-It needs PyTorch and R2R, and takes a few minutes on two cores. `pathgen/aligner/network.py` and
+It needs PyTorch and R2R, and takes a few minutes on two cores. `pathgen/text/network.py` and
 `lattice.py` are the same computation in NumPy, and the last step checks that the two agree.
 """
 
@@ -19,9 +19,10 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 import pathgen
-from pathgen.aligner import lattice, network
-from pathgen.aligner.directions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_directions
-from pathgen.aligner.stations import FIRST, LAST, ROOMS, Stations, joined, stations_of
+from pathgen.datasets.grouping import chunks_by_scan
+from pathgen.text import lattice, network
+from pathgen.text.mentions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_directions
+from pathgen.text.stations import FIRST, LAST, ROOMS, Stations, joined, stations_of
 
 # Chosen on val_seen and a seventh of train's paths.
 WORD, HIDDEN, KEY, LINK = 64, 96, 32, network.LINK
@@ -44,7 +45,7 @@ class Example(NamedTuple):
 
 def examples_of(source: Any) -> list[Example]:
     found = []
-    for groups in pathgen.read(source).chunks_by_scan():
+    for groups in chunks_by_scan(pathgen.read(source)):
         for group in groups:
             for at, episode in enumerate(group.episodes):
                 walk = group.walks.take([at])

@@ -10,6 +10,7 @@ from itertools import chain
 import numpy as np
 
 import pathgen
+from pathgen.datasets.grouping import chunks_by_scan
 from pathgen.world.geometry import Slope, slopes
 
 CLIMBS = {
@@ -23,7 +24,7 @@ ALL_SPLITS = "train", "val_seen", "val_unseen"
 def agreement(data: pathgen.Data, splits: Sequence[str], slopes_of: Rule) -> tuple[list, list]:
     """For each described climb, whether it is found; for each stairless path, whether flagged."""
     found, false = [], []
-    chunks = (chunk for split in splits for chunk in pathgen.read(split, data).chunks_by_scan())
+    chunks = (chunk for split in splits for chunk in chunks_by_scan(pathgen.read(split, data)))
     for batch in chain.from_iterable(chunks):
         walks = batch.walks
         steps = np.split(slopes_of(walks.scan)[walks.step_edge], walks.first_step[1:])

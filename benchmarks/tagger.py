@@ -11,8 +11,8 @@ from pathlib import Path
 
 import pathgen
 from pathgen.ablation.masks import members
-from pathgen.ablation.taggers import TAGGERS
-from pathgen.words import TOKEN
+from pathgen.text.taggers import TAGGERS
+from pathgen.text.words import TOKEN
 
 train = pathgen.read("train")
 tokens = {

@@ -13,8 +13,10 @@ _HOMES = {
     "Data": "world.data",
     "Dataset": "datasets.dataset",
     "Episode": "datasets.episode",
+    "Event": "routes.events",
     "PathgenError": "errors",
     "Scan": "world.scan",
+    "Trajectory": "routes.trajectory",
     "ablate": "ablation.ablate",
     "ablation_suite": "ablation.suite",
     "audit": "checking.audit",
@@ -69,6 +71,8 @@ if TYPE_CHECKING:
     from pathgen.datasets.results.leaderboard import leaderboard as leaderboard
     from pathgen.datasets.write import write as write
     from pathgen.errors import PathgenError as PathgenError
+    from pathgen.routes.events import Event as Event
+    from pathgen.routes.trajectory import Trajectory as Trajectory
     from pathgen.sampling.describe import describe as describe
     from pathgen.sampling.describe import describe_path as describe_path
     from pathgen.sampling.join import join as join

@@ -1,6 +1,8 @@
 """The one error and the one warning that pathgen raises on purpose."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.util import find_spec
 
 
@@ -10,6 +12,15 @@ class PathgenError(ValueError):
 
 class PathgenWarning(UserWarning):
     """The work goes on, but its result may not be what was meant."""
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Put the file or the record before the message of any PathgenError from the block."""
+    try:
+        yield
+    except PathgenError as error:
+        raise PathgenError(f"{place}: {error}") from None
 
 
 def warn(message: str) -> None:

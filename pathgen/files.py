@@ -200,7 +200,7 @@ def _replacing(path: StrPath) -> Iterator[BinaryIO]:
             yield scratch.stream
             if replaces_nothing(path) and scratch.differs():
                 raise PathgenError(
-                    f"{path} is already there, and holds other data. Give --out another name, or "
+                    f"{path} is already there, and holds other data. Give `out=` another name, or "
                     "this one to replace it."
                 )
             if waiting is None:
@@ -220,5 +220,5 @@ def write_errors(path: StrPath) -> Iterator[None]:
     except OSError as error:
         name = "standard output" if path == STDOUT else path
         raise PathgenError(
-            f"Cannot write {name}: {error.strerror}. Mend that or choose another --out."
+            f"Cannot write {name}: {error.strerror}. Mend that or choose another `out=`."
         ) from None

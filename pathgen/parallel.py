@@ -20,7 +20,7 @@ def batched(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 def check_jobs(jobs: int) -> None:
     if jobs < 1 and jobs != -1:
-        raise PathgenError(f"--jobs is {jobs}. Give a number of processes, or -1 for one a core.")
+        raise PathgenError(f"`jobs=` is {jobs}. Give a number of processes, or -1 for one a core.")
 
 
 def run(tasks: Iterable[Task[T]], jobs: int) -> Iterator[T]:

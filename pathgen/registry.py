@@ -1,4 +1,4 @@
-"""The kinds of thing of which each is one file: styles, trainers, label sources and policies.
+"""The kinds of thing of which each is one file: styles, trainers, formats and policies.
 
 Their names are those of their files, so `--help` lists them without importing any.
 """
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pathgen.errors import PathgenError
 
 if TYPE_CHECKING:
+    from pathgen.datasets.logs.shared.log import LogFormat
     from pathgen.labels import LabelSource
     from pathgen.trainers.shared.target import Target
     from pathgen.trainers.shared.trainer import Trainer
@@ -48,15 +49,16 @@ class Registry(Mapping[str, T]):
         return len(self._modules)
 
 
-def check_choice(flag: str, name: object, choices: Collection[str]) -> None:
+def check_choice(parameter: str, name: object, choices: Collection[str]) -> None:
     if name not in choices:
-        raise PathgenError(f"There is no {flag} {name}. Choose from {', '.join(choices)}.")
+        raise PathgenError(f"There is no `{parameter}={name}`. Choose from {', '.join(choices)}.")
 
 
-SAME = "same"  # The `--to` that is no target: the shape that the source came in.
+SAME = "same"  # The `to=` that is no target: the shape that the source came in.
 STYLES = sorted(file.stem for file in TEMPLATES.glob("*.toml"))
 TRAINERS: Registry["Trainer"] = Registry("TRAINER", "trainers")
-# What `--to` writes: the trainers' files, and formats that no one trainer owns.
+# What `to=` writes: the trainers' files, and formats that no one trainer owns.
 TARGETS: Registry["Target"] = Registry("TRAINER", "trainers", "trainers.formats")
 LABEL_SOURCES: Registry["LabelSource"] = Registry("SOURCE", "labels")
+LOG_FORMATS: Registry["LogFormat"] = Registry("FORMAT", "datasets.logs")
 POLICIES: Registry[Any] = Registry("POLICY", "agents.policies")

@@ -20,13 +20,13 @@ class Scratch:
     def __init__(self, path: StrPath) -> None:
         self.target = target = Path(path).resolve()
         if target.is_dir():
-            raise PathgenError(f"Cannot write {path}: it is a folder. Give --out a file name.")
+            raise PathgenError(f"Cannot write {path}: it is a folder. Give `out=` a file name.")
         if not target.parent.is_dir():
             raise PathgenError(
                 f"Cannot write {path}: there is no folder {target.parent}. Create it."
             )
         if target.exists() and not os.access(target, os.W_OK):
-            raise PathgenError(f"Cannot write {path}: it is read-only. Choose another --out.")
+            raise PathgenError(f"Cannot write {path}: it is read-only. Choose another `out=`.")
         _clear_abandoned(target)
         self._path = target.with_name(f".{target.name}.{os.urandom(4).hex()}.part")
         self.stream: BinaryIO = self._path.open("wb")

@@ -13,7 +13,7 @@ import networkx as nx
 import numpy as np
 
 import pathgen
-from pathgen.world.walks import Walks
+from pathgen.routes.walks import Walks
 
 
 def random_house(seed, size=25, name="house"):

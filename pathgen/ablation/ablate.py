@@ -5,7 +5,6 @@ from itertools import compress, count
 
 from pathgen.ablation.changes import Changes
 from pathgen.ablation.masks import MASKS, WORD_CLASSES, Context, Mask
-from pathgen.ablation.taggers import TAGGERS
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
@@ -13,7 +12,8 @@ from pathgen.datasets.worded import AsWorded
 from pathgen.registry import check_choice
 from pathgen.styles.sides import swapped
 from pathgen.styles.style import Style
-from pathgen.words import (
+from pathgen.text.taggers import TAGGERS
+from pathgen.text.words import (
     MASK,
     TOKEN,
     hidden,
@@ -75,9 +75,9 @@ def ablate_quietly(source: Source, mask: str) -> Dataset:
 
 
 def _ablate(dataset: Dataset, mask: str, context: Context, token: str, reports: bool) -> Dataset:
-    check_choice("--tagger", context.tagger, TAGGERS)
-    check_choice("--mask", mask, MASKS)
-    check_choice("--like", context.like, WORD_CLASSES)
+    check_choice("tagger", context.tagger, TAGGERS)
+    check_choice("mask", mask, MASKS)
+    check_choice("like", context.like, WORD_CLASSES)
     options: dict[str, object] = {
         "source": dataset.name,
         "mask": mask,

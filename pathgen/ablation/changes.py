@@ -31,7 +31,7 @@ class Changes:
     def report(self, source: str, mask: str) -> None:
         """Words that a mask missed would make an agent seem to do without them."""
         remedy = (
-            f"--mask {mask} knows only English. Keep the English records or, if a template worded "
+            f"`mask={mask}` knows only English. Keep the English records or, if a template worded "
             "them, keep its .meta.json beside the file."
         )
         # Terse English can look foreign too, so a few such texts are masked like the rest.
@@ -45,4 +45,4 @@ class Changes:
         if not self.counts["instructions_changed"]:
             if self._texts and not self.has_known_text:
                 raise PathgenError(f"{source} has no everyday English word. {remedy}")
-            warn(f"--mask {mask} changed no instruction of {source}: none has such a word.")
+            warn(f"`mask={mask}` changed no instruction of {source}: none has such a word.")

@@ -8,8 +8,9 @@ from dataclasses import dataclass
 from functools import partial
 from typing import NamedTuple
 
-from pathgen.ablation.taggers import ADJECTIVE, NOUN, NUMERAL, OBJECTS, TAGGERS, VERB
-from pathgen.words import LEFT_RIGHT, MASK, SPATIAL, opposite
+from pathgen.text.lexicon import LEFT_RIGHT, OBJECTS, SPATIAL
+from pathgen.text.taggers import ADJECTIVE, NOUN, NUMERAL, TAGGERS, VERB
+from pathgen.text.words import MASK, opposite
 
 Tokens = tuple[str, ...]
 _SPATIAL_BUT_NO_SIDE = SPATIAL - LEFT_RIGHT
@@ -36,8 +37,8 @@ class Mask:
 
     Attributes:
         pick: Gives the places of the tokens to change, in order.
-        replace: Gives what a picked word becomes. None means the --token.
-        is_word_class: Whether `stats` gives its density, and --like takes it.
+        replace: Gives what a picked word becomes. None means the `token=`.
+        is_word_class: Whether `stats` gives its density, and `like=` takes it.
         direction_test: What `diagnose` calls it, if it tests whether an agent heeds directions.
         options: The options that it alone uses, which the .meta.json then records.
         needs_english: Whether it misses words of another language, even with their template.

@@ -9,7 +9,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.episode_file import thinned
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.same import entries_of
+from pathgen.datasets.rewrite import entries_of
 from pathgen.datasets.shapes.r2r import episode_of
 from pathgen.errors import PathgenError
 from pathgen.seeding import key_of
@@ -44,7 +44,7 @@ def probe(source: Source, n: int, *, seed: int = 0) -> Dataset:
     ranks = list(_ranks(dataset, int(seed)))
     if not 1 <= n <= len(ranks):
         raise PathgenError(
-            f"--probe is {n:,}, and {dataset.name} has {len(ranks):,} instructions. "
+            f"`probe=` is {n:,}, and {dataset.name} has {len(ranks):,} instructions. "
             "Give a number from 1 to that."
         )
     chosen = set(sorted(range(len(ranks)), key=ranks.__getitem__)[:n])

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from pathgen.ablation.masks import members
-from pathgen.ablation.taggers import TAGGERS
 from pathgen.datasets.episode import DERIVED_FROM_WORDS
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
@@ -17,7 +16,9 @@ from pathgen.datasets.write import write_with_meta
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
-from pathgen.words import SPATIAL, TOKEN, hidden
+from pathgen.text.lexicon import SPATIAL
+from pathgen.text.taggers import TAGGERS
+from pathgen.text.words import TOKEN, hidden
 
 IGNORED = -100  # PyTorch's cross-entropy skips this label.
 
@@ -88,7 +89,7 @@ def write_sll(
         >>> pathgen.write_sll("demo", "sll.jsonl", vocab="vocab.txt")["instructions"]
         960
     """
-    check_choice("--tagger", tagger, TAGGERS)
+    check_choice("tagger", tagger, TAGGERS)
     source = read(source)
     pieces = word_pieces(vocab)
     counts = Counter(instructions=0, targets=0, without_target=0)

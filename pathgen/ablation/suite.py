@@ -5,13 +5,13 @@ from pathlib import Path
 
 from pathgen.ablation.ablate import MASKS, ablate
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.same import same_name, usual_format
+from pathgen.datasets.rewrite import format_keeping_shape, rewritten_name
 from pathgen.datasets.write import Progress
 from pathgen.files import StrPath, together, write_errors
 from pathgen.registry import SAME, check_choice
+from pathgen.text.words import MASK
 from pathgen.trainers.shared.export import export
 from pathgen.trainers.shared.target import target_named
-from pathgen.words import MASK
 
 ORIGINAL = "original"
 
@@ -66,8 +66,8 @@ def ablation_suite(
     original, folder = read(source), Path(folder)
     only = [only] if isinstance(only, str) else list(only)
     for mask in only:
-        check_choice("--only", mask, MASKS)
-    to = to or usual_format(original)
+        check_choice("only", mask, MASKS)
+    to = to or format_keeping_shape(original)
     target = None if to == SAME else target_named(to)
     token = mask_token(to) if token is None else token
     sets = {ORIGINAL: original}
@@ -77,7 +77,7 @@ def ablation_suite(
     if target:
         names = {mask: target.suite_file.format(f"{original.stem}_{mask}") for mask in sets}
     else:
-        names = {mask: same_name(original, mask) for mask in sets}
+        names = {mask: rewritten_name(original, mask) for mask in sets}
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
     with together():

@@ -85,20 +85,20 @@ class Agent(nn.ModuleDict):
     def senses(self, corpus: Corpus, features: Features | None) -> Senses:
         size = self.metadata.feature_size
         if size and (features is None or features.size < size):
-            raise PathgenError(f"This agent sees {size} values a view. Give such --features.")
+            raise PathgenError(f"This agent sees {size} values a view. Give such `features=`.")
         if size and features and features.size > size:
             stored = self.metadata.stored_size
             if stored and features.size not in (stored, size + LOGITS):
                 raise PathgenError(
                     f"{features.path} has {features.size} values a view, and this agent was "
-                    f"trained on a file with {stored}. Give that one as --features."
+                    f"trained on a file with {stored}. Give that one as `features=`."
                 )
             features = features.first(size)
         sees_rooms = self.metadata.rooms and "vision" not in self._hidden
         if sees_rooms and not set(self.metadata.rooms) & set(corpus.rooms):
             raise PathgenError(
                 "This agent senses rooms, and these scans have no labels that it knows. Run "
-                "`pathgen data download`, or give --rooms."
+                "`pathgen data download`, or give `rooms=`."
             )
         return Senses(
             corpus.world,
@@ -129,7 +129,7 @@ def load(folder: StrPath) -> tuple[Agent, dict[str, Tensor]]:
     """The agent, and its optimiser's moments if it is still in training."""
     file = Path(folder, FILE)
     if not file.is_file():
-        raise PathgenError(f"{folder} holds no {FILE}. Give the --out of `pathgen agent train`.")
+        raise PathgenError(f"{folder} holds no {FILE}. Give the `out=` of `pathgen agent train`.")
     try:
         note_input(file)
         with safetensors.safe_open(file, "pt") as stream:
@@ -172,7 +172,7 @@ def using_device(device: str) -> Iterator[torch.device]:
         )
         torch.zeros(1, device=chosen).item()
     except (RuntimeError, AssertionError, ImportError):
-        raise PathgenError(f"PyTorch cannot use --device {device} here. Choose cpu.") from None
+        raise PathgenError(f"PyTorch cannot use `device={device}` here. Choose cpu.") from None
     threads = torch.get_num_threads()
     torch.set_num_threads(1)
     torch.set_flush_denormal(True)

@@ -31,7 +31,7 @@ class CaptionReader(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("words", torch.full((WORDS,), -1))
+        self.register_buffer("text.words", torch.full((WORDS,), -1))
         self.register_buffer("axes", torch.zeros(WORDS, AXES))
         self.register_buffer("mean", torch.zeros(AXES))
 
@@ -67,7 +67,7 @@ def _views(corpus: Corpus) -> Iterator[list[int]]:
         for viewpoint in scan.viewpoints:
             if viewpoint not in captions:
                 raise PathgenError(
-                    f"--senses captions: {data.folder} has none for viewpoint {viewpoint} of scan "
+                    f"`senses=captions`: {data.folder} has none for viewpoint {viewpoint} of scan "
                     f"{scan.name}. For Matterport's, run `pathgen data download`."
                 )
             for caption in captions[viewpoint]:

@@ -10,9 +10,11 @@ import numpy as np
 
 from pathgen.agents.world import Trajectories, World
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.grouping import by_scan
 from pathgen.errors import PathgenError, counted, warn
+from pathgen.text.lexicon import SIDE
+from pathgen.text.words import MASK, TOKEN, opposite, sides_in
 from pathgen.trainers.shared.screening import Screening
-from pathgen.words import MASK, SIDE, TOKEN, opposite, sides_in
 from pathgen.world.data import Data
 from pathgen.world.geometry import Bools, Ints, start_facing
 from pathgen.world.scan import Scan
@@ -53,7 +55,7 @@ class Corpus:
             first = len(self.examples)
             for chunk in source.map_chunks(list):
                 if need_paths:
-                    source.by_scan(chunk)
+                    by_scan(source, chunk)
                 headings = np.radians(start_facing([episode.heading for episode in chunk])).tolist()
                 for episode, heading in zip(chunk, headings, strict=True):
                     if screening:

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.overwrites import protect
-from pathgen.world.views import VIEWS
+from pathgen.routes.views import VIEWS
 
 CACHED_BYTES = 2**30
 _TSV_COLUMNS = 6
@@ -31,7 +31,7 @@ class Features:
         self.path = Path(path)
         is_tsv = self.path.suffix.lower() == ".tsv"
         if not is_tsv and self.path.suffix.lower() not in (".h5", ".hdf5"):
-            raise PathgenError(f"--features {path} must end in .tsv, .h5 or .hdf5. Unpack it.")
+            raise PathgenError(f"`features=` {path} must end in .tsv, .h5 or .hdf5. Unpack it.")
         try:
             protect(path)
             self._file = None if is_tsv else h5py.File(path, "r")
@@ -53,7 +53,7 @@ class Features:
         if not 0 < size <= self.stored:
             raise PathgenError(
                 f"{self.path} has {self.stored} values a view. "
-                f"Give --feature-size a number from 1 to {self.stored}."
+                f"Give `feature_size=` a number from 1 to {self.stored}."
             )
         narrow = copy(self)
         narrow.size = size
@@ -65,7 +65,7 @@ class Features:
             raise PathgenError(
                 f"{self.path} has {self.stored} values a view, which looks like {size} features "
                 f"and then {LOGITS} class scores. For the features alone, as in "
-                f"HAMT and DUET, give --feature-size {size}; for all, {self.stored}."
+                f"HAMT and DUET, give `feature_size={size}`; for all, {self.stored}."
             )
 
     def _index(self) -> dict[str, int]:

@@ -41,7 +41,7 @@ class Stage(NamedTuple):
 
 
 class RunOptions(NamedTuple):
-    """The arguments of `run`, opened. `beams_from` has its examples by `Example.key`."""
+    """The arguments of `run`, with the agent and the dataset loaded. `beams_from` has its examples by `Example.key`."""
 
     features: Features | None
     without: str | None
@@ -59,7 +59,7 @@ class Policy(ABC):
         models: By their names in a checkpoint. Each is made from the size of the vocabulary, the
             number of values sensed and the width.
         navigator: The name of the model that takes steps, which is a `Navigator`.
-        steps: The default of `--steps`. `pretrain_steps`, `batch` and `sampled` are defaults too.
+        steps: The default of `steps=`. `pretrain_steps`, `batch` and `sampled` are defaults too.
         options: Which it takes of the options that not all policies do: `negatives`, `sll`,
             `scratch` and `follower` in training, and `combine`, `backtrack` and `beams_from` in
             running.
@@ -79,7 +79,7 @@ class Policy(ABC):
 
     @abstractmethod
     def stages(self, agent: "Agent", senses: Senses, has_follower: bool) -> list[Stage]:
-        """Its training, in order. With `has_follower`, `--follower` has trained its navigator."""
+        """Its training, in order. With `has_follower`, `follower=` has trained its navigator."""
 
     def walker(self, agent: "Agent", corpus: Corpus, options: RunOptions) -> Walker:
         """How it runs. By default its navigator takes the likeliest action at each step."""
@@ -97,7 +97,7 @@ class Policy(ABC):
 
 
 def policy_named(name: str) -> Policy:
-    check_choice("--policy", name, POLICIES)
+    check_choice("policy", name, POLICIES)
     return POLICIES[name]
 
 
@@ -107,8 +107,8 @@ def check_options(name: str, **given: bool) -> None:
         if is_given and option not in POLICIES[name].options:
             takers = [other for other in POLICIES if option in POLICIES[other].options]
             raise PathgenError(
-                f"--{option.replace('_', '-')} is not for a {name} agent. "
-                f"Drop it, or train with --policy {' or '.join(takers)}."
+                f"`{option}=` is not for a {name} agent. "
+                f"Drop it, or train with `policy={' or '.join(takers)}`."
             )
 
 

@@ -63,7 +63,7 @@ def run(
     """
     if not 0 <= beta <= 1 or beam_width < 1 or without not in (None, "language", "vision"):
         raise PathgenError(
-            "Give --beta 0 to 1, --beam-width 1 or more, --without language or vision."
+            "Give `beta=` 0 to 1, `beam_width=` 1 or more, `without=` language or vision."
         )
     dataset = read(source)
     with using_device(device) as chosen:

@@ -10,8 +10,8 @@ from pathgen.agents.features import Features
 from pathgen.agents.world import World
 from pathgen.errors import PathgenError
 from pathgen.labels.captions import SECTORS
+from pathgen.routes.views import nearest_view
 from pathgen.world.geometry import NO_BEARING_METRES, Bools, Floats, Ints
-from pathgen.world.views import nearest_view
 
 HARMONICS = np.arange(1, 5, dtype=np.float32)[:, None]
 HEADING_VALUES = 1 + 2 * len(HARMONICS)

@@ -36,7 +36,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.012
 
     def __post_init__(self) -> None:
-        check_choice("--policy", self.policy, POLICIES)
+        check_choice("policy", self.policy, POLICIES)
 
     @classmethod
     def of(cls, **options: Any) -> "Settings":

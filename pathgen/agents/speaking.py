@@ -15,6 +15,7 @@ from pathgen.agents.policies.generative import Speaker, load_generative
 from pathgen.agents.senses import Senses
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.files import StrPath
@@ -81,7 +82,7 @@ def describe(
             for some in (slice(at, at + BATCH) for at in range(0, len(keys), BATCH)):
                 texts += _speak(agent, senses, agent.batch(corpus.examples[some]), keys[some])
         groups, tally = list(batched(texts, instructions)), Tally()
-        for batch in dataset.by_scan(episodes):
+        for batch in by_scan(dataset, episodes):
             own = [groups[at] for at in batch.places]
             tally.add(Tally.of(batch.walks, Speech(range(len(own)), own, count_directions(own))))
         meta.update(Provenance().with_terms(dataset.data, tally.scans).to_meta())

@@ -113,10 +113,10 @@ def train(
         raise PathgenError("There is nothing to train on. Give at least one dataset.")
     if features is not None:
         if options.get("mirror"):
-            raise PathgenError("Image features cannot be mirrored. Drop --mirror.")
+            raise PathgenError("Image features cannot be mirrored. Drop `mirror=`.")
         options["mirror"] = 0
     elif feature_size is not None:
-        raise PathgenError("--feature-size needs --features. Give that too, or drop it.")
+        raise PathgenError("`feature_size=` needs `features=`. Give that too, or drop it.")
     with using_device(device) as chosen:
         pretrained = None if follower is None else load_trained(follower, chosen)
         settings = _settings(options, pretrained)
@@ -174,14 +174,14 @@ def _settings(options: dict[str, Any], follower: Agent | None) -> Settings:
     check_options(settings.policy, follower=True)
     if follower.policy.navigator != policy_named(settings.policy).navigator:
         raise PathgenError(
-            f"--follower holds a {follower.settings.policy} agent, which a {settings.policy} "
+            f"`follower=` holds a {follower.settings.policy} agent, which a {settings.policy} "
             "cannot start from. Give a discriminative one."
         )
     inherited = {"senses": follower.settings.senses, "width": follower.settings.width}
     for key, value in inherited.items():
         if options.get(key) not in (None, value):
             raise PathgenError(
-                f"A {settings.policy} takes --{key} from its --follower, which has {value}."
+                f"A {settings.policy} takes `{key}=` from its `follower=`, which has {value}."
             )
     return msgspec.structs.replace(settings, **inherited)
 
@@ -195,7 +195,7 @@ def _refuse_detours(corpus: Corpus) -> None:
     if np.mean(np.greater(detours, 1)) > 0.2:
         raise PathgenError(
             "Many paths are not shortest ones, and the default teacher would not walk as their "
-            "words say. Give --teacher path or fidelity, or --teacher goal to ignore the detours."
+            "words say. Give `teacher=path` or fidelity, or `teacher=goal` to ignore the detours."
         )
 
 
@@ -205,7 +205,7 @@ def _metadata(
     rooms = sorted(set(corpus.rooms) - {""}) if settings.senses == "rooms" else []
     if settings.senses == "rooms" and not rooms:
         raise PathgenError(
-            "These scans have no room labels. Run `pathgen data download`, or give --rooms."
+            "These scans have no room labels. Run `pathgen data download`, or give `rooms=`."
         )
     inherited = None if follower is None else follower.metadata
     # Checkpoints hold this checksum, so they stop resuming if what goes into it changes.
@@ -236,7 +236,7 @@ def _resumed(fresh: Agent, out: StrPath) -> tuple[Agent, dict[str, Tensor]]:
     if changed := [key for key in new if new[key] != old[key]]:
         raise PathgenError(
             f"{out} holds an agent that differs in {', '.join(changed)}. "
-            "Repeat its command to resume it, or choose another --out."
+            "Repeat its command to resume it, or choose another `out=`."
         )
     return agent, moments
 

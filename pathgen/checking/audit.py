@@ -14,7 +14,22 @@ import msgspec
 import numpy as np
 
 from pathgen import parallel
-from pathgen.aligner.align import (
+from pathgen.checking.error_rate import METHOD, ErrorRate
+from pathgen.checking.keep import Keeper, Kept
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import ScanGroup, chunks_by_scan, in_chunk_order
+from pathgen.datasets.one_path import walk_of
+from pathgen.datasets.provenance import Checksum
+from pathgen.datasets.read import Source, read
+from pathgen.datasets.records import encode
+from pathgen.datasets.write import Progress, write_with_meta
+from pathgen.errors import PathgenError, counted, warn
+from pathgen.files import StrPath, together
+from pathgen.routes.outline import LONGEST_STEP_METRES, logged_steps
+from pathgen.routes.trajectory import Trajectory
+from pathgen.routes.walks import Walks
+from pathgen.text.align import (
     ERROR_SHARE,
     MAX_STATIONS,
     MAX_TOKENS,
@@ -24,22 +39,9 @@ from pathgen.aligner.align import (
     Word,
     estimate,
 )
-from pathgen.aligner.stations import STRIDE_METRES
-from pathgen.checking.error_rate import METHOD, ErrorRate
-from pathgen.checking.keep import Keeper, Kept
-from pathgen.datasets.dataset import Dataset, ScanGroup, in_chunk_order
-from pathgen.datasets.episode import Episode
-from pathgen.datasets.one_path import walk_of
-from pathgen.datasets.provenance import Checksum
-from pathgen.datasets.read import Source, read
-from pathgen.datasets.records import encode
-from pathgen.datasets.write import Progress, write_with_meta
-from pathgen.errors import PathgenError, counted, warn
-from pathgen.files import StrPath, together
 from pathgen.world.data import DataLike
 from pathgen.world.geometry import HEADING_STEP_DEGREES
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 SHOWN = 5
 _SHARES = ("with_directions", "flagged", "unjudged", "no_directions", "not_english")
@@ -88,8 +90,8 @@ def audit(
 ) -> Audit:
     """Find wrong lefts, rights, turns around and stairs in English text, by its path's geometry.
 
-    A text of over 2,000 tokens is refused, as is a path of over 300 viewpoints or, on a fine graph,
-    450 meters.
+    A text of over 2,000 tokens is refused, as is a path of over 300 viewpoints, or a trajectory of
+    over about 800 meters times its scale.
 
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
@@ -137,7 +139,7 @@ def audit(
     options = {"source": dataset.name, "threshold": threshold}
 
     def tasks() -> Iterator[parallel.Task[list[tuple[Finding, float]]]]:
-        for groups in dataset.chunks_by_scan():
+        for groups in chunks_by_scan(dataset, trajectories=True):
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)
                 old = filter(_is_before_v1_3, group.episodes)
@@ -195,8 +197,8 @@ def audit(
 
 def audit_text(
     text: str,
-    path: Iterable[Any],
-    scan: Scan | str,
+    path: Iterable[Any] | Trajectory,
+    scan: Scan | str | None = None,
     heading: float | None = None,
     *,
     data: DataLike = None,
@@ -231,13 +233,14 @@ def audit_text(
         raise PathgenError(
             "Give one text and a list of viewpoints. For episodes, use pathgen.audit."
         )
-    (guess,) = estimate([(walk_of(path, scan, heading, data), [[text]])])
-    return _finding("", text, guess, threshold)
+    walks = walk_of(path, scan, heading, data)
+    (guess,) = estimate([(walks, [[text]])])
+    return _finding("", text, guess, threshold, logged_steps(walks)[0])
 
 
 def _check_threshold(threshold: float) -> None:
     if not 0 < threshold <= 1:
-        raise PathgenError(f"--threshold is {threshold}. Give a number over 0 and at most 1.")
+        raise PathgenError(f"`threshold=` is {threshold}. Give a number over 0 and at most 1.")
 
 
 def _refuse_too_long(dataset: Dataset, findings: list[Finding]) -> None:
@@ -245,8 +248,9 @@ def _refuse_too_long(dataset: Dataset, findings: list[Finding]) -> None:
         if finding.verdict == "too_long":
             raise PathgenError(
                 f"{dataset.name}, instr_id {finding.instr_id} is too long to audit. The limits are "
-                f"{MAX_TOKENS:,} tokens a text, and {MAX_STATIONS} viewpoints a path or, on a fine "
-                f"graph, {MAX_STATIONS * STRIDE_METRES:.0f} m. Split it, or remove it."
+                f"{MAX_TOKENS:,} tokens a text, and {MAX_STATIONS} viewpoints a path or, for a "
+                f"trajectory, about {MAX_STATIONS * LONGEST_STEP_METRES:.0f} m times its scale. "
+                "Split it."
             )
 
 
@@ -255,7 +259,7 @@ def _is_before_v1_3(episode: Episode) -> bool:
     twelve directions, and before it they did not. RxR's episodes name their language."""
     steps = math.degrees(episode.heading) / HEADING_STEP_DEGREES
     return (
-        "reference_path" in episode.extra
+        not episode.extra.keys().isdisjoint(["reference_path", "geodesic_distance"])
         and abs(steps - round(steps)) > 1e-4
         and bool(_MATTERPORT_SCAN.fullmatch(episode.scan))
         and not any(episode.languages())
@@ -275,15 +279,24 @@ def _judge_all(groups: list[ScanGroup], threshold: float) -> Iterator[list[tuple
     )
     guesses = iter(estimate(said))
 
-    def of_episode(episode: Episode) -> list[tuple[Finding, float]]:
+    def of_episode(episode: Episode, steps: list[int]) -> list[tuple[Finding, float]]:
         each = zip(episode.instr_ids(), episode.instructions, guesses, strict=False)
-        return [(_finding(name, text, guess, threshold), guess.ratio) for name, text, guess in each]
+        return [
+            (_finding(name, text, guess, threshold, steps), guess.ratio)
+            for name, text, guess in each
+        ]
 
-    judged = in_chunk_order(groups, (map(of_episode, group.episodes) for group in groups))
+    judged = in_chunk_order(
+        groups, (map(of_episode, group.episodes, logged_steps(group.walks)) for group in groups)
+    )
     yield [pair for own in judged for pair in own]
 
 
-def _finding(instr_id: str, text: str, guess: Estimate, threshold: float) -> Finding:
+def _finding(
+    instr_id: str, text: str, guess: Estimate, threshold: float, steps: list[int]
+) -> Finding:
+    for word in guess.words:
+        word.step = steps[word.step]
     finding = Finding(instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words)
     if any(word.judged for word in guess.words):
         finding.verdict = "flagged" if guess.suspicion >= threshold else "passed"

@@ -8,7 +8,7 @@ import msgspec
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.provenance import meta_path
-from pathgen.datasets.same import entries_of, write_entries
+from pathgen.datasets.rewrite import entries_of, write_entries
 from pathgen.datasets.shapes.shape import Entry, Unmatched
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, check_writable
@@ -32,7 +32,7 @@ class Keeper:
                 {*map(os.path.realpath, (it, meta_path(it)))} for it in (file, other_output)
             )
             if own & other:
-                raise PathgenError(f"--keep and --out would both write {file}. Rename one.")
+                raise PathgenError(f"`keep=` and `out=` would both write {file}. Rename one.")
         check_writable(file)
         self._source, self._file = source, file
         self._stays = bytearray()
@@ -51,7 +51,7 @@ class Keeper:
             for entry in entries:
                 count = len(shape.texts(entry.record))
                 try:
-                    scans.add(shape.as_r2r(entry)["scan"])
+                    scans.add(shape.as_r2r(entry).get("scan", ""))
                 except Unmatched:  # It was not judged.
                     kept.instructions += count
                     yield entry

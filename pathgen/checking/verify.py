@@ -10,8 +10,8 @@ import msgspec
 from msgspec.structs import replace
 
 from pathgen import parallel
-from pathgen.datasets.dataset import ScanGroup, in_chunk_order
 from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import ScanGroup, chunks_by_scan, in_chunk_order
 from pathgen.datasets.provenance import Checksum
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
@@ -19,7 +19,7 @@ from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.datasets.write import Progress, write_with_meta
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.styles.style import Route, Undecided
+from pathgen.styles.style import Route, Undecided, as_prover
 from pathgen.world.geometry import SUCCESS_METRES
 
 SHOWN_FAILURES = {"untrue": 5, "unreadable": 1, "unchecked": 1}
@@ -79,7 +79,7 @@ def verify(
         style: "paper", "precise", "natural" or the path of a TOML template. The default is the
             style that worded each episode, and else "paper".
         truth_only: Skip the search for other walks, which takes most of the time. `unique_goal`,
-            `within_3m` and `undecided` are then None.
+            `within_3m` and `undecided` are then None, as they are for trajectories and fine graphs.
         as_published: Judge by the published rules, which call a bend straight. The default is the
             rules that the .meta.json names, and else today's.
         out: A file that gets a verdict for each instruction.
@@ -105,7 +105,7 @@ def verify(
     checksum = Checksum(dataset.data)
 
     def tasks() -> Iterator[parallel.Task[list[Verdict]]]:
-        for groups in dataset.chunks_by_scan():
+        for groups in chunks_by_scan(dataset, trajectories=True):
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)
             worded = list(map(as_worded.of_group, groups))
@@ -121,6 +121,7 @@ def verify(
             for key in _OF_THE_SEARCH:
                 counts[key] += sum(filter(None, map(attrgetter(key), verdicts)))
             counts["instructions"] += len(verdicts)
+            counts["unsearched"] += sum(verdict.undecided is None for verdict in verdicts)
             if progress:
                 progress(len(verdicts))
             if out is not None:
@@ -133,7 +134,7 @@ def verify(
         return {"command": "verify", "options": options, **checksum.onto().to_meta()}
 
     write_with_meta(out, chunks(), meta)
-    known = [key for key in _SHARES if not (truth_only and key in _OF_THE_SEARCH)]
+    known = [key for key in _SHARES if not (counts["unsearched"] and key in _OF_THE_SEARCH)]
     shares: dict[str, Any] = dict.fromkeys(_SHARES)
     shares |= {key: counts[key] / counts["instructions"] for key in known}
     return Verification(
@@ -157,7 +158,8 @@ def _judge_all(
 
 
 def _judge(episode: Episode, worded: Worded, truth_only: bool) -> list[Verdict]:
-    matches = worded.style.match(episode.instructions, worded.pose, worded.path)
+    matches = worded.match(episode.instructions)
+    truth_only = truth_only or not worded.can_be_followed
     followed: dict[Route, Verdict] = {}
     verdicts = []
     for instr_id, text, (verdict, route, clause, problem) in zip(
@@ -180,7 +182,7 @@ def _judge(episode: Episode, worded: Worded, truth_only: bool) -> list[Verdict]:
 
 def _follow(worded: Worded, route: Route) -> Verdict:
     """Where a true route may lead. A slow search stops at the first walk that ends far away."""
-    style, pose, path, _ = worded
+    style, pose, path = as_prover(worded.style), worded.pose, worded.path
     goal, walks, near, undecided = path[-1], [], True, False
     try:
         for walk in style.follow(pose, route, every=style.searches_quickly):

@@ -47,7 +47,7 @@ class _Commands(click.Group):
                 warnings.showwarning = lambda message, *_: note_once(f"Warning: {message}")
                 return super().invoke(ctx)
         except PathgenError as error:
-            raise _BadInput(show.printable(error)) from None
+            raise _BadInput(show.printable(show.with_flags(error))) from None
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(128 + signal.SIGINT)

@@ -37,6 +37,7 @@ _PROBE = (
 @options.renumber
 @options.seed
 @options.data
+@options.trajectories
 @options.fill_paths
 @options.as_json
 def command(
@@ -52,10 +53,10 @@ def command(
 ) -> None:
     """Hide one class of words, or swap left and right.
 
-    SOURCE is a split or an episode file. Give one of --mask, --suite and --sll. The file keeps
-    its shape unless --to names another: only the words and their token ids change.
+    SOURCE is a split, an episode file or a pose log. Give one of --mask, --suite and --sll. The
+    file keeps its shape unless --to names another: only the words and their token ids change.
     """
-    from pathgen.datasets.same import usual_format
+    from pathgen.datasets.rewrite import format_keeping_shape
 
     if [mask is not None, suite is not None, sll].count(True) != 1:
         raise click.UsageError("Give one of --mask, --suite and --sll.")
@@ -68,7 +69,7 @@ def command(
         source = pathgen.probe(source, probe, seed=flags["seed"])
     report: dict[str, Any]
     if suite is not None:
-        to = flags["to"] = flags.get("to") or usual_format(source)
+        to = flags["to"] = flags.get("to") or format_keeping_shape(source)
         with show.progress("Writing") as advance:
             files = pathgen.ablation_suite(source, suite, only=only, progress=advance, **flags)
         text = source.stored.text if source.stored else None
@@ -84,7 +85,7 @@ def command(
         rows = [(key.replace("_", " "), f"{count:,}") for key, count in counts.items()]
         rows.append(("wrote", show.place(out)))
     else:
-        if "to" not in flags and usual_format(source) == SAME:
+        if "to" not in flags and format_keeping_shape(source) == SAME:
             flags["to"] = SAME
         out, report, rows = _one_mask(source, str(mask), out, **flags)
     if probe is not None:
@@ -106,12 +107,12 @@ def _one_mask(
     **flags: Any,
 ) -> tuple[str, dict[str, Any], list[tuple[str, str]]]:
     from pathgen.ablation.suite import mask_token
-    from pathgen.datasets.same import same_name
+    from pathgen.datasets.rewrite import rewritten_name
 
     flags.setdefault("token", mask_token(to or "r2r"))
     dataset, stem = pathgen.ablate(source, mask, **flags), f"{source.stem}_{mask}"
     if to == SAME:
-        out = out or options.default_name(same_name(source, mask))
+        out = out or options.default_name(rewritten_name(source, mask))
     with show.progress("Masking") as advance:
         if to or renumber:
             out = out or options.default_export(to or "r2r", stem)

@@ -27,6 +27,7 @@ ROWS = {
 @options.jobs
 @options.rooms
 @options.data
+@options.trajectories
 @options.fill_paths
 @options.as_json
 def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> None:
@@ -86,7 +87,7 @@ def _error_rate(report: "Audit") -> str:
 
 
 def _evidence(source: str, finding: "Finding", threshold: float) -> list[tuple[str, str]]:
-    from pathgen.aligner.align import suspects
+    from pathgen.text.align import suspects
 
     words, text = suspects(finding.words, finding.suspicion, threshold), finding.instruction
     for word in reversed(words):

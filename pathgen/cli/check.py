@@ -40,6 +40,12 @@ def command(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json:
             click.echo()
             problem = f"{finding.problem} ({finding.unit}: {finding.count:,})"
             kind = finding.kind.replace("_", " ")
-            show.facts([(kind, problem), ("example", finding.example), ("remedy", finding.remedy)])
+            show.facts(
+                [
+                    (kind, problem),
+                    ("example", finding.example),
+                    ("remedy", show.with_flags(finding.remedy)),
+                ]
+            )
     if not report.ok:
         sys.exit(1)

@@ -24,15 +24,16 @@ from pathgen.registry import SAME
 @options.rooms
 @options.objects
 @options.data
+@options.trajectories
 @options.fill_paths
 @options.as_json
 def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: Any) -> None:
     """Give existing paths new words.
 
-    SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Ids stay the same,
-    and so does the file's shape unless --instructions is given.
+    SOURCE is a split (train, val_seen, val_unseen, demo), an episode file or a pose log. Ids stay
+    the same, and so does the file's shape unless --instructions is given.
     """
-    from pathgen.datasets.same import same_name
+    from pathgen.datasets.rewrite import rewritten_name
 
     vocab = flags.pop("vocab")
     speaker = flags.pop("speaker")
@@ -51,6 +52,6 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
 
         described = agents.describe(speaker, source, **flags)
     if described.stored:
-        out = out or options.default_name(same_name(source, "described"))
+        out = out or options.default_name(rewritten_name(source, "described"))
     out = out or options.default_out("R2R_pathgen_{env}_described.json", options.stem(source))
     write_and_summarise(described, out, as_json, SAME if described.stored else None, vocab)

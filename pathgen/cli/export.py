@@ -26,6 +26,7 @@ from pathgen.registry import SAME
 @options.rooms
 @options.objects
 @options.data
+@options.trajectories
 @options.fill_paths
 @options.as_json
 def command(
@@ -33,7 +34,7 @@ def command(
 ) -> None:
     """Merge episodes into the file that a trainer loads.
 
-    Each SOURCE is a split or an episode file.
+    Each SOURCE is a split, an episode file or a pose log.
     """
     stem = options.stem(sources[0]) if len(sources) == 1 else "merged"
     if to == SAME and not out:

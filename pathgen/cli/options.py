@@ -37,6 +37,29 @@ def data(command: Command) -> Command:
     return with_data
 
 
+def trajectories(command: Command) -> Command:
+    """Add the flags for reading positions, which `fill_paths` takes. It goes above that."""
+    frames = "ros, habitat, camera, ned, unity or unreal"
+    flags = [
+        click.option("--frame", help=f"That of the positions: {frames}.  [default: the format's]"),
+        click.option("--topic", help="That of a ROS recording's poses, if it has several."),
+        click.option(
+            "--segment",
+            type=float,
+            metavar="METRES",
+            help="Cut a pose log into episodes of about this length.",
+        ),
+        click.option(
+            "--scale",
+            type=float,
+            help="1 reads a trajectory as a walk indoors, 15 as a drive.  [default: by its shape]",
+        ),
+    ]
+    for flag in reversed(flags):
+        command = flag(command)
+    return command
+
+
 def fill_paths(command: Command) -> Command:
     """Add --fill-paths and --text, and pass each SOURCE on as a Dataset. It goes below `data`."""
 
@@ -48,8 +71,10 @@ def fill_paths(command: Command) -> Command:
     def with_datasets(
         data: "pathgen.Data", fill_paths: bool, text: str | None, **flags: Any
     ) -> None:
+        given = {name: flags.pop(name, None) for name in ("frame", "topic", "segment", "scale")}
+
         def read(source: str) -> "pathgen.Dataset":
-            return pathgen.read(source, data, fill_paths=fill_paths, text=text)
+            return pathgen.read(source, data, fill_paths=fill_paths, text=text, **given)
 
         if "sources" in flags:
             from pathgen.datasets.provenance import without_their_meta
@@ -160,7 +185,7 @@ def stem(source: "pathgen.Dataset") -> str:
 
 
 def tagger(default: str) -> Callable[[Command], Command]:
-    from pathgen.ablation.taggers import TAGGERS
+    from pathgen.text.taggers import TAGGERS
 
     choices = ", or ".join(f"{name}, {tagger.help}" for name, tagger in TAGGERS.items())
     return click.option("--tagger", default=default, show_default=True, help=f"{choices}.")

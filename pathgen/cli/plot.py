@@ -16,11 +16,12 @@ from pathgen.cli import help_page, options, show
 @options.rooms
 @options.objects
 @options.data
+@options.trajectories
 @options.fill_paths
 def command(source: "pathgen.Dataset", id: str | None, out: str | None, **flags: Any) -> None:
     """Draw one route from above, with its instruction.
 
-    SOURCE is a split or an episode file.
+    SOURCE is a split, an episode file or a pose log.
     """
     out = out or options.default_out("{env}.png", f"{source.stem}_{id}" if id else source.stem)
     pathgen.plot(source, id, out=out, **flags)

@@ -1,12 +1,15 @@
 """Printing: reports to standard output, progress and notes to standard error."""
 
 import json
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import click
+
+_FLAGS = {"trainer": "for", "kinds": "kind", "strict": "allow_jumps"}
 
 
 def as_json(report: Any) -> None:
@@ -15,8 +18,19 @@ def as_json(report: Any) -> None:
     click.echo(json.dumps(msgspec.to_builtins(report), indent=2))
 
 
+def with_flags(message: object) -> str:
+    """The library names its parameters, as in `min_edges=3`. Here each becomes its flag."""
+
+    def flag(parameter: re.Match[str]) -> str:
+        name, value = parameter.groups()
+        name = _FLAGS.get(name, name).replace("_", "-")
+        return f"--{name}" if value in ("", "True", "False") else f"--{name} {value}"
+
+    return re.sub(r"`([a-z_]+)=([^`]*)`", flag, str(message))
+
+
 def note(message: str) -> None:
-    click.echo(message, err=True)
+    click.echo(with_flags(message), err=True)
 
 
 def facts(rows: Iterable[tuple[str, object]], err: bool = False) -> None:

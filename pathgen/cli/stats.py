@@ -10,6 +10,7 @@ from pathgen.cli import help_page, options, show
 @options.jobs
 @options.plot("Draw turn angles and lengths beside R2R's,")
 @options.data
+@options.trajectories
 @options.fill_paths
 @options.as_json
 def command(
@@ -17,7 +18,7 @@ def command(
 ) -> None:
     """Compare the words and the paths of datasets.
 
-    Each SOURCE is a split or an episode file.
+    Each SOURCE is a split, an episode file or a pose log.
     """
     with show.progress("Tagging") as advance:
         reports = [pathgen.stats(source, progress=advance, **flags) for source in sources]

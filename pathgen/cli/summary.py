@@ -46,7 +46,7 @@ def write_and_summarise(
 
 
 def _summary_rows(meta: dict[str, Any]) -> Rows:
-    from pathgen.words import R2R_DENSITY
+    from pathgen.text.words import R2R_DENSITY
 
     summary, rows = meta["summary"], []
     if "pairs" in meta:
@@ -62,7 +62,8 @@ def _summary_rows(meta: dict[str, Any]) -> Rows:
         rows.append(("same ends", f"{count:,} {others}"))
     held = meta.get("held_out_scans")
     besides = f", without {len(held):,} that R2R holds out for evaluation" if held else ""
-    rows.append(("scans", f"{summary['scans']:,}{besides}"))
+    if summary["scans"]:
+        rows.append(("scans", f"{summary['scans']:,}{besides}"))
     for key in "turns", "stairs":
         per_path = summary[key] / max(summary["paths"], 1)
         rows.append((key, f"{summary[key]:,} ({per_path:.2f} a path)"))

@@ -27,12 +27,14 @@ ROWS = {
 @options.rooms
 @options.objects
 @options.data
+@options.trajectories
 @options.fill_paths
 @options.as_json
 def command(source: "pathgen.Dataset", as_json: bool, **flags: Any) -> None:
     """Check that pathgen's words are true of their paths.
 
-    SOURCE is a split or an episode file. The exit status is 1 unless every instruction is true.
+    SOURCE is a split, an episode file or a pose log. The exit status is 1 unless every instruction
+    is true.
     """
     with show.progress("Verifying") as advance:
         report = pathgen.verify(source, progress=advance, **flags)
@@ -49,7 +51,13 @@ def command(source: "pathgen.Dataset", as_json: bool, **flags: Any) -> None:
         for failure in report.failures:
             click.echo(err=err)
             text = failure.instruction[:1000]
-            show.facts([(failure.instr_id, text), (ROWS[failure.verdict], failure.problem)], err)
+            show.facts(
+                [
+                    (failure.instr_id, text),
+                    (ROWS[failure.verdict], show.with_flags(failure.problem)),
+                ],
+                err,
+            )
     if report.unreadable:
         show.note(
             f"\n{report.counts['unreadable']:,} instructions are unreadable: they are outside the "

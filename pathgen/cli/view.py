@@ -18,11 +18,12 @@ from pathgen.cli import help_page, options, show
 @options.rooms
 @options.objects
 @options.data
+@options.trajectories
 @options.fill_paths
 def command(source: "pathgen.Dataset", out: str | None, **flags: Any) -> None:
     """Write one HTML page for browsing a dataset offline.
 
-    SOURCE is a split or an episode file.
+    SOURCE is a split, an episode file or a pose log.
     """
     out = out or options.default_out("{env}.html", source.stem)
     shown = pathgen.view(source, out, **flags)

@@ -5,12 +5,12 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathgen.aligner.align import Word, estimate, suspects
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.worded import Worded
-from pathgen.styles.style import Span
+from pathgen.routes.walks import Walks
+from pathgen.text.align import Word, estimate, suspects
+from pathgen.text.sentences import Span
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 
 class Alignment(NamedTuple):
@@ -27,7 +27,7 @@ def alignments(episodes: list[Episode], worded: list[Worded]) -> list[list[Align
     unproved: dict[Scan, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
     for at, (episode, own) in enumerate(zip(episodes, worded, strict=True)):
         proved = map(own.align, episode.instructions)
-        found.append([Alignment(_with_turns(spans)) if spans else None for spans in proved])
+        found.append([Alignment(with_turns(spans)) if spans else None for spans in proved])
         for index, alignment in enumerate(found[-1]):
             if alignment is None and len(own.path) > 1:
                 unproved[own.pose.scan][at].append(index)
@@ -44,12 +44,12 @@ def alignments(episodes: list[Episode], worded: list[Worded]) -> list[list[Align
     for (at, index), guess in zip(places, estimate(groups, with_spans=True), strict=True):
         if guess.spans:
             found[at][index] = Alignment(
-                _with_turns(guess.spans), True, suspects(guess.words, guess.suspicion)
+                with_turns(guess.spans), True, suspects(guess.words, guess.suspicion)
             )
     return found
 
 
-def _with_turns(spans: list[Span]) -> list[Span]:
+def with_turns(spans: list[Span]) -> list[Span]:
     """Move the cuts so that each sentence has the edges onto which it turns.
 
     The sentences still share the path out in order. Of two that name one turn, the later has its

@@ -1,40 +1,30 @@
-"""Episodes, streamed in chunks and checked against their scans."""
+"""Episodes that are streamed in chunks, with the data that holds their scans."""
 
 import re
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 from weakref import WeakSet
 
 import msgspec
 import numpy as np
 
-from pathgen.datasets.episode import Episode, Origin, problem_with
+from pathgen.datasets.episode import Episode, Origin, episode_along, problem_with
 from pathgen.datasets.episode_file import EpisodeFile
 from pathgen.datasets.index import Index, teach_torch_to_batch
 from pathgen.datasets.provenance import Merge, Provenance, graph_checksum
-from pathgen.errors import PathgenError
-from pathgen.parallel import batched
+from pathgen.errors import PathgenError, naming
+from pathgen.routes.trajectory import Trajectory
 from pathgen.world.data import Data, DataLike, as_data
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 T = TypeVar("T")
-CHUNK = 2048
-
-
-@dataclass
-class ScanGroup:
-    """The episodes of a chunk that share a scan, and their `places` in the chunk."""
-
-    episodes: list[Episode]
-    places: list[int]
-    walks: Walks
+Episodes = Episode | Trajectory | np.ndarray | Iterable[Episode | Trajectory | np.ndarray]
+CHUNK, CHUNK_POSES = 2048, 50_000
 
 
 @dataclass
@@ -58,7 +48,7 @@ class Dataset:
     one pass, and answers from then on from a copy in a temporary file. A pickle holds that copy.
 
     Args:
-        episodes: Any iterable of episodes, or one episode.
+        episodes: Any iterable of episodes, or one episode. A Trajectory will do for an episode.
         data: Where their graphs are: a `Data` or a folder. The default is that of the Dataset that
             the episodes came from, then PATHGEN_DATA, then the cache.
         name: What messages call it.
@@ -75,9 +65,7 @@ class Dataset:
         <Dataset short paths>
     """
 
-    def __init__(
-        self, episodes: Iterable[Episode] | Episode, data: DataLike = None, name: str = "episodes"
-    ) -> None:
+    def __init__(self, episodes: Episodes, data: DataLike = None, name: str = "episodes") -> None:
         self.name = name
         self.meta: dict[str, Any] = {}
         self.split: str | None = None
@@ -98,7 +86,7 @@ class Dataset:
             self.meta = _provenance_of(episodes).to_meta()
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
-        self._episodes: Iterable[Episode] = episodes
+        self._episodes = cast(Iterable[Episode], episodes)
         self.data: Data = as_data(data)
 
     def __iter__(self) -> Iterator[Episode]:
@@ -190,6 +178,24 @@ class Dataset:
             return self
         return dataset
 
+    def along_recorded_walks(self) -> "Dataset":
+        """The same episodes as trajectories, if they are VLN-CE's and its ground truth is there."""
+        stored = self._episodes
+        if not (isinstance(stored, EpisodeFile) and stored.walks_file):
+            return self
+        dataset = copy(self)
+        dataset.stored = dataset._episodes = replace(stored, prefers_walks=True)
+        return dataset
+
+    def on_graphs(self) -> "Dataset":
+        """The same episodes, with VLN-CE's on their reference paths and not along its walks."""
+        stored = self._episodes
+        if not (isinstance(stored, EpisodeFile) and stored.walks_file):
+            return self
+        dataset = copy(self)
+        dataset.stored = dataset._episodes = replace(stored, walks_file=None, prefers_walks=False)
+        return dataset
+
     def paths_only(self) -> "Dataset":
         """The same paths, for work that reads no words, so that any key may hold those."""
         if not isinstance(self._episodes, EpisodeFile):
@@ -222,18 +228,7 @@ class Dataset:
 
     def map_chunks(self, function: Callable[[list[Episode]], T]) -> Iterator[T]:
         """`function` of each chunk. A generated dataset calls it where the chunk is made."""
-        return map(function, batched(self._episodes, CHUNK))
-
-    def chunks_by_scan(self) -> Iterator[list[ScanGroup]]:
-        return map(self.by_scan, self.map_chunks(list))
-
-    def by_scan(self, chunk: list[Episode]) -> list[ScanGroup]:
-        """The chunk as walks, one ScanGroup a scan, with no turns in place. An episode that is no
-        walk is an error."""
-        places = defaultdict(list)
-        for place, episode in enumerate(chunk):
-            places[episode.scan, self.data_of(episode)].append(place)
-        return [self._group([chunk[place] for place in at], at) for at in places.values()]
+        return map(function, in_chunks(self._episodes))
 
     def error(self, episode: Episode, problem: object) -> PathgenError:
         return PathgenError(f"{self.name}, path_id {episode.path_id}: {problem}")
@@ -245,6 +240,8 @@ class Dataset:
         return episode.origin.data or self.data
 
     def scan_of(self, episode: Episode, data: Data | None = None) -> Scan:
+        if episode.positions is not None:
+            raise self.needs_graph(episode)
         try:
             scan = (data or self.data_of(episode)).scan(episode.scan)
         except PathgenError as error:
@@ -254,7 +251,7 @@ class Dataset:
                 raise self.error(
                     episode,
                     f"the graph of scan {scan.name} has changed since this was made, so its words "
-                    "and distances may be wrong. Give the old graph with --scans or --data, or "
+                    "and distances may be wrong. Give the old graph with `scans=` or `data=`, or "
                     "word the paths anew with `pathgen describe`.",
                 )
             self._checked.add(scan)
@@ -268,8 +265,16 @@ class Dataset:
             raise self.error(
                 episode,
                 f"scan {scan.name} has no included viewpoint {unknown.args[0]}. "
-                "Correct the path, or give the graphs that it was made on with --scans.",
+                "Correct the path, or give the graphs that it was made on with `scans=`.",
             ) from None
+
+    def needs_graph(self, episode: Episode) -> PathgenError:
+        return self.error(
+            episode,
+            "it is a trajectory, and this needs a `path` on a navigation graph. Trajectories work "
+            "with describe, verify, audit, repair, stats, ablate, plot and view, and export to "
+            "facts and chat.",
+        )
 
     def no_path(self, episode: Episode) -> PathgenError:
         """The error for an episode that never leaves its start."""
@@ -279,42 +284,35 @@ class Dataset:
             why = "Give it a path of two viewpoints or more, or remove it."
         return self.error(episode, f"it has no path, only the start {episode.path[0]}. {why}")
 
-    def _group(self, episodes: list[Episode], places: list[int]) -> ScanGroup:
-        scan = self.scan_of(episodes[0])
-        paths = [self.nodes_of(episode, scan) for episode in episodes]
-        for at, (episode, path) in enumerate(zip(episodes, paths, strict=True)):
-            if len(path) < 2:
-                raise self.no_path(episode)
-            if len(path) < len(episode.path):
-                episodes[at] = episode.without_turns_in_place()
-            if problem := problem_with(episode):
-                raise self.error(episode, problem)
-        walks = Walks.of(scan, paths, [episode.heading for episode in episodes])
-        if (walks.step_edge < 0).any():
-            step = np.argmax(walks.step_edge < 0)
-            episode = episodes[walks.step_walk[step]]
-            at = step - walks.first_step[walks.step_walk[step]]
-            raise self.error(
-                episode,
-                f"the path jumps from {episode.path[at]} to {episode.path[at + 1]}, which are not "
-                f"linked in scan {scan.name}. If it lists only some viewpoints, such as start and "
-                "goal, give --fill-paths.",
-            )
-        return ScanGroup(episodes, places, walks)
+
+def in_chunks(episodes: Iterable[Episode]) -> Iterator[list[Episode]]:
+    chunk: list[Episode] = []
+    poses = 0
+    for episode in episodes:
+        chunk.append(episode)
+        poses += len(episode.positions or ())
+        if len(chunk) == CHUNK or poses >= CHUNK_POSES:
+            yield chunk
+            chunk, poses = [], 0
+    if chunk:
+        yield chunk
 
 
 def _listed(episodes: Any) -> Collection[Episode]:
-    if isinstance(episodes, Iterator):
-        episodes = list(episodes)
-    elif isinstance(episodes, str | dict) or not isinstance(episodes, Collection):
-        episodes = [episodes]
-    for episode in episodes:
-        if not isinstance(episode, Episode):
+    """Trajectories and arrays of positions become episodes, numbered from 1."""
+    is_one = isinstance(episodes, str | dict) or getattr(episodes, "ndim", 3) < 3
+    listed = [episodes] if is_one or not isinstance(episodes, Iterable) else list(episodes)
+    for at, episode in enumerate(listed):
+        if isinstance(episode, Trajectory | np.ndarray):
+            with naming(f"Trajectory {at + 1}"):
+                route = episode if isinstance(episode, Trajectory) else Trajectory(episode)
+                listed[at] = episode_along(route, at + 1)
+        elif not isinstance(episode, Episode):
             raise PathgenError(
-                f"{repr(episode)[:60]} is no Episode. Give episodes, or open a split or a file "
-                "with pathgen.read."
+                f"{repr(episode)[:60]} is no Episode. Give episodes or trajectories, or open a "
+                "split or a file with pathgen.read."
             )
-    return episodes
+    return listed
 
 
 def _provenance_of(episodes: Collection[Episode]) -> Provenance:
@@ -325,13 +323,6 @@ def _provenance_of(episodes: Collection[Episode]) -> Provenance:
     for episode, own in zip(episodes, each, strict=True):
         merge.add(episode.path_id, own)
     return merge.result(sources)
-
-
-def in_chunk_order(batches: list[ScanGroup], results: Iterable[Iterable[T]]) -> list[T]:
-    """Undo the grouping by scan, for one result an episode."""
-    places = chain.from_iterable(batch.places for batch in batches)
-    by_place = dict(zip(places, chain.from_iterable(results), strict=True))
-    return [by_place[place] for place in range(len(by_place))]
 
 
 def find(source: Dataset, id: int | str | None) -> tuple[Episode, int]:

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from pathgen.datasets.episode import Episode, episodes_of
+from pathgen.routes.shortest import PathRules, ShortestPaths, shuffled
 from pathgen.seeding import key_of
 from pathgen.styles.loader import load_style
 from pathgen.world import demo
 from pathgen.world.data import DEMO
-from pathgen.world.paths import PathRules, ShortestPaths, shuffled
 
 PATHS_PER_HOUSE = 40
 LIKE_R2R = PathRules(min_edges=4, max_edges=6, min_distance=5.0, as_published=True)

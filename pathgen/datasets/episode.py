@@ -9,13 +9,14 @@ from typing import TYPE_CHECKING, Any
 
 import msgspec
 
-from pathgen.limits import MAX_PATH_VIEWPOINTS, MAX_TEXT_CHARACTERS
+from pathgen.limits import MAX_EPISODE_POSES, MAX_PATH_VIEWPOINTS, MAX_TEXT_CHARACTERS
 from pathgen.world.headings import degrees_problem
 
 if TYPE_CHECKING:
     from pathgen.datasets.provenance import Provenance
+    from pathgen.routes.trajectory import Trajectory
+    from pathgen.routes.walks import Walks
     from pathgen.world.data import Data
-    from pathgen.world.walks import Walks
 
 FIRST_ID = 1_000_000
 PER_INSTRUCTION = "per_instruction"
@@ -23,9 +24,12 @@ PER_INSTRUCTION = "per_instruction"
 NO_PATH = [""]
 TOKEN_IDS = ("instr_enc", "instr_encoding", "instr_encodings", "instruction_tokens")
 RESTATED_WORDS = ("instructions_l", "new_instructions", "timed_instruction")
-# Keys of other tools that go stale when the words change.
+SPANS = "spans"
+FIRST_POSE = "first_pose"  # Where in its log the positions of an episode begin.
+OF_TRAJECTORY = "times", "scale", "flying"
+# Keys that go stale when the words change.
 DERIVED_FROM_WORDS = frozenset(
-    {*TOKEN_IDS, *RESTATED_WORDS, "chunk_view", "chunk_view_estimated", "edit_distance"}
+    {*TOKEN_IDS, *RESTATED_WORDS, "chunk_view", "chunk_view_estimated", "edit_distance", SPANS}
 )
 
 
@@ -53,6 +57,8 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         path_id: Its name. Trainers know its instructions as PATH_ID_0, PATH_ID_1 and so on.
         scan: The house.
         path: The viewpoints, from start to goal.
+        positions: In place of `path`, the x, y and z of each pose of a trajectory, in metres with z
+            up. It then needs no `scan`.
         heading: The direction faced at the start, in radians: 0 is along +y, and it grows to the
             right.
         distance: The path's length in metres, if it is known.
@@ -68,8 +74,9 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
     """
 
     path_id: int | str
-    scan: str
-    path: list[str]
+    scan: str = ""
+    path: list[str] = []
+    positions: list[list[float]] | None = None
     heading: float
     distance: float | None = None
     instructions: list[str]
@@ -98,8 +105,19 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         record = msgspec.structs.asdict(self)
         if self.distance is None:
             del record["distance"]
+        for key in (
+            ["positions"] if self.positions is None else ["path"] + ["scan"] * (not self.scan)
+        ):
+            del record[key]
         extra = record.pop("extra")
         return record | extra
+
+    def trajectory(self) -> Trajectory:
+        """Return its `positions` as a Trajectory, which `extra` may give times and a scale."""
+        from pathgen.routes.trajectory import Trajectory
+
+        known = {key: self.extra[key] for key in OF_TRAJECTORY if self.extra.get(key) is not None}
+        return Trajectory.checked(self.positions or [], self.heading, **known)
 
     def without_turns_in_place(self) -> Episode:
         """Itself, or a copy whose path names no viewpoint twice in a row."""
@@ -162,6 +180,14 @@ def problem_with(episode: Episode) -> str | None:
             f"its path has {len(episode.path):,} viewpoints, and the limit is "
             f"{MAX_PATH_VIEWPOINTS:,}. Split it."
         )
+    if episode.positions is None:
+        if not episode.path:
+            return "it has neither a `path` nor `positions`. Give it one of them."
+    elif len(episode.positions) > MAX_EPISODE_POSES:
+        return (
+            f"it has {len(episode.positions):,} poses, and the limit is {MAX_EPISODE_POSES:,} an "
+            "episode. Cut it with a smaller `segment=`, or log fewer poses."
+        )
     for text in episode.instructions:
         if len(text) > MAX_TEXT_CHARACTERS:
             return (
@@ -175,6 +201,25 @@ def _restored(fields: dict[str, Any], origin: Origin | None) -> Episode:
     episode = Episode(**fields)
     episode.origin = origin
     return episode
+
+
+def episode_along(trajectory: Trajectory, path_id: int | str, scan: str = "") -> Episode:
+    """Return an episode with no instructions. Its record gives the same trajectory again."""
+    extra: dict[str, Any] = {}
+    if trajectory.times is not None:
+        extra["times"] = trajectory.times.tolist()
+    if trajectory.scale is not None:
+        extra["scale"] = trajectory.scale
+    if trajectory.flying:
+        extra["flying"] = True
+    return Episode(
+        path_id=path_id,
+        scan=scan,
+        positions=trajectory.positions.tolist(),
+        heading=trajectory.heading,
+        instructions=[],
+        extra=extra,
+    )
 
 
 def episodes_of(walks: Walks, instructions: list[list[str]], first_id: int) -> list[Episode]:

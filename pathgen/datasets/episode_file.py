@@ -8,18 +8,19 @@ from pathlib import Path
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import Placed, known_as, read_records
 from pathgen.datasets.shapes import singles
+from pathgen.datasets.shapes.actions import Actions
 from pathgen.datasets.shapes.keyed import Keyed
-from pathgen.datasets.shapes.r2r import episode_at
+from pathgen.datasets.shapes.r2r import episode_at, has_positions
 from pathgen.datasets.shapes.reverie import ReverieTest
 from pathgen.datasets.shapes.shape import Entry, Shape, Unmatched
-from pathgen.datasets.shapes.vln_ce import VlnCe
+from pathgen.datasets.shapes.vln_ce import VlnCe, walks_beside
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, is_stream
 from pathgen.world.data import Data
 from pathgen.world.matching import MAX_METRES_OFF
 
 # The first that fits is taken.
-SHAPES = VlnCe, Keyed, ReverieTest, Shape
+SHAPES = VlnCe, Keyed, Actions, ReverieTest, Shape
 SHOWN = 5
 # A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
 MOST_UNMATCHED_SHARE = 0.02
@@ -35,6 +36,10 @@ class EpisodeFile:
         doubts_text: Whether a record is refused if its words may be under another key.
         subsets: Each has a byte for each instruction left by those before it: 1 if it stays.
         held: The objects of a pipe, which can be read only once.
+        frame: That of the records' `positions`, if the user named one.
+        scale: That of the records' trajectories, if the user gave one.
+        walks_file: The ground truth of VLN-CE's episodes, which those with no graph here follow.
+        prefers_walks: Whether all of them follow it.
     """
 
     path: StrPath
@@ -44,10 +49,15 @@ class EpisodeFile:
     doubts_text: bool = True
     subsets: tuple[bytes, ...] = ()
     held: list[Placed] | None = None
+    frame: str | None = None
+    scale: float | None = None
+    walks_file: Path | None = None
+    prefers_walks: bool = False
 
     @classmethod
     def at(cls, path: StrPath, data: Data, text: str | None) -> "EpisodeFile":
-        return cls(path, data, text, held=list(read_records(path)) if is_stream(path) else None)
+        held = list(read_records(path)) if is_stream(path) else None
+        return cls(path, data, text, held=held, walks_file=walks_beside(path))
 
     @property
     def on_disk(self) -> Path | None:
@@ -63,6 +73,10 @@ class EpisodeFile:
         place, record = first or ("", {})
         kind = next(kind for kind in SHAPES if kind.fits(place, record, self.text))
         shape = kind(self.path, (place, record), self.data, self.text)
+        if isinstance(shape, VlnCe):
+            shape.walks_file, shape.prefers_walks = self.walks_file, self.prefers_walks
+        if self.frame and not (isinstance(shape, Keyed) or has_positions(record)):
+            raise PathgenError(f"{self.path} has no `positions`, and its own frame. Drop `frame=`.")
         entries = shape.entries(chain([first] if first else [], objects))
         for stays in self.subsets:
             entries = thinned(shape, entries, stays)
@@ -96,7 +110,9 @@ class EpisodeFile:
                     self._require_graph(entry, record["scan"])
                     unmatched.append(known)
                     continue
-            episode = episode_at(self.path, entry.place, record, self.words_only)
+            if self.scale is not None and has_positions(record):
+                record = record | {"scale": self.scale}
+            episode = episode_at(self.path, entry.place, record, self.words_only, self.frame)
             if self.doubts_text and not self.text:
                 self._check_text(shape, entry, first_by_text)
             yield episode, singles.is_single(record)
@@ -123,7 +139,7 @@ class EpisodeFile:
             keys = "` and in `".join(filter(None, [read, *unread]))
             raise PathgenError(
                 f"{self._place(entry)} has text in `{keys}`. Say which key holds the instructions, "
-                f"as in --text {unread[0]}."
+                f"as in `text={unread[0]}`."
             )
 
     def _place(self, entry: Entry) -> str:
@@ -149,9 +165,9 @@ class EpisodeFile:
                     "with y up. Write each position (x, y, z) as (x, z, -y)."
                 )
             raise PathgenError(
-                f"{problem} Remove them, or give --scans the graphs that they were made on."
+                f"{problem} Remove them, or give `scans=` the graphs that they were made on."
             )
-        warn(f"{problem} They are left out. `ablate` and `audit --keep` still write them.")
+        warn(f"{problem} They are left out. `ablate` and `audit` with `keep=` still write them.")
 
 
 def thinned(shape: Shape, entries: Iterator[Entry], stays: bytes) -> Iterator[Entry]:

@@ -3,19 +3,32 @@
 import math
 from collections.abc import Iterable
 from itertools import groupby, pairwise
-from typing import Any
+from typing import Any, cast
+
+from numpy.typing import ArrayLike
 
 from pathgen.datasets.results.outcomes import steps_of
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, naming
+from pathgen.routes.trajectory import Trajectory
+from pathgen.routes.walks import Walks
 from pathgen.world.data import DataLike, as_data
 from pathgen.world.headings import degrees_problem
 from pathgen.world.plausibility import check_units, check_up
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 
-def walk_of(path: Iterable[Any], scan: Scan | str, heading: float | None, data: DataLike) -> Walks:
+def walk_of(
+    path: Iterable[Any] | Trajectory, scan: Scan | str | None, heading: float | None, data: DataLike
+) -> Walks:
     """The arguments are those of `describe_path`."""
+    if isinstance(path, Trajectory):
+        if heading is not None:
+            raise PathgenError("A Trajectory has its own heading. Give `heading=` to that.")
+        with naming("The trajectory"):
+            return path.walks()
+    if scan is None:
+        with naming("With no `scan=`, the path is a trajectory"):
+            return Trajectory(cast(ArrayLike, path), heading).walks()
     steps = [step for entry in path for step in steps_of(entry, "The path")]
     viewpoints = [viewpoint for viewpoint, _ in groupby(viewpoint for viewpoint, _ in steps)]
     if len(viewpoints) < 2:

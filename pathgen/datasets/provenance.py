@@ -21,11 +21,12 @@ from pathgen.files import StrPath, read_json
 from pathgen.registry import STYLES
 from pathgen.world import geometry
 from pathgen.world.data import TERMS_URL, Data
+from pathgen.world.matterport import split_of_house
 
 if TYPE_CHECKING:
+    from pathgen.routes.walks import Walks
     from pathgen.styles.style import Style
     from pathgen.world.scan import Scan
-    from pathgen.world.walks import Walks
 
 FORMAT = 1
 # Versions of the rules that words follow. The second counts a bend as a turn.
@@ -36,7 +37,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The keys of a .meta.json that pass on to whatever is made from its dataset.
 
     A user's `template` is kept whole, so that the data can be verified anywhere. `rooms` and
-    `objects` are the places of the labels that the words speak of. A merge of datasets that differ
+    `objects` are the places of the labels that the words speak of, and `walks` that of VLN-CE's
+    ground truth if they follow it. A merge of datasets that differ
     in those has `parts` instead. `checksums` tell whether something has changed since: each is
     "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX". `altered` says that the words
     are "masked" or "false" on purpose, or "partly" so.
@@ -47,6 +49,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     template: str | None = None
     rooms: str | None = None
     objects: str | None = None
+    walks: str | None = None
     checksums: tuple[str, ...] = ()
     parts: tuple[Part, ...] = ()
     data_sha256: str | None = None
@@ -64,7 +67,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         }
         labels = data.label_sources
         if "objects" in labels and not style.uses_labels:
-            warn(f"Style {style.name} names no objects. For those, give --style natural.")
+            warn(f"Style {style.name} names no objects. For those, give `style=natural`.")
         return cls(
             style=style.name,
             rules=PUBLISHED_RULES if as_published else CURRENT_RULES,
@@ -119,19 +122,27 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         return replace(own, terms=self.terms, altered=self.altered)
 
     def with_labels_of(self, data: Data) -> Provenance:
-        """With the places that --rooms and --objects now give to the labels that it remembers."""
+        """With the places that `rooms=` and `objects=` now give to the labels that it remembers."""
         moved = {kind: path for kind, path in data.label_sources.items() if getattr(self, kind)}
         return replace(self, **moved)
 
     def with_terms(self, data: Data, scans: Iterable[str]) -> Provenance:
         """With the link to Matterport's terms, if they cover one of these scans."""
-        if not self.terms and any(data.has(scan) and data.is_matterport(scan) for scan in scans):
+        if not self.terms and any(
+            data.is_matterport(scan) if data.has(scan) else split_of_house(scan) for scan in scans
+        ):
             return replace(self, terms=TERMS_URL)
         return self
 
 
 def style_checksum(style: Style) -> str:
     return f"style {style.name}: {_digest(style.source)}"
+
+
+def is_read_by(style: Style, made: Provenance) -> bool:
+    """Whether the words were made by this version of the style, or by one that it replaces."""
+    known = style_checksum(style), *(f"style {style.name}: {old}" for old in style.replaces)
+    return not all(map(made.differs, known))
 
 
 def graph_checksum(scan: Scan) -> str:
@@ -246,6 +257,9 @@ class Checksum:
 
     def add(self, scan: Scan, *paths: Walks, data: Data | None = None) -> None:
         self._digest.update(scan.checksum.encode())
+        if not scan.shows_other_ways:  # A trajectory is all in its record.
+            self._under_terms = self._under_terms or bool(split_of_house(scan.name))
+            return
         if scan.name not in self._graphs:
             self._graphs[scan.name] = graph_checksum(scan)
         for walks in paths:

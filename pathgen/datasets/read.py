@@ -7,23 +7,34 @@ from dataclasses import replace
 from itertools import groupby, pairwise
 from pathlib import Path
 
-from pathgen.datasets.dataset import Dataset, Repeatable
+import numpy as np
+
+from pathgen.datasets.dataset import Dataset, Episodes, Repeatable
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.episode_file import EpisodeFile
-from pathgen.datasets.provenance import read_meta, without_their_meta
+from pathgen.datasets.log_file import LogFile, log_format
+from pathgen.datasets.provenance import Provenance, read_meta, without_their_meta
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.world.data import DEMO, SPLITS, Data, DataLike, as_data
 
-Source = Dataset | StrPath | Episode | Iterable[Episode]
+Source = Dataset | StrPath | Episodes
 Sources = Source | Iterable[Source]
 
 
 def read(
-    source: Source, data: DataLike = None, *, fill_paths: bool = False, text: str | None = None
+    source: Source,
+    data: DataLike = None,
+    *,
+    fill_paths: bool = False,
+    text: str | None = None,
+    frame: str | None = None,
+    topic: str | None = None,
+    segment: float | None = None,
+    scale: float | None = None,
 ) -> Dataset:
-    """Open a split or a file of episodes.
+    """Open a split, a file of episodes or a pose log.
 
     Other calls open their `source` in this way, so call it yourself to give any other argument.
 
@@ -31,12 +42,19 @@ def read(
         source: A split's name ("train", "val_seen", "val_unseen", "test" or "demo"), a file's path,
             a Dataset, a list of episodes or one episode. A file holds R2R's records or one record
             an instruction, as an array, JSON Lines (.jsonl) or an object keyed by id; or VLN-CE's
-            episodes. It may be gzipped (.gz).
+            episodes or StreamVLN's. It may be gzipped (.gz). A pose log is TUM's, KITTI's, EuRoC's,
+            a CSV file or a ROS recording. A Trajectory or an array of positions is a source too.
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then
             the cache. Episodes that came from a Dataset default to that Dataset's.
         fill_paths: Replace each jump between unlinked viewpoints by the shortest way, as for a file
             that lists only starts and goals.
         text: The key that holds a file's words, where that is not the usual one.
+        frame: That of a pose log or of records' `positions`, as for `Trajectory`. The default is
+            the format's own.
+        topic: That of a ROS recording's poses, if it has several.
+        segment: Cut a pose log into episodes of about this many metres. By default a log of over
+            100 m is cut every 25 m, both times its scale.
+        scale: That of the file's trajectories, as for `Trajectory`.
 
     Returns:
         A Dataset, which reads the file anew on each pass.
@@ -46,10 +64,30 @@ def read(
         >>> len(episodes), episodes[0].scan
         (320, 'demo-0')
     """
-    if isinstance(source, str | os.PathLike):
-        dataset = _open(source, as_data(data), text)
-    elif text is not None:
-        raise PathgenError("`text` names a key of a file's records. Give it with the file's path.")
+    options = {"text": text, "frame": frame, "topic": topic, "segment": segment, "scale": scale}
+    given = [name for name, value in options.items() if value is not None]
+
+    def refuse(*names: str, why: str) -> None:
+        for name in (name for name in given if name in names):
+            raise PathgenError(f"`{name}=` {why}. Drop it.")
+
+    if isinstance(source, str) and source in (DEMO, *SPLITS):
+        refuse("frame", "topic", "segment", "scale", why=f"is for trajectories, and not {source}")
+        dataset = _open_split(str(source), as_data(data), text)
+    elif isinstance(source, str | os.PathLike):
+        if not Path(source).exists():
+            raise PathgenError(
+                f"{source} is neither a file nor a split. "
+                f"Give an episode file, a pose log, or one of {', '.join([*SPLITS, DEMO])}."
+            )
+        if known := log_format(Path(source)):
+            refuse("text", why=f"names a key of records, and {source} is a pose log")
+            log = LogFile(Path(source), known, frame, topic, segment, scale)
+            return Dataset(log, data, str(source))
+        refuse("topic", "segment", why=f"is for a pose log, and {source} holds episodes")
+        dataset = _open_file(source, as_data(data), text, frame, scale)
+    elif given:
+        raise PathgenError(f"`{given[0]}=` is for reading a file. Give it with the file's path.")
     elif isinstance(source, Dataset):
         dataset = source if data is None else source.with_data(data)
     else:
@@ -61,7 +99,9 @@ def read(
 
 def read_all(sources: Sources, data: Data | None = None) -> list[Dataset]:
     """One source or several. `data` is for names and paths, since the others know their own."""
-    if isinstance(sources, str | os.PathLike | Dataset) or not isinstance(sources, Iterable):
+    if isinstance(sources, str | os.PathLike | Dataset | np.ndarray) or not isinstance(
+        sources, Iterable
+    ):
         sources = [sources]
     datasets = []
     given = without_their_meta(sources)
@@ -72,31 +112,33 @@ def read_all(sources: Sources, data: Data | None = None) -> list[Dataset]:
     return datasets
 
 
-def _open(source: StrPath, data: Data, text: str | None) -> Dataset:
-    if source == DEMO:
+def _open_split(split: str, data: Data, text: str | None) -> Dataset:
+    if split == DEMO:
         if text not in (None, "instructions"):
-            raise PathgenError(f"{DEMO} has no key `{text}`. Drop --text.")
+            raise PathgenError(f"{DEMO} has no key `{text}`. Drop `text=`.")
         return Dataset(Repeatable(demo_episodes), data, DEMO)
-    if source in SPLITS:
-        file = EpisodeFile.at(data.require_split(str(source)), data, text)
-        dataset = Dataset(file, data, str(source))
-        dataset.split = str(source)
-        return dataset
-    if not Path(source).exists():
-        raise PathgenError(
-            f"{source} is neither a file nor a split. "
-            f"Give an episode file, or one of {', '.join([*SPLITS, DEMO])}."
-        )
-    file, meta = EpisodeFile.at(source, data, text), read_meta(source)
+    dataset = Dataset(EpisodeFile.at(data.require_split(split), data, text), data, split)
+    dataset.split = split
+    return dataset
+
+
+def _open_file(
+    path: StrPath, data: Data, text: str | None, frame: str | None, scale: float | None
+) -> Dataset:
+    meta = read_meta(path)
     # Where pathgen wrote the words, it is known which key holds them.
-    dataset = Dataset(replace(file, doubts_text="style" not in meta), data, str(source))
+    file = EpisodeFile.at(path, data, text)
+    file = replace(file, doubts_text="style" not in meta, frame=frame, scale=scale)
+    if walks := Provenance.from_meta(meta, str(path)).walks:
+        file = replace(file, walks_file=file.walks_file or Path(walks), prefers_walks=True)
+    dataset = Dataset(file, data, str(path))
     dataset.meta = meta
     return dataset
 
 
 def _filled(source: Dataset) -> Iterator[Episode]:
     for episode in source:
-        if episode.path == NO_PATH:
+        if episode.path == NO_PATH or episode.positions is not None:
             yield episode
             continue
         scan = source.scan_of(episode)

@@ -95,7 +95,7 @@ def _whole(path: StrPath, is_results: bool) -> Iterator[Placed]:
 
 
 def _refuse_repeated_keys(path: StrPath, text: str) -> None:
-    """They may be records' ids, and a decoder keeps only the last."""
+    """Raise if an object repeats a key, since a decoder silently keeps only its last record."""
     keys = Counter(key for key, _ in json.loads(text, object_pairs_hook=list, parse_int=str))
     for key, times in keys.most_common(1):
         if times > 1:

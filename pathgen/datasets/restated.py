@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
 from typing import Any
 
-from pathgen.words import TOKEN, replaced
+from pathgen.text.words import TOKEN, replaced
 
 
 def restated(stored: Any, old: list[str], new: list[str]) -> Any:

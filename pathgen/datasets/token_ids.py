@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from pathgen.datasets.tokens import habitat_words, word_pieces
 from pathgen.files import StrPath
-from pathgen.words import MASK
+from pathgen.text.words import MASK
 
 PAD, BERT_CLS = 0, 101
 Ids = list[int]

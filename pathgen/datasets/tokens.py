@@ -28,12 +28,13 @@ class WordPieces:
         self.id_of = {piece.strip(): index for index, piece in enumerate(self.pieces)}
         if missing := [piece for piece in _SPECIAL if piece not in self.id_of]:
             raise PathgenError(
-                f"{path} has no line {missing[0]}. Give --vocab a BERT vocab.txt, one piece a line."
+                f"{path} has no line {missing[0]}. Give `vocab=` a BERT vocab.txt, one piece a "
+                "line."
             )
         if "" in self.id_of:
             raise PathgenError(
                 f"{path}, line {self.id_of[''] + 1} is blank, which shifts every later id. "
-                "Give --vocab the file as it was released."
+                "Give `vocab=` the file as it was released."
             )
         self.pad, _, self.cls, self.sep, self.mask = map(self.id_of.__getitem__, _SPECIAL)
         self.continues = np.array([piece.startswith("##") for piece in self.pieces])
@@ -70,7 +71,7 @@ def _fetch_bert_vocab() -> str:
     except Exception as error:  # The hub's errors share no base class.
         raise PathgenError(
             f"Cannot fetch the word pieces of {BERT} ({type(error).__name__}). "
-            "Give --vocab that model's vocab.txt."
+            "Give `vocab=` that model's vocab.txt."
         ) from None
 
 

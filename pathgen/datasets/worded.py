@@ -1,21 +1,25 @@
 """Reading an episode's words again, in the style and among the labels that made them."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import repeat
 from pathlib import Path
 from typing import NamedTuple
 
-from pathgen.datasets.dataset import Dataset, ScanGroup
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.provenance import Provenance, labels_checksum, style_checksum
+from pathgen.datasets.grouping import ScanGroup, along_outlines
+from pathgen.datasets.provenance import Provenance, is_read_by, labels_checksum
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import STYLES
+from pathgen.routes.outline import needs_outline, outlined_path
+from pathgen.routes.walks import Pose
 from pathgen.styles.loader import DEFAULT_STYLE, load_style, style_from_toml
-from pathgen.styles.style import Span, Style
+from pathgen.styles.style import Match, Prover, Style, as_prover
+from pathgen.text.sentences import Span
 from pathgen.world.data import Data
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Pose
 
 
 class Worded(NamedTuple):
@@ -30,7 +34,22 @@ class Worded(NamedTuple):
     changed: str | None = None
 
     def align(self, text: str) -> list[Span] | None:
-        return self.style.align(text, self.pose, self.path)
+        """Return each sentence with its stretch of `path`, or None unless the text is true."""
+        if not isinstance(self.style, Prover):
+            return None
+        pose, path, steps = outlined_path(self.pose, self.path)
+        spans = self.style.align(text, pose, path)
+        return spans and ([span.at(steps) for span in spans] if steps else spans)
+
+    def match(self, texts: Iterable[str]) -> Iterator[Match]:
+        pose, path, _ = outlined_path(self.pose, self.path)
+        return as_prover(self.style).match(texts, pose, path)
+
+    @property
+    def can_be_followed(self) -> bool:
+        """Whether other walks can be searched, which takes turns that are made edge by edge."""
+        scan = self.pose.scan
+        return scan.shows_other_ways and not needs_outline(scan, self.pose.as_published)
 
 
 class AsWorded:
@@ -52,6 +71,11 @@ class AsWorded:
         if key not in self._known:
             self._known[key] = self._style or self._style_of(made), self._labelled(made, data)
         style, labelled = self._known[key]
+        if episode.positions is not None:
+            walks = along_outlines(self._source, [episode], labelled)
+            return Worded(
+                style, walks.poses()[0], walks.paths()[0], self._change(made, style, None)
+            )
         scan = self._source.scan_of(episode, labelled)
         path = self._source.nodes_of(episode, scan)
         if (place := (*key, scan.name)) not in self._changes:
@@ -64,15 +88,17 @@ class AsWorded:
         if self._provenance.parts:
             return list(map(self, group.episodes))
         style, pose, _, changed = self(group.episodes[0])
-        walks = replace(group.walks, scan=pose.scan, as_published=pose.as_published)
+        walks = group.walks
+        if pose.scan.shows_other_ways:
+            walks = replace(walks, scan=pose.scan, as_published=pose.as_published)
         return list(map(Worded, repeat(style), walks.poses(), walks.paths(), repeat(changed)))
 
-    def _change(self, made: Provenance, style: Style, scan: Scan) -> str | None:
-        if made.differs(style_checksum(style)):
-            change, remedy = f"style {style.name} has changed", "Give the old template to --style"
-        elif style.uses_labels and made.differs(labels_checksum(scan)):
+    def _change(self, made: Provenance, style: Style, scan: Scan | None) -> str | None:
+        if not is_read_by(style, made):
+            change, remedy = f"style {style.name} has changed", "Give the old template to `style=`"
+        elif scan and style.uses_labels and made.differs(labels_checksum(scan)):
             change = f"the labels of scan {scan.name} have changed"
-            remedy = "Give the old labels (--rooms, --objects or --data)"
+            remedy = "Give the old labels (`rooms=`, `objects=` or `data=`)"
         else:
             return None
         if not self._warned:
@@ -94,7 +120,7 @@ class AsWorded:
             return style_from_toml(made.template, name)
         if name not in STYLES:
             raise PathgenError(
-                f"The .meta.json of {self._source.name} names style {name}. Give --style."
+                f"The .meta.json of {self._source.name} names style {name}. Give `style=`."
             )
         return load_style(name)
 
@@ -105,6 +131,6 @@ class AsWorded:
             if kind not in data.label_sources and not Path(path).exists():
                 raise PathgenError(
                     f"{self._source.name} was worded with the {kind} in {path}, which is not "
-                    f"there, so its words cannot be checked. Give its place with --{kind}."
+                    f"there, so its words cannot be checked. Give its place with `{kind}=`."
                 )
         return data.with_labels(sources)

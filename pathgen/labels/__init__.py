@@ -139,7 +139,7 @@ def label_files(path: StrPath, kind: LabelKind) -> list[tuple[Path, LabelSource]
     if not found:
         endings = dict.fromkeys(ending for source in sources for ending in source.endings)
         raise PathgenError(
-            f"--{kind} {path} is no file that ends in {' or '.join(endings)}, nor a folder of "
+            f"`{kind}=` {path} is no file that ends in {' or '.join(endings)}, nor a folder of "
             "them. Check the path."
         )
     return found

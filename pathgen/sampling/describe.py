@@ -1,24 +1,33 @@
 """New words for existing paths."""
 
+import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import msgspec
+import numpy as np
+
 from pathgen import parallel, seeding
-from pathgen.datasets.dataset import Dataset, ScanGroup, in_chunk_order
-from pathgen.datasets.episode import Episode
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import SPANS, Episode
+from pathgen.datasets.grouping import ScanGroup, by_scan, in_chunk_order
 from pathgen.datasets.one_path import walk_of
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.same import in_place_of
+from pathgen.datasets.rewrite import in_place_of
+from pathgen.datasets.spans import span_records
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.routes.outline import Chains, outlined
+from pathgen.routes.trajectory import Trajectory
+from pathgen.routes.walks import Walks
 from pathgen.sampling.wording import Chunk, Generated, Tally, Wording
 from pathgen.styles.loader import load_style
+from pathgen.styles.style import Prover
 from pathgen.world.data import DataLike
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 
 def describe(
@@ -46,15 +55,15 @@ def describe(
 
     Returns:
         A Dataset of the same episodes, with the same ids and order. Other keys are kept, but for
-        those that restate the old words, such as token ids.
+        those that restate the old words, such as token ids. A trajectory's `extra` gains `spans`.
 
     Examples:
         >>> described = pathgen.describe("demo", style="natural", instructions=1)
         >>> pathgen.verify(described).true
         1.0
     """
+    source = read(source).along_recorded_walks()
     if instructions is None:
-        source = read(source)
         worded = partial(
             describe,
             source,
@@ -65,9 +74,12 @@ def describe(
             jobs=jobs,
         )
         return in_place_of(source, lambda count: worded(instructions=count)) or worded()
-    dataset = read(source).paths_only().on_any_graph()
+    dataset = source.paths_only().on_any_graph()
     wording = Wording(load_style(style), instructions, unique)
     provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset), as_published)
+    if dataset.stored and dataset.stored.prefers_walks:
+        walks = os.path.abspath(dataset.stored.walks_file or "")
+        provenance = msgspec.structs.replace(provenance, walks=walks)
     options = {"source": dataset.name, "seed": seed, **wording.options}
     options["as_published"] = as_published
     meta = {"command": "describe", "options": options, **provenance.to_meta()}
@@ -75,10 +87,13 @@ def describe(
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         checksum = Checksum(dataset.data)
         for chunk in dataset.map_chunks(list):
-            groups = dataset.by_scan(chunk)
+            groups = by_scan(dataset, chunk, trajectories=True)
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)
-                group.walks = replace(group.walks, as_published=as_published)
+                if group.walks.scan.shows_other_ways:
+                    group.walks = replace(group.walks, as_published=as_published)
+                elif unique:
+                    raise PathgenError("`unique=` needs a graph, to find other walks. Drop it.")
             yield partial(_reword, groups, wording, seed)
         meta.update(checksum.onto(provenance).to_meta())
 
@@ -86,8 +101,8 @@ def describe(
 
 
 def describe_path(
-    path: Iterable[Any],
-    scan: Scan | str,
+    path: Iterable[Any] | Trajectory,
+    scan: Scan | str | None = None,
     heading: float | None = None,
     *,
     data: DataLike = None,
@@ -99,7 +114,7 @@ def describe_path(
     Args:
         path: Its viewpoints, or a `trajectory` as in a results file: [viewpoint, heading,
             elevation] for each step, or DUET's lists of viewpoints. It may loop, and turns in place
-            are left out.
+            are left out. Or a `Trajectory` or an array of positions, which needs no scan.
         scan: The house, or its name.
         heading: The direction faced at the start, in radians. Give it unless the trajectory's
             first step has one.
@@ -119,17 +134,20 @@ def describe_path(
     if isinstance(path, str | Episode):
         raise PathgenError("Give a list of viewpoints. For whole episodes, use pathgen.describe.")
     walks = walk_of(path, scan, heading, data)
-    speech = load_style(style).speak(walks, _keys(walks, seed), count=1, unique=False)
+    speech = load_style(style).speak(outlined(walks), _keys(walks, seed), count=1, unique=False)
     return speech.instructions[0][0]
 
 
 def _scans_of(dataset: Dataset) -> Iterator[Scan]:
-    examples = {episode.scan: episode for episode in dataset}
+    examples = {episode.scan: episode for episode in dataset if episode.positions is None}
     yield from map(dataset.scan_of, examples.values())
 
 
 def _keys(walks: Walks, seed: int) -> seeding.Keys:
     scan = walks.scan
+    if isinstance(scan, Chains):
+        ends = (np.round(line.logged[[0, -1]], 3).tolist() for line in scan.outlines)
+        return np.array([seeding.key_of(int(seed), points) for points in ends], dtype=np.uint64)
     return seeding.pair_keys(seed, scan.name, scan.viewpoints, walks.starts, walks.goals)
 
 
@@ -143,6 +161,18 @@ def _reword(groups: list[ScanGroup], wording: Wording, seed: int) -> Iterator[Ch
             episodes.append(episode.reworded(texts[index]) if index in texts else None)
             if index not in texts:
                 tally.dropped_ids.append(episode.path_id)
+        if isinstance(group.walks.scan, Chains) and isinstance(wording.style, Prover):
+            _add_spans(episodes, group.walks, group.walks.scan, wording.style)
         total.add(tally)
         reworded.append(episodes)
     yield [episode for episode in in_chunk_order(groups, reworded) if episode is not None], total
+
+
+def _add_spans(episodes: list[Episode | None], walks: Walks, chains: Chains, style: Prover) -> None:
+    each = zip(episodes, walks.poses(), walks.paths(), chains.outlines, strict=True)
+    for episode, pose, path, outline in each:
+        if episode:
+            episode.extra[SPANS] = [
+                list(span_records(text, style.align(text, pose, path) or [], outline, episode))
+                for text in episode.instructions
+            ]

@@ -1,4 +1,4 @@
-"""What `--env` means: which scans, and which paths must not come out of them."""
+"""What `env=` means: which scans, and which paths must not come out of them."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -14,13 +14,13 @@ from pathgen.datasets.shapes.r2r import PathOnly, read_paths
 from pathgen.datasets.val_seen import both_ways, nodes_in, paths_by_scan
 from pathgen.errors import PathgenError, warn
 from pathgen.parallel import batched
+from pathgen.routes.shortest import SAME_ENDS, Exclusions
+from pathgen.routes.walks import Walks
 from pathgen.seeding import key_of
 from pathgen.world import demo
 from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data
 from pathgen.world.matterport import split_of_house
-from pathgen.world.paths import SAME_ENDS, Exclusions
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 OWN_SCANS = "scans"
 SHARING_SCANS = ("train", "val_seen")
@@ -43,9 +43,9 @@ class Env:
         as_published: bool = False,
     ) -> None:
         if name not in (*SPLITS, DEMO) and (name is not None or not data.own_scans):
-            problem = "There is no --env" + (f" {name}" if name else "")
+            problem = "There is no `env=`" + (f" {name}" if name else "")
             raise PathgenError(
-                f"{problem}. Choose from {', '.join([*SPLITS, DEMO])}, or give --scans alone."
+                f"{problem}. Choose from {', '.join([*SPLITS, DEMO])}, or give `scans=` alone."
             )
         self.name, self.data = name or OWN_SCANS, data
         self._exclude_reversed, self._exclude_ends = exclude_reversed, exclude_ends
@@ -66,11 +66,11 @@ class Env:
             self.scans = sorted(data.own_scans.keys() - self.held_out_scans)
             if self.held_out_scans and not self.scans:
                 raise PathgenError(
-                    f"R2R holds out every house of --scans, such as {self.held_out_scans[0]}, for "
-                    "evaluation. To sample there, give --env val_unseen or --env test."
+                    f"R2R holds out every house of `scans=`, such as {self.held_out_scans[0]}, for "
+                    "evaluation. To sample there, give `env=val_unseen` or `env=test`."
                 )
         if name and data.own_scans and not data.own_scans.keys() & set(self.scans):
-            raise PathgenError(f"No graph of --scans is in --env {name}. Leave out --env.")
+            raise PathgenError(f"No graph of `scans=` is in `env={name}`. Leave out `env=`.")
 
         self._users: dict[str, list[tuple[str, Walks]]] = defaultdict(list)
         datasets = read_all(exclude, data)
@@ -115,7 +115,7 @@ class Env:
                 self._users[name].append((reason, walks))
             found = True
         if not found:
-            warn(f"--exclude {dataset.name} has no path in these scans, so it excludes nothing.")
+            warn(f"`exclude=` {dataset.name} has no path in these scans, so it excludes nothing.")
 
     def excluded(self, scan: Scan) -> Exclusions:
         paths = nodes_in(scan, self._published.get(scan.name, ()))

@@ -11,17 +11,19 @@ from msgspec.structs import replace
 from pathgen import seeding
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode
+from pathgen.datasets.grouping import chunks_by_scan
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded
 from pathgen.errors import PathgenError
-from pathgen.sampling.sample import check_numbers
+from pathgen.routes.outline import outlined
+from pathgen.routes.walks import Walks
+from pathgen.sampling.draw import check_numbers
 from pathgen.sampling.wording import MAX_INSTRUCTIONS
 from pathgen.styles.style import Style
 from pathgen.world.geometry import SUCCESS_METRES
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 
 def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False) -> Dataset:
@@ -48,7 +50,7 @@ def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False
     source = read(source)
     by_scan: dict[str, list[Episode]] = defaultdict(list)
     checksum = Checksum(source.data)
-    for groups in source.chunks_by_scan():
+    for groups in chunks_by_scan(source):
         for group in groups:
             checksum.add(group.walks.scan, group.walks)
             by_scan[group.walks.scan.name] += group.episodes
@@ -136,7 +138,7 @@ class _Joins:
         scan, counts = self.scan, [self._wordings(first, second) for second in seconds]
         walks = Walks.of(scan, paths, [first.heading] * len(paths))
         keys = seeding.pair_keys(0, scan.name, scan.viewpoints, walks.starts, walks.goals)
-        speech = self.style.speak(walks, keys, max(1, *counts), unique=False)
+        speech = self.style.speak(outlined(walks), keys, max(1, *counts), unique=False)
         return [texts[:count] for texts, count in zip(speech.instructions, counts, strict=True)]
 
     def _episode(

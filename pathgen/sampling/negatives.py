@@ -6,21 +6,22 @@ from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from pathgen.datasets.dataset import Dataset, ScanGroup, in_chunk_order
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, Origin, as_id
+from pathgen.datasets.grouping import ScanGroup, chunks_by_scan, in_chunk_order
 from pathgen.datasets.provenance import Checksum, Merge
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import warn
 from pathgen.registry import check_choice
-from pathgen.sampling.sample import check_numbers
+from pathgen.routes.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
+from pathgen.sampling.draw import check_numbers
 from pathgen.seeding import SeededRandom, key_of
 from pathgen.styles.sides import swapped
 from pathgen.styles.style import Style
-from pathgen.words import swap_sides
+from pathgen.text.words import swap_sides
 from pathgen.world.geometry import SUCCESS_METRES
-from pathgen.world.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
 
 MAX_VIEWPOINTS = 1000
 DONORS_TRIED = 20
@@ -61,8 +62,8 @@ def negatives(
     check_numbers("all", first_id)
     chosen = [kinds] if isinstance(kinds, str) else list(dict.fromkeys(kinds or KINDS))
     for kind in chosen:
-        check_choice("--kind", kind, KINDS)
-    check_choice("--shuffle", shuffle, SHUFFLES)
+        check_choice("kinds", kind, KINDS)
+    check_choice("shuffle", shuffle, SHUFFLES)
     dataset = read(source)
     as_worded, provenance = AsWorded(dataset), dataset.provenance.with_labels_of(dataset.data)
     options = {"kinds": chosen, "shuffle": shuffle, "seed": seed, "first_id": first_id}
@@ -93,7 +94,7 @@ def negatives(
         checksum, episodes, path_id = Checksum(dataset.data), 0, first_id
         donors, merge = _donors(dataset) if "mismatched" in chosen else {}, Merge([provenance])
         counts = {kind: Counter(paths=0, instructions=0) for kind in chosen}
-        for groups in dataset.chunks_by_scan():
+        for groups in chunks_by_scan(dataset):
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)
             for own in in_chunk_order(groups, (of_group(group, donors) for group in groups)):
@@ -119,21 +120,21 @@ def negatives(
 def _donors(dataset: Dataset) -> dict[str, list[Episode]]:
     """By scan, the episodes that lend their words: all, or as many as may be kept. Which they are,
     and their order, do not depend on the order of the source."""
-    by_scan: dict[str, list[Episode]] = defaultdict(list)
+    donors: dict[str, list[Episode]] = defaultdict(list)
 
     def trim(episodes: list[Episode], slack: int) -> None:
-        if len(episodes) > slack * (most := max(DONORS_TRIED, DONORS_KEPT // len(by_scan))):
+        if len(episodes) > slack * (most := max(DONORS_TRIED, DONORS_KEPT // len(donors))):
             episodes.sort(key=lambda own: key_of(own.path_id, own.path, own.instructions))
             del episodes[most:]
 
     for episode in dataset:
-        by_scan[episode.scan].append(episode)
-        trim(by_scan[episode.scan], slack=2)
-    for episodes in by_scan.values():
+        donors[episode.scan].append(episode)
+        trim(donors[episode.scan], slack=2)
+    for episodes in donors.values():
         trim(episodes, slack=1)
-        dataset.by_scan(episodes)  # Refuses a path that is no walk.
+        by_scan(dataset, episodes)  # Refuses a path that is no walk.
         episodes.sort(key=_by_id)
-    return by_scan
+    return donors
 
 
 def _by_id(episode: Episode) -> tuple[Any, ...]:
@@ -162,15 +163,15 @@ class _Candidate(NamedTuple):
 
 def _negative(positive: _Positive, kind: str, seed: int) -> tuple[Episode, Episode] | None:
     """The negative, and the episode whose words it has."""
-    episode, (style, pose, path, _) = positive.episode, positive.worded
-    scan, rng = pose.scan, SeededRandom(key_of(seed, kind, episode.scan, *episode.path))
+    episode, worded, path = positive.episode, positive.worded, positive.worded.path
+    scan, rng = worded.pose.scan, SeededRandom(key_of(seed, kind, episode.scan, *episode.path))
     for walk, texts, extra, donor in KINDS[kind](positive, rng):
         if walk != path and positive.val_seen and positive.val_seen.lie_in(scan, walk):
             continue
         linked = all(there in scan.exits[here] for here, there in pairwise(walk))
         # Rule-made words can be true of a second path by chance.
         if linked and walk[0] == path[0]:
-            texts = [text for text in texts if not style.align(text, pose, walk)]
+            texts = [text for text in texts if not worded._replace(path=walk).align(text)]
         if texts:
             negative = Episode(
                 path_id=0,

@@ -16,16 +16,17 @@ from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Sources
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
+from pathgen.routes.outline import needs_outline
+from pathgen.routes.shortest import PathRules, shuffled
+from pathgen.routes.walks import Walks
+from pathgen.sampling.draw import check_numbers
 from pathgen.sampling.env import Env
 from pathgen.sampling.pool import Pool, Queue, quotas
-from pathgen.sampling.sample import check_numbers
-from pathgen.sampling.wording import Chunk, Generated, Tally, Wording
+from pathgen.sampling.wording import Chunk, Generated, Tally, Wording, true_of_outlines
 from pathgen.styles.loader import load_style
-from pathgen.styles.style import tokens_of
+from pathgen.styles.style import Twins, as_twin_maker, tokens_of
 from pathgen.world.data import DataLike, as_data
 from pathgen.world.geometry import HEADINGS, SUCCESS_METRES, Ints, heading_of_step
-from pathgen.world.paths import PathRules, shuffled
-from pathgen.world.walks import Walks
 
 # A part is crowded if over this many pairs of its paths read alike but for a side, at one heading.
 # Matterport's and the demo's have under 5,000; a lattice of 0.25 m has 80,000.
@@ -106,7 +107,7 @@ def pairs(
         found = _draw(pool, wording, n, seed, crowded)
     else:
         if crowded:
-            warn(f"Scan {crowded} is so fine that finding all its twins is slow. --n N is quick.")
+            warn(f"Scan {crowded} is so fine that finding all its twins is slow. `n=` N is quick.")
         searches = (partial(_search, pool.queue(part), part.size, wording) for part in pool.parts)
         found = list(parallel.run(searches, jobs))
         total = sum(map(len, found))
@@ -114,8 +115,8 @@ def pairs(
     wanted = int(sizes.sum()) if n == "all" else n
     if not 0 < wanted <= sizes.sum():
         raise PathgenError(
-            f"--n is {n}, but {houses.name} holds only {sizes.sum():,} pairs of twins in style "
-            f"{wording.style.name}. Ask for fewer, or widen --min-edges and --max-edges."
+            f"`n=` is {n}, but {houses.name} holds only {sizes.sum():,} pairs of twins in style "
+            f"{wording.style.name}. Ask for fewer, or widen `min_edges=` and `max_edges=`."
         )
     shares = quotas(sizes, np.zeros_like(sizes), wanted, seed).tolist()
 
@@ -150,7 +151,8 @@ def _crowded_scan(pool: Pool, jobs: int) -> str | None:
 def _if_crowded(queue: Queue, size: int) -> Iterator[str]:
     """By the paper's words whatever the style, so that it is a fact about the graph."""
     walks, _ = queue.take(size)
-    alike = load_style("paper").twin_candidates(replace(walks, headings=np.zeros(len(walks))))
+    paper = as_twin_maker(load_style("paper"))
+    alike = paper.twin_candidates(replace(walks, headings=np.zeros(len(walks))))
     if next(islice(alike, CROWDED, None), None):
         yield walks.scan.name
 
@@ -189,7 +191,7 @@ def _draw(pool: Pool, wording: Wording, n: int, seed: int, crowded: str) -> list
             raise PathgenError(
                 f"Scan {crowded} is too fine to search whole, and {tried:,} tries gave {count:,} "
                 f"of {n:,} pairs; the limit is {TRIES} tries a pair. Use a coarser graph, raise "
-                "--max-edges or change --style; or give --n all, which has no limit."
+                "`max_edges=` or change `style=`; or give `n=all`, which has no limit."
             )
         at, own_tries = waiting.popleft()
         tried += 1
@@ -215,7 +217,7 @@ def _candidates(walks: Walks, wording: Wording) -> list[list[Row]]:
     goals = walks.goals.tolist()
     for step in range(HEADINGS):
         turned = replace(walks, headings=np.full(len(walks), heading_of_step(step)))
-        for left, right in wording.style.twin_candidates(turned):
+        for left, right in as_twin_maker(wording.style).twin_candidates(turned):
             if walks.scan.distances_from(goals[left])[goals[right]] >= SUCCESS_METRES:
                 candidates[frozenset((left, right))].append((left, right, step))
     return list(candidates.values())
@@ -229,15 +231,29 @@ def _twins_among(
         sorted(rows, key=lambda row: seeding.key_of(int(keys[row[0]]), int(keys[row[1]]), row[2]))
         for rows in candidates
     ]
-    style, found = wording.style, []
+    style, found = as_twin_maker(wording.style), []
     while untried:
         tried = [rows.pop() for rows in untried]
-        planned = style.plan_twins(_twin_walks(walks, np.array(tried)), wording.fixes_goal)
+        planned = _planned(_twin_walks(walks, np.array(tried)), wording)
         found += [row for row, twins in zip(tried, planned, strict=True) if twins]
         if not style.searches_quickly:
             break
         untried = [rows for rows, twins in zip(untried, planned, strict=True) if rows and not twins]
     return found
+
+
+def _planned(pairs: Walks, wording: Wording) -> list[Twins | None]:
+    """Twins are found edge by edge, so on a fine graph their words must fit the outline too."""
+    style = as_twin_maker(wording.style)
+    planned = style.plan_twins(pairs, wording.fixes_goal)
+    if needs_outline(pairs.scan, pairs.as_published):
+        for at, twins in enumerate(planned):
+            if twins:
+                pair = pairs.take([2 * at, 2 * at + 1])
+                speech = style.speak_twins(pair, [twins], np.zeros(1, np.uint64), 1)
+                if len(true_of_outlines(wording.style, pair, speech).kept) < 2:
+                    planned[at] = None
+    return planned
 
 
 def _as_array(rows: list[Row]) -> Ints:
@@ -262,8 +278,8 @@ def _make(queue: Queue, size: int, rows: Ints, wording: Wording, first_id: int) 
 
 def _word(walks: Walks, keys: seeding.Keys, wording: Wording, first_id: int) -> Chunk:
     style = wording.style
-    planned = [twins for twins in style.plan_twins(walks, wording.fixes_goal) if twins]
-    speech = style.speak_twins(walks, planned, keys, wording.instructions)
+    planned = [twins for twins in _planned(walks, wording) if twins]
+    speech = as_twin_maker(style).speak_twins(walks, planned, keys, wording.instructions)
     episodes = episodes_of(walks, speech.instructions, first_id)
     for left, right, twins in zip(episodes[::2], episodes[1::2], planned, strict=True):
         left.extra = _twin_keys(right, twins.clause, twins.steps[0], "left")

@@ -9,11 +9,11 @@ import numpy as np
 
 from pathgen import parallel, seeding
 from pathgen.datasets.provenance import Checksum
+from pathgen.routes.shortest import Exclusions, PathRules, ShortestPaths, blocks_of, shuffled
+from pathgen.routes.walks import Walks
 from pathgen.sampling.env import Env
 from pathgen.world.geometry import Ints
-from pathgen.world.paths import Exclusions, PathRules, ShortestPaths, blocks_of, shuffled
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 # Paths past this total are built again when they are needed, which keeps memory flat.
 KEPT_POOL_BYTES = 16_000_000

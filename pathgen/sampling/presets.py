@@ -28,7 +28,7 @@ def takes_preset(function: Callable[Arguments, T]) -> Callable[Arguments, T]:
     @wraps(function)
     def call(*args: Any, **given: Any) -> T:
         if (preset := given.get("preset")) is not None:
-            check_choice("--preset", preset, PRESETS)
+            check_choice("preset", preset, PRESETS)
             given = PRESETS[preset] | given
         return function(*args, **given)
 
@@ -38,13 +38,13 @@ def takes_preset(function: Callable[Arguments, T]) -> Callable[Arguments, T]:
 def check_labels(preset: str, data: Data, scans: Sequence[str]) -> None:
     """Without them it would make other data than its name promises."""
     lacks = {
-        "--rooms": not any(any(data.scan(name).rooms or ()) for name in scans),
-        "--objects": not any(any(data.scan(name).sights or ()) for name in scans),
+        "`rooms=`": not any(any(data.scan(name).rooms or ()) for name in scans),
+        "`objects=`": not any(any(data.scan(name).sights or ()) for name in scans),
     }
     if flags := [flag for flag, lacking in lacks.items() if lacking]:
-        what = " and ".join(flag.removeprefix("--") for flag in flags)
+        what = " and ".join(flag.strip("`=") for flag in flags)
         raise PathgenError(
-            f"--preset {preset} needs labels of {what}, and these scans have none. For "
+            f"`preset={preset}` needs labels of {what}, and these scans have none. For "
             f"Matterport's, run `pathgen data download`. For others, give {' and '.join(flags)}, "
-            "or use --style natural in its place."
+            "or use `style=natural` in its place."
         )

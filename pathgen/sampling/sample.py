@@ -1,10 +1,9 @@
 """Sampling shortest paths and wording them."""
 
-import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
@@ -16,19 +15,19 @@ from pathgen.datasets.read import Sources
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import TRAINERS, check_choice
+from pathgen.routes.shortest import PathRules
+from pathgen.sampling.draw import Draw
+from pathgen.sampling.drops import allow_for_drops
 from pathgen.sampling.env import Env
 from pathgen.sampling.pool import Pool, Queue, shard_of
 from pathgen.sampling.presets import PRESETS, check_labels, takes_preset
-from pathgen.sampling.wording import Chunk, Generated, Wording
+from pathgen.sampling.wording import Chunk, Generated, Tasks, Wording
 from pathgen.seeding import key_of
 from pathgen.styles.loader import load_style
 from pathgen.world.data import DataLike, as_data
-from pathgen.world.paths import PathRules
 
-MAX_FIRST_ID = 10**15  # Larger ids lose digits in JavaScript and in floats.
-FIRST_TRIAL = 32
-# The probability that one trial overrates a part.
-RISK = 1e-12
+if TYPE_CHECKING:
+    from pathgen.trainers.shared.trainer import Trainer
 
 
 @takes_preset
@@ -109,54 +108,15 @@ def sample(
         100
     """
     data = as_data(data)
-    limits = None
-    if trainer is not None:
-        check_choice("--for", trainer, TRAINERS)
-        limits = TRAINERS[trainer]
-        if min_edges >= limits.steps:
-            raise PathgenError(
-                f"{trainer} takes up to {limits.steps - 1} edges. Lower --min-edges."
-            )
-        max_edges = min(max_edges, limits.steps - 1)
+    limits = _limits_of(trainer, min_edges)
+    max_edges = min(max_edges, limits.steps - 1) if limits else max_edges
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, mid_room, as_published)
     wording = Wording(load_style(style), instructions, unique, limits, vocab)
-    check_numbers(n, first_id)
-    if balance not in (None, "scan", "length"):
-        raise PathgenError(f"There is no --balance {balance}. Choose scan or length.")
-    if not 1 <= shard[0] <= shard[1]:
-        raise PathgenError("--shard is {}/{}. Give K/N with K from 1 to N.".format(*shard))
+    draw = Draw(n, seed, balance, first_id, shard)
     houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
     if preset is not None and (wording.style.uses_labels or mid_room < 1):
         check_labels(preset, data, houses.scans)
-    if mid_room < 1 and (
-        bare := [own for own in houses.scans if not any(data.scan(own).rooms or ())]
-    ):
-        raise PathgenError(
-            f"--mid-room needs room labels, and scan {bare[0]} has none. Run `pathgen data "
-            "download`, give --rooms, or give --mid-room 1."
-        )
-
-    pool = Pool(houses, rules, seed, balance == "length", jobs)
-    if not pool.size or (n != "all" and n > pool.size):
-        raise PathgenError(
-            f"--n is {n}, but the pool of {houses.name} holds only {pool.size:,} paths. "
-            "Ask for fewer, use `--n all`, or widen --min-edges and --max-edges"
-            + (", or raise --mid-room." if mid_room < 1 else ".")
-        )
-    # The published rules reserve no paths, so val_seen draws from the far end of train's order.
-    pool.backwards = as_published and env == "val_seen" and n != "all"
-    share_out = partial(pool.share_out, balance=balance, first_id=first_id)
-    share_out(pool.size if n == "all" else n)
-    if n != "all" and wording.drops:
-        _allow_for_drops(pool, wording, share_out, n, jobs)
-    parts = shard_of(pool.parts, *shard)
-    if not parts:
-        warn("This shard is empty: shards take whole scans, and the others have them all.")
-
-    def tasks() -> Iterator[parallel.Task[Chunk]]:
-        for part in parts:
-            yield partial(_make, pool.queue(part), wording, part.quota, part.first_id)
-
+    tasks, drawn = _on_graphs(houses, rules, wording, draw, jobs)
     options = {
         "env": env,
         "n": n,
@@ -171,33 +131,72 @@ def sample(
         "shard": "{}/{}".format(*shard),
         **({"shuffle": True} if shuffle else {}),
     }
-    provenance = Provenance.of_style(
-        wording.style, data, map(data.scan, houses.scans), as_published
-    )
-    meta = {
-        "command": "sample",
-        "options": options,
-        **({"preset": {preset: PRESETS[preset]}} if preset else {}),
+    presets = {"preset": {preset: PRESETS[preset]}} if preset else {}
+    meta = {"command": "sample", "options": options, **presets, **drawn}
+    made = Generated(tasks, data, houses.name, meta, jobs)
+    return made.derived(partial(_shuffled, made, seed), made.name, meta) if shuffle else made
+
+
+def _limits_of(trainer: str | None, min_edges: int) -> "Trainer | None":
+    if trainer is None:
+        return None
+    check_choice("trainer", trainer, TRAINERS)
+    if min_edges >= (steps := TRAINERS[trainer].steps):
+        raise PathgenError(f"{trainer} takes up to {steps - 1} edges. Lower `min_edges=`.")
+    return TRAINERS[trainer]
+
+
+def _on_graphs(
+    houses: Env, rules: PathRules, wording: Wording, draw: Draw, jobs: int
+) -> tuple[Tasks, dict[str, Any]]:
+    """Count the pool and share it out. Return the work to do, and what the .meta.json says of it."""
+    data, n = houses.data, draw.n
+    if rules.mid_room < 1:
+        _require_rooms(houses)
+    pool = Pool(houses, rules, draw.seed, draw.balance == "length", jobs)
+    if not pool.size or (n != "all" and n > pool.size):
+        raise PathgenError(
+            f"`n=` is {n}, but the pool of {houses.name} holds only {pool.size:,} paths. "
+            "Ask for fewer, use `n=all`, or widen `min_edges=` and `max_edges=`"
+            + (", or raise `mid_room=`." if rules.mid_room < 1 else ".")
+        )
+    # The published rules reserve no paths, so val_seen draws from the far end of train's order.
+    pool.backwards = rules.as_published and houses.name == "val_seen" and n != "all"
+    share_out = partial(pool.share_out, balance=draw.balance, first_id=draw.first_id)
+    share_out(pool.size if n == "all" else n)
+    if n != "all" and wording.drops:
+        allow_for_drops(pool, wording, share_out, n, jobs)
+    parts = shard_of(pool.parts, *draw.shard)
+    if not parts:
+        warn("This shard is empty: shards take whole scans, and the others have them all.")
+
+    def tasks() -> Iterator[parallel.Task[Chunk]]:
+        for part in parts:
+            yield partial(_make, pool.queue(part), wording, part.quota, part.first_id)
+
+    scans = map(data.scan, houses.scans)
+    provenance = Provenance.of_style(wording.style, data, scans, rules.as_published)
+    return tasks, {
         **pool.checksum.onto(provenance).to_meta(),
         "pool": pool.size,
         "left_out_of_pool": dict(sorted(pool.left_out.items())),
         **({"held_out_scans": houses.held_out_scans} if houses.held_out_scans else {}),
         "quota": sum(part.quota for part in parts),
     }
-    made = Generated(tasks, data, houses.name, meta, jobs)
-    return made.derived(partial(_shuffled, made, seed), made.name, meta) if shuffle else made
+
+
+def _require_rooms(houses: Env) -> None:
+    for name in houses.scans:
+        if not any(houses.data.scan(name).rooms or ()):
+            raise PathgenError(
+                f"`mid_room=` needs room labels, and scan {name} has none. Run `pathgen data "
+                "download`, give `rooms=`, or give `mid_room=1`."
+            )
 
 
 def _shuffled(episodes: Dataset, seed: int) -> Iterator[Episode]:
     random = np.random.RandomState(key_of(int(seed), "shuffle") % 2**32)
     return map(episodes.__getitem__, random.permutation(len(episodes)))
-
-
-def check_numbers(n: int | str, first_id: int) -> None:
-    if n != "all" and (isinstance(n, str) or n < 1):
-        raise PathgenError(f"--n is {n}. Give 1 or more, or `all`.")
-    if not 0 <= first_id < MAX_FIRST_ID:
-        raise PathgenError(f"--first-id is {first_id}. Give 0 to {MAX_FIRST_ID - 1:,}.")
 
 
 def _make(queue: Queue, wording: Wording, quota: int, first_id: int) -> Iterator[Chunk]:
@@ -212,45 +211,3 @@ def _make(queue: Queue, wording: Wording, quota: int, first_id: int) -> Iterator
         tally.counts["same_ends"] = queue.count_same_ends(kept)
         yield episodes_of(kept, speech.instructions, first_id + done), tally
         done += len(speech.kept)
-
-
-def _allow_for_drops(
-    pool: Pool, wording: Wording, share_out: Callable[[int], None], n: int, jobs: int
-) -> None:
-    """Shrink the parts that would run dry, and share `n` out again. Every shard does the same."""
-    parts = pool.parts
-    sure = [0] * len(parts)
-    while doubtful := [at for at, part in enumerate(parts) if part.quota > sure[at]]:
-        trials = (
-            partial(_trial, pool.queue(parts[at]), wording, parts[at].size, parts[at].quota)
-            for at in doubtful
-        )
-        for at, (least, most) in zip(doubtful, parallel.run(trials, jobs), strict=True):
-            sure[at], parts[at].size = least, most
-        if (total := sum(part.size for part in parts)) < n:
-            needs = ["fix the goal"] if wording.fixes_goal else []
-            if wording.trainer:
-                needs.append(f"fit {wording.trainer.name}")
-            raise PathgenError(
-                f"--n is {n}, but of the pool's {pool.size:,} paths at most {total:,} have words "
-                f"in style {wording.style.name} that {' and '.join(needs)}. "
-                "Ask for fewer, or use `--n all`."
-            )
-        if any(part.quota > part.size for part in parts):
-            share_out(n)
-
-
-def _trial(queue: Queue, wording: Wording, size: int, quota: int) -> Iterator[tuple[int, int]]:
-    """The least and the most paths that the part can give, from as few of them as will do."""
-    tried = kept = least = 0
-    while least < quota:
-        walks, keys = queue.take(min(max(FIRST_TRIAL, tried), CHUNK))
-        if not len(walks):
-            yield kept, kept
-            return
-        tried += len(walks)
-        kept += len(wording.word(walks, keys)[0].kept)
-        # Hoeffding's bound: the queue's order is random.
-        share = kept / tried - math.sqrt(-math.log(RISK) / (2 * tried))
-        least = kept + int(max(share, 0) * (size - tried))
-    yield least, size

@@ -15,12 +15,13 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
+from pathgen.routes.outline import outlined
+from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys
-from pathgen.styles.style import Speech, Style, count_directions
-from pathgen.words import R2R_DENSITY
+from pathgen.styles.style import Speech, Style, as_prover, count_directions
+from pathgen.text.words import R2R_DENSITY
 from pathgen.world.data import Data
 from pathgen.world.geometry import TURN_DEGREES, Floats
-from pathgen.world.walks import Walks
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
@@ -29,8 +30,8 @@ T = TypeVar("T")
 MAX_INSTRUCTIONS = 100
 UNSAID_SHOWN = 8
 _REMEDIES = {
-    "rooms": "Run `pathgen data download`, or give --rooms.",
-    "objects": "Run `pathgen data download`, or check the scans' names in --objects.",
+    "rooms": "Run `pathgen data download`, or give `rooms=`.",
+    "objects": "Run `pathgen data download`, or check the scans' names in `objects=`.",
 }
 
 
@@ -60,11 +61,18 @@ class Wording:
         return {"style": self.style.name, "instructions": self.instructions, "unique": self.unique}
 
     def word(self, walks: Walks, keys: Keys) -> tuple[Speech, Tally]:
-        speech = self.style.speak(walks, keys, self.instructions, self.fixes_goal)
+        read = outlined(walks)
+        if read is not walks and self.unique and not self.style.unique:
+            # Other walks are searched edge by edge, so those words must fit the outline too.
+            speech = self.style.speak(walks, keys, self.instructions, unique=True)
+            speech = true_of_outlines(self.style, walks, speech)
+        else:
+            searches = self.fixes_goal and read.scan.shows_other_ways
+            speech = self.style.speak(read, keys, self.instructions, searches)
         dropped = Counter(ambiguous=len(walks) - len(speech.kept))
         if self.trainer:
             speech = self._within_limits(self.trainer, walks, speech, dropped)
-        tally = Tally.of(walks, speech, self.style)
+        tally = Tally.of(read, speech, self.style)
         tally.dropped = +dropped
         return speech, tally
 
@@ -85,9 +93,20 @@ class Wording:
         return Speech(kept, instructions, count_directions(instructions))
 
 
+def true_of_outlines(style: Style, walks: Walks, speech: Speech) -> Speech:
+    """Keep the walks on a fine graph whose texts are all true of their outlines."""
+    read, kept = outlined(walks), {}
+    poses, paths = read.poses(), read.paths()
+    for at, texts in zip(speech.kept, speech.instructions, strict=True):
+        matches = as_prover(style).match(texts, poses[at], paths[at])
+        if all(match.verdict == "true" for match in matches):
+            kept[at] = texts
+    return Speech(list(kept), list(kept.values()), count_directions(kept.values()))
+
+
 def check_instructions(count: int) -> None:
     if not 1 <= count <= MAX_INSTRUCTIONS:
-        raise PathgenError(f"--instructions is {count}. Give 1 to {MAX_INSTRUCTIONS}.")
+        raise PathgenError(f"`instructions=` is {count}. Give 1 to {MAX_INSTRUCTIONS}.")
 
 
 @dataclass
@@ -117,15 +136,15 @@ class Tally:
         )
         densities = (words[:, :2] / words[:, 2:]).sum(axis=0)
         tally = cls(
-            counts, densities=densities, scans={scan.name}, example=speech.instructions[0][0]
+            counts, densities=densities, scans={scan.name} - {""}, example=speech.instructions[0][0]
         )
         if not (style and style.uses_labels):
             return tally
         tally.unsaid = style.unsaid_labels(scan)
-        if not any(scan.rooms or ()):
+        if scan.name and not any(scan.rooms or ()):  # A bare trajectory has no name, and no labels.
             tally.unlabelled.add(("rooms", scan.name))
-        # Matterport's scans, whose heights are measured, should have REVERIE's.
-        if (scan.sights is not None or scan.heights is not None) and not any(scan.sights or ()):
+        # Matterport's scans should have REVERIE's.
+        if (scan.sights is not None or scan.is_matterport) and not any(scan.sights or ()):
             tally.unlabelled.add(("objects", scan.name))
         return tally
 
@@ -141,6 +160,7 @@ class Tally:
 
 
 Chunk = tuple[list[Episode], Tally]
+Tasks = Callable[[], Iterable[parallel.Task[Chunk]]]
 
 
 class Generated(Dataset):
@@ -148,7 +168,7 @@ class Generated(Dataset):
 
     def __init__(
         self,
-        tasks: Callable[[], Iterable[parallel.Task[Chunk]]],
+        tasks: Tasks,
         data: Data,
         name: str,
         meta: dict[str, Any],

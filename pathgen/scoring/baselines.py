@@ -2,14 +2,15 @@
 
 from typing import Any
 
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
+from pathgen.routes.walks import Pose
 from pathgen.seeding import SeededRandom, key_of
-from pathgen.styles.style import Unreadable
+from pathgen.styles.style import Unreadable, as_prover
 from pathgen.world.geometry import turn_between
-from pathgen.world.walks import Pose
 
 BASELINES = ("random", "shortest", "rules", "side-blind")
 RANDOM_STEPS = 5
@@ -50,7 +51,7 @@ def baseline(
             if name == "random":
                 walk = _at_random(pose, SeededRandom(key_of(int(seed), instr_id)))
             elif name == "shortest":
-                source.by_scan([episode])  # It needs a goal that can be reached.
+                by_scan(source, [episode])  # It needs a goal that can be reached.
                 walk = scan.way(path[0], path[-1])
             else:
                 walk = _by_rules(as_worded(episode), text, blind=name == "side-blind")
@@ -73,7 +74,7 @@ def _at_random(pose: Pose, rng: SeededRandom) -> list[int]:
 
 def _by_rules(worded: Worded, text: str, blind: bool) -> list[int]:
     """Text that is unreadable, or that no walk fits, leaves it at the start."""
-    style, pose = worded.style, worded.pose
+    style, pose = as_prover(worded.style), worded.pose
     try:
         route = style.parse(text)
     except Unreadable:

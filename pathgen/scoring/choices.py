@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from itertools import islice, pairwise
 
-from pathgen.aligner.align import Word, estimate
-from pathgen.aligner.directions import AROUND
-from pathgen.datasets.dataset import Dataset, ScanGroup
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.results.runs import Run, house_by_house
-from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, kind_of_turn, turn_between
-from pathgen.world.turns import Junction, junctions
+from pathgen.routes.turns import Junction, junctions, kind_of_turn
+from pathgen.text.align import Word, estimate
+from pathgen.text.mentions import AROUND
+from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, turn_between
 
 _AROUND_DEGREES = 105
 
@@ -52,7 +53,7 @@ def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ..
     found = {}
     for chunk in source.map_chunks(list):
         wanted = [own for own in chunk if not instr_ids.isdisjoint(own.instr_ids())]
-        for instr_id, named in named_choices(source.by_scan(wanted)):
+        for instr_id, named in named_choices(by_scan(source, wanted)):
             found[instr_id] = tuple(filter(named.get, named))
     return found
 

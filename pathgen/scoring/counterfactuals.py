@@ -8,17 +8,17 @@ from typing import Any
 
 import msgspec
 
-from pathgen.datasets.dataset import in_chunk_order
 from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import chunks_by_scan, in_chunk_order
 from pathgen.datasets.provenance import Checksum
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
 from pathgen.datasets.write import write_with_meta
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.routes.turns import Junction, junctions
 from pathgen.world.geometry import TURN_DEGREES
 from pathgen.world.scan import Scan
-from pathgen.world.turns import Junction, junctions
 
 PUBLISHED_VAL_UNSEEN = {
     "turns_per_episode": 1.67,
@@ -81,13 +81,13 @@ def counterfactuals(
         (320, 40)
     """
     if not 0 <= threshold < 180:
-        raise PathgenError(f"--threshold is {threshold}. Give degrees, from 0 to under 180.")
+        raise PathgenError(f"`threshold=` is {threshold}. Give degrees, from 0 to under 180.")
     source = read(source)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
     checksum = Checksum(source.data)
 
     def chunks() -> Iterator[bytes]:
-        for groups in source.chunks_by_scan():
+        for groups in chunks_by_scan(source):
             records = []
             for group in groups:
                 scan = group.walks.scan

@@ -24,7 +24,7 @@ from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
 from pathgen.scoring.failures import ON_PATH, failures_of
 from pathgen.scoring.table import ESTIMATES, RULES, Table, table_of
 from pathgen.scoring.verdict import verdict_of
-from pathgen.words import is_foreign
+from pathgen.text.words import is_foreign
 from pathgen.world.geometry import Bools
 
 _NO_WALKS = "Turns, twins and departures need trajectories."
@@ -88,7 +88,7 @@ def diagnose(
         >>> diagnosis.listens, diagnosis.conditions["original"].sr
         (True, 1.0)
     """
-    source = read(on)
+    source = read(on).on_graphs()
     given = dict(results) if isinstance(results, Mapping) else by_condition(results)
     if ORIGINAL not in given:
         raise PathgenError("No results are those of the original. Name them, as original=FILE.")

@@ -6,11 +6,11 @@ import msgspec
 import numpy as np
 
 from pathgen.datasets.results.runs import Run, house_by_house
+from pathgen.routes.turns import Junction
 from pathgen.scoring.bootstrap import Interval, interval_of, resampled_sums
 from pathgen.scoring.choices import choices_of
 from pathgen.scoring.departures import DEPARTURES, departure_of
 from pathgen.world.geometry import Floats
-from pathgen.world.turns import Junction
 
 ON_PATH = "none"
 # Each class of angle, by the most degrees that it holds.

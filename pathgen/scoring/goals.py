@@ -10,7 +10,7 @@ from pathgen.world.reverie import in_view, is_in_view
 _in_view = lru_cache(maxsize=1)(in_view)  # Runs are scored house by house.
 # In REVERIE's first release, one training path is reported to end where its object is not seen.
 MOST_UNSEEN = 0.001
-_OR_R2R = "or give --success r2r for R2R's rule of 3 m, whose figures are not REVERIE's."
+_OR_R2R = "or give `success=r2r` for R2R's rule of 3 m, whose figures are not REVERIE's."
 
 
 def viewpoints_of_target(task: Task, source: Dataset) -> set[int]:
@@ -47,5 +47,5 @@ def check_boxes(source: Dataset) -> None:
             f"{source.name} does not fit the boxes in {boxes[-1]}: they show no object at the goal "
             f"of {counted(len(unseen), 'episode')}, such as path_id {unseen[0]}. REVERIE's two "
             "releases have different boxes, and `pathgen data download` gets the first's. Give "
-            f"--data a folder with this release's in labels/BBox, {_OR_R2R}"
+            f"`data=` a folder with this release's in labels/BBox, {_OR_R2R}"
         )

@@ -15,13 +15,13 @@ from pathgen.datasets.results.runs import Run, Runs, house_by_house, read_runs
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
+from pathgen.routes.turns import junctions
 from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals
 from pathgen.scoring.conventions import CONVENTIONS, SUCCESS_RULES
 from pathgen.scoring.metrics import Metrics
 from pathgen.scoring.run_records import write_run_records
 from pathgen.scoring.table import ESTIMATES, table_of
 from pathgen.world.geometry import Floats
-from pathgen.world.turns import junctions
 
 UNKNOWN = "unknown"
 BREAKDOWNS: dict[str, Callable[[Run], Any]] = {
@@ -117,8 +117,8 @@ def score(
         >>> report.instructions, report.sr, report.intervals["sr"]
         (960, 1.0, (1.0, 1.0))
     """
-    check_choice("--convention", convention, CONVENTIONS)
-    source = read(source)
+    check_choice("convention", convention, CONVENTIONS)
+    source = read(source).on_graphs()
     matched = read_runs(results, source, partial, strict=strict)
     return score_runs(matched, source, convention, success, seed, out)
 
@@ -147,9 +147,9 @@ def score_runs(
     }
     for name in needed:
         if name not in by:
-            needs = "paths, and their graphs (--data)" if name in ("length", "turns") else name
+            needs = "paths, and their graphs (`data=`)" if name in ("length", "turns") else name
             raise PathgenError(
-                f"--by {name} needs the {needs} of {source.name}, which are not there."
+                f"`by={name}` needs the {needs} of {source.name}, which are not there."
             )
     spread = intervals(values, [run.task.group for run in runs], seed)
     if table.rule in SUCCESS_RULES:

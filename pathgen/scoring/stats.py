@@ -10,16 +10,19 @@ import numpy as np
 
 from pathgen import parallel
 from pathgen.ablation.masks import WORD_CLASSES, members
-from pathgen.ablation.taggers import TAGGERS
-from pathgen.datasets.dataset import Dataset, ScanGroup
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import NO_PATH, Episode
+from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
+from pathgen.routes.outline import logged_steps, outlined
+from pathgen.routes.turns import junctions
 from pathgen.scoring.choices import named_choices
-from pathgen.words import LEFT_RIGHT, MASK, TOKEN, is_foreign, looks_foreign
-from pathgen.world.turns import junctions
+from pathgen.text.lexicon import LEFT_RIGHT
+from pathgen.text.taggers import TAGGERS
+from pathgen.text.words import MASK, TOKEN, is_foreign, looks_foreign
 
 _TEXTS_PER_TASK = 500
 
@@ -82,7 +85,7 @@ def stats(
         >>> report.instructions, report.paths.edges, report.density["left-right"] > 0
         (30, 5.0, True)
     """
-    check_choice("--tagger", tagger, TAGGERS)
+    check_choice("tagger", tagger, TAGGERS)
     source = read(source).words_only()
     paths = _PathCounts(source)
 
@@ -179,14 +182,16 @@ class _PathCounts:
             self.has_headings = False
             chunk = [episode.changed(heading=0.0) for episode in chunk]  # No mean depends on it.
         try:
-            groups = self._source.by_scan(chunk) if self._measurable else []
+            groups = by_scan(self._source, chunk, trajectories=True) if self._measurable else []
         except PathgenError as error:
             warn(f"There are no path statistics. {error}")
             self._measurable, groups = False, []
         for walks in (group.walks for group in groups):
-            turns = sum(1 for path in walks.paths() for _ in junctions(walks.scan, path))
+            read = outlined(walks)
+            turns = sum(1 for path in read.paths() for _ in junctions(read.scan, path))
+            edges = sum(steps[-1] for steps in logged_steps(walks))
             climbing = np.unique(walks.step_walk[walks.scan.edge_slope[walks.step_edge] != 0])
-            self._sums += [walks.steps.sum(), walks.lengths.sum(), turns, len(climbing)]
+            self._sums += [edges, walks.lengths.sum(), turns, len(climbing)]
         return groups if self.has_headings else []
 
     def report(self) -> None:

@@ -15,7 +15,7 @@ from pathgen.datasets.results.runs import read_runs
 from pathgen.errors import PathgenError
 from pathgen.scoring.diagnose import diagnose
 from pathgen.scoring.diagnosis import Diagnosis
-from pathgen.words import MASK
+from pathgen.text.words import MASK
 
 
 def study(

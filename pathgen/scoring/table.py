@@ -107,13 +107,13 @@ def table_of(
 def _rule(matched: Runs, convention: Convention, success: str | None) -> str:
     """A key of SUCCESS_RULES, or "evaluator"."""
     if success is not None:
-        check_choice("--success", success, SUCCESS_RULES)
+        check_choice("success", success, SUCCESS_RULES)
     runs = matched.runs
     measured = any(run.outcome.measures for run in runs)
     on_graph = all(run.outcome.viewpoints for run in runs)
     if not on_graph and (success == "reverie" or convention != STANDARD or (measured and success)):
         raise PathgenError(
-            f"--success and --convention need trajectories of viewpoints, which {matched.name} "
+            f"`success=` and `convention=` need trajectories of viewpoints, which {matched.name} "
             "lacks. Drop them."
         )
     if measured:

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.routes.walks import Pose
 from pathgen.styles.loader import load_style
-from pathgen.styles.style import Route, Undecided
+from pathgen.styles.style import Route, Undecided, as_prover
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Pose
 
 
 class Followed(NamedTuple):
@@ -39,7 +39,7 @@ def parse(text: str, *, style: StrPath = "paper") -> Route:
         >>> leg.turn.side, leg.move.low, leg.move.high
         (-1, 2.5, 3.5)
     """
-    return load_style(style).parse(text)
+    return as_prover(load_style(style)).parse(text)
 
 
 def follow(
@@ -71,7 +71,7 @@ def follow(
         )
     if not math.isfinite(heading):
         raise PathgenError(f"The heading is {heading}. Give a finite number of radians.")
-    reader, pose = load_style(style), Pose.of(scan, scan.node_of[start], heading)
+    reader, pose = as_prover(load_style(style)), Pose.of(scan, scan.node_of[start], heading)
     walks = []
     try:
         for walk in reader.follow(pose, reader.parse(text), every=True):

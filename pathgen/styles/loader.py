@@ -55,7 +55,10 @@ def style_from_toml(source: str, name: str) -> Style:
         kind = template.pop("kind", "metric")
         if kind not in KINDS:
             raise TemplateFault("kind", f"choose from {', '.join(KINDS)}.")
-        return import_module(f"pathgen.styles.{kind}.style").from_template(template, name, source)
+        replaces = msgspec.convert(template.pop("replaces", []), list[str])
+        style = import_module(f"pathgen.styles.{kind}.style").from_template(template, name, source)
+        style.replaces = replaces
+        return style
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PathgenError(f"{name} is not valid TOML: {error}. Correct that line.") from None
     except msgspec.ValidationError as error:

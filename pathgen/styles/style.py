@@ -1,7 +1,8 @@
-"""The one interface to a style, and the types that cross it.
+"""The three interfaces of a style, and the types that cross them.
 
-    walks --speak--> text --parse--> route --follow--> walks
-                     text --match--> true of this path, or not
+    Style       walks --speak--> text
+    Prover      text --parse--> route --follow--> walks, and text --match--> true of a path, or not
+    TwinMaker   two walks --> two texts that differ in one side
 
 A *route* is what a text means: a tuple of *clauses*. Styles differ in what a clause is, and callers
 never look inside one.
@@ -20,16 +21,17 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from pathgen.errors import PathgenError
+from pathgen.routes.walks import Pose, Walks
 from pathgen.seeding import Keys
 from pathgen.styles.sides import SideWords
-from pathgen.words import direction_counts
+from pathgen.text.sentences import Span
+from pathgen.text.words import direction_counts
 from pathgen.world.geometry import TURN_DEGREES, Ints
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Pose, Walks
 
 Route = tuple[Any, ...]
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
-TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\S")
+GRAMMAR_TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\S")
 
 
 class Unreadable(PathgenError):
@@ -97,20 +99,6 @@ class Match(NamedTuple):
     problem: str | None = None
 
 
-class Span(NamedTuple):
-    """A sentence, true of the path from `path[first]` to `path[last]`.
-
-    `turns` are those that it tells one to make: each is made at `path[step]`, onto the next edge.
-    `moves` are the steps of its other moves, where those may be the sentence's before it too.
-    """
-
-    text: str
-    first: int
-    last: int
-    turns: tuple[int, ...] = ()
-    moves: tuple[int, ...] = ()
-
-
 class Twins(NamedTuple):
     """The left and the right twin's routes. They differ in the side of one `clause`, whose turn is
     at these `steps` of the two paths."""
@@ -122,16 +110,19 @@ class Twins(NamedTuple):
 
 @dataclass(eq=False)
 class Style(ABC):
-    """`source` is the TOML that it was read from. A `unique` style writes no ambiguous text."""
+    """A way to word walks.
+
+    `source` is the TOML that it was read from. A `unique` style writes no ambiguous text. It still
+    reads the text of the earlier versions of its template whose checksums are in `replaces`.
+    """
 
     name: str
     source: str = field(repr=False)
     unique: bool
+    replaces: Sequence[str] = field(default=(), kw_only=True)
 
     # Whether its words depend on the labels of rooms and objects.
     uses_labels: ClassVar[bool] = False
-    # Whether its searches are quick enough to list every walk, and to try twins at every heading.
-    searches_quickly: ClassVar[bool] = True
 
     @abstractmethod
     def speak(self, walks: Walks, keys: Keys, count: int, unique: bool) -> Speech:
@@ -139,6 +130,30 @@ class Style(ABC):
 
         With `unique`, a walk is left out unless its words lead to no other goal.
         """
+
+    def unsaid_labels(self, scan: Scan) -> set[str]:
+        """Return the scan's labels that it has no words for, each with the reason."""
+        return set()
+
+    def landmark_nouns(self) -> Iterable[tuple[str, str]]:
+        """Return each noun by which it names a room or a thing, with that landmark's kind."""
+        return ()
+
+    def side_phrases(self) -> Iterable[tuple[str, Sequence[str]]]:
+        """Return each phrase that names a side, with those that say the same of the other side."""
+        return ()
+
+    @cached_property
+    def sides_in(self) -> SideWords:
+        """Finds the words of a text that name a side."""
+        return SideWords(self.side_phrases())
+
+
+class Prover(ABC):
+    """A style that can read its own text back."""
+
+    # Whether its searches are quick enough to list every walk, and to try twins at every heading.
+    searches_quickly: ClassVar[bool] = True
 
     @abstractmethod
     def parse(self, text: str) -> Route:
@@ -165,22 +180,13 @@ class Style(ABC):
             return next(self.follow(pose, route), None)
         return None
 
-    def unsaid_labels(self, scan: Scan) -> set[str]:
-        """The scan's labels that it would use but has no words for, each with the reason."""
-        return set()
-
-    @abstractmethod
     def without_sides(self, route: Route) -> Route:
-        """The route as if left and right were one word."""
+        """Return the route as if left and right were one word."""
+        return route
 
-    @abstractmethod
-    def side_phrases(self) -> Iterator[tuple[str, Sequence[str]]]:
-        """Each phrase that names a side, with those that say the same of the other side."""
 
-    @cached_property
-    def sides_in(self) -> SideWords:
-        """Finds the words of a text that name a side."""
-        return SideWords(self.side_phrases())
+class TwinMaker(Prover):
+    """A style that can word two walks alike but for one left or right."""
 
     @abstractmethod
     def twin_candidates(self, walks: Walks) -> Iterator[tuple[int, int]]:
@@ -196,6 +202,18 @@ class Style(ABC):
     @abstractmethod
     def speak_twins(self, pairs: Walks, twins: list[Twins], keys: Keys, count: int) -> Speech:
         """Words for both walks of each pair that differ in the side alone. A pair has one key."""
+
+
+def as_prover(style: Style) -> Prover:
+    if not isinstance(style, Prover):
+        raise PathgenError(f"Style {style.name} cannot read its text back. Use `pathgen audit`.")
+    return style
+
+
+def as_twin_maker(style: Style) -> TwinMaker:
+    if not isinstance(style, TwinMaker):
+        raise PathgenError(f"Style {style.name} makes no twins. Choose another `style=`.")
+    return style
 
 
 def turn_in_words(degrees: float) -> str:
@@ -216,4 +234,4 @@ def count_directions(instructions: Iterable[list[str]]) -> Ints:
 
 def tokens_of(text: str) -> list[str]:
     """In any language. Case and white space carry no meaning."""
-    return [token.casefold() for token in TOKEN.findall(unicodedata.normalize("NFC", text))]
+    return [token.casefold() for token in GRAMMAR_TOKEN.findall(unicodedata.normalize("NFC", text))]

@@ -26,7 +26,7 @@ class DuetPretrain(BertTrainer):
         "pretrain_src/config/r2r_pretrain.json"
     )
 
-    evaluation = ("pre-training does not navigate, so write the suite with --to duet",)
+    evaluation = ("pre-training does not navigate, so write the suite with `to=` duet",)
     results = None
 
     naming_keys = ("instr_id",)

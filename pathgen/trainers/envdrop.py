@@ -7,15 +7,15 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.tokens import WHOLE_WORD_MASK, r2r_words
 from pathgen.files import StrPath
+from pathgen.text.words import TOKEN, is_foreign
 from pathgen.trainers.shared.target import Job, Records
 from pathgen.trainers.shared.trainer import Trainer
 from pathgen.trainers.shared.word_list import WordListChecker
-from pathgen.words import TOKEN, is_foreign
 
 
 class EnvDropChecker(WordListChecker):
     words_remedy = (
-        "Use --style natural. Or add them to its train_vocab.txt, which resizes the embedding: "
+        "Use `style=natural`. Or add them to its train_vocab.txt, which resizes the embedding: "
         "then train the base agent again, or remove --load."
     )
 
@@ -71,7 +71,7 @@ class EnvDrop(Trainer):
             texts = (text for text in episode.instructions if not text.isascii())
             if any(is_foreign(TOKEN.findall(text), None) for text in texts):
                 problem = "its text is in another script, so EnvDrop would read it all as <UNK>."
-                raise source.error(episode, f"{problem} For a word list of yours, use --to r2r.")
+                raise source.error(episode, f"{problem} For a word list of yours, use `to=r2r`.")
             yield episode.to_record()
 
 

@@ -9,13 +9,13 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.tokens import word_pieces
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.text.words import MASK
 from pathgen.trainers.shared.target import Job, Records
 from pathgen.trainers.vln_ce import UNKNOWN, VlnCe, VlnCeChecker
-from pathgen.words import MASK
 
 BERT_ROWS = 30_522
 SIMULATORS = 8  # On each GPU, in run_r2r/main.bash.
-_IDS_REMEDY = "Export the episodes that this file was made from with --to etpnav."
+_IDS_REMEDY = "Export the episodes that this file was made from with `to=etpnav`."
 
 
 class EtpNavChecker(VlnCeChecker):
@@ -85,7 +85,7 @@ class EtpNav(VlnCe):
     def check_options(self, job: Job) -> None:
         if str(job.vocab).lower().endswith(".json.gz"):
             raise PathgenError(
-                "ETPNav reads BERT's ids, not VLN-CE's. Give --vocab a BERT vocab.txt, or none."
+                "ETPNav reads BERT's ids, not VLN-CE's. Give `vocab=` a BERT vocab.txt, or none."
             )
         super().check_options(job)
 

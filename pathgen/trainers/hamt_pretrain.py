@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from pathgen.datasets.dataset import Dataset, in_chunk_order
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import by_scan, in_chunk_order
+from pathgen.routes.views import nearest_view, step_angles
+from pathgen.routes.walks import Walks, split
 from pathgen.trainers.shared.bert import BertTrainer
 from pathgen.trainers.shared.target import Job, Records
 from pathgen.world.geometry import HEADING_STEP_DEGREES, HEADINGS, turn_between
-from pathgen.world.views import nearest_view, step_angles
-from pathgen.world.walks import Walks, split
 
 _VIEW_KEYS = ("path_viewindex", "action_viewindex", "rel_act_angles", "abs_pos_angles")
 
@@ -26,13 +27,13 @@ class HamtPretrain(BertTrainer):
         "pretrain_src/config/pretrain_r2r.json"
     )
 
-    evaluation = ("pre-training does not navigate, so write the suite with --to hamt",)
+    evaluation = ("pre-training does not navigate, so write the suite with `to=` hamt",)
     results = None
 
     needs_path = True
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        groups = source.by_scan(episodes)
+        groups = by_scan(source, episodes)
         views = in_chunk_order(groups, (_views(group.walks) for group in groups))
         records = super().records(job, source, episodes)
         for episode, record, own_views in zip(episodes, records, views, strict=True):

@@ -2,12 +2,12 @@
 
 from pathgen.datasets.tokens import r2r_words
 from pathgen.files import StrPath
+from pathgen.routes.views import ROW_DEGREES, step_angles
+from pathgen.routes.walks import Walks, split
 from pathgen.trainers.shared.target import Job
 from pathgen.trainers.shared.trainer import Trainer
 from pathgen.trainers.shared.word_list import WordListChecker
 from pathgen.world.geometry import HEADING_STEP_DEGREES, TURN_DEGREES, Floats, turn_between
-from pathgen.world.views import ROW_DEGREES, step_angles
-from pathgen.world.walks import Walks, split
 
 _HALF_VIEW_DEGREES = 40  # The simulator takes its 60° upward times 640 / 480 as the width.
 
@@ -15,7 +15,7 @@ _HALF_VIEW_DEGREES = 40  # The simulator takes its 60° upward times 640 / 480 a
 class R2RChecker(WordListChecker):
     def check_instruction_count(self, count: int, has_keys: bool, at: str) -> None:
         if count < 3:  # It scores the train split too.
-            self.add("crash", "its evaluator needs 3 instructions", at, "Use --instructions 3.")
+            self.add("crash", "its evaluator needs 3 instructions", at, "Use `instructions=3`.")
 
 
 class R2R(Trainer):
@@ -24,6 +24,7 @@ class R2R(Trainer):
     teacher = "shortest"
     needs_integer_ids = True
     checker = R2RChecker
+    takes_positions = True  # For its format, in which other records are rewritten too.
 
     file = "R2R_{}_r2r.json"
     sample_file = suite_file = "R2R_{}.json"

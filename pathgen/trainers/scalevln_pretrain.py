@@ -10,7 +10,7 @@ class ScaleVlnPretrain(DuetPretrain):
         "VLN-DUET/pretrain_src/config/r2r_pretrain_hm3d+mp3d+gibson_clip-b16.json"
     )
 
-    evaluation = ("pre-training does not navigate, so write the suite with --to scalevln",)
+    evaluation = ("pre-training does not navigate, so write the suite with `to=` scalevln",)
 
 
 TRAINER = ScaleVlnPretrain()

@@ -11,14 +11,14 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.files import StrPath, is_json_lines, read_json
+from pathgen.routes.views import edge_angles
+from pathgen.routes.wrong_paths import wrong_walk
 from pathgen.seeding import SeededRandom, key_of
+from pathgen.text.words import TOKEN, is_foreign
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import Job, Records, SideFile
 from pathgen.trainers.shared.trainer import Trainer
-from pathgen.words import TOKEN, is_foreign
 from pathgen.world.scan import Scan
-from pathgen.world.views import edge_angles
-from pathgen.world.wrong_paths import wrong_walk
 
 BEAMS = 30
 MIN_BEAMS = 4
@@ -107,7 +107,7 @@ class VlnBertChecker(Checker):
 
     def check_instruction_count(self, count: int, has_keys: bool, at: str) -> None:
         if count < 3:
-            self.add("warning", "its evaluator needs 3 instructions", at, "Use --instructions 3.")
+            self.add("warning", "its evaluator needs 3 instructions", at, "Use `instructions=3`.")
 
     def check_instruction(self, episode: Episode, index: int, at: str) -> None:
         if _TOUCHES_MASK.search(episode.instructions[index]):

@@ -43,7 +43,7 @@ _HM3D = re.compile(r"(\d{5})-\w{11}")
 _CONFIG = "vlnce_baselines/config/r2r_baselines/cma.yaml"
 _PREPROCESSED_REMEDY = (
     "Use VLN-CE's preprocessed release, or export the episodes that this file was made from with "
-    f"--vocab {PREPROCESSED}."
+    f"`vocab=` {PREPROCESSED}."
 )
 _TRUTH_REMEDY = (
     "Keep the _gt.json.gz that came with it beside it, or take NDTW out of "
@@ -64,7 +64,7 @@ def read_words(release: StrPath) -> list[str]:
     if words[:1] != [PAD] or UNKNOWN not in words:
         raise PathgenError(
             f"The word_list of {release} must start with {PAD} and hold {UNKNOWN}. "
-            "Give --vocab one of VLN-CE's .json.gz files."
+            "Give `vocab=` one of VLN-CE's .json.gz files."
         )
     return words
 
@@ -80,7 +80,7 @@ def _instruction(job: Job, text: str, source: Dataset, episode: Episode) -> dict
     else:
         ids = [known.setdefault(word, len(known)) for word in words]
     # Adding zeros keeps the notes in this order, whichever case comes first.
-    job.notes["instructions have a word that --vocab lacks"] += int(known[UNKNOWN] in ids)
+    job.notes["instructions have a word that `vocab=` lacks"] += int(known[UNKNOWN] in ids)
     job.notes[f"instructions were cut to {TOKENS} tokens"] += int(len(ids) > TOKENS)
     return {"instruction_text": text, "instruction_tokens": (ids + [0] * TOKENS)[:TOKENS]}
 
@@ -88,15 +88,15 @@ def _instruction(job: Job, text: str, source: Dataset, episode: Episode) -> dict
 def _scene_id(job: Job, scan: Scan) -> str:
     number = _HM3D.fullmatch(scan.name)
     pattern = job.scene or (HM3D_MESH if number else MATTERPORT_MESH)
-    if not (job.scene or number or scan.heights is not None or is_demo(scan.name)):
-        job.notes["paths are in houses whose mesh is taken to be under mp3d/; see --scene"] += 1
+    if not (job.scene or number or scan.is_matterport or is_demo(scan.name)):
+        job.notes["paths are in houses whose mesh is taken to be under mp3d/; see `scene=`"] += 1
     # HM3D numbers its 800 train houses first, and then its 100 of val.
     split = "val" if number and int(number[1]) >= 800 else "train"
     try:
         return pattern.format(scan=scan.name, hash=scan.name.rpartition("-")[2], split=split)
     except (KeyError, IndexError, ValueError, AttributeError, TypeError):
         raise PathgenError(
-            f"--scene {pattern} may hold only {{scan}}, {{hash}} and {{split}}, as in {HM3D_MESH}."
+            f"`scene=` {pattern} may hold only {{scan}}, {{hash}} and {{split}}, as in {HM3D_MESH}."
         ) from None
 
 
@@ -287,7 +287,7 @@ class VlnCe(Trainer):
     def warn_of_evaluation(self, job: Job) -> None:
         if self.further_steps(job):
             warn(
-                f"These word ids fit no released checkpoint. For one, give --vocab {PREPROCESSED}."
+                f"These word ids fit no released checkpoint. For one, give `vocab=` {PREPROCESSED}."
             )
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
@@ -318,7 +318,7 @@ class VlnCe(Trainer):
                 }
 
     def write(self, job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
-        """The words come last, since with no --vocab they are gathered from the episodes."""
+        """The words come last, since with no `vocab=` they are gathered from the episodes."""
         words = read_words(job.vocab) if job.vocab else [PAD, UNKNOWN]
         job.word_ids = {word: index for index, word in enumerate(words)}
         stream.write(b'{"episodes":')

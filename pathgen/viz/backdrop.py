@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from pathgen.viz.canvas import ELSEWHERE, GRAPH, INK, ROOM_NAME, THING, TREADS
-from pathgen.viz.house import Area
+from pathgen.viz.floor_plan import Area
 from pathgen.viz.lettering import Lettering
 from pathgen.viz.scene import Reading, Scene
 
@@ -35,6 +35,7 @@ def draw_house(axes: Axes, scene: Scene, reading: Reading) -> None:
             look = {"fc": "none", "ec": GRAPH, "lw": 0.5, "ls": (0, (1, 2)), "zorder": 1}
         rings = (Path([*ring, ring[0]], closed=True) for ring in area.rings)
         axes.add_artist(PathPatch(Path.make_compound_path(*rings), gid="room", **look))
+    axes.plot(*house.track.T, color=INK, lw=0.7, zorder=4.5, gid="track")
     here = house.floors == floor
     links = spots[house.links[here[house.links].any(axis=1)]]
     axes.add_collection(LineCollection(list(links), colors=GRAPH, lw=0.4, alpha=0.5, zorder=1))

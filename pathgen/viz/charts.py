@@ -10,15 +10,16 @@ import numpy as np
 
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.read import Sources, read, read_all
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
+from pathgen.routes.turns import junctions
 from pathgen.scoring.diagnosis import Diagnosis
 from pathgen.scoring.explanation import Explanation
+from pathgen.text.words import TOKEN
 from pathgen.viz.canvas import LEGS, drawing, legend, plain
-from pathgen.words import TOKEN
 from pathgen.world.geometry import TURN_DEGREES
-from pathgen.world.turns import junctions
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -107,7 +108,7 @@ def _histograms(source: Dataset, threshold: float) -> dict[str, Counter[int]]:
         values["tokens"] += (
             len(TOKEN.findall(text)) for episode in chunk for text in episode.instructions
         )
-        for group in source.by_scan([episode for episode in chunk if len(episode.path) > 1]):
+        for group in by_scan(source, [episode for episode in chunk if len(episode.path) > 1]):
             walks = group.walks
             values["angle"] += np.delete(walks.step_swerve, walks.first_step).tolist()
             values["metres"] += walks.lengths.tolist()

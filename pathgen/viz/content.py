@@ -5,7 +5,7 @@ from typing import Any
 from pathgen.scoring.departures import DEPARTURES
 from pathgen.viz import canvas
 from pathgen.viz.attempts import Attempt, letter_of
-from pathgen.viz.house import House
+from pathgen.viz.floor_plan import FloorPlan
 from pathgen.viz.scene import Reading, Scene, twin_id
 from pathgen.world.geometry import SUCCESS_METRES
 
@@ -33,12 +33,13 @@ def content_of(scenes: list[Scene], attempts: Attempts) -> dict[str, Any]:
     }
 
 
-def _house(house: House) -> dict[str, Any]:
+def _house(house: FloorPlan) -> dict[str, Any]:
     return {
         "name": house.scan.name,
-        "viewpoints": house.scan.viewpoints,
+        "viewpoints": [house.scan.place(node).split(" ", 1)[1] for node in range(len(house.scan))],
         "positions": house.scan.positions[:, :2].round(2).tolist(),
         "floors": house.floors.tolist(),
+        "track": house.track.round(2).tolist(),
         "links": house.links.tolist(),
         "stairs": house.stairs.tolist(),
         "areas": [area._asdict() for area in house.areas],

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from pathgen.datasets.alignment import Alignment
-from pathgen.words import TOKEN
+from pathgen.text.words import TOKEN
 
 SUSPECT, DIFFERS = "suspect", "differs"
 Piece = tuple[str, str]  # Some words, and their mark or "".

@@ -101,7 +101,7 @@ def plot(
     for name, attempt in zip(agents, panels[0].attempts, strict=True):
         if attempt is None:
             raise PathgenError(
-                f"The results {name} lack instr_id {panels[0].reading.id}. Choose another --id."
+                f"The results {name} lack instr_id {panels[0].reading.id}. Choose another `id=`."
             )
     bounds = _bounds(panels)
     across, up = np.ptp(bounds, axis=0)
@@ -123,7 +123,8 @@ def plot(
             axes = figure.add_axes(tuple(box), label="map")
             letters = Lettering(axes, bounds, across / inner / 72)
             overhead.draw_map(letters, panel.scene, panel.reading, panel.attempts)
-            title = f"{plain(panel.reading.id, 24)} in {plain(panel.scene.episode.scan, 24)}"
+            names = filter(None, [panel.reading.id, panel.scene.episode.scan])
+            title = " in ".join(plain(name, 24) for name in names)
             axes.set_title(f"{title}, its twin" if column else title, size=9, loc="left")
             if profile:
                 box = np.divide((left + 0.45, bottom + 0.35, inner - 0.5, profile - 0.45), inches)
@@ -142,7 +143,7 @@ def _bounds(panels: list[_Panel]) -> Floats:
     for panel in panels:
         spots, path = panel.scene.pose.scan.positions[:, :2], panel.scene.path
         parts += [spots[path], *(spots[own.walk] for own in panel.attempts if own), *panel.things()]
-        parts.append(spots[panel.reading.room_nodes])
+        parts += spots[panel.reading.room_nodes], panel.scene.house.track
         parts.append(spots[path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
     points = np.vstack(parts)
     size = np.ptp(points, axis=0)
@@ -172,6 +173,8 @@ def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, dict[str, Any]]:
         marks[f"goal, {SUCCESS_METRES:g} m"] = overhead.GOAL | {"ms": 12}
     if any(turn.alternatives for scene in scenes for turn in scene.turns):
         marks["counterfactual turn"] = overhead.TURN | overhead.OTHER_WAY
+    if len(scenes[0].house.track):
+        marks["as logged"] = {"color": INK, "lw": 0.7}
     if any(panel.things() for panel in panels):
         marks["object in the text"] = backdrop.OBJECT
     house = scenes[0].house

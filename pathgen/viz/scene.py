@@ -8,21 +8,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.aligner.align import Word
 from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import counted
 from pathgen.files import StrPath
-from pathgen.styles.style import Span
+from pathgen.routes.outline import outlined
+from pathgen.routes.turns import Junction, junctions
+from pathgen.routes.walks import Pose, Walks
+from pathgen.text.align import Word
+from pathgen.text.sentences import Span
 from pathgen.viz.canvas import INK, LEGS
-from pathgen.viz.house import House
+from pathgen.viz.floor_plan import FloorPlan
 from pathgen.viz.marks import Piece, pieces_of
 from pathgen.viz.things import named_in
-from pathgen.world.geometry import TURN_DEGREES, turn_between
-from pathgen.world.turns import Junction, junctions
-from pathgen.world.walks import Pose
+from pathgen.world.geometry import TURN_DEGREES
 
 NEAR_METRES = 10  # A room that is a longer walk from the route is not the one that its text means.
 
@@ -65,7 +67,7 @@ class Scene:
     """`readings` has one for each instruction, or one of no words if there is none."""
 
     episode: Episode
-    house: House
+    house: FloorPlan
     pose: Pose
     path: list[int]
     turns: list[Junction]
@@ -94,9 +96,10 @@ class Scene:
     @property
     def turn_count(self) -> int:
         """With the turn from the heading onto the first edge, which a text says like any other."""
-        bearings = (self.pose.scan.exits[a][b].bearing for a, b in pairwise(self.path))
-        first = next((bearing for bearing in bearings if bearing is not None), self.pose.facing)
-        return len(self.turns) + bool(abs(turn_between(self.pose.facing, first)) > TURN_DEGREES)
+        if not self.has_goal:
+            return 0
+        walks = Walks.of(self.pose.scan, [self.path], [self.episode.heading])
+        return int((abs(outlined(walks).step_turn) > TURN_DEGREES).sum())
 
     def other_ways(self, turn: Junction) -> list[int]:
         """The nearest node of each other kind of way out."""
@@ -115,10 +118,10 @@ class Scene:
 
 
 def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -> list[Scene]:
-    source.by_scan([episode for episode in episodes if len(episode.path) > 1])  # Refuses jumps.
+    by_scan(source, [episode for episode in episodes if len(episode.path) > 1])  # Refuses jumps.
     worded = list(map(AsWorded(source, style), episodes))
     texts = {str(episode.path_id): episode.instructions for episode in episodes}
-    house_of, scenes = cache(House), []
+    house_of, scenes = cache(FloorPlan), []
     for episode, own, found in zip(episodes, worded, alignments(episodes, worded), strict=True):
         house, twins = house_of(own.pose.scan), iter(texts.get(twin_id(episode) or "", ()))
         said = list(zip(episode.instr_ids(), episode.instructions, found, strict=True))
@@ -126,13 +129,18 @@ def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -
             _reading(name, text, alignment, next(twins, None), own, house)
             for name, text, alignment in said or [(str(episode.path_id), "", None)]
         ]
-        turns = list(junctions(house.scan, own.path))
+        turns = [] if house.scan.is_fine else list(junctions(house.scan, own.path))
         scenes.append(Scene(episode, house, own.pose, own.path, turns, readings))
     return scenes
 
 
 def _reading(
-    name: str, text: str, found: Alignment | None, twin: str | None, worded: Worded, house: House
+    name: str,
+    text: str,
+    found: Alignment | None,
+    twin: str | None,
+    worded: Worded,
+    house: FloorPlan,
 ) -> Reading:
     # Text that cannot be aligned is one sentence, with no number, for the whole route.
     alignment = found or Alignment([Span(text, 0, len(worded.path) - 1)])
@@ -152,7 +160,7 @@ def _reading(
     return Reading(name, sentences, rooms, nodes, alignment.estimated, alignment.suspects)
 
 
-def _rooms_meant(kind: str, path: list[int], house: House) -> list[int]:
+def _rooms_meant(kind: str, path: list[int], house: FloorPlan) -> list[int]:
     """A viewpoint in each room of this kind that the route enters, or else in the nearest."""
     rooms = [area.nodes for area in house.areas if area.kind == kind]
     entered = [inside[0] for room in rooms if (inside := [at for at in path if at in room])]
@@ -170,7 +178,7 @@ def _leg_of(span: Span, legs: list[Span]) -> int | None:
     return next(having, None)
 
 
-def _meant(noun: frozenset[str], span: Span, path: list[int], house: House) -> set[int]:
+def _meant(noun: frozenset[str], span: Span, path: list[int], house: FloorPlan) -> set[int]:
     """Those in sight within a step of the sentence, or else from the route or a link away."""
     near = path[max(span.first - 1, 0) : span.last + 2]
     beside = (other for node in path for other in (node, *house.scan.exits[node]))

@@ -8,12 +8,10 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from pathgen.styles.loader import load_style
-from pathgen.styles.natural.claims import OBJECT, SEVERAL
-from pathgen.styles.natural.style import NaturalStyle
 from pathgen.styles.style import Style
 from pathgen.world.geometry import Ints
 from pathgen.world.scan import Scan
-from pathgen.world.things import LABEL_OF
+from pathgen.world.things import LABEL_OF, OBJECT
 
 SAME_THING_METRES = 0.5
 GUESSED_METRES = 1.0  # For a sight that has only a bearing.
@@ -69,11 +67,7 @@ def _nouns(style: Style, kinds: frozenset[str]) -> tuple[re.Pattern, dict[str, f
     """The labels, REVERIE's names for them, and people's, in the style's language too."""
     pairs = [(kind.removeprefix(OBJECT), kind) for kind in kinds]
     pairs += [(name, OBJECT + label) for name, label in LABEL_OF.items()]
-    for own in load_style("natural"), style:
-        if isinstance(own, NaturalStyle):
-            for kind, nouns in own.book.nouns.items():
-                telling = (noun for noun in nouns.weights if not own.book.is_vague(noun))
-                pairs += [(noun.lower(), kind.replace(SEVERAL, OBJECT)) for noun in telling]
+    pairs += [*load_style("natural").landmark_nouns(), *style.landmark_nouns()]
     meanings: dict[str, frozenset[str]] = defaultdict(frozenset)
     for noun, kind in pairs:
         meanings[noun] |= {kind}

@@ -22,7 +22,7 @@ LIMIT = 10_000
 # Each imports only from those before it.
 MODULES = (
     *("dom", "data", "address", "search", "filters", "list", "camera", "lettering", "shapes"),
-    *("house", "map", "key", "steps", "words", "keyboard", "main"),
+    *("house", "map", "key", "steps", "text.words", "keyboard", "main"),
 )
 
 
@@ -60,12 +60,12 @@ def view(
         20
     """
     if limit < 1:
-        raise PathgenError(f"--limit is {limit}. Give 1 or more.")
+        raise PathgenError(f"`limit=` is {limit}. Give 1 or more.")
     source = read(source)
     opening, index = find(source, id)
     episodes, total = _sample(source, limit, seed, None if id is None else opening)
     if len(episodes) < total:
-        warn(f"The page shows a sample of {len(episodes):,} of {total:,} episodes. See --limit.")
+        warn(f"The page shows a sample of {len(episodes):,} of {total:,} episodes. See `limit=`.")
     scenes = scenes_of(source, episodes, style)
     agents = agents_of(results, source, episodes)
     for name, runs in agents.items():

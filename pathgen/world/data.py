@@ -42,7 +42,9 @@ BOXES = "labels/reverie_bbox.tar.gz", "labels/BBox", "labels/BBoxes.json"
 BOXES_IN_DUET = tuple(place.format("BBoxes.json") for place in _DUET)
 RANGES = "labels/navgpt_objects_list.tar.gz", "labels/objects_list", "objects_list"
 CAPTIONS = "labels/navgpt_observations_list.tar.gz", "labels/observations_list", "observations_list"
-GET_DATA = "Run `pathgen data download`, or point --data (or PATHGEN_DATA) at a folder that has it."
+GET_DATA = (
+    "Run `pathgen data download`, or point `data=` (or PATHGEN_DATA) at a folder that has it."
+)
 
 # Ours, Matterport3DSimulator's and DUET's.
 SPLIT_LAYOUTS = (
@@ -92,11 +94,11 @@ class Data:
         units: str | None = None,
         up: str | None = None,
     ) -> None:
-        for flag, value, known in ("--units", units, METRES_IN), ("--up", up, UP_AXES):
+        for flag, value, known in ("`units=`", units, METRES_IN), ("`up=`", up, UP_AXES):
             if value is not None and value not in known:
                 raise PathgenError(f"{flag} is {value!r}. Give one of {', '.join(known)}.")
             if value is not None and scans is None:
-                raise PathgenError(f"{flag} describes the graphs of --scans. Give those with it.")
+                raise PathgenError(f"{flag} describes the graphs of `scans=`. Give those with it.")
         self.units, self.up = units, up
         if folder is not None:
             self.origin, self._folder = "--data", os.fspath(folder)
@@ -203,8 +205,8 @@ class Data:
         self._own_rooms = {} if rooms is None else own_rooms(rooms)
         self._objects = None if objects is None else Objects(objects)
         counts = {name: len(labels) for name, labels in self._own_rooms.items()}
-        check_scan_names("--rooms", counts, self.has)
-        check_scan_names("--objects", self._objects.counts if self._objects else {}, self.has)
+        check_scan_names("`rooms=`", counts, self.has)
+        check_scan_names("`objects=`", self._objects.counts if self._objects else {}, self.has)
         self._relabelled: dict[object, Data] = {}
         self._cache: dict[str, Scan] = {}
         self._in_use: dict[str, Scan] = {}
@@ -214,8 +216,7 @@ class Data:
         """A copy, if it gains labels, since the scan may be the caller's own."""
         usual = {} if scan.rooms else self._downloaded_rooms.get(scan.name, {})
         own = self._own_rooms.get(plain_id(scan.name), {})
-        is_matterport = scan.heights is not None
-        if not (usual or own or self._objects or is_matterport):
+        if not (usual or own or self._objects or scan.is_matterport):
             return scan
         scan = copy(scan)
         scan.rooms = merged_rooms(scan, usual, own) if usual or own else scan.rooms
@@ -223,7 +224,7 @@ class Data:
             scan.regions = [regions.get(viewpoint, -1) for viewpoint in scan.viewpoints]
         if self._objects:
             scan.sights = self._objects.of(scan)
-        elif is_matterport and self.object_files[0]:
+        elif scan.is_matterport and self.object_files[0]:
             scan.find_sights = partial(_reverie_sights, *self.object_files)
         return scan
 
@@ -244,7 +245,7 @@ class Data:
     def is_matterport(self, name: str) -> bool:
         """Whether Matterport's terms cover what is made from this scan."""
         if name in self.own_scans:
-            return self.scan(name).heights is not None or name in self.graph_files
+            return self.scan(name).is_matterport or name in self.graph_files
         return not demo.is_demo(name)
 
     def _load(self, name: str) -> Scan:
@@ -254,9 +255,9 @@ class Data:
             return demo.house(name)
         if name in self.graph_files:
             return self._in_frame(name, self.graph_files[name], None, None)
-        places = f"--scans or {self._searched}" if self.own_scans else self._searched
+        places = f"`scans=` or {self._searched}" if self.own_scans else self._searched
         raise PathgenError(
-            f"There is no graph of scan {name} in {places}. {GET_DATA} Other houses need --scans."
+            f"There is no graph of scan {name} in {places}. {GET_DATA} Other houses need `scans=`."
         )
 
     def _in_frame(self, name: str, graph: Scan | Path, units: str | None, up: str | None) -> Scan:
@@ -276,7 +277,7 @@ class Data:
     @property
     def _searched(self) -> str:
         missing = "" if self.folder.is_dir() else "; there is no such folder"
-        return f"{self.folder} ({self.origin}{missing})"
+        return f"{self.folder} ({self.origin.replace('--data', '`data=`')}{missing})"
 
 
 DataLike = Data | StrPath | None
@@ -310,7 +311,7 @@ def _own_scans(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
             files = graph_files_in(path) or graph_files_in(path / "connectivity")
         if not files:
             raise PathgenError(
-                f"--scans {path} holds no graph. Give a file named SCAN_connectivity.json, a "
+                f"`scans=` {path} holds no graph. Give a file named SCAN_connectivity.json, a "
                 "SCAN.json with `nodes` and `edges`, or a folder of them."
             )
         return dict(files)
@@ -385,7 +386,7 @@ def data_status(data: DataLike = None) -> DataStatus:
     except OSError as error:
         raise PathgenError(
             f"Cannot look in {data.folder} ({data.origin}): {error.strerror}. "
-            "Mend that, or give --data another folder."
+            "Mend that, or give `data=` another folder."
         ) from None
 
 

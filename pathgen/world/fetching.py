@@ -14,7 +14,7 @@ TIMEOUT_SECONDS = 30.0
 LONGEST_WAIT_SECONDS = 300
 MAX_BYTES = 2**30
 PASSING_FAULTS = 408, 429, *range(500, 600)
-ELSEWHERE = "point --data at a local copy, or name another server with --mirror."
+ELSEWHERE = "point `data=` at a local copy, or name another server with `mirror=`."
 
 
 class Unavailable(PathgenError):

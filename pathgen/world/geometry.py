@@ -27,6 +27,7 @@ STEP_METRES = 0.05
 STEP_GRADIENT = 0.25
 TREAD_METRES = 0.4
 FINE_METRES = 1.0
+ACTION_METRES, ACTION_DEGREES = 0.25, 15  # One of Habitat's steps, and one of its turns.
 
 
 class Slope(IntEnum):
@@ -53,29 +54,6 @@ def bearings(offsets: Floats) -> Floats:
 def turn_between(facing: Angle, bearing: Angle) -> Angle:
     """The turn from one to the other, in [-180, 180). Negative is left."""
     return (bearing - facing + 180.0) % 360.0 - 180.0
-
-
-# How far small turns have swung a straight leg to the left (0 or less) and to the right.
-Swing = tuple[float, float]
-NO_SWING: Swing = 0.0, 0.0
-
-
-def swung(swing: Swing, turn: float) -> Swing:
-    """Add a small turn. Each side is measured from the bearing that was furthest the other way."""
-    left, right = swing[0] + turn, swing[1] + turn
-    return left if left < 0 else 0.0, right if right > 0 else 0.0
-
-
-def bend_of(swing: Swing) -> float:
-    """Return the swing as one turn if it is too wide to be called straight, and else 0."""
-    left, right = swing
-    return left if left < -BEND_DEGREES else right if right > BEND_DEGREES else 0.0
-
-
-def kind_of_turn(degrees: float, threshold: float = TURN_DEGREES) -> str:
-    if abs(degrees) == 180:
-        return "back"
-    return "straight" if abs(degrees) <= threshold else "left" if degrees < 0 else "right"
 
 
 def start_facing(heading: ArrayLike) -> Floats:

@@ -125,5 +125,6 @@ def _read_connectivity(name: str, path: Path, is_matterport: bool) -> Scan:
     is_matterport = is_matterport or all(map(MATTERPORT_VIEWPOINT.fullmatch, ids))
     measured = np.array(heights) if is_matterport and None not in heights else None
     scan = _scan(path, name, ids, [viewpoint.pose[3:12:4] for viewpoint in kept], links, measured)
+    scan.is_matterport = is_matterport
     scan.not_included = [viewpoint.image_id for viewpoint in listed if not viewpoint.included]
     return scan

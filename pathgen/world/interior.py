@@ -43,7 +43,7 @@ class Interior:
         offsets = scan.positions[end] - scan.positions[start]
         self.rise, self.across = on_grid([offsets[:, 2], np.hypot(*offsets[:, :2].T)])
         # On a fine graph an edge is one tread, of a flight that the stairs rule has measured.
-        tall = is_flight(self.rise, self.across) | scan.is_fine()
+        tall = is_flight(self.rise, self.across) | scan.is_fine
         self.steep: Bools = (scan.edge_slope != 0) & tall
 
     def still_to_climb(self, slope: int) -> Floats:

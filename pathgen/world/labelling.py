@@ -77,7 +77,7 @@ def own_rooms(path: StrPath) -> Rooms:
         if len(known) > 1:
             conflicts.append(f"{viewpoint} of {scan} is {' and '.join(known)}")
     if not found:
-        raise PathgenError(f"--rooms {path} holds no label. Give a file that has some.")
+        raise PathgenError(f"`rooms=` {path} holds no label. Give a file that has some.")
     if conflicts:
         warn(
             f"{path} gives {counted(len(conflicts), 'viewpoint')} conflicting labels, so no "
@@ -90,7 +90,7 @@ def merged_rooms(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) ->
     """Each viewpoint's label. The user's own go before the graph's and the downloaded ones."""
     kinds = scan.rooms or [downloaded.get(viewpoint, UNKNOWN) for viewpoint in scan.viewpoints]
     usual = dict(zip(map(plain_id, scan.viewpoints), kinds, strict=True))
-    _check_viewpoints("--rooms", dict.fromkeys(own, 1), scan)
+    _check_viewpoints("`rooms=`", dict.fromkeys(own, 1), scan)
     changed = [
         viewpoint
         for viewpoint, kind in usual.items()
@@ -99,7 +99,7 @@ def merged_rooms(scan: Scan, downloaded: dict[str, str], own: dict[str, str]) ->
     if changed:
         first = changed[0]
         warn(
-            f"--rooms overrules other labels for {counted(len(changed), 'viewpoint')} of "
+            f"`rooms=` overrules other labels for {counted(len(changed), 'viewpoint')} of "
             f"{scan.name}: {first} is {own[first]}, not {usual[first]}."
         )
     return [own.get(viewpoint, usual[viewpoint]) for viewpoint in map(plain_id, scan.viewpoints)]
@@ -111,12 +111,12 @@ def check_scan_names(flag: str, counts: Mapping[str, int], has: Callable[[str], 
     if unknown and len(unknown) == len(counts):
         raise PathgenError(
             f"{flag} labels only scans that have no graph, such as {unknown[0]!r}. Check the "
-            "names, or give --scans."
+            "names, or give `scans=`."
         )
     if unknown:
         warn(
             f"{flag} has {_labels(sum(counts[name] for name in unknown))} for scans that have no "
-            f"graph, such as {unknown[0]!r}. These are not used. Check the names, or give --scans."
+            f"graph, such as {unknown[0]!r}. These are not used. Check the names, or give `scans=`."
         )
 
 
@@ -159,7 +159,7 @@ class Objects:
                     self.counts[plain_id(scan)] += 1
         if nameless:
             warn(
-                f"--objects has {_labels(len(nameless))} with no object's name, such as at "
+                f"`objects=` has {_labels(len(nameless))} with no object's name, such as at "
                 f"{nameless[0]}. These are not used."
             )
         self._locators = [
@@ -170,7 +170,7 @@ class Objects:
             for scan, count in getattr(locator, "counts", {}).items():
                 self.counts[plain_id(scan)] += count
         if not (self.counts or nameless or self._locators):
-            raise PathgenError(f"--objects {path} holds no label. Give a file that has some.")
+            raise PathgenError(f"`objects=` {path} holds no label. Give a file that has some.")
 
     def of(self, scan: Scan) -> list[list[Sight]]:
         """The sights of each node."""
@@ -182,5 +182,5 @@ class Objects:
                 named = (sight._replace(name=plain_label(sight.name)) for sight in sights)
                 found[plain_id(viewpoint)].update(sight for sight in named if sight.name)
                 counts[plain_id(viewpoint)] += len(sights) or 1
-        _check_viewpoints("--objects", counts, scan)
+        _check_viewpoints("`objects=`", counts, scan)
         return [sorted(found[plain_id(viewpoint)]) for viewpoint in scan.viewpoints]

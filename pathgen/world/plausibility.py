@@ -25,7 +25,7 @@ def converted(scan: Scan, units: str | None, up: str | None, read_as_up: str) ->
     links = np.column_stack([scan.edge_start, scan.edge_end])
     heights = None if scan.heights is None else scan.heights * scale
     moved = Scan(scan.name, scan.viewpoints, positions * scale, links, heights, scan.rooms)
-    moved.not_included = scan.not_included
+    moved.not_included, moved.is_matterport = scan.not_included, scan.is_matterport
     return moved
 
 
@@ -42,10 +42,10 @@ def check_units(scan: Scan) -> None:
     if median > longest:
         others = ("cm", "mm", "in", "ft")
         likely = min(others, key=lambda it: abs(np.log(median * METRES_IN[it] / HOUSE_LINK_METRES)))
-        remedy = f"They may be in {likely}: if so, give --units {likely}"
+        remedy = f"They may be in {likely}: if so, give `units={likely}`"
     raise PathgenError(
         f"The units of scan {scan.name} look wrong: its median link is {median:,.4g} long, where a "
-        f"house's is about 2 m. {remedy}. If they are metres, give --units m."
+        f"house's is about 2 m. {remedy}. If they are metres, give `units=m`."
     )
 
 
@@ -67,12 +67,12 @@ def check_up(scan: Scan, read_as_up: str) -> None:
         return
     if steep[2] > max(MOST_STEEP_SHARE, 2 * steep.min()):
         (other,) = set(UP_AXES) - {read_as_up}
-        remedy = f"It may have {other} up: if so, give --up {other}"
+        remedy = f"It may have {other} up: if so, give `up={other}`"
         if steep[0] < steep[1]:
             remedy = "It may have x up: if so, turn its positions"
         raise PathgenError(
             f"The up axis of scan {scan.name} looks wrong: {steep[2]:.0%} of its links are steeper "
-            f"than 45°. {remedy}. If {read_as_up} is up, give --up {read_as_up}."
+            f"than 45°. {remedy}. If {read_as_up} is up, give `up={read_as_up}`."
         )
 
 

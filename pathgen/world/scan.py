@@ -58,6 +58,8 @@ class Scan:
         <Scan flat: 3 viewpoints, 2 links>
     """
 
+    shows_other_ways = True  # A trajectory's outline has only the way that was taken.
+
     def __init__(
         self,
         name: str,
@@ -67,8 +69,10 @@ class Scan:
         heights: ArrayLike | None = None,
         rooms: Sequence[str] | None = None,
     ) -> None:
-        check_size(len(viewpoints), f"Scan {name}")
+        if self.shows_other_ways:
+            check_size(len(viewpoints), f"Scan {name}")
         self.name = name
+        self.is_matterport = False  # Its reader records that. Matterport's terms then cover it.
         self.viewpoints = list(viewpoints)
         self.node_of = {viewpoint: node for node, viewpoint in enumerate(viewpoints)}
         try:
@@ -95,25 +99,39 @@ class Scan:
         offsets = self.positions[self.edge_end] - self.positions[self.edge_start]
         self.edge_length = geometry.on_grid(np.linalg.norm(offsets, axis=1))
         self.edge_bearing = geometry.bearings(offsets)
-        floor_rise = None
-        if self.heights is not None:
-            floor = self.positions[:, 2] - self.heights
-            floor_rise = floor[self.edge_end] - floor[self.edge_start]
-        self.edge_slope = geometry.slopes(offsets[:, 2], floor_rise)
-        if self.heights is None or self.is_fine():
-            flights = stairs.flights(self.positions, self.edge_start, self.edge_end)
-            self.edge_slope = np.where(self.edge_slope, self.edge_slope, flights)
+        self.edge_slope = self._slopes(offsets[:, 2])
         # Each viewpoint's room as Matterport numbers them, or -1, where that is known.
         self.regions: list[int] | None = None
         self.find_sights: Callable[[Scan], list[list[Sight]]] | None = None
         self._trees: dict[int, tuple[Floats, Ints]] = {}
+
+    def _slopes(self, rise: Floats) -> Ints:
+        floor_rise = None
+        if self.heights is not None:
+            floor = self.positions[:, 2] - self.heights
+            floor_rise = floor[self.edge_end] - floor[self.edge_start]
+        slopes = geometry.slopes(rise, floor_rise)
+        if self.heights is not None and not self.is_fine:
+            return slopes
+        flights = stairs.flights(self.positions, self.edge_start, self.edge_end)
+        return np.where(slopes, slopes, flights)
+
+    def facing(self, headings: ArrayLike) -> Floats:
+        """Return the degrees that an agent faces when it starts with these headings, in radians."""
+        return geometry.start_facing(headings)
+
+    def place(self, node: int) -> str:
+        """Name a node, for a message."""
+        return f"viewpoint {self.viewpoints[node]}"
 
     @cached_property
     def sights(self) -> list[list[Sight]] | None:
         """The objects in view of each node. They take time to read, and few runs need them."""
         return self.find_sights(self) if self.find_sights else None
 
+    @cached_property
     def is_fine(self) -> bool:
+        """Whether its edges are so short that a turn takes several of them."""
         return len(self.edge_length) > 0 and bool(
             np.median(self.edge_length) < geometry.FINE_METRES
         )
@@ -171,7 +189,7 @@ class Scan:
             values = [value for _, value in graph.nodes(data=key)]
             return None if any(value is None for value in values) else values
 
-        return cls(
+        scan = cls(
             name,
             [str(viewpoint) for viewpoint in graph],
             column("position") or [],
@@ -179,6 +197,8 @@ class Scan:
             column("height") if graph.graph.get("measured_heights") else None,
             column("room"),
         )
+        scan.is_matterport = bool(graph.graph.get("matterport"))
+        return scan
 
     def to_networkx(self) -> networkx.Graph:
         """Make the graph that `from_networkx` reads.
@@ -195,6 +215,7 @@ class Scan:
         import networkx
 
         graph = networkx.Graph(name=self.name, measured_heights=self.heights is not None)
+        graph.graph["matterport"] = self.is_matterport
         for node, viewpoint in enumerate(self.viewpoints):
             graph.add_node(viewpoint, position=tuple(self.positions[node].tolist()))
             if self.heights is not None:

@@ -1,5 +1,8 @@
 """REVERIE's objects that people steer by: big things that stand still, each under one label."""
 
+# Before an object's label among the kinds of landmark, since a toilet is a kind of room too.
+OBJECT = "object:"
+
 # Each label, and after the colon REVERIE's other names for it.
 _THINGS = """
     bed; couch: sofa; chair: dining chair, office chair, desk chair, swivel chair, wooden chair;

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pathgen
-from pathgen.ablation import taggers as tagging
+from pathgen.text import taggers as tagging
 from tests.reference import corridor, dataset, episode
 
 HOUSE = corridor((0, 0), (0, 2), (2, 2))

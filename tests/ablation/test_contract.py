@@ -7,9 +7,9 @@ import pytest
 
 import pathgen
 from pathgen.ablation.masks import MASKS, WORD_CLASSES, Context
-from pathgen.ablation.taggers import TAGGERS
 from pathgen.scoring.conventions import CONVENTIONS
-from pathgen.words import MASK, TOKEN
+from pathgen.text.taggers import TAGGERS
+from pathgen.text.words import MASK, TOKEN
 from tests.reference import corridor, dataset, episode
 
 HOUSE = corridor((0, 0), (0, 2), (2, 2))

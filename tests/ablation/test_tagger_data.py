@@ -4,7 +4,7 @@ import nltk
 import pytest
 
 import pathgen
-from pathgen.ablation import taggers
+from pathgen.text import taggers
 
 load_tagger = taggers._perceptron.__wrapped__
 

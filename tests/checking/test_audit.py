@@ -50,7 +50,7 @@ def test_the_report_and_the_verdicts(tmp_path):
     found = load(tmp_path / "out.json")
     verdicts = ["passed", "flagged", "no_directions", "not_english", "no_directions"]
     assert [own["verdict"] for own in found] == verdicts
-    (word,) = found[1]["words"]
+    (word,) = found[1]["text.words"]
     assert WRONG[word["start"] : word["end"]] == word["word"] == "left"
     assert (word["step"], word["degrees"]) == (3, 90) and word["suspicion"] > 0.5
 
@@ -141,14 +141,14 @@ def test_jobs_threads_and_batches_change_nothing(tmp_path, monkeypatch):
     reports = [pathgen.audit(file, out=tmp_path / "one.json")]
     monkeypatch.setattr("pathgen.datasets.dataset.CHUNK", 50)
     reports.append(pathgen.audit(file, out=tmp_path / "jobs.json", jobs=2))
-    monkeypatch.setattr("pathgen.aligner.align.BLOCK_STEPS", 50)
+    monkeypatch.setattr("pathgen.text.align.BLOCK_STEPS", 50)
     reports.append(pathgen.audit(file, out=tmp_path / "blocks.json"))
     assert reports[0] == reports[1] == reports[2]
     for name in "threads", "jobs", "blocks":
         assert load(tmp_path / f"{name}.json") == load(tmp_path / "one.json"), name
 
 
-@pytest.mark.parametrize(("steps", "words"), [(301, 1), (1999, 1), (6, 2001), (6, 10_000)])
+@pytest.mark.parametrize(("steps", "text.words"), [(301, 1), (1999, 1), (6, 2001), (6, 10_000)])
 def test_a_path_or_text_past_the_limit_is_refused_in_little_memory(tmp_path, steps, words):
     path = [HOUSE.viewpoints[at % 2] for at in range(steps + 1)]
     long = episode(HOUSE, instructions=["left " * words]).changed(path=path, path_id=2)
@@ -194,7 +194,7 @@ def test_the_first_turn_of_vln_ce_v1_2_is_not_judged(run, degrees, is_old):
         "passed",
         "flagged",
     ]
-    assert [own["words"][0]["judged"] for own in found[:2]] == [not is_old] * 2
+    assert [own["text.words"][0]["judged"] for own in found[:2]] == [not is_old] * 2
 
 
 def test_a_heading_in_degrees_is_refused_and_nothing_is_written(tmp_path):

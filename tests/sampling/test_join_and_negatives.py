@@ -5,7 +5,7 @@ import networkx as nx
 import pytest
 
 import pathgen
-from pathgen.world.turns import junctions
+from pathgen.routes.turns import junctions
 
 
 @pytest.mark.parametrize(

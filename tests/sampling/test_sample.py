@@ -125,7 +125,7 @@ def test_blocks_and_rebuilt_pools_change_no_record(monkeypatch):
     monkeypatch.setattr("pathgen.sampling.pool.KEPT_POOL_BYTES", 0)
     assert records() == whole
     whole = sorted((it.scan, it.path, it.instructions) for it in sample())
-    monkeypatch.setattr("pathgen.world.paths.BLOCK_PAIRS", 100)
+    monkeypatch.setattr("pathgen.routes.shortest.BLOCK_PAIRS", 100)
     assert sorted((it.scan, it.path, it.instructions) for it in sample()) == whole
 
 

@@ -118,7 +118,7 @@ def files(run):
 
 
 @pytest.mark.parametrize(
-    "words",
+    "text.words",
     [
         "score {} e.json",
         "score {} e.json --json --out o.json",

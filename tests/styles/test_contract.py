@@ -9,10 +9,10 @@ import pytest
 
 import pathgen
 from pathgen.registry import STYLES
+from pathgen.routes.walks import Walks
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Unreadable, tokens_of
 from pathgen.world import demo
-from pathgen.world.walks import Walks
 from tests import reference
 
 SPANISH = Path(__file__).parents[2] / "examples" / "spanish.toml"

@@ -10,11 +10,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pathgen
+from pathgen.routes.walks import Pose
 from pathgen.styles.loader import load_style
 from pathgen.styles.metric import follow
 from pathgen.styles.metric.grammar import parse
 from pathgen.styles.metric.speak import plan, speak
-from pathgen.world.walks import Pose
 from tests import reference
 
 SPANISH = Path(__file__).parents[2] / "examples" / "spanish.toml"

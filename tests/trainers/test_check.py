@@ -8,7 +8,7 @@ import pytest
 
 import pathgen
 from pathgen.registry import TRAINERS
-from pathgen.world.walks import Walks
+from pathgen.routes.walks import Walks
 from tests.reference import corridor, dataset, episode
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -31,7 +31,7 @@ def test_a_plain_file_is_lost_on_recurrent_vln_bert_and_crashes_duet(run, vocab)
 
 
 @pytest.mark.parametrize(
-    ("trainer", "viewpoints", "words", "expected"),
+    ("trainer", "viewpoints", "text.words", "expected"),
     [
         ("hamt", 15, 58, set()),
         ("hamt", 16, 59, {("steps", 1), ("truncate", 3)}),

@@ -8,10 +8,10 @@ from matplotlib.path import Path
 
 import pathgen
 from pathgen.datasets.alignment import Alignment
-from pathgen.styles.style import Span
+from pathgen.text.sentences import Span
 from pathgen.viz import outlines
 from pathgen.viz.canvas import INK, LEGS
-from pathgen.viz.house import House
+from pathgen.viz.floor_plan import FloorPlan
 from pathgen.viz.scene import scenes_of
 from tests.reference import corridor
 from tests.viz.houses import flat
@@ -33,13 +33,13 @@ def misplaced(house):
 
 def test_each_viewpoint_is_in_its_own_room_alone():
     for number in range(4):
-        house = House(pathgen.Data().scan(f"demo-{number}"))
+        house = FloorPlan(pathgen.Data().scan(f"demo-{number}"))
         assert not misplaced(house)
         assert sum(len(area.nodes) for area in house.areas) == len(house.scan)
 
 
 def test_real_viewpoints_are_in_their_rooms(real):
-    houses = [House(real.scan(name)) for name in ("2azQ1b91cZZ", "EU6Fwq7SyZv", "zsNo4HB9uLZ")]
+    houses = [FloorPlan(real.scan(name)) for name in ("2azQ1b91cZZ", "EU6Fwq7SyZv", "zsNo4HB9uLZ")]
     assert sum(map(misplaced, houses)) < 0.02 * sum(len(house.scan) for house in houses)
 
 
@@ -54,8 +54,8 @@ def test_outlines_enclose_the_cells(cells):
 @pytest.mark.parametrize("far", [0, 3, 1e6])
 def test_a_house_of_any_size_with_no_labels(far):
     scan = corridor((0, 0), (0, 2), (far, 2 + far)) if far else corridor((0, 0))
-    assert {area.kind for area in House(scan).areas} == {""}
-    assert not House(scan).things.all
+    assert {area.kind for area in FloorPlan(scan).areas} == {""}
+    assert not FloorPlan(scan).things.all
 
 
 @pytest.mark.parametrize(

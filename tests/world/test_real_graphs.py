@@ -6,9 +6,9 @@ import pytest
 
 import pathgen
 from benchmarks.stairs import ALL_SPLITS, agreement
-from pathgen.words import R2R_DENSITY, direction_counts
+from pathgen.routes.walks import Walks
+from pathgen.text.words import R2R_DENSITY, direction_counts
 from pathgen.world.matterport import split_of_house
-from pathgen.world.walks import Walks
 
 
 def walk_of(real, path_id):

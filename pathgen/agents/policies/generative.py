@@ -181,6 +181,6 @@ def load_generative(folder: StrPath, device: torch.device) -> Agent:
     if not isinstance(agent.policy, Generative):
         raise PathgenError(
             f"{folder} holds a {agent.settings.policy} agent, which has no model of language. "
-            "Train one with --policy generative."
+            "Train one with `policy=generative`."
         )
     return agent

@@ -24,10 +24,10 @@ from pathgen.agents.policy import Policy, RunOptions, Stage, Walker
 from pathgen.agents.search import ActionScorer, beams
 from pathgen.agents.senses import Senses
 from pathgen.agents.world import STOP, Trajectories, World
+from pathgen.routes.wrong_paths import counterfactual_paths, shuffled_path
 from pathgen.seeding import SeededRandom
-from pathgen.words import SPATIAL
+from pathgen.text.lexicon import SPATIAL
 from pathgen.world.geometry import SUCCESS_METRES, Bools, Ints
-from pathgen.world.wrong_paths import counterfactual_paths, shuffled_path
 
 TRAINING_BEAMS = 8
 FAILING_BEAMS = 3

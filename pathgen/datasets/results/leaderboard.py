@@ -51,7 +51,7 @@ def write_leaderboard(matched: Runs, source: Dataset, out: StrPath) -> int:
     runs = matched.runs
     if not all(run.outcome.viewpoints for run in runs):
         raise PathgenError(
-            f"--leaderboard rewrites trajectories of viewpoints, and {matched.name} has none. "
+            f"`leaderboard=` rewrites trajectories of viewpoints, and {matched.name} has none. "
             "Drop it, and submit what the evaluator wrote."
         )
     meta = {

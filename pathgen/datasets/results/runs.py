@@ -12,6 +12,7 @@ import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import NO_PATH, Episode
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.results.files import Results, and_more
 from pathgen.datasets.results.outcomes import Outcome, Outcomes, Point, check_steps, read_outcomes
 from pathgen.errors import PathgenError, counted, warn
@@ -152,8 +153,7 @@ def read_runs(
     missing: list[str] = []
     seen: set[str] = set()
     for chunk in (source if on_graph else source.words_only()).map_chunks(list):
-        if on_graph:
-            source.by_scan([episode for episode in chunk if len(episode.path) > 1])
+        by_scan(source, [own for own in chunk if own.positions or (on_graph and len(own.path) > 1)])
         for episode in chunk:
             task = Task.of(episode, source, needs_graph)
             for index, own_id in enumerate(_ids_in(episode, id_key)):
@@ -173,7 +173,7 @@ def read_runs(
     if missing and not partial:
         raise PathgenError(
             f"{name} lacks {id_key} {missing[0]}{and_more(len(missing))} of {source.name}. "
-            "Run the agent on them too, or give --partial."
+            "Run the agent on them too, or give `partial=True`."
         )
     if missing:
         warn(f"{name} lacks {len(missing):,} of {len(seen):,} instructions, which are left out.")
@@ -182,15 +182,15 @@ def read_runs(
         problem = (
             f"{name}: the positions for {unplaced[0]}{and_more(len(unplaced))} cannot be scored, "
             f"since {source.name} has no path on a graph here for them. Give the evaluator's "
-            "measures, or the graphs with --scans"
+            "measures, or the graphs with `scans=`"
         )
         if not (partial and placed):
-            raise PathgenError(problem + (", or --partial." if placed else "."))
+            raise PathgenError(problem + (", or `partial=True`." if placed else "."))
         warn(f"{problem}. They are left out.")
     jumps, problem = _jumps_of(name, placed)
     if jumps and strict:
         raise JumpError(
-            f"{problem} Log every step that the agent takes, or give --allow-jumps to count each "
+            f"{problem} Log every step that the agent takes, or give `strict=False` to count each "
             "jump as the shortest way."
         )
     return Runs(name, placed, len(missing) + len(unplaced), jumps)
@@ -208,7 +208,7 @@ def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> d
     if not all(run.nodes for run in runs):
         raise PathgenError(
             f"{outcomes.name} has measures, but no trajectories to draw. Give the positions that "
-            "the agent logged, or drop --results."
+            "the agent logged, or drop `results=`."
         )
     jumps, problem = _jumps_of(outcomes.name, runs)
     if jumps:

@@ -7,11 +7,12 @@ from typing import Annotated, Any
 
 import msgspec
 
-from pathgen.datasets.episode import NO_PATH, PER_INSTRUCTION, Episode, problem_with
+from pathgen.datasets.episode import NO_PATH, OF_TRAJECTORY, PER_INSTRUCTION, Episode, problem_with
 from pathgen.datasets.records import known_as
 from pathgen.datasets.shapes.singles import as_episode_record, is_single
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, naming
 from pathgen.files import StrPath, read_json
+from pathgen.routes.trajectory import Trajectory
 
 
 class _Record(msgspec.Struct):
@@ -19,6 +20,17 @@ class _Record(msgspec.Struct):
     scan: str
     path: Annotated[list[str], msgspec.Meta(min_length=1)]
     heading: float
+    distance: float | None = None
+    instructions: list[str] = []
+
+
+class _Walked(msgspec.Struct):
+    """A record with `positions` in place of a path."""
+
+    path_id: int | str
+    positions: list[list[float]]
+    scan: str = ""
+    heading: float | None = None
     distance: float | None = None
     instructions: list[str] = []
 
@@ -33,7 +45,9 @@ class PathOnly(msgspec.Struct):
 
 
 _KEYS = frozenset(_Record.__struct_fields__)
-_BY_LETTERS = {key.replace("_", ""): key for key in {*_KEYS, "instruction"} - {"distance"}}
+_BY_LETTERS = {
+    key.replace("_", ""): key for key in {*_KEYS, "instruction", "positions"} - {"distance"}
+}
 # What stands for a key that a record lacks, where only its words are needed.
 _ABSENT = {"scan": "", "path": NO_PATH, "heading": math.nan}
 _UNSUPPORTED = {
@@ -50,18 +64,23 @@ _OTHER_FILES = {
     "`pathgen score RESULTS SOURCE`",
     ("success", "spl"): "an agent's measures. Give the episodes that it ran on, or score it with "
     "`pathgen score RESULTS SOURCE`",
-    ("unobstructed", "edges", "links"): "a navigation graph. Give it to --scans",
+    ("unobstructed", "edges", "links"): "a navigation graph. Give it to `scans=`",
     ("command",): "the .meta.json of a dataset. Give the file beside it",
     ("verdict", "suspicion"): "a report on instructions. Give the episodes that it was made from",
 }
 
 
 def episode_at(
-    path: StrPath, place: str, record: dict[str, Any], words_only: bool = False
+    path: StrPath,
+    place: str,
+    record: dict[str, Any],
+    words_only: bool = False,
+    frame: str | None = None,
 ) -> Episode:
     """The episode of one record, or an error that says where it is."""
     has_words = "instructions" in record or "instruction" in record
-    if "path" not in record and not (words_only and has_words):
+    is_trajectory = has_positions(record)
+    if "path" not in record and not (is_trajectory or (words_only and has_words)):
         refuse_other_files(path, record)
     if misspelt := _misspelt(tuple(record)):
         raise PathgenError(
@@ -71,10 +90,15 @@ def episode_at(
         )
     try:
         own = as_episode_record(record) if is_single(record) else record
-        if words_only and has_words:
+        if is_trajectory:
+            with naming(f"{path}, {place}{known_as(record)}"):
+                episode = _episode_along(own, frame)
+        elif words_only and has_words:
             absent = _ABSENT | {"path_id": place.replace(" ", "-")}
-            own = own | {key: value for key, value in absent.items() if own.get(key) in (None, [])}
-        episode = episode_of(own)
+            lacking = {key: value for key, value in absent.items() if own.get(key) in (None, [])}
+            episode = episode_of(own | lacking)
+        else:
+            episode = episode_of(own)
     except msgspec.ValidationError as error:
         refuse_other_datasets(path, record)
         remedy = "Add it" if "missing required" in str(error) else "Correct that field"
@@ -82,6 +106,21 @@ def episode_at(
     if problem := problem_with(episode):
         raise PathgenError(f"{path}, {place}{known_as(record)}: {problem}")
     return episode
+
+
+def has_positions(record: dict[str, Any]) -> bool:
+    return "positions" in record and not record.get("path")
+
+
+def _episode_along(record: dict[str, Any], frame: str | None) -> Episode:
+    known = msgspec.convert(record, _Walked)
+    extra = {key: value for key, value in record.items() if key not in {*_KEYS, "positions"}}
+    given = {key: extra[key] for key in OF_TRAJECTORY if extra.get(key) is not None}
+    trajectory = Trajectory(known.positions, known.heading, frame=frame, **given)
+    if frame is not None:
+        known.positions = trajectory.positions.tolist()
+    known.heading = trajectory.heading
+    return Episode(**msgspec.structs.asdict(known), extra=extra)
 
 
 def refuse_other_files(path: StrPath, record: dict[str, Any]) -> None:
@@ -109,14 +148,15 @@ def refuse_other_datasets(path: StrPath, record: dict[str, Any]) -> None:
         if not record.keys().isdisjoint(keys):
             raise PathgenError(
                 f"{path} looks like {kind}, which pathgen does not read. Write each as a record "
-                "with `path_id`, `scan`, `path`, `heading` and `instructions`."
+                "with `path_id`, `instructions`, and either `positions` or a `scan` and a `path`."
             )
 
 
 def is_complete(record: dict[str, Any]) -> bool:
     """Whether it has all that R2R's format needs."""
     has_id = "path_id" in record or "instr_id" in record
-    return has_id and all(record.get(key) not in (None, []) for key in _ABSENT)
+    has_path = all(record.get(key) not in (None, []) for key in _ABSENT)
+    return has_id and (has_path or has_positions(record))
 
 
 @lru_cache(maxsize=64)

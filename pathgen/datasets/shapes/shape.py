@@ -15,7 +15,7 @@ from pathgen.world.data import Data
 _ONE_AN_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_ids", PER_INSTRUCTION}
 _NO_OTHER_TEXT = DERIVED_FROM_WORDS | {
     *("path_id", "scan", "path", "heading", "distance", "instr_id"),
-    *("unread_instruction", "unread_instructions"),  # What --text has already passed over.
+    *("unread_instruction", "unread_instructions"),  # What `text=` has already passed over.
 }
 
 
@@ -42,11 +42,13 @@ class Shape:
     Attributes:
         text_keys: Where a record's words usually are. The first that it has is read.
         is_r2r: Whether `ablate` writes R2R's format for it, unless told otherwise.
+        takes_spans: Whether a record may gain the key `spans`, and its loader still read it.
         word_list: The words that the file's own token ids number, if it has them.
     """
 
     text_keys: tuple[str, ...] = ("instructions", "instruction")
     is_r2r = True
+    takes_spans = True
     word_list: Sequence[str] = ()
 
     def __init__(self, path: StrPath, first: Placed, data: Data, text: str | None) -> None:
@@ -106,7 +108,7 @@ class Shape:
         others = " or ".join(self.unread_keys(entry.record)) or "KEY"
         raise PathgenError(
             f"{self.path}, {entry.place}{known_as(entry.record)} has no text in `{key}`. "
-            f"Add it, or give --text {others}."
+            f"Add it, or give `text={others}`."
         )
 
     # Writing

@@ -43,7 +43,13 @@ def belong_together(one: Episode, other: Episode) -> bool:
     """Whether neighbouring records are one episode. A heading that both lack is NaN."""
 
     def shared(episode: Episode) -> tuple[object, ...]:
-        place = episode.scan, episode.path, repr(episode.heading), episode.distance
+        place = (
+            episode.scan,
+            episode.path,
+            episode.positions,
+            repr(episode.heading),
+            episode.distance,
+        )
         return episode.path_id, place, len(episode.instructions)
 
     return shared(one) == shared(other)

@@ -1,9 +1,10 @@
 """VLN-CE's files: one object with a word list and `episodes`, which hold positions in Habitat."""
 
 import math
+import re
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
-from pathlib import PurePosixPath
+from functools import cached_property, lru_cache
+from pathlib import Path, PurePosixPath
 from typing import Any, BinaryIO
 
 import msgspec
@@ -13,7 +14,7 @@ from pathgen.datasets.episode import as_id
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, known_as, write_encoded
 from pathgen.datasets.shapes.shape import Entry, Shape, Unmatched
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath
+from pathgen.files import StrPath, read_json
 from pathgen.limits import MAX_PATH_VIEWPOINTS
 from pathgen.world.data import Data
 from pathgen.world.geometry import from_habitat
@@ -40,9 +41,24 @@ class _Episode(msgspec.Struct):
     info: _Info | None = None
 
 
+class _Walk(msgspec.Struct):
+    locations: list[Point]
+
+
+def walks_beside(path: StrPath) -> Path | None:
+    """Return the ground truth of the episodes in `path`, if it lies beside them."""
+    stem = re.sub(r"(?i)\.json(\.gz)?$", "", str(path))
+    files = (Path(f"{stem}_gt{ending}") for ending in (".json.gz", ".json"))
+    return next((file for file in files if file.is_file()), None)
+
+
 class VlnCe(Shape):
     text_keys = ("instruction_text",)
     is_r2r = False
+    takes_spans = False
+    # Its ground truth, and whether an episode takes its walk from there though its graph is here.
+    walks_file: Path | None = None
+    prefers_walks = False
 
     def __init__(self, path: StrPath, first: Placed, data: Data, text: str | None) -> None:
         super().__init__(path, first, data, text)
@@ -80,6 +96,8 @@ class VlnCe(Shape):
             record["heading"] = round(-2 * math.atan2(y, w) % math.tau, 6)
         if episode.info and episode.info.geodesic_distance is not None:
             record["geodesic_distance"] = episode.info.geodesic_distance
+        if self.walks_file and (self.prefers_walks or not self.data.has(record["scan"])):
+            return record | {"positions": self._walk_of(entry, episode), "scale": 1}
         # The test split has only the start.
         if points := episode.reference_path or tuple(filter(None, [episode.start_position])):
             if len(points) > MAX_PATH_VIEWPOINTS:
@@ -97,6 +115,18 @@ class VlnCe(Shape):
             record["path"] = [scan.viewpoints[node] for node in nodes]
             record["distance"] = round(scan.length_of(nodes), 2)
         return record
+
+    @cached_property
+    def _walks(self) -> dict[str, _Walk]:
+        return read_json(self.walks_file or "", dict[str, _Walk])
+
+    def _walk_of(self, entry: Entry, episode: _Episode) -> list[list[float]]:
+        if (walk := self._walks.get(str(episode.episode_id))) is None:
+            raise PathgenError(
+                f"{self.walks_file} has no walk for {self.path}, {entry.place} (episode_id "
+                f"{episode.episode_id}). Put the ground truth of these episodes there."
+            )
+        return from_habitat(np.reshape(walk.locations, (-1, 3))).round(4).tolist()
 
     def _typed(self, entry: Entry) -> _Episode:
         try:

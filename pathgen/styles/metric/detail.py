@@ -4,12 +4,12 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from pathgen.parallel import batched
+from pathgen.routes.walks import Pose, Walks
 from pathgen.styles.metric.follow import Stretch, follow, measure
 from pathgen.styles.metric.legs import Leg, Legs
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.metric.speak import plan
 from pathgen.styles.style import Undecided
-from pathgen.world.walks import Pose, Walks
 
 # Each leg has three *slots*: its turn, move and veer. A list of levels gives each slot its detail.
 SLOTS = len(Leg._fields)

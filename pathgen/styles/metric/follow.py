@@ -4,10 +4,11 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from pathgen.routes.turns import NO_SWING, bend_of, swung, turn_onto
+from pathgen.routes.walks import Pose
 from pathgen.styles.metric.legs import Leg, Legs
 from pathgen.styles.style import Undecided
-from pathgen.world.geometry import NO_SWING, TURN_DEGREES, bend_of, swung, turn_between
-from pathgen.world.walks import Pose
+from pathgen.world.geometry import TURN_DEGREES
 
 # The search gives up after this many steps onto a viewpoint.
 MAX_STEPS = 100_000
@@ -28,17 +29,15 @@ class Stretch(NamedTuple):
         return turn.fits(self.turn), move.fits(self.slope, self.length), veer.fits(self.veer)
 
 
-def measure(pose: Pose, path: Sequence[int]) -> list[Stretch]:
-    """The legs of one walk, which may loop. It shares no code with `Walks.stretches`, which
+def measure(pose: Pose, path: Sequence[int], least_turn: float = TURN_DEGREES) -> list[Stretch]:
+    """The legs of one walk, which may loop. It does not use `Walks.stretches`, which
     speaking uses, so that verifying checks that too."""
     found: list[Stretch] = []
     facing, swing = pose.facing, NO_SWING
     for step, (here, there) in enumerate(pairwise(path)):
         _, bearing, length, slope = pose.scan.exits[here][there]
-        turn = 0.0
-        if bearing is not None:
-            turn, facing = turn_between(facing, bearing), bearing
-        small = abs(turn) <= TURN_DEGREES
+        turn, facing = turn_onto(facing, bearing)
+        small = abs(turn) <= least_turn
         if not (found and small and slope == (leg := found[-1]).slope):
             found.append(Stretch(step, turn, slope, length, turn if small else 0.0))
             swing = NO_SWING
@@ -73,8 +72,7 @@ def follow(pose: Pose, route: Legs) -> Iterator[list[int]]:
         for there, bearing, length, slope in exits[node].values():
             if there in path:
                 continue
-            ahead = facing if bearing is None else bearing
-            turn = turn_between(facing, ahead)
+            turn, ahead = turn_onto(facing, bearing)
             small = abs(turn) <= TURN_DEGREES
             if small and slope == on_slope:
                 wider = swing if slope or pose.as_published else swung(swing, turn)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Legs
 from pathgen.styles.metric.phrases import Phrase, PhraseTable, sentence
-from pathgen.styles.style import NUMBER, TOKEN, TemplateFault, Unreadable, tokens_of
+from pathgen.styles.style import GRAMMAR_TOKEN, NUMBER, TemplateFault, Unreadable, tokens_of
 
 ANY_NUMBER = "0"
 MAX_SENTENCES = 100_000
@@ -152,7 +152,7 @@ class ParsedLegs(NamedTuple):
     @property
     def sentences(self) -> list[str]:
         text = unicodedata.normalize("NFC", self.text)
-        tokens = list(TOKEN.finditer(text))
+        tokens = list(GRAMMAR_TOKEN.finditer(text))
         return [text[tokens[a].start() : tokens[b - 1].end()] for a, b in pairwise([0, *self.ends])]
 
 

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from pathgen.routes.walks import split
 from pathgen.styles.style import Side, Turn
 from pathgen.world.geometry import TURN_DEGREES, Ints
-from pathgen.world.walks import split
 
 
 class Move(NamedTuple):
@@ -39,7 +39,7 @@ Legs = tuple[Leg, ...]
 
 
 @dataclass
-class Routes:
+class LegRoutes:
     """Many routes: the distinct legs, and all routes' indices into them, end to end."""
 
     legs: list[Leg]
@@ -47,7 +47,7 @@ class Routes:
     sizes: Ints
 
     @classmethod
-    def of(cls, routes: Sequence[Legs]) -> "Routes":
+    def of(cls, routes: Sequence[Legs]) -> "LegRoutes":
         code_of: dict[Leg, int] = {}
         codes = [code_of.setdefault(leg, len(code_of)) for route in routes for leg in route]
         sizes = [len(route) for route in routes]

@@ -29,6 +29,7 @@ class Phrase(Generic[Meaning]):
     step: float | None = None
     detail: int = 0
     decimal_mark: str = "."
+    keeps_zeros: bool = True  # Where a coarser phrase has the same words, "3.0" tells them apart.
 
     def counts(self, sizes: Floats) -> Ints:
         """The nearest count to each angle or length, at least one."""
@@ -50,7 +51,8 @@ class Phrase(Generic[Meaning]):
     def number(self, count: int) -> str:
         """Written with the step's decimals: "3" is to the metre, and "3.0" is finer."""
         step = Decimal(repr(self.step)).normalize()
-        return f"{step * count:f}".replace(".", self.decimal_mark)
+        value = step * count if self.keeps_zeros else (step * count).normalize()
+        return f"{value:f}".replace(".", self.decimal_mark)
 
     def read(self, number: str) -> Meaning | None:
         """The meaning with this number in it; None if the phrase never says that number."""

@@ -7,19 +7,19 @@ from itertools import chain
 import numpy as np
 
 from pathgen import seeding
-from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Routes
+from pathgen.routes.walks import Walks
+from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, LegRoutes
 from pathgen.styles.metric.phrases import Meaning, Phrase, PhraseTable
 from pathgen.styles.style import Speech, count_directions
-from pathgen.words import direction_counts
+from pathgen.text.words import direction_counts
 from pathgen.world.geometry import Bools, Floats, Ints
-from pathgen.world.walks import Walks
 
 _counts_of_sentence = lru_cache(maxsize=20_000)(direction_counts)
 _NO_TURN = Phrase("no turn", NO_TURN, say=())
 _ANY_VEER = Phrase("any veer", ANY_VEER, say=())
 
 
-def plan(walks: Walks, table: PhraseTable, detail: int = 0) -> Routes:
+def plan(walks: Walks, table: PhraseTable, detail: int = 0) -> LegRoutes:
     """The route of each walk, in the style's finest phrases up to `detail`."""
     angle, slope, length, veer, _, sizes = walks.stretches
     turns, turn_codes = _meanings(
@@ -37,7 +37,7 @@ def plan(walks: Walks, table: PhraseTable, detail: int = 0) -> Routes:
     flat = np.ravel_multi_index((turn_codes, move_codes, veer_codes), shape)
     distinct, codes = np.unique(flat, return_inverse=True)
     parts = np.transpose(np.unravel_index(distinct, shape)).tolist()
-    return Routes([Leg(turns[a], moves[b], veers[c]) for a, b, c in parts], codes, sizes)
+    return LegRoutes([Leg(turns[a], moves[b], veers[c]) for a, b, c in parts], codes, sizes)
 
 
 def _meanings(
@@ -57,7 +57,7 @@ def _meanings(
     return [phrases[index].meaning(count) for count, index in said], codes
 
 
-def speak(routes: Routes, table: PhraseTable, keys: seeding.Keys, instructions: int) -> Speech:
+def speak(routes: LegRoutes, table: PhraseTable, keys: seeding.Keys, instructions: int) -> Speech:
     """Word each route as its key chooses. No wording repeats while another is left."""
     if not len(routes):
         return Speech([], [], count_directions([]))

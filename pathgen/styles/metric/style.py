@@ -1,44 +1,52 @@
 """A metric style: one sentence a leg, with its turn and its length, and one to stop."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from pathgen.routes.walks import Pose, Walks
 from pathgen.seeding import Keys
+from pathgen.styles.metric import reckoning
 from pathgen.styles.metric.detail import add_detail, choices_of
 from pathgen.styles.metric.follow import Stretch, follow, measure
 from pathgen.styles.metric.grammar import ParsedLegs, parse
-from pathgen.styles.metric.legs import ANY_VEER, Leg, Legs, Routes
+from pathgen.styles.metric.legs import ANY_VEER, Leg, LegRoutes, Legs
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.metric.speak import plan, speak
-from pathgen.styles.metric.template import phrase_table
+from pathgen.styles.metric.template import phrase_tables
 from pathgen.styles.metric.twins import mirror_images, plan_twins
 from pathgen.styles.style import (
     Match,
-    Span,
     Speech,
     Style,
+    TwinMaker,
     Twins,
     Unreadable,
     angle_in_words,
     turn_in_words,
 )
+from pathgen.text.sentences import Span
 from pathgen.world.geometry import Slope
-from pathgen.world.walks import Pose, Walks
 
 
 def from_template(template: dict[str, Any], name: str, source: str) -> Style:
-    table = phrase_table(template, name)
-    return MetricStyle(name, source, table.unique, table)
+    table, for_trajectories = phrase_tables(template, name)
+    return MetricStyle(name, source, table.unique, table, for_trajectories)
 
 
 @dataclass(eq=False)
-class MetricStyle(Style):
+class MetricStyle(Style, TwinMaker):
+    """`reckoning` has the phrases for a route with no graph, if the template has such."""
+
     table: PhraseTable = field(repr=False)
+    reckoning: PhraseTable | None = field(repr=False)
 
     def speak(self, walks: Walks, keys: Keys, count: int, unique: bool) -> Speech:
+        if self.reckoning and not walks.scan.shows_other_ways:
+            return speak(reckoning.plan(walks, self.reckoning), self.reckoning, keys, count)
         if not unique and self.table.details == [0]:
             return speak(plan(walks, self.table), self.table, keys, count)
         routes = {}
@@ -48,18 +56,41 @@ class MetricStyle(Style):
             elif not unique:
                 routes[index] = choices.levels[0]
         kept = list(routes)
-        speech = speak(Routes.of(list(routes.values())), self.table, keys[kept], count)
+        speech = speak(LegRoutes.of(list(routes.values())), self.table, keys[kept], count)
         return speech._replace(kept=kept)
 
     def parse(self, text: str) -> Legs:
-        return parse(text, self.table).route
+        try:
+            return parse(text, self.table).route
+        except Unreadable:
+            if reckoned := self._reckoned(text):
+                return reckoned.route
+            raise
+
+    def _reckoned(self, text: str) -> ParsedLegs | None:
+        with suppress(Unreadable):
+            return parse(text, self.reckoning) if self.reckoning else None
+        return None
+
+    def _read(
+        self, text: str, pose: Pose, path: Sequence[int], stretches: list[Stretch]
+    ) -> tuple[ParsedLegs, list[Stretch]]:
+        """Return what the text says, and the path's legs as those words measure them."""
+        if pose.scan.shows_other_ways or not (reckoned := self._reckoned(text)):
+            return parse(text, self.table), stretches
+        found = reckoning.loosened(reckoned), reckoning.legs_of(pose, path)
+        with suppress(Unreadable):  # Some texts are in both grammars.
+            if _first_untrue_leg(*found) is not None:
+                plain = parse(text, self.table), stretches
+                return plain if _first_untrue_leg(*plain) is None else found
+        return found
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        stretches = measure(pose, path)
+        measured = measure(pose, path)
         true_route = None  # The instructions of one path mostly share a route.
         for text in texts:
             try:
-                parsed = parse(text, self.table)
+                parsed, stretches = self._read(text, pose, path, measured)
             except Unreadable as error:
                 yield Match("unreadable", problem=str(error))
                 continue
@@ -69,20 +100,20 @@ class MetricStyle(Style):
                 yield Match("true", parsed.route)
             else:
                 node = path[stretches[leg].step] if leg < len(stretches) else path[-1]
-                problem = _problem(parsed, stretches, leg, pose.scan.viewpoints[node])
+                problem = _problem(parsed, stretches, leg, pose.scan.place(node))
                 yield Match("untrue", parsed.route, leg, problem)
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
         try:
-            parsed = parse(text, self.table)
+            parsed, stretches = self._read(text, pose, path, measure(pose, path))
         except Unreadable:
             return None
-        stretches, goal = measure(pose, path), len(path) - 1
+        goal = len(path) - 1
         if _first_untrue_leg(parsed, stretches) is not None:
             return None
         bounds = [*(stretch.step for stretch in stretches), goal, goal]
         turns = [
-            (own.step,) * (leg.turn.low > 0)
+            (own.step,) * (leg.turn.low >= 0)
             for own, leg in zip(stretches, parsed.route, strict=True)
         ]
         return list(map(Span, parsed.sentences, bounds, bounds[1:], [*turns, ()]))
@@ -103,7 +134,8 @@ class MetricStyle(Style):
         )
 
     def side_phrases(self) -> Iterator[tuple[str, Sequence[str]]]:
-        for phrases in self.table.turns, self.table.veers:
+        reckoned = self.reckoning.turns if self.reckoning else ()
+        for phrases in self.table.turns, self.table.veers, reckoned:
             for phrase in phrases:
                 facing = [other for other in phrases if other.covers.side * phrase.covers.side < 0]
                 mirrors = [other for other in facing if other.covers == phrase.covers.mirrored()]
@@ -118,7 +150,7 @@ class MetricStyle(Style):
         return plan_twins(pairs, self.table, unique)
 
     def speak_twins(self, pairs: Walks, twins: list[Twins], keys: Keys, count: int) -> Speech:
-        routes = Routes.of([route for pair in twins for route in pair.routes])
+        routes = LegRoutes.of([route for pair in twins for route in pair.routes])
         # One key for both twins, so that they choose the same wordings.
         return speak(routes, self.table, np.repeat(keys, 2), count)
 
@@ -132,7 +164,7 @@ def _first_untrue_leg(parsed: ParsedLegs, stretches: list[Stretch]) -> int | Non
     return min(len(parsed.route), len(stretches))
 
 
-def _problem(parsed: ParsedLegs, stretches: list[Stretch], leg: int, viewpoint: str) -> str:
+def _problem(parsed: ParsedLegs, stretches: list[Stretch], leg: int, place: str) -> str:
     sentences = parsed.sentences
     said = f'says "{sentences[leg]}"' if leg < len(sentences) else "is missing"
     found = "the end of the path"
@@ -142,4 +174,4 @@ def _problem(parsed: ParsedLegs, stretches: list[Stretch], leg: int, viewpoint: 
         found = f"{turn_in_words(turn)}, then {length:.2f} m {ground}"
         if leg < len(parsed.route) and parsed.route[leg].veer != ANY_VEER:
             found += f", veering {angle_in_words(veer)}"
-    return f"sentence {leg + 1} {said}, but at viewpoint {viewpoint} the graph has {found}"
+    return f"sentence {leg + 1} {said}, but at {place} the route has {found}"

@@ -52,18 +52,27 @@ class _Move(_Phrase, kw_only=True):
         return Move(int(Slope[self.slope.upper()]), *self.meters)
 
 
+class _Trajectory(msgspec.Struct, forbid_unknown_fields=True):
+    turn: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)]
+    move: Annotated[list[_Move], msgspec.Meta(max_length=MAX_PHRASES)]
+
+
 class _Template(msgspec.Struct, forbid_unknown_fields=True):
     sentences: _Sentences
     turn: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)]
     move: Annotated[list[_Move], msgspec.Meta(max_length=MAX_PHRASES)]
     veer: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)] = []
+    trajectory: _Trajectory | None = None
     format: Literal[1] = 1
     decimal_mark: Literal[".", ","] = "."
     unique: bool = False
 
 
-def phrase_table(keys: dict[str, Any], name: str) -> PhraseTable:
-    """Raises TemplateFault, or msgspec's ValidationError, at the first fault."""
+def phrase_tables(keys: dict[str, Any], name: str) -> tuple[PhraseTable, PhraseTable | None]:
+    """Return the phrases for graphs, and those for trajectories if the template has such.
+
+    It raises TemplateFault, or msgspec's ValidationError, at the first fault.
+    """
     template = msgspec.convert(keys, _Template)
 
     def phrases(kind: str, entries: Sequence[Any]) -> tuple[Phrase, ...]:
@@ -76,6 +85,7 @@ def phrase_table(keys: dict[str, Any], name: str) -> PhraseTable:
                 entry.step,
                 entry.detail,
                 template.decimal_mark,
+                keeps_zeros=not kind.startswith("trajectory"),
             )
             for index, entry in enumerate(entries)
         )
@@ -90,22 +100,30 @@ def phrase_table(keys: dict[str, Any], name: str) -> PhraseTable:
         phrases("veer", template.veer),
         template.unique,
     )
-    _check_table(table)
-    return table
+    _check_table(table, TURN_DEGREES)
+    if template.trajectory is None:
+        return table, None
+    frames = table.move_frames, table.turn_frames, table.stops
+    turns, moves = template.trajectory.turn, template.trajectory.move
+    reckoning = PhraseTable(
+        name, *frames, phrases("trajectory.turn", turns), phrases("trajectory.move", moves), ()
+    )
+    _check_table(reckoning, 0)
+    return table, reckoning
 
 
 MAX_METRES = 10_000
 
 
-def _check_table(table: PhraseTable) -> None:
+def _check_table(table: PhraseTable, least_turn: float) -> None:
     _check_texts("sentences.move", table.move_frames, "{move}")
     _check_texts("sentences.turn_and_move", table.turn_frames, "{move}", "{turn}")
     _check_texts("sentences.stop", table.stops)
     for phrase in table.phrases:
-        _check_phrase(phrase, is_veer=phrase in table.veers)
+        _check_phrase(phrase, least_turn, is_veer=phrase in table.veers)
     for side in Side.LEFT, Side.RIGHT:
         turns = [turn for turn in table.turns if turn.covers.side in (side, Side.EITHER)]
-        _check_ranges("turn", f"{side.name.lower()} turns", turns, TURN_DEGREES, 180, "degrees")
+        _check_ranges("turn", f"{side.name.lower()} turns", turns, least_turn, 180, "degrees")
         veers = [veer for veer in table.veers if veer.covers.side in (side, Side.EITHER)]
         _check_ranges("veer", "veers", veers, 0, 0, "degrees")
     if not any(turn.covers.fits(-180.0) for turn in table.turns if turn.detail == 0):
@@ -135,7 +153,7 @@ def _check_texts(key: str, texts: Iterable[str], *slots: str) -> None:
             raise TemplateFault(key, f'"{text}" must hold {needs}.{hint}')
 
 
-def _check_phrase(phrase: Phrase, is_veer: bool) -> None:
+def _check_phrase(phrase: Phrase, least_turn: float, is_veer: bool) -> None:
     slots = ["{move}"] if is_veer else []
     _check_texts(f"{phrase.key}.say", phrase.say, *slots, *(["{n}"] if phrase.step else []))
     ones = (text.replace("{n}", "1", 1) for text in phrase.say_one)
@@ -146,7 +164,7 @@ def _check_phrase(phrase: Phrase, is_veer: bool) -> None:
         raise TemplateFault(f"{phrase.key}.say_one", "it needs a `step`. Add one, or remove this.")
     _, low, high = phrase.covers
     if isinstance(phrase.covers, Turn):
-        least = 0 if is_veer else TURN_DEGREES
+        least = 0 if is_veer else least_turn
         if not least <= (0 if low == -math.inf else low) < high <= 180:
             raise TemplateFault(
                 f"{phrase.key}.degrees", f"give [low, high], rising, within {least:g} to 180."

@@ -6,12 +6,12 @@ from functools import cache
 import numpy as np
 
 from pathgen import seeding
+from pathgen.routes.walks import Walks, split
 from pathgen.styles.metric.detail import add_detail, choices_of
-from pathgen.styles.metric.legs import Routes
+from pathgen.styles.metric.legs import LegRoutes
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.style import Side, Twins
 from pathgen.world.geometry import Ints
-from pathgen.world.walks import Walks, split
 
 
 def plan_twins(pairs: Walks, table: PhraseTable, unique: bool) -> list[Twins | None]:
@@ -38,7 +38,7 @@ def plan_twins(pairs: Walks, table: PhraseTable, unique: bool) -> list[Twins | N
     return twins
 
 
-def mirror_images(routes: Routes, starts: Ints) -> Iterator[tuple[int, int]]:
+def mirror_images(routes: LegRoutes, starts: Ints) -> Iterator[tuple[int, int]]:
     """Pairs from one start where one left turn of the first, made right, gives the second.
 
     A route's hash is a sum over its legs, so that mirroring one leg is one subtraction.

@@ -8,6 +8,7 @@ import numpy as np
 
 from pathgen.styles.style import Turn
 from pathgen.world.geometry import Bools, Ints
+from pathgen.world.things import OBJECT as OBJECT
 
 # What a step can do, and where a viewpoint can be. docs/natural.md defines each.
 CROSSINGS = ("leave", "enter", "with", "door", "outdoors", "indoors")
@@ -24,8 +25,7 @@ TURN, HERE = "turn", "here"
 # Arrays hold an act as its place here. 0 is no claim.
 ACTS = ("", TURN, HERE, *MOVES, *PLACES)
 ACT = {act: code for code, act in enumerate(ACTS)}
-# Before an object's label among the landmarks, since a toilet is a kind of room too.
-OBJECT, SEVERAL = "object:", "several:"
+SEVERAL = "several:"  # In place of OBJECT, for two or more of a kind.
 
 
 def among(acts: Ints, *names: str) -> Bools:

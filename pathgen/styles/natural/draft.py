@@ -7,13 +7,13 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys, mix, uniform
 from pathgen.styles.natural.claims import ACT, ACTS, among
 from pathgen.styles.natural.house import Step
 from pathgen.styles.natural.menu import ACT_, COLUMNS, KIND, NOUN, OTHER, Menu, unique_rows
-from pathgen.styles.natural.speak import Routes
+from pathgen.styles.natural.speak import ClaimRoutes
 from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
-from pathgen.world.walks import Walks
 
 # What can be said of one step, in the order of saying.
 SLOTS = ARRIVE, TURNING, WALK, LEAVE, ENTER, CLIMB, STOP = range(7)
@@ -44,7 +44,7 @@ class Draft:
         return mix(self._keys, crc32(choice.encode()))
 
     def sometimes(self, choice: str, odds: Floats | float | None = None) -> Bools:
-        """By the template's odds of that name, unless others are given."""
+        """Draw True or False for each step, with these odds or else the template's for `choice`."""
         return uniform(self.keys(choice)) < (self.odds[choice] if odds is None else odds)
 
     def noun(self, kinds: Ints, at: Ints, vague: Bools | bool = False) -> Ints:
@@ -120,11 +120,11 @@ class Draft:
         path = [int(walks.step_start[first]), *walks.step_end[first : at + 1].tolist()]
         return self.house.steps(path, float(walks.step_facing[first]), walks.as_published)
 
-    def routes(self) -> Routes:
+    def routes(self) -> ClaimRoutes:
         step, slot = np.nonzero(self.acts > 0)
         distinct, clauses = unique_rows(self.claims[step, slot])
         claims = [self.menu.claim(*row) for row in distinct]
-        return Routes(claims, clauses, np.bincount(self.walk[step]))
+        return ClaimRoutes(claims, clauses, np.bincount(self.walk[step]))
 
     def draw(self, table: str, edges: Ints, choice: str) -> tuple[Ints, Floats]:
         """A claim for each step from the menu, with its nouns, and the odds of saying any."""

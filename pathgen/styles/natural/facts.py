@@ -11,6 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from pathgen.labels import UNKNOWN
+from pathgen.routes.turns import turns_between_edges
 from pathgen.styles.natural.claims import ACT, CLIMBS, OBJECT, SEVERAL
 from pathgen.world.geometry import Bools, Floats, Ints, matching, turn_between
 from pathgen.world.interior import FLIGHT_METRES, HALLWAY, STAIRS, Interior
@@ -98,8 +99,7 @@ class Definitions:
 
     def _ways_from(self, nodes: Ints) -> tuple[Ints, Ints, Floats]:
         edge, way = matching(nodes, self.start)
-        bearing = self.house.scan.edge_bearing
-        return edge, way, turn_between(bearing[edge], bearing[way])
+        return edge, way, turns_between_edges(self.house.scan, edge, way)
 
     def _any(self, at: Ints, true: Bools, size: int = 0) -> Bools:
         return np.bincount(at[true], minlength=size or len(self.edges)) > 0

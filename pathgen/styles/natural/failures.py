@@ -30,7 +30,7 @@ def failure(
     if claim and turns and (lack := _missing_labels(claim, house, nodes[: done + 2], matcher.book)):
         return Match("unchecked", parsed.route, met, f"{said}, but {lack}")
     label = house.label[nodes[done]] or "no room label"
-    place = f"viewpoint {house.scan.viewpoints[nodes[done]]} ({label})"
+    place = f"{house.scan.place(nodes[done])} ({label})"
     if done == len(steps):
         found = f"the path ends at {place} without {'that' if claim else 'a stop'}"
     else:
@@ -48,11 +48,11 @@ def _missing_labels(claim: Claim, house: House, nodes: list[int], book: Phrasebo
             return None
         return (
             f"{claim.other or claim.name} is no known room, and no objects are loaded. Give "
-            "--objects, or run `pathgen data download`"
+            "`objects=`, or run `pathgen data download`"
         )
     for node in nodes:
         if house.label[node] == UNKNOWN:
-            return f"viewpoint {house.scan.viewpoints[node]} has no room label. Give --rooms"
+            return f"{house.scan.place(node)} has no room label. Give `rooms=`"
     return None
 
 
@@ -69,7 +69,7 @@ def _found(
     if claim is None or claim.turn is None:
         return f"before that is met, at {place}, the path takes a turn of {angle} that is not said"
     if not claim.turn.fits(step.turn):
-        return f"at {place} the graph has {turn_in_words(step.turn)}"
+        return f"at {place} the route has {turn_in_words(step.turn)}"
     if lost and claim.needs_facing:
         earlier = next(own for own in reversed(walk[:-1]) if own.turns)
         return (

@@ -8,17 +8,27 @@ from functools import cache, lru_cache
 import numpy as np
 from numpy.typing import NDArray
 
+from pathgen.routes.turns import (
+    BACK,
+    LEFT,
+    NO_SWING,
+    RIGHT,
+    STRAIGHT,
+    bend_of,
+    swung,
+    turn_onto,
+    way_of,
+)
 from pathgen.styles.natural.claims import ACT, ACTS, CLIMBS, CROSSINGS, MOVES, PLACES
 from pathgen.styles.natural.facts import Definitions, Facts
 from pathgen.world import geometry
-from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints, matching, turn_between
+from pathgen.world.geometry import TURN_DEGREES, Bools, Ints, matching
 from pathgen.world.interior import Interior
 from pathgen.world.scan import Scan
 
 Bits = NDArray[np.object_]  # Python's integers, which have as many bits as they need.
-Pose = tuple[int, int, float]
+Arrival = tuple[int, int, float]
 Kinds = frozenset[str] | None
-LEFT, STRAIGHT, RIGHT, BACK = range(4)
 START = -1  # In place of the edge by which the walker came.
 BY_OBJECTS = "toward", "pass", "by"
 
@@ -34,7 +44,7 @@ class Step:
     kind of turn, and `against` those of all others.
     """
 
-    pose: Pose
+    pose: Arrival
     edge: int
     node: int
     facing: float
@@ -52,11 +62,6 @@ class Step:
     slope: int
     steep: bool
     ends_flight: bool
-
-
-def way_of(turn: Floats) -> Ints:
-    side = np.where(abs(turn) > TURN_DEGREES, np.where(turn < 0, LEFT, RIGHT), STRAIGHT)
-    return np.where(abs(turn) == 180, BACK, side)
 
 
 class House(Interior):
@@ -159,15 +164,15 @@ class House(Interior):
         self.against = np.bitwise_or.reduce([np.roll(self.toward, by, 1) for by in (1, 2, 3)])
         there = np.bincount(4 * edge + kind, minlength=4 * size).reshape(size, 4) > 0
         self.free = there & (there[:, :BACK].sum(axis=1, keepdims=True) == 1)
+        self.free &= self.scan.shows_other_ways
         self.toward[:, BACK], self.free[:, BACK] = 0, False
         self._choices = np.stack([self.free, self.toward, self.against], axis=2).tolist()
 
-    def _step(self, pose: Pose, there: int) -> Step:
+    def _step(self, pose: Arrival, there: int) -> Step:
         came_by, node, facing = pose
         edge = self._exits[node][there]
         _, bearing, slope, steep, after, during, crossing, on_stairs, changes = self._edges[edge]
-        bearing = facing if bearing != bearing else bearing  # With NaN it keeps its facing.
-        turn = turn_between(facing, bearing)
+        turn, bearing = turn_onto(facing, bearing)
         way = STRAIGHT if abs(turn) <= TURN_DEGREES else RIGHT if turn > 0 else LEFT
         choice, at, sloped = (True, 0, 0), 0, 0  # The first move is no choice.
         if came_by != START:
@@ -181,18 +186,18 @@ class House(Interior):
         stairs = slope, steep, not (slope or sloped or on_stairs)
         return Step(arrival, *arrival, turn, way != STRAIGHT, *facts, *choice, *stairs)
 
-    def _steps_from(self, pose: Pose) -> list[Step]:
+    def _steps_from(self, pose: Arrival) -> list[Step]:
         return [self.step(pose, there) for there in self._exits[pose[1]]]
 
     def steps(self, path: Sequence[int], facing: float, as_published: bool = False) -> list[Step]:
         steps: list[Step] = []
-        pose, swing = (START, path[0], facing), geometry.NO_SWING
+        pose, swing = (START, path[0], facing), NO_SWING
         for there in path[1:]:
             step = self.step(pose, there)
             if as_published or not steps or step.turns or step.slope or steps[-1].slope:
-                swing = geometry.NO_SWING
-            elif bend := geometry.bend_of(swing := geometry.swung(swing, step.turn)):
-                step, swing = self._bent(step, bend), geometry.NO_SWING
+                swing = NO_SWING
+            elif bend := bend_of(swing := swung(swing, step.turn)):
+                step, swing = self._bent(step, bend), NO_SWING
             steps.append(step)
             pose = step.pose
         return steps

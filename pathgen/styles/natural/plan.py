@@ -2,11 +2,13 @@
 
 import numpy as np
 
+from pathgen.routes.turns import way_of
+from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys, uniform
 from pathgen.styles.natural.claims import ACT, ACTS, HERE, ON_STAIRS, TURN, among
 from pathgen.styles.natural.draft import ARRIVE, CLIMB, ENTER, LEAVE, STOP, TURNING, WALK, Draft
 from pathgen.styles.natural.history import door_count
-from pathgen.styles.natural.house import house_of, way_of
+from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.landmarks import add_landmarks
 from pathgen.styles.natural.menu import (
     ACT_,
@@ -20,17 +22,16 @@ from pathgen.styles.natural.menu import (
     unique_rows,
 )
 from pathgen.styles.natural.phrasebook import WAY_DEGREES, Phrasebook
-from pathgen.styles.natural.speak import Routes
+from pathgen.styles.natural.speak import ClaimRoutes
 from pathgen.styles.natural.truth import Test, tests_of
 from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
-from pathgen.world.walks import Walks
 
 SLIGHT_DEGREES, ABOUT_DEGREES = 45, 120
 # So many claims after a turn are tried for one that settles it.
 LOOK_AHEAD = 3
 
 
-def plan(book: Phrasebook, walks: Walks, keys: Keys, thorough: bool = False) -> Routes:
+def plan(book: Phrasebook, walks: Walks, keys: Keys, thorough: bool = False) -> ClaimRoutes:
     """One choice of claims for each walk. A `thorough` one leaves out no turn."""
     draft = Draft(menu_of(house_of(walks.scan), book), walks, keys, thorough)
     add_landmarks(draft)
@@ -115,7 +116,7 @@ def _turn_words(draft: Draft, needless: Bools) -> Ints:
         # Where none is usual, a plain turn comes before any other that is true.
         weights.append(turn.fits(degrees) * (usual * odds + 1e-6 * plain + 1e-12))
     sums = np.cumsum(weights, axis=0)
-    return 1 + (sums <= uniform(draft.keys("words")) * sums[-1]).sum(axis=0)
+    return 1 + (sums <= uniform(draft.keys("text.words")) * sums[-1]).sum(axis=0)
 
 
 def _add_arrivals(draft: Draft, said: Bools) -> None:

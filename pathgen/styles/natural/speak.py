@@ -6,19 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pathgen.routes.walks import split
 from pathgen.seeding import Keys, SeededRandom, below, key_of, mix, uniform
 from pathgen.styles.natural.claims import Claim, Claims
 from pathgen.styles.natural.phrasebook import NOUN_SLOTS, SLOT, Phrasebook
-from pathgen.words import direction_counts
+from pathgen.text.words import direction_counts
 from pathgen.world.geometry import Ints
-from pathgen.world.walks import split
 
 # Each form of claim is worded this many times, and a clause draws one of those.
 DECK = 64
 
 
-class Routes(NamedTuple):
-    """Routes end to end, with `sizes` clauses each. A clause is its index among the `distinct`
+class ClaimRoutes(NamedTuple):
+    """ClaimRoutes end to end, with `sizes` clauses each. A clause is its index among the `distinct`
     claims, each of which comes with the slot that its noun fills."""
 
     distinct: list[tuple[Claim, str]]
@@ -26,7 +26,7 @@ class Routes(NamedTuple):
     sizes: Ints
 
     @classmethod
-    def of(cls, routes: Sequence[Claims], slots: Mapping[str, str]) -> "Routes":
+    def of(cls, routes: Sequence[Claims], slots: Mapping[str, str]) -> "ClaimRoutes":
         clauses = [(claim, slots.get(claim.name, "")) for route in routes for claim in route]
         return cls(clauses, np.arange(len(clauses)), np.array(list(map(len, routes)), np.intp))
 
@@ -35,7 +35,7 @@ class Routes(NamedTuple):
         return list(map(tuple, split(clauses, self.sizes)))
 
 
-def speak(book: Phrasebook, routes: Routes, keys: Keys) -> tuple[list[str], Ints]:
+def speak(book: Phrasebook, routes: ClaimRoutes, keys: Keys) -> tuple[list[str], Ints]:
     """The texts, and their `direction_counts`. No choice depends on a side, so that twins with one
     key differ in one word."""
     first = np.cumsum(routes.sizes) - routes.sizes

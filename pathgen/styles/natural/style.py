@@ -7,30 +7,24 @@ from typing import Any
 
 import numpy as np
 
+from pathgen.routes.walks import Pose, Walks, split
 from pathgen.seeding import WORDS, Keys, mix
 from pathgen.styles.loader import load_style
-from pathgen.styles.natural.claims import MOVES, OBJECT, Claims
+from pathgen.styles.natural.claims import MOVES, OBJECT, SEVERAL, Claims
 from pathgen.styles.natural.failures import failure
 from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.menu import menu_of
 from pathgen.styles.natural.parse import parse
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.plan import plan
-from pathgen.styles.natural.speak import Routes, speak
+from pathgen.styles.natural.speak import ClaimRoutes, speak
 from pathgen.styles.natural.template import phrasebook
 from pathgen.styles.natural.truth import Matcher, follow, leads_only_to
 from pathgen.styles.natural.twins import forks, plan_twins
-from pathgen.styles.style import (
-    Match,
-    Span,
-    Speech,
-    Style,
-    Twins,
-    Unreadable,
-)
+from pathgen.styles.style import Match, Speech, Style, TwinMaker, Twins, Unreadable, as_twin_maker
+from pathgen.text.sentences import Span
 from pathgen.world.geometry import Ints
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Pose, Walks, split
 
 # Draws in search of a route that fixes the goal, or of a new text.
 TRIES = 6
@@ -46,7 +40,7 @@ def from_template(template: dict[str, Any], name: str, source: str) -> Style:
 
 
 @dataclass(eq=False)
-class NaturalStyle(Style):
+class NaturalStyle(Style, TwinMaker):
     book: Phrasebook = field(repr=False)
 
     uses_labels = True
@@ -61,7 +55,9 @@ class NaturalStyle(Style):
             return Speech(kept, *self._reworded(walks.scan, routes, keys[kept], count))
 
         def words(which: Ints, own: Keys) -> tuple[list[str], Ints]:
-            return speak(self.book, plan(self.book, walks.take(which), own), own)
+            # Where the other ways are not known, any turn may be one that matters.
+            thorough = not walks.scan.shows_other_ways
+            return speak(self.book, plan(self.book, walks.take(which), own, thorough), own)
 
         return Speech(range(len(walks)), *_distinct(words, keys, count))
 
@@ -83,7 +79,7 @@ class NaturalStyle(Style):
         slots = menu_of(house_of(scan), self.book).slot_of
 
         def words(which: Ints, own: Keys) -> tuple[list[str], Ints]:
-            return speak(self.book, Routes.of([routes[at] for at in which], slots), own)
+            return speak(self.book, ClaimRoutes.of([routes[at] for at in which], slots), own)
 
         return _distinct(words, keys, count)
 
@@ -151,6 +147,11 @@ class NaturalStyle(Style):
         why = {kind: self.book.why_unsaid(kind) for kind in {*(scan.rooms or ()), *objects} if kind}
         return {f'"{kind.removeprefix(OBJECT)}" ({own})' for kind, own in why.items() if own}
 
+    def landmark_nouns(self) -> Iterator[tuple[str, str]]:
+        for kind, nouns in self.book.nouns.items():
+            telling = (noun for noun in nouns.weights if not self.book.is_vague(noun))
+            yield from ((noun.lower(), kind.replace(SEVERAL, OBJECT)) for noun in telling)
+
     def without_sides(self, route: Claims) -> Claims:
         return tuple(
             claim._replace(side=0, turn=claim.turn and claim.turn.without_side()) for claim in route
@@ -161,7 +162,8 @@ class NaturalStyle(Style):
 
     def twin_candidates(self, walks: Walks) -> Iterator[tuple[int, int]]:
         # These words have no metres, but walks of like length are the likeliest to share them.
-        return iter(dict.fromkeys(chain(load_style("paper").twin_candidates(walks), forks(walks))))
+        paper = as_twin_maker(load_style("paper"))
+        return iter(dict.fromkeys(chain(paper.twin_candidates(walks), forks(walks))))
 
     def plan_twins(self, pairs: Walks, unique: bool) -> list[Twins | None]:
         return list(plan_twins(pairs, self.book, unique))

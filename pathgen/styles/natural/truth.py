@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import NamedTuple
 
+from pathgen.routes.walks import Pose
 from pathgen.styles.natural.claims import (
     CLIMBS,
     CROSSINGS,
@@ -29,7 +30,6 @@ from pathgen.styles.natural.history import has_history, history_fits
 from pathgen.styles.natural.house import BY_OBJECTS, START, House, Step, house_of
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.style import Turn, Undecided
-from pathgen.world.walks import Pose
 
 # A search gives up after this many steps.
 MAX_STEPS = 30_000
@@ -96,7 +96,7 @@ class Tests(dict[Claim, Test]):
 tests_of = lru_cache(maxsize=4)(Tests)
 
 
-class Fit(NamedTuple):
+class Reach(NamedTuple):
     """`readings` has one for each viewpoint, as far as the best got. If `true`, that is the end."""
 
     true: bool
@@ -193,7 +193,7 @@ class Matcher:
             not test.has_history or history_fits(self.house, test.claim, walk)
         )
 
-    def along(self, steps: Sequence[Step], eager: bool = True) -> Fit:
+    def along(self, steps: Sequence[Step], eager: bool = True) -> Reach:
         """The reading that meets each claim soonest, or if not `eager` latest."""
         if eager:  # Most true texts need no second look.
             readings = [FIRST]
@@ -203,13 +203,13 @@ class Matcher:
                 readings.append(later[-1])
             else:
                 if self.may_stop(readings[-1], steps):
-                    return Fit(True, readings)
+                    return Reach(True, readings)
         waiting, seen, best = [[FIRST]], set(), [FIRST]
         while waiting:
             readings = waiting.pop()
             reading, done = readings[-1], len(readings) - 1
             if done == len(steps) and self.may_stop(reading, steps):
-                return Fit(True, readings)
+                return Reach(True, readings)
             if (reading[0], len(readings)) > (best[-1][0], len(best)):
                 best = readings
             if done < len(steps) and (done, reading) not in seen:
@@ -217,7 +217,7 @@ class Matcher:
                 later = self.after(reading, steps[done], steps[: done + 1])
                 for own in later if eager else sorted(later, reverse=True):
                     waiting.append([*readings, own])
-        return Fit(False, best)
+        return Reach(False, best)
 
 
 def follow(

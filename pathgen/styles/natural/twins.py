@@ -7,6 +7,7 @@ from itertools import chain, pairwise, product
 import numpy as np
 
 from pathgen import seeding
+from pathgen.routes.walks import Walks
 from pathgen.styles.natural.claims import CLIMBS, HERE, MOVES, TURN, Claim, Claims, mirrored_at
 from pathgen.styles.natural.house import House, Step, house_of
 from pathgen.styles.natural.phrasebook import WAY_DEGREES, Phrasebook
@@ -14,7 +15,6 @@ from pathgen.styles.natural.plan import plan
 from pathgen.styles.natural.truth import Matcher, leads_only_to
 from pathgen.styles.style import Turn, Twins
 from pathgen.world.geometry import TURN_DEGREES
-from pathgen.world.walks import Walks
 
 # Words that are true of both ways from a fork seldom fix a goal that is more steps away.
 TAIL_STEPS = 2

@@ -11,9 +11,9 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.worded import AsWorded
 from pathgen.errors import PathgenError
 from pathgen.parallel import batched
-from pathgen.styles.style import Span
+from pathgen.text.sentences import Span
+from pathgen.text.words import TOKEN
 from pathgen.trainers.shared.target import Job, Records, Target
-from pathgen.words import TOKEN
 
 _WORD = re.compile(r"\[mask]|\d+[.,]\d+|\w+")
 _ESTIMATED = "instructions have an estimated alignment, marked in chunk_view_estimated"
@@ -76,7 +76,7 @@ def _cut_like(spans: list[Span], text: str) -> list[Span]:
     tokens = list(TOKEN.finditer(text))
     sizes = [len(TOKEN.findall(span.text)) for span in spans]
     if len(tokens) != sum(sizes):
-        raise PathgenError("--to fgr2r needs a --token that is one token. Use [MASK].")
+        raise PathgenError("`to=fgr2r` needs a `token=` that is one token. Use [MASK].")
     cut = []
     for span, size in zip(spans, sizes, strict=True):
         own, tokens = tokens[:size], tokens[size:]

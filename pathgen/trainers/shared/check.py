@@ -23,10 +23,10 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_gzip, is_json_lines
 from pathgen.parallel import batched
 from pathgen.registry import TRAINERS, check_choice
+from pathgen.routes.walks import Walks
 from pathgen.trainers.shared.held_out import is_named_for_training
 from pathgen.trainers.shared.screening import LEAVE_OUT, REWORD, Held, Screening
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
@@ -82,7 +82,7 @@ def check(source: Source, trainer: str, *, vocab: StrPath | None = None) -> Chec
         >>> report.ok, report.findings[0].problem
         (False, 'it reads only plain JSON')
     """
-    check_choice("--for", trainer, TRAINERS)
+    check_choice("trainer", trainer, TRAINERS)
     dataset = read(source)
     if dataset.file and dataset.file.is_dir():
         raise PathgenError(f"{dataset.name} is a folder. Give one episode file in it, or a split.")
@@ -267,7 +267,7 @@ class Checker:
         at = f"path_id {episode.path_id}"
         if not self.source.data.has(episode.scan):
             problem = "the graph is not here, so the path was not checked"
-            self.add("warning", problem, f"scan {episode.scan}", "Give --data or --scans.")
+            self.add("warning", problem, f"scan {episode.scan}", "Give `data=` or `scans=`.")
             return None
         scan = self.source.data.scan(episode.scan)
         self.check_scan(episode.scan, at)
@@ -292,7 +292,7 @@ class Checker:
                 self.add("crash", "the path repeats a viewpoint", at, remedy)
                 return None
             problem = "the path jumps between unlinked viewpoints"
-            self.add("crash", problem, at, "Export with --fill-paths.")
+            self.add("crash", problem, at, "Export with `fill_paths=True`.")
         return None
 
     def _shortest_way(self, scan: Scan, path: list[int], jumps: bool, at: str) -> list[int] | None:

@@ -9,19 +9,20 @@ import msgspec
 
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.episode import DERIVED_FROM_WORDS, FIRST_ID, TOKEN_IDS, Episode, as_id
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.ids import Renumbering, SeenIds
 from pathgen.datasets.provenance import Checksum, Merge
 from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.records import encode
-from pathgen.datasets.same import write_same
+from pathgen.datasets.rewrite import write_in_own_shape
 from pathgen.datasets.write import Progress, write_with_meta
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, check_writable, is_stream, together, writing
 from pathgen.parallel import batched
 from pathgen.registry import SAME
-from pathgen.trainers.shared.screening import Screening
+from pathgen.text.words import MASK
+from pathgen.trainers.shared.screening import Screening, is_as_published
 from pathgen.trainers.shared.target import Job, SideFile, Target, Writer, target_named
-from pathgen.words import MASK
 
 EVALUATE_ONLY = (
     "evaluate on it, and never train on it: {}. `pathgen ablate --suite` prints the steps for "
@@ -95,13 +96,13 @@ def export(
     if to == SAME:
         if len(datasets) > 1 or renumber or scene:
             raise PathgenError(
-                "--to same writes one file's own records, so it cannot merge, renumber or move "
-                "them. Give one SOURCE and no such flag, or another --to."
+                "`to=same` writes one file's own records, so it cannot merge, renumber or move "
+                "them. Give one SOURCE and no such flag, or another `to=`."
             )
-        return _export_same(datasets[0], out, vocab, progress)
+        return _export_in_own_shape(datasets[0], out, vocab, progress)
     target, job = target_named(to), Job(out, vocab, scene=scene, allow_held_out=allow_held_out)
     if scene and not target.names_meshes:
-        raise PathgenError(f"--to {to} names no meshes. Drop --scene.")
+        raise PathgenError(f"`to={to}` names no meshes. Drop `scene=`.")
     side_files = _side_files(target, out)
     files = [str(out), *(str(side_file.path(out)) for side_file in side_files)]
     with together():
@@ -128,11 +129,11 @@ def export(
     return Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=main.notes, then=then)
 
 
-def _export_same(
+def _export_in_own_shape(
     dataset: Dataset, out: StrPath, vocab: StrPath | None, progress: Progress | None
 ) -> Export:
     check_writable(out)
-    counts = write_same(dataset, out, vocab, progress)
+    counts = write_in_own_shape(dataset, out, vocab, progress)
     sizes = counts["episodes"], counts["instructions"], counts["records"]
     goes = "the place of the file that it was made from"
     return Export(SAME, *sizes, files=[str(out)], goes=goes, flag="", notes={})
@@ -142,10 +143,10 @@ def _side_files(target: Target, out: StrPath) -> tuple[SideFile, ...]:
     if not (target.side_files and is_stream(out)):
         return target.side_files
     number = "two" if len(target.side_files) == 1 else "several"
-    message = f"--to {target.name} writes {number} files"
+    message = f"`to={target.name}` writes {number} files"
     if not all(side_file.optional for side_file in target.side_files):
-        raise PathgenError(f"{message}. Give --out a file name.")
-    warn(f"{message}, and a stream takes only the first. For all, give --out a file name.")
+        raise PathgenError(f"{message}. Give `out=` a file name.")
+    warn(f"{message}, and a stream takes only the first. For all, give `out=` a file name.")
     return ()
 
 
@@ -204,13 +205,16 @@ class _Pass:
             screening.refuse_for_training(job.allow_held_out)
 
     def _check_paths(self, source: Dataset, chunk: list[Episode]) -> None:
+        if not self._target.takes_positions:
+            for episode in (episode for episode in chunk if episode.positions is not None):
+                raise source.needs_graph(episode)
         if not self._target.needs_path:
             walked = [episode for episode in chunk if len(episode.path) > 1]
             chunk = [episode for episode in walked if source.data.has(episode.scan)]
             self._unchecked += len(walked) - len(chunk)
-            note = "paths were not checked, since their graphs are not here (--data, --scans)"
+            note = "paths were not checked, since their graphs are not here (`data=`, `scans=`)"
             self._job.notes[note] = self._unchecked  # Not added, since each pass sees them all.
-        for group in source.by_scan(chunk):
+        for group in by_scan(source, chunk):
             self._inputs.add(group.walks.scan, group.walks, data=source.data)
 
     def _fit(self, source: Dataset, episode: Episode, renumbered: Renumbering) -> Episode:
@@ -237,7 +241,7 @@ class _Pass:
             return renumbered(episode)
         if target.writes_integer_ids and isinstance(episode.path_id, str):
             if isinstance(number := as_id(episode.path_id), str):
-                problem = f"{target.name} needs whole-number ids. Give --renumber."
+                problem = f"{target.name} needs whole-number ids. Give `renumber=True`."
                 raise source.error(episode, problem)
             episode = episode.changed(path_id=number)
         named = episode.naming_key() in target.naming_keys
@@ -246,7 +250,7 @@ class _Pass:
                 raise source.error(
                     episode,
                     f"an earlier episode has the id {name} too, and trainers would mix them up. "
-                    "Give --renumber.",
+                    "Give `renumber=True`.",
                 )
         return episode
 
@@ -261,4 +265,6 @@ class _Pass:
         done = {**options, "sources": self._taken, "records": self.records, "notes": self.notes}
         if held := {held.split: held.episodes for held in self._screening.held()}:
             done |= {"held_out": held, "allow_held_out": self._job.allow_held_out}
+        if any(map(is_as_published, self._sources)):
+            done["as_published"] = True
         return {"command": "export", **known, "export": done}

@@ -2,11 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError, counted
+from pathgen.text.words import MASK
 from pathgen.trainers.shared.held_out import (
     HeldOut,
     is_named_for_training,
@@ -47,6 +49,13 @@ class _Known(NamedTuple):
     drawn_here: bool
 
 
+def is_as_published(source: Dataset) -> bool:
+    """Whether the user asked for the paper's own filters, for it or for a part of it."""
+    export = source.meta.get("export")
+    in_export = isinstance(export, dict) and export.get("as_published")
+    return bool(options_of(source).get("as_published") or in_export)
+
+
 class Screening:
     """What the episodes of one file, or of one run of training, hold that is unfit to train on."""
 
@@ -57,7 +66,7 @@ class Screening:
         for source in sources:
             made = source.provenance
             # Published datasets, and samples by the published rules, do overlap with val_seen.
-            drawn_here = (made.style or made.parts) and not options_of(source).get("as_published")
+            drawn_here = (made.style or made.parts) and not is_as_published(source)
             own = held_out(source.data), stated_split(source), made.altered, bool(drawn_here)
             self._known[source] = _Known(*own)
         self._splits: Counter[str | None] = Counter()
@@ -67,16 +76,20 @@ class Screening:
         self._altered: dict[str | None, str] = {}
 
     def add(self, source: Dataset, episode: Episode) -> None:
-        # A negative says what it is even when its file has lost its .meta.json.
+        # A negative or a mask shows even when its file has lost its .meta.json.
         is_negative = "kind" in episode.extra and "source_id" in episode.extra
         is_negative = is_negative and source.meta.get("command") != "describe"
-        self.add_place(source, episode.scan, episode.path, episode.path_id, is_negative)
+        is_masked = any(MASK in text for text in episode.instructions)
+        shown = "false" if is_negative else "masked" if is_masked else None
+        self.add_place(source, episode.scan, episode.path, episode.path_id, shown)
 
     def add_place(
-        self, source: Dataset, scan: str, path: list[str], name: object, is_negative: bool = False
+        self, source: Dataset, scan: str, path: list[str], name: object, altered: str | None = None
     ) -> None:
         known = self._known[source]
-        self._altered.setdefault("false" if is_negative else known.altered, source.name)
+        self._altered.setdefault(
+            "false" if altered == "false" else known.altered or altered, source.name
+        )
         split = known.held_out.split_of(scan, path)
         if not split and (
             known.split == "val_seen"  # A sample for it, whose paths R2R lacks.
@@ -101,8 +114,9 @@ class Screening:
         """Why the file `name` is for evaluation alone, if it is. `pattern` is its trainer's."""
         for_training = is_named_for_training(name, pattern)
         if self._altered and self._altered.keys() <= {"masked", "false"}:
-            # An ablation of the train split takes that word from its source.
-            inherited = any(is_named_for_training(source.name) for source in self._known)
+            # An ablation of the train split has that word in its name, beside the mask's.
+            marks = {str(options_of(source).get("mask") or "negatives") for source in self._known}
+            inherited = any(mark in Path(name).name for mark in marks)
             return "its text is altered on purpose" if inherited or not for_training else None
         if not self._examples or for_training or self.altered():
             return None
@@ -122,5 +136,6 @@ class Screening:
             )
             raise PathgenError(
                 f"In this training data, {'; '.join(found)}. {LEAVE_OUT} "
-                "To train on them all the same, give `export` or `agent train` --allow-held-out."
+                "To train on them all the same, give `export` or `agent train` "
+                "`allow_held_out=True`."
             )

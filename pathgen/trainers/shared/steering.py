@@ -5,11 +5,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from pathgen.world.geometry import Floats, turn_between
+from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, Floats, turn_between
 
 STOP, FORWARD, LEFT, RIGHT = range(4)
-STEP_METRES = 0.25
-TURN_STEP_DEGREES = 15
 # It heads for the point this far along the edge. Nearer, it zigzags; further, it strays.
 AIM_METRES = 1.0
 
@@ -28,15 +26,15 @@ def steer(points: Floats, facing: float) -> tuple[list[int], Floats]:
             continue
         ux, uy = (x1 - x0) / length, (y1 - y0) / length
         along = (x - x0) * ux + (y - y0) * uy
-        while length - along > STEP_METRES / 2:
+        while length - along > ACTION_METRES / 2:
             aim = along + AIM_METRES
             bearing = math.degrees(math.atan2(x0 + aim * ux - x, y0 + aim * uy - y))
             # Rounded twice, so that platforms whose sines differ break a tie alike.
-            turns = round(round(turn_between(facing, bearing) / TURN_STEP_DEGREES, 6))
-            facing += turns * TURN_STEP_DEGREES
+            turns = round(round(turn_between(facing, bearing) / ACTION_DEGREES, 6))
+            facing += turns * ACTION_DEGREES
             actions += [RIGHT if turns > 0 else LEFT] * abs(turns) + [FORWARD]
-            x += STEP_METRES * math.sin(math.radians(facing))
-            y += STEP_METRES * math.cos(math.radians(facing))
+            x += ACTION_METRES * math.sin(math.radians(facing))
+            y += ACTION_METRES * math.cos(math.radians(facing))
             along = (x - x0) * ux + (y - y0) * uy
             places.append([x, y, z0 + (z1 - z0) * min(max(along / length, 0), 1)])
     return [*actions, STOP], np.array(places)

@@ -14,8 +14,8 @@ from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_json_lines, is_stream
 from pathgen.registry import SAME, TARGETS, check_choice
+from pathgen.text.words import MASK
 from pathgen.trainers.shared.held_out import HeldOut
-from pathgen.words import MASK
 from pathgen.world.data import Data
 
 IDS_PER_PATH = 100
@@ -56,8 +56,8 @@ def refuse_unknown(unknown: int, tokens: int, source: Dataset, episode: Episode)
         raise source.error(
             episode,
             f"{unknown:,} of an instruction's {tokens:,} tokens are unknown words ([UNK]) to this "
-            "trainer. If it is not English, give --vocab a vocabulary of its language, or write "
-            "the words alone with --to r2r.",
+            "trainer. If it is not English, give `vocab=` a vocabulary of its language, or write "
+            "the words alone with `to=r2r`.",
         )
 
 
@@ -100,11 +100,12 @@ class Target:
         side_files: What is written beside the file.
         needs_text: An episode with no instructions is refused.
         needs_path: An episode whose graph is missing, or whose path is only a start, is refused.
+        takes_positions: A trajectory is written, though it has no path on a graph.
         encodes_text: It writes token ids, so the source's own, which may not match, are dropped.
         writes_integer_ids: A path_id that is no whole number is refused.
         naming_keys: REVERIE and RxR repeat a path_id, and name instructions by another key. These
             are the ones that this format keeps, so that their episodes need no new ids.
-        names_meshes: Its records hold the path of a mesh, which --scene sets.
+        names_meshes: Its records hold the path of a mesh, which `scene=` sets.
         mask_token: What stands for a hidden word, such that its tokenizer reads as one.
     """
 
@@ -119,6 +120,7 @@ class Target:
     side_files: tuple[SideFile, ...] = ()
     needs_text = True
     needs_path = False
+    takes_positions = False
     encodes_text = False
     writes_integer_ids = False
     naming_keys: tuple[str, ...] = ()
@@ -127,7 +129,7 @@ class Target:
 
     @property
     def name(self) -> str:
-        """That of its module, as in the registry."""
+        """The target's name, which is its module's file name."""
         return type(self).__module__.rpartition(".")[2].replace("_", "-")
 
     @property
@@ -181,8 +183,8 @@ class Target:
 
 def target_named(name: str) -> Target:
     if name == SAME:
-        raise PathgenError("--to same needs a file whose shape it keeps. Name a format.")
-    check_choice("--to", name, TARGETS)
+        raise PathgenError("`to=same` needs a file whose shape it keeps. Name a format.")
+    check_choice("to", name, TARGETS)
     return TARGETS[name]
 
 

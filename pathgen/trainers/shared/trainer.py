@@ -5,9 +5,9 @@ from typing import Literal
 from pathgen.datasets.tokens import word_pieces
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_gzip, is_json_lines, is_stream
+from pathgen.routes.walks import Walks
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import Job, Target
-from pathgen.world.walks import Walks
 
 R2R_KEYS = ("path_id", "scan", "path", "heading", "instructions")
 
@@ -49,4 +49,4 @@ class Trainer(Target):
     def check_options(self, job: Job) -> None:
         if not is_stream(job.out) and not self.loads_ending(job.out):
             ending = self.file.partition(".")[2]
-            raise PathgenError(f"{self.name} cannot load {job.out}. End --out in .{ending}.")
+            raise PathgenError(f"{self.name} cannot load {job.out}. End `out=` in .{ending}.")

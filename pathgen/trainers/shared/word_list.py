@@ -15,7 +15,7 @@ _PROBLEM = "it reads words as <UNK>"
 
 
 class WordListChecker(Checker):
-    words_remedy = "Add them to its train_vocab.txt before training, or use --style natural."
+    words_remedy = "Add them to its train_vocab.txt before training, or use `style=natural`."
 
     def __init__(self, source: Dataset, trainer: Trainer, vocab: StrPath | None) -> None:
         super().__init__(source, trainer, vocab)
@@ -24,7 +24,7 @@ class WordListChecker(Checker):
         if path := vocab or source.data.find(VOCABULARY):
             self._known = {word.strip() for word in read_text(path).splitlines()}
         else:
-            remedy = "Run `pathgen data download`, or give --vocab."
+            remedy = "Run `pathgen data download`, or give `vocab=`."
             self.add("warning", "unknown words were not looked for", source.name, remedy, "files")
 
     def check_instruction(self, episode: Episode, index: int, at: str) -> None:

@@ -7,7 +7,7 @@ const FIELDS = ["search", "scan", "turns", "stairs", "audit", "outcome"];
 const outcomeTests = new Map();
 
 export function fillMenus() {
-  for (const name of [...new Set(data.houses.map((house) => house.name))].sort()) {
+  for (const name of [...new Set(data.houses.map((house) => house.name))].filter(Boolean).sort()) {
     add(byId("scan"), "option", { value: name }, name);
   }
   for (const value of [...new Set(data.episodes.map(({ turns }) => turns))].sort((a, b) => a - b)) {

@@ -21,6 +21,7 @@ export function drawHouse(it, floor) {
   }
   add(world, "path", { d: areas.filter((own) => own.floor !== floor).map(outline).join(""), class: "outline" });
   add(world, "path", { d: links.filter(isHere).map(placesOf).map(through).join(""), class: "link" });
+  if (it.house.track.length) add(world, "path", { d: through(it.house.track), class: "track" });
   const spots = positions.filter((_, node) => floors[node] === floor);
   add(world, "path", { d: spots.map((spot) => through([spot, spot])).join(""), class: "spot" });
   // Treads that met the route's own would cross them.

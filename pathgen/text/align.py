@@ -8,13 +8,14 @@ from unicodedata import normalize
 import msgspec
 import numpy as np
 
-from pathgen.aligner.directions import AROUND, DOWN, LEFT, RIGHT, UP, Text, read_directions
-from pathgen.aligner.lattice import Fit, fits
-from pathgen.aligner.sentences import spans_of
-from pathgen.aligner.stations import Stations, joined, station_counts, stations_of
-from pathgen.styles.style import Span
-from pathgen.words import TOKEN, looks_foreign
-from pathgen.world.walks import Walks
+from pathgen.routes.outline import logged_steps, outlined
+from pathgen.routes.walks import Walks
+from pathgen.text.lattice import Fit, fits
+from pathgen.text.mentions import AROUND, DOWN, LEFT, RIGHT, UP, Text, read_directions
+from pathgen.text.sentences import Span, spans_of
+from pathgen.text.stations import Stations, joined, stations_of
+from pathgen.text.words import TOKEN, looks_foreign
+from pathgen.world.geometry import Ints
 
 # `suspicion` is a probability, where this share of the texts with directions have a wrong one.
 ERROR_SHARE = 0.1
@@ -81,34 +82,60 @@ def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]
 
     Where a walk's heading is NaN, its first turn is not judged.
     """
-    return [own for block in _blocks(groups) for own in _estimate_block(block, with_spans)]
+    read = ((_read(walks), said) for walks, said in groups)
+    return [own for block in _blocks(read) for own in _estimate_block(block, with_spans)]
 
 
-def _blocks(groups: Iterable[Said]) -> Iterator[list[Said]]:
+class _Read(NamedTuple):
+    """Walks as the network reads them. For each station, `steps` has its index in the path that was
+    given, and `poses` its index in the route as that was logged."""
+
+    walks: Walks
+    steps: list[list[int]]
+    poses: list[list[int]]
+
+    def take(self, which: Ints) -> "_Read":
+        part = slice(which[0], which[-1] + 1)
+        return _Read(self.walks.take(which), self.steps[part], self.poses[part])
+
+
+def _read(given: Walks) -> _Read:
+    walks = outlined(given)
+    poses = logged_steps(walks)
+    return _Read(
+        walks, [list(range(len(own))) for own in poses] if walks is given else poses, poses
+    )
+
+
+_Said = tuple[_Read, Sequence[Sequence[str]]]
+
+
+def _blocks(groups: Iterable[_Said]) -> Iterator[list[_Said]]:
     """Each has at most BLOCK_STEPS, or is one walk."""
-    block: list[Said] = []
+    block: list[_Said] = []
     steps = 0
-    for walks, said in groups:
-        own = int(walks.steps.sum())
+    for read, said in groups:
+        own = int(read.walks.steps.sum())
         if block and steps + own > BLOCK_STEPS:
             yield block
             block, steps = [], 0
-        if own > BLOCK_STEPS and len(walks) > 1:
-            halves = np.array_split(np.arange(len(walks)), 2)
-            yield from _blocks((walks.take(at), said[at[0] : at[-1] + 1]) for at in halves)
+        if own > BLOCK_STEPS and len(read.walks) > 1:
+            halves = np.array_split(np.arange(len(read.walks)), 2)
+            yield from _blocks((read.take(at), said[at[0] : at[-1] + 1]) for at in halves)
         else:
-            block.append((walks, said))
+            block.append((read, said))
             steps += own
     if block:
         yield block
 
 
-def _estimate_block(block: list[Said], with_spans: bool) -> list[Estimate]:
-    first, said = block[0][0], [texts for _, of_walks in block for texts in of_walks]
-    if first.steps.sum() > BLOCK_STEPS and station_counts(first)[0] > MAX_STATIONS:
+def _estimate_block(block: list[_Said], with_spans: bool) -> list[Estimate]:
+    first, said = block[0][0].walks, [texts for _, of_walks in block for texts in of_walks]
+    if first.steps.sum() > BLOCK_STEPS:
         return [Estimate([], 1.0, "too_long") for _ in said[0]]
-    stations = joined([stations_of(walks) for walks, _ in block])
-    firsts = (np.cumsum(stations.counts) - stations.counts).tolist()
+    stations = joined([stations_of(read.walks) for read, _ in block])
+    steps_of = [steps for read, _ in block for steps in read.steps]
+    poses_of = [poses for read, _ in block for poses in read.poses]
     found: list[Estimate] = []
     waiting: list[tuple[int, int, Text]] = []
     for path, (own, count) in enumerate(zip(said, stations.counts.tolist(), strict=True)):
@@ -122,8 +149,8 @@ def _estimate_block(block: list[Said], with_spans: bool) -> list[Estimate]:
     for (at, path, text), fit in zip(
         waiting, fits(texts, np.array(paths, int), stations), strict=True
     ):
-        steps = stations.step[firsts[path] : firsts[path] + stations.counts[path]]
-        words, ratio = _weighed(text, fit, stations, int(steps[-1]))
+        steps = steps_of[path]
+        words, ratio = _weighed(text, fit, stations, steps, poses_of[path])
         spans = None
         if with_spans:
             turns = {
@@ -131,7 +158,7 @@ def _estimate_block(block: list[Said], with_spans: bool) -> list[Estimate]:
                 for (token, _, _), word in zip(text.directions, words, strict=True)
                 if word.judged and word.way not in (UP, DOWN) and word.step < steps[-1]
             }
-            spans = spans_of(text, fit.places, steps.tolist(), turns)
+            spans = spans_of(text, fit.places, steps, turns)
         found[at] = Estimate(words, ratio, found[at].apart, spans)
     return found
 
@@ -147,7 +174,9 @@ def _why_apart(text: Text, stations: int) -> Apart | None:
     )
 
 
-def _weighed(text: Text, fit: Fit, stations: Stations, goal: int) -> tuple[list[Word], float]:
+def _weighed(
+    text: Text, fit: Fit, stations: Stations, steps: list[int], poses: list[int]
+) -> tuple[list[Word], float]:
     """Each word is as likely as any other to be the wrong one."""
     words, total = [], 0.0
     for (token, way, judged), opposite, unfounded, at in zip(
@@ -156,17 +185,18 @@ def _weighed(text: Text, fit: Fit, stations: Stations, goal: int) -> tuple[list[
         share = UNFOUNDED[way]
         ratio = (1 - share) * math.exp(-opposite) + share * math.exp(-unfounded)
         ratio = (ratio if judged else min(ratio, UNJUDGED_RATIO)) / len(text.directions)
-        step, turn = int(stations.step[at]), float(stations.turn[at])
+        station, turn = int(stations.step[at]), float(stations.turn[at])
+        step, pose = steps[station], poses[station]
         degrees = None if math.isnan(turn) else round(turn, 1)
         if degrees is None and way not in (UP, DOWN):
             judged, ratio = False, 1 / len(text.directions)
         total += ratio
-        if step == goal:
+        if station == len(steps) - 1:
             evidence = "the path has ended there"
         elif way in (UP, DOWN):
-            evidence = _climb(step, int(stations.slope[at]), float(stations.rise[at]))
+            evidence = _climb(pose, int(stations.slope[at]), float(stations.rise[at]))
         else:
-            evidence = _turn(step, degrees)
+            evidence = _turn(pose, degrees)
         word = text.tokens[token]
         words.append(
             Word(word[0], *word.span(), step, degrees, suspicion_of(ratio), way, judged, evidence)

@@ -4,7 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, cycle, groupby, islice
+from itertools import chain, cycle, groupby, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,13 @@ from pathgen.datasets.episode import (
     DERIVED_FROM_WORDS,
     PER_INSTRUCTION,
     RESTATED_WORDS,
+    SPANS,
     TOKEN_IDS,
     Episode,
 )
 from pathgen.datasets.records import Record, known_as
 from pathgen.datasets.restated import restated
-from pathgen.datasets.shapes.r2r import is_complete
+from pathgen.datasets.shapes.r2r import has_positions, is_complete
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.datasets.shapes.singles import is_single
 from pathgen.datasets.token_ids import Encoder, encoder_of, id_lists
@@ -28,6 +29,7 @@ from pathgen.files import StrPath, is_json_lines
 from pathgen.parallel import batched
 from pathgen.registry import SAME
 
+_Text = tuple[str, Any]  # An instruction, and its `spans` if it has any.
 # How many records show how a file's token ids were made.
 SAMPLES = 200
 _SPLIT = re.compile(r"(?<![a-z])(val_seen|val_unseen|val_train_seen|train|test)(?![a-z])")
@@ -48,7 +50,7 @@ def write_entries(
     write_with_meta(out, chunks, meta, partial(shape.write, out))
 
 
-def same_name(dataset: Dataset, suffix: str) -> str:
+def rewritten_name(dataset: Dataset, suffix: str) -> str:
     """The file's name with `suffix` after its split's, so that a loader takes both for a split."""
     if not dataset.stored or dataset.stored.held is not None:
         return f"R2R_{dataset.stem}_{suffix}.json"
@@ -58,7 +60,7 @@ def same_name(dataset: Dataset, suffix: str) -> str:
     return f"{name[:at]}_{suffix}{name[at:]}"
 
 
-def usual_format(dataset: Dataset) -> str:
+def format_keeping_shape(dataset: Dataset) -> str:
     """The format that keeps a source's shape: "r2r" for plain R2R, and else "same"."""
     if not dataset.stored:
         return "r2r"
@@ -67,7 +69,9 @@ def usual_format(dataset: Dataset) -> str:
         shape.is_r2r
         and not (shape.text or is_json_lines(shape.path))
         and all(
-            is_complete(record) and not is_single(record) and DERIVED_FROM_WORDS.isdisjoint(record)
+            is_complete(record)
+            and not is_single(record)
+            and DERIVED_FROM_WORDS.isdisjoint(record.keys() - {SPANS})
             for _, record, _ in entries
         )
     )
@@ -75,12 +79,12 @@ def usual_format(dataset: Dataset) -> str:
 
 
 def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset | None:
-    """A new text for each of the source's, so that `write_same` can keep the file's shape.
+    """A new text for each of the source's, so that `write_in_own_shape` can keep the file's shape.
 
     `describe` gives that many wordings of each path, in order, and may leave paths out. The result
     is None where R2R's records will do.
     """
-    if not (source.stored and source.is_as_stored) or usual_format(source) != SAME:
+    if not (source.stored and source.is_as_stored) or format_keeping_shape(source) != SAME:
         return None
     # These are R2R's records, with pathgen's own notes on each old text.
     if any(PER_INSTRUCTION in entry.record for entry in source.stored.open()[1]):
@@ -91,9 +95,9 @@ def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset 
     if not all(counts.values()):
         return None
     described = describe(min(max(counts.values(), default=1), 100))
-    wordings = {_route(episode): cycle(episode.instructions) for episode in described}
+    wordings = {_route(episode): cycle(_with_spans(episode)) for episode in described}
     stays = bytearray()
-    texts: list[str] = []
+    texts: list[_Text] = []
     for episode in source.words_only():
         own = wordings.get(_route(episode))
         stays += bytes([own is not None]) * len(episode.instructions)
@@ -101,7 +105,12 @@ def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset 
 
     def reworded(episodes: Dataset) -> Iterator[Episode]:
         rest = iter(texts)
-        return (own.edited([*islice(rest, len(own.instructions))]) for own in episodes)
+        for episode in episodes:
+            new = [*islice(rest, len(episode.instructions))]
+            episode = episode.edited([text for text, _ in new])
+            if any(spans for _, spans in new):
+                episode.extra[SPANS] = [spans for _, spans in new]
+            yield episode
 
     described.meta["summary"]["instructions"] = len(texts)
     kept = Dataset(source.stored.subset(bytes(stays)), source.data, source.name)
@@ -110,21 +119,27 @@ def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset 
 
 def _route(episode: Episode) -> tuple[object, ...]:
     viewpoints = (viewpoint for viewpoint, _ in groupby(episode.path))
-    return episode.path_id, episode.scan, repr(episode.heading), *viewpoints
+    track = hash(tuple(chain.from_iterable(episode.positions or ())))
+    return episode.path_id, episode.scan, repr(episode.heading), track, *viewpoints
 
 
-def write_same(
+def _with_spans(episode: Episode) -> Iterator[_Text]:
+    spans = episode.extra.get(SPANS) if episode.positions is not None else None
+    return zip(episode.instructions, spans or repeat(None), strict=False)
+
+
+def write_in_own_shape(
     dataset: Dataset, out: StrPath, vocab: StrPath | None, progress: Progress | None
 ) -> Counter[str]:
     """Write the records of a dataset's file with the dataset's words, and count what was met."""
     counts: Counter[str] = Counter()
     scans: set[str] = set()
 
-    def texts() -> Iterator[str]:
+    def texts() -> Iterator[_Text]:
         for episode in dataset.words_only():
             counts.update(episodes=1, instructions=len(episode.instructions))
             scans.add(episode.scan)
-            yield from episode.instructions
+            yield from _with_spans(episode)
             if progress:
                 progress(1)
 
@@ -139,7 +154,12 @@ def write_same(
         for entry in chain(head, entries):
             counts["records"] += 1
             own = list(islice(new, len(shape.texts(entry.record))))
-            yield entry._replace(record=editor(entry, own))
+            record = editor(entry, [text for text, _ in own])
+            if shape.takes_spans and any(spans for _, spans in own):
+                record = record | {SPANS: [spans for _, spans in own]}
+            elif SPANS in record and has_positions(shape.as_r2r(entry)):
+                record = {key: value for key, value in record.items() if key != SPANS}
+            yield entry._replace(record=record)
         deque(new, maxlen=0)  # An ablation reports at its end.
         editor.report()
 
@@ -168,28 +188,28 @@ class _Editor:
         if not old and not words.keys().isdisjoint(TOKEN_IDS):
             raise PathgenError(
                 f"{shape.path}, {entry.place}{known_as(record)} has token ids but no words. Give "
-                "--text KEY, or the file that it was encoded from."
+                "`text=` KEY, or the file that it was encoded from."
             )
         if new == old:
             return record
         changes: Record = {key: new[0] if isinstance(words[key], str) else new}
-        # With --text, other keys may go with the record's usual text, which stays.
+        # With `text=`, other keys may go with the record's usual text, which stays.
         is_beside = key not in shape.text_keys and any(map(words.get, shape.text_keys))
         for other in filter(words.get, TOKEN_IDS):
             if ids := self._ids(other, words[other], old, new):
                 changes[other] = ids
             elif not is_beside:
-                raise self._stale(entry, other, "give --vocab the BERT vocab.txt that made it")
+                raise self._stale(entry, other, "give `vocab=` the BERT vocab.txt that made it")
         self._has_stored_features |= key == "instruction_text" and len(changes) == 1
         if not (self._is_ablation or is_beside):
-            outdated = {*DERIVED_FROM_WORDS, "language"} - {*TOKEN_IDS}
+            outdated = {*DERIVED_FROM_WORDS, "language"} - {*TOKEN_IDS, SPANS}
             changes |= dict.fromkeys(filter(words.get, outdated))
         elif not is_beside:
             for other in filter(words.get, RESTATED_WORDS):
                 try:
                     changes[other] = restated(words[other], old, new)
                 except (ValueError, TypeError, SyntaxError):
-                    raise self._stale(entry, other, "give a --token that is one token") from None
+                    raise self._stale(entry, other, "give a `token=` that is one token") from None
         return shape.with_words(record, changes)
 
     def _stale(self, entry: Entry, key: str, remedy: str) -> PathgenError:

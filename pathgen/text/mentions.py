@@ -4,32 +4,20 @@ import re
 from itertools import islice
 from typing import NamedTuple
 
-from pathgen.words import TOKEN, sides_in, words_of
+from pathgen.text.lexicon import (
+    CUES,
+    DENYING,
+    DESCRIBING,
+    IN_THE_GRAPH,
+    NOT_THE_STAIRS,
+    PART_OF,
+    STAIRS,
+    TURNING,
+)
+from pathgen.text.words import TOKEN, sides_in
 
 WAYS = LEFT, RIGHT, UP, DOWN, AROUND = "left", "right", "up", "down", "around"
 OPPOSITE = {LEFT: RIGHT, RIGHT: LEFT, UP: DOWN, DOWN: UP}
-
-_STAIRS = re.compile(r"stair\w*|steps?|flights?")
-_CUES = words_of("""
-    around up down upstairs downstairs ascend ascends ascending descend descends descending
-    climb climbing 180
-""")
-# Between "down" and "stairs", these show that it is something else that one goes down.
-_NOT_THE_STAIRS = words_of("""
-    and then until past toward towards into by near with where from at on in through before hall
-    hallway corridor walkway aisle path take go walk
-""")
-_DESCRIBING = words_of("the a leading leads lead goes with that which")
-_TURNING = words_of("turn turns turning turned spin")
-_DENYING = words_of("not t dont without never instead avoid ignore ignoring")
-# What can lie "on your left" and show in a graph: a way, a room, or the walker's own turn.
-_IN_THE_GRAPH = re.compile(
-    r"\w*(rooms?|doors?|ways?)|stair\w*|hall|corridor|steps|opening|arch|entrance|entry|exit|one|area"
-    r"|kitchen|office|closet|foyer|lounge|gym|garage|balcony|porch|patio|path|passage|corner|outside"
-    r"|(turn|veer|go|walk|head|continu|mov|bear|curv|angl|pivot|fac|proceed|keep|stay)(e|es|s|ing)?"
-    r"|\w+ly|degrees|straight|forward|ahead|around|out|off|over|up|down|and|then|first|second|[^\w]"
-)
-_PART_OF = words_of("- hand side corner edge end")
 
 
 class Direction(NamedTuple):
@@ -58,10 +46,10 @@ def read_directions(text: str, most_tokens: int | None = None) -> Text:
         found.append(
             Direction(at, way, not (_is_beside_a_thing(words, at) or _is_denied(words, at)))
         )
-    for at in (at for at, word in enumerate(words) if word in _CUES):
+    for at in (at for at, word in enumerate(words) if word in CUES):
         if words[at].startswith("climb"):
             after = words[at + 1 : at + 4]
-            if any(map(_STAIRS.fullmatch, after)) and {UP, DOWN, "to"}.isdisjoint(after):
+            if any(map(STAIRS.fullmatch, after)) and {UP, DOWN, "to"}.isdisjoint(after):
                 blind[at] = "<slope>scend"
                 found.append(Direction(at, UP, not _is_denied(words, at)))
         elif words[at] in (AROUND, "180"):
@@ -79,19 +67,19 @@ def _is_beside_a_thing(words: list[str], at: int) -> bool:
     """As in "left of the couch", "the right-hand side of the bed" and "the lamp on your left"."""
     thing, link, article = ["", "", "", *words[max(at - 3, 0) : at]][-3:]
     if thing and link in ("on", "to") and article in ("the", "your"):
-        return not _IN_THE_GRAPH.fullmatch(thing) or _is_of(words, at)
+        return not IN_THE_GRAPH.fullmatch(thing) or _is_of(words, at)
     return _is_of(words, at)
 
 
 def _is_of(words: list[str], at: int) -> bool:
-    return next((word for word in words[at + 1 : at + 5] if word not in _PART_OF), "") == "of"
+    return next((word for word in words[at + 1 : at + 5] if word not in PART_OF), "") == "of"
 
 
 def _is_denied(words: list[str], at: int) -> bool:
     """As in "do not turn left"."""
     for word in reversed(words[max(at - 5, 0) : at]):
-        if word in _DENYING or not word.isalpha() or word in ("and", "then", "but"):
-            return word in _DENYING
+        if word in DENYING or not word.isalpha() or word in ("and", "then", "but"):
+            return word in DENYING
     return False
 
 
@@ -102,20 +90,20 @@ def _turns_around(words: list[str], at: int) -> bool:
         if word not in ("all", "the", "way", "back", "completely", "yourself")
     )
     after = words[at + 1] if at + 1 < len(words) else "."
-    return next(before, "") in _TURNING and after not in ("the", "a", "it", "that", "this", "90")
+    return next(before, "") in TURNING and after not in ("the", "a", "it", "that", "this", "90")
 
 
 def _takes_stairs(words: list[str], at: int) -> bool:
     before, after = words[max(at - 3, 0) : at], words[at + 1 : at + 8]
-    if before[-1:] and before[-1] in _DESCRIBING:
+    if before[-1:] and before[-1] in DESCRIBING:
         return False
     if words[at] not in (UP, DOWN):
         return True
     for place, word in enumerate(after):
-        if _STAIRS.fullmatch(word):
+        if STAIRS.fullmatch(word):
             # "Up to the stairs" stops at their foot, and "up to the third step" does not.
             return after[0] != "to" or (word == "step" and place > 2)
-        if word in _NOT_THE_STAIRS or not word.isalnum() or (word == "to" and place):
+        if word in NOT_THE_STAIRS or not word.isalnum() or (word == "to" and place):
             break
     # "Take the stairs down."
-    return before[:1] in (["take"], ["follow"]) and bool(_STAIRS.fullmatch(before[-1]))
+    return before[:1] in (["take"], ["follow"]) and bool(STAIRS.fullmatch(before[-1]))

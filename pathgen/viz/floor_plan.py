@@ -8,6 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pathgen.labels import UNKNOWN
+from pathgen.routes.frames import strides
+from pathgen.routes.outline import Chains
 from pathgen.seeding import key_of
 from pathgen.viz.outlines import outlines
 from pathgen.viz.things import Things
@@ -48,7 +50,7 @@ class Area(NamedTuple):
     spots: list[list[float]]
 
 
-class House:
+class FloorPlan:
     """`floors` is by node, and `links` has each pair of linked nodes once."""
 
     def __init__(self, scan: Scan) -> None:
@@ -56,6 +58,11 @@ class House:
         self._once = scan.edge_start < scan.edge_end
         self.links: Ints = np.stack([scan.edge_start, scan.edge_end], axis=1)[self._once]
         self.things = Things(scan, self.floors)
+        self.track = np.empty((0, 2))  # A trajectory as it was logged.
+        if isinstance(scan, Chains):
+            (outline,) = scan.outlines
+            self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
+            self.floors = self.floors * outline.slopes.any()  # A hill is no other floor.
 
     @cached_property
     def stairs(self) -> Ints:
@@ -70,6 +77,8 @@ class House:
 
     @cached_property
     def areas(self) -> list[Area]:
+        if not self.scan.shows_other_ways:
+            return []
         return [area for floor in np.unique(self.floors).tolist() for area in self._areas_on(floor)]
 
     def _areas_on(self, floor: int) -> Iterator[Area]:

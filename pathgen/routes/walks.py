@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from pathgen.routes.turns import NO_SWING, bend_of, facings_along, swung
 from pathgen.world import geometry
-from pathgen.world.geometry import Floats, Ints, start_facing
+from pathgen.world.geometry import Floats, Ints
 from pathgen.world.scan import Scan
 
 
@@ -24,7 +25,7 @@ class Pose(NamedTuple):
 
     @classmethod
     def of(cls, scan: Scan, node: int, heading: float, as_published: bool = False) -> "Pose":
-        return cls(scan, node, float(start_facing(heading)), as_published)
+        return cls(scan, node, float(scan.facing(heading)), as_published)
 
 
 class Stretches(NamedTuple):
@@ -95,10 +96,9 @@ class Walks:
     @cached_property
     def step_facing(self) -> Floats:
         """Before each step: the last bearing travelled, or else the start heading."""
-        facing = np.roll(self.scan.edge_bearing[self.step_edge], 1)
-        facing[self.first_step] = start_facing(self.headings)
-        last_known = np.where(np.isnan(facing), 0, np.arange(len(facing)))
-        return facing[np.maximum.accumulate(last_known)]
+        is_first = np.diff(self.step_walk, prepend=-1) > 0
+        bearings = self.scan.edge_bearing[self.step_edge]
+        return facings_along(bearings, is_first, self.scan.facing(self.headings))
 
     @cached_property
     def step_swerve(self) -> Floats:
@@ -130,10 +130,10 @@ class Walks:
         level = self.scan.edge_slope[self.step_edge[first]] == geometry.Slope.LEVEL
         legs = np.c_[first, np.append(first[1:], len(turn))]
         for start, end in legs[level & (spread > geometry.BEND_DEGREES)].tolist():
-            swing = geometry.NO_SWING
+            swing = NO_SWING
             for step in range(start + 1, end):
-                if bend := geometry.bend_of(swing := geometry.swung(swing, turn[step])):
-                    turn[step], swing = bend, geometry.NO_SWING
+                if bend := bend_of(swing := swung(swing, turn[step])):
+                    turn[step], swing = bend, NO_SWING
 
     @cached_property
     def lengths(self) -> Floats:
@@ -175,7 +175,7 @@ class Walks:
 
     def poses(self) -> list[Pose]:
         """Where each walk starts."""
-        starts = zip(self.starts.tolist(), start_facing(self.headings).tolist(), strict=True)
+        starts = zip(self.starts.tolist(), self.scan.facing(self.headings).tolist(), strict=True)
         return [Pose(self.scan, node, facing, self.as_published) for node, facing in starts]
 
     def paths(self) -> list[list[int]]:

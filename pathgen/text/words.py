@@ -4,15 +4,21 @@ import re
 from collections.abc import Iterable, Sequence
 from unicodedata import category
 
+from pathgen.text.lexicon import (
+    ENGLISH,
+    LEFT_RIGHT,
+    PERFECT,
+    PLACING,
+    RESTING,
+    SIDE,
+    SPATIAL,
+    STEERING,
+)
+
 MASK = "[MASK]"
 # Python's \w lacks accents, the vowel signs of Hindi and Telugu, and the joiners between them.
 _MARKS = "".join(mark for mark in map(chr, range(0x300, 0x1100)) if category(mark)[0] == "M")
 TOKEN = re.compile(rf"\[MASK]|\w[\w{_MARKS}\u200c\u200d]*|[^\w\s]")
-LEFT_RIGHT = frozenset({"left", "right"})
-SPATIAL = LEFT_RIGHT | {
-    *("straight", "toward", "around", "near", "front", "above"),
-    *("through", "down", "up", "between", "past"),
-}
 # A density is the share of an instruction's tokens, averaged over instructions. These are of R2R's
 # train split, and a test measures them again.
 R2R_DENSITY = {"left-right": 0.048, "spatial": 0.111}
@@ -25,41 +31,11 @@ def direction_counts(text: str) -> tuple[int, int, int]:
     return sides, spatial, len(tokens)
 
 
-def words_of(text: str) -> frozenset[str]:
-    return frozenset(text.split())
-
-
-SIDE = re.compile(r"(left|right)(most|wards?|hand(ed)?|side)?")
-
-
-# After one of these, "right" is a direction whatever follows.
-_STEERING = words_of("""
-    turn turns turning turned the a your our its another other slight slightly hard sharp sharply
-    first second third last next far farthest furthest immediate quick extreme go going head heading
-    veer veering bear take make keep curve curves angle pivot face facing look move step walk
-    walking continue proceed then and on to degree degrees diagonally
-""")
-_RESTING = words_of("""
-    stop stops stopping stopped wait waits waiting stand standing pause halt end ending remain be is
-    are s located
-""")
-_PLACING = words_of("""
-    there here away before after in infront outside inside by beside next behind above below under
-    underneath beneath ahead between where when as
-""")
-_PERFECT = words_of("have has had ve having")
-
-
 _LAST_LATIN = "\u036f"  # With its combining accents.
-# Common in directions, and rare in other languages.
-_ENGLISH = (SPATIAL - {"front"}) | words_of("""
-    the and of into your you then there here at with from is it turn walk go stop wait continue
-    enter exit leave head take move make keep room door stairs forward meter meters ahead
-""")
 
 
 def looks_english(tokens: Sequence[str]) -> bool:
-    return not _ENGLISH.isdisjoint(map(str.lower, tokens)) or MASK in tokens
+    return not ENGLISH.isdisjoint(map(str.lower, tokens)) or MASK in tokens
 
 
 def looks_foreign(tokens: Sequence[str]) -> bool:
@@ -101,13 +77,13 @@ def _is_direction(earlier: str, before: str, word: str, after: str, later: str) 
         return True
     if word == "left":
         you_left = before == "you" and earlier not in ("on", "to", "at")
-        just_left = before in ("just", "already") and earlier in {"you", *_PERFECT}
-        return not (before in _PERFECT or you_left or just_left)
-    if before in _RESTING:
+        just_left = before in ("just", "already") and earlier in {"you", *PERFECT}
+        return not (before in PERFECT or you_left or just_left)
+    if before in RESTING:
         return not after.isalpha() or after in ("and", "then")
     if before in ("walk", "go") and (after, later) in (("up", "to"), ("by", "the")):
         return False
-    return before in _STEERING or after not in _PLACING
+    return before in STEERING or after not in PLACING
 
 
 def opposite(word: str) -> str:

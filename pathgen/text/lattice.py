@@ -10,11 +10,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgen.aligner.directions import DOWN, LEFT, OPPOSITE, RIGHT, UP, WAYS, Text
-from pathgen.aligner.network import BOUND, LINK_TOKENS, Keys, Queries, network, product
-from pathgen.aligner.stations import Singles, Stations
+from pathgen.routes.walks import split
+from pathgen.text.mentions import DOWN, LEFT, OPPOSITE, RIGHT, UP, WAYS, Text
+from pathgen.text.network import BOUND, LINK_TOKENS, Keys, Queries, network, product
+from pathgen.text.stations import Singles, Stations
 from pathgen.world.geometry import Bools, Floats, Ints
-from pathgen.world.walks import split
 
 # The tokens times the states of one batch, which keeps its arrays in the processor's cache.
 BATCH_CELLS = 40_000

@@ -3,9 +3,9 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pathgen.routes.walks import Walks
 from pathgen.world.geometry import HEADING_STEP_DEGREES, HEADINGS, Floats, Ints, start_facing
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 ROW_DEGREES = 30.0
 VIEWS = 3 * HEADINGS

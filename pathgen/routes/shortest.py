@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 from pathgen import seeding
 from pathgen.errors import PathgenError
+from pathgen.routes.walks import Walks
 from pathgen.world import geometry
 from pathgen.world.geometry import Bools, Ints
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 # A large scan is cut into blocks of starts, so that no table grows with its square.
 BLOCK_PAIRS = 2**17
@@ -37,15 +37,15 @@ class PathRules:
 
     def __post_init__(self) -> None:
         if self.min_edges < 1:
-            raise PathgenError(f"--min-edges is {self.min_edges}. Give 1 or more.")
+            raise PathgenError(f"`min_edges=` is {self.min_edges}. Give 1 or more.")
         if self.min_edges > self.max_edges:
             raise PathgenError(
-                f"--min-edges ({self.min_edges}) is above --max-edges ({self.max_edges}). "
+                f"`min_edges=` ({self.min_edges}) is above `max_edges=` ({self.max_edges}). "
                 "Lower the first or raise the second."
             )
         if not 0 <= self.mid_room <= 1:
-            raise PathgenError(f"--mid-room is {self.mid_room}. Give a share from 0 to 1.")
-        for flag, value in ("--min-distance", self.min_distance), ("--max-drift", self.max_drift):
+            raise PathgenError(f"`mid_room=` is {self.mid_room}. Give a share from 0 to 1.")
+        for flag, value in ("`min_distance=`", self.min_distance), ("`max_drift=`", self.max_drift):
             if value is not None and not 0 <= value < math.inf:
                 raise PathgenError(f"{flag} is {value}. Give a finite number, 0 or more.")
 
@@ -101,7 +101,7 @@ class ShortestPaths:
     ) -> "ShortestPaths":
         distance, before = scan.shortest_paths(np.array(block))
         bends, holds = np.zeros((2, *before.shape), dtype=bool)
-        if not rules.as_published:
+        if not (rules.as_published or scan.is_fine):  # A fine path's bends are worded as turns.
             _mark_bends(scan, before, rules.max_edges, bends)
         _mark_holders(excluded.held_out, before, holds)
         # One sum along each path counts all three, each in its own bits.

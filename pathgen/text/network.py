@@ -11,7 +11,7 @@ from zlib import crc32
 
 import numpy as np
 
-from pathgen.aligner.stations import FIRST, LAST, ROOMS, Singles, Stations
+from pathgen.text.stations import FIRST, LAST, ROOMS, Singles, Stations
 from pathgen.world.geometry import Floats, Ints
 
 WEIGHTS = Path(__file__).with_name("weights.npz")

@@ -1,7 +1,7 @@
 """What the network sees of a path: a row of numbers for each *station*.
 
-The stations are the path's viewpoints or, on a fine graph, those about a stride of Matterport's
-apart.
+The stations are the path's viewpoints, or the points of its outline. Lengths are divided by the
+route's scale, so that a street looks like a hall.
 """
 
 from typing import NamedTuple
@@ -10,20 +10,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgen.labels import ROOM_KINDS, UNKNOWN
+from pathgen.routes.outline import Chains
+from pathgen.routes.turns import facings_along
+from pathgen.routes.walks import Walks
 from pathgen.world.geometry import (
-    FINE_METRES,
     Bools,
     Floats,
     Ints,
     bearings,
-    start_facing,
+    on_grid,
     turn_between,
 )
 from pathgen.world.scan import Scan
-from pathgen.world.walks import Walks
 
 Singles = NDArray[np.float32]
-STRIDE_METRES = 1.5
 # Symmetric, so that a mirror image has the same bins in reverse.
 BINS = np.arange(-165.0, 180.0, 30.0)
 _KINDS = {kind: at for at, kind in enumerate(dict.fromkeys([UNKNOWN, *ROOM_KINDS.values()]))}
@@ -57,11 +57,10 @@ def stations_of(walks: Walks, use_rooms: bool = True) -> Stations:
     kinds = np.array([_KINDS.get(label, 0) for label in labels])
     rooms = kinds[rows.nodes[np.stack([rows.before, rows.here, rows.after], axis=1)]]
 
-    places, first, last = scan.positions[rows.nodes], rows.is_first, rows.is_last
+    places, first, last = rows.places, rows.is_first, rows.is_last
     bearing = bearings(places[rows.after] - places)
-    facing = bearing[rows.before]
-    facing[first] = start = start_facing(walks.headings)
-    facing = facing[np.maximum.accumulate(np.where(np.isnan(facing) & ~first, 0, rows.here))]
+    start = scan.facing(walks.headings)
+    facing = facings_along(bearing, first, start)
     turn = np.where(np.isnan(facing), np.nan, np.nan_to_num(turn_between(facing, bearing)))
     earlier = np.where(first, np.nan, turn[rows.before])
     later = np.where(last[rows.after], np.nan, turn[rows.after])
@@ -76,10 +75,6 @@ def stations_of(walks: Walks, use_rooms: bool = True) -> Stations:
     return Stations(np.bincount(rows.walk), rows.step, turn, rows.slope, rise, angles, sizes, rooms)
 
 
-def station_counts(walks: Walks) -> Ints:
-    return np.bincount(_Rows(walks).walk)
-
-
 class _Rows:
     """A row for each station: its `walk`, the metres `walked` so far, and the way on from it.
 
@@ -90,24 +85,16 @@ class _Rows:
         scan, walk = walks.scan, np.repeat(np.arange(len(walks)), walks.steps + 1)
         step = np.arange(len(walk)) - (walks.first_step + np.arange(len(walks)))[walk]
         goes_on = step < walks.steps[walk]
-        length, slope = np.zeros(len(walk)), np.zeros(len(walk), dtype=np.intp)
-        length[goes_on] = scan.edge_length[walks.step_edge]
-        slope[goes_on] = scan.edge_slope[walks.step_edge]
-        walked = np.cumsum(length) - length
-        walked -= walked[step == 0][walk]
-
-        kept = np.arange(len(walk))
-        if np.median(scan.edge_length) < FINE_METRES:
-            stride = walked // STRIDE_METRES
-            kept = np.flatnonzero((step == 0) | ~goes_on | (stride != np.roll(stride, 1)))
-        self.walk, self.step, self.walked = walk[kept], step[kept], walked[kept]
-        self.nodes, self.length = walks.nodes[kept], np.add.reduceat(length, kept)
-        self.slope = np.sign(np.add.reduceat(slope, kept))
-        self.here, self.is_first, self.is_last = (
-            np.arange(len(kept)),
-            self.step == 0,
-            ~goes_on[kept],
-        )
+        self.length, self.slope = np.zeros(len(walk)), np.zeros(len(walk), dtype=np.intp)
+        self.length[goes_on] = scan.edge_length[walks.step_edge]
+        self.slope[goes_on] = scan.edge_slope[walks.step_edge]
+        scale = scan.scale[walks.nodes] if isinstance(scan, Chains) else np.ones(len(walk))
+        self.length = on_grid(self.length / scale)
+        self.places = scan.positions[walks.nodes] / scale[:, None]
+        walked = np.cumsum(self.length) - self.length
+        self.walk, self.step, self.walked = walk, step, walked - walked[step == 0][walk]
+        self.nodes, self.here = walks.nodes, np.arange(len(walk))
+        self.is_first, self.is_last = step == 0, ~goes_on
         self.before, self.after = self.here - ~self.is_first, self.here + ~self.is_last
         self.goal = np.flatnonzero(self.is_last)[self.walk]
 
@@ -122,7 +109,7 @@ def _sizes(scan: Scan, rows: _Rows, rise: Floats, rooms: Ints) -> Singles:
     for at, exists in (rows.before, ~first), (rows.here, True), (rows.after, True):
         slope = rows.slope[at] * exists
         sizes += [slope > 0, slope < 0, np.tanh(rise[at]) * exists]
-    height = scan.positions[rows.nodes, 2]
+    height = rows.places[:, 2]
     sizes += [np.tanh(height - height[first][rows.walk]), np.tanh(height[rows.goal] - height)]
     sizes += [rooms[:, 0] != rooms[:, 1], rooms[:, 1] != rooms[:, 2]]
     sizes += [np.tanh(np.bincount(scan.edge_start, minlength=len(scan))[rows.nodes] / 6)]

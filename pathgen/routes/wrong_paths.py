@@ -3,10 +3,10 @@
 from collections.abc import Iterator, Sequence
 from itertools import combinations
 
+from pathgen.routes.turns import Junction, junctions
 from pathgen.seeding import SeededRandom
 from pathgen.world.geometry import SUCCESS_METRES
 from pathgen.world.scan import Scan
-from pathgen.world.turns import Junction, junctions
 
 MAX_TRIED = 2000
 SHUFFLES = ("any", "non-adjacent")

@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 
 import pathgen
-from pathgen.aligner.align import estimate
-from pathgen.aligner.directions import read_directions
-from pathgen.aligner.lattice import by_the_others
-from pathgen.aligner.network import WEIGHTS
-from pathgen.words import swap_sides
+from pathgen.text.align import estimate
+from pathgen.text.lattice import by_the_others
+from pathgen.text.mentions import read_directions
+from pathgen.text.network import WEIGHTS
+from pathgen.text.words import swap_sides
 from tests.reference import corridor, random_house, wander
 
 TEXTS = [

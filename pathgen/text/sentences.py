@@ -1,19 +1,34 @@
 """Cutting free text into sentences, each with its stretch of the path."""
 
+from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
-from pathgen.aligner.directions import Text
-from pathgen.styles.style import Span
-from pathgen.words import words_of
+from pathgen.text.lexicon import ENDS, JOINS, OPENING_VERBS
+from pathgen.text.mentions import Text
 from pathgen.world.geometry import Floats
 
 # People run sentences on, so a command opens a new one after this many tokens.
 FEWEST_TOKENS = 5
-_ENDS = words_of(". ! ? ;")
-_JOINS = words_of(", and then")
-_COMMANDS = words_of("""
-    go walk turn take make head continue enter exit leave pass move proceed follow veer climb
-""")
+
+
+class Span(NamedTuple):
+    """A sentence, true of the path from `path[first]` to `path[last]`.
+
+    `turns` are those that it tells one to make: each is made at `path[step]`, onto the next edge.
+    `moves` are the steps of its other moves, where those may be the sentence's before it too.
+    """
+
+    text: str
+    first: int
+    last: int
+    turns: tuple[int, ...] = ()
+    moves: tuple[int, ...] = ()
+
+    def at(self, steps: Sequence[int]) -> "Span":
+        """Return it for the path in which each of its nodes is at that one of `steps`."""
+        turns, moves = (tuple(steps[at] for at in own) for own in (self.turns, self.moves))
+        return Span(self.text, steps[self.first], steps[self.last], turns, moves)
 
 
 def spans_of(text: Text, places: Floats, steps: list[int], turns: dict[int, int]) -> list[Span]:
@@ -41,13 +56,13 @@ def _cuts(words: list[str]) -> list[int]:
     for at, (before, word) in enumerate(pairwise(words), start=1):
         if not word.isalpha() and not word.startswith("<"):
             continue
-        if before in _ENDS:
+        if before in ENDS:
             if any(map(str.isalnum, words[cuts[-1] : at])):
                 cuts.append(at)
-        elif word in _COMMANDS and before in _JOINS:
+        elif word in OPENING_VERBS and before in JOINS:
             while words[at - 1] in ("and", "then") and at > cuts[-1]:
                 at -= 1
             rest = words[at : at + FEWEST_TOKENS]
-            if at - cuts[-1] >= FEWEST_TOKENS == len(rest) and _ENDS.isdisjoint(rest):
+            if at - cuts[-1] >= FEWEST_TOKENS == len(rest) and ENDS.isdisjoint(rest):
                 cuts.append(at)
     return cuts[1:]

@@ -1,0 +1,92 @@
+"""Episodes as walks, a scan at a time, so that their geometry is worked out on flat arrays."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain
+from typing import TypeVar
+
+import numpy as np
+
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import Episode, problem_with
+from pathgen.errors import PathgenError
+from pathgen.routes.outline import Chains
+from pathgen.routes.walks import Walks
+from pathgen.world.data import Data
+
+T = TypeVar("T")
+
+
+@dataclass
+class ScanGroup:
+    """The episodes of a chunk that share a scan, and their `places` in the chunk."""
+
+    episodes: list[Episode]
+    places: list[int]
+    walks: Walks
+
+
+def chunks_by_scan(source: Dataset, trajectories: bool = False) -> Iterator[list[ScanGroup]]:
+    return (by_scan(source, chunk, trajectories) for chunk in source.map_chunks(list))
+
+
+def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -> list[ScanGroup]:
+    """Group a chunk's episodes, and leave out their turns in place. One that is no walk is refused.
+
+    So is one with `positions`, unless the caller takes `trajectories`.
+    """
+    places = defaultdict(list)
+    for place, episode in enumerate(chunk):
+        is_trajectory = trajectories and episode.positions is not None
+        places[episode.scan, source.data_of(episode), is_trajectory].append(place)
+    groups = []
+    for (_, data, is_trajectory), at in places.items():
+        episodes = [chunk[place] for place in at]
+        if is_trajectory:
+            groups.append(ScanGroup(episodes, at, along_outlines(source, episodes, data)))
+        else:
+            groups.append(_on_graph(source, episodes, at))
+    return groups
+
+
+def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Walks:
+    """Return the walks of trajectories that share a `scan`, or have none."""
+    outlines = []
+    for episode in episodes:
+        try:
+            outlines.append(episode.trajectory().outline)
+        except PathgenError as error:
+            raise source.error(episode, error) from None
+    return Chains(episodes[0].scan, outlines).walks([episode.heading for episode in episodes])
+
+
+def _on_graph(source: Dataset, episodes: list[Episode], places: list[int]) -> ScanGroup:
+    scan = source.scan_of(episodes[0])
+    paths = [source.nodes_of(episode, scan) for episode in episodes]
+    for at, (episode, path) in enumerate(zip(episodes, paths, strict=True)):
+        if len(path) < 2:
+            raise source.no_path(episode)
+        if len(path) < len(episode.path):
+            episodes[at] = episode.without_turns_in_place()
+        if problem := problem_with(episode):
+            raise source.error(episode, problem)
+    walks = Walks.of(scan, paths, [episode.heading for episode in episodes])
+    if (walks.step_edge < 0).any():
+        step = np.argmax(walks.step_edge < 0)
+        episode = episodes[walks.step_walk[step]]
+        at = step - walks.first_step[walks.step_walk[step]]
+        raise source.error(
+            episode,
+            f"the path jumps from {episode.path[at]} to {episode.path[at + 1]}, which are not "
+            f"linked in scan {scan.name}. If it lists only some viewpoints, such as start and "
+            "goal, give `fill_paths=True`.",
+        )
+    return ScanGroup(episodes, places, walks)
+
+
+def in_chunk_order(groups: list[ScanGroup], results: Iterable[Iterable[T]]) -> list[T]:
+    """Undo the grouping by scan, for one result an episode."""
+    places = chain.from_iterable(group.places for group in groups)
+    by_place = dict(zip(places, chain.from_iterable(results), strict=True))
+    return [by_place[place] for place in range(len(by_place))]

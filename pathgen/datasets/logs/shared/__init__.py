@@ -1,0 +1,1 @@
+"""What the formats of pose logs share."""

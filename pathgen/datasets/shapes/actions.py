@@ -1,0 +1,48 @@
+"""StreamVLN's annotations.json, whose records hold Habitat's actions and no positions."""
+
+import msgspec
+import numpy as np
+
+from pathgen.datasets.episode import as_id
+from pathgen.datasets.records import Record, known_as
+from pathgen.datasets.shapes.shape import Entry, Shape
+from pathgen.errors import PathgenError
+from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, Floats
+
+START, STOP, FORWARD, LEFT, RIGHT = -1, 0, 1, 2, 3
+
+
+class _Annotation(msgspec.Struct):
+    id: int | str
+    actions: list[int]
+
+
+class Actions(Shape):
+    is_r2r = False
+
+    @staticmethod
+    def fits(place: str, first: Record, text: str | None) -> bool:
+        return {"id", "actions"} <= first.keys() and not {"path", "positions"} & first.keys()
+
+    def as_r2r(self, entry: Entry) -> Record:
+        where = f"{self.path}, {entry.place}{known_as(entry.record)}"
+        try:
+            annotation = msgspec.convert(entry.record, _Annotation)
+        except msgspec.ValidationError as error:
+            raise PathgenError(f"{where}: {error}. Correct that field.") from None
+        for at, action in enumerate(annotation.actions):
+            if not (START if at == 0 else STOP) <= action <= RIGHT:
+                raise PathgenError(
+                    f"{where}: action {at} is {action}. After the first, which is -1, each must be "
+                    "0 (stop), 1 (forward), 2 (left) or 3 (right)."
+                )
+        walk = {"positions": replayed(annotation.actions).tolist(), "heading": 0.0, "scale": 1}
+        return {"path_id": as_id(annotation.id)} | super().as_r2r(entry) | walk
+
+
+def replayed(actions: list[int]) -> Floats:
+    """Return the position at each frame. The walk starts at the origin, and faces +y."""
+    taken = np.array(actions if actions[:1] == [START] else [START, *actions])
+    facing = np.radians(ACTION_DEGREES * np.cumsum((taken == RIGHT) * 1 - (taken == LEFT)))
+    moves = np.column_stack([np.sin(facing), np.cos(facing), np.zeros(len(taken))])
+    return np.cumsum(moves * (ACTION_METRES * (taken == FORWARD))[:, None], axis=0).round(4) + 0.0

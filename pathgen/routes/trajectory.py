@@ -1,0 +1,174 @@
+"""A route as bare positions, which needs no graph."""
+
+import math
+from functools import cached_property
+from numbers import Real
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from pathgen.errors import PathgenError
+from pathgen.limits import MAX_POSES
+from pathgen.routes.events import Event, events_of
+from pathgen.routes.frames import check_upright, frame_named
+from pathgen.routes.outline import Chains, Outline, outline_of
+from pathgen.routes.walks import Walks
+from pathgen.world.geometry import Floats
+from pathgen.world.headings import degrees_problem
+from pathgen.world.scan import MAX_COORDINATE_METRES
+
+LEAST_METRES = 0.2
+MAX_SCALE = 1000
+# Of a route divided by its scale. A longer one is likelier to be in centimetres than to be meant.
+MAX_METRES = 1_000_000
+
+
+class Trajectory:
+    """A route as positions in metres, however densely they were logged.
+
+    Whatever takes a source of episodes takes a Trajectory, a NumPy array of positions, or a list of
+    either. `describe_path` and `audit_text` take one in place of a path and its scan.
+
+    Args:
+        positions: A row for each pose: x, y and perhaps z.
+        heading: The direction faced at the start, in radians, clockwise from +y once the positions
+            are in pathgen's frame. By default the walker faces its first move.
+        times: The seconds at each pose.
+        frame: That of `positions`: "ros" (z up, right-handed, like pathgen's own), "habitat",
+            "camera", "ned", "unity" or "unreal". Positions that do not fit it are refused.
+        scale: How many times larger than a walk indoors the route is. A bend must be that much
+            wider to count as a turn. The default follows from its length and its straight
+            stretches, and is at most 15.
+        flying: Whether it leaves the ground, so that no climb is called stairs.
+
+    Examples:
+        >>> route = pathgen.Trajectory([(0, 0), (0, 3), (5, 3)])
+        >>> [event.kind for event in route.events()]
+        ['straight', 'turn', 'straight', 'stop']
+        >>> pathgen.describe_path(route, style="precise")
+        'Go forward for 3 meters. Turn 90 degrees right and go forward for 5 meters. Stop.'
+    """
+
+    def __init__(
+        self,
+        positions: ArrayLike,
+        heading: float | None = None,
+        *,
+        times: ArrayLike | None = None,
+        frame: str | None = None,
+        scale: float | None = None,
+        flying: bool = False,
+    ) -> None:
+        self._set(in_our_frame(positions, frame), heading, times, scale, flying)
+        if not flying:
+            check_upright(self.positions, is_stated=frame is not None)
+
+    @classmethod
+    def checked(
+        cls,
+        positions: ArrayLike,
+        heading: float | None,
+        times: ArrayLike | None = None,
+        scale: float | None = None,
+        flying: bool = False,
+    ) -> "Trajectory":
+        """Make one from positions that are known to be in our frame, such as a part of a log."""
+        trajectory = cls.__new__(cls)
+        trajectory._set(in_our_frame(positions, None), heading, times, scale, flying)
+        return trajectory
+
+    def _set(
+        self,
+        positions: Floats,
+        heading: float | None,
+        times: ArrayLike | None,
+        scale: float | None,
+        flying: bool,
+    ) -> None:
+        self.positions = positions
+        self.times = None if times is None else _checked_times(times, len(self.positions))
+        if heading is not None and not math.isfinite(heading):
+            raise PathgenError(f"the heading is {heading}. Give it in radians, or leave it out.")
+        if heading is not None and (problem := degrees_problem(heading)):
+            raise PathgenError(problem)
+        if scale is not None and not (isinstance(scale, Real) and 0.01 <= scale <= MAX_SCALE):
+            raise PathgenError(f"`scale=` is {scale}. Give 0.01 to {MAX_SCALE:,}; 1 is indoors.")
+        self._heading, self.scale, self.flying = heading, scale, bool(flying)
+
+    def __repr__(self) -> str:
+        return f"<Trajectory of {len(self.positions):,} poses>"
+
+    @cached_property
+    def outline(self) -> Outline:
+        ground = self.positions[:, :2]
+        if np.ptp(ground, axis=0).max() < LEAST_METRES:
+            raise PathgenError(
+                f"it never gets {LEAST_METRES} m from its start, so there is nothing to say of it. "
+                "Remove it, or give its positions in metres."
+            )
+        if (metres := np.hypot(*np.diff(ground, axis=0).T).sum()) > MAX_METRES * (self.scale or 1):
+            raise PathgenError(
+                f"it is {metres / 1000:,.0f} km long, and the limit is {MAX_METRES // 1000:,} km. "
+                "Give its positions in metres, or split it."
+            )
+        level = np.zeros(len(ground) - 1, dtype=np.intp) if self.flying else None
+        return outline_of(self.positions, self.scale, level)
+
+    @property
+    def heading(self) -> float:
+        if self._heading is not None:
+            return self._heading
+        return round(math.radians(np.nan_to_num(self.outline.bearings[0])) % math.tau, 6)
+
+    def walks(self) -> Walks:
+        """Return it as one walk along its outline."""
+        return Chains("", [self.outline]).walks([self.heading])
+
+    def events(self) -> list[Event]:
+        """Find what it does: its turns, its straight stretches, its stairs and its stop.
+
+        Returns:
+            A list of `Event`, in order.
+
+        Examples:
+            >>> pathgen.Trajectory([(0, 0), (2, 0)], heading=0.0).events()[0].degrees
+            90.0
+        """
+        return next(events_of(self.walks()))
+
+
+def in_our_frame(positions: ArrayLike, frame: str | None) -> Floats:
+    """Return them checked, with three columns and z up."""
+    try:
+        points = np.array(positions, dtype=float)
+    except (TypeError, ValueError):
+        points = np.empty(0)
+    if points.ndim != 2 or points.shape[1] not in (2, 3) or len(points) < 2:
+        raise PathgenError("give its positions as two or more rows of x, y, or else of x, y, z.")
+    if len(points) > MAX_POSES:
+        raise PathgenError(
+            f"it has {len(points):,} poses, and the limit is {MAX_POSES:,}. Split it."
+        )
+    sound = (np.abs(points) < MAX_COORDINATE_METRES).all(axis=1)
+    if not sound.all():
+        raise PathgenError(
+            f"position {sound.argmin()} is not finite, or is over {MAX_COORDINATE_METRES:,.0f} m. "
+            "Correct or remove it."
+        )
+    known = frame_named(frame or "ros")
+    if points.shape[1] == 2:  # They are the two axes of the ground, in their order.
+        points = np.insert(points, known.axes[2], 0, axis=1)
+    return known.to_ours(points)
+
+
+def _checked_times(times: ArrayLike, poses: int) -> Floats:
+    try:
+        seconds = np.array(times, dtype=float).reshape(poses)
+    except (TypeError, ValueError):
+        raise PathgenError(f"give a time in seconds for each of its {poses:,} poses.") from None
+    sound = np.isfinite(seconds) & (np.diff(seconds, prepend=seconds[0]) >= 0)
+    if not sound.all():
+        raise PathgenError(
+            f"time {sound.argmin()} is not finite, or runs backwards. Sort the poses by time."
+        )
+    return seconds

@@ -1,0 +1,116 @@
+"""Every list of English words that pathgen reads by. They were drawn up from R2R's train split."""
+
+import re
+
+
+def words_of(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _with_plurals(text: str) -> frozenset[str]:
+    return frozenset(word + ending for word in text.split() for ending in ("", "s", "es"))
+
+
+# Sides
+
+LEFT_RIGHT = frozenset({"left", "right"})
+SPATIAL = LEFT_RIGHT | {
+    *("straight", "toward", "around", "near", "front", "above"),
+    *("through", "down", "up", "between", "past"),
+}
+SIDE = re.compile(r"(left|right)(most|wards?|hand(ed)?|side)?")
+# After one of these, "right" is a direction whatever follows.
+STEERING = words_of("""
+    turn turns turning turned the a your our its another other slight slightly hard sharp sharply
+    first second third last next far farthest furthest immediate quick extreme go going head heading
+    veer veering bear take make keep curve curves angle pivot face facing look move step walk
+    walking continue proceed then and on to degree degrees diagonally
+""")
+RESTING = words_of("""
+    stop stops stopping stopped wait waits waiting stand standing pause halt end ending remain be is
+    are s located
+""")
+PLACING = words_of("""
+    there here away before after in infront outside inside by beside next behind above below under
+    underneath beneath ahead between where when as
+""")
+PERFECT = words_of("have has had ve having")
+# Common in directions, and rare in other languages.
+ENGLISH = (SPATIAL - {"front"}) | words_of("""
+    the and of into your you then there here at with from is it turn walk go stop wait continue
+    enter exit leave head take move make keep room door stairs forward meter meters ahead
+""")
+
+# Stairs, turning around, and what a graph can judge
+
+STAIRS = re.compile(r"stair\w*|steps?|flights?")
+CUES = words_of("""
+    around up down upstairs downstairs ascend ascends ascending descend descends descending
+    climb climbing 180
+""")
+# Between "down" and "stairs", these show that it is something else that one goes down.
+NOT_THE_STAIRS = words_of("""
+    and then until past toward towards into by near with where from at on in through before hall
+    hallway corridor walkway aisle path take go walk
+""")
+DESCRIBING = words_of("the a leading leads lead goes with that which")
+TURNING = words_of("turn turns turning turned spin")
+DENYING = words_of("not t dont without never instead avoid ignore ignoring")
+# What can lie "on your left" and show in a graph: a way, a room, or the walker's own turn.
+IN_THE_GRAPH = re.compile(
+    r"\w*(rooms?|doors?|ways?)|stair\w*|hall|corridor|steps|opening|arch|entrance|entry|exit|one|area"
+    r"|kitchen|office|closet|foyer|lounge|gym|garage|balcony|porch|patio|path|passage|corner|outside"
+    r"|(turn|veer|go|walk|head|continu|mov|bear|curv|angl|pivot|fac|proceed|keep|stay)(e|es|s|ing)?"
+    r"|\w+ly|degrees|straight|forward|ahead|around|out|off|over|up|down|and|then|first|second|[^\w]"
+)
+PART_OF = words_of("- hand side corner edge end")
+
+# Sentences
+
+ENDS = words_of(". ! ? ;")
+JOINS = words_of(", and then")
+OPENING_VERBS = words_of("""
+    go walk turn take make head continue enter exit leave pass move proceed follow veer climb
+""")
+
+# Parts of speech
+
+# Furniture, fittings and ornaments. The paper's list is not public: in its example chairs, tables
+# and a couch count, and a bar does not.
+OBJECTS = _with_plurals("""
+    altar armchair armoire art artwork basket bathtub bed bench bike bin blanket book bookcase
+    bookshelf bookshelves bottle box buffet bush bust cabinet candle carpet chair chaise chandelier
+    chest clock computer cooler couch counter countertop credenza crib cupboard curtain desk
+    dishwasher drawer dresser drum dryer easel extinguisher fan faucet fireplace flag flower
+    footstool fountain fridge furniture grill guitar hammock heater hutch jacuzzi ladder lamp locker
+    loveseat machine mat microwave mirror nightstand ottoman oven painting pedestal pew phone photo
+    photograph piano picture pillow plant planter portrait poster pot projector rack radiator
+    recliner refrigerator rope rug sconce screen sculpture seat shelf shelves shower sign sink sofa
+    statue stool stove table tapestry television thermostat toilet towel treadmill tree tub tv
+    vanity vase wardrobe washer doormat
+""")
+PLACES = _with_plurals("""
+    archway area balcony banister bathroom bedroom closet corridor door doorway entrance entryway
+    foyer garage hall hallway kitchen landing laundry library lounge office patio porch railing room
+    stair staircase stairway stairwell walkway wall window
+""")
+# Beyond the paper's spatial words. None is counted as a noun, an adjective or a verb.
+DIRECTIONS = words_of("""
+    forward forwards towards ahead backward backwards upward upwards downward downwards upstairs
+    downstairs inside outside indoors outdoors opposite halfway midway clockwise counterclockwise
+""")
+COMMANDS = words_of("""
+    go enter continue make take leave proceed follow keep stay veer bear ascend descend get come
+    reach look find begin finish pivot hang move climb cross pass wait stand stop turn walk exit
+    head step face travel start end pause curve circle
+""")
+ALSO_NOUNS = words_of("turn walk exit head step face start end stand stop curve circle cross bear")
+DETERMINERS = words_of("the a an this that your its another each every")
+FUNCTION_WORDS = DETERMINERS | words_of("""
+    and or then to into onto in on at of by with from out until till once you it s re ve ll t next
+    slightly there here
+""")
+NUMERALS = words_of("""
+    one two three four five six seven eight nine ten eleven twelve fifteen twenty thirty forty fifty
+    sixty seventy eighty ninety hundred first second third fourth fifth sixth seventh eighth
+""")

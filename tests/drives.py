@@ -1,0 +1,42 @@
+"""Made-up drives whose turns are known, for tests and benchmarks of trajectories."""
+
+import math
+import random
+from typing import NamedTuple
+
+import numpy as np
+
+
+class Drive(NamedTuple):
+    """Straight `legs` in metres, and between them `turns` in degrees, left negative."""
+
+    legs: list
+    turns: list
+    radius: float = 0.0
+
+    def positions(self, spacing=0.1, noise=0.0, seed=0, heading=0.0):
+        """Steer along it, from the origin and a heading in degrees."""
+        steering = [np.zeros(round(self.legs[0] * 100))]
+        for turn, leg in zip(self.turns, self.legs[1:], strict=True):
+            steps = max(round(math.radians(abs(turn)) * self.radius * 100), 1)
+            steering += np.full(steps, turn / steps), np.zeros(round(leg * 100))
+        bearings = np.radians(heading + np.cumsum(np.concatenate(steering)))
+        track = np.cumsum(np.c_[np.sin(bearings), np.cos(bearings)] / 100, axis=0)
+        track = np.vstack([(0, 0), track])
+        logged = np.vstack([track[: -1 : round(spacing * 100)], track[-1]])
+        return logged + np.random.default_rng(seed).normal(0, noise, logged.shape)
+
+    def words(self):
+        return [word_for(turn) for turn in self.turns]
+
+
+def word_for(degrees):
+    return "around" if abs(degrees) > 120 else "left" if degrees < 0 else "right"
+
+
+def random_drive(seed, turns=None):
+    draw = random.Random(seed)
+    count = turns or draw.randint(1, 5)
+    sizes = [draw.choice([draw.uniform(50, 105), 90, 90, 180]) for _ in range(count)]
+    legs = [draw.uniform(3, 10) for _ in range(count + 1)]
+    return Drive(legs, [size * draw.choice([-1, 1]) for size in sizes], draw.uniform(0, 1))
