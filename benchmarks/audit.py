@@ -81,9 +81,9 @@ def detection(
         changed, starts = zip(*(spoilt(own, pattern, new, rng) for own in episodes), strict=True)
         found = verdicts(list(changed), data)
         named = [
-            max(own["text.words"], key=lambda word: word["suspicion"])["start"] == start
+            max(own["words"], key=lambda word: word["suspicion"])["start"] == start
             for own, start in zip(found, starts, strict=True)
-            if own["text.words"] and len(pattern.findall(own["instruction"])) > 1
+            if own["words"] and len(pattern.findall(own["instruction"])) > 1
         ]
         flagged = np.mean([own["verdict"] == "flagged" for own in found])
         rows.append([auc(suspicions(found), original), flagged, np.mean(named) if named else 0])
@@ -135,7 +135,7 @@ def hear(file: Path) -> dict[str, Any]:
     by_label: dict[int, list[float]] = {1: [], 0: [], -1: []}
     found = verdicts(keyed_by_id(file, "original_instr"))
     for record, own in zip(json.loads(file.read_text()).values(), found, strict=True):
-        for word in (word for word in own["text.words"] if word["way"] in ("left", "right")):
+        for word in (word for word in own["words"] if word["way"] in ("left", "right")):
             at = len(own["instruction"][: word["start"]].split())
             for span, label in record["id2label"].items():
                 if int(span.split("-")[0]) <= at <= int(span.split("-")[-1]):

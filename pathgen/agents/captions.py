@@ -31,7 +31,7 @@ class CaptionReader(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.register_buffer("text.words", torch.full((WORDS,), -1))
+        self.register_buffer("words", torch.full((WORDS,), -1))
         self.register_buffer("axes", torch.zeros(WORDS, AXES))
         self.register_buffer("mean", torch.zeros(AXES))
 

@@ -41,7 +41,10 @@ class Stage(NamedTuple):
 
 
 class RunOptions(NamedTuple):
-    """The arguments of `run`, with the agent and the dataset loaded. `beams_from` has its examples by `Example.key`."""
+    """The arguments of `run`, with file names replaced by what they hold.
+
+    `beams_from` has its examples by `Example.key`.
+    """
 
     features: Features | None
     without: str | None

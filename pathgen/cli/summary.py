@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 import pathgen
 from pathgen.cli import show
-from pathgen.registry import TRAINERS
+from pathgen.registry import SAME, TRAINERS
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.export import Export
@@ -15,6 +15,8 @@ Rows = list[tuple[str, str]]
 
 def export_rows(report: "Export") -> Rows:
     rows = [("wrote", " and ".join(map(show.place, report.files)))]
+    if report.to == SAME:
+        return rows
     if report.to in TRAINERS and report.files != ["-"]:
         rows.append(("check it", f"pathgen check {shlex.quote(report.files[0])} --for {report.to}"))
     return [*rows, ("put it at", report.goes), *(("then", step) for step in report.then)]

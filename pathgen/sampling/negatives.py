@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, Origin, as_id
-from pathgen.datasets.grouping import ScanGroup, chunks_by_scan, in_chunk_order
+from pathgen.datasets.grouping import ScanGroup, by_scan, chunks_by_scan, in_chunk_order
 from pathgen.datasets.provenance import Checksum, Merge
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.val_seen import ValSeenPaths

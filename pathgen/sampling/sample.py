@@ -149,7 +149,7 @@ def _limits_of(trainer: str | None, min_edges: int) -> "Trainer | None":
 def _on_graphs(
     houses: Env, rules: PathRules, wording: Wording, draw: Draw, jobs: int
 ) -> tuple[Tasks, dict[str, Any]]:
-    """Count the pool and share it out. Return the work to do, and what the .meta.json says of it."""
+    """Count the pool and share it out. Return the work, and what the .meta.json says of it."""
     data, n = houses.data, draw.n
     if rules.mid_room < 1:
         _require_rooms(houses)

@@ -22,7 +22,7 @@ LIMIT = 10_000
 # Each imports only from those before it.
 MODULES = (
     *("dom", "data", "address", "search", "filters", "list", "camera", "lettering", "shapes"),
-    *("house", "map", "key", "steps", "text.words", "keyboard", "main"),
+    *("house", "map", "key", "steps", "words", "keyboard", "main"),
 )
 
 

@@ -50,7 +50,7 @@ def test_the_report_and_the_verdicts(tmp_path):
     found = load(tmp_path / "out.json")
     verdicts = ["passed", "flagged", "no_directions", "not_english", "no_directions"]
     assert [own["verdict"] for own in found] == verdicts
-    (word,) = found[1]["text.words"]
+    (word,) = found[1]["words"]
     assert WRONG[word["start"] : word["end"]] == word["word"] == "left"
     assert (word["step"], word["degrees"]) == (3, 90) and word["suspicion"] > 0.5
 
@@ -148,7 +148,7 @@ def test_jobs_threads_and_batches_change_nothing(tmp_path, monkeypatch):
         assert load(tmp_path / f"{name}.json") == load(tmp_path / "one.json"), name
 
 
-@pytest.mark.parametrize(("steps", "text.words"), [(301, 1), (1999, 1), (6, 2001), (6, 10_000)])
+@pytest.mark.parametrize(("steps", "words"), [(301, 1), (1999, 1), (6, 2001), (6, 10_000)])
 def test_a_path_or_text_past_the_limit_is_refused_in_little_memory(tmp_path, steps, words):
     path = [HOUSE.viewpoints[at % 2] for at in range(steps + 1)]
     long = episode(HOUSE, instructions=["left " * words]).changed(path=path, path_id=2)
@@ -194,7 +194,7 @@ def test_the_first_turn_of_vln_ce_v1_2_is_not_judged(run, degrees, is_old):
         "passed",
         "flagged",
     ]
-    assert [own["text.words"][0]["judged"] for own in found[:2]] == [not is_old] * 2
+    assert [own["words"][0]["judged"] for own in found[:2]] == [not is_old] * 2
 
 
 def test_a_heading_in_degrees_is_refused_and_nothing_is_written(tmp_path):

@@ -67,7 +67,7 @@ def refused(run, *words):
 
 
 @pytest.mark.parametrize(
-    ("text.words", "cause"),
+    ("words", "cause"),
     [
         ("sample --env trian", "train, val_seen, val_unseen, test, demo"),
         ("sample", "--env"),

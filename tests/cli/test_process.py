@@ -31,7 +31,7 @@ def test_same_bytes_whatever_the_jobs_and_hash_seed():
 
 
 @pytest.mark.parametrize(
-    ("text.words", "heavy"),
+    ("words", "heavy"),
     [(["--help"], ["numpy", "rich"]), (["--n", "5"], ["joblib"])],
 )
 def test_heavy_libraries_stay_unimported(words, heavy):
@@ -77,7 +77,7 @@ def test_a_full_disk_leaves_no_partial_file():
     assert not os.listdir()
 
 
-@pytest.mark.parametrize("text.words", [["--help"], ["--n", "20", "--out", "-"]])
+@pytest.mark.parametrize("words", [["--help"], ["--n", "20", "--out", "-"]])
 def test_output_that_is_cut_short_is_an_error(words):
     def shrink_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))

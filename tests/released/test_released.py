@@ -79,5 +79,5 @@ def test_every_phrase_of_the_stored_natural_template_is_still_read():
         tomllib.loads(file.read_text())
         for file in (STORED / "natural.toml", TEMPLATES / "natural.toml")
     )
-    for table in "say", "stop", "text.words", "rooms":
+    for table in "say", "stop", "words", "rooms":
         assert all(now[table][key].keys() >= own.keys() for key, own in before[table].items())

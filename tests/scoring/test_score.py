@@ -118,7 +118,7 @@ def files(run):
 
 
 @pytest.mark.parametrize(
-    "text.words",
+    "words",
     [
         "score {} e.json",
         "score {} e.json --json --out o.json",

@@ -31,7 +31,7 @@ def test_a_plain_file_is_lost_on_recurrent_vln_bert_and_crashes_duet(run, vocab)
 
 
 @pytest.mark.parametrize(
-    ("trainer", "viewpoints", "text.words", "expected"),
+    ("trainer", "viewpoints", "words", "expected"),
     [
         ("hamt", 15, 58, set()),
         ("hamt", 16, 59, {("steps", 1), ("truncate", 3)}),

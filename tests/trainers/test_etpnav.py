@@ -91,7 +91,7 @@ def test_check_of_a_changed_file_with_no_ground_truth(spoil, expected):
 
 
 @pytest.mark.parametrize(
-    ("out", "text.words", "message"),
+    ("out", "words", "message"),
     [("a.jsonl", None, "End --out in .json.gz"), ("a.json.gz", "train.json.gz", "not VLN-CE's")],
 )
 def test_it_refuses_before_writing(out, words, message):

@@ -91,7 +91,7 @@ def test_commands(run, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("text.words", "message"),
+    ("words", "message"),
     [
         (["plot", "demo", "--id", "0"], "no path_id or instr_id 0"),
         (["plot", "demo", "--out", "a.gif"], ".png, .svg or .pdf"),

@@ -26,7 +26,7 @@ from pathgen.styles.natural.speak import ClaimRoutes
 from pathgen.styles.natural.truth import Test, tests_of
 from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
 
-SLIGHT_DEGREES, ABOUT_DEGREES = 45, 120
+SLIGHT_DEGREES, ABOUT_DEGREES, U_TURN_DEGREES = 45, 120, 135
 # So many claims after a turn are tried for one that settles it.
 LOOK_AHEAD = 3
 
@@ -107,7 +107,11 @@ def _turn_words(draft: Draft, needless: Bools) -> Ints:
     degrees, weights = draft.degrees, []
     for turn in filter(None, draft.menu.turns):
         low, high, odds = draft.menu.book.spoken[turn.rightward()]
-        usual = (low < abs(degrees)) & (abs(degrees) <= high) & (draft.is_first | (turn.side != 0))
+        usual = (low < abs(degrees)) & (abs(degrees) <= high)
+        if draft.walks.scan.shows_other_ways:
+            usual &= draft.is_first | (turn.side != 0)
+        else:  # A trajectory may turn back in mid-route, as a shortest path never does.
+            usual &= (abs(degrees) > U_TURN_DEGREES) == (turn.side == 0)
         if turn.low < TURN_DEGREES:
             # A bend could stand in for it, and a needless turn drop out: then a swap stays true.
             bends = ~draft.turns & (abs(degrees) > turn.low)
@@ -116,7 +120,7 @@ def _turn_words(draft: Draft, needless: Bools) -> Ints:
         # Where none is usual, a plain turn comes before any other that is true.
         weights.append(turn.fits(degrees) * (usual * odds + 1e-6 * plain + 1e-12))
     sums = np.cumsum(weights, axis=0)
-    return 1 + (sums <= uniform(draft.keys("text.words")) * sums[-1]).sum(axis=0)
+    return 1 + (sums <= uniform(draft.keys("words")) * sums[-1]).sum(axis=0)
 
 
 def _add_arrivals(draft: Draft, said: Bools) -> None:

@@ -190,9 +190,7 @@ def _check_words(template: _Template, book: Phrasebook) -> None:
     """Only a slot may name a side, since only slots are checked against the house."""
     sides = {template.left, template.right}
     if len(sides) < 2 or template.words.keys() & MEANINGFUL_SLOTS:
-        raise TemplateFault(
-            "text.words", "left and right must differ, and no word takes a slot's name."
-        )
+        raise TemplateFault("words", "left and right must differ, and no word takes a slot's name.")
     tables = {"joins": template.joins, "ordinals": template.ordinals, "left and right": sides}
     tables |= {
         "again": template.again,
@@ -200,7 +198,7 @@ def _check_words(template: _Template, book: Phrasebook) -> None:
         "joins (then)": [template.then],
     }
     tables |= {f"turn[{at}]": turn.say for at, turn in enumerate(template.turn)}
-    for table in "text.words", "rooms", "say", "stop":
+    for table in "words", "rooms", "say", "stop":
         tables |= {f"{table}.{key}": weights for key, weights in getattr(template, table).items()}
     for key, own in template.objects.items():
         tables[f"objects.{key}"] = (own.one or {plain_label(key): 1}) | (own.several or {})

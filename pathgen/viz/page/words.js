@@ -8,7 +8,7 @@ import { pointAt, stepToEndOf, stopPointing } from "./steps.js";
 export function showWords(it, terms) {
   const focused = byId("main").contains(document.activeElement) && document.activeElement.matches("a");
   byId("title").textContent = [it.id, it.house.name].filter(Boolean).join(" in ");
-  const siblings = emptied("siblings"), panel = emptied("text.words");
+  const siblings = emptied("siblings"), panel = emptied("words");
   for (const other of it.episode.instructions.length > 1 ? it.episode.instructions : []) {
     const link = add(siblings, "a", { href: linkTo(other.link), title: `${other.id}: ${other.text}` }, other.index);
     if (other === it) link.setAttribute("aria-current", "true");
