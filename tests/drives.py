@@ -2,6 +2,7 @@
 
 import math
 import random
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -40,3 +41,15 @@ def random_drive(seed, turns=None):
     sizes = [draw.choice([draw.uniform(50, 105), 90, 90, 180]) for _ in range(count)]
     legs = [draw.uniform(3, 10) for _ in range(count + 1)]
     return Drive(legs, [size * draw.choice([-1, 1]) for size in sizes], draw.uniform(0, 1))
+
+
+def dead_reckoned(text, heading):
+    """Where doing just what a `precise` text says ends, from the origin."""
+    x = y = 0.0
+    moves = r"turn around|turn (\d+) degrees (left|right)|for ([\d.]+) meter"
+    for degrees, side, metres in re.findall(moves, text.lower()):
+        if metres:
+            x, y = x + float(metres) * math.sin(heading), y + float(metres) * math.cos(heading)
+        else:
+            heading += math.radians(int(degrees or 180) * (-1 if side == "left" else 1))
+    return x, y

@@ -69,7 +69,8 @@ def simplified(x: Floats, y: Floats, tolerance: float) -> Ints:
 
     # It measures in the plane and carries z along, so z can hold the index.
     line = shapely.linestrings(x, y, np.arange(len(x)))
-    kept = shapely.get_coordinates(shapely.simplify(line, tolerance, False), include_z=True)
+    simple = shapely.simplify(line, tolerance, preserve_topology=False)
+    kept = shapely.get_coordinates(simple, include_z=True)
     return np.unique(np.r_[0, kept[:, 2], len(x) - 1].astype(np.intp))
 
 

@@ -17,7 +17,7 @@ BESIDE_METRES = 0.3, 2.5
 class Event(msgspec.Struct, omit_defaults=True):
     """One thing that a route does.
 
-    Attributes:
+    Args:
         kind: "turn", "straight", "stairs", "enter" (a room), "pass" (a thing) or "stop".
         start_m: The metres walked when it begins.
         end_m: The metres walked when it ends.

@@ -46,7 +46,7 @@ class Trajectory:
         >>> [event.kind for event in route.events()]
         ['straight', 'turn', 'straight', 'stop']
         >>> pathgen.describe_path(route, style="precise")
-        'Go forward for 3 meters. Turn 90 degrees right and go forward for 5 meters. Stop.'
+        'Go forward for 3 meters. Turn 90 degrees right and go straight for 5 meters. Wait here.'
     """
 
     def __init__(

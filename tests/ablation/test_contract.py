@@ -56,7 +56,7 @@ def test_only_a_word_class_has_a_density_and_a_control(name, tagger):
         hidden = control.instructions[0].count(MASK)
         assert hidden / len(TOKEN.findall(TEXT)) == pytest.approx(density[name])
     else:
-        with pytest.raises(pathgen.PathgenError, match=f"no --like {name}"):
+        with pytest.raises(pathgen.PathgenError, match=f"no `like={name}`"):
             pathgen.ablate(source, "random", like=name)
 
 

@@ -60,7 +60,7 @@ def test_features_alone_give_the_answer(houses, tmp_path):
     assert results == agents.run(tmp_path, test, features=text)
     assert pathgen.score(results, test).sr > 0.9
     assert pathgen.score(agents.run(tmp_path, test, features=text, without="vision"), test).sr < 0.5
-    with pytest.raises(pathgen.PathgenError, match="--features"):
+    with pytest.raises(pathgen.PathgenError, match="`features="):
         agents.run(tmp_path, test)
     with pytest.raises(pathgen.PathgenError, match="lacks s40_hub"):
         agents.run(
@@ -88,7 +88,7 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
         agents.train(lessons, tmp_path / name, steps=2, batch=4, width=8, **options)
         return [own.tolist() for own in load(tmp_path / name).state_dict().values()]
 
-    with pytest.raises(pathgen.PathgenError, match="give --feature-size 768"):
+    with pytest.raises(pathgen.PathgenError, match="give `feature_size=768`"):
         trained("all", features=both)
     trained("all", features=both, feature_size=1768)
     with warnings.catch_warnings():
@@ -103,7 +103,7 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
     with pytest.raises(pathgen.PathgenError, match="sees 1768"):
         agents.run(tmp_path / "all", lessons, features=alone)
     for options in {"feature_size": 4}, *({"features": alone, "feature_size": n} for n in (0, 769)):
-        with pytest.raises(pathgen.PathgenError, match="--feature-size"):
+        with pytest.raises(pathgen.PathgenError, match="`feature_size="):
             trained("refused", **options)
 
 

@@ -33,7 +33,7 @@ def test_false_text_is_refused_and_masked_text_makes_a_baseline(tmp_path):
 
 def test_detours_need_a_teacher(tmp_path):
     loops = [episode.changed(path=episode.path + episode.path[-2:0:-1]) for episode in EPISODES]
-    with pytest.raises(pathgen.PathgenError, match="--teacher path"):
+    with pytest.raises(pathgen.PathgenError, match="`teacher= path"):
         agents.train(loops, tmp_path, **TINY)
     assert agents.train(loops, tmp_path, teacher="goal", **TINY).updates == 2
 
@@ -41,7 +41,7 @@ def test_detours_need_a_teacher(tmp_path):
 def test_an_agent_that_senses_rooms_needs_them(tmp_path):
     agents.train(EPISODES, tmp_path, senses="rooms", **TINY)
     scan = corridor((0, 0), (0, 2))
-    with pytest.raises(pathgen.PathgenError, match="--rooms"):
+    with pytest.raises(pathgen.PathgenError, match="`rooms="):
         agents.run(tmp_path, dataset(scan, episode(scan, instructions=["Go."])))
 
 

@@ -90,8 +90,8 @@ WAY = "turn right, go up the stairs, turn left and"
     ("text", "rooms", "heading", "verdict", "reason"),
     [
         (f"{WAY} stop.", None, 0, "true", ""),
-        (f"{WAY} wait by the couch.", "rooms.csv", 0, "unchecked", "--objects"),
-        (f"Leave the kitchen, {WAY} stop.", None, 0, "unchecked", "--rooms"),
+        (f"{WAY} wait by the couch.", "rooms.csv", 0, "unchecked", "`objects=`"),
+        (f"Leave the kitchen, {WAY} stop.", None, 0, "unchecked", "`rooms=`"),
         (f"Leave the garage, {WAY} stop.", "rooms.csv", 0, "untrue", "garage"),
         (f"{WAY} stop.", None, math.pi, "untrue", "180.0° back"),
         ("Turn left and go up the stairs. Turn left and stop.", None, 0, "untrue", "90.0° right"),

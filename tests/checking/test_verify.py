@@ -66,7 +66,7 @@ def test_a_failure_shows_the_leg_and_what_the_graph_has(run):
     assert result.exit_code == 1
     assert texts[1] in result.stdout
     assert "[bold]sofa" in result.stdout
-    assert "at viewpoint v1 the graph has a turn of 90.0° right, then 3.00 m level" in result.stdout
+    assert "at viewpoint v1 the route has a turn of 90.0° right, then 3.00 m level" in result.stdout
     assert "outside the style's grammar" in result.stderr
     verdicts = json.loads(Path("verdicts.json").read_text())
     assert [(it["instr_id"], it["verdict"], it["leg"], it["unique_goal"]) for it in verdicts] == [

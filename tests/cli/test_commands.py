@@ -150,3 +150,10 @@ def test_a_pattern_may_find_the_meta_files_too(run):
     pathgen.export(sets, "r2r", "again.json")
     assert len(pathgen.read("both.json")) == len(pathgen.read("again.json")) == 10
     assert run("audit", "set_a.json.meta.json").exit_code == 2
+
+
+def test_python_is_told_of_parameters_and_the_shell_of_flags(run):
+    with pytest.raises(pathgen.PathgenError, match="`min_edges=` is 0"):
+        pathgen.sample("demo", min_edges=0)
+    assert "--min-edges is 0" in run("sample", "--env", "demo", "--min-edges", 0).output
+    assert "no --for nope." in run("check", "demo", "--for", "nope").output

@@ -73,6 +73,10 @@ FILES = {
         [own | {"id": str(own["path_id"]), "path": own["path"][:1]} for own in r2r(say)], "path_id"
     ),
     "navgpt.json": singles,
+    "annotations.json": lambda say: [
+        {"id": own["path_id"], "instructions": own["instructions"], "actions": [-1, 1, 1, 3, 1]}
+        for own in r2r(say)
+    ],
     "shuffled.json": lambda say: singles(say)[::2] + singles(say)[1::2],
     "pretrain.jsonl": lambda say: without(singles(say), "heading", "path_id"),
     "words.jsonl": lambda say: without(singles(say), "heading", "path", "scan"),
@@ -210,7 +214,7 @@ def test_episodes_off_the_graph_are_no_silent_part(tmp_path):
 
     with pytest.raises(pathgen.PathgenError, match=r"22 of the 24 .* fit with z up"):
         read(22, lambda x, y, z: [x, -z, y])
-    with pytest.raises(pathgen.PathgenError, match=r"2 of the 24 .* --scans"):
+    with pytest.raises(pathgen.PathgenError, match=r"2 of the 24 .* `scans="):
         read(2, lambda x, y, z: [x + 99, y, z])
     with pytest.warns(UserWarning, match="1 of the 72 .* left out"):
         assert read(1, lambda x, y, z: [x + 99, y, z], copies=3) == 71

@@ -27,6 +27,8 @@ def test_a_call_keeps_its_parameters(name):
     if name.startswith("agents.") and not find_spec("torch"):
         pytest.skip("needs the extra `agents`")
     before, now = RELEASED["calls"][name], surface.parameters(surface.calls()[name])
+    # A parameter that was required may have gained a default.
+    now = [bare if (bare := own.partition(" = ")[0]) in before else own for own in now]
     by_place = [parameter for parameter in before if "positional" in parameter]
     assert now[: len(by_place)] == by_place
     assert set(before) - CHANGED.get(name, set()) <= set(now)

@@ -247,7 +247,7 @@ def test_the_preset_says_how_to_get_labels():
     data = pathgen.Data(scans=[reference.random_house(0)])
     with pytest.raises(pathgen.PathgenError, match="pathgen data download"):
         pathgen.sample(n=1, data=data, preset="augment")
-    with pytest.raises(pathgen.PathgenError, match="--mid-room needs room labels"):
+    with pytest.raises(pathgen.PathgenError, match="`mid_room=` needs room labels"):
         pathgen.sample(n=1, data=data, mid_room=0.5)
 
 

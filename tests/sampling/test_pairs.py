@@ -85,7 +85,7 @@ def test_a_few_pairs_on_a_fine_graph_take_no_whole_search(monkeypatch):
     data = lattice(30)
     dataset = pathgen.pairs(n=3, data=data)
     report = check_twins(dataset)
-    assert (report.instructions, report.true, report.within_3m) == (18, 1, 1)
+    assert (report.instructions, report.true, report.within_3m) == (18, 1, None)
     assert list(dataset) != list(pathgen.pairs(n=3, data=data, seed=1))
     with pytest.raises(pathgen.PathgenError, match="the limit is 100 tries a pair"):
         pathgen.pairs(n=3, data=data, min_edges=1, max_edges=5, style="natural")

@@ -209,7 +209,7 @@ def test_reverie_succeeds_where_the_object_is_in_view(with_boxes):
 
 def test_reverie_is_refused_without_its_boxes(with_boxes):
     for episodes in source(objId=7), source(data=with_boxes, objId=8):
-        with pytest.raises(pathgen.PathgenError, match="--success r2r"):
+        with pytest.raises(pathgen.PathgenError, match="`success=r2r`"):
             pathgen.score(walks("abcd"), episodes)
 
 

@@ -65,7 +65,7 @@ def test_duets_layout_scores_the_same():
 @pytest.mark.parametrize(
     ("results", "message"),
     [
-        ([result("1_0", 0)], "lacks instr_id 1_1.*--partial"),
+        ([result("1_0", 0)], "lacks instr_id 1_1.*`partial=True`"),
         ([result("1_0", 0), result("1_0", 0)], "1_0 repeats"),
         ([result("1_0", 0), result("1_1", 0), result("2_0", 0)], "has no instr_id 2_0"),
         ([result("1_0", 1)], "1_0: it starts at v1"),

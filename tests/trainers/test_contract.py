@@ -152,10 +152,10 @@ def test_the_calls_take_any_source(form):
 
 
 def test_an_unknown_name_lists_the_choices():
-    with pytest.raises(pathgen.PathgenError, match=r"no --to nope\. Choose from .*rxr"):
+    with pytest.raises(pathgen.PathgenError, match=r"no `to=nope`\. Choose from .*rxr"):
         pathgen.export("demo", "nope", "out.json")
     for call in pathgen.check, lambda env, trainer: pathgen.sample(env, trainer=trainer):
-        with pytest.raises(pathgen.PathgenError, match=r"no --for rxr\. Choose from .*duet"):
+        with pytest.raises(pathgen.PathgenError, match=r"no `trainer=rxr`\. Choose from .*duet"):
             call("demo", "rxr")
 
 

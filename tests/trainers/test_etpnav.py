@@ -92,7 +92,7 @@ def test_check_of_a_changed_file_with_no_ground_truth(spoil, expected):
 
 @pytest.mark.parametrize(
     ("out", "words", "message"),
-    [("a.jsonl", None, "End --out in .json.gz"), ("a.json.gz", "train.json.gz", "not VLN-CE's")],
+    [("a.jsonl", None, "End `out=` in .json.gz"), ("a.json.gz", "train.json.gz", "not VLN-CE's")],
 )
 def test_it_refuses_before_writing(out, words, message):
     with pytest.raises(pathgen.PathgenError, match=message):

@@ -174,7 +174,7 @@ def test_keys_of_one_instruction_stay_with_it(tmp_path, vocab):
     assert [gathered.instr_ids() for gathered in source] == [["4_8", "4_9"], ["4_3"]]
     pathgen.export(source, "rxr", tmp_path / "out.jsonl")
     assert load(tmp_path / "out.jsonl") == records
-    with pytest.raises(pathgen.PathgenError, match="--renumber"):
+    with pytest.raises(pathgen.PathgenError, match="`renumber=True`"):
         pathgen.export(source, "duet", tmp_path / "out.json", vocab=vocab)
 
 

@@ -103,7 +103,7 @@ def test_token_ids_with_no_words_are_called_that(run):
 
 
 def test_an_ending_that_the_trainer_cannot_load_is_refused_and_a_stream_has_its_layout(run):
-    with pytest.raises(pathgen.PathgenError, match=r"End --out in \.jsonl"):
+    with pytest.raises(pathgen.PathgenError, match=r"End `out=` in \.jsonl"):
         pathgen.export(TRUE, "duet-pretrain", "x.json")
     pathgen.write(TRUE, "six.json")
     lines = run("export", "six.json", "--to", "duet-pretrain", "--out", "-").stdout.splitlines()

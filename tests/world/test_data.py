@@ -56,7 +56,7 @@ def test_a_tilde_is_the_home_folder(tmp_path, monkeypatch):
 def test_a_mistyped_folder_does_not_fall_back_to_the_next(tmp_path, monkeypatch):
     put(tmp_path / "r2r/R2R_train.json", [])
     monkeypatch.setenv("PATHGEN_DATA", str(tmp_path))
-    with pytest.raises(PathgenError, match=r"typo \(--data; there is no such folder\).*download"):
+    with pytest.raises(PathgenError, match=r"typo \(`data=`; there is no such folder\).*download"):
         Data(tmp_path / "typo").require_split("train")
 
 

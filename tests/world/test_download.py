@@ -214,7 +214,7 @@ def test_a_server_that_asks_for_a_long_pause_is_left_alone(fetch, server):
 @pytest.mark.parametrize("status", [403, 404, 410])
 def test_a_refusal_is_not_tried_again(fetch, server, status):
     server.faults[TRAIN] = status
-    with pytest.raises(PathgenError, match=f"answered {status}.*--data at a local copy") as raised:
+    with pytest.raises(PathgenError, match=f"answered {status}.*`data=` at a local copy") as raised:
         fetch()
     assert "again" not in str(raised.value)
     assert server.asked.count(TRAIN) == 1
@@ -308,7 +308,7 @@ def test_a_broken_link_is_not_replaced(fetch, tmp_path):
 
 def test_a_folder_that_cannot_be_made(fetch, tmp_path):
     (tmp_path / "file").touch()
-    with pytest.raises(PathgenError, match=r"Cannot write .*scans\.txt.*--data"):
+    with pytest.raises(PathgenError, match=r"Cannot write .*scans\.txt.*`data="):
         fetch(folder=tmp_path / "file")
 
 

@@ -28,7 +28,7 @@ CORNER = pathgen.Scan("corner", "abc", [(0, 0, 0), (0, 3, 0), (3, 3, 0)], [(0, 1
 )
 def test_other_units_are_refused_until_they_are_given(scan, units, scale):
     other = moved(scan, scan.positions * scale)
-    with pytest.raises(pathgen.PathgenError, match=f"units of scan house .* --units {units}"):
+    with pytest.raises(pathgen.PathgenError, match=f"units of scan house .* `units={units}`"):
         loaded(other)
     with pytest.raises(pathgen.PathgenError, match="units of scan house"):
         pathgen.describe_path(other.viewpoints[:2], other, 0)
@@ -39,7 +39,7 @@ def test_other_units_are_refused_until_they_are_given(scan, units, scale):
 @pytest.mark.parametrize("scan", [HOUSE, CORNER])
 def test_y_up_is_refused_until_it_is_given(scan):
     other = moved(scan, [(x, z, -y) for x, y, z in scan.positions])
-    with pytest.raises(pathgen.PathgenError, match=r"up axis of scan house .* --up y"):
+    with pytest.raises(pathgen.PathgenError, match=r"up axis of scan house .* `up=y`"):
         loaded(other)
     assert np.allclose(loaded(other, up="y").positions, scan.positions)
 
@@ -51,7 +51,7 @@ def test_what_no_flag_mends_is_named():
         loaded(moved(HOUSE, HOUSE.positions / 1000))
     with pytest.raises(pathgen.PathgenError, match="one of m, cm"):
         loaded(HOUSE, units="yards")
-    with pytest.raises(pathgen.PathgenError, match="graphs of --scans"):
+    with pytest.raises(pathgen.PathgenError, match="graphs of `scans="):
         pathgen.Data(up="y")
 
 

@@ -1,0 +1,90 @@
+"""How well, and how fast, trajectories are read.
+
+    python benchmarks/trajectories.py > benchmarks/results/trajectories.json
+
+VLN-CE's val_seen and map2seq's routes are read from PATHGEN_DATA's other/ and trajectories/.
+"""
+
+import json
+import math
+import sys
+import tempfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from audit import DATA, detection, singles
+from measure import PATHGEN, measure
+
+import pathgen
+
+sys.path.append(str(Path(__file__).parents[1]))
+from tests.drives import Drive, dead_reckoned, random_drive, word_for
+
+SPACINGS = 0.05, 0.1, 0.25, 0.5, 1.0
+LEVEL_METRES = 0.3
+
+
+def same_turns(drives: int = 2000) -> float:
+    """The share of made-up drives that give just their own turns at every spacing."""
+
+    def is_right(seed: int, spacing: float) -> bool:
+        drive = random_drive(seed)
+        events = pathgen.Trajectory(drive.positions(spacing, 0.02, seed, 37 * seed)).events()
+        return [word_for(own.degrees) for own in events if own.kind == "turn"] == drive.words()
+
+    return float(np.mean([all(is_right(seed, it) for it in SPACINGS) for seed in range(drives)]))
+
+
+def dead_reckoning(walks: list[pathgen.Episode]) -> dict[str, Any]:
+    level = [own for own in walks if np.ptp(np.array(own.positions)[:, 2]) < LEVEL_METRES]
+    misses = []
+    for episode in pathgen.describe(level, style="precise", instructions=1):
+        start, goal = np.array(episode.positions)[[0, -1], :2]
+        misses.append(
+            math.dist(start + dead_reckoned(episode.instructions[0], episode.heading), goal)
+        )
+    within = float(np.mean(np.array(misses) < 1))
+    return {
+        "walks": len(misses),
+        "within_1m": within,
+        "median_m": np.median(misses),
+        "worst_m": max(misses),
+    }
+
+
+def speed(poses: int) -> dict[str, float]:
+    """A TUM log with 5 cm between its poses, beside the floor of NumPy reading the same file."""
+    lap = Drive([6, 4, 8, 5, 7], [90, -90, -90, 90], 0.5).positions(0.05)
+    with tempfile.TemporaryDirectory() as folder:
+        log, draw = Path(folder, "log.tum"), np.random.default_rng(0)
+        with log.open("w") as stream:
+            for first in range(0, poses, 100_000):
+                at = np.arange(first, first + 100_000)
+                track = lap[at % len(lap)] + np.outer(at // len(lap), lap[-1])
+                track += draw.normal(0, 0.01, track.shape)
+                np.savetxt(
+                    stream, np.c_[at / 10, track, np.zeros((len(at), 4)), at * 0 + 1], "%.3f"
+                )
+        cost = measure(*PATHGEN, "describe", log, "--out", Path(folder, "out.jsonl"))
+        floor = measure(sys.executable, "-c", f"import numpy; numpy.loadtxt({str(log)!r})")
+    return {**cost._asdict(), "times_reading_alone": cost.seconds / floor.seconds}
+
+
+def main() -> dict[str, Any]:
+    # First, since a child process starts with its parent's peak memory.
+    speeds = {f"{poses:,} poses": speed(poses) for poses in (1_000_000, 10_000_000)}
+    walks = singles(
+        pathgen.read(DATA.folder / "other/vlnce_val_seen.json.gz").along_recorded_walks()
+    )
+    return {
+        "speed": speeds,
+        "same_turns": same_turns(),
+        "dead_reckoning": dead_reckoning(walks),
+        "audit_vln_ce": detection(walks),
+        "audit_map2seq": detection(singles(DATA.folder / "trajectories/map2seq_dev.jsonl")),
+    }
+
+
+if __name__ == "__main__":
+    print(json.dumps(main(), indent=1))

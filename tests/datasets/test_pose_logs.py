@@ -1,0 +1,281 @@
+"""One drive, written in each format and frame by that format's own conventions."""
+
+import gzip
+import json
+import math
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import pathgen
+from tests.drives import Drive, random_drive
+
+pytestmark = pytest.mark.usefixtures("run")
+
+# It starts facing east, turns left on the spot to face north, and then goes left and right.
+TRACK = np.vstack([np.zeros((9, 2)), Drive([6, 4, 6], [-90, 90], 0.4).positions(0.1)])
+EAST, NORTH, UP = *TRACK.T, np.zeros(len(TRACK))
+YAW = np.r_[np.linspace(0, math.pi / 2, 10), np.arctan2(np.diff(NORTH), np.diff(EAST))[9:]]
+TIME = 100 + np.arange(len(TRACK)) / 10
+SIN, COS = np.sin(YAW / 2), np.cos(YAW / 2)
+SAID = ["left", "left", "right"]
+
+
+def table(*columns, header=None, separator=" "):
+    rows = (separator.join(f"{value:.5f}" for value in row) for row in zip(*columns, strict=True))
+    return "\n".join([*filter(None, [header]), *rows]) + "\n"
+
+
+TUM = table(TIME, EAST, NORTH, UP, UP, UP, SIN, COS, header="# timestamp tx ty tz qx qy qz qw")
+CSV = table(TIME, EAST, NORTH, YAW, header="time,x,y,yaw", separator=",")
+# A camera has x to the right, y down and z ahead. Here ahead is east, so right is south.
+CAMERA = -NORTH, -UP, EAST
+LOGS = {
+    "a.tum": (TUM, None),
+    "bom.txt": ("\ufeff" + TUM.replace("\n", "\r\n\r\n"), None),
+    "slam.txt": (table(TIME, *CAMERA, UP, -SIN, UP, COS), "camera"),
+    "a.csv": (CSV, None),
+    "EXCEL.CSV": ("Run 4\n\n" + CSV.upper().replace(",", ";").replace(".", ",") + ";;;\n", None),
+    "units.tsv": (
+        table(
+            EAST * 100,
+            NORTH * 100,
+            np.degrees(YAW),
+            header="X (cm)\tY (cm)\tYaw [deg]",
+            separator="\t",
+        ),
+        None,
+    ),
+    "rostopic.csv": (
+        table(
+            EAST,
+            NORTH,
+            UP,
+            UP,
+            SIN,
+            COS,
+            separator=",",
+            header=",".join(
+                [f"field.pose.position.{axis}" for axis in "xy"]
+                + [f"field.pose.orientation.{axis}" for axis in "xyzw"]
+            ),
+        ),
+        None,
+    ),
+    "euroc.csv": (
+        table(
+            TIME * 1e9,
+            EAST,
+            NORTH,
+            UP,
+            COS,
+            UP,
+            UP,
+            SIN,
+            UP,
+            separator=",",
+            header="#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x []",
+        ),
+        None,
+    ),
+    "habitat.csv": (table(-NORTH, UP, -EAST, YAW, header="x y z yaw"), "habitat"),
+    "ned.csv": (table(EAST, -NORTH, -UP, -YAW, header="x y z yaw"), "ned"),
+    "unity.csv": (table(-NORTH, UP, EAST, -YAW, header="x y z yaw"), "unity"),
+    "unreal.csv": (table(EAST, -NORTH, UP, -YAW, header="x y z yaw"), "unreal"),
+}
+
+
+def sides(source, **options):
+    (episode,) = pathgen.describe(pathgen.read(source, **options), instructions=1)
+    return re.findall("left|right|around", episode.instructions[0])
+
+
+@pytest.mark.parametrize("name", LOGS)
+def test_every_format_and_frame_gives_the_same_turns(name):
+    text, frame = LOGS[name]
+    Path(name).write_text(text, encoding="utf-8", newline="")
+    assert sides(name, frame=frame) == SAID
+
+
+def test_kitti_and_gzip():
+    one, (x, y, z) = UP + 1, CAMERA
+    text = table(one, UP, UP, x, UP, one, UP, y, UP, UP, one, z)
+    Path("00.txt.gz").write_bytes(gzip.compress(text.encode()))
+    assert sides("00.txt.gz") == SAID[1:]
+
+
+def write_bag(path, topics):
+    from rosbags import rosbag1, rosbag2
+    from rosbags.typesys import Stores, get_typestore
+
+    is_old = path.endswith(".bag")
+    store = get_typestore(Stores.ROS1_NOETIC if is_old else Stores.LATEST)
+
+    def made(name, *fields):
+        return store.types[name.replace("/", "/msg/")](*fields)
+
+    plugin = rosbag2.StoragePlugin.MCAP if "mcap" in path else rosbag2.StoragePlugin.SQLITE3
+    writer = (
+        rosbag1.Writer(path) if is_old else rosbag2.Writer(path, version=9, storage_plugin=plugin)
+    )
+    kind = "geometry_msgs/msg/PoseStamped"
+    with writer:
+        for topic, sign in topics.items():
+            connection = writer.add_connection(topic, kind, typestore=store)
+            for at in range(len(TRACK)):
+                stamp = made("builtin_interfaces/Time", at, 0)
+                header = made("std_msgs/Header", *[at] * is_old, stamp, "map")
+                place = made("geometry_msgs/Point", EAST[at], sign * NORTH[at], 0.0)
+                turn = made("geometry_msgs/Quaternion", 0.0, 0.0, sign * SIN[at], COS[at])
+                message = made(
+                    "geometry_msgs/PoseStamped", header, made("geometry_msgs/Pose", place, turn)
+                )
+                raw = (store.serialize_ros1 if is_old else store.serialize_cdr)(message, kind)
+                writer.write(connection, at + 1, raw)
+
+
+@pytest.mark.parametrize("path", ["one.bag", "sqlite", "mcap"])
+def test_ros_recordings(path):
+    write_bag(path, {"/pose": 1, "/mirrored": -1})
+    for source in path, *Path(path).glob("*.[dm]*"):
+        with pytest.raises(pathgen.PathgenError, match="`topic=` one of: /mirrored, /pose"):
+            pathgen.read(source)
+        assert sides(source, topic="/pose") == SAID
+        assert sides(source, topic="mirrored") == ["right", "right", "left"]
+    with pytest.raises(pathgen.PathgenError, match="no poses on /odom.* /mirrored, /pose"):
+        pathgen.read(path, topic="/odom")
+
+
+def with_line(text, number, change):
+    lines = text.splitlines()
+    lines[number - 1] = change(lines[number - 1])
+    return "\n".join(lines)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "problem"),
+    [
+        ("a.txt", LOGS["slam.txt"][0], "does not fit its frame.* --frame .*camera"),
+        ("a.csv", LOGS["habitat.csv"][0], "does not fit its frame"),
+        ("a.csv", table(EAST, -NORTH, YAW, header="x y yaw"), "mirrored"),
+        ("a.csv", table(EAST, NORTH, np.degrees(YAW), header="x y yaw"), "yaw_deg"),
+        (
+            "a.tum",
+            with_line(TUM, 40, lambda line: "1 " + line.split(" ", 1)[1]),
+            "line 40: time runs back",
+        ),
+        ("a.csv", with_line(CSV, 30, lambda _: "102.8,nan,1,0"), "line 30 has a NaN"),
+        ("a.csv", with_line(CSV, 30, lambda _: "102.8,9,1,0"), "line 30: the position jumps"),
+        ("a.csv", with_line(CSV, 30, lambda _: "102.8,one,1,0"), "line 30: .*one"),
+        ("a.tum", with_line(TUM, 7, lambda line: line + " 3"), "line 7: "),
+        ("a.csv", "lat,lon\n1,2\n", "no pose log"),
+        ("a.csv", "x,y\n", "two or more rows"),
+        ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),
+        ("a.bag", "text", "no whole ROS recording"),
+    ],
+    ids=lambda value: value[:25],
+)
+def test_a_faulty_log_is_refused(run, name, text, problem):
+    Path(name).write_text(text)
+    result = run("describe", name, "--out", "out.json")
+    assert result.exit_code == 2 and re.search(f"{name}.*{problem}", result.output), result.output
+    assert not Path("out.json").exists()
+
+
+@pytest.mark.parametrize("style", ["paper", "precise", "natural"])
+def test_spans_tile_the_text_and_the_poses(style):
+    Path("a.tum").write_text(TUM)
+    (episode,) = pathgen.describe("a.tum", style=style)
+    for text, spans in zip(episode.instructions, episode.extra["spans"], strict=True):
+        assert " ".join(text[own["start"] : own["end"]] for own in spans) == text
+        poses = [0, *(own["last"] for own in spans)]
+        assert poses[:-1] == [own["first"] for own in spans] and poses[-1] == len(TRACK) - 1
+        assert [own["end_time"] for own in spans] == pytest.approx(TIME[poses[1:]])
+        (right,) = (own for own in spans if "right" in text[own["start"] : own["end"]])
+        assert (
+            YAW[right["first"]] - YAW[right["last"]] > 0.3 or right["first"] < 115 < right["last"]
+        )
+    assert "spans" not in next(iter(pathgen.ablate(episode, "swap"))).extra
+
+
+def test_a_long_log_is_cut_between_its_turns():
+    drive = Drive([7] * 41, [90, -90] * 20, 0.5)
+    track = drive.positions(0.1, 0.01)
+    Path("a.csv").write_text(table(*track.T, header="x y"))
+    episodes = list(pathgen.describe(pathgen.read("a.csv", segment=20), instructions=1))
+    assert 14 <= len(episodes) <= 17
+    said = [re.findall("left|right", own.instructions[0]) for own in episodes]
+    assert [side for own in said for side in own] == drive.words()
+    ends = [
+        (own.extra["spans"][0][0]["first"], own.extra["spans"][0][-1]["last"]) for own in episodes
+    ]
+    assert [first for first, _ in ends] == [0, *(last for _, last in ends[:-1])]
+    for episode, (first, last) in zip(episodes, ends, strict=True):
+        assert np.allclose(np.array(episode.positions)[:, :2], track[first : last + 1], atol=1e-3)
+
+
+def test_streamvln_comes_back_in_its_own_shape(run):
+    record = {"id": 7, "video": "v", "instructions": ["Old."]}
+    record["actions"] = [-1, *[1] * 12, *[3] * 6, *[1] * 8, 2, 1, 1, 3, 1, 1]
+    Path("annotations.json").write_text(json.dumps([record]))
+    assert run("describe", "annotations.json", "--out", "new.json").exit_code == 0
+    (new,) = json.loads(Path("new.json").read_text())
+    assert re.findall(r"\d|left|right", new["instructions"][0]) == ["3", "right", "3"]
+    assert [(own["first"], own["last"]) for own in new.pop("spans")[0]] == [
+        (0, 12),
+        (12, 32),
+        (32, 32),
+    ]
+    assert new | {"instructions": ["Old."]} == record
+    assert run("verify", "new.json").exit_code == 0
+    assert run("ablate", "new.json", "--mask", "swap", "--out", "swap.json").exit_code == 0
+    assert json.loads(Path("swap.json").read_text())[0].keys() == record.keys()
+
+
+def test_vln_ce_follows_its_ground_truth_with_no_graph(run):
+    episode = {"episode_id": 1, "scene_id": "a/loft.glb", "start_rotation": [0, 0, 0, 1]}
+    episode["instruction"] = {"instruction_text": "Turn right, then left."}
+    Path("val.json").write_text(json.dumps({"episodes": [episode]}))
+    locations = np.c_[EAST, UP, -NORTH].tolist()
+    Path("val_gt.json").write_text(json.dumps({"1": {"locations": locations}}))
+    assert pathgen.audit("val.json").flagged == 1
+    assert run("describe", "val.json", "--out", "new.json").exit_code == 0
+    (new,) = json.loads(Path("new.json").read_text())["episodes"]
+    assert new.keys() == episode.keys()
+    assert re.findall("left|right", new["instruction"]["instruction_text"]) == SAID[1:]
+    assert run("verify", "new.json").exit_code == 0
+
+
+def test_commands_take_records_with_positions_or_say_why_not(run):
+    records = [
+        {"path_id": seed, "positions": random_drive(seed).positions(0.5).tolist()}
+        for seed in (1, 2)
+    ]
+    Path("a.json").write_text(json.dumps(records))
+    assert run("describe", "a.json", "--out", "b.json").exit_code == 0
+    for words in "verify", "audit", "plot", "view", "ablate --mask swap":
+        assert run(*words.split(), "b.json").exit_code == 0, words
+    for words in "counterfactuals", "negatives", "join", "export --to envdrop":
+        result = run(*words.split(), "b.json")
+        assert (result.exit_code, "it is a trajectory" in result.output) == (2, True), words
+
+
+def test_stats_of_a_log(tagger):
+    Path("a.tum").write_text(TUM)
+    paths = pathgen.stats(pathgen.describe("a.tum")).paths
+    assert (paths.edges, paths.turns) == (len(TRACK) - 1, 2)
+    assert paths.meters == pytest.approx(17.4, abs=0.4)
+
+
+def test_real_logs(real_file):
+    def turns(name, **options):
+        source = pathgen.read(real_file(f"trajectories/{name}"), segment=1e6, **options)
+        events = next(iter(source)).trajectory().events()
+        return [own.side for own in events if own.kind == "turn" and abs(own.degrees) > 45]
+
+    assert turns("KITTI_00_gt.txt") == turns("KITTI_00_ORB.txt")
+    assert turns("KITTI_00_gt.txt")[:3] == ["right", "left", "left"]
+    by_topic = [turns("nav2_turtlebot.mcap", topic=own) for own in ("/odom", "/tf:odom.base_link")]
+    assert by_topic[0] == by_topic[1] != []

@@ -1,0 +1,157 @@
+"""Turns of made-up drives, whose truth is how they were steered."""
+
+import math
+import re
+
+import numpy as np
+import pytest
+
+import pathgen
+from pathgen import Trajectory
+from tests.drives import Drive, dead_reckoned, random_drive, word_for
+from tests.reference import corridor
+
+STYLES = "paper", "precise", "natural"
+ZIGZAG = Drive([6, 4, 6], [-90, 90], 0.5)
+
+
+def turns(positions, **options):
+    return [own.degrees for own in Trajectory(positions, **options).events() if own.kind == "turn"]
+
+
+def words(positions, **options):
+    return list(map(word_for, turns(positions, **options)))
+
+
+def test_the_turns_do_not_depend_on_the_density():
+    right = [
+        all(
+            words(drive.positions(spacing, 0.02, seed, heading=37 * seed)) == drive.words()
+            for spacing in (0.05, 0.3, 1)
+        )
+        for seed, drive in enumerate(map(random_drive, range(150)))
+    ]
+    assert np.mean(right) >= 0.98
+
+
+@pytest.mark.parametrize("degrees", [-135, -90, -45, 60, 110])
+@pytest.mark.parametrize("radius", [0, 0.6])
+def test_a_corner_keeps_its_angle(degrees, radius):
+    assert turns(Drive([5, 5], [degrees], radius).positions()) == pytest.approx([degrees], abs=5)
+
+
+def test_a_mirror_image_turns_the_other_way():
+    for drive in map(random_drive, range(20)):
+        track = drive.positions(noise=0.02)
+        assert turns(track * [-1, 1]) == pytest.approx([-own for own in turns(track)], abs=0.2)
+
+
+def test_pauses_sidesteps_and_shuffles_are_no_turns():
+    line = Drive([10], []).positions()
+    pause = line[50] + np.random.default_rng(0).normal(0, 0.03, (2000, 2))
+    assert turns(np.vstack([line[:50], pause, line[50:]])) == []
+    assert turns(Drive([5, 0.4, 5], [90, -90]).positions()) == []
+    assert turns(Drive([0.4, 5, 0.4], [90, -90]).positions()) == []
+
+
+def test_back_and_forth_along_one_line():
+    assert words(Drive([6, 6, 6], [180, 180]).positions()) == ["around", "around"]
+    assert words([(0, 0), (0, 8), (0, 3), (0, 12)]) == ["around", "around"]
+
+
+def test_the_heading_is_not_snapped():
+    assert turns([(0, 0), (0, 5)], heading=math.radians(40)) == [-40]
+    assert turns([(0, 0), (3, 5)]) == []
+
+
+def test_a_turn_on_the_spot_has_the_poses_in_which_it_is_made():
+    track = [(0, y) for y in range(5)] + [(0, 4)] * 6 + [(x, 4) for x in range(1, 5)]
+    found = [(own.kind, own.first, own.last) for own in Trajectory(track).events()]
+    assert found == [("straight", 0, 4), ("turn", 4, 10), ("straight", 10, 14), ("stop", 14, 14)]
+
+
+def test_a_drive_is_read_at_its_scale_and_a_long_walk_at_its_own():
+    lane_change = [(0, 0), (0, 60), (3, 63), (3, 150)]
+    street = Drive([90, 120, 80], [90, -90], radius=12).positions(1) + lane_change[-1]
+    assert words(np.vstack([lane_change, street])) == ["right", "left"]
+    walk = Drive([6] * 80, [90, -90] * 39 + [90])
+    assert words(walk.positions(0.25)) == walk.words()
+
+
+@pytest.mark.parametrize("spacing", [0.05, 0.25, 1])
+def test_stairs_are_one_flight_and_a_ramp_or_a_drone_has_none(spacing):
+    y = np.arange(0, 10, spacing)
+    stairs = np.c_[0 * y, y, 0.17 * np.clip((y - 3) // 0.28, 0, 12)]
+
+    def climbs(track, **options):
+        return [own.side for own in Trajectory(track, **options).events() if own.kind == "stairs"]
+
+    assert (climbs(stairs), climbs(stairs[::-1])) == (["up"], ["down"])
+    assert climbs(np.c_[0 * y, y, y / 12]) == climbs(stairs, flying=True) == []
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_every_style_is_true_and_its_swap_is_not(style):
+    drives = [random_drive(seed) for seed in range(60)]
+    routes = [Trajectory(own.positions(0.2, 0.02), heading=at) for at, own in enumerate(drives[:6])]
+    routes += [Trajectory(own.positions(0.2, 0.02)) for own in drives[6:]]
+    described = list(pathgen.describe(routes, style=style))
+    assert pathgen.verify(described).true == 1
+    sided = [
+        own for own in described if all(re.search("left|right", it) for it in own.instructions)
+    ]
+    assert len(sided) > 40 and pathgen.verify(pathgen.ablate(sided, "swap")).true == 0
+    alone = next(iter(pathgen.describe(routes[9], style=style)))
+    assert alone.instructions == described[9].instructions
+
+
+def test_precise_words_lead_to_the_goal_with_no_map():
+    draw = np.random.default_rng(1)
+    for _ in range(100):
+        drive = Drive(list(draw.uniform(1, 4, 5)), list(draw.uniform(-100, 100, 4)), 0.3)
+        track, heading = drive.positions(0.25), draw.uniform(-3, 3)
+        text = pathgen.describe_path(track, heading=heading, style="precise")
+        assert math.dist(dead_reckoned(text, heading), track[-1]) < 1, text
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_a_fine_graph_gets_its_turns_the_same_way(style):
+    scan = corridor(*ZIGZAG.positions(0.25).tolist())
+    episode = pathgen.Episode(
+        path_id=1, scan=scan.name, path=scan.viewpoints, heading=0.0, instructions=[]
+    )
+    described = pathgen.describe(pathgen.read(episode, pathgen.Data(scans=[scan])), style=style)
+    for text in next(iter(described)).instructions:
+        assert re.findall("left|right", text) == ["left", "right"]
+    assert pathgen.verify(described).true == 1
+    assert pathgen.audit(described).flagged == 0
+
+
+def test_the_audit_names_the_pose():
+    track = ZIGZAG.positions(0.1)
+    assert (
+        pathgen.audit_text("Walk on, turn left, then turn right and stop.", track).verdict
+        == "passed"
+    )
+    found = pathgen.audit_text("Walk on, turn right, then turn left and stop.", track)
+    assert found.verdict == "flagged"
+    corners = [own.first for own in Trajectory(track).events() if own.kind == "turn"]
+    assert {word.step for word in found.words} <= {*corners}
+
+
+@pytest.mark.parametrize(
+    ("positions", "options", "problem"),
+    [
+        ([(0, 0)], {}, "two or more rows"),
+        ([(0, 0), (1, 2, 3)], {}, "two or more rows"),
+        ([(0, 0), (0, math.nan)], {}, "position 1 is not finite"),
+        ([(0, 0), (0, 0.01)], {}, "never gets"),
+        ([(0, 0), (0, 5)], {"heading": 90}, "degrees"),
+        ([(0, 0), (0, 5)], {"times": [2, 1]}, "time 1 .* backwards"),
+        ([(0, 0), (0, 5)], {"frame": "up"}, "Choose from ros"),
+        ([(0, 0, 0), (0, 0, 5), (5, 0, 5)], {}, "does not fit its frame.*habitat"),
+    ],
+)
+def test_refusals(positions, options, problem):
+    with pytest.raises(pathgen.PathgenError, match=problem):
+        Trajectory(positions, **options).events()
