@@ -2,12 +2,14 @@
 
     python benchmarks/fit_aligner.py
 
-It needs PyTorch and R2R, and takes a few minutes on two cores. `pathgen/text/network.py` and
+It needs PyTorch and R2R, and takes about ten minutes on two cores. `pathgen/text/network.py` and
 `lattice.py` are the same computation in NumPy, and the last step checks that the two agree.
 """
 
 import random
 from collections import Counter
+from functools import cache
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,15 +22,17 @@ from torch.nn import functional as F
 
 import pathgen
 from pathgen.datasets.grouping import chunks_by_scan
+from pathgen.routes.outline import Chains, outline_of
 from pathgen.text import lattice, network
-from pathgen.text.mentions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_directions
+from pathgen.text.directions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_directions
 from pathgen.text.stations import FIRST, LAST, ROOMS, Stations, joined, stations_of
 
 # Chosen on val_seen and a seventh of train's paths.
 WORD, HIDDEN, KEY, LINK = 64, 96, 32, network.LINK
-SEEDS, EPOCHS, BATCH, RATE = (0, 1), 8, 64, 3e-3
-FEWEST_USES, OWN_TEXTS_AN_EPOCH, OTHER_PATHS = 4, 1600, 2
-WITHOUT_ROOMS = 0.25
+EPOCHS, BATCH, RATE = 9, 64, 3e-3
+FEWEST_USES, OWN_TEXTS_AN_EPOCH, OTHER_PATHS = 4, 1100, 2
+# How often a path is shown whole, with no rooms, and as a bare trajectory.
+VIEWS = 0.6, 0.12, 0.28
 # The share of direction words that the loss expects to be wrong, and so does not learn from.
 PEOPLES_NOISE, OWN_NOISE = 0.035, 0.001
 PATH_WEIGHT = WORD_WEIGHT = 0.5
@@ -39,8 +43,8 @@ OTHER = torch.tensor([0, *(CODE[OPPOSITE.get(way, way)] for way in WAYS)])
 
 class Example(NamedTuple):
     text: Text
-    with_rooms: Stations
-    without_rooms: Stations
+    fold: int | None
+    views: tuple[Stations, Stations, Stations]
 
 
 def examples_of(source: Any) -> list[Example]:
@@ -49,8 +53,18 @@ def examples_of(source: Any) -> list[Example]:
         for group in groups:
             for at, episode in enumerate(group.episodes):
                 walk = group.walks.take([at])
-                both = stations_of(walk), stations_of(walk, use_rooms=False)
-                found += [Example(read_directions(text), *both) for text in episode.instructions]
+                scan, heading = walk.scan, np.radians(walk.poses()[0].facing)
+                slopes = scan.edge_slope[walk.step_edge]
+                bare = Chains("", [outline_of(scan.positions[walk.nodes], 1, slopes)])
+                views = (
+                    stations_of(walk),
+                    stations_of(walk, False),
+                    stations_of(bare.walks([heading])),
+                )
+                fold = network.fold_of(scan.name)
+                found += [
+                    Example(read_directions(text), fold, views) for text in episode.instructions
+                ]
     return found
 
 
@@ -68,14 +82,14 @@ def padded(rows: list[Any]) -> Tensor:
     return nn.utils.rnn.pad_sequence([torch.as_tensor(row) for row in rows], batch_first=True)
 
 
-def tensors(batch: list[Example], ids: dict[int, int], without_rooms: float) -> list[Tensor]:
+def tensors(batch: list[Example], ids: dict[int, int], odds: tuple[float, ...]) -> list[Tensor]:
     """Word ids, ways, angles, sizes, rooms and the number of stations."""
     words = [[ids.get(network.hashed(word), 1) for word in own.text.blind] for own in batch]
     ways = [[0] * len(own) for own in words]
     for own, example in zip(ways, batch, strict=True):
         for direction in example.text.directions:
             own[direction.token] = CODE[direction.way]
-    paths = [own[1 + (random.random() < without_rooms)] for own in batch]
+    paths = [random.choices(own.views, odds)[0] for own in batch]
     columns = [[getattr(path, name) for path in paths] for name in ("angles", "sizes", "rooms")]
     return [*map(padded, [words, ways, *columns]), torch.tensor([path.counts[0] for path in paths])]
 
@@ -212,12 +226,21 @@ def batches(examples: list[Example]) -> list[list[Example]]:
     return [ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH)]
 
 
+@cache
+def training_examples() -> tuple[list[Example], list[Example]]:
+    return examples_of("train"), own_examples()
+
+
 def fit(seed: int, ids: dict[int, int]) -> Network:
-    people, own = examples_of("train"), own_examples()
+    """The seed is the member's number, and so decides which houses it does not see."""
+    people, own = (
+        [example for example in examples if example.fold != seed % network.FOLDS]
+        for examples in training_examples()
+    )
     torch.set_num_threads(1)
     torch.manual_seed(seed)
     random.seed(seed)
-    net, plan = Network(len(ids) + 2, people[0].with_rooms), []
+    net, plan = Network(len(ids) + 2, people[0].views[0]), []
     for _ in range(EPOCHS):
         epoch = [(PEOPLES_NOISE, batch) for batch in batches(people)]
         epoch += [(OWN_NOISE, batch) for batch in batches(random.sample(own, OWN_TEXTS_AN_EPOCH))]
@@ -226,7 +249,7 @@ def fit(seed: int, ids: dict[int, int]) -> Network:
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, len(plan), pct_start=0.1)
     for noise, batch in plan:
         optimizer.zero_grad()
-        loss_of(net, noise, *tensors(batch, ids, WITHOUT_ROOMS)).backward()
+        loss_of(net, noise, *tensors(batch, ids, VIEWS)).backward()
         nn.utils.clip_grad_norm_(net.parameters(), 1.0)
         optimizer.step()
         schedule.step()
@@ -236,7 +259,7 @@ def fit(seed: int, ids: dict[int, int]) -> Network:
 @torch.no_grad()
 def margins(nets: list[Network], batch: list[Example], ids: dict[int, int]) -> np.ndarray:
     """For each direction word: the log odds of it against its opposite."""
-    (words, ways, *path), each = tensors(batch, ids, 0), []
+    (words, ways, *path), each = tensors(batch, ids, (1, 0, 0)), []
     for net in nets:
         queries = net.queries(words)
         _, said, other = sum_over_alignments(
@@ -263,13 +286,18 @@ def scale_of(margins: np.ndarray) -> float:
 
 
 def main() -> None:
-    uses = Counter(word for own in examples_of("train") + own_examples() for word in own.text.blind)
+    uses = Counter(word for own in chain(*training_examples()) for word in own.text.blind)
     hashes = sorted({network.hashed(word) for word, count in uses.items() if count >= FEWEST_USES})
     ids = {own: at for at, own in enumerate(hashes, start=2)}
-    nets = Parallel(len(SEEDS))(delayed(fit)(seed, ids) for seed in SEEDS)
+    nets = Parallel(2, backend="multiprocessing")(
+        delayed(fit)(seed, ids) for seed in range(network.MEMBERS)
+    )
 
     held_out = [own for own in examples_of("val_seen") if own.text.directions]
-    found = margins(nets, held_out, ids)
+    held_out.sort(key=lambda own: own.fold or 0)
+    folds = [[own for own in held_out if own.fold == fold] for fold in range(network.FOLDS)]
+    by_fold = [margins(nets[fold :: network.FOLDS], own, ids) for fold, own in enumerate(folds)]
+    found = np.concatenate(by_fold)
     has_opposite = [one.way in OPPOSITE for own in held_out for one in own.text.directions]
     weights = {
         name: np.stack([net.state_dict()[name].numpy() for net in nets]).astype(np.float16)
@@ -278,10 +306,11 @@ def main() -> None:
     scale = scale_of(found[has_opposite])
     np.savez_compressed(network.WEIGHTS, hashes=np.uint32(hashes), scale=scale, **weights)
 
-    stations = joined([own.with_rooms for own in held_out])
-    fits = lattice.fits([own.text for own in held_out], np.arange(len(held_out)), stations)
+    stations = joined([own.views[0] for own in folds[0]])
+    net = network.network(tuple(range(0, network.MEMBERS, network.FOLDS)))
+    fits = lattice.fits(net, [own.text for own in folds[0]], np.arange(len(folds[0])), stations)
     ours = np.concatenate([fit.against_opposite for fit in fits])
-    np.testing.assert_allclose(ours, scale * found, atol=0.01)
+    np.testing.assert_allclose(ours, scale * by_fold[0], atol=0.01)
     print(f"Wrote {network.WEIGHTS.stat().st_size:,} bytes, and NumPy agrees with PyTorch.")
 
 

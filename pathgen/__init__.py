@@ -44,6 +44,7 @@ _HOMES = {
     "plot_explanation": "viz.charts",
     "probe": "ablation.probe",
     "read": "datasets.read",
+    "repair": "checking.repair",
     "sample": "sampling.sample",
     "score": "scoring.score",
     "stats": "scoring.stats",
@@ -64,6 +65,7 @@ if TYPE_CHECKING:
     from pathgen.ablation.suite import ablation_suite as ablation_suite
     from pathgen.checking.audit import audit as audit
     from pathgen.checking.audit import audit_text as audit_text
+    from pathgen.checking.repair import repair as repair
     from pathgen.checking.verify import verify as verify
     from pathgen.datasets.dataset import Dataset as Dataset
     from pathgen.datasets.episode import Episode as Episode

@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from pathlib import Path
 from typing import Any, Literal
 
 import msgspec
@@ -24,21 +23,13 @@ from pathgen.datasets.provenance import Checksum
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
 from pathgen.datasets.write import Progress, write_with_meta
-from pathgen.errors import PathgenError, counted, warn
+from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath, together
 from pathgen.routes.outline import LONGEST_STEP_METRES, logged_steps
 from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks
-from pathgen.text.align import (
-    ERROR_SHARE,
-    MAX_STATIONS,
-    MAX_TOKENS,
-    THRESHOLD,
-    Apart,
-    Estimate,
-    Word,
-    estimate,
-)
+from pathgen.text.align import MAX_STATIONS, MAX_TOKENS, Apart, Estimate, estimate
+from pathgen.text.links import ERROR_SHARE, THRESHOLD, Unsaid, Word
 from pathgen.world.data import DataLike
 from pathgen.world.geometry import HEADING_STEP_DEGREES
 from pathgen.world.scan import Scan
@@ -56,6 +47,7 @@ class Finding(msgspec.Struct):
     verdict: Literal["flagged", "passed", "unjudged"] | Apart
     suspicion: float
     words: list[Word]
+    unsaid: list[Unsaid] = []
 
 
 class Audit(msgspec.Struct):
@@ -127,11 +119,6 @@ def audit(
     """
     _check_threshold(threshold)
     dataset = read(source)
-    if dataset.file and Path(dataset.file).name == "R2R_train.json":
-        warn(
-            "The audit was fitted on R2R train and has learned some of its mistakes, so it finds "
-            "too few there. val_seen and val_unseen give a fair rate for people's text."
-        )
     counts: Counter[str] = Counter()
     rate, checksum = ErrorRate(), Checksum(dataset.data)
     worst: list[Finding] = []
@@ -266,7 +253,7 @@ def _is_before_v1_3(episode: Episode) -> bool:
     )
 
 
-def _as_the_writers_faced(group: ScanGroup) -> Walks:
+def as_the_writers_faced(group: ScanGroup) -> Walks:
     headings = [math.nan if _is_before_v1_3(own) else own.heading for own in group.episodes]
     return replace(group.walks, headings=np.array(headings))
 
@@ -274,7 +261,7 @@ def _as_the_writers_faced(group: ScanGroup) -> Walks:
 def _judge_all(groups: list[ScanGroup], threshold: float) -> Iterator[list[tuple[Finding, float]]]:
     """Each instruction's finding and ratio, in the order of the chunk."""
     said = (
-        (_as_the_writers_faced(group), [own.instructions for own in group.episodes])
+        (as_the_writers_faced(group), [own.instructions for own in group.episodes])
         for group in groups
     )
     guesses = iter(estimate(said))
@@ -297,7 +284,10 @@ def _finding(
 ) -> Finding:
     for word in guess.words:
         word.step = steps[word.step]
+    for turn in guess.unsaid:
+        turn.step = steps[turn.step]
     finding = Finding(instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words)
+    finding.unsaid = list(guess.unsaid)
     if any(word.judged for word in guess.words):
         finding.verdict = "flagged" if guess.suspicion >= threshold else "passed"
     return finding

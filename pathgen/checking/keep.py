@@ -7,6 +7,8 @@ from typing import Any
 import msgspec
 
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import PER_INSTRUCTION
+from pathgen.datasets.shapes.r2r import episode_at
 from pathgen.datasets.provenance import meta_path
 from pathgen.datasets.rewrite import entries_of, write_entries
 from pathgen.datasets.shapes.shape import Entry, Unmatched
@@ -60,7 +62,12 @@ class Keeper:
                 if all(stays):
                     yield entry
                 elif any(stays):
-                    yield entry._replace(record=shape.with_only(entry.record, stays))
+                    record = entry.record
+                    if 1 in stays[stays.index(0) :] and PER_INSTRUCTION not in record:
+                        # Its ids are places in the list, which are about to change.
+                        episode = episode_at(shape.path, entry.place, shape.as_r2r(entry), True)
+                        record = record | {"instr_ids": episode.instr_ids()}
+                    yield entry._replace(record=shape.with_only(record, stays))
                 else:
                     kept.removed_records += 1
 

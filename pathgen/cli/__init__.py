@@ -22,7 +22,7 @@ from pathgen.overwrites import one_run
 
 COMMANDS = (
     *("sample", "describe", "pairs", "join", "negatives"),
-    *("export", "check", "verify", "audit", "counterfactuals"),
+    *("export", "check", "verify", "audit", "repair", "counterfactuals"),
     *("stats", "ablate", "score", "diagnose"),
     *("plot", "view", "agent", "data"),
 )

@@ -87,7 +87,7 @@ def _error_rate(report: "Audit") -> str:
 
 
 def _evidence(source: str, finding: "Finding", threshold: float) -> list[tuple[str, str]]:
-    from pathgen.text.align import suspects
+    from pathgen.text.links import suspects
 
     words, text = suspects(finding.words, finding.suspicion, threshold), finding.instruction
     for word in reversed(words):

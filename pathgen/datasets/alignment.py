@@ -8,7 +8,8 @@ from typing import NamedTuple
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.worded import Worded
 from pathgen.routes.walks import Walks
-from pathgen.text.align import Word, estimate, suspects
+from pathgen.text.align import estimate
+from pathgen.text.links import Word, suspects
 from pathgen.text.sentences import Span
 from pathgen.world.scan import Scan
 

@@ -143,6 +143,9 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
 
     def instr_ids(self) -> list[str]:
         """The id by which trainers know each instruction."""
+        stored = self.extra.get("instr_ids")
+        if isinstance(stored, list) and len(stored) == len(self.instructions):
+            return list(map(str, stored))
         key = self.naming_key() if self.extra else None
         stem = self.extra["id"] if key == "id" else self.path_id
         if key in (None, "id"):

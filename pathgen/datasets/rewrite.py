@@ -147,8 +147,7 @@ def write_in_own_shape(
     new = chain(list(islice(new, 1)), new)  # A faulty file is explained by its reader.
     shape, entries = entries_of(dataset)
     head = list(islice(entries, SAMPLES))
-    is_ablation = dataset.meta.get("command") != "describe"
-    editor = _Editor(shape, [entry.record for entry in head], vocab, is_ablation)
+    editor = _Editor(shape, [entry.record for entry in head], vocab, dataset.meta.get("command"))
 
     def edited() -> Iterator[Entry]:
         for entry in chain(head, entries):
@@ -175,10 +174,10 @@ class _Editor:
     """Puts new words into records, and token ids that go with them."""
 
     def __init__(
-        self, shape: Shape, samples: list[Record], vocab: StrPath | None, is_ablation: bool
+        self, shape: Shape, samples: list[Record], vocab: StrPath | None, command: str | None
     ) -> None:
         self._shape, self._samples, self._vocab = shape, samples, vocab
-        self._is_ablation = is_ablation
+        self._command = command
         self._encoders: dict[str, Encoder | None] = {}
         self._has_stored_features = False
 
@@ -201,7 +200,7 @@ class _Editor:
             elif not is_beside:
                 raise self._stale(entry, other, "give `vocab=` the BERT vocab.txt that made it")
         self._has_stored_features |= key == "instruction_text" and len(changes) == 1
-        if not (self._is_ablation or is_beside):
+        if self._command == "describe" and not is_beside:
             outdated = {*DERIVED_FROM_WORDS, "language"} - {*TOKEN_IDS, SPANS}
             changes |= dict.fromkeys(filter(words.get, outdated))
         elif not is_beside:
@@ -209,6 +208,9 @@ class _Editor:
                 try:
                     changes[other] = restated(words[other], old, new)
                 except (ValueError, TypeError, SyntaxError):
+                    if self._command == "repair":  # It has added words, which have no times.
+                        changes |= dict.fromkeys(filter(words.get, [other, "chunk_view"]))
+                        continue
                     raise self._stale(entry, other, "give a `token=` that is one token") from None
         return shape.with_words(record, changes)
 

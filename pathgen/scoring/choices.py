@@ -7,8 +7,9 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.results.runs import Run, house_by_house
 from pathgen.routes.turns import Junction, junctions, kind_of_turn
-from pathgen.text.align import Word, estimate
-from pathgen.text.mentions import AROUND
+from pathgen.text.align import estimate
+from pathgen.text.directions import AROUND
+from pathgen.text.links import Word
 from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, turn_between
 
 _AROUND_DEGREES = 105

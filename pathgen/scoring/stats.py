@@ -17,7 +17,7 @@ from pathgen.datasets.read import Source, read
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
-from pathgen.routes.outline import logged_steps, outlined
+from pathgen.routes.outline import Chains, outlined
 from pathgen.routes.turns import junctions
 from pathgen.scoring.choices import named_choices
 from pathgen.text.lexicon import LEFT_RIGHT
@@ -189,7 +189,9 @@ class _PathCounts:
         for walks in (group.walks for group in groups):
             read = outlined(walks)
             turns = sum(1 for path in read.paths() for _ in junctions(read.scan, path))
-            edges = sum(steps[-1] for steps in logged_steps(walks))
+            scan, edges = walks.scan, walks.steps.sum()
+            if isinstance(scan, Chains):
+                edges = sum(len(outline.logged) - 1 for outline in scan.outlines)
             climbing = np.unique(walks.step_walk[walks.scan.edge_slope[walks.step_edge] != 0])
             self._sums += [edges, walks.lengths.sum(), turns, len(climbing)]
         return groups if self.has_headings else []

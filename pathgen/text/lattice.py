@@ -11,8 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgen.routes.walks import split
-from pathgen.text.mentions import DOWN, LEFT, OPPOSITE, RIGHT, UP, WAYS, Text
-from pathgen.text.network import BOUND, LINK_TOKENS, Keys, Queries, network, product
+from pathgen.text.directions import DOWN, LEFT, OPPOSITE, RIGHT, UP, WAYS, Text
+from pathgen.text.network import BOUND, LINK_TOKENS, Keys, Network, Queries, product
 from pathgen.text.stations import Singles, Stations
 from pathgen.world.geometry import Bools, Floats, Ints
 
@@ -33,13 +33,15 @@ class Fit(NamedTuple):
     stations: list[int]
 
 
-def fits(texts: Sequence[Text], paths: Ints, stations: Stations) -> list[Fit]:
+def fits(net: Network, texts: Sequence[Text], paths: Ints, stations: Stations) -> list[Fit]:
     """Each text is of that one of `paths`. None is empty."""
-    keys, firsts = network().keys(stations), (np.cumsum(stations.counts) - stations.counts)[paths]
+    keys, firsts = net.keys(stations), (np.cumsum(stations.counts) - stations.counts)[paths]
     counts = stations.counts[paths]
     found: dict[int, Fit] = {}
     for batch in _batches([len(text.blind) for text in texts], counts.tolist()):
-        own = _fit_batch([texts[at] for at in batch], firsts[batch], counts[batch], stations, keys)
+        own = _fit_batch(
+            net, [texts[at] for at in batch], firsts[batch], counts[batch], stations, keys
+        )
         found.update(zip(batch, own, strict=True))
     return [found[at] for at in range(len(texts))]
 
@@ -58,9 +60,8 @@ def _batches(lengths: list[int], counts: list[int]) -> Iterator[list[int]]:
 
 
 def _fit_batch(
-    texts: list[Text], firsts: Ints, counts: Ints, stations: Stations, keys: Keys
+    net: Network, texts: list[Text], firsts: Ints, counts: Ints, stations: Stations, keys: Keys
 ) -> Iterator[Fit]:
-    net = network()
     ids = np.zeros((len(texts), max(len(text.blind) for text in texts)), dtype=np.intp)
     for own, text in zip(ids, texts, strict=True):
         own[: len(text.blind)] = list(map(net.id_of, text.blind))

@@ -65,6 +65,83 @@ IN_THE_GRAPH = re.compile(
 )
 PART_OF = words_of("- hand side corner edge end")
 
+# Turns, and what someone else does
+
+PEOPLE = _with_plurals("""
+    man men woman women person people someone somebody child children kid boy girl lady guy worker
+    nurse visitor student colleague pedestrian cyclist crowd dog cat car traffic he she they who
+""")
+STEERING_VERBS = re.compile(
+    r"(turn|veer|bear|hang|mak|tak|go|head|walk|mov|pivot|rotat|swing|spin|curv|bend|angl|hook|cut"
+    r"|fac|proceed|continu|steer|swivel|wheel|yaw|bank|driv|fly|exit)(e|es|s|ing|ed)?"
+)
+# These may stand between such a verb and its side.
+BEFORE_A_SIDE = words_of("""
+    a an another the your to toward towards for of by about roughly around approximately exactly
+    slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
+    first second third next last final one more very bit little just again back square squarely
+    degree degrees deg ° - quarter half turn yourself diagonally
+""")
+SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
+AGAIN = words_of("again another next second third")
+MOVING = words_of("""
+    go walk move continue proceed head drive travel advance forward forwards follow cross cover fly
+    ride run roll keep carry stroll enter exit leave pass climb descend ascend step straight ahead
+    walking going moving continuing heading driving traveling travelling walked gone
+""")
+
+# Quantities
+
+NUMBER_WORDS = dict(
+    zip(
+        [
+            "one",
+            "two",
+            "three",
+            "four",
+            "five",
+            "six",
+            "seven",
+            "eight",
+            "nine",
+            "ten",
+            "eleven",
+            "twelve",
+            "thirteen",
+            "fourteen",
+            "fifteen",
+            "sixteen",
+            "seventeen",
+            "eighteen",
+            "nineteen",
+            "twenty",
+            "thirty",
+            "forty",
+            "fifty",
+            "sixty",
+            "seventy",
+            "eighty",
+            "ninety",
+        ],
+        [*range(1, 20), *range(20, 100, 10)],
+        strict=True,
+    )
+)
+STEP_METRES = 0.75
+METRES_IN_UNIT = {
+    "m|meters?|metres?": 1.0,
+    "cm|centimet(?:er|re)s?": 0.01,
+    "km|kilomet(?:er|re)s?": 1000.0,
+    "ft|feet|foot": 0.3048,
+    "yards?": 0.9144,
+    "steps?|paces?|strides?": STEP_METRES,
+}
+# After a length, these show that it is no stretch that one walks.
+NOT_WALKED = words_of("""
+    away from of wide high tall long deep apart short shy before behind above below total overall
+    off per
+""")
+
 # Sentences
 
 ENDS = words_of(". ! ? ;")

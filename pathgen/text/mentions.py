@@ -1,109 +1,262 @@
-"""The direction words of a text: left, right, turning around, and up and down stairs."""
+"""What a text claims of its route, in order: its turns, and the stretches between them."""
 
 import re
-from itertools import islice
-from typing import NamedTuple
+from bisect import bisect_left
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
 
-from pathgen.text.lexicon import (
-    CUES,
-    DENYING,
-    DESCRIBING,
-    IN_THE_GRAPH,
-    NOT_THE_STAIRS,
-    PART_OF,
-    STAIRS,
-    TURNING,
+from pathgen.text import lexicon
+from pathgen.text.directions import (
+    AROUND,
+    DOWN,
+    LEFT,
+    RIGHT,
+    UP,
+    Text,
+    is_denied,
+    is_someone_elses,
 )
-from pathgen.text.words import TOKEN, sides_in
+from pathgen.text.numbers import NUMBER, value_of
 
-WAYS = LEFT, RIGHT, UP, DOWN, AROUND = "left", "right", "up", "down", "around"
-OPPOSITE = {LEFT: RIGHT, RIGHT: LEFT, UP: DOWN, DOWN: UP}
+Kind = Literal["side", "around", "stairs", "rotation", "clock", "angle", "distance", "straight"]
+
+_UNIT = "|".join(lexicon.METRES_IN_UNIT)
+_CLAIM = re.compile(
+    rf"(?P<number>{NUMBER})(?: more| further| additional)?[ -]?"
+    rf"(?:(?P<distance>{_UNIT})\b(?P<half> and a half)?"
+    r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
+    r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
+    r"|(?P<around>u[ -]?turn|about[ -](?:face|turn))"
+    r"|(?P<straight>without (?:turning|(?:making |taking )?any turns?)|no turns"
+    r"|(?:do not|don[\'\u2019]?t|never) turn(?! (?:left|right|in|at|to|a|down|on|off|until))))\b",
+    re.IGNORECASE,
+)
+# Most texts have none of those, and this finds that out quickly.
+_HINT = re.compile(
+    r"\d|met[er]|feet|foot|yard|step|pace|stride|deg|clock"
+    r"|without|no turn|t turn|never|u.?turn|about.(face|turn)"
+)
+_KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
+_BOUNDARIES = lexicon.ENDS | lexicon.JOINS | {":", "\u2014"}
+_UNITS = [(re.compile(pattern, re.I), metres) for pattern, metres in lexicon.METRES_IN_UNIT.items()]
 
 
-class Direction(NamedTuple):
-    """Token number `token` says this `way`. Unless it is `judged`, no graph can show it wrong."""
+@dataclass(eq=False)
+class Mention:
+    """One thing that a text claims, in `text[start:end]`, from token number `token` on.
 
+    A `side` of -1 is left and 1 is right. `amount` is in degrees or metres, and is written as
+    `number` times `unit`. One that is not `judged` speaks of something that no route shows.
+    """
+
+    kind: Kind
+    start: int
+    end: int
     token: int
-    way: str
-    judged: bool
+    way: str = ""
+    judged: bool = True
+    side: int = 0
+    amount: float = 0.0
+    number: str = ""
+    unit: float = 1.0
+    after: int = 0  # The token after its last.
 
 
-class Text(NamedTuple):
-    """`blind` has the tokens in lower case, with the way of each direction word hidden."""
+@dataclass
+class TurnClaim:
+    """The mentions that tell of one turn. One that is `another` cannot repeat the one before."""
 
-    tokens: list[re.Match[str]]
-    blind: list[str]
-    directions: list[Direction]
-
-
-def read_directions(text: str, most_tokens: int | None = None) -> Text:
-    tokens = list(islice(TOKEN.finditer(text), most_tokens))
-    words = [token[0].lower() for token in tokens]
-    blind, found = words.copy(), []
-    for at in sides_in(words):
-        way = LEFT if words[at].startswith(LEFT) else RIGHT
-        blind[at] = words[at].replace(way, "<side>")
-        found.append(
-            Direction(at, way, not (_is_beside_a_thing(words, at) or _is_denied(words, at)))
-        )
-    for at in (at for at, word in enumerate(words) if word in CUES):
-        if words[at].startswith("climb"):
-            after = words[at + 1 : at + 4]
-            if any(map(STAIRS.fullmatch, after)) and {UP, DOWN, "to"}.isdisjoint(after):
-                blind[at] = "<slope>scend"
-                found.append(Direction(at, UP, not _is_denied(words, at)))
-        elif words[at] in (AROUND, "180"):
-            if _turns_around(words, at):
-                blind[at] = "<around>"
-                found.append(Direction(at, AROUND, not _is_denied(words, at)))
-        elif _takes_stairs(words, at):
-            way = UP if words[at].startswith(("up", "asc")) else DOWN
-            blind[at] = re.sub(r"^(up|down|a|de)", "<slope>", words[at])
-            found.append(Direction(at, way, not _is_denied(words, at)))
-    return Text(tokens, blind, sorted(found))
+    mentions: list[Mention]
+    slight: bool = False
+    another: bool = False
 
 
-def _is_beside_a_thing(words: list[str], at: int) -> bool:
-    """As in "left of the couch", "the right-hand side of the bed" and "the lamp on your left"."""
-    thing, link, article = ["", "", "", *words[max(at - 3, 0) : at]][-3:]
-    if thing and link in ("on", "to") and article in ("the", "your"):
-        return not IN_THE_GRAPH.fullmatch(thing) or _is_of(words, at)
-    return _is_of(words, at)
+@dataclass
+class StretchClaim:
+    """What is said between two turns. It is `partial` if it tells of a move that has no length."""
+
+    distances: list[Mention] = field(default_factory=list)
+    straight: Mention | None = None
+    partial: bool = False
 
 
-def _is_of(words: list[str], at: int) -> bool:
-    return next((word for word in words[at + 1 : at + 5] if word not in PART_OF), "") == "of"
+@dataclass
+class Claims:
+    """There is a stretch before each turn, and one after the last."""
+
+    mentions: list[Mention]
+    turns: list[TurnClaim]
+    stretches: list[StretchClaim]
+
+    @property
+    def states_numbers(self) -> bool:
+        """Whether it was written from measurements, and not by eye."""
+        stated = [own for own in self.mentions if own.judged and own.number]
+        return len(stated) > 1 or any(own.kind == "distance" and own.unit == 1 for own in stated)
 
 
-def _is_denied(words: list[str], at: int) -> bool:
-    """As in "do not turn left"."""
-    for word in reversed(words[max(at - 5, 0) : at]):
-        if word in DENYING or not word.isalpha() or word in ("and", "then", "but"):
-            return word in DENYING
-    return False
+def claims_of(text: Text) -> Claims:
+    words = text.words
+    mentions = sorted([*_directions(text), *_quantities(text)], key=lambda own: own.start)
+    claims = Claims(mentions, [], [StretchClaim()])
+    if not mentions:
+        return claims
+    waiting = iter(mentions)
+    mention = next(waiting, None)
+    for first, end in _clauses(words, mentions):
+        inside = []
+        while mention and mention.token < end:
+            inside.append(mention)
+            mention = next(waiting, None)
+        _add_clause(claims, words, first, end, inside)
+    return claims
 
 
-def _turns_around(words: list[str], at: int) -> bool:
-    before = (
-        word
-        for word in reversed(words[max(at - 4, 0) : at])
-        if word not in ("all", "the", "way", "back", "completely", "yourself")
-    )
-    after = words[at + 1] if at + 1 < len(words) else "."
-    return next(before, "") in TURNING and after not in ("the", "a", "it", "that", "this", "90")
+def _directions(text: Text) -> Iterator[Mention]:
+    for token, way, judged in text.directions:
+        kind: Kind = "stairs" if way in (UP, DOWN) else "around" if way == AROUND else "side"
+        side = {LEFT: -1, RIGHT: 1}.get(way, 0)
+        yield Mention(kind, *text.tokens[token].span(), token, way, judged, side)
 
 
-def _takes_stairs(words: list[str], at: int) -> bool:
-    before, after = words[max(at - 3, 0) : at], words[at + 1 : at + 8]
-    if before[-1:] and before[-1] in DESCRIBING:
-        return False
-    if words[at] not in (UP, DOWN):
+def _quantities(text: Text) -> Iterator[Mention]:
+    whole = text.tokens[0].string[: text.tokens[-1].end()] if text.tokens else ""
+    if not _HINT.search(whole.lower()):
+        return
+    starts, taken = [token.start() for token in text.tokens], {own.token for own in text.directions}
+    for found in _CLAIM.finditer(whole):
+        start = found.end() - len(found[0].lstrip(" -"))
+        token = min(bisect_left(starts, start), len(starts) - 1)
+        if token in taken or is_someone_elses(text.words, token):
+            continue
+        kind = next(kind for kind in _KINDS if found[kind])
+        mention = Mention(kind, start, found.end(), token, number=found["number"] or "")
+        mention.after = bisect_left(starts, found.end())
+        mention.judged = kind == "straight" or not is_denied(text.words, token)
+        if kind == "distance":
+            mention.unit = next(size for unit, size in _UNITS if unit.fullmatch(found[kind]))
+            mention.amount = (value_of(mention.number) + 0.5 * bool(found["half"])) * mention.unit
+        elif kind == "angle":
+            mention.amount = value_of(mention.number)
+            mention.judged &= mention.amount <= 200
+        elif kind == "clock":
+            hours = (value_of(mention.number) + 6) % 12 - 6
+            mention.amount, mention.side = 30 * abs(hours), (hours > 0) - (-6 < hours < 0)
+        elif kind == "rotation":
+            mention.side = 1 if found[0].lower().strip(" -") == "clockwise" else -1
+        mention.way = AROUND if kind == "around" else {-1: LEFT, 1: RIGHT}.get(mention.side, "")
+        yield mention
+
+
+def _clauses(words: list[str], mentions: list[Mention]) -> Iterator[tuple[int, int]]:
+    """Yield the first token of each clause, and the one after its last."""
+    within = {at for own in mentions for at in range(own.token, own.after)}
+    first = 0
+    for at, word in enumerate(words):
+        if word in _BOUNDARIES and at not in within:
+            if first < at:
+                yield first, at
+            first = at + 1
+    yield first, len(words)
+
+
+def _add_clause(
+    claims: Claims, words: list[str], first: int, end: int, mentions: list[Mention]
+) -> None:
+    clause = words[first:end]
+    if not mentions:
+        claims.stretches[-1].partial |= _moves(clause)
+        return
+    steers = any(map(lexicon.STEERING_VERBS.fullmatch, clause))
+    turning, walked = [], []
+    for mention in mentions:
+        before = words[first : mention.token]
+        if mention.kind == "distance":
+            mention.judged &= _is_walked(mention, before, words[mention.after : end])
+            walked += [mention] * mention.judged
+        elif mention.kind == "straight":
+            claims.stretches[-1].straight = mention
+        elif mention.kind == "side":
+            turning += [mention] * (
+                mention.judged and _is_turn(before, words[mention.token + 1 : end])
+            )
+        elif mention.kind != "stairs":
+            # "The lamp at 3 o'clock" and "a 45 degree wall" steer nobody.
+            is_aside = len(clause) <= 5 and mention.kind != "clock"
+            mention.judged &= steers or is_aside or "you" in clause[:1] or bool(turning)
+            turning += [mention] * mention.judged
+
+    # "Turn left after 5 meters" walks first, and "walk 5 meters to the left" turns first.
+    def walks_first(mention: Mention) -> bool:
+        if not turning or {"after", "in"} & {*words[max(first, mention.token - 4) : mention.token]}:
+            return True
+        between = words[mention.token : turning[0].token]
+        return any(map(lexicon.STEERING_VERBS.fullmatch, between))
+
+    early = [own for own in walked if walks_first(own)]
+    claims.stretches[-1].distances += early
+    opening = words[first : turning[0].token] if turning else clause
+    if not walked and (not turning or {"until", "before", "after", "past"} & {*opening}):
+        is_plain = all(own.kind == "straight" for own in mentions)
+        claims.stretches[-1].partial |= _moves(opening) and not is_plain
+    _add_turns(claims, clause, turning, is_aside=not steers)
+    claims.stretches[-1].distances += [own for own in walked if own not in early]
+    if walked and {"past", "beyond"} & {*words[walked[-1].after : walked[-1].after + 1]}:
+        claims.stretches[-1].partial = True
+    if turning and not walked:  # "Head left down the hall" goes somewhere too.
+        claims.stretches[-1].partial |= _moves(opening) and len(clause) - len(opening) > 2
+
+
+def _add_turns(claims: Claims, clause: list[str], mentions: list[Mention], is_aside: bool) -> None:
+    """Mentions of different kinds tell of one turn, as in "turn left, about 90 degrees"."""
+    last = claims.stretches[-1]
+    goes_on = is_aside and bool(claims.turns) and not (last.distances or last.partial)
+    for mention in mentions:
+        if goes_on and all(own.kind != mention.kind for own in claims.turns[-1].mentions):
+            claims.turns[-1].mentions.append(mention)
+            continue
+        slight, another = (not own.isdisjoint(clause) for own in (lexicon.SLIGHT, lexicon.AGAIN))
+        claims.turns.append(TurnClaim([mention], slight, another and "to" not in clause))
+        claims.stretches.append(StretchClaim())
+        goes_on = True
+
+
+def _moves(clause: list[str]) -> bool:
+    return not lexicon.MOVING.isdisjoint(clause) and not {"stop", "wait", "facing"} & {*clause[:1]}
+
+
+def _is_turn(before: list[str], after: list[str]) -> bool:
+    """Whether a side tells one to turn, unlike "the door on your left" and "the left wall"."""
+    if "turn" in after[:3] and after[0] in ("turn", "-", "hand"):
         return True
-    for place, word in enumerate(after):
-        if STAIRS.fullmatch(word):
-            # "Up to the stairs" stops at their foot, and "up to the third step" does not.
-            return after[0] != "to" or (word == "step" and place > 2)
-        if word in NOT_THE_STAIRS or not word.isalnum() or (word == "to" and place):
-            break
-    # "Take the stairs down."
-    return before[:1] in (["take"], ["follow"]) and bool(STAIRS.fullmatch(before[-1]))
+    if after[:1] in (["-"], ["hand"], ["side"], ["of"]):
+        return False
+    for word in reversed(before):
+        if lexicon.STEERING_VERBS.fullmatch(word) or any(
+            unit.fullmatch(word) for unit, _ in _UNITS
+        ):
+            return not (before[-1] == "the" and after and after[0] in lexicon.PLACES)
+        if not (word in lexicon.BEFORE_A_SIDE or word in lexicon.NUMBER_WORDS or word.isdigit()):
+            return False
+    # "Then left" is a turn, but "to your left is a sofa" is not.
+    return not {"to", "toward", "towards"} & {*before} or not after
+
+
+def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
+    if after and after[0] in lexicon.NOT_WALKED and not (after[0] == "before" and _moves(before)):
+        return False
+    if mention.unit == lexicon.STEP_METRES and not (
+        {"up", "down", "climb", "ascend", "descend", "stairs", "flight", "the", "those", "these"}
+    ).isdisjoint([*before, *after[:1]]):
+        return False  # Those are the steps of a staircase.
+    if {"within", "total", "every", "last", "first"} & {*before[-3:]} or "total" in after[:4]:
+        return False
+    if {"after", "in", "for", "another"} & {*before[-3:]}:
+        return True
+    if {"stop", "wait", "stand", "is", "s", "see"} & {*before}:
+        return False
+    is_bare = len(before) <= 2 and not {"a", "the"} & {*before}
+    return (
+        is_bare or _moves(before) or "take" in before or not lexicon.LEFT_RIGHT.isdisjoint(before)
+    )

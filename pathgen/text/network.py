@@ -1,6 +1,7 @@
 """The fitted network, in NumPy: a query for each token, and keys for each place on a path.
 
-It is two networks, fitted from different seeds, so every array begins with an axis of *members*.
+Several networks judge a text, so every array begins with an axis of *members*. Each member was
+fitted without a third of R2R's training houses, and only such members judge a house of that third.
 `benchmarks/fit_aligner.py` makes the weights.
 """
 
@@ -13,6 +14,7 @@ import numpy as np
 
 from pathgen.text.stations import FIRST, LAST, ROOMS, Singles, Stations
 from pathgen.world.geometry import Floats, Ints
+from pathgen.world.matterport import split_of_house
 
 WEIGHTS = Path(__file__).with_name("weights.npz")
 # No token's log score passes this, so that no single word overrules all others.
@@ -23,6 +25,7 @@ LINK, LINK_TOKENS = 8, 10
 PACE = 4.0
 PADDING, RARE = 0, 1
 _GRID = 2.0**16
+FOLDS, MEMBERS = 3, 6  # Member k has not seen the houses of fold k % FOLDS.
 
 
 class Queries(NamedTuple):
@@ -52,6 +55,16 @@ def hashed(word: str) -> int:
     return crc32(word.encode(errors="replace"))
 
 
+def fold_of(house: str) -> int | None:
+    """Return None for a house that no member has seen."""
+    return hashed(house) % FOLDS if split_of_house(house) == "train" else None
+
+
+def members_for(house: str) -> tuple[int, ...]:
+    fold = fold_of(house)
+    return tuple(range(FOLDS) if fold is None else range(fold, MEMBERS, FOLDS))
+
+
 def product(rows: Singles, columns: Singles | Floats) -> Singles:
     """`rows @ columns`, the same to the last bit whatever order BLAS adds in.
 
@@ -66,13 +79,16 @@ def on_grid(values: Singles) -> Singles:
 
 
 class Network:
-    def __init__(self) -> None:
+    def __init__(self, members: tuple[int, ...]) -> None:
         with np.load(WEIGHTS) as stored:
             self._ids = {
                 own: at for at, own in enumerate(stored["hashes"].tolist(), start=RARE + 1)
             }
             self.scale = float(stored["scale"])
-            self._weights = {name: stored[name].astype(np.float32) for name in stored}
+            self._weights = {
+                name: stored[name][list(members)].astype(np.float32)
+                for name in stored.keys() - {"hashes", "scale"}
+            }
         self.id_of = lru_cache(50_000)(lambda word: self._ids.get(hashed(word), RARE))
 
         # What depends on a word alone is worked out once.

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from pathgen.text.directions import Text
 from pathgen.text.lexicon import ENDS, JOINS, OPENING_VERBS
-from pathgen.text.mentions import Text
 from pathgen.world.geometry import Floats
 
 # People run sentences on, so a command opens a new one after this many tokens.
@@ -31,7 +31,7 @@ class Span(NamedTuple):
         return Span(self.text, steps[self.first], steps[self.last], turns, moves)
 
 
-def spans_of(text: Text, places: Floats, steps: list[int], turns: dict[int, int]) -> list[Span]:
+def spans_of(text: Text, places: Floats, steps: Sequence[int], turns: dict[int, int]) -> list[Span]:
     """`places` has each token's station, `steps` each station's index in the path, and `turns` the
     step of each token that tells one to turn."""
     cuts = _cuts(text.blind)

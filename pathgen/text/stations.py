@@ -35,14 +35,15 @@ FIRST, LAST = 0, 1
 class Stations(NamedTuple):
     """Of many paths, end to end. Each path has `counts` of them.
 
-    `step` is each one's index in its path. `turn` is made there, onto a way of that `slope` and
-    `rise`; it is NaN at the start of a walk whose heading is NaN. The network reads the
-    `angles`, in bins; the `sizes`, which a mirror leaves alone; and the `rooms` before, at and
-    after it.
+    `step` is each one's index in its path, and `walked` its distance from the start. `turn` is made
+    there, onto a way of that `slope` and `rise`; it is NaN at the start of a walk whose heading is
+    NaN. The network reads the `angles`, in bins; the `sizes`, which a mirror leaves alone; and the
+    `rooms` before, at and after it.
     """
 
     counts: Ints
     step: Ints
+    walked: Floats
     turn: Floats
     slope: Ints
     rise: Floats
@@ -72,7 +73,8 @@ def stations_of(walks: Walks, use_rooms: bool = True) -> Stations:
 
     rise = places[rows.after, 2] - places[:, 2]
     sizes = _sizes(scan, rows, rise, rooms)
-    return Stations(np.bincount(rows.walk), rows.step, turn, rows.slope, rise, angles, sizes, rooms)
+    geometry = rows.step, rows.walked, turn, rows.slope, rise
+    return Stations(np.bincount(rows.walk), *geometry, angles, sizes, rooms)
 
 
 class _Rows:

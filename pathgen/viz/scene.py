@@ -18,7 +18,7 @@ from pathgen.files import StrPath
 from pathgen.routes.outline import outlined
 from pathgen.routes.turns import Junction, junctions
 from pathgen.routes.walks import Pose, Walks
-from pathgen.text.align import Word
+from pathgen.text.links import Word
 from pathgen.text.sentences import Span
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.floor_plan import FloorPlan

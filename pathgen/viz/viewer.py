@@ -8,6 +8,9 @@ from typing import Any
 
 import msgspec
 
+from pathgen.checking import decisions
+from pathgen.checking.edits import Edit
+from pathgen.checking.repair import proposals, routes_of
 from pathgen.datasets.dataset import Dataset, find
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
@@ -16,13 +19,13 @@ from pathgen.files import StrPath, check_ending, writing
 from pathgen.seeding import key_of
 from pathgen.viz.attempts import Agents, agents_of, attempts_of
 from pathgen.viz.content import content_of
-from pathgen.viz.scene import scenes_of
+from pathgen.viz.scene import Scene, scenes_of
 
 LIMIT = 10_000
 # Each imports only from those before it.
 MODULES = (
     *("dom", "data", "address", "search", "filters", "list", "camera", "lettering", "shapes"),
-    *("house", "map", "key", "steps", "words", "keyboard", "main"),
+    *("house", "map", "key", "steps", "review", "words", "keyboard", "main"),
 )
 
 
@@ -73,7 +76,10 @@ def view(
             raise PathgenError(f"The results {name} have no instr_id of {source.name}. Check both.")
     attempts = {name: attempts_of(name, runs, source, success) for name, runs in agents.items()}
     scans = {scene.episode.scan: scene.pose.scan for scene in scenes}
+    edits = _edits(source, scenes)
     content = content_of(scenes, attempts) | {
+        "edits": edits,
+        "review": {"format": decisions.FORMAT, "data": edits and decisions.fingerprint(source)},
         "name": source.name,
         "total": total,
         "open": None if id is None else scenes[episodes.index(opening)].readings[index].id,
@@ -83,6 +89,17 @@ def view(
     with writing(out) as stream:
         stream.write(_page(content).encode())
     return len(episodes)
+
+
+def _edits(source: Dataset, scenes: list[Scene]) -> dict[str, list[Edit]]:
+    """Return the corrections that `repair` proposes, by instr_id."""
+    suspect = [scene for scene in scenes if any(reading.suspects for reading in scene.readings)]
+    found = proposals(routes_of(source, [scene.episode for scene in suspect]))
+    return {
+        suspect[place].readings[index].id: proposal.corrections
+        for (place, index), proposal in found.items()
+        if proposal.corrections and suspect[place].readings[index].suspects
+    }
 
 
 def _sample(

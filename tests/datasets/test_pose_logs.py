@@ -144,7 +144,7 @@ def test_ros_recordings(path):
             pathgen.read(source)
         assert sides(source, topic="/pose") == SAID
         assert sides(source, topic="mirrored") == ["right", "right", "left"]
-    with pytest.raises(pathgen.PathgenError, match="no poses on /odom.* /mirrored, /pose"):
+    with pytest.raises(pathgen.PathgenError, match=r"no poses on /odom.* /mirrored, /pose"):
         pathgen.read(path, topic="/odom")
 
 

@@ -6,8 +6,8 @@ import pytest
 
 import pathgen
 from pathgen.text.align import estimate
+from pathgen.text.directions import read_directions
 from pathgen.text.lattice import by_the_others
-from pathgen.text.mentions import read_directions
 from pathgen.text.network import WEIGHTS
 from pathgen.text.words import swap_sides
 from tests.reference import corridor, random_house, wander

@@ -156,7 +156,11 @@ def read_runs(
         by_scan(source, [own for own in chunk if own.positions or (on_graph and len(own.path) > 1)])
         for episode in chunk:
             task = Task.of(episode, source, needs_graph)
-            for index, own_id in enumerate(_ids_in(episode, id_key)):
+            ids = _ids_in(episode, id_key)
+            if "instr_ids" in episode.extra:  # Most trainers number the texts by their places.
+                by_place = _ids_in(episode.without(["instr_ids"]), id_key)
+                ids = by_place if any(own in waiting for own in {*by_place} - {*ids}) else ids
+            for index, own_id in enumerate(ids):
                 if own_id in seen:
                     problem = f"{id_key} {own_id} repeats. Run `pathgen export --renumber`."
                     raise source.error(episode, problem)

@@ -2,6 +2,7 @@
 import { byId, revealRoute } from "./dom.js";
 import { focusList, rowAway } from "./list.js";
 import { fit, pan, zoomBy } from "./camera.js";
+import { decide } from "./review.js";
 import { stepBy } from "./steps.js";
 
 const PAN_PIXELS = 60, ZOOM = 1.4;
@@ -30,11 +31,12 @@ export function watchKeys(choose) {
     "-": () => zoomBy(1 / ZOOM),
     0: () => fit(),
   };
+  const ofEdits = { a: () => decide(true), A: () => decide(true), r: () => decide(false), R: () => decide(false) };
 
   function keysAt(target) {
     if (target.matches("select")) return {};
     if (target.matches("input")) return { Enter: focusList };
-    return { ...anywhere, ...(byId("list").contains(target) && inList), ...(!byId("main").hidden && onMap) };
+    return { ...anywhere, ...(byId("list").contains(target) && inList), ...(!byId("main").hidden && { ...onMap, ...ofEdits }) };
   }
 
   // A choice from an open menu gives the arrows back. Arrows on a closed one go on choosing.

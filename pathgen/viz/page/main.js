@@ -9,6 +9,7 @@ import { watchCamera } from "./camera.js";
 import { drawMap, showMap } from "./map.js";
 import { showKey } from "./key.js";
 import { startSteps, watchSteps } from "./steps.js";
+import { watchReview } from "./review.js";
 import { showWords } from "./words.js";
 import { watchKeys } from "./keyboard.js";
 
@@ -71,6 +72,7 @@ byId("name").textContent = byId("name").title = data.name;
 byId("terms").hidden = !data.terms;
 fillMenus();
 watchSteps();
+watchReview();
 watchCamera(drawMap);
 watchKeys(choose);
 byId("search").oninput = byId("filters").onchange = refilter;

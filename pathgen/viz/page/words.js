@@ -2,6 +2,7 @@
 import { add, byId, emptied } from "./dom.js";
 import { data } from "./data.js";
 import { linkTo } from "./address.js";
+import { showEdits } from "./review.js";
 import { addWithHits, hitsIn } from "./search.js";
 import { pointAt, stepToEndOf, stopPointing } from "./steps.js";
 
@@ -29,6 +30,7 @@ export function showWords(it, terms) {
   for (const { word, evidence, suspicion } of it.suspects) {
     add(panel, "p", { class: "evidence" }, `“${word}” is suspect (${suspicion.toFixed(2)}): ${evidence}.`);
   }
+  showEdits(panel, it);
   for (const attempt of it.attempts) {
     const line = add(panel, "p", { class: "attempt" });
     add(line, "b", {}, `${attempt.agent.letter}: ${attempt.agent.name} `).style.color = attempt.agent.colour;

@@ -15,6 +15,7 @@ from pathgen.world.geometry import Floats
 
 # A step is a jump if it is this many times the usual one, or that much faster, and this long.
 JUMP_RATIO, JUMP_METRES, SUDDEN_JUMP_METRES = 10, 2.0, 0.5
+STANDING_METRES = 0.02
 FEWEST_STEPS = 10  # Fewer poses are waypoints, which may lie at any distance.
 
 
@@ -70,13 +71,11 @@ def trajectory_of(path: Path, log: Poses, frame: str | None, scale: float | None
 
 def _refuse_jumps(path: Path, log: Poses, positions: Floats) -> None:
     steps = np.linalg.norm(np.diff(positions, axis=0), axis=1)
-    # Pauses would make any move look large, so only steps of the moving walker are compared.
-    moving = steps > 0
-    if moving.sum() < FEWEST_STEPS or steps.max() <= SUDDEN_JUMP_METRES:
+    if np.count_nonzero(steps) < FEWEST_STEPS or steps.max() <= SUDDEN_JUMP_METRES:
         return
-    rest = np.sort(steps[moving])
-    rest = rest[: -max(len(rest) // 100, 1)]
-    usual = rest[np.searchsorted(np.cumsum(rest), 0.75 * rest.sum())]
+    # Pauses would make any move look large, so they are left out if enough moves remain.
+    moves = steps[steps > STANDING_METRES]
+    usual = np.percentile(moves if len(moves) >= FEWEST_STEPS else steps[steps > 0], 75)
     jumps = steps > max(JUMP_METRES, JUMP_RATIO * usual)
     if log.times is not None:
         seconds = np.diff(log.times)

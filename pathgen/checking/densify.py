@@ -1,0 +1,154 @@
+"""Adding the turns that a text leaves out, as short clauses between its own."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from pathgen.checking.edits import Edit, Instruction, edited, estimates
+from pathgen.routes.outline import outlined
+from pathgen.routes.turns import junctions
+from pathgen.text import lexicon
+from pathgen.text.align import Estimate
+from pathgen.text.directions import AROUND, LEFT, RIGHT
+from pathgen.text.links import THRESHOLD, Unsaid
+from pathgen.text.words import TOKEN
+
+# The clauses on each side of a place must lie on their own side of the turn, by so many stations.
+LEAST_MARGIN = 0.0
+SLIGHT_DEGREES, AROUND_DEGREES = 45, 150
+_OPENINGS = lexicon.words_of("once when after at from you now finally next as upon there")
+_NO_FULL_STOP = lexicon.words_of("approx e g i etc vs no st dr mr mrs ft")
+
+
+class Place(NamedTuple):
+    """A clause begins at character `at`, with the `join` before its verb. The text can gain a turn
+    before it. `station` is the clause's mean one, and it `moves` unless it only turns."""
+
+    at: int
+    token: int
+    join: str
+    station: float
+    moves: bool
+
+
+def additions(instructions: Sequence[Instruction]) -> list[list[Edit]]:
+    """Return each text's insertions. They stay only if the audit reads them as they are meant."""
+    guesses = estimates(instructions, with_spans=True)
+    plans = [_plan(*own) for own in zip(instructions, guesses, strict=True)]
+    found: list[list[Edit]] = [[] for _ in instructions]
+    while waiting := [at for at, plan in enumerate(plans) if plan]:
+        edits = {at: list(_edits(instructions[at].text, plans[at])) for at in waiting}
+        texts = (
+            instructions[at]._replace(text=edited(instructions[at].text, edits[at]))
+            for at in waiting
+        )
+        for at, guess in zip(waiting, estimates(texts), strict=True):
+            unsaid = {turn.step for turn in guess.unsaid}
+            was_named = unsaid - {turn.step for turn in guesses[at].unsaid}
+            kept = [own for own in plans[at] if own.turn.step not in unsaid]
+            if guess.suspicion >= THRESHOLD or (was_named and len(kept) == len(plans[at])):
+                kept = kept[:-1]
+            found[at], plans[at] = (edits[at], []) if len(kept) == len(plans[at]) else ([], kept)
+    return found
+
+
+class _Addition(NamedTuple):
+    turn: Unsaid
+    place: Place
+    earlier: Place | None
+
+
+def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
+    if not guess.spans or guess.suspicion >= THRESHOLD:
+        return []
+    wanted = _choices(instruction)
+    turns = [turn for turn in guess.unsaid if turn.step and (wanted is None or turn.step in wanted)]
+    places, plan = list(_places(instruction.text, guess)) if turns else [], []
+    said = [word for word in guess.words if word.judged and word.way in (LEFT, RIGHT, AROUND)]
+    for turn in turns:
+        station, best = guess.steps.index(turn.step), (LEAST_MARGIN, 0)
+        if any(word.step == turn.step for word in said):
+            continue  # Some other word speaks of this very turn.
+        for at, place in enumerate(places):
+            earlier = places[at - 1].station if at else 0.0
+            if all((word.start < place.at) == (word.step < turn.step) for word in said):
+                best = max(best, (min(station - earlier, place.station - station), at + 1))
+        if at := best[1]:
+            plan.append(_Addition(turn, places[at - 1], places[at - 2] if at > 1 else None))
+    return plan
+
+
+def _choices(instruction: Instruction) -> set[int] | None:
+    """Return the steps at which another way was open, or None where that is not known."""
+    walk = instruction.walk
+    if not outlined(walk).scan.shows_other_ways:
+        return None
+    return {turn.step for turn in junctions(walk.scan, walk.paths()[0]) if turn.alternatives}
+
+
+def _places(text: str, guess: Estimate) -> Iterator[Place]:
+    tokens = list(TOKEN.finditer(text))
+    words = [token[0].lower() for token in tokens]
+    starts = [(0, "")] if words[0].isalpha() else []
+    is_subordinate = words[0] in _OPENINGS
+    for at in range(1, len(words)):
+        first = at
+        while first and words[first - 1] in lexicon.JOINS:
+            first -= 1
+        opens = first and words[first - 1] in lexicon.ENDS and words[at] not in lexicon.JOINS
+        if opens and words[at].isalpha():
+            is_subordinate = words[at] in _OPENINGS
+            is_end = words[first - 2] not in _NO_FULL_STOP and not words[first - 2].isdigit()
+            if is_end and (is_subordinate or words[at] in lexicon.COMMANDS):
+                starts.append((first, ""))
+        elif first < at and words[at] in lexicon.COMMANDS and first:
+            # "Once you are there, turn left" is one clause.
+            if not is_subordinate and words[at + 1 : at + 2] != ["of"]:
+                starts.append((first, " ".join(words[first:at])))
+            is_subordinate = False
+    for (first, join), (end, _) in zip(starts, [*starts[1:], (len(words), "")], strict=False):
+        content = [
+            at for at in range(first, end) if words[at].isalnum() and words[at] not in lexicon.JOINS
+        ]
+        if not content:
+            continue
+        only_turns = (
+            len(content) <= 4
+            and not lexicon.SPATIAL.isdisjoint(words[first:end])
+            and words[content[0]] in ("turn", "take", "make", "veer")
+        )
+        at = tokens[first - 1].end() if join else tokens[first].start()
+        yield Place(
+            at, first, join, float(np.mean([guess.places[own] for own in content])), not only_turns
+        )
+
+
+def _edits(text: str, plan: list[_Addition]) -> Iterator[Edit]:
+    by_place = defaultdict(list)
+    for addition in plan:
+        by_place[addition.place].append(addition)
+    for place, together in by_place.items():
+        earlier = together[0].earlier
+        # Two turns in a row, with no walk between them, would be made on one spot.
+        needs_walk = not (earlier and earlier.moves)
+        for number, (turn, _, _) in enumerate(together):
+            clause = ("go forward and " if needs_walk or number else "") + _words(turn.degrees)
+            if not place.moves and number == len(together) - 1:
+                clause += ", go forward"
+            if not place.join:
+                is_lower = text[place.at].islower()
+                new = f"{clause if is_lower else clause.capitalize()}. "
+            else:
+                ends_list = number == len(together) - 1 and not place.join.startswith(",")
+                new = f", {clause}" + "," * ends_list
+            side = LEFT if turn.degrees < 0 else RIGHT
+            evidence = f"the route turns {abs(turn.degrees):.0f}° {side} there"
+            yield Edit(place.at, place.at, "", new, "turn", evidence)
+
+
+def _words(degrees: float) -> str:
+    if abs(degrees) > AROUND_DEGREES:
+        return "turn around"
+    return f"turn {'slightly ' * (abs(degrees) <= SLIGHT_DEGREES)}{LEFT if degrees < 0 else RIGHT}"
