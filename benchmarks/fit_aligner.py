@@ -2,7 +2,7 @@
 
     python benchmarks/fit_aligner.py
 
-It needs PyTorch and R2R, and takes about ten minutes on two cores. `pathgen/text/network.py` and
+It needs PyTorch and R2R, and takes about twelve minutes on two cores. `pathgen/text/network.py` and
 `lattice.py` are the same computation in NumPy, and the last step checks that the two agree.
 """
 
@@ -233,8 +233,9 @@ def training_examples() -> tuple[list[Example], list[Example]]:
 
 def fit(seed: int, ids: dict[int, int]) -> Network:
     """The seed is the member's number, and so decides which houses it does not see."""
+    left_out = seed % network.FOLDS if seed < network.CROSS_FITTED else None
     people, own = (
-        [example for example in examples if example.fold != seed % network.FOLDS]
+        [example for example in examples if example.fold != left_out]
         for examples in training_examples()
     )
     torch.set_num_threads(1)
@@ -296,7 +297,10 @@ def main() -> None:
     held_out = [own for own in examples_of("val_seen") if own.text.directions]
     held_out.sort(key=lambda own: own.fold or 0)
     folds = [[own for own in held_out if own.fold == fold] for fold in range(network.FOLDS)]
-    by_fold = [margins(nets[fold :: network.FOLDS], own, ids) for fold, own in enumerate(folds)]
+    by_fold = [
+        margins(nets[fold : network.CROSS_FITTED : network.FOLDS], own, ids)
+        for fold, own in enumerate(folds)
+    ]
     found = np.concatenate(by_fold)
     has_opposite = [one.way in OPPOSITE for own in held_out for one in own.text.directions]
     weights = {
@@ -307,7 +311,7 @@ def main() -> None:
     np.savez_compressed(network.WEIGHTS, hashes=np.uint32(hashes), scale=scale, **weights)
 
     stations = joined([own.views[0] for own in folds[0]])
-    net = network.network(tuple(range(0, network.MEMBERS, network.FOLDS)))
+    net = network.network(tuple(range(0, network.CROSS_FITTED, network.FOLDS)))
     fits = lattice.fits(net, [own.text for own in folds[0]], np.arange(len(folds[0])), stations)
     ours = np.concatenate([fit.against_opposite for fit in fits])
     np.testing.assert_allclose(ours, scale * by_fold[0], atol=0.01)

@@ -8,9 +8,9 @@ import msgspec
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import PER_INSTRUCTION
-from pathgen.datasets.shapes.r2r import episode_at
 from pathgen.datasets.provenance import meta_path
 from pathgen.datasets.rewrite import entries_of, write_entries
+from pathgen.datasets.shapes.r2r import episode_at
 from pathgen.datasets.shapes.shape import Entry, Unmatched
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, check_writable

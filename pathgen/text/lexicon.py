@@ -73,21 +73,22 @@ PEOPLE = _with_plurals("""
 """)
 STEERING_VERBS = re.compile(
     r"(turn|veer|bear|hang|mak|tak|go|head|walk|mov|pivot|rotat|swing|spin|curv|bend|angl|hook|cut"
-    r"|fac|proceed|continu|steer|swivel|wheel|yaw|bank|driv|fly|exit)(e|es|s|ing|ed)?"
+    r"|fac|proceed|continu|steer|swivel|wheel|yaw|bank|driv|fly|exit|fork|branch|doubl)(e|es|s|ing|ed)?"
 )
 # These may stand between such a verb and its side.
 BEFORE_A_SIDE = words_of("""
     a an another the your to toward towards for of by about roughly around approximately exactly
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
-    degree degrees deg ° - quarter half turn yourself diagonally
+    degree degrees deg ° - quarter half turn yourself diagonally further halfway off
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
 AGAIN = words_of("again another next second third")
 MOVING = words_of("""
     go walk move continue proceed head drive travel advance forward forwards follow cross cover fly
     ride run roll keep carry stroll enter exit leave pass climb descend ascend step straight ahead
-    walking going moving continuing heading driving traveling travelling walked gone
+    walking going moving continuing heading driving traveling travelling walked gone creep
+    march stride hike jog stay
 """)
 
 # Quantities
@@ -136,6 +137,8 @@ METRES_IN_UNIT = {
     "yards?": 0.9144,
     "steps?|paces?|strides?": STEP_METRES,
 }
+# After a length, these show that it is what remains of a stretch, as in "it is 4 m ahead".
+REMAINING = words_of("ahead further farther later on down along straight")
 # After a length, these show that it is no stretch that one walks.
 NOT_WALKED = words_of("""
     away from of wide high tall long deep apart short shy before behind above below total overall

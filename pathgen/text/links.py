@@ -24,7 +24,8 @@ UNFOUNDED = {LEFT: 0.05, RIGHT: 0.05, UP: 0.5, DOWN: 0.5, AROUND: 1.0}
 UNJUDGED_RATIO = 2.0
 # What the log odds of a turn's side take from the network, and from the pairing. The network knows
 # houses and people's words, and the pairing knows numbers and any scale.
-WEIGHTS = {BY_EYE: (0.9, 0.3), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
+WEIGHTS = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
+COUNTED_UNFOUNDED = 0.2  # The same share, for "another left" and "the next right".
 SWAPPED_SHARE = 0.2  # How common two turns in the wrong order are, beside one wrong side.
 STREET_SCALE = 3
 SLIGHT_DEGREES, AROUND_DEGREES = 15, 105
@@ -100,6 +101,7 @@ def weighed(
     columns = fit.against_opposite, fit.against_unfounded, fit.stations
     by_token = {own.token: rest for own, *rest in zip(text.directions, *columns, strict=True)}
     swapped = _swapped(claims, paired)
+    counted = {own for turn in claims.turns if turn.another for own in turn.mentions}
     of_network, of_pairing = WEIGHTS[manner]
     words, total, said = [], 0.0, []
     for mention in claims.mentions:
@@ -118,11 +120,12 @@ def weighed(
         elif mention.after:
             site = round(fit.places[mention.token])
         share = UNFOUNDED.get(mention.way, 0.0) if mention.kind != "clock" else 0.5
+        share = max(share, COUNTED_UNFOUNDED * (mention in counted))
         if mention.kind == "around" and pairing:
             unfounded = max(
                 unfounded, pairing.wrong * (manner is not BY_EYE or bool(mention.after))
             )
-        wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped.get(mention, 0) ** of_pairing / 2
+        wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped.get(mention, 0) / 2
         ratio = min(wrong + share * unfounded, MOST_RATIO if judged else UNJUDGED_RATIO)
         if not route.is_known[site] and mention.kind not in ("stairs", "distance"):
             judged, ratio = False, 1.0

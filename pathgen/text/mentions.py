@@ -60,7 +60,8 @@ class Mention:
     amount: float = 0.0
     number: str = ""
     unit: float = 1.0
-    after: int = 0  # The token after its last.
+    after: int = 0  # The token after its last. It is 0 for a word that the network reads.
+    is_remaining: bool = False
 
 
 @dataclass
@@ -104,12 +105,24 @@ def claims_of(text: Text) -> Claims:
         return claims
     waiting = iter(mentions)
     mention = next(waiting, None)
+    clauses = []
     for first, end in _clauses(words, mentions):
         inside = []
         while mention and mention.token < end:
             inside.append(mention)
             mention = next(waiting, None)
-        _add_clause(claims, words, first, end, inside)
+        clauses.append((first, end, inside))
+        # "Before turning right, go 5 meters" is done in the other order.
+        if len(clauses) > 1 and words[clauses[-2][0]] == "before" and words[first - 1] == ",":
+            clauses[-2:] = clauses[-1], clauses[-2]
+    for clause in clauses:
+        _add_clause(claims, words, *clause)
+    for stretch in claims.stretches:
+        # "The door is 5 m ahead. Walk those 5 m" tells of one stretch twice.
+        if len(stretch.distances) > 1:
+            for own in (own for own in stretch.distances if own.is_remaining):
+                own.judged, stretch.partial = False, True
+            stretch.distances = [own for own in stretch.distances if own.judged]
     return claims
 
 
@@ -173,22 +186,29 @@ def _add_clause(
     for mention in mentions:
         before = words[first : mention.token]
         if mention.kind == "distance":
-            mention.judged &= _is_walked(mention, before, words[mention.after : end])
+            after = words[mention.after : end]
+            if not _is_walked(mention, before, after):
+                mention.is_remaining = bool(after) and after[0] in lexicon.REMAINING
+                mention.judged &= mention.is_remaining and mention.unit != lexicon.STEP_METRES
             walked += [mention] * mention.judged
         elif mention.kind == "straight":
             claims.stretches[-1].straight = mention
         elif mention.kind == "side":
-            turning += [mention] * (
-                mention.judged and _is_turn(before, words[mention.token + 1 : end])
-            )
+            if _is_turn(before, words[mention.token + 1 : end]):
+                mention.judged = not is_denied(words, mention.token)
+                turning += [mention] * mention.judged
         elif mention.kind != "stairs":
             # "The lamp at 3 o'clock" and "a 45 degree wall" steer nobody.
+            if "counting" in before:
+                mention.judged = False
             is_aside = len(clause) <= 5 and mention.kind != "clock"
             mention.judged &= steers or is_aside or "you" in clause[:1] or bool(turning)
             turning += [mention] * mention.judged
 
     # "Turn left after 5 meters" walks first, and "walk 5 meters to the left" turns first.
     def walks_first(mention: Mention) -> bool:
+        if turning and {"after", "past"} & {*words[mention.after : turning[0].token]}:
+            return False
         if not turning or {"after", "in"} & {*words[max(first, mention.token - 4) : mention.token]}:
             return True
         between = words[mention.token : turning[0].token]
@@ -223,13 +243,17 @@ def _add_turns(claims: Claims, clause: list[str], mentions: list[Mention], is_as
 
 
 def _moves(clause: list[str]) -> bool:
-    return not lexicon.MOVING.isdisjoint(clause) and not {"stop", "wait", "facing"} & {*clause[:1]}
+    if lexicon.MOVING.isdisjoint(clause) or clause[0] in ("stop", "wait", "facing"):
+        return False
+    return not (len(clause) == 2 and clause[1].isdigit())  # As in "Step 2:".
 
 
 def _is_turn(before: list[str], after: list[str]) -> bool:
     """Whether a side tells one to turn, unlike "the door on your left" and "the left wall"."""
     if "turn" in after[:3] and after[0] in ("turn", "-", "hand"):
         return True
+    if before[-2:] == ["take", "the"] and not lexicon.PLACES.isdisjoint(after[:3]):
+        return "of" not in after[:3]
     if after[:1] in (["-"], ["hand"], ["side"], ["of"]):
         return False
     for word in reversed(before):
@@ -240,7 +264,7 @@ def _is_turn(before: list[str], after: list[str]) -> bool:
         if not (word in lexicon.BEFORE_A_SIDE or word in lexicon.NUMBER_WORDS or word.isdigit()):
             return False
     # "Then left" is a turn, but "to your left is a sofa" is not.
-    return not {"to", "toward", "towards"} & {*before} or not after
+    return not {"to", "toward", "towards"} & {*before}
 
 
 def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:

@@ -1,7 +1,7 @@
 """The fitted network, in NumPy: a query for each token, and keys for each place on a path.
 
-Several networks judge a text, so every array begins with an axis of *members*. Each member was
-fitted without a third of R2R's training houses, and only such members judge a house of that third.
+Several networks judge a text, so every array begins with an axis of *members*. Some were
+fitted without a third of R2R's training houses, and only those judge a house of that third.
 `benchmarks/fit_aligner.py` makes the weights.
 """
 
@@ -25,7 +25,8 @@ LINK, LINK_TOKENS = 8, 10
 PACE = 4.0
 PADDING, RARE = 0, 1
 _GRID = 2.0**16
-FOLDS, MEMBERS = 3, 6  # Member k has not seen the houses of fold k % FOLDS.
+# Of the first CROSS_FITTED members, number k has not seen the houses of fold k % FOLDS.
+FOLDS, CROSS_FITTED, MEMBERS = 3, 6, 8
 
 
 class Queries(NamedTuple):
@@ -62,7 +63,7 @@ def fold_of(house: str) -> int | None:
 
 def members_for(house: str) -> tuple[int, ...]:
     fold = fold_of(house)
-    return tuple(range(FOLDS) if fold is None else range(fold, MEMBERS, FOLDS))
+    return tuple(range(CROSS_FITTED, MEMBERS) if fold is None else range(fold, CROSS_FITTED, FOLDS))
 
 
 def product(rows: Singles, columns: Singles | Floats) -> Singles:

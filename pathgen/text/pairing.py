@@ -134,6 +134,10 @@ def pairings(claims: Claims, route: Route, manner: Manner) -> tuple[dict[Mention
             found[mention] = Pairing(
                 *ratios, site, route.turn[site], sites[site] > 0.8 * sites.sum()
             )
+        # A turn that is there, but with another size or side, is not unfounded too.
+        best = max(found[own].wrong for own in turn.mentions)
+        if len(turn.mentions) > 1 and best > 0.1 * found[turn.mentions[0]].unfounded:
+            found |= {own: found[own]._replace(unfounded=0) for own in turn.mentions}
 
     for at, stretch in enumerate(stretches):
         onward = np.zeros(count + 1)

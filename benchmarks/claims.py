@@ -1,0 +1,81 @@
+"""How well the audit finds gross mistakes in text that states numbers, and repair undoes them.
+
+    python benchmarks/claims.py > benchmarks/results/claims.json
+
+A language model wrote model_written.jsonl from each route's legs, with no sight of the audit's
+rules, and marked its sides and numbers. The even lines were read while the rules were made, and
+the odd lines were not.
+"""
+
+import json
+import math
+import re
+import sys
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+import pathgen
+from pathgen.text.numbers import value_of, written_like
+
+MARK = re.compile(r"\[\[(\w+):(.*?)]]")
+TEXTS = [json.loads(line) for line in Path(__file__).with_name("model_written.jsonl").open()]
+OTHER_SIDE = {"left": "right", "right": "left", "clockwise": "counterclockwise"}
+FACTORS = {"distance": (3, 1 / 3), "angle": (1 / 5,), "side": (1,)}
+
+
+def route_of(legs: list[list[float]]) -> pathgen.Trajectory:
+    points, facing = [np.zeros(2)], 0.0
+    for turn, metres in legs:
+        facing += math.radians(turn)
+        points.append(points[-1] + metres * np.array([math.sin(facing), math.cos(facing)]))
+    return pathgen.Trajectory(points, heading=0.0)
+
+
+def mistakes(marked: str) -> Iterator[tuple[str, str]]:
+    """Yield the text with each marked word made wrong in turn, and the kind of that word."""
+    for mark in MARK.finditer(marked):
+        kind, word = mark.groups()
+        for factor in FACTORS[kind]:
+            if kind == "side":
+                new = OTHER_SIDE.get(word.lower(), "clockwise")
+                new = new.capitalize() if word[0].isupper() else new
+            else:
+                value = value_of(word) * factor
+                new = written_like(round(value, 1 if value < 1.5 else None), word)
+            yield kind, MARK.sub(r"\2", marked[: mark.start()] + new + marked[mark.end() :])
+
+
+def measured(records: list[dict[str, Any]]) -> dict[str, Any]:
+    rows = []
+    for record in records:
+        true = MARK.sub(r"\2", record["text"])
+        episode = next(iter(pathgen.read(route_of(record["route"]))))
+        for kind, text in ("true", true), *mistakes(record["text"]):
+            rows.append((kind, true, episode.changed(path_id=len(rows), instructions=[text])))
+    episodes = [episode for _, _, episode in rows]
+    with tempfile.TemporaryDirectory() as folder:
+        pathgen.audit(episodes, out=(out := Path(folder, "out.json")))
+        verdicts = json.loads(out.read_text())
+        pathgen.repair(episodes, out)
+        repaired = [own["instructions"][0] for own in json.loads(out.read_text())]
+    found: dict[str, Any] = {}
+    for kind in "true", *FACTORS, "mistakes":
+        own = [
+            at for at, row in enumerate(rows) if kind in (row[0], row[0] != "true" and "mistakes")
+        ]
+        found[kind] = {
+            "texts": len(own),
+            "flagged": np.mean([verdicts[at]["verdict"] == "flagged" for at in own]).round(4),
+            "as_written_after_repair": np.mean([repaired[at] == rows[at][1] for at in own]).round(
+                4
+            ),
+        }
+    return found
+
+
+if __name__ == "__main__":
+    json.dump({"read": measured(TEXTS[::2]), "unread": measured(TEXTS[1::2])}, sys.stdout, indent=1)
