@@ -3,8 +3,8 @@
 python navila_records.py data/trajectory_data/pathgen    # writes navila.jsonl there
 """
 
+import argparse
 import json
-import sys
 from collections.abc import Iterator
 from itertools import groupby
 from pathlib import Path
@@ -26,7 +26,9 @@ def answers(actions: list[int]) -> Iterator[tuple[int, str]]:
     yield step, "The next action is stop."
 
 
-folder = Path(sys.argv[1])
+parser = argparse.ArgumentParser(description=__doc__)
+parser.add_argument("folder", type=Path, help="It holds StreamVLN's annotations.json.")
+folder = parser.parse_args().folder
 with open(folder / "navila.jsonl", "w") as out:
     for walk in json.loads((folder / "annotations.json").read_bytes()):
         for step, answer in answers(walk["actions"]):

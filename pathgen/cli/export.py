@@ -25,6 +25,8 @@ from pathgen.registry import SAME
 )
 @options.rooms
 @options.objects
+@options.rooms
+@options.objects
 @options.data
 @options.trajectories
 @options.fill_paths

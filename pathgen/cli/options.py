@@ -25,7 +25,9 @@ def data(command: Command) -> Command:
         metavar="FOLDER",
         help="Matterport's graphs and R2R.  [default: PATHGEN_DATA, then the cache]",
     )
-    @click.option("--scans", metavar="PATH", help="Other houses: a graph file or a folder of them.")
+    @click.option(
+        "--scans", metavar="PATH", help="Other houses: a graph, a folder of them, or a ROS map."
+    )
     @click.option("--units", metavar="UNIT", help="Those of --scans: m, cm, mm, in or ft.")
     @click.option("--up", metavar="AXIS", help="The axis of --scans that points up: z or y.")
     @wraps(command)

@@ -42,6 +42,9 @@ from pathgen.cli.summary import write_and_summarise
     "--shard", type=options.Shard(), default="1/1", help="Only part K, from 1 to N, of the output."
 )
 @click.option("--shuffle", is_flag=True, help="Mix the scans. The records stay the same.")
+@click.option(
+    "--radius", default=0.2, show_default=True, help="That of the robot on a map, in metres."
+)
 @options.jobs
 @options.rooms
 @options.objects

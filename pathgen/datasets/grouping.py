@@ -11,7 +11,8 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode, problem_with
 from pathgen.errors import PathgenError
-from pathgen.routes.outline import Chains
+from pathgen.routes.outline import Chains, labelled_chains
+from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks
 from pathgen.world.data import Data
 
@@ -52,13 +53,28 @@ def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -
 
 def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Walks:
     """Return the walks of trajectories that share a `scan`, or have none."""
-    outlines = []
+    trajectories = []
     for episode in episodes:
         try:
-            outlines.append(episode.trajectory().outline)
+            trajectories.append(episode.trajectory())
+            trajectories[-1].outline  # noqa: B018 (found here, so that a fault names its episode)
         except PathgenError as error:
             raise source.error(episode, error) from None
-    return Chains(episodes[0].scan, outlines).walks([episode.heading for episode in episodes])
+    return walks_along(trajectories, episodes[0].scan, data)
+
+
+def walks_along(trajectories: list[Trajectory], scan: str, data: Data) -> Walks:
+    """On a map, they get the rooms and things that its user has named."""
+    outlines, named = [own.outline for own in trajectories], data.named_places
+    if named and scan in ("", named.map.name):
+        points = np.concatenate([outline.points for outline in outlines])
+        places = points[:, 0] + 1j * points[:, 1]
+        labels = named.rooms_at(places), named.sights_at(places)
+        chains = labelled_chains(scan, outlines, *labels, named.every_room, named.every_thing)
+        chains.names = named.names
+    else:
+        chains = Chains(scan, outlines)
+    return chains.walks([own.heading for own in trajectories])
 
 
 def _on_graph(source: Dataset, episodes: list[Episode], places: list[int]) -> ScanGroup:

@@ -14,7 +14,7 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import STYLES
 from pathgen.routes.outline import needs_outline, outlined_path
-from pathgen.routes.walks import Pose
+from pathgen.routes.walks import Pose, Walks
 from pathgen.styles.loader import DEFAULT_STYLE, load_style, style_from_toml
 from pathgen.styles.style import Match, Prover, Style, as_prover
 from pathgen.text.sentences import Span
@@ -83,14 +83,25 @@ class AsWorded:
         pose = Pose.of(scan, path[0], episode.heading, self._as_published or made.as_published)
         return Worded(style, pose, path, self._changes[place])
 
+    def data_of(self, episode: Episode) -> Data:
+        """Return the Data of an episode that this was called with, with the labels of its words."""
+        return self._known[self._provenance.of_episode(episode), self._source.data_of(episode)][1]
+
+    def walks_of(self, group: ScanGroup) -> Walks:
+        """Return a group's walks, among the labels and by the rules of its first episode's words."""
+        pose, walks = self(group.episodes[0]).pose, group.walks
+        if pose.scan.shows_other_ways:
+            return replace(walks, scan=pose.scan, as_published=pose.as_published)
+        if pose.scan.names == walks.scan.names:
+            return walks
+        return along_outlines(self._source, group.episodes, self.data_of(group.episodes[0]))
+
     def of_group(self, group: ScanGroup) -> list[Worded]:
         """As a call for each episode, but quick where all were worded alike."""
         if self._provenance.parts:
             return list(map(self, group.episodes))
-        style, pose, _, changed = self(group.episodes[0])
-        walks = group.walks
-        if pose.scan.shows_other_ways:
-            walks = replace(walks, scan=pose.scan, as_published=pose.as_published)
+        style, _, _, changed = self(group.episodes[0])
+        walks = self.walks_of(group)
         return list(map(Worded, repeat(style), walks.poses(), walks.paths(), repeat(changed)))
 
     def _change(self, made: Provenance, style: Style, scan: Scan | None) -> str | None:

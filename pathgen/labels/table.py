@@ -19,7 +19,7 @@ from pathgen.labels import (
 # Likeliest first, in a line that has several: commas turn up inside names too.
 SEPARATORS = "\t;|,"
 MAX_TITLE_LINES = 50
-_UNITS = {"degrees": r"°|deg(rees)?", "meters": r"m|meters?|metres?"}
+_UNITS = {"degrees": r"°|deg(rees)?", **dict.fromkeys(["meters", "x", "y"], r"m|meters?|metres?")}
 
 
 class _Row(NamedTuple):
@@ -55,6 +55,28 @@ def _objects(file: Path) -> Iterator[ObjectLabel]:
         if metres < 0:
             raise PathgenError(f"{row.where}: the distance is {metres:g}. Give none below 0.")
         yield row.cells["scan"], row.cells["viewpoint"], Sight(name, degrees, metres)
+
+
+class Landmark(NamedTuple):
+    """A room or a thing at `place`, which is x + iy on a map."""
+
+    name: str
+    place: complex
+    is_room: bool
+    where: str
+
+
+def landmarks_in(file: Path, are_rooms: bool) -> Iterator[Landmark]:
+    """Read a table of names and coordinates. A column `kind` overrules `are_rooms`."""
+    names = "name", "room", "object", "thing"
+    for row in _rows(file, ("x", "y"), optional=(*names, "kind", "type")):
+        column = next((name for name in names if row.cells.get(name)), None)
+        kind = (row.cells.get("kind") or row.cells.get("type") or column or "").lower()
+        if column is None or kind not in names:
+            raise PathgenError(f"{row.where}: give it a `name`, and as its `kind` room or thing.")
+        place = complex(row.number("x"), row.number("y"))
+        is_room = are_rooms if kind == "name" else kind == "room"
+        yield Landmark(" ".join(row.cells[column].split()), place, is_room, row.where)
 
 
 def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> Iterator[_Row]:
@@ -126,11 +148,16 @@ def _header(file: Path, lines: Iterator[str], needed: Sequence[str]) -> tuple[li
         f"{file} has no column {' or '.join(lacking)}. Give it a header that names "
         f"{', '.join(needed)}, with commas, semicolons or tabs between. "
         + (f"The nearest line is: {nearest}" if nearest else "It is empty.")
+        + (
+            " Coordinates need a map as `scans=`."
+            if re.search(r"(?i)\bx\b.*\by\b", nearest)
+            else ""
+        )
     )
 
 
 def _column(heading: str) -> str:
-    return re.sub(r"[\s_-]", "", heading.lower()).replace("metres", "meters")
+    return re.sub(r"[\s_-]|[(\[]m[)\]]$", "", heading.lower()).replace("metres", "meters")
 
 
 SOURCE = LabelSource(endings=(".csv",), rooms=_rooms, objects=_objects)

@@ -10,6 +10,7 @@ from pathgen.labels import UNKNOWN
 from pathgen.routes.outline import Chains, outlined
 from pathgen.routes.walks import Walks
 from pathgen.world.geometry import TURN_DEGREES, turn_between
+from pathgen.world.named_places import UNNAMED
 
 BESIDE_METRES = 0.3, 2.5
 
@@ -79,11 +80,12 @@ def events_of(walks: Walks, landmarks: bool = True) -> Iterator[list[Event]]:
             found += _rooms_entered(walks, path, walked, arrives)
             found += _things_passed(walks, path, walked, arrives)
             found.sort(key=lambda event: event.start_m)
-        room = scan.rooms[path[-1]] or None if scan.rooms else None
-        yield [
-            *found,
-            Event("stop", walked[-1], walked[-1], arrives[-1], leaves[-1], landmark=room),
-        ]
+        room = scan.rooms[path[-1]] if scan.rooms else UNKNOWN
+        found.append(Event("stop", walked[-1], walked[-1], arrives[-1], leaves[-1]))
+        found[-1].landmark = None if room in (UNKNOWN, UNNAMED) else room
+        for event in found if scan.names else ():
+            event.landmark = event.landmark and scan.names[event.landmark]
+        yield found
 
 
 def _rooms_entered(
@@ -92,7 +94,7 @@ def _rooms_entered(
     """The door lies somewhere along the step that the event spans."""
     rooms = [walks.scan.rooms[node] for node in path] if walks.scan.rooms else []
     for step, room in enumerate(rooms[1:]):
-        if room not in (UNKNOWN, rooms[step], "stairs"):
+        if room not in (UNKNOWN, UNNAMED, rooms[step], "stairs"):
             start_m, end_m = walked[step : step + 2]
             yield Event("enter", start_m, end_m, poses[step], poses[step + 1], landmark=room)
 

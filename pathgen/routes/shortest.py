@@ -99,7 +99,8 @@ class ShortestPaths:
         excluded: Exclusions = NO_EXCLUSIONS,
         seed: int = 0,
     ) -> "ShortestPaths":
-        distance, before = scan.shortest_paths(np.array(block))
+        reach = rules.max_edges * scan.edge_length.max(initial=0)
+        distance, before = scan.shortest_paths(np.array(block), reach + 1)
         bends, holds = np.zeros((2, *before.shape), dtype=bool)
         if not (rules.as_published or scan.is_fine):  # A fine path's bends are worded as turns.
             _mark_bends(scan, before, rules.max_edges, bends)

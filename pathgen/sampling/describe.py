@@ -94,7 +94,7 @@ def describe(
                     group.walks = replace(group.walks, as_published=as_published)
                 elif unique:
                     raise PathgenError("`unique=` needs a graph, to find other walks. Drop it.")
-            yield partial(_reword, groups, wording, seed)
+            yield partial(reworded, groups, wording, seed)
         meta.update(checksum.onto(provenance).to_meta())
 
     return Generated(tasks, dataset.data, dataset.name, meta, jobs)
@@ -151,8 +151,8 @@ def _keys(walks: Walks, seed: int) -> seeding.Keys:
     return seeding.pair_keys(seed, scan.name, scan.viewpoints, walks.starts, walks.goals)
 
 
-def _reword(groups: list[ScanGroup], wording: Wording, seed: int) -> Iterator[Chunk]:
-    total, reworded = Tally(), []
+def reworded(groups: list[ScanGroup], wording: Wording, seed: int) -> Iterator[Chunk]:
+    total, by_group = Tally(), []
     for group in groups:
         speech, tally = wording.word(group.walks, _keys(group.walks, seed))
         texts = dict(zip(speech.kept, speech.instructions, strict=True))
@@ -164,8 +164,8 @@ def _reword(groups: list[ScanGroup], wording: Wording, seed: int) -> Iterator[Ch
         if isinstance(group.walks.scan, Chains) and isinstance(wording.style, Prover):
             _add_spans(episodes, group.walks, group.walks.scan, wording.style)
         total.add(tally)
-        reworded.append(episodes)
-    yield [episode for episode in in_chunk_order(groups, reworded) if episode is not None], total
+        by_group.append(episodes)
+    yield [episode for episode in in_chunk_order(groups, by_group) if episode is not None], total
 
 
 def _add_spans(episodes: list[Episode | None], walks: Walks, chains: Chains, style: Prover) -> None:

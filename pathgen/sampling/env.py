@@ -42,6 +42,8 @@ class Env:
         exclude_ends: bool = False,
         as_published: bool = False,
     ) -> None:
+        if data.map and name is None:
+            raise PathgenError("This needs a graph, to find other ways, and `scans=` is a map.")
         if name not in (*SPLITS, DEMO) and (name is not None or not data.own_scans):
             problem = "There is no `env=`" + (f" {name}" if name else "")
             raise PathgenError(

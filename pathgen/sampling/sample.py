@@ -1,7 +1,7 @@
 """Sampling shortest paths and wording them."""
 
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from typing import TYPE_CHECKING, Any, Literal
 
@@ -19,12 +19,13 @@ from pathgen.routes.shortest import PathRules
 from pathgen.sampling.draw import Draw
 from pathgen.sampling.drops import allow_for_drops
 from pathgen.sampling.env import Env
+from pathgen.sampling.on_map import RADIUS_METRES, on_map
 from pathgen.sampling.pool import Pool, Queue, shard_of
 from pathgen.sampling.presets import PRESETS, check_labels, takes_preset
 from pathgen.sampling.wording import Chunk, Generated, Tasks, Wording
 from pathgen.seeding import key_of
 from pathgen.styles.loader import load_style
-from pathgen.world.data import DataLike, as_data
+from pathgen.world.data import DEMO, DataLike, as_data
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
@@ -56,6 +57,7 @@ def sample(
     shard: tuple[int, int] = (1, 1),
     shuffle: bool = False,
     as_published: bool = False,
+    radius: float = RADIUS_METRES,
     jobs: int = 1,
 ) -> Dataset:
     """Sample distinct shortest paths that R2R lacks, and word them by rule.
@@ -94,6 +96,8 @@ def sample(
             in a temporary file. A shard is shuffled by itself.
         as_published: Keep to the paper's own filters, to reproduce its data. Paths may then bend
             while they are called straight, and contain val_seen's.
+        radius: That of the robot in metres, on a map. Routes there have `positions`, and are from
+            `min_edges` metres to 2.5 times `max_edges` metres long.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
@@ -113,10 +117,25 @@ def sample(
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, mid_room, as_published)
     wording = Wording(load_style(style), instructions, unique, limits, vocab)
     draw = Draw(n, seed, balance, first_id, shard)
-    houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
-    if preset is not None and (wording.style.uses_labels or mid_room < 1):
-        check_labels(preset, data, houses.scans)
-    tasks, drawn = _on_graphs(houses, rules, wording, draw, jobs)
+    if data.map and env is None:
+        of_graphs = {"exclude": exclude, "balance": balance, "trainer": trainer, "unique": unique}
+        of_graphs |= {"max_drift": max_drift, "as_published": as_published}
+        for name in (name for name, value in of_graphs.items() if value):
+            raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
+        name, excluded = data.map.name, {}
+        tasks, drawn = on_map(data.map, data, radius, rules, wording, draw)
+    else:
+        if radius != RADIUS_METRES or data.map:
+            raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
+        houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
+        if preset is not None and env not in (None, DEMO) and wording.style.uses_labels:
+            check_labels(preset, data, houses.scans)
+        elif preset is not None and not all(
+            any(data.scan(own).rooms or ()) for own in houses.scans
+        ):
+            rules = replace(rules, mid_room=1.0)  # It says what geometry allows.
+        name, excluded = houses.name, houses.options
+        tasks, drawn = _on_graphs(houses, rules, wording, draw, jobs)
     options = {
         "env": env,
         "n": n,
@@ -124,7 +143,7 @@ def sample(
         **({"preset": preset} if preset else {}),
         **wording.options,
         **asdict(rules),
-        **houses.options,
+        **excluded,
         "balance": balance,
         "for": trainer,
         "first_id": first_id,
@@ -133,7 +152,7 @@ def sample(
     }
     presets = {"preset": {preset: PRESETS[preset]}} if preset else {}
     meta = {"command": "sample", "options": options, **presets, **drawn}
-    made = Generated(tasks, data, houses.name, meta, jobs)
+    made = Generated(tasks, data, name, meta, jobs)
     return made.derived(partial(_shuffled, made, seed), made.name, meta) if shuffle else made
 
 

@@ -141,7 +141,7 @@ class Tally:
         if not (style and style.uses_labels):
             return tally
         tally.unsaid = style.unsaid_labels(scan)
-        if scan.name and not any(scan.rooms or ()):  # A bare trajectory has no name, and no labels.
+        if scan.shows_other_ways and not any(scan.rooms or ()):
             tally.unlabelled.add(("rooms", scan.name))
         # Matterport's scans should have REVERIE's.
         if (scan.sights is not None or scan.is_matterport) and not any(scan.sights or ()):

@@ -25,16 +25,30 @@ def draw_house(axes: Axes, scene: Scene, reading: Reading) -> None:
     from matplotlib.collections import LineCollection
     from matplotlib.patches import PathPatch
     from matplotlib.path import Path
+    from matplotlib.transforms import Affine2D
 
     house, floor, spots = scene.house, scene.floor, scene.pose.scan.positions[:, :2]
+    look: dict[str, Any]
     for area in house.areas:
-        look: dict[str, Any] = {"fc": area.tint, "ec": "white", "lw": 1.5, "zorder": 0}
+        look = {"fc": area.tint, "ec": "white", "lw": 1.5, "zorder": 0}
         if area.floor != floor:
             if not _matters(area, scene, reading):
                 continue
             look = {"fc": "none", "ec": GRAPH, "lw": 0.5, "ls": (0, (1, 2)), "zorder": 1}
         rings = (Path([*ring, ring[0]], closed=True) for ring in area.rings)
         axes.add_artist(PathPatch(Path.make_compound_path(*rings), gid="room", **look))
+    if picture := house.picture:
+        height, width = picture.greys.shape
+        place = Affine2D.from_values(*picture.matrix) + axes.transData
+        look = {
+            "cmap": "gray",
+            "vmin": 0,
+            "vmax": 255,
+            "origin": "lower",
+            "zorder": 0,
+            "gid": "map",
+        }
+        axes.imshow(picture.greys, extent=(0, width, 0, height), transform=place, **look)
     axes.plot(*house.track.T, color=INK, lw=0.7, zorder=4.5, gid="track")
     here = house.floors == floor
     links = spots[house.links[here[house.links].any(axis=1)]]
@@ -71,6 +85,11 @@ def draw_things(letters: Lettering, scene: Scene, reading: Reading) -> None:
 def name_rooms(letters: Lettering, scene: Scene, reading: Reading) -> None:
     """Those that the text names are bold, and choose first, as near to the route as can be."""
     route = scene.pose.scan.positions[scene.path, :2]
+    for name, x, y, is_room in scene.house.picture.names if scene.house.picture else ():
+        if ((letters.bounds[0] < (x, y)) & ((x, y) < letters.bounds[1])).all():
+            letters.axes.plot(x, y, **OBJECT, alpha=float(not is_room), zorder=3)
+            colour = ROOM_NAME if is_room else THING
+            letters.beside(np.array([x, y]), name, (3, 7, 12), size=7, color=colour, needed=False)
     for area in sorted(scene.house.areas, key=lambda area: area.kind not in reading.rooms):
         name, look = area.kind, dict[str, Any](size=7, color=ROOM_NAME, gid="room")
         spots = area.spots

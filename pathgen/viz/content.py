@@ -28,6 +28,7 @@ def content_of(scenes: list[Scene], attempts: Attempts) -> dict[str, Any]:
             {"name": name, "letter": letter_of(at), "colour": colours[at % len(colours)]}
             for at, name in enumerate(attempts)
         ],
+        "map": next((house.picture.for_page() for house in houses if house.picture), None),
         "houses": list(map(_house, houses)),
         "episodes": [_episode(scene, houses[scene.house], attempts) for scene in scenes],
     }
@@ -36,9 +37,12 @@ def content_of(scenes: list[Scene], attempts: Attempts) -> dict[str, Any]:
 def _house(house: FloorPlan) -> dict[str, Any]:
     return {
         "name": house.scan.name,
-        "viewpoints": [house.scan.place(node).split(" ", 1)[1] for node in range(len(house.scan))],
+        "viewpoints": [
+            house.scan.place(node).split(" ", 1)[1] for node in range(len(house.floors))
+        ],
         "positions": house.scan.positions[:, :2].round(2).tolist(),
         "floors": house.floors.tolist(),
+        "onMap": bool(house.picture),
         "track": house.track.round(2).tolist(),
         "links": house.links.tolist(),
         "stairs": house.stairs.tolist(),

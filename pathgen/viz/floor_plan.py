@@ -11,6 +11,7 @@ from pathgen.labels import UNKNOWN
 from pathgen.routes.frames import strides
 from pathgen.routes.outline import Chains
 from pathgen.seeding import key_of
+from pathgen.viz.map_picture import MapPicture
 from pathgen.viz.outlines import outlines
 from pathgen.viz.things import Things
 from pathgen.world.geometry import Bools, Floats, Ints
@@ -58,11 +59,13 @@ class FloorPlan:
         self._once = scan.edge_start < scan.edge_end
         self.links: Ints = np.stack([scan.edge_start, scan.edge_end], axis=1)[self._once]
         self.things = Things(scan, self.floors)
+        self.picture: MapPicture | None = None
         self.track = np.empty((0, 2))  # A trajectory as it was logged.
         if isinstance(scan, Chains):
             (outline,) = scan.outlines
             self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
             self.floors = self.floors * outline.slopes.any()  # A hill is no other floor.
+            self.floors[len(outline.points) :] = -1  # Those nodes only carry labels.
 
     @cached_property
     def stairs(self) -> Ints:

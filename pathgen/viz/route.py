@@ -173,7 +173,7 @@ def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, dict[str, Any]]:
         marks[f"goal, {SUCCESS_METRES:g} m"] = overhead.GOAL | {"ms": 12}
     if any(turn.alternatives for scene in scenes for turn in scene.turns):
         marks["counterfactual turn"] = overhead.TURN | overhead.OTHER_WAY
-    if len(scenes[0].house.track):
+    if len(scenes[0].house.track) and not scenes[0].house.picture:
         marks["as logged"] = {"color": INK, "lw": 0.7}
     if any(panel.things() for panel in panels):
         marks["object in the text"] = backdrop.OBJECT

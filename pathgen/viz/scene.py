@@ -22,6 +22,7 @@ from pathgen.text.links import Word
 from pathgen.text.sentences import Span
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.floor_plan import FloorPlan
+from pathgen.viz.map_picture import MapPicture
 from pathgen.viz.marks import Piece, pieces_of
 from pathgen.viz.things import named_in
 from pathgen.world.geometry import TURN_DEGREES
@@ -119,11 +120,15 @@ class Scene:
 
 def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -> list[Scene]:
     by_scan(source, [episode for episode in episodes if len(episode.path) > 1])  # Refuses jumps.
-    worded = list(map(AsWorded(source, style), episodes))
+    as_worded, picture_of = AsWorded(source, style), cache(MapPicture)
+    worded = list(map(as_worded, episodes))
     texts = {str(episode.path_id): episode.instructions for episode in episodes}
     house_of, scenes = cache(FloorPlan), []
     for episode, own, found in zip(episodes, worded, alignments(episodes, worded), strict=True):
         house, twins = house_of(own.pose.scan), iter(texts.get(twin_id(episode) or "", ()))
+        data = as_worded.data_of(episode)
+        if data.map and episode.positions and episode.scan in ("", data.map.name):
+            house.picture = picture_of(data.map, data)
         said = list(zip(episode.instr_ids(), episode.instructions, found, strict=True))
         readings = [
             _reading(name, text, alignment, next(twins, None), own, house)

@@ -12,6 +12,7 @@ import msgspec
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.labels import Sight
+from pathgen.labels.table import landmarks_in
 from pathgen.overwrites import protect
 from pathgen.world import demo
 from pathgen.world.graph_files import graph_files_in, read_scan, scan_name, up_axis
@@ -25,6 +26,8 @@ from pathgen.world.labelling import (
     own_rooms,
     plain_id,
 )
+from pathgen.world.named_places import NamedPlaces
+from pathgen.world.occupancy import MAP_ENDINGS, OccupancyMap, read_map
 from pathgen.world.plausibility import METRES_IN, UP_AXES, check_units, check_up, converted
 from pathgen.world.scan import Scan
 
@@ -66,7 +69,8 @@ class Data:
     Args:
         folder: Holds Matterport's graphs and R2R. The default is PATHGEN_DATA, then the cache that
             `download` fills.
-        scans: Other houses: a graph file, a folder of them, or Scan objects.
+        scans: Other houses: a graph file, a folder of them, or Scan objects. Or a ROS map's YAML,
+            for which `rooms` and `objects` are tables of names and coordinates.
         rooms: A file or a folder of room labels, which go before any others. docs/natural.md has
             the formats, and `pathgen sample --help` lists them.
         objects: A file or a folder that says which objects are seen from each viewpoint, in place
@@ -106,6 +110,11 @@ class Data:
             self.origin, self._folder = "PATHGEN_DATA", os.environ["PATHGEN_DATA"]
         else:
             self.origin, self._folder = "cache", ""
+        self._map_file = None
+        if isinstance(scans, str | os.PathLike) and Path(scans).suffix.lower() in MAP_ENDINGS:
+            if units or up:
+                raise PathgenError("A ROS map is in metres, with z up. Drop `units=` and `up=`.")
+            self._map_file, scans = Path(scans), None
         self.own_scans = {} if scans is None else _own_scans(scans)
         self._read_labels(rooms, objects)
 
@@ -122,6 +131,11 @@ class Data:
         import pooch
 
         return Path(pooch.os_cache("pathgen"))
+
+    @cached_property
+    def map(self) -> OccupancyMap | None:
+        """The occupancy map that `scans` names, if it names one."""
+        return read_map(self._map_file) if self._map_file else None
 
     def find(self, *relative_paths: str) -> Path | None:
         """The first of these files that the folder has, plain or gzipped."""
@@ -202,6 +216,13 @@ class Data:
     def _read_labels(self, rooms: StrPath | None = None, objects: StrPath | None = None) -> None:
         given = {"rooms": rooms, "objects": objects}.items()
         self.label_sources = {key: os.path.abspath(path) for key, path in given if path is not None}
+        self.named_places: NamedPlaces | None = None
+        if self._map_file and self.map and self.label_sources:
+            sources = self.label_sources.items()
+            each = (landmarks_in(Path(path), kind == "rooms") for kind, path in sources)
+            landmarks = {own[:2]: own for some in each for own in some}  # One file may be both.
+            self.named_places = NamedPlaces(self.map, list(landmarks.values()))
+            rooms = objects = None
         self._own_rooms = {} if rooms is None else own_rooms(rooms)
         self._objects = None if objects is None else Objects(objects)
         counts = {name: len(labels) for name, labels in self._own_rooms.items()}
@@ -312,7 +333,8 @@ def _own_scans(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
         if not files:
             raise PathgenError(
                 f"`scans=` {path} holds no graph. Give a file named SCAN_connectivity.json, a "
-                "SCAN.json with `nodes` and `edges`, or a folder of them."
+                "SCAN.json with `nodes` and `edges`, a SCAN.graphml, a folder of them, or a ROS "
+                "map's .yaml."
             )
         return dict(files)
     by_name: dict[str, Scan | Path] = {}

@@ -7,8 +7,8 @@ from typing import Annotated, Any
 import msgspec
 import numpy as np
 
-from pathgen.errors import PathgenError
-from pathgen.files import decode, read_json, reading
+from pathgen.errors import PathgenError, naming
+from pathgen.files import decode, read_json, read_text, reading
 from pathgen.overwrites import protect
 from pathgen.world.geometry import from_habitat
 from pathgen.world.scan import Scan, check_size
@@ -39,11 +39,17 @@ class _HabitatGraph(msgspec.Struct):
 
 def scan_name(path: Path) -> str | None:
     """The scan of a graph file; None for any other file."""
+    if path.suffix.lower() == ".graphml":
+        return path.stem
     match = GRAPH_FILE.fullmatch(path.name)
     if not match or match["connectivity"]:
         return match["scan"] if match else None
     with reading(path) as stream:
-        return match["scan"] if re.search(r'"nodes"\s*:', stream.read(2**16)) else None
+        return (
+            match["scan"]
+            if re.search(r'"(nodes|links|multigraph)"\s*:', stream.read(2**16))
+            else None
+        )
 
 
 def graph_files_in(folder: Path) -> dict[str, Path]:
@@ -62,13 +68,47 @@ def graph_files_in(folder: Path) -> dict[str, Path]:
 
 def up_axis(path: Path) -> str:
     """That of the file's format."""
-    return "z" if "_connectivity.json" in path.name.lower() else "y"
+    return "z" if "_connectivity.json" in path.name.lower() or _is_networkx(path) else "y"
+
+
+def _is_networkx(path: Path) -> bool:
+    """Node-link JSON has lists of nodes and links, where Habitat's graphs have objects."""
+    if path.suffix.lower() == ".graphml":
+        return True
+    with reading(path) as stream:
+        return bool(
+            re.search(r'"(nodes"\s*:\s*\[\s*{|(links|edges)"\s*:\s*\[)', stream.read(2**16))
+        )
+
+
+def _read_networkx(name: str, path: Path) -> Scan:
+    import networkx
+
+    text = read_text(path)
+    try:
+        if path.suffix.lower() == ".graphml":
+            graph = networkx.parse_graphml(text)
+        else:
+            stored = {"multigraph": False} | decode(text, dict[str, Any], path)
+            graph = networkx.node_link_graph(
+                stored, edges="links" if "links" in stored else "edges"
+            )
+    except PathgenError:
+        raise
+    except (networkx.NetworkXError, SyntaxError, LookupError, TypeError, ValueError) as error:
+        raise PathgenError(
+            f"{path} is no graph that networkx reads ({error!r}). Correct it."
+        ) from None
+    with naming(path):
+        return Scan.from_networkx(graph, name)
 
 
 def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
     protect(path)
-    if up_axis(path) == "z":
+    if "_connectivity.json" in path.name.lower():
         return _read_connectivity(name, path, is_matterport)
+    if _is_networkx(path):
+        return _read_networkx(name, path)
     graph: _HabitatGraph = read_json(path, _HabitatGraph)
     node_of = {viewpoint: node for node, viewpoint in enumerate(graph.nodes)}
     links = []
@@ -88,10 +128,8 @@ def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
 
 
 def _scan(path: Path, *parts: Any) -> Scan:
-    try:
+    with naming(path):
         return Scan(*parts)
-    except PathgenError as error:
-        raise PathgenError(f"{path}: {error}") from None
 
 
 def _read_connectivity(name: str, path: Path, is_matterport: bool) -> Scan:

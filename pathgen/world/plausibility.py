@@ -10,6 +10,7 @@ METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
 UP_AXES = "z", "y"
 HOUSE_LINK_METRES = 2.0
 USUAL_LINK_METRES = 0.02, 6.0
+CITY_VIEWPOINTS, LONGEST_STREET_METRES = 1000, 500  # No house has so many viewpoints.
 MOST_STEEP_SHARE = 0.15
 # Fewer links may be one long hall, or one ladder, so they are given more room.
 FEWEST_LINKS, LONGEST_HALL_METRES, HIGHEST_STEP_METRES = 5, 30.0, 1.0
@@ -36,6 +37,8 @@ def check_units(scan: Scan) -> None:
     shortest, longest = USUAL_LINK_METRES
     if _is_small(scan):
         shortest, longest = 0, LONGEST_HALL_METRES
+    elif len(scan) >= CITY_VIEWPOINTS:
+        longest = LONGEST_STREET_METRES
     if shortest <= median <= longest:
         return
     remedy = "Convert its positions to metres"

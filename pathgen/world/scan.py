@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import hashlib
+import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import pairwise
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
 # Sampling takes time, and a connectivity file space, for every pair of viewpoints.
-MAX_VIEWPOINTS = 10_000
+MAX_VIEWPOINTS = 32_000
 MAX_COORDINATE_METRES = 1e7
+STREET_METRES = 20
 CACHED_DISTANCES = 1_000_000
 
 
@@ -44,7 +46,7 @@ class Scan:
 
     Args:
         name: What episodes call it, as their `scan`.
-        viewpoints: Their ids, at most 10,000.
+        viewpoints: Their ids, at most 32,000.
         positions: Each viewpoint's x, y and z in metres, with z up.
         links: Pairs of indices into `viewpoints`. A link can be walked both ways.
         heights: Each camera's height above the floor. Give them only where they are measured, as
@@ -91,6 +93,7 @@ class Scan:
             self.rooms = [plain_label(str(room)) for room in self.rooms]
         # Viewpoints that its file lists but leaves out. Label files still name them.
         self.not_included: list[str] = []
+        self.names: dict[str, str] = {}  # What to say for each label, if the user named them.
         self.frame_is_checked = False  # Whether a Data has found it in metres, with z up.
 
         a, b = a[a != b], b[a != b]
@@ -111,6 +114,8 @@ class Scan:
             floor = self.positions[:, 2] - self.heights
             floor_rise = floor[self.edge_end] - floor[self.edge_start]
         slopes = geometry.slopes(rise, floor_rise)
+        if self.heights is None:  # A street that climbs a hill has no stairs.
+            slopes *= (self.edge_length < STREET_METRES) | (abs(rise) > self.edge_length / 4)
         if self.heights is not None and not self.is_fine:
             return slopes
         flights = stairs.flights(self.positions, self.edge_start, self.edge_end)
@@ -160,10 +165,10 @@ class Scan:
         """Make a scan from a networkx graph.
 
         Args:
-            graph: An undirected graph whose nodes have a `position`: x, y and z in metres, with z
-                up. A `room` is kept if every node has one. A `height` is used only if the graph's
-                `measured_heights` attribute is true, as `to_networkx` sets it for Matterport's
-                scans.
+            graph: An undirected graph whose nodes have `x`, `y` and perhaps `z`, or else a `pos` or
+                a `position` of two or three numbers. Those are metres, with z up. A `room` is kept
+                if every node has one. A `height` is used only if the graph's `measured_heights`
+                attribute is true, as `to_networkx` sets it for Matterport's scans.
             name: What episodes call the scan.
 
         Returns:
@@ -179,10 +184,14 @@ class Scan:
         """
         for a, b in graph.edges():
             if not graph.has_edge(b, a):
-                raise PathgenError(f"Scan {name} links {a} to {b} but not back. Add that edge.")
-        for viewpoint, position in graph.nodes(data="position"):
-            if np.shape(position) != (3,):
-                raise PathgenError(f"Scan {name}: give node {viewpoint} a `position` of (x, y, z).")
+                raise PathgenError(
+                    f"Scan {name} links {a} to {b} but not back. Add that edge, or use "
+                    "`to_undirected`."
+                )
+        if re.search("4326|longlat", str(graph.graph.get("crs"))):
+            raise PathgenError(f"Scan {name} is in degrees of longitude. Project it to metres.")
+        check_size(len(graph), f"Scan {name}")
+        positions = [_position(name, *node) for node in graph.nodes(data=True)]
         node_of = {viewpoint: node for node, viewpoint in enumerate(graph)}
 
         def column(key: str) -> list | None:
@@ -192,7 +201,7 @@ class Scan:
         scan = cls(
             name,
             [str(viewpoint) for viewpoint in graph],
-            column("position") or [],
+            positions,
             [(node_of[a], node_of[b]) for a, b in graph.edges()],
             column("height") if graph.graph.get("measured_heights") else None,
             column("room"),
@@ -250,11 +259,14 @@ class Scan:
         first_edges = np.searchsorted(self.edge_start, np.arange(len(self) + 1))
         return csr_matrix((self.edge_length, self.edge_end, first_edges), (len(self), len(self)))
 
-    def shortest_paths(self, starts: ArrayLike) -> tuple[Floats, Ints]:
-        """For each start and every goal: the distance, and the node before the goal (or < 0)."""
+    def shortest_paths(self, starts: ArrayLike, limit: float = np.inf) -> tuple[Floats, Ints]:
+        """Return the distance from each start to each goal, and the node before that goal.
+
+        Those are infinite and negative for a goal that is beyond the `limit`.
+        """
         from scipy.sparse.csgraph import dijkstra
 
-        return dijkstra(self._graph, indices=starts, return_predecessors=True)
+        return dijkstra(self._graph, indices=starts, return_predecessors=True, limit=limit)
 
     def distances_from(self, node: int) -> Floats:
         """Metres along the graph to every node; infinite where there is no way."""
@@ -293,6 +305,22 @@ class Scan:
         for array in self.positions, self._edge_keys, self.edge_slope:
             digest.update(array.astype("<f8").tobytes())
         return digest.hexdigest()
+
+
+def _position(scan: str, node: object, known: dict[str, Any]) -> list[float]:
+    """GraphML has no lists, so there a `pos` is a text such as "1.5,2"."""
+    given = known.get("position", known.get("pos"))
+    if given is None:
+        given = [known.get("x"), known.get("y"), known.get("z", 0)]
+    elif isinstance(given, str):
+        given = re.split(r"[,;\s]+", given.strip(" ()[]!"))
+    try:
+        x, y, z = [*map(float, given), *[0.0] * (len(given) == 2)]
+    except (TypeError, ValueError):
+        raise PathgenError(
+            f"Scan {scan}: give node {node} an `x` and a `y`, or a `position` of (x, y, z)."
+        ) from None
+    return [x, y, z]
 
 
 def check_size(viewpoints: int, what: object) -> None:

@@ -77,6 +77,8 @@ def test_sampling_straight_to_it_equals_exporting_and_reads_back(run, name):
     again = run("export", "plain.json", "--to", name, "--out", f"again_{out}")
     assert load(f"again_{out}") == load(out)
     assert again.stdout.splitlines()[-1].startswith("then")
+    if not TARGETS[name].keeps_routes:
+        return
     if '"path":' in text_of(out):
         assert core(pathgen.read(out)) == core(pathgen.read("plain.json"))
     else:  # Positions, whose viewpoints are found again.

@@ -14,7 +14,7 @@ from pathgen.world.data import Data
 
 _ONE_AN_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_ids", PER_INSTRUCTION}
 _NO_OTHER_TEXT = DERIVED_FROM_WORDS | {
-    *("path_id", "scan", "path", "heading", "distance", "instr_id"),
+    *("path_id", "scan", "path", "heading", "distance", "instr_id", "positions", "account"),
     *("unread_instruction", "unread_instructions"),  # What `text=` has already passed over.
 }
 

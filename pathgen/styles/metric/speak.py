@@ -15,6 +15,7 @@ from pathgen.text.words import direction_counts
 from pathgen.world.geometry import Bools, Floats, Ints
 
 _counts_of_sentence = lru_cache(maxsize=20_000)(direction_counts)
+_SPACELESS = "\u3002\uff01\uff1f\uff0e\uff1b"  # Full stops of Chinese and Japanese.
 _NO_TURN = Phrase("no turn", NO_TURN, say=())
 _ANY_VEER = Phrase("any veer", ANY_VEER, say=())
 
@@ -70,7 +71,7 @@ def speak(routes: LegRoutes, table: PhraseTable, keys: seeding.Keys, instruction
     said = (np.cumsum(sizes) - sizes)[slots] + variants  # A row of sentences for each wording.
 
     # One join and one split for the whole batch: a stop ends its line, other sentences a word.
-    spaced = [text + " " for text in sentences[: -sizes[-1]]] + [
+    spaced = [text + " " * (text[-1] not in _SPACELESS) for text in sentences[: -sizes[-1]]] + [
         text + "\n" for text in table.stops
     ]
     lines = "".join(np.array(spaced, dtype=object)[said.ravel()].tolist()).split("\n")[:-1]

@@ -14,6 +14,7 @@ from pathgen.styles.natural.claims import MOVES, OBJECT, SEVERAL, Claims
 from pathgen.styles.natural.failures import failure
 from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.menu import menu_of
+from pathgen.styles.natural.names import with_labels, with_names
 from pathgen.styles.natural.parse import parse
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.plan import plan
@@ -57,7 +58,8 @@ class NaturalStyle(Style, TwinMaker):
         def words(which: Ints, own: Keys) -> tuple[list[str], Ints]:
             # Where the other ways are not known, any turn may be one that matters.
             thorough = not walks.scan.shows_other_ways
-            return speak(self.book, plan(self.book, walks.take(which), own, thorough), own)
+            texts, counts = speak(self.book, plan(self.book, walks.take(which), own, thorough), own)
+            return [with_names(text, walks.scan.names) for text in texts], counts
 
         return Speech(range(len(walks)), *_distinct(words, keys, count))
 
@@ -87,13 +89,13 @@ class NaturalStyle(Style, TwinMaker):
         return parse(text, self.book).route
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        house = house_of(pose.scan)
+        house, names = house_of(pose.scan), pose.scan.names
         steps = house.steps(path, pose.facing, pose.as_published)
         for text in texts:
             try:
-                parsed = parse(text, self.book)
+                parsed = parse(with_labels(text, names), self.book)
             except Unreadable as error:
-                yield Match("unreadable", problem=str(error))
+                yield Match("unreadable", problem=with_names(str(error), names))
                 continue
             if (
                 self.book.complete
@@ -103,12 +105,15 @@ class NaturalStyle(Style, TwinMaker):
                 continue
             matcher = Matcher(house, self.book, parsed.route, False)
             true, readings = matcher.along(steps)
-            loose = Match("true", Incomplete(parsed.route))
-            yield loose if true else failure(parsed, readings, matcher, steps)
+            if true:
+                yield Match("true", Incomplete(parsed.route))
+            else:
+                failed = failure(parsed, readings, matcher, steps)
+                yield failed._replace(problem=with_names(failed.problem or "", names))
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
         try:
-            parsed = parse(text, self.book)
+            parsed = parse(with_labels(text, pose.scan.names), self.book)
         except Unreadable:
             return None
         house = house_of(pose.scan)
@@ -130,7 +135,8 @@ class NaturalStyle(Style, TwinMaker):
             [tuple(max(steps_to[at] - 1, 0) for at in own if says[at]) for own in sentences]
             for says in ([own.turn for own in claims], [own.act in MOVES for own in claims])
         )
-        return list(map(Span, parsed.sentences, bounds, bounds[1:], turns, moves))
+        said = (with_names(sentence, pose.scan.names) for sentence in parsed.sentences)
+        return list(map(Span, said, bounds, bounds[1:], turns, moves))
 
     def follow(self, pose: Pose, route: Claims, every: bool = False) -> Iterator[list[int]]:
         """Those of which the text is complete; or all, if it is so of none or not of its own."""
@@ -143,6 +149,8 @@ class NaturalStyle(Style, TwinMaker):
             yield from follow(pose, route, self.book, False, every)
 
     def unsaid_labels(self, scan: Scan) -> set[str]:
+        if scan.names:
+            return set()
         objects = {OBJECT + sight.name for sights in scan.sights or () for sight in sights}
         why = {kind: self.book.why_unsaid(kind) for kind in {*(scan.rooms or ()), *objects} if kind}
         return {f'"{kind.removeprefix(OBJECT)}" ({own})' for kind, own in why.items() if own}

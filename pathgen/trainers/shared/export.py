@@ -214,7 +214,7 @@ class _Pass:
             self._unchecked += len(walked) - len(chunk)
             note = "paths were not checked, since their graphs are not here (`data=`, `scans=`)"
             self._job.notes[note] = self._unchecked  # Not added, since each pass sees them all.
-        for group in by_scan(source, chunk):
+        for group in by_scan(source, chunk, trajectories=True):
             self._inputs.add(group.walks.scan, group.walks, data=source.data)
 
     def _fit(self, source: Dataset, episode: Episode, renumbered: Renumbering) -> Episode:

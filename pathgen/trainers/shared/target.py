@@ -101,6 +101,7 @@ class Target:
         needs_text: An episode with no instructions is refused.
         needs_path: An episode whose graph is missing, or whose path is only a start, is refused.
         takes_positions: A trajectory is written, though it has no path on a graph.
+        keeps_routes: Its records can be read back as episodes.
         encodes_text: It writes token ids, so the source's own, which may not match, are dropped.
         writes_integer_ids: A path_id that is no whole number is refused.
         naming_keys: REVERIE and RxR repeat a path_id, and name instructions by another key. These
@@ -121,6 +122,7 @@ class Target:
     needs_text = True
     needs_path = False
     takes_positions = False
+    keeps_routes = True
     encodes_text = False
     writes_integer_ids = False
     naming_keys: tuple[str, ...] = ()

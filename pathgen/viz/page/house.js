@@ -1,5 +1,6 @@
 // The house under the route: one floor's rooms, stairs and graph, and the objects that the text names.
 import { add, emptied } from "./dom.js";
+import { data } from "./data.js";
 import { camera, pixelOf } from "./camera.js";
 import { addLine, addMark, through } from "./shapes.js";
 
@@ -13,6 +14,10 @@ function areasShown({ house, episode, roomNodes }, floor) {
 
 export function drawHouse(it, floor) {
   const world = emptied("world"), { positions, floors, links, stairs } = it.house;
+  if (it.house.onMap) {
+    const { href, width, height, matrix } = data.map;
+    add(world, "image", { href, width, height, transform: `matrix(${matrix})`, class: "occupancy" });
+  }
   const placesOf = (nodes) => nodes.map((node) => positions[node]);
   const isHere = (nodes) => nodes.some((node) => floors[node] === floor);
   const areas = areasShown(it, floor), outline = ({ rings }) => rings.map((ring) => `${through(ring)}Z`).join("");
@@ -53,6 +58,11 @@ export function drawThings(layer, letters, { things }, floor) {
 export function nameRooms(layer, letters, it, floor, named, callOut) {
   const route = it.episode.path.map((node) => it.house.positions[node]);
   const offRoute = ([x, y]) => Math.min(...route.map(([x1, y1]) => Math.hypot(x - x1, y - y1)));
+  for (const [words, x, y, isRoom] of it.house.onMap && named ? data.map.names : []) {
+    const point = pixelOf([x, y]), spot = letters.beside(point, words, [5, 10]);
+    if (!isRoom) addMark(layer, "thing", point);
+    if (spot) add(layer, "text", { x: spot[0], y: spot[1], class: isRoom ? "room-name" : "thing-name" }, words);
+  }
   for (const area of areasShown(it, floor)) {
     if (!area.kind || it.rooms.includes(area.kind) !== named) continue;
     const words = area.kind + (area.floor > floor ? " above" : area.floor < floor ? " below" : "");

@@ -52,7 +52,7 @@ function addSentences(parent, it, terms) {
       addWithHits(mark ? add(element, "span", { class: mark }) : element, words, hits, offset);
       offset += words.length;
     }
-    parent.append(" ");
+    if (!/[。！？．；]$/.test(element.textContent)) parent.append(" ");
     offset += 1;
     return [element, sentence];
   });

@@ -1,0 +1,52 @@
+"""What each route does, for a language model that is to write its instruction."""
+
+from collections.abc import Iterator
+
+import msgspec
+
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import by_scan, in_chunk_order
+from pathgen.datasets.worded import AsWorded
+from pathgen.routes.events import Event, events_of
+from pathgen.trainers.shared.target import Job, Records, Target
+
+
+class Facts(Target):
+    file = "{}_facts.jsonl"
+    goes = "{file}, where your own script reads it"
+    then = "prompt your model with each `account`, put its text in `instructions`, and run `pathgen audit` on that"
+
+    needs_text = False
+    needs_path = takes_positions = True
+
+    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+        groups, as_worded = by_scan(source, episodes, trajectories=True), AsWorded(source)
+        found = in_chunk_order(groups, (events_of(as_worded.walks_of(group)) for group in groups))
+        for episode, events in zip(episodes, found, strict=True):
+            rooms = (own.landmark for own in events if own.kind in ("enter", "stop"))
+            yield episode.to_record() | {
+                "events": msgspec.to_builtins(events),
+                "rooms": list(dict.fromkeys(filter(None, rooms))),
+                "things": list(dict.fromkeys(own.landmark for own in events if own.kind == "pass")),
+                "account": " ".join(_sentences(events)),
+            }
+
+
+def _sentences(events: list[Event]) -> Iterator[str]:
+    for event in events:
+        if event.kind == "turn":
+            yield f"Turn {event.side or 'around'} {abs(event.degrees or 0):.0f} degrees."
+        elif event.kind == "straight":
+            yield f"Go straight for {event.metres:.1f} m."
+        elif event.kind == "stairs":
+            yield f"Go {event.side} the stairs for {event.metres:.1f} m."
+        elif event.kind == "enter":
+            yield f"On the way, enter: {event.landmark}."
+        elif event.kind == "pass":
+            yield f"On the way, pass on your {event.side}: {event.landmark}."
+        else:
+            yield f"Stop in: {event.landmark}." if event.landmark else "Stop."
+
+
+TRAINER = Facts()
