@@ -31,6 +31,7 @@ SEEDS = range(5)
 SIDE = re.compile(r"\b(left|right)\b", re.IGNORECASE)
 STAIRS = re.compile(r"\b(up|down)(?= (the )?(stairs|steps))", re.IGNORECASE)
 OPENING_TURN = re.compile(r"(?<=^turn )(left|right)\b", re.IGNORECASE)
+BARE_TURN = re.compile(r"(?<=\w[.,] )[Tt]urn (left|right),? (?:and |then )+")
 Episodes = list[pathgen.Episode]
 
 
@@ -184,6 +185,49 @@ def fgr2r(file: Path) -> dict[str, Any]:
     }
 
 
+def repaired(episodes: Episodes, densify: bool = False) -> list[str]:
+    with tempfile.TemporaryDirectory() as folder:
+        pathgen.repair(
+            pathgen.read(episodes, DATA), out := Path(folder, "out.json"), densify=densify
+        )
+        return [own["instructions"][0] for own in json.loads(out.read_text())]
+
+
+def repairs(episodes: Episodes) -> dict[str, Any]:
+    sided = [own for own in episodes if SIDE.search(own.instructions[0])]
+    undone = []
+    for rng in map(random.Random, SEEDS):
+        texts = repaired([spoilt(own, SIDE, opposite, rng)[0] for own in sided])
+        undone.append(
+            np.mean([[new] == old.instructions for new, old in zip(texts, sided, strict=True)])
+        )
+    touched = [
+        [new] != old.instructions for new, old in zip(repaired(episodes), episodes, strict=True)
+    ]
+    return {"undone": np.round(undone, 4).tolist(), "touched": np.mean(touched)}
+
+
+def densified(episodes: Episodes) -> dict[str, Any]:
+    """Also takes people's own "turn left and" out of their text, to see where it is put back."""
+    each = zip(episodes, repaired(episodes, densify=True), strict=True)
+    dense = [episode.changed(instructions=[text]) for episode, text in each]
+    cuts = [(own, cut) for own in episodes if (cut := BARE_TURN.search(own.instructions[0]))]
+    bare = [own.changed(instructions=[BARE_TURN.sub("", cut.string, 1)]) for own, cut in cuts]
+    same = other = 0
+    for (_, cut), old, new in zip(cuts, bare, repaired(bare, densify=True), strict=True):
+        words = re.findall(r"\w+", new.lower())
+        following = re.findall(r"\w+", cut.string[cut.end() :].lower())[:3]
+        if words.count(cut[1]) > old.instructions[0].lower().count(cut[1]):
+            is_same = re.search(rf"{cut[1]}(?: and| then)* {' '.join(following)}", " ".join(words))
+            same, other = same + bool(is_same), other + (not is_same)
+    return {
+        "turns_named": [pathgen.stats(own).turns_named for own in (episodes, dense)],
+        "taken_out": len(cuts),
+        "put_back_in_its_place": same,
+        "put_back_elsewhere": other,
+    }
+
+
 def speed(episodes: Episodes) -> dict[str, Any]:
     audit, stats = (
         min(measure(*PATHGEN, own, "train") for _ in range(3)) for own in ("audit", "stats")
@@ -214,6 +258,8 @@ def main(split: str = "val_unseen") -> None:
         "stairs": detection(people, STAIRS, lambda word: "down" if word.lower() == "up" else "up"),
         "around_for_opening_side": detection(people, OPENING_TURN, lambda _: "around"),
         "side_in_own_text": {name: detection(own[:500]) for name, own in own_text.items()},
+        "repair": repairs(people),
+        "densify": densified(people),
         "calibration": calibration(people),
         "with_share_swapped": {
             name: {share: summary(mixed(own, share, 0)[0]) for share in (0, 0.1, 0.3)}

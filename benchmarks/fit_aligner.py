@@ -2,8 +2,8 @@
 
     python benchmarks/fit_aligner.py
 
-It needs PyTorch and R2R, and takes about twelve minutes on two cores. `pathgen/text/network.py` and
-`lattice.py` are the same computation in NumPy, and the last step checks that the two agree.
+It needs PyTorch and R2R, and takes about sixteen minutes on two cores. `pathgen/text/network.py`
+and `lattice.py` are the same computation in NumPy, and the last step checks that the two agree.
 """
 
 import random

@@ -84,7 +84,7 @@ class AsWorded:
         return Worded(style, pose, path, self._changes[place])
 
     def data_of(self, episode: Episode) -> Data:
-        """Return the Data of an episode that this was called with, with the labels of its words."""
+        """Return the Data of an episode that this was called with, with its words' labels."""
         return self._known[self._provenance.of_episode(episode), self._source.data_of(episode)][1]
 
     def walks_of(self, group: ScanGroup) -> Walks:

@@ -62,7 +62,7 @@ class Planner:
         self.ends: Ints = np.flatnonzero(on_lattice if on_lattice.sum() > 20 else is_end)
 
     def tree_from(self, start: int, longest: float) -> tuple[Floats, Ints]:
-        """Return the cost of reaching each node, which is at least its metres, and the node before."""
+        """Return the cost of each node, which is at least its metres, and the node before it."""
         from scipy.sparse.csgraph import dijkstra
 
         return dijkstra(self._graph, indices=start, return_predecessors=True, limit=1.3 * longest)
@@ -84,7 +84,7 @@ class Planner:
         return np.column_stack([line.real, line.imag, np.zeros(len(line))]).round(3)
 
     def _corners(self, track: Track, clearance: Floats, first: int, last: int) -> Iterator[int]:
-        """Yield the points after `first` between which one can go straight. The grid leaves none."""
+        """Yield the points after `first` between which one can go straight."""
         if last - first < 2 or self._is_open(track, clearance, first, last):
             yield last
             return

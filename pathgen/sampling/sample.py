@@ -118,7 +118,12 @@ def sample(
     wording = Wording(load_style(style), instructions, unique, limits, vocab)
     draw = Draw(n, seed, balance, first_id, shard)
     if data.map and env is None:
-        of_graphs = {"exclude": exclude, "balance": balance, "trainer": trainer, "unique": unique}
+        of_graphs: dict[str, object] = {
+            "exclude": exclude,
+            "balance": balance,
+            "trainer": trainer,
+            "unique": unique,
+        }
         of_graphs |= {"max_drift": max_drift, "as_published": as_published}
         for name in (name for name, value in of_graphs.items() if value):
             raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")

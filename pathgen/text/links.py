@@ -26,7 +26,7 @@ UNJUDGED_RATIO = 2.0
 # houses and people's words, and the pairing knows numbers and any scale.
 WEIGHTS = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 COUNTED_UNFOUNDED = 0.2  # The same share, for "another left" and "the next right".
-SWAPPED_SHARE = 0.2  # How common two turns in the wrong order are, beside one wrong side.
+SWAPPED_SHARE = 0.1  # How common two turns in the wrong order are, beside one wrong side.
 STREET_SCALE = 3
 SLIGHT_DEGREES, AROUND_DEGREES = 15, 105
 MOST_RATIO = 1e12

@@ -26,7 +26,7 @@ PACE = 4.0
 PADDING, RARE = 0, 1
 _GRID = 2.0**16
 # Of the first CROSS_FITTED members, number k has not seen the houses of fold k % FOLDS.
-FOLDS, CROSS_FITTED, MEMBERS = 3, 6, 8
+FOLDS, CROSS_FITTED, MEMBERS = 3, 6, 10
 
 
 class Queries(NamedTuple):

@@ -172,7 +172,7 @@ def _fit(
     """Return how well the turn fits each site, if that one of its mentions is `wrong`."""
     is_small = turn.slight or any(own.number for own in turn.mentions)
     wide = any(own.kind == "around" for own in turn.mentions)
-    best = np.zeros(len(route.turn))
+    best: Floats = np.zeros(len(route.turn))
     for degrees, weight in zip(route.summed[: 2 + wide], (1, 0.7, 0.7), strict=False):
         fit = np.full(len(degrees), weight, dtype=float)
         for mention in turn.mentions:

@@ -18,7 +18,7 @@ class MapPicture:
 
     def __init__(self, occupancy: OccupancyMap, data: Data) -> None:
         self.name = occupancy.name
-        self.greys = np.full(occupancy.free.shape, UNKNOWN, np.uint8)
+        self.greys: np.ndarray = np.full(occupancy.free.shape, UNKNOWN, np.uint8)
         self.greys[occupancy.free], self.greys[occupancy.occupied] = FREE, OCCUPIED
         cell, origin = occupancy.cell, occupancy.origin
         self.matrix = cell.real, cell.imag, -cell.imag, cell.real, origin.real, origin.imag

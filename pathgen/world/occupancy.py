@@ -97,9 +97,12 @@ def read_map(path: Path) -> OccupancyMap:
         free &= grey != UNKNOWN_GREY
     if not free.any():
         raise PathgenError(f"{path} has no free space. Check its `negate` and its `free_thresh`.")
-    occupied = is_opaque & (occupancy > known.occupied_thresh)
+    free &= occupancy <= known.occupied_thresh
+    # A wall that the laser seldom hit is darker than unknown space, though under the threshold.
+    doubtful = occupancy[is_opaque & ~free & (occupancy <= known.occupied_thresh)]
+    unknown = np.median(doubtful) + 0.02 if len(doubtful) else 1
+    occupied = is_opaque & ~free & (occupancy > min(unknown, known.occupied_thresh))
     x, y, yaw = known.origin
-    free &= ~occupied
     return OccupancyMap(path.stem, free[::-1], occupied[::-1], known.resolution, complex(x, y), yaw)
 
 

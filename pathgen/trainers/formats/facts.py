@@ -15,7 +15,7 @@ from pathgen.trainers.shared.target import Job, Records, Target
 class Facts(Target):
     file = "{}_facts.jsonl"
     goes = "{file}, where your own script reads it"
-    then = "prompt your model with each `account`, put its text in `instructions`, and run `pathgen audit` on that"
+    then = "give your model each `account`, put its text in `instructions`, and audit that"
 
     needs_text = False
     needs_path = takes_positions = True
