@@ -1,5 +1,6 @@
 """Adding the turns that a text leaves out, as short clauses between its own."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -12,8 +13,9 @@ from pathgen.routes.turns import junctions
 from pathgen.text import lexicon
 from pathgen.text.align import Estimate
 from pathgen.text.directions import AROUND, LEFT, RIGHT
-from pathgen.text.links import THRESHOLD, Unsaid
+from pathgen.text.links import THRESHOLD, Unsaid, Word
 from pathgen.text.words import TOKEN
+from pathgen.world.geometry import TURN_DEGREES
 
 # The clauses on each side of a place must lie on their own side of the turn, by so many stations.
 LEAST_MARGIN = 0.0
@@ -69,15 +71,33 @@ def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
     said = [word for word in guess.words if word.judged and word.way in (LEFT, RIGHT, AROUND)]
     for turn in turns:
         station, best = guess.steps.index(turn.step), (LEAST_MARGIN, 0)
-        if any(word.step == turn.step for word in said):
-            continue  # Some other word speaks of this very turn.
+        if any(_may_mean(word, turn, guess) for word in said):
+            continue
         for at, place in enumerate(places):
             earlier = places[at - 1].station if at else 0.0
             if all((word.start < place.at) == (word.step < turn.step) for word in said):
                 best = max(best, (min(station - earlier, place.station - station), at + 1))
-        if at := best[1]:
+        if not (at := best[1]):
+            continue
+        # The same side in a neighbouring clause may tell of this turn and the one beside it as one.
+        start, end = places[max(at - 2, 0)].at, places[at].at if at < len(places) else math.inf
+        near = (
+            word for word in said if start <= word.start < end and word.way == _side(turn.degrees)
+        )
+        if all(abs(guess.steps.index(word.step) - station) > 1 for word in near):
             plan.append(_Addition(turn, places[at - 1], places[at - 2] if at > 1 else None))
     return plan
+
+
+def _side(degrees: float) -> str:
+    return LEFT if degrees < 0 else RIGHT
+
+
+def _may_mean(word: Word, turn: Unsaid, guess: Estimate) -> bool:
+    """Whether it speaks of this very turn, or is near and has no turn of its own to speak of."""
+    apart = abs(guess.steps.index(word.step) - guess.steps.index(turn.step))
+    has_turn = abs(word.degrees or 0) > TURN_DEGREES and _side(word.degrees or 0) == word.way
+    return not apart or (apart <= 2 and word.way == _side(turn.degrees) and not has_turn)
 
 
 def _choices(instruction: Instruction) -> set[int] | None:
@@ -143,12 +163,11 @@ def _edits(text: str, plan: list[_Addition]) -> Iterator[Edit]:
             else:
                 ends_list = number == len(together) - 1 and not place.join.startswith(",")
                 new = f", {clause}" + "," * ends_list
-            side = LEFT if turn.degrees < 0 else RIGHT
-            evidence = f"the route turns {abs(turn.degrees):.0f}° {side} there"
+            evidence = f"the route turns {abs(turn.degrees):.0f}° {_side(turn.degrees)} there"
             yield Edit(place.at, place.at, "", new, "turn", evidence)
 
 
 def _words(degrees: float) -> str:
     if abs(degrees) > AROUND_DEGREES:
         return "turn around"
-    return f"turn {'slightly ' * (abs(degrees) <= SLIGHT_DEGREES)}{LEFT if degrees < 0 else RIGHT}"
+    return f"turn {'slightly ' * (abs(degrees) <= SLIGHT_DEGREES)}{_side(degrees)}"

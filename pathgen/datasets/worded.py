@@ -84,11 +84,11 @@ class AsWorded:
         return Worded(style, pose, path, self._changes[place])
 
     def data_of(self, episode: Episode) -> Data:
-        """Return the Data of an episode that this was called with, with its words' labels."""
+        """Return the labelled Data of an episode that this was called with."""
         return self._known[self._provenance.of_episode(episode), self._source.data_of(episode)][1]
 
     def walks_of(self, group: ScanGroup) -> Walks:
-        """Return a group's walks, among the labels and by the rules of its first episode's words."""
+        """Return a group's walks, with the labels and the rules of its first episode's words."""
         pose, walks = self(group.episodes[0]).pose, group.walks
         if pose.scan.shows_other_ways:
             return replace(walks, scan=pose.scan, as_published=pose.as_published)

@@ -38,7 +38,7 @@ class NamedPlaces:
                 raise PathgenError(f"{where}: {name} is off the map. Give x and y in its metres.")
             if len(name) > MAX_NAME or re.search(r"(?i)\b(left|right)\b", name):
                 raise PathgenError(
-                    f'{where}: "{name[:MAX_NAME]}" would read as a direction, or has over {MAX_NAME} '
+                    f'{where}: "{name[:MAX_NAME]}" reads as a direction, or has over {MAX_NAME} '
                     "characters. Rename it."
                 )
         self.map, self.landmarks = occupancy, landmarks
