@@ -236,7 +236,9 @@ def test_streamvln_comes_back_in_its_own_shape(run):
 
 def test_vln_ce_follows_its_ground_truth_with_no_graph(run):
     episode = {"episode_id": 1, "scene_id": "a/loft.glb", "start_rotation": [0, 0, 0, 1]}
-    episode["instruction"] = {"instruction_text": "Turn right, then left."}
+    episode["instruction"] = {
+        "instruction_text": "Go 6 m, turn right, go 4 m, turn right and go on."
+    }
     Path("val.json").write_text(json.dumps({"episodes": [episode]}))
     locations = np.c_[EAST, UP, -NORTH].tolist()
     Path("val_gt.json").write_text(json.dumps({"1": {"locations": locations}}))

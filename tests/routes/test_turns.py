@@ -133,10 +133,10 @@ def test_the_audit_names_the_pose():
         pathgen.audit_text("Walk on, turn left, then turn right and stop.", track).verdict
         == "passed"
     )
-    found = pathgen.audit_text("Walk on, turn right, then turn left and stop.", track)
+    found = pathgen.audit_text("Go 6 m, turn right, go 4 m, turn left and go 6 m.", track)
     assert found.verdict == "flagged"
     corners = [own.first for own in Trajectory(track).events() if own.kind == "turn"]
-    assert {word.step for word in found.words} <= {*corners}
+    assert {word.step for word in found.words if word.kind == "side"} <= {*corners}
 
 
 @pytest.mark.parametrize(

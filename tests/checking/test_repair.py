@@ -1,0 +1,147 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+import pathgen
+from pathgen.checking.decisions import fingerprint
+from tests.datasets.test_shapes import FILES, load, save, swapped
+from tests.drives import Drive
+
+pytestmark = pytest.mark.usefixtures("run")
+TRACK = Drive([6, 4, 6], [-90, 90]).positions(0.5).tolist()
+TRUE = "Go  six meters,\r\nturn LEFT, go 4 m and turn right 90 degrees. Go 6 meters. "
+
+
+def source(*texts):
+    record = {"path_id": 1, "note": "mine", "positions": TRACK, "instructions": texts}
+    Path("in.json").write_text(json.dumps([record]))
+    return "in.json"
+
+
+def repaired(*texts, **options):
+    report = pathgen.repair(source(*texts), "out.json", **options)
+    return load("out.json")[0]["instructions"], report
+
+
+def test_only_the_wrong_words_change_and_each_edit_is_recorded():
+    wrong = [TRUE.replace("LEFT", "RIGHT"), TRUE.replace("six", "twenty").replace("90", "15")]
+    texts, report = repaired(TRUE, *wrong)
+    assert texts == [TRUE] * 3 and load("out.json") == load(source(*texts))
+    assert (report.instructions, report.words_changed, report.turns_added) == (3, 3, 0)
+    edits = load(report.edits)
+    assert [(own["instr_id"], own["old"]) for own in edits] == [
+        ("1_1", "RIGHT"),
+        ("1_2", "twenty meters"),
+        ("1_2", "15 degrees"),
+    ]
+    assert "90° left" in edits[0]["evidence"] and "6.0 m" in edits[1]["evidence"]
+
+
+def test_a_mistake_with_no_clear_correction_stays():
+    text = "Walk straight ahead without turning."
+    texts, report = repaired(text)
+    assert (texts, report.left_flagged) == ([text], 1)
+
+
+@pytest.mark.parametrize("name", ["r2r.jsonl.gz", "navgpt.json", "keyed.json", "reverie.json"])
+def test_every_shape_comes_back_as_it_was_before_the_swap(run, name):
+    result = run("repair", save(name, FILES[name](swapped)), "--json")
+    found, true = (
+        re.findall("left|right", json.dumps(own))
+        for own in (load(json.loads(result.stdout)["out"]), FILES[name](str))
+    )
+    assert sum(map(str.__eq__, found, true)) > 0.9 * len(true)
+    blind = (
+        re.sub("left|right", "", json.dumps(own))
+        for own in (load(json.loads(result.stdout)["out"]), load(name))
+    )
+    assert len(set(blind)) == 1
+
+
+def test_token_ids_follow_the_words():
+    pathgen.repair(save("ce.json.gz", FILES["vln_ce.json.gz"](swapped)), "out.json")
+    from tests.datasets.test_shapes import word_ids
+
+    said = [episode["instruction"] for episode in load("out.json")["episodes"]]
+    assert said != [episode["instruction"] for episode in load("ce.json.gz")["episodes"]]
+    assert all(own["instruction_tokens"] == word_ids(own["instruction_text"]) for own in said)
+
+
+def test_proved_text_is_never_touched_and_workers_change_nothing():
+    sampled = pathgen.sample("demo", 300, style="natural")
+    assert pathgen.repair(sampled, "out.json").words_changed == 0
+    pathgen.repair(pathgen.ablate("demo", "swap"), "one.json", densify=True)
+    pathgen.repair(pathgen.ablate("demo", "swap"), "two.json", densify=True, jobs=2)
+    assert load("one.json") == load("two.json")
+
+
+def test_densify_adds_true_turns_once_and_keeps_every_word():
+    sampled = list(pathgen.sample("demo", 300, style="natural", instructions=1))
+    bare = re.compile(r"(?<=\. )Turn (left|right)\. ")
+    sparse = [own.reworded([bare.sub("", own.instructions[0])]) for own in sampled]
+    report = pathgen.repair(sparse, "out.json", densify=True)
+    assert report.turns_added > 50
+    added = {}
+    for edit in load(report.edits):
+        if edit["kind"] == "turn":
+            added.setdefault(edit["instr_id"], []).extend(re.findall("left|right", edit["new"]))
+    for old, new in zip(sparse, pathgen.read("out.json"), strict=True):
+        if sides := added.get(f"{old.path_id}_0"):
+            words = iter(re.findall(r"\w+", new.instructions[0]))
+            assert report.words_changed or all(
+                it in words for it in re.findall(r"\w+", old.instructions[0])
+            )
+            places = pathgen.Data().scan(old.scan).to_networkx().nodes(data="position")
+            points = [complex(*places[viewpoint][:2]) for viewpoint in old.path]
+            crosses = [
+                ((c - b) / (b - a)).imag
+                for a, b, c in zip(points, points[1:], points[2:], strict=False)
+            ]
+            turns = iter("left" if cross > 0 else "right" for cross in crosses)
+            assert all(side in turns for side in sides)
+    assert (
+        pathgen.repair("out.json", "again.json", densify=True).turns_added
+        < 0.15 * report.turns_added
+    )
+
+
+def test_densify_puts_a_turn_between_its_stretches():
+    (text,), _ = repaired("Go 6 meters, walk 4 meters, turn right and go 6 meters.", densify=True)
+    assert text == "Go 6 meters, turn left, walk 4 meters, turn right and go 6 meters."
+
+
+def test_decisions(run):
+    wrong = TRUE.replace("LEFT", "RIGHT")
+    edit = {
+        "instr_id": "1_0",
+        "start": 21,
+        "end": 26,
+        "old": "RIGHT",
+        "new": "LEFT",
+        "accept": False,
+    }
+    saved = {
+        "format": 1,
+        "data": fingerprint(pathgen.read(source(wrong, wrong))),
+        "decisions": [edit],
+    }
+    Path("decisions.json").write_text(json.dumps(saved))
+    assert repaired(wrong, wrong, decisions="decisions.json")[0] == [wrong, TRUE]
+    result = run(
+        "repair", source(wrong, TRUE), "--decisions", "decisions.json", "--out", "new.json"
+    )
+    assert (result.exit_code, "made for other data" in result.output) == (2, True)
+    assert not list(Path().glob("new.json*"))
+
+
+def test_kept_texts_keep_their_ids():
+    pathgen.audit(source(TRUE.replace("LEFT", "RIGHT"), TRUE, TRUE), keep="kept.json")
+    assert next(iter(pathgen.read("kept.json"))).instr_ids() == ["1_1", "1_2"]
+
+
+def test_people_s_text(real):
+    episodes = list(pathgen.read("val_unseen", real))
+    report = pathgen.repair(episodes, "out.json")
+    assert report.instructions_changed <= 0.02 * report.instructions

@@ -1,0 +1,198 @@
+"""Routes on maps that the tests draw, checked against the pixels and not against pathgen's reader."""
+
+import cmath
+import json
+import math
+import re
+from pathlib import Path
+
+import networkx as nx
+import numpy as np
+import pytest
+from PIL import Image, ImageDraw
+
+import pathgen
+
+pytestmark = pytest.mark.usefixtures("run")
+OFFICE = Path(__file__).parents[2] / "examples/office"
+NAMED = {"scans": OFFICE / "office.yaml", "rooms": OFFICE / "names.csv"}
+
+
+def saved(image, **keys):
+    image.save("map.png")
+    keys = {"image": "map.png", "resolution": 0.05, "origin": [0, 0, 0], "negate": 0} | keys
+    keys = {"occupied_thresh": 0.65, "free_thresh": 0.196} | keys
+    Path("map.yaml").write_text("".join(f"{key}: {value}\n" for key, value in keys.items()))
+    return "map.yaml"
+
+
+def halls(*points, width=30):
+    image = Image.new("L", (400, 400), 205)
+    for grey, size in (0, width + 8), (254, width):
+        ImageDraw.Draw(image).line(points, grey, size, joint="curve")
+    return image
+
+
+def sampled(file, n=40, **options):
+    return list(pathgen.sample(n=n, data=pathgen.Data(scans=file), **options))
+
+
+def places(episodes):
+    return np.array([complex(x, y) for own in episodes for x, y, _ in own.positions])
+
+
+@pytest.mark.parametrize("degrees", [0, 10, 22, 45, 70])
+def test_a_straight_corridor_has_no_turn(degrees):
+    way = cmath.rect(180, math.radians(degrees))
+    file = saved(halls((200 - way.real, 200 - way.imag), (200 + way.real, 200 + way.imag)))
+    assert not re.search("(?i)turn", " ".join(own.instructions[0] for own in sampled(file)))
+
+
+def test_the_first_row_is_the_top_and_the_origin_and_yaw_place_it():
+    # In the image it runs down the left edge and then along the bottom: a left turn from the top.
+    file = saved(halls((40, 20), (40, 360), (380, 360)), origin=[10, -5, math.pi / 2])
+    episodes = sampled(file, 100)
+    on_image = (places(episodes) - (10 - 5j)) / 1j
+    assert ((abs(on_image.real - 2) < 0.6) | (abs(on_image.imag - 2) < 0.6)).all()
+    seen = set()
+    for episode in episodes:
+        start, goal = (places([episode])[[0, -1]] - (10 - 5j)) / 1j
+        if min(start.imag, goal.real) > 5 or min(start.real, goal.imag) > 5:
+            seen.add(side := "left" if start.imag > 5 else "right")
+            assert re.findall("left|right", episode.instructions[0]) == [side]
+    assert seen == {"left", "right"}
+
+
+@pytest.mark.parametrize("radius", [0.2, 0.4])
+def test_routes_keep_off_the_walls_are_short_and_spread(radius):
+    from scipy.spatial import KDTree
+
+    pixels = np.array(Image.open(OFFICE / "office.png"))[::-1]
+    walls = KDTree((np.argwhere(pixels != 254)[:, ::-1] + 0.5) * 0.05)
+    episodes = sampled(OFFICE / "office.yaml", 200, radius=radius)
+    points = places(episodes)
+    assert walls.query(np.c_[points.real, points.imag])[0].min() >= radius - 0.02
+    assert len({(int(own.real // 7), int(own.imag // 4.7)) for own in points}) == 9
+    assert len({json.dumps(own.positions) for own in episodes}) == 200
+    free = {
+        (x, y) for x in range(88) for y in range(56) if walls.query((x / 4, y / 4))[0] >= radius
+    }
+    grid = nx.Graph()
+    for x, y in free:
+        near = ((x + dx, y + dy) for dx, dy in ((1, 0), (0, 1), (1, 1), (1, -1)))
+        grid.add_weighted_edges_from(
+            ((x, y), own, math.dist((x, y), own) / 4) for own in near if own in free
+        )
+    for episode in episodes[::25]:
+        ends = (
+            min(free, key=lambda at, own=own: math.dist(at, np.multiply(own[:2], 4)))
+            for own in (episode.positions[0], episode.positions[-1])
+        )
+        assert episode.distance < 1.15 * nx.dijkstra_path_length(grid, *ends) + 0.5
+
+
+def test_specks_rays_and_unknown_space_make_no_routes():
+    image = halls((20, 60), (380, 60), width=40)
+    draw = ImageDraw.Draw(image)
+    draw.polygon([(200, 75), (185, 390), (215, 390)], 254)
+    draw.ellipse((300, 300, 330, 330), 254)
+    assert places(sampled(saved(image, free_thresh=0.25))).imag.min() > 15.5
+
+
+def test_negate_and_the_modes_give_the_same_map():
+    grey = np.array(halls((40, 20), (40, 360), (380, 360)))
+    raw = np.select([grey == 254, grey == 0], [0, 100], 255).astype(np.uint8)
+    clear = np.dstack([grey] * 3 + [np.where(grey == 205, 0, 255).astype(np.uint8)])
+    forms = (
+        (grey, {}),
+        (255 - grey, {"negate": 1}),
+        (raw, {"mode": "raw"}),
+        (clear, {"mode": "scale"}),
+    )
+    found = [sampled(saved(Image.fromarray(pixels), **keys), 10) for pixels, keys in forms]
+    assert all(own == found[0] for own in found)
+
+
+def test_shards_and_workers_change_no_record():
+    data = pathgen.Data(**NAMED)
+    options = {"n": 30, "data": data, "style": "natural"}
+    whole = list(pathgen.sample(**options))
+    assert [own for k in (1, 2) for own in pathgen.sample(**options, shard=(k, 2))] == whole
+    assert list(pathgen.sample(**options, jobs=2)) == whole
+
+
+def test_names_are_said_as_given_and_are_true(run):
+    flags = "--scans", NAMED["scans"]
+    assert (
+        run(
+            "sample",
+            *flags,
+            "--rooms",
+            NAMED["rooms"],
+            "--preset",
+            "augment",
+            "--n",
+            400,
+            "--out",
+            "a.json",
+        ).exit_code
+        == 0
+    )
+    episodes = list(pathgen.read("a.json"))
+    text = " ".join(own.instructions[0] for own in episodes)
+    assert all(name in text for name in ("the conference room", "Room 101", "the printer"))
+    assert not re.search("the Room|qz|unnamed", text)
+    for episode in episodes:
+        if re.search(r"(enter|into|inside|in) Room 101", episode.instructions[0]):
+            assert any(8.1 < x < 14.1 and y > 7.9 for x, y, _ in episode.positions)
+    for words in "verify", "audit", "plot", "view", "export --to facts", "export --to chat":
+        assert run(*words.split(), "a.json", *flags).exit_code == 0, words
+    assert "Room 101" in Path("pathgen_a_facts.jsonl").read_text()
+    assert "data:image/png" in Path("a.html").read_text()
+    assert "needs a `path` on a navigation graph" in run("counterfactuals", "a.json", *flags).output
+    assert "need a map as --scans" in run("verify", "a.json").output
+    Path("b.json").write_text(Path("a.json").read_text().replace("Room 101", "Room 102"))
+    assert (
+        run("verify", "b.json", *flags, "--style", "natural", "--rooms", NAMED["rooms"]).exit_code
+        == 1
+    )
+
+
+def test_with_no_labels_the_preset_says_what_geometry_allows():
+    assert pathgen.verify(sampled(OFFICE / "office.yaml", preset="augment")).true == 1
+
+
+@pytest.mark.parametrize(
+    ("image", "keys", "problem"),
+    [
+        (halls((20, 60), (380, 60)), {"image": "lost.pgm"}, "Cannot read lost.pgm"),
+        (Image.new("L", (50, 50), 205), {}, "no free space"),
+        (Image.new("1", (5001, 5000), 1), {}, "limit of 25,000,000 pixels"),
+        (halls((20, 60), (380, 60), width=4), {}, "robot of radius 0.2 m"),
+        (halls((20, 60), (80, 60)), {}, "holds only 0 routes"),
+        (halls((20, 60), (380, 60)), {"resolution": "fine"}, "no ROS map.*resolution"),
+    ],
+)
+def test_a_faulty_map_is_refused(run, image, keys, problem):
+    result = run("sample", "--scans", saved(image, **keys), "--out", "a.json")
+    assert result.exit_code == 2 and re.search(problem, result.output), result.output
+    assert not Path("a.json").exists()
+
+
+@pytest.mark.parametrize("name", ["xy.graphml", "pos.graphml", "links.json", "edges.json"])
+def test_graphs_that_networkx_reads(name):
+    graph = nx.path_graph("abc")
+    for node, (x, y) in zip("abc", [(0, 0), (0, 3), (4, 3)], strict=True):
+        known = (
+            {"x": x, "y": y} if "xy" in name else {"pos": f"{x},{y}" if "pos" in name else [x, y]}
+        )
+        graph.nodes[node].update(known)
+    if "graphml" in name:
+        nx.write_graphml(graph, name)
+    else:
+        Path(name).write_text(json.dumps(nx.node_link_data(graph, edges=name[:5])))
+    found = {own.path[0]: own.instructions[0] for own in sampled(name, "all", min_edges=2)}
+    assert re.search(r"3 meters. Turn right\D*4", found["a"]) and re.search(
+        r"4 meters. Turn left", found["c"]
+    )
+    assert pathgen.Scan.from_networkx(graph, "own").positions.tolist()[2] == [4, 3, 0]
