@@ -8,12 +8,14 @@ import msgspec
 from pathgen.routes.walks import Walks
 from pathgen.text.align import Estimate, estimate
 from pathgen.text.links import THRESHOLD, Word
+from pathgen.text.words import opposite
 
 MOST_CORRECTIONS = 4
 # A word is corrected unasked from this suspicion on, in a text that is flagged.
 CLEAR_SUSPICION = 0.35
 # Another word is its rival if it has this share of its odds, and is cleared by the same correction.
 RIVAL_ODDS = 0.6
+FITS_WELL = 0.05
 
 
 class Edit(msgspec.Struct):
@@ -51,7 +53,7 @@ def corrections(instructions: Sequence[Instruction]) -> list[list[Edit]]:
     """Correct each text's most suspect word and judge it again, since that may clear the others."""
     first = estimates(instructions)
     found: list[dict[int, Edit]] = [{} for _ in instructions]
-    latest = dict(enumerate(first))
+    latest, last = dict(enumerate(first)), dict(enumerate(first))
     for _ in range(MOST_CORRECTIONS):
         chosen = {}
         for at, guess in latest.items():
@@ -69,7 +71,49 @@ def corrections(instructions: Sequence[Instruction]) -> list[list[Edit]]:
                 found[at][word].clear = False
                 del again[at]
         latest = again
-    return [sorted(edits.values(), key=lambda edit: edit.start) for edits in found]
+        last |= again
+    for at, edits in enumerate(found):
+        # A number may have been bent to fit another mistake, unless the whole text now fits.
+        for edit in edits.values() if last[at].suspicion >= THRESHOLD else ():
+            edit.clear &= edit.kind in ("side", "stairs")
+    greedy = [sorted(edits.values(), key=lambda edit: edit.start) for edits in found]
+    return _or_mirrored(instructions, first, greedy, last)
+
+
+def _or_mirrored(
+    instructions: Sequence[Instruction],
+    first: list[Estimate],
+    found: list[list[Edit]],
+    last: dict[int, Estimate],
+) -> list[list[Edit]]:
+    """Where every side is wrong, no one correction helps much. So all are tried at once."""
+    mirrored = {}
+    for at, guess in enumerate(first):
+        sides = [word for word in guess.words if word.kind == "side" and word.judged]
+        is_mended = last[at].suspicion < THRESHOLD and all(own.kind == "side" for own in found[at])
+        if len(sides) > 1 and guess.suspicion >= THRESHOLD and not is_mended:
+            evidence = "the text fits its route only with every side swapped"
+            mirrored[at] = [
+                Edit(
+                    own.start,
+                    own.end,
+                    own.word,
+                    opposite(own.word),
+                    "side",
+                    evidence,
+                    guess.suspicion,
+                )
+                for own in sides
+            ]
+    texts = (
+        instructions[at]._replace(text=edited(instructions[at].text, mirrored[at]))
+        for at in mirrored
+    )
+    for at, guess in zip(mirrored, estimates(texts), strict=True):
+        is_simpler = len(found[at]) > 1 or last[at].suspicion >= THRESHOLD
+        if guess.suspicion < FITS_WELL and is_simpler:
+            found[at] = mirrored[at]
+    return found
 
 
 def _worst(guess: Estimate) -> int | None:

@@ -151,7 +151,7 @@ class Chains(Scan):
         return geometry.on_grid(np.degrees(np.mod(headings, 2 * np.pi)))
 
     def place(self, node: int) -> str:
-        return f"pose {self.pose[node]}"
+        return f"pose {self.pose[node] if node < len(self.pose) else None}"
 
     def outline_at(self, node: int) -> Outline:
         return self.outlines[int(np.searchsorted(self._ends, node, "right"))]

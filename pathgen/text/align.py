@@ -23,8 +23,8 @@ from pathgen.text.words import TOKEN, looks_foreign
 from pathgen.world.geometry import Floats, Ints
 
 MAX_TOKENS, MAX_STATIONS = 2000, 300
-# The steps that are aligned at once. Each takes about 15 KB.
-BLOCK_STEPS = 8000
+# The steps that are aligned at once. Each takes up to 30 KB.
+BLOCK_STEPS = 4000
 
 Apart = Literal["no_directions", "not_english", "too_long"]
 Said = tuple[Walks, Sequence[Sequence[str]]]

@@ -47,7 +47,7 @@ class Route:
         self.size = np.abs(self.turn)
         # A turn may be spread over two stations, or three on a landing.
         self.summed = [self.turn]
-        near = np.diff(walked) <= NEAR_METRES
+        near = (np.diff(walked) <= NEAR_METRES) & (np.maximum(self.size[:-1], self.size[1:]) < 180)
         for _ in range(2):
             more = self.turn.copy()
             more[:-1] += self.summed[-1][1:] * (near & (self.turn[:-1] * self.turn[1:] > 0))

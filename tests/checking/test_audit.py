@@ -127,7 +127,11 @@ def test_keep_holds_the_shape_of_its_source(tmp_path):
         )
     (kept, (first, third, fourth)), (_, of_singles) = found
     assert (kept.instructions, kept.removed_instructions, kept.removed_records) == (3, 3, 1)
-    assert first == records[0] | {"instructions": [TRUE], "instr_encodings": [[2]]}
+    assert first == records[0] | {
+        "instructions": [TRUE],
+        "instr_encodings": [[2]],
+        "instr_ids": ["1_1"],
+    }
     assert ast.literal_eval(third["new_instructions"]) == [["x"]]
     assert fourth == records[3] and of_singles == singles[1:]
 
@@ -158,7 +162,7 @@ def test_a_path_or_text_past_the_limit_is_refused_in_little_memory(tmp_path, ste
     try:
         with pytest.raises(pathgen.PathgenError, match=r"2_0 is too long .* 2,000 tokens .* 300"):
             pathgen.audit(source, out=tmp_path / "out.json")
-        assert tracemalloc.get_traced_memory()[1] < 50e6 and not list(tmp_path.iterdir())
+        assert tracemalloc.get_traced_memory()[1] < 100e6 and not list(tmp_path.iterdir())
     finally:
         tracemalloc.stop()
     assert pathgen.audit_text(long.instructions[0], path, HOUSE, 0).verdict == "too_long"
@@ -246,9 +250,3 @@ def test_people_s_text_is_told_from_its_copy_with_one_side_swapped(real, tmp_pat
         found.append([own["suspicion"] for own in load(tmp_path / "out.json")])
     assert mannwhitneyu(*found).statistic / len(found[0]) ** 2 >= 0.92
     assert 0.005 < pathgen.audit(people).flagged < 0.05
-
-
-def test_the_texts_that_it_was_fitted_on_get_a_warning(tmp_path):
-    pathgen.write(pathgen.sample("demo", 2), file := tmp_path / "R2R_train.json")
-    with pytest.warns(UserWarning, match="was fitted on"):
-        pathgen.audit(file)

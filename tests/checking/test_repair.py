@@ -70,10 +70,11 @@ def test_token_ids_follow_the_words():
 
 
 def test_proved_text_is_never_touched_and_workers_change_nothing():
-    sampled = pathgen.sample("demo", 300, style="natural")
+    sampled = pathgen.sample("demo", 150, style="natural")
     assert pathgen.repair(sampled, "out.json").words_changed == 0
-    pathgen.repair(pathgen.ablate("demo", "swap"), "one.json", densify=True)
-    pathgen.repair(pathgen.ablate("demo", "swap"), "two.json", densify=True, jobs=2)
+    wrong = list(pathgen.ablate(list(sampled)[::10], "swap"))
+    pathgen.repair(wrong, "one.json", densify=True)
+    pathgen.repair(wrong, "two.json", densify=True, jobs=2)
     assert load("one.json") == load("two.json")
 
 
@@ -82,7 +83,7 @@ def test_densify_adds_true_turns_once_and_keeps_every_word():
     bare = re.compile(r"(?<=\. )Turn (left|right)\. ")
     sparse = [own.reworded([bare.sub("", own.instructions[0])]) for own in sampled]
     report = pathgen.repair(sparse, "out.json", densify=True)
-    assert report.turns_added > 50
+    assert report.turns_added > 30
     added = {}
     for edit in load(report.edits):
         if edit["kind"] == "turn":

@@ -1,4 +1,4 @@
-"""Routes on maps that the tests draw, checked against the pixels and not against pathgen's reader."""
+"""Routes on maps that the tests draw, checked against their pixels."""
 
 import cmath
 import json
@@ -18,7 +18,7 @@ OFFICE = Path(__file__).parents[2] / "examples/office"
 NAMED = {"scans": OFFICE / "office.yaml", "rooms": OFFICE / "names.csv"}
 
 
-def saved(image, **keys):
+def saved(image, /, **keys):
     image.save("map.png")
     keys = {"image": "map.png", "resolution": 0.05, "origin": [0, 0, 0], "negate": 0} | keys
     keys = {"occupied_thresh": 0.65, "free_thresh": 0.196} | keys

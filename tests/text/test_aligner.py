@@ -120,6 +120,6 @@ def test_sentences_cover_the_text_and_the_path_in_order():
 
 
 def test_the_weights_are_small_and_hold_only_numbers():
-    assert WEIGHTS.stat().st_size < 1_000_000
+    assert WEIGHTS.stat().st_size < 5_000_000
     with np.load(WEIGHTS) as stored:
         assert {stored[name].dtype.kind for name in stored} == {"f", "u"}

@@ -195,7 +195,7 @@ class _Pass:
         self._screen()
         if not self.episodes:
             raise PathgenError("The sources hold no episode, so there is nothing to export.")
-        if not self.instructions:
+        if not (self.instructions or self._target.name == "facts"):
             warn("The export holds paths with no words. `pathgen describe` adds some.")
 
     def _screen(self) -> None:
