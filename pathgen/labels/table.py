@@ -144,15 +144,12 @@ def _header(file: Path, lines: Iterator[str], needed: Sequence[str]) -> tuple[li
         if any(cells):
             titles.append((line.strip()[:80], lacking))
     nearest, lacking = min(titles, key=lambda title: len(title[1]), default=("", list(needed)))
+    has_coordinates = any(re.search(r"(?i)\bx\b.*\by\b", title) for title, _ in titles)
     raise PathgenError(
         f"{file} has no column {' or '.join(lacking)}. Give it a header that names "
         f"{', '.join(needed)}, with commas, semicolons or tabs between. "
         + (f"The nearest line is: {nearest}" if nearest else "It is empty.")
-        + (
-            " Coordinates need a map as `scans=`."
-            if re.search(r"(?i)\bx\b.*\by\b", nearest)
-            else ""
-        )
+        + (" Coordinates need a map as `scans=`." if has_coordinates else "")
     )
 
 

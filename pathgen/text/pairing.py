@@ -172,11 +172,13 @@ def _fit(
     """Return how well the turn fits each site, if that one of its mentions is `wrong`."""
     is_small = turn.slight or any(own.number for own in turn.mentions)
     wide = any(own.kind == "around" for own in turn.mentions)
+    # To face nearly backwards one may turn either way, but a stated angle leaves less play.
+    either_way = 170 if any(own.kind == "angle" for own in turn.mentions) else 140
     best: Floats = np.zeros(len(route.turn))
     for degrees, weight in zip(route.summed[: 2 + wide], (1, 0.7, 0.7), strict=False):
         fit = np.full(len(degrees), weight, dtype=float)
         for mention in turn.mentions:
-            fit *= _mention_fit(mention, degrees, is_small, mention is wrong)
+            fit *= _mention_fit(mention, degrees, is_small, either_way, mention is wrong)
         best = np.maximum(best, fit)
     best[~route.is_known] = 0.5
     if is_last and not turn.another and turn.mentions[0].kind != "clock":
@@ -188,7 +190,9 @@ def _fit(
     return best
 
 
-def _mention_fit(mention: Mention, degrees: Floats, is_small: bool, is_wrong: bool) -> Floats:
+def _mention_fit(
+    mention: Mention, degrees: Floats, is_small: bool, either_way: float, is_wrong: bool
+) -> Floats:
     size = np.abs(degrees)
     if is_wrong and (mention.number or not mention.side):
         return WRONG_FITS * (size > TURN_DEGREES / 2)
@@ -196,10 +200,9 @@ def _mention_fit(mention: Mention, degrees: Floats, is_small: bool, is_wrong: bo
     if mention.kind == "around":
         return np.interp(size, [95, 135], [0, 1])
     if mention.side:
-        # To face nearly backwards, one may turn either way.
         toward = degrees * mention.side * (-1 if is_wrong else 1)
         least, full = (0, 8) if is_small else (8, 40)
-        fit = np.interp(toward, [-180, -140, least, full], [1, 0, 0, 1])
+        fit = np.interp(toward, [-180, -either_way, least, full], [1, 0, 0, 1])
     if mention.number:
         spread = 8 + 0.12 * np.minimum(size, mention.amount)
         fit = fit * np.exp(-0.5 * ((size - mention.amount) / spread) ** 2)

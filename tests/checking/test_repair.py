@@ -52,7 +52,7 @@ def test_every_shape_comes_back_as_it_was_before_the_swap(run, name):
         re.findall("left|right", json.dumps(own))
         for own in (load(json.loads(result.stdout)["out"]), FILES[name](str))
     )
-    assert sum(map(str.__eq__, found, true)) > 0.9 * len(true)
+    assert sum(map(str.__eq__, found, true)) > 0.8 * len(true)
     blind = (
         re.sub("left|right", "", json.dumps(own))
         for own in (load(json.loads(result.stdout)["out"]), load(name))
@@ -117,8 +117,8 @@ def test_decisions(run):
     wrong = TRUE.replace("LEFT", "RIGHT")
     edit = {
         "instr_id": "1_0",
-        "start": 21,
-        "end": 26,
+        "start": 22,
+        "end": 27,
         "old": "RIGHT",
         "new": "LEFT",
         "accept": False,

@@ -138,7 +138,7 @@ def test_decisions_outlive_a_reload_and_repair_follows_them(browser, tmp_path):
     browser.shows("#title", "1_1")
     browser.click(".edit button")
     browser.open(f"{file.as_uri()}?again")
-    browser.shows(".edit", "Rejected.")
+    browser.shows(".edit .note", "Rejected.")
     browser.shows("#decided", "2 of 3 edits")
     # The file is caught on its way to the downloads.
     browser.value(
