@@ -24,9 +24,9 @@ validation:
   anchors: warn
 nav:
   - Home: index.md
-  - Tutorials: [tutorials/training-data.md, tutorials/audit.md, tutorials/listening.md, gallery.md]
-  - Making data: [commands.md, rules.md, proofs.md, natural.md, templates.md, trainers.md, continuous-training.md]
+  - Tutorials: [tutorials/training-data.md, tutorials/audit.md, tutorials/listening.md, tutorials/trajectories.md, tutorials/building.md, gallery.md]
+  - Making data: [commands.md, rules.md, proofs.md, natural.md, templates.md, trajectories.md, maps.md, trainers.md, continuous-training.md]
   - Testing text and agents: [audit.md, language.md, scores.md, continuous.md, language-models.md, pictures.md]
   - Our agents: [agents.md, agent-results.md]
-  - Reference: [glossary.md, flags.md, python.md, api.md, data.md, performance.md]
+  - Reference: [glossary.md, python.md, api.md, data.md, performance.md]
   - Project: [architecture.md, CONTRIBUTING.md, CHANGELOG.md]

@@ -7,6 +7,7 @@ VLN-CE's val_seen and map2seq's routes are read from PATHGEN_DATA's other/ and t
 
 import json
 import math
+import re
 import sys
 import tempfile
 from pathlib import Path
@@ -23,6 +24,7 @@ from tests.drives import Drive, dead_reckoned, random_drive, word_for
 
 SPACINGS = 0.05, 0.1, 0.25, 0.5, 1.0
 LEVEL_METRES = 0.3
+TURN_WORD = re.compile(r"(?:(?<=turn )|(?<=make a )|(?<=take a )|(?<=\bgo ))(left|right)\b", re.I)
 
 
 def same_turns(drives: int = 2000) -> float:
@@ -77,12 +79,14 @@ def main() -> dict[str, Any]:
     walks = singles(
         pathgen.read(DATA.folder / "other/vlnce_val_seen.json.gz").along_recorded_walks()
     )
+    streets = singles(DATA.folder / "trajectories/map2seq_dev.jsonl")
     return {
         "speed": speeds,
         "same_turns": same_turns(),
         "dead_reckoning": dead_reckoning(walks),
         "audit_vln_ce": detection(walks),
-        "audit_map2seq": detection(singles(DATA.folder / "trajectories/map2seq_dev.jsonl")),
+        "audit_map2seq_turn_words": detection(streets, TURN_WORD),
+        "audit_map2seq_any_side": detection(streets),
     }
 
 

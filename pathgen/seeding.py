@@ -1,6 +1,7 @@
 """Random choices as hashes of what they are about, so that no record depends on another."""
 
 from collections.abc import Sequence
+from functools import lru_cache
 from hashlib import blake2b
 from random import Random
 from typing import TypeVar
@@ -42,9 +43,14 @@ def pair_keys(
     seed: int, scan: str, viewpoints: Sequence[str], starts: ArrayLike, goals: ArrayLike
 ) -> Keys:
     """A key for each (seed, scan, start, goal), whatever the order of the scan's viewpoints."""
-    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in viewpoints)
-    own = mix(np.frombuffer(digests, dtype="<u8"), np.uint64(key_of(int(seed), scan)))
+    own = mix(_name_keys(tuple(viewpoints)), np.uint64(key_of(int(seed), scan)))
     return mix(mix(own[np.asarray(starts)], 0), own[np.asarray(goals)])
+
+
+@lru_cache(maxsize=1)  # A large scan asks once for each block of starts.
+def _name_keys(names: tuple[str, ...]) -> Keys:
+    digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
+    return np.frombuffer(digests, dtype="<u8")
 
 
 class SeededRandom:

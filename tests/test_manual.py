@@ -45,9 +45,9 @@ def test_a_tutorial_prints_and_draws_what_it_shows(page, tmp_path, offline):
     assert pictures and all((tmp_path / name).exists() for name in pictures)
 
 
-@each_tutorial
-def test_a_tutorial_runs_on_real_data_with_its_one_change(page, tmp_path, offline, real_folder):
-    text = page.read_text()
+@pytest.mark.parametrize("name", ["audit", "listening", "training-data"])
+def test_a_tutorial_runs_on_real_data_with_its_one_change(name, tmp_path, offline, real_folder):
+    text = (pages.DOCS / "tutorials" / f"{name}.md").read_text()
     name, value = re.search(r"For real data.*?set `(\w+)=(\w+)`", text).groups()
     text, changes = re.subn(rf"^{name}=.*", f"{name}={value}", text, flags=re.MULTILINE)
     assert changes == 1

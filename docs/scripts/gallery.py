@@ -1,10 +1,10 @@
-"""The gallery and the README's example, from the demo houses: python -m docs.scripts.gallery"""
+"""The gallery, from the demo houses: python -m docs.scripts.gallery"""
 
 from difflib import SequenceMatcher
 from functools import cache
 
 import pathgen
-from docs.scripts.pages import DOCS, README, Parts, table, write
+from docs.scripts.pages import DOCS, Parts, table, write
 from pathgen.ablation.masks import MASKS
 from pathgen.registry import STYLES
 
@@ -72,7 +72,7 @@ def masks() -> str:
 
 def parts() -> Parts:
     gallery = {"styles": styles(), "negatives": negatives(), "masks": masks()}
-    return {DOCS / "gallery.md": gallery, README: {"styles": styles()}}
+    return {DOCS / "gallery.md": gallery}
 
 
 def draw() -> None:

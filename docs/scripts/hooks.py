@@ -18,6 +18,7 @@ OUTSIDE = (
 METHODS = {
     "Data": ["scan"],
     "Episode": ["to_record", "instr_ids"],
+    "Trajectory": ["events"],
     "Scan": ["from_networkx", "to_networkx"],
 }
 

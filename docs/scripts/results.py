@@ -3,8 +3,12 @@
 A row that has no raw figures is left out.
 """
 
+import json
+from statistics import fmean
+from typing import Any
+
 from benchmarks.figures import METRICS, Results, cell
-from docs.scripts.pages import DOCS, README, ROOT, Parts, table, write
+from docs.scripts.pages import DOCS, ROOT, Parts, table, write
 
 AGENTS, GAIN = Results("agents"), Results("gain")
 MIXED = "x96-mix75-finish10"
@@ -53,6 +57,12 @@ RANKERS = [
     ("+ `--negatives counterfactual`", "ranker-counterfactual", ""),
     ("+ `--negatives swapped`", "ranker-swapped", ""),
 ]
+AUDITED = {
+    **{split: f"R2R {split}" for split in ("train", "val_seen", "val_unseen")},
+    "lana_train": "LANA's speaker, on train",
+    "t5": "A T5 speaker, on val_seen",
+    "natural on val_unseen": "pathgen's `natural`",
+}
 
 
 def minutes(results: Results, name: str) -> str:
@@ -78,14 +88,38 @@ def data() -> str:
     return table((*header, "Drop under `swap`"), rows)
 
 
-def data_in_short() -> str:
+def measured(name: str) -> Any:
+    return json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_text())
+
+
+def detection() -> str:
+    audit, walks = measured("audit"), measured("trajectories")
+    changes = {
+        "A left or right is swapped.": audit["side"],
+        "The same, with no room labels.": audit["side_with_no_rooms"],
+        "Up or down the stairs is swapped.": audit["stairs"],
+        "A side is swapped on VLN-CE's val_seen walks, with no graph.": walks["audit_vln_ce"],
+        "A turn's side is swapped on map2seq's streets.": walks["audit_map2seq_turn_words"],
+    }
     rows = [
-        (label, f"{steps:,}", cell(GAIN.of(name)), cell(GAIN.of(f"{name}.twins")))
-        for follower, label, steps, name in DATA
-        if follower == "captions" and GAIN.of(name)
+        (change, f"{it['texts']:,}", f"{fmean(it['auc']):.3f}", f"{fmean(it['flagged']):.0%}")
+        for change, it in changes.items()
     ]
-    header = "Trained on", "Updates", "Success on people's text", "`paper` twins, both correct"
-    return table(header, rows)
+    return table(("Change", "Texts", "AUC", "Flagged"), rows)
+
+
+def sources() -> str:
+    rows = [
+        (
+            label,
+            f"{found['instructions']:,}",
+            f"{found['flagged']:.1%}",
+            "{:.1%} ({:.1%} to {:.1%})".format(found["error_rate"], *found["error_rate_interval"]),
+        )
+        for name, label in AUDITED.items()
+        for found in [measured("audit")["sources"][name]]
+    ]
+    return table(("Unchanged text", "Instructions", "Flagged", "Error rate"), rows)
 
 
 def policies(listed: list[tuple[str, str, object]]) -> str:
@@ -133,7 +167,7 @@ def parts() -> Parts:
         for name in ("speed", "styles", "scale", "viewer")
     }
     return {
-        README: {"data": data_in_short()},
+        DOCS / "audit.md": {"detection": detection(), "sources": sources()},
         DOCS / "agent-results.md": tables | {"hidden": hidden(), "rankers": rankers()},
         DOCS / "performance.md": timings,
     }

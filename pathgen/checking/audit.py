@@ -80,7 +80,7 @@ def audit(
     jobs: int = 1,
     progress: Progress | None = None,
 ) -> Audit:
-    """Find wrong lefts, rights, turns around and stairs in English text, by its path's geometry.
+    """Find wrong sides, stairs, distances and angles in English text, by its route's geometry.
 
     A text of over 2,000 tokens is refused, as is a path of over 300 viewpoints, or a trajectory of
     over about 800 meters times its scale.
@@ -207,8 +207,9 @@ def audit_text(
         Its `verdict`: "flagged" or "passed" or, if it was not judged, "unjudged", "no_directions",
         "not_english" or "too_long". Its `suspicion`, from 0 to 1. And its direction `words`, each
         with the `word`, its `start` and `end` in the text, the `step` that it speaks of, the
-        `degrees` of the turn there, its own `suspicion`, the `way` that it says, whether a graph
-        can judge it (`judged`) and the `evidence` in words.
+        `degrees` of the turn there, its own `suspicion`, the `way` that it says, whether the route
+        can tell (`judged`), its `kind`, the `evidence` in words and perhaps a `correction`.
+        `unsaid` lists the turns that the text leaves out.
 
     Examples:
         >>> found = pathgen.audit_text("Turn left and stop.", ["v000", "v001"], "demo-0", 0.0)

@@ -4,6 +4,7 @@ import click
 
 import pathgen
 from pathgen.cli import help_page, options, show
+from pathgen.errors import counted
 
 if TYPE_CHECKING:
     from pathgen.checking.audit import Audit, Finding
@@ -11,10 +12,14 @@ if TYPE_CHECKING:
 ROWS = {
     "with_directions": "with directions",
     "flagged": "flagged",
-    "unjudged": "not judged: no graph can tell",
+    "unjudged": "not judged: the route cannot tell",
     "no_directions": "not judged: no direction word",
     "not_english": "not judged: not English",
 }
+CHECKED = (
+    "Checked: sides, stairs, distances, angles and the order of turns.\n"
+    "Not checked: rooms, objects and where they stand. A turn that is left out is no mistake."
+)
 
 
 @help_page.command(
@@ -33,8 +38,9 @@ ROWS = {
 def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> None:
     """Find wrong directions in anybody's instructions.
 
-    Each SOURCE is a split or an episode file, in English. Left and right, turning around, and up
-    and down stairs are weighed against the geometry of the path.
+    Each SOURCE is a split or an episode file, in English. Its sides, stairs, distances and angles
+    are weighed against the route. The error rate estimates how many of the texts with directions
+    have a wrong one, flagged or not, and comes with its 95% interval.
     """
     if len(sources) > 1:
         options.refuse(["out", "keep"], "is for a run with one SOURCE")
@@ -53,14 +59,9 @@ def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> No
     if any(report.without_heading for report in reports):
         counts = (f"{report.without_heading:,}" for report in reports)
         rows.append(["first turn not judged: VLN-CE v1-2", *counts])
-    rows.append(["error rate", *map(_error_rate, reports)])
+    rows.append(["estimated error rate", *map(_error_rate, reports)])
     show.table([f"threshold {flags['threshold']:g}", *(own.source for own in reports)], rows, err)
-    if any(report.error_rate is not None for report in reports):
-        click.echo(
-            "The error rate estimates the share of texts with directions that have a wrong one, by "
-            f"{reports[0].error_rate_method}.",
-            err=err,
-        )
+    click.echo(CHECKED, err=err)
     for report in reports:
         for finding in report.worst[: None if len(reports) == 1 else 2]:
             click.echo(err=err)
@@ -68,9 +69,13 @@ def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> No
             show.facts(_evidence(source, finding, report.threshold), err)
     rows_out = [("wrote", show.place(flags["out"]))] if flags["out"] is not None else []
     if kept := reports[0].kept:
-        emptied = f"{kept.removed_records:,} records lost all of theirs"
-        rows_out.append(("removed", f"{kept.removed_instructions:,} instructions; {emptied}"))
-        rows_out.append(("kept", f"{kept.instructions:,} instructions, in {show.place(kept.file)}"))
+        removed = counted(kept.removed_instructions, "instruction")
+        rows_out.append(
+            ("removed", f"{removed}, and {counted(kept.removed_records, 'record')} with none left")
+        )
+        rows_out.append(
+            ("kept", f"{counted(kept.instructions, 'instruction')}, in {show.place(kept.file)}")
+        )
     if rows_out:
         click.echo(err=err)
         show.facts(rows_out, err)

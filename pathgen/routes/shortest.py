@@ -18,10 +18,10 @@ from pathgen.world.scan import Scan
 
 # A large scan is cut into blocks of starts, so that no table grows with its square.
 BLOCK_PAIRS = 2**17
+# In a city each start reaches few goals, so blocks that small would be mostly overhead.
+CITY_VIEWPOINTS, CITY_BLOCK = 10_000, 64
 # The reason under which a walk keeps out any path between its start and its goal.
 SAME_ENDS = "same_ends"
-
-_BENDS, _HOLDS = np.int64(20), np.int64(40)
 
 Small = NDArray[np.int16]
 
@@ -70,7 +70,7 @@ NO_EXCLUSIONS = Exclusions()
 
 
 def blocks_of(scan: Scan) -> list[range]:
-    size = max(1, BLOCK_PAIRS // max(len(scan), 1))
+    size = CITY_BLOCK if len(scan) > CITY_VIEWPOINTS else BLOCK_PAIRS // max(len(scan), 1)
     return [range(first, min(first + size, len(scan))) for first in range(0, len(scan), size)]
 
 
@@ -105,9 +105,7 @@ class ShortestPaths:
         if not (rules.as_published or scan.is_fine):  # A fine path's bends are worded as turns.
             _mark_bends(scan, before, rules.max_edges, bends)
         _mark_holders(excluded.held_out, before, holds)
-        # One sum along each path counts all three, each in its own bits.
-        sums = _sums_along(before, (before >= 0) + bends * (1 << _BENDS) + holds * (1 << _HOLDS))
-        steps = sums & (1 << _BENDS) - 1
+        steps = _pass_down(before, bends, holds)
         eligible = (steps >= rules.min_edges) & (steps <= rules.max_edges)
         eligible &= distance >= rules.min_distance
         left_out: Counter[str] = Counter()
@@ -116,7 +114,7 @@ class ShortestPaths:
             so_far = np.count_nonzero(eligible)
             eligible[rows, goals] = False
             left_out[reason] += int(so_far - np.count_nonzero(eligible))
-        unwanted = {"holds_val_seen": sums >= 1 << _HOLDS, "bends": sums >= 1 << _BENDS}
+        unwanted = {"holds_val_seen": holds, "bends": bends}
         if excluded.reserved is not None:
             reserved = excluded.reserved | excluded.reserved[block, None]
             split = "train" if excluded.is_val_seen else "val_seen"
@@ -191,15 +189,23 @@ def _thin_mid_room(
     return int(np.count_nonzero(~kept))
 
 
-def _sums_along(before: Ints, values: Ints) -> Ints:
-    """Sum the values on the way to each goal, by pointer doubling. A start's must be 0."""
-    own = np.arange(before.size).reshape(before.shape)
-    parent = np.where(before < 0, own, own[:, :1] + before).ravel()
-    sums = values.ravel()
-    while (further := sums[parent]).any():
-        sums += further
+def _pass_down(before: Ints, bends: Bools, holds: Bools) -> Small:
+    """Mark each goal whose way passes a marked one, and return the steps of each way."""
+    reached = np.flatnonzero(before >= 0)
+    # Each of those has a place from 1. Place 0 stands for every start, and adds nothing.
+    place = np.zeros(before.size, dtype=np.int32)
+    place[reached] = np.arange(1, len(reached) + 1)
+    parent = np.r_[0, place[reached - reached % before.shape[1] + before.ravel()[reached]]]
+    # One sum along each way counts all three, each in its own 20 bits, by pointer doubling.
+    sums = np.r_[0, 1 + bends.ravel()[reached] * (1 << 20) + holds.ravel()[reached] * (1 << 40)]
+    while parent.any():
+        sums += sums[parent]
         parent = parent[parent]
-    return sums.reshape(before.shape)
+    steps = np.zeros(before.shape, dtype=np.int16)
+    steps.ravel()[reached] = sums[1:] & 0xFFFFF
+    bends.ravel()[reached] = sums[1:] >> 20 & 0xFFFFF
+    holds.ravel()[reached] = sums[1:] >> 40
+    return steps
 
 
 def _mark_holders(paths: Sequence[Sequence[int]], before: Ints, marks: Bools) -> None:
@@ -214,7 +220,8 @@ def _mark_bends(scan: Scan, before: Ints, max_edges: int, marks: Bools) -> None:
     Stretches grow an edge at a time, for as long as they stay level, keep swinging to one side and
     lie on the way from some start. That is far less work than measuring every path.
     """
-    level = np.flatnonzero(scan.edge_slope == geometry.Slope.LEVEL)
+    is_reached = (before >= 0).any(axis=0)
+    level = np.flatnonzero((scan.edge_slope == geometry.Slope.LEVEL) & is_reached[scan.edge_end])
     start, end, bearing = scan.edge_start[level], scan.edge_end[level], scan.edge_bearing[level]
     # For each edge, a bit for each start whose ways use it.
     used_by = np.packbits(before.T[end] == start[:, None], axis=1)

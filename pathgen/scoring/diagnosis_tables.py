@@ -52,7 +52,7 @@ def _range(interval: Interval | None) -> str:
 
 def _conditions(diagnosis: Diagnosis) -> list[list[str]]:
     def share(outcomes: Share) -> str:
-        return f"{_percent(outcomes.share)} of {outcomes.count:,}" if outcomes.count else ""
+        return f"{_percent(outcomes.share)} (n = {outcomes.count:,})" if outcomes.count else ""
 
     rows = [
         ["condition", "SR", "drop", "95% interval", "SPL", "turns correct", "twins both correct"]
