@@ -3,8 +3,8 @@
     python benchmarks/claims.py > benchmarks/results/claims.json
 
 A language model wrote model_written.jsonl from each route's legs, with no sight of the audit's
-rules, and marked its sides and numbers. The even lines were read while the rules were made, and
-the odd lines were not.
+rules, and marked its sides and numbers. The first 160 lines were read while the rules were made,
+and the rest were written afterwards.
 """
 
 import json
@@ -78,4 +78,6 @@ def measured(records: list[dict[str, Any]]) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    json.dump({"read": measured(TEXTS[::2]), "unread": measured(TEXTS[1::2])}, sys.stdout, indent=1)
+    json.dump(
+        {"read": measured(TEXTS[:160]), "unread": measured(TEXTS[160:])}, sys.stdout, indent=1
+    )

@@ -73,14 +73,16 @@ PEOPLE = _with_plurals("""
 """)
 STEERING_VERBS = re.compile(
     r"(turn|veer|bear|hang|mak|tak|go|head|walk|mov|pivot|rotat|swing|spin|curv|bend|angl|hook|cut"
-    r"|fac|proceed|continu|steer|swivel|wheel|yaw|bank|driv|fly|exit|fork|branch|doubl)(e|es|s|ing|ed)?"
+    r"|fac|proceed|continu|steer|swivel|wheel|yaw|bank|driv|fly|exit|fork|branch|doubl"
+    r"|eas|jog|peel|kink|sweep|drift|slant|swerv|duck|orient|reorient|aim|set|rotation)(e|es|s|ing|ed)?"
 )
 # These may stand between such a verb and its side.
 BEFORE_A_SIDE = words_of("""
     a an another the your to toward towards for of by about roughly around approximately exactly
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
-    degree degrees deg ° - quarter half turn yourself diagonally further halfway off
+    degree degrees deg ° - quarter half turn yourself diagonally further halfway off round
+    fairly pretty broad full
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
 AGAIN = words_of("again another next second third")
@@ -88,46 +90,16 @@ MOVING = words_of("""
     go walk move continue proceed head drive travel advance forward forwards follow cross cover fly
     ride run roll keep carry stroll enter exit leave pass climb descend ascend step straight ahead
     walking going moving continuing heading driving traveling travelling walked gone creep
-    march stride hike jog stay
+    march stride hike jog stay resume retrace backtrack return push finish
 """)
 
 # Quantities
 
-NUMBER_WORDS = dict(
-    zip(
-        [
-            "one",
-            "two",
-            "three",
-            "four",
-            "five",
-            "six",
-            "seven",
-            "eight",
-            "nine",
-            "ten",
-            "eleven",
-            "twelve",
-            "thirteen",
-            "fourteen",
-            "fifteen",
-            "sixteen",
-            "seventeen",
-            "eighteen",
-            "nineteen",
-            "twenty",
-            "thirty",
-            "forty",
-            "fifty",
-            "sixty",
-            "seventy",
-            "eighty",
-            "ninety",
-        ],
-        [*range(1, 20), *range(20, 100, 10)],
-        strict=True,
-    )
-)
+_NUMBERS = """
+    one two three four five six seven eight nine ten eleven twelve thirteen fourteen fifteen sixteen
+    seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety
+"""
+NUMBER_WORDS = dict(zip(_NUMBERS.split(), [*range(1, 20), *range(20, 100, 10)], strict=True))
 STEP_METRES = 0.75
 METRES_IN_UNIT = {
     "m|meters?|metres?": 1.0,
@@ -139,6 +111,8 @@ METRES_IN_UNIT = {
 }
 # After a length, these show that it is what remains of a stretch, as in "it is 4 m ahead".
 REMAINING = words_of("ahead further farther later on down along straight")
+# These do too, after "is", as in "the door is 4 m away".
+LYING = words_of("away beyond in inside to past")
 # After a length, these show that it is no stretch that one walks.
 NOT_WALKED = words_of("""
     away from of wide high tall long deep apart short shy before behind above below total overall

@@ -27,7 +27,7 @@ _CLAIM = re.compile(
     rf"(?:(?P<distance>{_UNIT})\b(?P<half> and a half)?"
     r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
     r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
-    r"|(?P<around>u[ -]?turn|about[ -](?:face|turn))"
+    r"|(?P<around>u[ -]?turn|about[ -](?:face|turn)|reverse (?:your )?(?:direction|course))"
     r"|(?P<straight>without (?:turning|(?:making |taking )?any turns?)|no turns"
     r"|(?:do not|don[\'\u2019]?t|never) turn(?! (?:left|right|in|at|to|a|down|on|off|until))))\b",
     re.IGNORECASE,
@@ -35,8 +35,16 @@ _CLAIM = re.compile(
 # Most texts have none of those, and this finds that out quickly.
 _HINT = re.compile(
     r"\d|met[er]|feet|foot|yard|step|pace|stride|deg|clock"
-    r"|without|no turn|t turn|never|u.?turn|about.(face|turn)"
+    r"|without|no turn|t turn|never|u.?turn|about.(face|turn)|reverse"
 )
+# Once a text has named its unit, it may leave it out: "go left for six", "take 10 more".
+_BARE_NUMBER = re.compile(
+    rf"\b(?:walk|go|take|continue|for|another|final|last|after) (?P<number>{NUMBER})"
+    r"(?: more)?(?=[.,;](?!\d))",
+    re.IGNORECASE,
+)
+# "Right by" mostly means "just beside", but not before an angle.
+_RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
 _KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
 _BOUNDARIES = lexicon.ENDS | lexicon.JOINS | {":", "\u2014"}
 _UNITS = [(re.compile(pattern, re.I), metres) for pattern, metres in lexicon.METRES_IN_UNIT.items()]
@@ -99,14 +107,15 @@ class Claims:
 
 def claims_of(text: Text) -> Claims:
     words = text.words
-    mentions = sorted([*_directions(text), *_quantities(text)], key=lambda own: own.start)
+    mentions = [*_directions(text), *_quantities(text)]
+    mentions = sorted([*mentions, *_implied(text, mentions)], key=lambda own: own.start)
     claims = Claims(mentions, [], [StretchClaim()])
     if not mentions:
         return claims
     waiting = iter(mentions)
     mention = next(waiting, None)
     clauses = []
-    for first, end in _clauses(words, mentions):
+    for first, end in _clauses(text, mentions):
         inside = []
         while mention and mention.token < end:
             inside.append(mention)
@@ -162,11 +171,35 @@ def _quantities(text: Text) -> Iterator[Mention]:
         yield mention
 
 
-def _clauses(words: list[str], mentions: list[Mention]) -> Iterator[tuple[int, int]]:
+def _implied(text: Text, stated: list[Mention]) -> Iterator[Mention]:
+    """Yield the mentions that only the text's quantities show to be such."""
+    if not any(own.number for own in stated):
+        return
+    whole, starts = text.tokens[0].string, [token.start() for token in text.tokens]
+    for found in _RIGHT_BY.finditer(whole):
+        if all(own.start != found.start() for own in stated):
+            token = bisect_left(starts, found.start())
+            yield Mention("side", *found.span(1), token, RIGHT, side=1, after=token + 1)
+    for found in _BARE_NUMBER.finditer(whole):
+        start, end = found.span("number")
+        if units := [own.unit for own in stated if own.kind == "distance" and own.start < start]:
+            mention = Mention("distance", start, end, bisect_left(starts, start), unit=units[-1])
+            mention.number, mention.after = found["number"], bisect_left(starts, end)
+            mention.amount = value_of(mention.number) * mention.unit
+            yield mention
+
+
+def _clauses(text: Text, mentions: list[Mention]) -> Iterator[tuple[int, int]]:
     """Yield the first token of each clause, and the one after its last."""
     within = {at for own in mentions for at in range(own.token, own.after)}
-    first = 0
+    within |= {own.token - 1 for own in mentions if own.number and text.words[own.token - 1] == ":"}
+    words, whole, first = text.words, text.tokens[0].string, 0
+    # A list has a clause on each line, but a line that was only wrapped goes on in lower case.
+    lines = {found.end() for found in re.finditer(r"\n\s*(?=[^\sa-z])", whole)}
     for at, word in enumerate(words):
+        if lines and first < at and text.tokens[at].start() in lines:
+            yield first, at
+            first = at
         if word in _BOUNDARIES and at not in within:
             if first < at:
                 yield first, at
@@ -188,7 +221,7 @@ def _add_clause(
         if mention.kind == "distance":
             after = words[mention.after : end]
             if not _is_walked(mention, before, after):
-                mention.is_remaining = bool(after) and after[0] in lexicon.REMAINING
+                mention.is_remaining = _remains(before, after)
                 mention.judged &= mention.is_remaining and mention.unit != lexicon.STEP_METRES
             walked += [mention] * mention.judged
         elif mention.kind == "straight":
@@ -243,7 +276,7 @@ def _add_turns(claims: Claims, clause: list[str], mentions: list[Mention], is_as
 
 
 def _moves(clause: list[str]) -> bool:
-    if lexicon.MOVING.isdisjoint(clause) or clause[0] in ("stop", "wait", "facing"):
+    if not clause or lexicon.MOVING.isdisjoint(clause) or clause[0] in ("stop", "wait", "facing"):
         return False
     return not (len(clause) == 2 and clause[1].isdigit())  # As in "Step 2:".
 
@@ -267,8 +300,19 @@ def _is_turn(before: list[str], after: list[str]) -> bool:
     return not {"to", "toward", "towards"} & {*before}
 
 
+def _remains(before: list[str], after: list[str]) -> bool:
+    """Whether a length is what is left of its stretch, as in "the door is 4 m ahead"."""
+    if not after or "until" in before:
+        return False
+    lies = after[0] in lexicon.LYING or after[:2] in (["from", "that"], ["from", "there"])
+    return after[0] in lexicon.REMAINING or (lies and bool({"is", "s", "lies"} & {*before[-3:]}))
+
+
 def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
-    if after and after[0] in lexicon.NOT_WALKED and not (after[0] == "before" and _moves(before)):
+    if after[:1] in (["walk"], ["stretch"], ["leg"]) or before[-3:-1] == ["for", "the"]:
+        return True
+    is_whole = before[-1:] in (["full"], ["whole"], ["entire"]) or after[:1] == ["before"]
+    if after and after[0] in lexicon.NOT_WALKED and not (is_whole and _moves(before)):
         return False
     if mention.unit == lexicon.STEP_METRES and not (
         {"up", "down", "climb", "ascend", "descend", "stairs", "flight", "the", "those", "these"}
