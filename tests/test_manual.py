@@ -96,6 +96,7 @@ def test_help_has_own_flags_then_common_ones_then_an_example(name, run):
     own, common, example = re.split(
         "\nCommon options:\n|\nExample:\n", run(*name.split(), "--help").stdout
     )
+    assert len({flag.name for flag in COMMANDS[name].params}) == len(COMMANDS[name].params)
     assert "\n  --data " not in own and "  --data " in common
     assert example.splitlines()[-1].startswith(f"  pathgen {name}")
 

@@ -32,9 +32,9 @@ VENV = {
     "installed/pytest": "",  # It is what runs this.
     "absent/matplotlib": "",
     "absent/torch": "",
-    # Python takes a name that is None in sys.modules for a module that is not installed.
-    "absent/sitecustomize.py": "import os, sys\n"
-    "sys.modules.update(dict.fromkeys(os.listdir(os.path.dirname(__file__))))",
+    "absent/sitecustomize.py": "import os, importlib.machinery as m\n"
+    "find, absent = m.PathFinder.find_spec, os.listdir(os.path.dirname(__file__))\n"
+    "m.PathFinder.find_spec = lambda name, *a: None if name in absent else find(name, *a)",
 }
 
 

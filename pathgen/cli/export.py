@@ -25,8 +25,6 @@ from pathgen.registry import SAME
 )
 @options.rooms
 @options.objects
-@options.rooms
-@options.objects
 @options.data
 @options.trajectories
 @options.fill_paths

@@ -28,7 +28,7 @@ def data(command: Command) -> Command:
     @click.option(
         "--scans", metavar="PATH", help="Other houses: a graph, a folder of them, or a ROS map."
     )
-    @click.option("--units", metavar="UNIT", help="Those of --scans: m, cm, mm, in or ft.")
+    @click.option("--units", metavar="UNIT", help="The unit of --scans: m, cm, mm, in or ft.")
     @click.option("--up", metavar="AXIS", help="The axis of --scans that points up: z or y.")
     @wraps(command)
     def with_data(folder: str | None, scans: str | None, **flags: Any) -> None:
@@ -43,8 +43,10 @@ def trajectories(command: Command) -> Command:
     """Add the flags for reading positions, which `fill_paths` takes. It goes above that."""
     frames = "ros, habitat, camera, ned, unity or unreal"
     flags = [
-        click.option("--frame", help=f"That of the positions: {frames}.  [default: the format's]"),
-        click.option("--topic", help="That of a ROS recording's poses, if it has several."),
+        click.option(
+            "--frame", help=f"The frame of the positions: {frames}.  [default: the format's]"
+        ),
+        click.option("--topic", help="The topic to read, if a ROS recording has several."),
         click.option(
             "--segment",
             type=float,

@@ -43,7 +43,7 @@ from pathgen.cli.summary import write_and_summarise
 )
 @click.option("--shuffle", is_flag=True, help="Mix the scans. The records stay the same.")
 @click.option(
-    "--radius", default=0.2, show_default=True, help="That of the robot on a map, in metres."
+    "--radius", default=0.2, show_default=True, help="The robot's radius on a map, in metres."
 )
 @options.jobs
 @options.rooms
