@@ -3,7 +3,7 @@
     python benchmarks/claims.py > benchmarks/results/claims.json
 
 A language model wrote model_written.jsonl from each route's legs, with no sight of the audit's
-rules, and marked its sides and numbers. The first 160 lines were read while the rules were made,
+rules, and marked its sides and numbers. The first 240 lines were read while the rules were made,
 and the rest were written afterwards.
 """
 
@@ -79,5 +79,5 @@ def measured(records: list[dict[str, Any]]) -> dict[str, Any]:
 
 if __name__ == "__main__":
     json.dump(
-        {"read": measured(TEXTS[:160]), "unread": measured(TEXTS[160:])}, sys.stdout, indent=1
+        {"read": measured(TEXTS[:240]), "unread": measured(TEXTS[240:])}, sys.stdout, indent=1
     )

@@ -12,9 +12,8 @@ from pathgen.routes.outline import outlined
 from pathgen.routes.turns import junctions
 from pathgen.text import lexicon
 from pathgen.text.align import Estimate
-from pathgen.text.directions import AROUND, LEFT, RIGHT
+from pathgen.text.directions import AROUND, LEFT, RIGHT, tokens_in
 from pathgen.text.links import THRESHOLD, Unsaid, Word
-from pathgen.text.words import TOKEN
 from pathgen.world.geometry import TURN_DEGREES
 
 # The clauses on each side of a place must lie on their own side of the turn, by so many stations.
@@ -33,6 +32,7 @@ class Place(NamedTuple):
     join: str
     station: float
     moves: bool
+    has_bare_turn: bool  # It says "turn" and no side, which may mean the turn in question.
 
 
 def additions(instructions: Sequence[Instruction]) -> list[list[Edit]]:
@@ -41,7 +41,7 @@ def additions(instructions: Sequence[Instruction]) -> list[list[Edit]]:
     plans = [_plan(*own) for own in zip(instructions, guesses, strict=True)]
     found: list[list[Edit]] = [[] for _ in instructions]
     while waiting := [at for at, plan in enumerate(plans) if plan]:
-        edits = {at: list(_edits(instructions[at].text, plans[at])) for at in waiting}
+        edits = {at: list(_edits(instructions[at].text, plans[at], guesses[at])) for at in waiting}
         texts = (
             instructions[at]._replace(text=edited(instructions[at].text, edits[at]))
             for at in waiting
@@ -77,7 +77,7 @@ def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
             earlier = places[at - 1].station if at else 0.0
             if all((word.start < place.at) == (word.step < turn.step) for word in said):
                 best = max(best, (min(station - earlier, place.station - station), at + 1))
-        if not (at := best[1]):
+        if not (at := best[1]) or any(own.has_bare_turn for own in places[max(at - 2, 0) : at]):
             continue
         # The same side in a neighbouring clause may tell of this turn and the one beside it as one.
         start, end = places[max(at - 2, 0)].at, places[at].at if at < len(places) else math.inf
@@ -101,15 +101,23 @@ def _may_mean(word: Word, turn: Unsaid, guess: Estimate) -> bool:
 
 
 def _choices(instruction: Instruction) -> set[int] | None:
-    """Return the steps at which another way was open, or None where that is not known."""
+    """Return the steps at which another way was open, or None where that is not known.
+
+    A bend within a staircase is left out, since a clause can only stand before or after the stairs.
+    """
     walk = instruction.walk
     if not outlined(walk).scan.shows_other_ways:
         return None
-    return {turn.step for turn in junctions(walk.scan, walk.paths()[0]) if turn.alternatives}
+    slopes, turns = walk.scan.edge_slope[walk.step_edge], junctions(walk.scan, walk.paths()[0])
+    return {
+        own.step
+        for own in turns
+        if own.alternatives and not (slopes[own.step - 1] and slopes[own.step])
+    }
 
 
 def _places(text: str, guess: Estimate) -> Iterator[Place]:
-    tokens = list(TOKEN.finditer(text))
+    tokens = list(tokens_in(text))
     words = [token[0].lower() for token in tokens]
     starts = [(0, "")] if words[0].isalpha() else []
     is_subordinate = words[0] in _OPENINGS
@@ -140,12 +148,14 @@ def _places(text: str, guess: Estimate) -> Iterator[Place]:
             and words[content[0]] in ("turn", "take", "make", "veer")
         )
         at = tokens[first - 1].end() if join else tokens[first].start()
-        yield Place(
-            at, first, join, float(np.mean([guess.places[own] for own in content])), not only_turns
-        )
+        clause, station = words[first:end], np.mean([guess.places[own] for own in content])
+        inside = range(tokens[first].start(), tokens[end - 1].end())
+        has_side = any(word.judged and word.start in inside for word in guess.words)
+        is_bare = not (has_side or lexicon.TURNING.isdisjoint(clause))
+        yield Place(at, first, join, float(station), not only_turns, is_bare)
 
 
-def _edits(text: str, plan: list[_Addition]) -> Iterator[Edit]:
+def _edits(text: str, plan: list[_Addition], guess: Estimate) -> Iterator[Edit]:
     by_place = defaultdict(list)
     for addition in plan:
         by_place[addition.place].append(addition)
@@ -155,8 +165,11 @@ def _edits(text: str, plan: list[_Addition]) -> Iterator[Edit]:
         needs_walk = not (earlier and earlier.moves)
         for number, (turn, _, _) in enumerate(together):
             clause = ("go forward and " if needs_walk or number else "") + _words(turn.degrees)
+            if not (earlier or number) and not guess.unsaid[0].step:
+                # "Go forward" is true only once the walker faces the first move.
+                clause = f"{_words(guess.unsaid[0].degrees)}, {clause}"
             if not place.moves and number == len(together) - 1:
-                clause += ", go forward"
+                clause += ", then go forward" if " and " in clause else " and go forward"
             if not place.join:
                 is_lower = text[place.at].islower()
                 new = f"{clause if is_lower else clause.capitalize()}. "

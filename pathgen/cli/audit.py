@@ -11,14 +11,15 @@ if TYPE_CHECKING:
 
 ROWS = {
     "with_directions": "with directions",
-    "flagged": "flagged",
-    "unjudged": "not judged: the route cannot tell",
+    "flagged": "  flagged",
+    "unjudged": "  not judged: the route cannot tell",
     "no_directions": "not judged: no direction word",
     "not_english": "not judged: not English",
 }
 CHECKED = (
     "Checked: sides, stairs, distances, angles and the order of turns.\n"
-    "Not checked: rooms, objects and where they stand. A turn that is left out is no mistake."
+    "Not checked: rooms, objects and where they stand. A turn that is left out is no mistake.\n"
+    "Steps are counted from 0."
 )
 
 

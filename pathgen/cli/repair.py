@@ -37,9 +37,11 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
         show.as_json(report)
         return
     changed = f"{report.instructions:,}, of which {report.instructions_changed:,} changed"
-    rows = [("instructions", changed), ("words changed", f"{report.words_changed:,}")]
+    rows = [("instructions", changed), ("words corrected", f"{report.words_changed:,}")]
     rows += [("turns added", f"{report.turns_added:,}")] * flags["densify"]
-    rows += [("still flagged", f"{report.left_flagged:,}, with no clear correction")]
+    rows += [("still flagged", f"{report.left_flagged:,}, since no correction is clear")] * bool(
+        report.left_flagged
+    )
     rows += [("not read", f"{report.unchecked:,}, on no graph")] * bool(report.unchecked)
     for example in report.examples[:2]:
         old, new = (" ".join(example[key].split())[:500] for key in ("old", "new"))

@@ -55,7 +55,7 @@ class LogFile:
         with naming(self._path):
             for number, (first, part) in enumerate(segments_of(self._trajectory, self._segment), 1):
                 episode = episode_along(part, number)
-                if first:
+                if part is not self._trajectory:
                     episode.extra[FIRST_POSE] = first
                 if problem := problem_with(episode):
                     raise PathgenError(problem)

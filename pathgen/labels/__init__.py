@@ -78,6 +78,15 @@ class Sight(NamedTuple):
     metres: float
 
 
+class Landmark(NamedTuple):
+    """A room or a thing at `place`, which is x + iy on a map."""
+
+    name: str
+    place: complex
+    is_room: bool
+    where: str
+
+
 LabelKind = Literal["rooms", "objects"]
 RoomLabel = tuple[str, str, str]  # A scan, a viewpoint and its kind of room.
 ObjectLabel = tuple[str, str, Sight]  # A scan, a viewpoint and what is seen from it.

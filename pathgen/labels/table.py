@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pathgen.errors import PathgenError, warn
 from pathgen.labels import (
     LabelSource,
+    Landmark,
     ObjectLabel,
     RoomLabel,
     Sight,
@@ -55,15 +56,6 @@ def _objects(file: Path) -> Iterator[ObjectLabel]:
         if metres < 0:
             raise PathgenError(f"{row.where}: the distance is {metres:g}. Give none below 0.")
         yield row.cells["scan"], row.cells["viewpoint"], Sight(name, degrees, metres)
-
-
-class Landmark(NamedTuple):
-    """A room or a thing at `place`, which is x + iy on a map."""
-
-    name: str
-    place: complex
-    is_room: bool
-    where: str
 
 
 def landmarks_in(file: Path, are_rooms: bool) -> Iterator[Landmark]:
@@ -144,12 +136,12 @@ def _header(file: Path, lines: Iterator[str], needed: Sequence[str]) -> tuple[li
         if any(cells):
             titles.append((line.strip()[:80], lacking))
     nearest, lacking = min(titles, key=lambda title: len(title[1]), default=("", list(needed)))
-    has_coordinates = any(re.search(r"(?i)\bx\b.*\by\b", title) for title, _ in titles)
+    if "x" not in needed and any(re.search(r"(?i)\bx\b.*\by\b", title) for title, _ in titles):
+        raise PathgenError(f"{file} names places on a map. Give that map's YAML as `scans=`.")
     raise PathgenError(
         f"{file} has no column {' or '.join(lacking)}. Give it a header that names "
         f"{', '.join(needed)}, with commas, semicolons or tabs between. "
         + (f"The nearest line is: {nearest}" if nearest else "It is empty.")
-        + (" Coordinates need a map as `scans=`." if has_coordinates else "")
     )
 
 

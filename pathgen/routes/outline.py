@@ -19,7 +19,7 @@ LONGEST_STEP_METRES = 2.8
 # The height of a walk is simplified by more than half a stair's, so that a flight is one line.
 HEIGHT_TOLERANCE_METRES = 0.15
 STAIRS_GRADIENTS = 0.2, 1.3
-LEAST_FLIGHT_METRES = 0.4
+LEAST_FLIGHT_METRES = 0.6  # A camera that is held in the hand rises and dips by less.
 SNAPPED_METRES = 0.3  # Stairs that begin or end this near to a corner do so at the corner.
 
 

@@ -1,6 +1,7 @@
 """The direction words of a text: left, right, turning around, and up and down stairs."""
 
 import re
+from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -38,8 +39,14 @@ class Text(NamedTuple):
     directions: list[Direction]
 
 
+def tokens_in(text: str) -> Iterator[re.Match[str]]:
+    """Markdown's marks of emphasis are left out."""
+    found = TOKEN.finditer(text)
+    return (own for own in found if own[0] not in "*`") if "*" in text or "`" in text else found
+
+
 def read_directions(text: str, most_tokens: int | None = None) -> Text:
-    tokens = list(islice(TOKEN.finditer(text), most_tokens))
+    tokens = list(islice(tokens_in(text), most_tokens))
     words = [token[0].lower() for token in tokens]
     blind, found = words.copy(), []
     for at in sides_in(words):

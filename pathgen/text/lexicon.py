@@ -82,7 +82,7 @@ BEFORE_A_SIDE = words_of("""
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
     degree degrees deg ° - quarter half turn yourself diagonally further halfway off round
-    fairly pretty broad full
+    fairly pretty broad full its ( lastly finally
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
 AGAIN = words_of("again another next second third")
@@ -90,7 +90,7 @@ MOVING = words_of("""
     go walk move continue proceed head drive travel advance forward forwards follow cross cover fly
     ride run roll keep carry stroll enter exit leave pass climb descend ascend step straight ahead
     walking going moving continuing heading driving traveling travelling walked gone creep
-    march stride hike jog stay resume retrace backtrack return push finish
+    count march stride hike jog stay resume retrace backtrack return push finish
 """)
 
 # Quantities

@@ -10,7 +10,7 @@ import msgspec
 from pathgen.text.directions import AROUND, DOWN, LEFT, OPPOSITE, RIGHT, UP, Text
 from pathgen.text.lattice import Fit
 from pathgen.text.mentions import Claims, Mention
-from pathgen.text.numbers import written_like
+from pathgen.text.numbers import value_of, written_like
 from pathgen.text.pairing import BY_EYE, MEASURED, ON_STREETS, Pairing, Route, pairings
 from pathgen.text.words import opposite
 from pathgen.world.geometry import TURN_DEGREES, Floats, Ints
@@ -135,7 +135,9 @@ def weighed(
         if judged and word.suspicion >= THRESHOLD / 10 and wrong > share * unfounded:
             word.correction = _correction(word.word, mention, pairing)
         words.append(word)
-        said += [(site, mention.way)] * (mention.judged and mention.kind != "stairs")
+        said += [(site, {-1: LEFT, 1: RIGHT}.get(mention.side, mention.way))] * (
+            mention.judged and mention.kind != "stairs"
+        )
     unsaid = turns_left_out(path, None if manner is BY_EYE else named, said)
     return words, max(total, 1e-12) if words else 1.0, unsaid
 
@@ -211,8 +213,10 @@ def _correction(said: str, mention: Mention, pairing: Pairing | None) -> str | N
     if mention.kind == "stairs":
         return _other_slope(said, OPPOSITE[mention.way])
     if mention.kind == "rotation":
-        return _cased("counterclockwise" if mention.side > 0 else "clockwise", said)
+        return _cased("counterclockwise" if mention.way == RIGHT else "clockwise", said)
     if not (mention.number and pairing and pairing.is_sure) or "half" in said.lower():
+        return None
+    if mention.kind == "angle" and value_of(mention.number) > 180:
         return None
     if mention.kind == "clock":
         value = float(round(pairing.truth / 30) % 12 or 12)

@@ -4,6 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Literal
 
 from pathgen.text import lexicon
@@ -23,7 +24,7 @@ Kind = Literal["side", "around", "stairs", "rotation", "clock", "angle", "distan
 
 _UNIT = "|".join(lexicon.METRES_IN_UNIT)
 _CLAIM = re.compile(
-    rf"(?P<number>{NUMBER})(?: more| further| additional)?[ -]?"
+    rf"(?P<number>{NUMBER})(?: more| further| additional| final)?\**[ -]?"
     rf"(?:(?P<distance>{_UNIT})\b(?P<half> and a half)?"
     r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
     r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
@@ -39,14 +40,14 @@ _HINT = re.compile(
 )
 # Once a text has named its unit, it may leave it out: "go left for six", "take 10 more".
 _BARE_NUMBER = re.compile(
-    rf"\b(?:walk|go|take|continue|for|another|final|last|after) (?P<number>{NUMBER})"
-    r"(?: more)?(?=[.,;](?!\d))",
+    rf"\b(?:walk|go|take|continue|for|another|final|last|after|and) (?P<number>{NUMBER})"
+    r"(?=(?: more)?[.,;](?!\d)| more (?:to|until)\b)",
     re.IGNORECASE,
 )
 # "Right by" mostly means "just beside", but not before an angle.
 _RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
 _KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
-_BOUNDARIES = lexicon.ENDS | lexicon.JOINS | {":", "\u2014"}
+_BOUNDARIES = lexicon.ENDS | lexicon.JOINS | {":", "\u2014", "\u2192", ">", "|"}
 _UNITS = [(re.compile(pattern, re.I), metres) for pattern, metres in lexicon.METRES_IN_UNIT.items()]
 
 
@@ -126,6 +127,9 @@ def claims_of(text: Text) -> Claims:
             clauses[-2:] = clauses[-1], clauses[-2]
     for clause in clauses:
         _add_clause(claims, words, *clause)
+    for turn in claims.turns:
+        if any(own.kind == "angle" and own.amount > 200 for own in turn.mentions):
+            _take_the_short_way(turn)
     for stretch in claims.stretches:
         # "The door is 5 m ahead. Walk those 5 m" tells of one stretch twice.
         if len(stretch.distances) > 1:
@@ -133,6 +137,13 @@ def claims_of(text: Text) -> Claims:
                 own.judged, stretch.partial = False, True
             stretch.distances = [own for own in stretch.distances if own.judged]
     return claims
+
+
+def _take_the_short_way(turn: TurnClaim) -> None:
+    """A route shows 270° to the right as 90° to the left."""
+    for mention in turn.mentions:
+        mention.side, mention.after = -mention.side, mention.after or mention.token + 1
+        mention.amount = mention.amount and 360 - mention.amount
 
 
 def _directions(text: Text) -> Iterator[Mention]:
@@ -161,7 +172,7 @@ def _quantities(text: Text) -> Iterator[Mention]:
             mention.amount = (value_of(mention.number) + 0.5 * bool(found["half"])) * mention.unit
         elif kind == "angle":
             mention.amount = value_of(mention.number)
-            mention.judged &= mention.amount <= 200
+            mention.judged &= mention.amount <= 200 or 220 <= mention.amount <= 320
         elif kind == "clock":
             hours = (value_of(mention.number) + 6) % 12 - 6
             mention.amount, mention.side = 30 * abs(hours), (hours > 0) - (-6 < hours < 0)
@@ -215,19 +226,31 @@ def _add_clause(
         claims.stretches[-1].partial |= _moves(clause)
         return
     steers = any(map(lexicon.STEERING_VERBS.fullmatch, clause))
-    turning, walked = [], []
+    turning: list[Mention] = []
+    walked: list[Mention] = []
+    # "90° to its left" is a turn, whatever its verb.
+    angled = {
+        own
+        for angle, side in pairwise(mentions)
+        if (angle.kind, side.kind) == ("angle", "side")
+        and lexicon.BEFORE_A_SIDE.issuperset(words[angle.after : side.token])
+        and not {"is", "at", "s", "lies"} & {*words[first : angle.token]}
+        for own in (angle, side)
+    }
     for mention in mentions:
         before = words[first : mention.token]
         if mention.kind == "distance":
             after = words[mention.after : end]
-            if not _is_walked(mention, before, after):
+            if walked and _restates(mention, walked[-1], words):
+                mention.judged = False
+            elif not _is_walked(mention, before, after):
                 mention.is_remaining = _remains(before, after)
                 mention.judged &= mention.is_remaining and mention.unit != lexicon.STEP_METRES
             walked += [mention] * mention.judged
         elif mention.kind == "straight":
             claims.stretches[-1].straight = mention
         elif mention.kind == "side":
-            if _is_turn(before, words[mention.token + 1 : end]):
+            if mention in angled or _is_turn(before, words[mention.token + 1 : end]):
                 mention.judged = not is_denied(words, mention.token)
                 turning += [mention] * mention.judged
         elif mention.kind != "stairs":
@@ -235,7 +258,9 @@ def _add_clause(
             if "counting" in before:
                 mention.judged = False
             is_aside = len(clause) <= 5 and mention.kind != "clock"
-            mention.judged &= steers or is_aside or "you" in clause[:1] or bool(turning)
+            mention.judged &= (
+                steers or is_aside or "you" in clause[:1] or bool(turning) or mention in angled
+            )
             turning += [mention] * mention.judged
 
     # "Turn left after 5 meters" walks first, and "walk 5 meters to the left" turns first.
@@ -287,7 +312,13 @@ def _is_turn(before: list[str], after: list[str]) -> bool:
         return True
     if before[-2:] == ["take", "the"] and not lexicon.PLACES.isdisjoint(after[:3]):
         return "of" not in after[:3]
-    if after[:1] in (["-"], ["hand"], ["side"], ["of"]):
+    if after[:1] in (["-"], ["hand"], ["side"], ["of"]) or after[:2] == ["to", "go"]:
+        return False
+    if (
+        after[:1] in (["until"], ["before"], [])
+        and {"only", "just", "have", "are"} & {*before}
+        and not any(map(lexicon.STEERING_VERBS.fullmatch, before))
+    ):
         return False
     for word in reversed(before):
         if lexicon.STEERING_VERBS.fullmatch(word) or any(
@@ -300,6 +331,12 @@ def _is_turn(before: list[str], after: list[str]) -> bool:
     return not {"to", "toward", "towards"} & {*before}
 
 
+def _restates(mention: Mention, earlier: Mention, words: list[str]) -> bool:
+    """As the feet do in "10 meters (about 33 feet)"."""
+    between = words[earlier.after : mention.token]
+    return mention.unit != earlier.unit and len(between) < 5 and bool({"(", "or", "/"} & {*between})
+
+
 def _remains(before: list[str], after: list[str]) -> bool:
     """Whether a length is what is left of its stretch, as in "the door is 4 m ahead"."""
     if not after or "until" in before:
@@ -309,16 +346,25 @@ def _remains(before: list[str], after: list[str]) -> bool:
 
 
 def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
-    if after[:1] in (["walk"], ["stretch"], ["leg"]) or before[-3:-1] == ["for", "the"]:
+    if after[:1] in (["walk"], ["stretch"], ["leg"]) or "travel" in after[1:3]:
         return True
-    is_whole = before[-1:] in (["full"], ["whole"], ["entire"]) or after[:1] == ["before"]
-    if after and after[0] in lexicon.NOT_WALKED and not (is_whole and _moves(before)):
+    if before[-2:] in (["the", "last"], ["the", "final"]):
+        return before[-3:-2] in (["for"], ["cover"], ["walk"], ["go"])
+    if (
+        after
+        and after[0] in lexicon.NOT_WALKED
+        and not (after[0] in ("before", "of") and _moves(before))
+    ):
         return False
     if mention.unit == lexicon.STEP_METRES and not (
         {"up", "down", "climb", "ascend", "descend", "stairs", "flight", "the", "those", "these"}
     ).isdisjoint([*before, *after[:1]]):
         return False  # Those are the steps of a staircase.
-    if {"within", "total", "every", "last", "first"} & {*before[-3:]} or "total" in after[:4]:
+    if (
+        ({"within", "total", "every"} & {*before[-3:]})
+        or before[-2:] == ["the", "first"]
+        or "total" in after[:4]
+    ):
         return False
     if {"after", "in", "for", "another"} & {*before[-3:]}:
         return True

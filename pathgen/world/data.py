@@ -12,7 +12,6 @@ import msgspec
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.labels import Sight
-from pathgen.labels.table import landmarks_in
 from pathgen.overwrites import protect
 from pathgen.world import demo
 from pathgen.world.graph_files import graph_files_in, read_scan, scan_name, up_axis
@@ -218,6 +217,8 @@ class Data:
         self.label_sources = {key: os.path.abspath(path) for key, path in given if path is not None}
         self.named_places: NamedPlaces | None = None
         if self._map_file and self.map and self.label_sources:
+            from pathgen.labels.table import landmarks_in
+
             sources = self.label_sources.items()
             each = (landmarks_in(Path(path), kind == "rooms") for kind, path in sources)
             landmarks = {own[:2]: own for some in each for own in some}  # One file may be both.

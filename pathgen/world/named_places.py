@@ -9,8 +9,7 @@ from functools import cached_property
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.labels import Sight
-from pathgen.labels.table import Landmark
+from pathgen.labels import Landmark, Sight
 from pathgen.world.geometry import Ints
 from pathgen.world.occupancy import OccupancyMap
 
@@ -33,9 +32,13 @@ class NamedPlaces:
             raise PathgenError(
                 f"{landmarks[MAX_LANDMARKS].where} is past the limit of {MAX_LANDMARKS:,} names."
             )
-        for name, place, _, where in landmarks:
+        for name, place, is_room, where in landmarks:
             if not occupancy.holds(place):
                 raise PathgenError(f"{where}: {name} is off the map. Give x and y in its metres.")
+            if is_room and not occupancy.free[occupancy.cells_of(place)]:
+                raise PathgenError(
+                    f"{where}: {name} is in a wall or in unknown space. Move its point."
+                )
             if len(name) > MAX_NAME or re.search(r"(?i)\b(left|right)\b", name):
                 raise PathgenError(
                     f'{where}: "{name[:MAX_NAME]}" reads as a direction, or has over {MAX_NAME} '

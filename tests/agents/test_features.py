@@ -86,7 +86,7 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
 
     def trained(name, **options):
         agents.train(lessons, tmp_path / name, steps=2, batch=4, width=8, **options)
-        return [own.tolist() for own in load(tmp_path / name).state_dict().values()]
+        return [own.tolist() for own in load(tmp_path / name)[0].state_dict().values()]
 
     with pytest.raises(pathgen.PathgenError, match="give `feature_size=768`"):
         trained("all", features=both)

@@ -66,7 +66,7 @@ def test_it_takes_the_options_that_it_lists_and_refuses_the_rest(trained, option
     if option in POLICIES[trained.policy].options:
         assert len(agents.run(trained.out, EPISODES[0], **given)) == 3
     else:
-        with pytest.raises(pathgen.PathgenError, match=f"--{option.replace('_', '-')} is not for"):
+        with pytest.raises(pathgen.PathgenError, match=f"`{option}=` is not for"):
             agents.run(trained.out, EPISODES[0], **given)
 
 

@@ -33,7 +33,7 @@ def test_false_text_is_refused_and_masked_text_makes_a_baseline(tmp_path):
 
 def test_detours_need_a_teacher(tmp_path):
     loops = [episode.changed(path=episode.path + episode.path[-2:0:-1]) for episode in EPISODES]
-    with pytest.raises(pathgen.PathgenError, match="`teacher= path"):
+    with pytest.raises(pathgen.PathgenError, match="`teacher=path"):
         agents.train(loops, tmp_path, **TINY)
     assert agents.train(loops, tmp_path, teacher="goal", **TINY).updates == 2
 

@@ -234,7 +234,7 @@ def test_a_half_trained_checkpoint_of_format_1_resumes_with_its_moments(tmp_path
 
 def test_a_ranker_takes_only_a_follower_that_fits(follower, generative, tmp_path):
     for options, problem in [
-        ({"follower": follower}, "--follower is not for a discriminative agent"),
+        ({"follower": follower}, "`follower=` is not for a discriminative agent"),
         ({"policy": "ranker", "follower": generative}, "holds a generative agent"),
         ({"policy": "ranker", "follower": follower, "width": 8}, "which has 32"),
     ]:

@@ -2,6 +2,7 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import pathgen
@@ -146,3 +147,31 @@ def test_people_s_text(real):
     episodes = list(pathgen.read("val_unseen", real))
     report = pathgen.repair(episodes, "out.json")
     assert report.instructions_changed <= 0.02 * report.instructions
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Go 6 m, turn 270 degrees right, go 4 m, turn right and go 6 m.",
+        "Go 6 meters (about 20 feet), turn left, go 4 meters (13 feet), turn right and go 6 m.",
+        "- Walk **6 meters**\n- Turn **left** and walk **4 meters**\n- Turn **right** and walk 6 m",
+        "6 m \u2192 90° left \u2192 4 m \u2192 90° right \u2192 6 m",
+    ],
+)
+def test_true_text_in_a_models_manner_stays_and_a_wrong_side_in_it_is_mended(text):
+    wrong = "left".join(text.rsplit("right", 1))
+    assert repaired(text, wrong, densify=True)[0] == [text, text]
+
+
+def test_go_forward_is_added_only_after_the_turn_at_the_start(real):
+    episodes = list(pathgen.read("val_seen", real))
+    pathgen.repair(episodes, "out.json", densify=True)
+    openers = []
+    for old, new in zip(episodes, pathgen.read("out.json", real), strict=True):
+        scan = real.scan(old.scan)
+        dx, dy, _ = np.diff(scan.positions[[scan.node_of[it] for it in old.path[:2]]], axis=0)[0]
+        for before, after in zip(old.instructions, new.instructions, strict=True):
+            if after.startswith("Go forward") and not before.startswith("Go forward"):
+                assert np.cos(np.arctan2(dx, dy) - old.heading) > 0.5
+            openers.append(after.startswith("Turn around, go forward and turn"))
+    assert any(openers)

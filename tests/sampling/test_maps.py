@@ -150,7 +150,7 @@ def test_names_are_said_as_given_and_are_true(run):
     assert "Room 101" in Path("pathgen_a_facts.jsonl").read_text()
     assert "data:image/png" in Path("a.html").read_text()
     assert "needs a `path` on a navigation graph" in run("counterfactuals", "a.json", *flags).output
-    assert "need a map as --scans" in run("verify", "a.json").output
+    assert "Give that map's YAML as --scans" in run("verify", "a.json").output
     Path("b.json").write_text(Path("a.json").read_text().replace("Room 101", "Room 102"))
     assert (
         run("verify", "b.json", *flags, "--style", "natural", "--rooms", NAMED["rooms"]).exit_code

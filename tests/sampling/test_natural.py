@@ -243,10 +243,14 @@ def test_the_preset_yields_to_flags_and_is_recorded(run):
     assert run(*flags, "c.json", "--preset", "best").exit_code == 2
 
 
-def test_the_preset_says_how_to_get_labels():
-    data = pathgen.Data(scans=[reference.random_house(0)])
+def test_the_preset_needs_labels_only_in_matterports_houses(real_folder, tmp_path):
+    for name in "connectivity", "r2r":
+        (tmp_path / name).symlink_to(real_folder / name)
     with pytest.raises(pathgen.PathgenError, match="pathgen data download"):
-        pathgen.sample(n=1, data=data, preset="augment")
+        pathgen.sample("val_unseen", 1, data=tmp_path, preset="augment")
+    data = pathgen.Data(scans=[reference.random_house(0)])
+    with pytest.warns(UserWarning, match="room"):
+        assert pathgen.verify(pathgen.sample(n=5, data=data, preset="augment")).true == 1
     with pytest.raises(pathgen.PathgenError, match="`mid_room=` needs room labels"):
         pathgen.sample(n=1, data=data, mid_room=0.5)
 

@@ -18,10 +18,12 @@ from pathgen.trainers.shared.target import Job, Records, Target
 
 class Chat(Target):
     file = "{}_chat.jsonl"
-    goes = "{file}, where your training script reads it"
+    goes = "any place where your training script can read {file}"
     then = (
         'give TRL\'s SFTTrainer datasets.load_dataset("json", data_files="{file}", split="train")'
     )
+
+    results = None
 
     needs_path = takes_positions = True
     keeps_routes = False

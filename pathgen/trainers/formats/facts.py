@@ -14,8 +14,8 @@ from pathgen.trainers.shared.target import Job, Records, Target
 
 class Facts(Target):
     file = "{}_facts.jsonl"
-    goes = "{file}, where your own script reads it"
-    then = "give your model each `account`, put its text in `instructions`, and audit that"
+    goes = "any place where your script can read {file}"
+    then = "prompt your model with each `account`, store its text in `instructions`, and audit it"
 
     needs_text = False
     needs_path = takes_positions = True
@@ -42,9 +42,9 @@ def _sentences(events: list[Event]) -> Iterator[str]:
         elif event.kind == "stairs":
             yield f"Go {event.side} the stairs for {event.metres:.1f} m."
         elif event.kind == "enter":
-            yield f"On the way, enter: {event.landmark}."
+            yield f"Room entered: {event.landmark}."
         elif event.kind == "pass":
-            yield f"On the way, pass on your {event.side}: {event.landmark}."
+            yield f"Passed on the {event.side}: {event.landmark}."
         else:
             yield f"Stop in: {event.landmark}." if event.landmark else "Stop."
 
