@@ -10,6 +10,8 @@ path; for a stop, for the path's other viewpoints; and for an object, for the pa
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
+from functools import partial
+from itertools import groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -18,9 +20,10 @@ from figures import print_table
 import pathgen
 from pathgen.datasets.grouping import by_scan
 from pathgen.styles.loader import load_style
-from pathgen.styles.natural.claims import ACT, OBJECT
+from pathgen.styles.natural.claims import ACT, OBJECT, SEVERAL
 from pathgen.styles.natural.history import door_count
 from pathgen.styles.natural.house import House, Step, house_of
+from pathgen.styles.style import Turn
 from pathgen.text.align import Estimate, estimate
 
 BOOK = load_style("natural").book
@@ -31,10 +34,16 @@ TURNS = {
     "turn left": (PLAIN, r"(turn( to the| to your)?|(take|make) a) $"),
     "slight, veer": (SLIGHT, r"(slight|slightly|veer|bear)( to the)? $"),
     "hard, sharp": (SHARP, r"(hard|sharp) $"),
+    "ninety degrees": (Turn(1, 55, 125), r"(90|ninety) degrees( to the| to your)? $"),
     "turn around": (AROUND, r"turn $"),
 }
+AGAIN = r"another (left|right)|(left|right) again"
 PLACES = {
     "end": r"end of (?:the|this) (?:hall|corridor)",
+    "corner": r"(?:a?round|turn|at) the corner",
+    "across": r"(?:other|opposite|far) (?:side|end) of the (?:\w+ )?(?:\w*room|kitchen|area)",
+    "away": r"away from the (?:stair|steps)",
+    "enter": r"into the next room|enter the next room",
     "top": STOP + r"(?:at|on|near) the top",
     "bottom": STOP + r"(?:at|on|near) the (?:bottom|foot of the st|base)",
     "landing": STOP + r"(?:at|on) the landing",
@@ -46,6 +55,9 @@ PLACES = {
 OBJECTS = {
     "pass": r"\b(?:past|pass|passed|passing)",
     "toward": r"\btowards?",
+    "away": r"\b(?:away from|your back to)",
+    "reach": r"\buntil you (?:reach|get to|are at)",
+    "pass along": r"\balong(?: ?side)?",
     "around": r"\baround",
     "between": r"\bbetween",
     "with": r"(?:into|enter) the \w*room with",
@@ -100,11 +112,12 @@ def facts_at(use: Use, found: re.Match[str]) -> int:
     return facts
 
 
-def objects_of(use: Use) -> set[str]:
+def objects_of(use: Use, at_least: int = 1) -> set[str]:
     """Those in sight of the path."""
     scan = use.house.scan
     nodes = scan.edge_start[use.steps[0].edge], *(step.node for step in use.steps)
-    return {OBJECT + sight.name for node in nodes for sight in scan.sights[node]}
+    counts = (Counter(sight.name for sight in scan.sights[node]) for node in nodes)
+    return {OBJECT + name for own in counts for name, count in own.items() if count >= at_least}
 
 
 def verdicts(use: Use) -> Iterator[tuple[str, float]]:
@@ -115,12 +128,21 @@ def verdicts(use: Use) -> Iterator[tuple[str, float]]:
             if said and side is not None and abs(side) == turn.side:
                 near = use.steps[max(word.step - 1, 0) : word.step + 2]
                 yield name, any(turn._replace(side=side).fits(own.turn) for own in near)
+        if word.way in ("left", "right") and re.search(
+            AGAIN, use.text[word.start - 8 : word.end + 6]
+        ):
+            side = -1 if word.way == "left" else 1
+            turns = [own.turn * side > 0 for own in use.steps[: word.step + 2] if own.turns]
+            yield "again", any(all(two) for two in pairwise(turns))
         ordinal = re.search(r"(first|second) (door|room)\w* (on|to) \w+ $", use.text[: word.start])
         if ordinal and word.step < len(use.steps):
             nth, walk = BOOK.ordinals.index(ordinal[1]) + 1, use.steps[: word.step + 1]
             yield f"{ordinal[1]} door", door_count(use.house, walk) == nth
             if door_count(use.house, walk, strictly=True) == 1:
                 yield "first door, of ordinals where all counts give 1", nth == 1
+    if nth := re.search(r"(first|second) (?:flight|set) of (?:stairs|steps)", use.text):
+        flights = sum(bool(slope) for slope, _ in groupby(step.slope for step in use.steps))
+        yield f"{nth[1]} flight", flights > BOOK.ordinals.index(nth[1])
     for act, pattern in PLACES.items():
         if not pattern.startswith(STOP) and (found := re.search(pattern, use.text)):
             yield act, bool(facts_at(use, found) & use.house.mask(act))
@@ -135,16 +157,19 @@ def stop_verdicts(use: Use) -> Iterator[tuple[str, float, float]]:
 
 def object_verdicts(use: Use) -> Iterator[tuple[str, float, float]]:
     """Where the noun is of an annotated object in sight of the path, as few are."""
-    seen = objects_of(use)
     for act, pattern in OBJECTS.items():
+        seen = objects_of(use)
+        if act == "between":
+            seen |= {kind.replace(OBJECT, SEVERAL) for kind in objects_of(use, at_least=2)}
         for found in re.finditer(pattern + r" (?:the|a) (\w+)(?: (\w+))?", use.text):
             nouns = f"{found[1]} {found[2]}", found[1], found[2] or "-"
             if kinds := next(filter(None, (BOOK.kinds_of(own) & seen for own in nouns)), None):
-                if act == "between" and not _has_both(use, found, kinds):
+                if act == "between" and not (_has_both(use, found, kinds) or SEVERAL in min(kinds)):
                     continue
                 facts = facts_at(use, found)
+                mask = partial(use.house.mask, act.split()[0])
                 masks = [
-                    use.house.mask(act, others=own) if act == "with" else use.house.mask(act, own)
+                    mask(others=own) if act == "with" else mask(own)
                     for own in (kinds, *(frozenset([kind]) for kind in sorted(seen - kinds)))
                 ]
                 holds = [bool(facts & mask) for mask in masks]

@@ -8,6 +8,9 @@ a sixth of train's scans, and scores on those, not on val_unseen.
 """
 
 import argparse
+import math
+import random
+import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -19,16 +22,52 @@ from lab import Lab, Trained, scores
 
 import pathgen
 from pathgen import agents
+from pathgen.registry import TEMPLATES
 
 # From instructions to an agent's results.
 Run = Callable[[pathgen.Dataset], list[dict[str, Any]]]
 LIKE_R2R = {"min_edges": 4, "max_edges": 6, "min_distance": 5, "instructions": 1}
 # The settings of runs under 3,000 updates.
 SHORT = {"sampled": 0.25, "learning_rate": 0.012}
+SECOND = {"instructions": 1, "seed": 1, "first_id": 2_000_000}  # For the second part of a mix.
+ASIDE = -4, -3, -2, 2, 3, 4
 RESULTS = Results("gain")
 train, seen, unseen = map(pathgen.read, ("train", "val_seen", "val_unseen"))
 HELD_OUT = set(sorted({episode.scan for episode in train})[3::6])
 sample = partial(pathgen.sample, "train", 100_000, **LIKE_R2R)
+
+
+def preset(n: int = 100_000, **options: Any) -> pathgen.Dataset:
+    return pathgen.sample("train", n, preset="augment", **options)
+
+
+def merged(*parts: pathgen.Dataset) -> pathgen.Dataset:
+    return pathgen.read([episode for part in parts for episode in part])
+
+
+def natural_twins() -> pathgen.Dataset:
+    return pathgen.pairs("train", style="natural", min_edges=3, max_edges=7, **SECOND)
+
+
+def with_every_turn(folder: Path, n: int) -> pathgen.Dataset:
+    always = re.sub(
+        r"(?m)^(\w*turn) = [\d.]+$", r"\1 = 1", (TEMPLATES / "natural.toml").read_text()
+    )
+    (template := folder / "every-turn.toml").write_text(always)
+    return preset(n, style=template, **SECOND)
+
+
+def facing_aside() -> pathgen.Dataset:
+    """The preset's paths, each from a heading 60° to 120° off its first move."""
+    draw, paths = random.Random(0), preset()
+
+    def turned(episode: pathgen.Episode) -> pathgen.Episode:
+        scan = paths.data.scan(episode.scan)
+        start, ahead = (scan.positions[scan.node_of[own]] for own in episode.path[:2])
+        steps = round(math.degrees(math.atan2(*(ahead - start)[:2])) / 30) + draw.choice(ASIDE)
+        return episode.changed(heading=math.radians(30 * (steps % 12)))
+
+    return pathgen.describe(list(map(turned, paths)), style="natural", instructions=1)
 
 
 def spoken(folder: Path) -> pathgen.Dataset:
@@ -58,9 +97,9 @@ def measure(lab: Lab, name: str, run: Run, held_out: bool) -> None:
     lab.once(f"{name}.seen", lambda: scores(run(known), known))
     lab.once(name, lambda: scores(run(new), new))
     lab.once(f"{name}.swap", lambda: scores(run(pathgen.ablate(new, "swap")), new))
-    if held_out:
-        return
-    twins = lab.stored("test-twins", lambda: pathgen.pairs("val_unseen", instructions=1))
+    env = "train" if held_out else "val_unseen"
+    twins = lab.stored(f"twins-of-{env}", lambda: pathgen.pairs(env, instructions=1))
+    twins = in_scans(twins, True) if held_out else twins
 
     def both_correct() -> dict[str, Any]:
         found = pathgen.diagnose({"original": run(twins)}, twins).conditions["original"]
@@ -85,7 +124,13 @@ def main() -> None:
         "precise": partial(sample, style="precise"),
         "twins": partial(pathgen.pairs, "train", **LIKE_R2R),
         "natural": partial(sample, style="natural"),
-        "preset": partial(pathgen.sample, "train", 100_000, preset="augment"),
+        "preset": preset,
+        "natural-twins": lambda: merged(preset(80_000), natural_twins()),
+        "every-turn": lambda: merged(preset(50_000), with_every_turn(flags.folder, 50_000)),
+        "three-wordings": partial(preset, 33_333, instructions=3),
+        "first-turns": facing_aside,
+        "longer": partial(preset, max_edges=10),
+        "some-paper": lambda: merged(preset(85_000), pathgen.sample("train", 15_000, **SECOND)),
         "speaker": lambda: spoken(flags.folder),
     }
     parser = argparse.ArgumentParser(description=__doc__)

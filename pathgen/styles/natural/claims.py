@@ -12,18 +12,19 @@ from pathgen.world.things import OBJECT as OBJECT
 
 # What a step can do, and where a viewpoint can be. docs/natural.md defines each.
 CROSSINGS = ("leave", "enter", "with", "door", "outdoors", "indoors")
-WALKING = ("cross", "along", "toward", "pass", "between")
+WALKING = ("cross", "along", "toward", "away", "pass", "between")
 CLIMBS = {"up": 1, "down": -1}
 MOVES = (*CROSSINGS, *WALKING, *CLIMBS, "around", "ahead")
 LASTING = ("ahead", "cross", "along", *CLIMBS)
 STARTED = ("started_up", "started_down")
 ON_STAIRS = ("top", "bottom", "landing", "stairs", "halfway", *STARTED)
 DEPTHS = ("inside", "further")
-PLACES = (*ON_STAIRS, *DEPTHS, "in", "entered", "reach", "doorway", "by", "facing", "end")
-# A turn that names no landmark, and a stop that names none.
-TURN, HERE = "turn", "here"
+ENDS = ("end", "corner", "across")
+PLACES = (*ON_STAIRS, *DEPTHS, "in", "entered", "reach", "doorway", "by", "facing", *ENDS)
+# A turn that names no landmark, one to the same side as the last, and a stop that names no place.
+TURN, AGAIN, HERE = "turn", "again", "here"
 # Arrays hold an act as its place here. 0 is no claim.
-ACTS = ("", TURN, HERE, *MOVES, *PLACES)
+ACTS = ("", TURN, AGAIN, HERE, *MOVES, *PLACES)
 ACT = {act: code for code, act in enumerate(ACTS)}
 SEVERAL = "several:"  # In place of OBJECT, for two or more of a kind.
 
@@ -41,9 +42,10 @@ class Claim(NamedTuple):
     """One clause. `act` is a move or a place, and `name` the room or object that it speaks of.
 
     `turn` is made at that step or place. `side` is where the landmark lies (-1 left, 1 right), and
-    `nth` which door on the turn's side it is. A claim that `stops` is of the last viewpoint,
-    and one that is `straight` of a step with no turn. `other` is a second object: the one that
-    a room is known by, or that the walk passes on its other hand.
+    `nth` which flight it is, or which door on the turn's side. A claim that `stops` is of the last
+    viewpoint, and one that is `straight` of steps with no turn, up to its landmark and on. `other`
+    is a second
+    object: the one that a room is known by, or that the walk passes on its other hand.
     """
 
     act: str
@@ -75,6 +77,15 @@ class Claim(NamedTuple):
 
 
 Claims = tuple[Claim, ...]
+
+
+def fits_its_text(claims: Sequence[Claim], at: int) -> bool:
+    """Whether "left again" follows a left, and "the first flight" no other."""
+    claim, so_far = claims[at], claims[: at + 1]
+    if claim.act == AGAIN:
+        sides = [own.turn.side for own in so_far if own.turn]
+        return len(sides) > 1 and sides[-1] == sides[-2]
+    return claim.act not in CLIMBS or claim.nth in (0, sum(own.act in CLIMBS for own in so_far))
 
 
 def mirrored_at(claims: Sequence[Claim], at: int) -> Claims:

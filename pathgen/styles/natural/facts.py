@@ -23,6 +23,8 @@ BESIDE_DEGREES = 40, 125
 DOORWAY_DEGREES = 45
 # The last steps of a staircase count as its end.
 LAST_STEPS_METRES = 0.8
+AWAY_DEGREES = 75, 135  # Where "away from" is true, and where it is clear.
+ACROSS_METRES = 2.0
 HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
 
 
@@ -131,6 +133,9 @@ class Definitions:
         clear = (self.length[way] <= NEAR_METRES) & (abs(angle) <= 100) & self._is_landmark(way)
         yield fact("pass", edge, passed & (self.slope[edge] == 0), kind, clear, side)
         yield fact("toward", self.edges, self.beyond > 0, self.beyond, False)
+        behind = (kind == self.stairs) & (abs(angle) >= AWAY_DEGREES[0])
+        clear = (abs(angle) >= AWAY_DEGREES[1]) & (self.length[way] <= 2) & self._is_landmark(way)
+        yield fact("away", edge, behind, kind, clear & (self.slope[edge] == 0))
 
         edge, way, angle = self.pairs
         kind, level = self.beyond[way], (self.slope[edge] == 0) & self._is_landmark(way)
@@ -171,6 +176,16 @@ class Definitions:
         faces = ~np.isnan(house.scan.edge_bearing)
         clear = (new == self.hallway) & ~bends & (self.slope == 0) & faces
         yield fact("end", edges, (old == self.hallway) & ~goes_on, old, clear)
+        onward, turns = way != self.back[edge], (abs(angle) >= 45) & (abs(angle) <= 135)
+        only_bends = ~self._any(edge, onward & ~(in_hall & turns & (self.slope[way] == 0)))
+        yield fact(
+            "corner", edges, self._any(edge, turns), self.hallway, clear & only_bends & (old == new)
+        )
+
+        stays = house.room[self.end[way]] == house.room[self.end[edge]]
+        goes_on, bends = (self._any(edge, stays & (abs(angle) <= own)) for own in (30, 75))
+        clear = within & ~bends & ~self.is_passage(new) & (self.length >= ACROSS_METRES) & faces
+        yield fact("across", edges, (old > 0) & ~(goes_on & within), old, clear & (self.slope == 0))
 
     def _stairs(self) -> Iterator[Ints]:
         edges, stairs, node, size = self.edges, self.stairs, self.end, len(self.kind)
@@ -219,23 +234,24 @@ class Definitions:
         yield fact("around", edge, passed, kind, inner, side)
         yield fact("toward", edge, (abs(angle) <= 30) & (metres <= SEEN_METRES), kind, False)
 
+        behind = (abs(angle) >= AWAY_DEGREES[1]) & (metres <= NEAR_METRES) & (self.slope[edge] == 0)
+        yield from self._counted(fact("away", edge, abs(angle) >= AWAY_DEGREES[0], kind, behind))
+
         # Something may hide it from the very viewpoint.
         hidden = (metres > 0) & (np.hypot(length - along, aside) <= NEAR_METRES)
         yield fact("by", edge, hidden, kind, False)
 
         one, two = matching(edge, edge)
-        flanked, alike = (
-            passed[one] & passed[two] & (side[one] != side[two]),
-            kind[one] == kind[two],
-        )
-        level = clear[one] & clear[two] & (abs(along[one] - along[two]) <= 1)
+        alike = kind[one] == kind[two]
+        abreast = clear[one] & clear[two] & (abs(along[one] - along[two]) <= 1)
         first, second = kind[one] + len(self.things) * alike, kind[two] * ~alike
-        yield fact("between", edge[one], flanked, first, level, other=second)
+        yield fact("between", edge[one], side[one] * side[two] < 0, first, abreast, other=second)
 
     def _objects_at_the_end(self) -> Iterator[Ints]:
         edge, kind, angle, metres = self._seen_from(self.end)
         side, behind = np.sign(np.nan_to_num(angle)), (abs(angle) >= 60) & (metres <= NEAR_METRES)
         yield from (fact(act, edge, behind, kind, False, side) for act in ("pass", "around"))
+        yield fact("away", edge, abs(angle) >= AWAY_DEGREES[0], kind, False)
         near, close = metres <= BY_METRES, (metres <= 2.2) & (abs(angle) <= BESIDE_DEGREES[1])
         yield fact("toward", edge, (abs(angle) <= 60) & (metres <= SEEN_METRES), kind, False)
         yield from self._counted(fact("by", edge, near, kind, close, _side(angle)))
@@ -247,14 +263,12 @@ class Definitions:
         )
         clear = ~known & (abs(angle) <= 90) & ~self.is_passage(self.new[edge])
         yield fact("with", edge, self.house.changes[edge], self.new[edge], clear, other=kind)
-        room, entries = self.house.room, np.flatnonzero(self.house.changes)
+        room = self.house.room
         rooms, things = np.divmod(
             np.unique(room[self.seen_from] * len(self.kinds) + self.thing), len(self.kinds)
         )
-        entry, held = matching(room[self.end[entries]], rooms)
-        yield fact(
-            "with", entries[entry], True, self.new[entries[entry]], False, other=things[held]
-        )
+        entry, held = matching(room[self.end], rooms)
+        yield fact("with", entry, True, self.new[entry], False, other=things[held])
 
     def _seen_from(self, nodes: Ints) -> tuple[Ints, Ints, Floats, Floats]:
         edge, sight = matching(nodes, self.seen_from)

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from pathgen.labels import UNKNOWN
-from pathgen.styles.natural.claims import CLIMBS, HERE, OBJECT, ON_STAIRS, TURN, Claim
+from pathgen.styles.natural.claims import AGAIN, CLIMBS, HERE, OBJECT, ON_STAIRS, TURN, Claim
 from pathgen.styles.natural.history import door_count
 from pathgen.styles.natural.house import House, Step
 from pathgen.styles.natural.parse import ParsedClaims
@@ -12,7 +12,7 @@ from pathgen.styles.natural.truth import Matcher, Reading
 from pathgen.styles.style import Match, angle_in_words, turn_in_words
 from pathgen.world.interior import STAIRS
 
-_NEED_NO_LABELS = {TURN, HERE, "ahead", *CLIMBS, *ON_STAIRS}
+_NEED_NO_LABELS = {TURN, AGAIN, HERE, "ahead", *CLIMBS, *ON_STAIRS}
 
 
 def failure(
@@ -76,6 +76,8 @@ def _found(
             f"an earlier turn of {angle_in_words(earlier.turn)} is not said, so a reader who comes "
             f"to {place} faces another way"
         )
+    if claim.act == AGAIN:
+        return f"the turn before that of {angle} at {place} is not said to be to the same side"
     if claim.nth:
         count = door_count(matcher.house, walk)
         counted = f"door number {count} on that side" if count else "no door that can be counted"

@@ -12,7 +12,7 @@ FEW_STEPS_METRES, DEPTH_METRES = 1.0, 3.0
 
 
 def has_history(claim: Claim) -> bool:
-    return bool(claim.nth) or claim.act in DEPTHS or claim.act in STARTED
+    return bool(claim.nth and claim.turn) or claim.act in DEPTHS or claim.act in STARTED
 
 
 def history_fits(house: House, claim: Claim, steps: Sequence[Step]) -> bool:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from pathgen.styles.natural.claims import ACT, DEPTHS, HERE, ON_STAIRS, STARTED, among
+from pathgen.styles.natural.claims import ACT, DEPTHS, ENDS, HERE, ON_STAIRS, STARTED, among
 from pathgen.styles.natural.draft import CLIMB, ENTER, LEAVE, STOP, WALK, Draft
 from pathgen.styles.natural.history import history_fits
 from pathgen.styles.natural.menu import ACT_, KIND, NOUN, OTHER, SIDE, STOPS
@@ -83,6 +83,9 @@ def _add_crossings(draft: Draft) -> None:
     act, stop = entering[:, ACT_], draft.claims[:, STOP]
     chance *= np.where(new == defined.hallway, odds["hallway"], 1)
     chance *= np.where(last_room, odds["last_room"], 1)
+    # Between two turns, a door is better than "go straight".
+    is_alone = draft.turns & np.roll(draft.turns, -1) & ~draft.is_last & ~leaves & (act > 0)
+    chance = np.maximum(chance, is_alone * odds["fill"])
     inside_what = among(stop[:, ACT_], "entered") & (stop[:, NOUN] == 0)
     enters = draft.sometimes("enters", chance) | inside_what
     # After "exit the bedroom", a door would be a second one.
@@ -99,6 +102,11 @@ def _add_crossings(draft: Draft) -> None:
     noun = draft.noun(new, np.arange(len(new)))
     named = among(draft.acts[:, ENTER], "door") & draft.sometimes("door_to_room") & (old != new)
     draft.change(ENTER, named, NOUN, noun)
+    is_next = among(draft.acts[:, ENTER], "enter") & first_room & ~leaves & ~defined.is_passage(new)
+    is_next &= ~(draft.house.outdoors[defined.start] | draft.house.outdoors[defined.end])[
+        draft.edge
+    ]
+    draft.change(ENTER, is_next & (old != defined.hallway) & draft.sometimes("next_room"), NOUN, 0)
     draft.change(STOP, inside_what & (draft.acts[:, ENTER] == 0) & ~leaves, NOUN, noun)
 
 
@@ -111,7 +119,7 @@ def _add_walking(draft: Draft) -> None:
     met = draft.among_those(kind, np.c_[defined.old[edge], defined.beyond[edge]])
     comes = ~draft.is_last & (np.roll(defined.beyond[edge], -1) == kind)
     fits = ~seen | np.where(among(act, "pass"), ~met, comes)
-    fits &= act > 0
+    fits &= (act > 0) & (draft.is_first | ~among(act, "away"))
 
     wanted = fits & draft.sometimes("walks", chance * (1 + draft.thorough))
     stretch = draft.stretches(draft.turns)
@@ -141,8 +149,8 @@ def _name_each_once(draft: Draft) -> None:
     keys, places = [], []
     for slot, own_room in (STOP, there), (WALK, here), (ENTER, there), (LEAVE, here):
         act, kind, noun = draft.claims[:, slot, : NOUN + 1].T
-        at = np.flatnonzero((noun > 0) & ~among(act, "end", "with", *DEPTHS, *ON_STAIRS))
-        seen = draft.menu.is_object[kind] | among(act, "pass", "by", "facing")
+        at = np.flatnonzero((noun > 0) & ~among(act, *ENDS, "with", *DEPTHS, *ON_STAIRS))
+        seen = draft.menu.is_object[kind] | among(act, "pass", "away", "by", "facing")
         own_room = np.where(among(act, "toward"), np.roll(there, -1), own_room)
         thing = np.where(seen, defined.singular[kind], len(defined.kinds) + own_room)
         keys.append((draft.walk * (len(defined.kinds) + len(room)) + thing)[at])

@@ -22,7 +22,7 @@ STROLL = 5
 # `kind` is the landmark, whether or not it has a noun.
 COLUMNS = ACT_, KIND, NOUN, OTHER, SIDE, NTH, TURN_, STOPS, STRAIGHT = range(9)
 # These name no landmark unless that is asked for.
-_UNNAMED = "door", "outdoors", "indoors", "landing", "stairs", *STARTED
+_UNNAMED = "door", "outdoors", "indoors", "landing", "stairs", "corner", *STARTED
 
 
 class Menu:

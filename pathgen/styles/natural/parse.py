@@ -53,6 +53,7 @@ class Grammar:
             "flank": self._sides,
             "nth": book.ordinals,
             "straight": [book.straight],
+            "forward": [book.forward],
         }
         slots |= {name: f"(?P<{name}>{_any(texts)})" for name, texts in meaningful.items()}
         slots |= dict.fromkeys(NOUN_SLOTS, "(?P<name>.+)") | {"other": "(?P<other>.+)"}
@@ -61,7 +62,7 @@ class Grammar:
         self._patterns: dict[str, list[tuple[re.Pattern[str], Form]]] = defaultdict(list)
         for form, texts in book.phrases.items():
             for text in texts.weights:
-                parts = SLOT.split(text.replace(",", " ,"))
+                parts = SLOT.split(text.removesuffix(",").replace(",", " ,"))
                 literal = max(parts[::2], key=len)
                 parts[::2], parts[1::2] = (
                     map(re.escape, parts[::2]),
@@ -71,6 +72,7 @@ class Grammar:
         join = f" (?:{_any([*book.joins.weights, book.then, '.'])})(?= )"
         self.join = re.compile(f"({join}(?:{join})*)")
         self.meanings = lru_cache(maxsize=50_000)(self._meanings)
+        self.run_on = lru_cache(maxsize=50_000)(self._run_on)
 
     def _meanings(self, clause: str) -> list[Claim]:
         """What a clause can mean. A phrase that spells a noun out goes before one with a slot."""
@@ -87,6 +89,20 @@ class Grammar:
             if all(map(self._book.is_noun, {claim.name, claim.other} - {""}))
         ]
 
+    def _run_on(self, clause: str) -> list[tuple[str, Claim]]:
+        """Read a clause that leaves its verb out ("into the hall"), or two that share one."""
+        if not self._book.leaves_out or len(clause) >= MAX_CLAUSE_CHARACTERS:
+            return []
+        verb, words = next(iter(self._book.words[self._book.leaves_out].weights)), clause.split()
+        for cut in range(len(words)):
+            head, tail = " ".join(words[:cut]), " ".join(words[cut:])
+            if len(last := self.meanings(f"{verb} {tail}")) == 1:
+                if not head:
+                    return [(tail, last[0])]
+                if len(first := self.meanings(head)) == 1:
+                    return [(head, first[0]), (tail, last[0])]
+        return []
+
     def _claim(self, form: Form, said: dict[str, str]) -> Claim:
         turn = Turn(self._sides[said["way"]], *WAY_DEGREES) if "way" in said else None
         return Claim(
@@ -97,7 +113,7 @@ class Grammar:
             self._book.ordinals.index(said["nth"]) + 1 if "nth" in said else 0,
             self._turns.get(said.get("turn", ""), turn),
             form.stops,
-            "straight" in said,
+            "straight" in said or "forward" in said,
             said.get("other", ""),
         )
 
@@ -121,13 +137,17 @@ def parse(text: str, book: Phrasebook) -> ParsedClaims:
         if claims and claims[-1].stops:
             raise unreadable("comes after the stop, which ends a text in", clause)
         # A phrase may hold one join, as "at the top of the stairs, turn left" does.
-        if not (meanings := rules.meanings(clause)) and pieces[at + 2 :]:
-            clause, at = "".join(pieces[at : at + 3]).strip(), at + 2
-            meanings = rules.meanings(clause)
-        if len(meanings) != 1:
+        meanings = rules.meanings(clause)
+        if pieces[at + 2 :] and (not meanings or meanings[0].stops):
+            longer = "".join(pieces[at : at + 3]).strip()
+            if rules.meanings(longer) or not (meanings or rules.run_on(clause)):
+                clause, at, meanings = longer, at + 2, rules.meanings(longer)
+        read = [(clause, own) for own in meanings] or rules.run_on(clause)
+        if len(meanings) > 1 or not read:
             raise unreadable("has two meanings in" if meanings else "is not in", clause)
-        claims += meanings
-        clauses.append(clause)
+        for words, claim in read:
+            claims.append(claim)
+            clauses.append(words)
         if "." in pieces[at + 1]:
             ends.append(len(claims))
         at += 2

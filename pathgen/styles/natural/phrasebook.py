@@ -16,7 +16,7 @@ from pathgen.styles.style import Turn
 T = TypeVar("T")
 SLOT = re.compile(r"\{(\w*)\}")
 NOUN_SLOTS = {"room", "object", "objects"}
-SIDE_SLOTS = {"turn", "way", "side", "flank", "straight"}
+SIDE_SLOTS = {"turn", "way", "side", "flank", "straight", "forward"}
 MEANINGFUL_SLOTS = NOUN_SLOTS | SIDE_SLOTS | {"nth", "other"}
 # What "the door on your left" says of the turn.
 WAY_DEGREES = 30.0, 150.0
@@ -51,7 +51,8 @@ class Phrasebook:
     """The phrases of the style `name`. Turns are listed for the right-hand side.
 
     `nouns` has each label's, and `salience` each object's. `spoken` has the degrees for which each
-    turn is said and its weight there, and `odds` how often each kind of thing is.
+    turn is said and its weight there, and `odds` how often each kind of thing is. `leaves_out`
+    names the `words` that need not be repeated, as "walk" in "walk past the bed and into the hall".
     """
 
     name: str
@@ -59,6 +60,8 @@ class Phrasebook:
     ordinals: tuple[str, ...] = field(repr=False)
     joins: Options[str] = field(repr=False)
     straight: str = field(repr=False)
+    forward: str = field(repr=False)
+    leaves_out: str = field(repr=False)
     then: str = field(repr=False)
     again: Options[str] = field(repr=False)
     words: dict[str, Options[str]] = field(repr=False)
@@ -96,6 +99,13 @@ class Phrasebook:
         own = self.is_noun(noun) and kind in (self.kinds_of(noun) or ())
         return self.nouns.get(kind) or Options([(noun, 1.0)] * own)
 
+    def preferred(self, noun: str) -> tuple[str, ...]:
+        """Return the `words` that go with a noun, wherever a slot has the choice."""
+        article = (
+            ("the",) if noun in self.plurals else ("an",) if noun[:1] in tuple("aeiou") else ()
+        )
+        return (*self.prefers.get(noun, ()), *article)
+
     def is_vague(self, noun: str) -> bool:
         return sum(":" not in kind for kind in self._kinds.get(noun, ())) > VAGUE
 
@@ -128,6 +138,7 @@ class Phrasebook:
             *self.sides.values(),
             *self.ordinals,
             self.straight,
+            self.forward,
             *(text for options in tables for text in options.weights),
         ]
         said = set(re.findall(r"\w+", SLOT.sub(" ", " ".join(texts))))

@@ -5,7 +5,7 @@ import numpy as np
 from pathgen.routes.turns import way_of
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys, uniform
-from pathgen.styles.natural.claims import ACT, ACTS, HERE, ON_STAIRS, TURN, among
+from pathgen.styles.natural.claims import ACT, ACTS, AGAIN, ENDS, HERE, ON_STAIRS, TURN, among
 from pathgen.styles.natural.draft import ARRIVE, CLIMB, ENTER, LEAVE, STOP, TURNING, WALK, Draft
 from pathgen.styles.natural.history import door_count
 from pathgen.styles.natural.house import house_of
@@ -16,17 +16,19 @@ from pathgen.styles.natural.menu import (
     NOUN,
     NTH,
     SIDE,
-    STRAIGHT,
     TURN_,
     menu_of,
     unique_rows,
 )
 from pathgen.styles.natural.phrasebook import WAY_DEGREES, Phrasebook
 from pathgen.styles.natural.speak import ClaimRoutes
+from pathgen.styles.natural.straight import tie_stretches
 from pathgen.styles.natural.truth import Test, tests_of
 from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
 
 SLIGHT_DEGREES, ABOUT_DEGREES, U_TURN_DEGREES = 45, 120, 135
+# Two turns may be said with no walk between them if they are this near.
+BRIEF_METRES = 1.2
 # So many claims after a turn are tried for one that settles it.
 LOOK_AHEAD = 3
 
@@ -42,8 +44,11 @@ def plan(book: Phrasebook, walks: Walks, keys: Keys, thorough: bool = False) -> 
     draft.claims[said, TURNING, TURN_] = _turn_words(draft, needless)[said]
     _add_arrivals(draft, said)
     _add_going(draft, said)
+    tie_stretches(draft, said)
     _add_sides(draft, said)
     _join_turns(draft, said)
+    _say_again(draft, said)
+    _count_flights(draft)
     return draft.routes()
 
 
@@ -136,7 +141,10 @@ def _add_arrivals(draft: Draft, said: Bools) -> None:
     new[np.delete(at, np.unique(draft.in_walk(kind)[at], return_index=True)[1])] = False
     new &= (kind != defined.stairs) | ~draft.anywhere(draft.slope != 0)
     fits = np.where(among(act, *ON_STAIRS), np.roll(draft.on_flight, 1) & ends, new)
-    wanted = (fits | among(act, "end")) & draft.sometimes("arrives", odds)
+    # A stretch of which nothing else is said is tied to what ends it.
+    is_silent = ~draft.anywhere(draft.acts[:, WALK:STOP].any(axis=1), draft.stretches(said))
+    odds = np.maximum(odds, np.roll(is_silent, 1) * (odds > 0) * draft.odds["tie"])
+    wanted = (fits | among(act, *ENDS)) & draft.sometimes("arrives", odds)
     draft.claims[wanted, ARRIVE] = claims[wanted]
 
     in_door = at_turn & defined.in_doorway[draft.edge] & ~draft.acts[:, [ARRIVE, WALK]].any(axis=1)
@@ -146,27 +154,41 @@ def _add_arrivals(draft: Draft, said: Bools) -> None:
 
 
 def _add_going(draft: Draft, said: Bools) -> None:
-    """Some walking is said between two turns, and wherever two steps would go unsaid."""
-    defined, moves = draft.house.defined, draft.acts[:, WALK:STOP].sum(axis=1) > 0
+    """Say some walking between two turns that lie apart, and wherever two steps would go unsaid."""
+    moves = draft.acts[:, WALK:STOP].sum(axis=1) > 0
     silent = ~draft.anywhere(moves, draft.stretches(said))
     silent &= np.where(said, ~draft.is_last, draft.is_first & ~draft.turns)
-    in_hall = (defined.old == defined.hallway) & (defined.new == defined.hallway)
-    down_it = silent & in_hall[draft.edge] & (draft.slope == 0) & draft.sometimes("down_the_hall")
     all_said = ~draft.anywhere(draft.turns & ~said, draft.stretches(said))
-    down_it &= all_said
-    at, hallway = np.flatnonzero(down_it), np.full(down_it.sum(), defined.hallway)
-    along = draft.claims[at, WALK]
-    along[:, ACT_], along[:, KIND], along[:, NOUN] = ACT["along"], hallway, draft.noun(hallway, at)
-    fits = draft.menu.can_say(along) & (along[:, NOUN] > 0)
+    # A landmark that ends the stretch is better than either, and is tied to it later.
+    ends_well = draft.anywhere(np.roll(draft.acts[:, ARRIVE] > 0, -1), draft.stretches(said))
+    _add_room_walks(draft, silent & all_said & ~ends_well)
+    is_brief = said & np.roll(said, -1) & (draft.house.across[draft.edge] < BRIEF_METRES)
+    silent &= (draft.acts[:, WALK] == 0) & ~(is_brief & ~draft.is_first & (draft.slope == 0))
     draft.acts[silent, WALK] = ACT["ahead"]
-    draft.claims[at[fits], WALK] = along[fits]
     climbing = silent & draft.on_flight & all_said
     draft.acts[climbing, WALK] = np.where(draft.slope > 0, ACT["up"], ACT["down"])[climbing]
     draft.acts[draft.gaps(said), WALK] = ACT["ahead"]
 
 
+def _add_room_walks(draft: Draft, wanted: Bools) -> None:
+    """Say "down the hall", or "through the kitchen" if that is not said yet."""
+    defined, kind = draft.house.defined, draft.house.defined.old[draft.edge]
+    in_hall, inside = kind == defined.hallway, ~draft.house.changes[draft.edge] & (draft.slope == 0)
+    crossed = np.where(among(draft.acts[:, WALK], "cross"), draft.claims[:, WALK, KIND], 0)
+    crosses = wanted & inside & ~defined.is_passage(kind) & ~draft.among_those(kind, crossed)
+    at = np.flatnonzero(crosses & draft.sometimes("through_the_room"))
+    at = at[np.unique(draft.in_walk(kind)[at], return_index=True)[1]]
+    at = np.r_[at, np.flatnonzero(wanted & inside & in_hall & draft.sometimes("down_the_hall"))]
+    at = at[defined.new[draft.edge[at]] == kind[at]]
+    claims = draft.claims[at, WALK]
+    claims[:, ACT_], claims[:, KIND] = np.where(in_hall[at], ACT["along"], ACT["cross"]), kind[at]
+    claims[:, NOUN] = draft.noun(kind[at], at, vague=~in_hall[at])
+    fits = draft.menu.can_say(claims) & (claims[:, NOUN] > 0)
+    draft.claims[at[fits], WALK] = claims[fits]
+
+
 def _add_sides(draft: Draft, said: Bools) -> None:
-    """A landmark's side, or "straight", where no turn leaves the facing in doubt."""
+    """Say a landmark's side, where no turn leaves the facing in doubt."""
     steady = ~draft.turns & ~draft.anywhere(draft.turns & ~said, draft.stretches(said))
     facts = np.bitwise_or.reduceat(draft.house.bits[draft.edge], draft.walks.first_step)
     for slot, act, odds in (WALK, "pass", "side"), (STOP, "by", "stop_side"):
@@ -179,10 +201,6 @@ def _add_sides(draft: Draft, said: Bools) -> None:
         near = facts[draft.walk[at]] if slot == WALK else draft.house.bits[draft.edge[at]]
         wanted[at] = other_side & near == 0
         draft.change(slot, wanted, SIDE, draft.sides[:, slot])
-    straight = steady & draft.sometimes("straight") & (draft.claims[:, WALK, SIDE] == 0)
-    for slot in WALK, LEAVE, ENTER:
-        draft.change(slot, straight, STRAIGHT, 1)
-        straight &= draft.acts[:, slot] == 0
 
 
 def _join_turns(draft: Draft, said: Bools) -> None:
@@ -205,6 +223,27 @@ def _join_turns(draft: Draft, said: Bools) -> None:
         elif slot == ARRIVE:
             bare = joined & among(draft.acts[:, slot], *ON_STAIRS) & draft.sometimes("bare_place")
             draft.change(slot, bare, NOUN, 0)
+
+
+def _say_again(draft: Draft, said: Bools) -> None:
+    """A bare turn to the side of the last one is "left again", if none went unsaid between."""
+    at = np.flatnonzero(draft.turns)
+    side = np.array([own.side if own else 0 for own in draft.menu.turns])
+    sides = side[draft.claims[at, :, TURN_].max(axis=1)] * said[at]
+    repeats = (sides * np.roll(sides, 1) > 0) & (np.diff(draft.walk[at], prepend=-1) == 0)
+    wanted = draft.sometimes("again")
+    wanted[at[~repeats]] = False
+    draft.change(TURNING, wanted & said, ACT_, ACT[AGAIN])
+
+
+def _count_flights(draft: Draft) -> None:
+    """The first of several may be called so. People count the later ones in too many ways."""
+    at = np.flatnonzero(among(draft.acts[:, CLIMB], "up", "down"))
+    _, first, flights = np.unique(draft.walk[at], return_index=True, return_counts=True)
+    wanted = np.zeros_like(draft.turns)
+    wanted[at[first[flights > 1]]] = True
+    wanted &= draft.claims[:, CLIMB, TURN_] == 0
+    draft.change(CLIMB, wanted & draft.sometimes("first_flight"), NTH, 1)
 
 
 def _count_doors(draft: Draft, joined: Bools) -> None:

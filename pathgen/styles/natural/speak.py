@@ -14,7 +14,12 @@ from pathgen.text.words import direction_counts
 from pathgen.world.geometry import Ints
 
 # Each form of claim is worded this many times, and a clause draws one of those.
-DECK = 64
+DECK = 128
+# After these a clause may follow with no join, as in "walk down the hall past the stairs".
+_LEADING, _FOLLOWING = (
+    ("along", "cross", "leave", "up", "down"),
+    ("pass", "enter", "toward", "reach"),
+)
 
 
 class ClaimRoutes(NamedTuple):
@@ -44,7 +49,9 @@ def speak(book: Phrasebook, routes: ClaimRoutes, keys: Keys) -> tuple[list[str],
     keys, decks = mix(keys[text], place), _decks(book)
     deck = np.array([decks.of(*own) for own in routes.distinct], np.intp).reshape(-1, 2)
     cards = deck[routes.clauses, 0] + below(mix(keys, 0), DECK)
-    phrases, counts, has_comma = decks.arrays()
+    phrases, counts, traits = decks.arrays()
+    has_comma, leads_in, walks, may_shorten, may_lead, may_follow = traits[cards].T
+    led_in = np.roll(leads_in, 1)
 
     opens, in_sentence = place == 0, np.ones(len(text), np.intp)
     is_stop = place == routes.sizes[text] - 1
@@ -53,55 +60,81 @@ def speak(book: Phrasebook, routes: ClaimRoutes, keys: Keys) -> tuple[list[str],
     for number in range(1, routes.sizes.max(initial=0)):
         at = first[routes.sizes > number] + number
         ends = chance[at] < np.array(table)[is_stop[at] * 1, in_sentence[at - 1] - 1]
-        opens[at] = ends | has_comma[cards[at]]
-        in_sentence[at] = np.where(opens[at], 1, in_sentence[at - 1] + 1)
+        opens[at] = (ends | has_comma[at]) & ~led_in[at]
+        in_sentence[at] = np.where(opens[at], 1, np.minimum(in_sentence[at - 1] + 1, 3))
 
-    joins = np.array([*decks.joins, ". ", ""], dtype=object)
+    chance, odds = uniform(mix(keys, 3)), book.odds["say"]
+    follows_verb = np.roll(walks, 1) & ~opens
+    is_short = follows_verb & may_shorten & (chance < odds["same_verb"])
+    runs_on = follows_verb & np.roll(may_lead, 1) & may_follow & (chance < odds["no_join"])
+    runs_on &= ~np.roll(is_short | runs_on, 1)
+    is_short |= runs_on
+    joins = np.array([*decks.joins, ". ", "", " "], dtype=object)
     join = np.where(opens, DECK + (place == 0), below(mix(keys, 2), DECK))
+    join[is_short], join[runs_on | led_in] = 0, DECK + 2
     nouns = np.array([(own.name, own.other) for own, _ in routes.distinct], object).reshape(-1, 2)
     pieces = np.empty((len(text), 7), dtype=object)
-    pieces[:, 0], pieces[:, 1:6:2] = joins[join], phrases[cards, opens * 1]
-    pieces[:, 2:5:2], pieces[:, 6] = (
-        nouns[routes.clauses],
-        np.array(["", ".\n"], object)[is_stop * 1],
-    )
-    words = counts[cards] + np.array(list(map(_counts, joins)))[join]
+    pieces[:, 0], pieces[:, 1:6:2] = joins[join], phrases[cards, opens + 2 * is_short]
+    pieces[:, 2:5:2] = nouns[routes.clauses]
+    pieces[:, 6] = np.array(["", ".\n"], object)[is_stop * 1]
+    words = counts[cards, is_short * 1] + np.array(list(map(_counts, joins)))[join]
     words[:, 2] += deck[routes.clauses, 1] + is_stop
     texts = "".join(pieces.ravel().tolist()).split("\n")[:-1]
     return texts, np.add.reduceat(words, first) if texts else words
 
 
 class _Decks:
-    """A card is a wording, cut where its two nouns go, in lower case and with a capital."""
+    """A card is a wording, cut where its two nouns go. It comes in lower case, with a capital, and
+    without its verb. Its `traits` say how it may be joined with its neighbours."""
 
     def __init__(self, book: Phrasebook) -> None:
         self._book, self._first = book, dict[object, int]()
-        self._new: list[str] = []
-        self._phrases, self._counts = np.empty((0, 2, 3), object), np.empty((0, 3), np.intp)
-        self._commas = np.empty(0, bool)
+        self._new: list[tuple[str, str, tuple[bool, ...]]] = []
+        self._phrases, self._counts = np.empty((0, 3, 3), object), np.empty((0, 2, 3), np.intp)
+        self._traits = np.empty((0, 6), bool)
         joins = (book.joins.pick((at + 0.5) / DECK) for at in range(DECK))
         self.joins = [f" {join} " if join[0].isalpha() else f"{join} " for join in joins]
         self.of = lru_cache(maxsize=50_000)(self._of)
 
     def _of(self, claim: Claim, slot: str) -> tuple[int, int]:
-        """The first card of its deck, and the tokens of its nouns."""
+        """Return the first card of its deck, and the tokens of its nouns."""
         blank = claim._replace(name=claim.name and "x", other=claim.other and "x")
-        form = blank, slot, self._book.prefers.get(claim.name)
+        form = blank, slot, self._book.preferred(claim.name)
         if form not in self._first:
             self._first[form] = DECK * len(self._first)
             phrases = self._book.phrases_for(claim, slot)
             random = SeededRandom(key_of(claim.act, claim.stops)).random
             chosen = (phrases.pick((at + 0.5) / DECK) for at in range(DECK))
-            self._new += (filled(self._book, own, claim, random) for own in chosen)
+            self._new += (self._card(own, claim, random) for own in chosen)
         return self._first[form], len(f"{claim.name} {claim.other}".split())
+
+    def _card(
+        self, phrase: str, claim: Claim, random: Callable[[], float]
+    ) -> tuple[str, str, tuple[bool, ...]]:
+        verb = f"{{{self._book.leaves_out}}} "
+        short = filled(self._book, phrase.removeprefix(verb), claim, random)
+        walks = phrase.startswith(verb)
+        whole = filled(self._book, verb, claim, random) + short if walks else short
+        may_shorten = walks and not (claim.turn or claim.act == "ahead" or "until" in phrase)
+        plain = not (claim.turn or claim.side)
+        may_lead = plain and claim.act in _LEADING and phrase.endswith("}")
+        may_follow = plain and walks and claim.act in _FOLLOWING and not claim.straight
+        walks &= claim.act != "ahead"
+        return (
+            whole,
+            short,
+            ("," in whole, whole[-1] == ",", walks, may_shorten, may_lead, may_follow),
+        )
 
     def arrays(self) -> tuple[np.ndarray, Ints, np.ndarray]:
         if self._new:
             new, self._new = self._new, []
-            self._phrases = np.append(self._phrases, np.array(list(map(_cut, new)), object), 0)
-            self._counts = np.append(self._counts, list(map(_counts, new)), 0)
-            self._commas = np.append(self._commas, ["," in phrase for phrase in new])
-        return self._phrases, self._counts, self._commas
+            cut = [[*_cut(whole), _cut(short)[0]] for whole, short, _ in new]
+            counts = [(_counts(whole), _counts(short)) for whole, short, _ in new]
+            self._phrases = np.append(self._phrases, np.array(cut, object), 0)
+            self._counts = np.append(self._counts, counts, 0)
+            self._traits = np.append(self._traits, [traits for *_, traits in new], 0)
+        return self._phrases, self._counts, self._traits
 
 
 _decks = lru_cache(maxsize=8)(_Decks)
@@ -123,7 +156,7 @@ def filled(book: Phrasebook, phrase: str, claim: Claim, random: Callable[[], flo
 
     def word(slot: str) -> str:
         if words := book.words.get(slot):
-            preferred = (own for own in book.prefers.get(claim.name, ()) if own in words.weights)
+            preferred = (own for own in book.preferred(claim.name) if own in words.weights)
             return next(preferred, None) or words.pick(random())
         if claim.turn and slot in ("turn", "way"):
             turn = book.turns[claim.turn.rightward()].pick(random()) if slot == "turn" else "{way}"
@@ -132,6 +165,8 @@ def filled(book: Phrasebook, phrase: str, claim: Claim, random: Callable[[], flo
             return "{}"
         if slot in ("side", "flank"):
             return book.sides[claim.side if slot == "side" else -claim.side]
-        return book.ordinals[claim.nth - 1] if slot == "nth" else book.straight
+        if slot == "nth":
+            return book.ordinals[claim.nth - 1]
+        return book.forward if slot == "forward" else book.straight
 
     return SLOT.sub(lambda found: word(found[1]), phrase)

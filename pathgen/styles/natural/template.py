@@ -12,7 +12,17 @@ from pathgen.files import read_text
 from pathgen.labels import plain_label
 from pathgen.registry import STYLES, TEMPLATES
 from pathgen.styles.loader import tomllib
-from pathgen.styles.natural.claims import HERE, MOVES, OBJECT, PLACES, SEVERAL, TURN, Claim
+from pathgen.styles.natural.claims import (
+    AGAIN,
+    CLIMBS,
+    HERE,
+    MOVES,
+    OBJECT,
+    PLACES,
+    SEVERAL,
+    TURN,
+    Claim,
+)
 from pathgen.styles.natural.parse import grammar, parse, plain
 from pathgen.styles.natural.phrasebook import (
     MEANINGFUL_SLOTS,
@@ -53,11 +63,14 @@ class _Template(msgspec.Struct, forbid_unknown_fields=True):
     ordinals: tuple[Text, ...]
     joins: Weights
     straight: Text
-    then: Text
-    again: Weights
     turn: Annotated[list[_Turn], msgspec.Meta(max_length=20)]
     say: dict[str, Weights]
     stop: dict[str, Weights]
+    forward: str = ""
+    leaves_out: str = ""
+    # Templates of 0.2.0 have these two, for phrases that are only read.
+    then: str = "."
+    again: dict[Text, Weight] = {}
     words: dict[str, Weights] = {}
     rooms: dict[str, Weights] = {}
     objects: dict[str, _Object] = {}
@@ -72,21 +85,28 @@ def phrasebook(keys: dict[str, Any], name: str) -> Phrasebook:
     """Raises TemplateFault unless all that it can say reads back as meant."""
     template = msgspec.convert(keys, _Template)
     phrases: dict[Form, dict[str, float]] = defaultdict(dict)
-    for table, acts in ("say", {*MOVES, *PLACES, TURN}), ("stop", {*PLACES, HERE}):
+    for table, acts in ("say", {*MOVES, *PLACES, TURN, AGAIN}), ("stop", {*PLACES, HERE}):
         for act, texts in getattr(template, table).items():
             if act not in acts:
                 raise TemplateFault(f"{table}.{act}", f"choose from {', '.join(sorted(acts))}.")
             for text, weight in texts.items():
                 slots = _slots(f"{table}.{act}", text, MEANINGFUL_SLOTS | template.words.keys())
-                phrases[Form(act, table == "stop", slots & MEANINGFUL_SLOTS)][text] = weight
+                meant = (
+                    "straight" if own == "forward" else own for own in slots & MEANINGFUL_SLOTS
+                )
+                phrases[Form(act, table == "stop", frozenset(meant))][text] = weight
+    if template.leaves_out and template.leaves_out not in template.words:
+        raise TemplateFault("leaves_out", "give the name of one of the [words].")
     book = Phrasebook(
         name,
         {-1: template.left, 1: template.right},
         template.ordinals,
         _options("joins", template.joins),
         template.straight,
+        template.forward or template.straight,
+        template.leaves_out,
         template.then,
-        _options("again", template.again),
+        Options(template.again.items()),
         {key: _options(f"words.{key}", weights) for key, weights in template.words.items()},
         dict(_turns(template)),
         {
@@ -194,8 +214,8 @@ def _check_words(template: _Template, book: Phrasebook) -> None:
     tables = {"joins": template.joins, "ordinals": template.ordinals, "left and right": sides}
     tables |= {
         "again": template.again,
-        "straight": [template.straight],
-        "joins (then)": [template.then],
+        "straight": {book.straight, book.forward},
+        "joins (then)": {template.then} - {"."},
     }
     tables |= {f"turn[{at}]": turn.say for at, turn in enumerate(template.turn)}
     for table in "words", "rooms", "say", "stop":
@@ -204,7 +224,7 @@ def _check_words(template: _Template, book: Phrasebook) -> None:
         tables[f"objects.{key}"] = (own.one or {plain_label(key): 1}) | (own.several or {})
     for key, texts in tables.items():
         for text in texts:
-            words = SLOT.sub("x", text)
+            words = SLOT.sub("x", text.removesuffix(",") if key.startswith("say") else text)
             if plain(words).replace(" ,", ",") != words or not re.fullmatch(r"[\w, ]+", words):
                 raise TemplateFault(key, f'write "{text}" in lower-case words and commas alone.')
             if texts is not sides and not sides.isdisjoint(plain(words).split()):
@@ -250,8 +270,11 @@ def _check_reads_back(book: Phrasebook, form: Form, text: str) -> None:
         raise TemplateFault(key, f'"{text}": with, and between two kinds of thing, have {{other}}.')
     if form.slots & {"side", "flank"} and form.act not in ("pass", "by"):
         raise TemplateFault(key, f'"{text}": only pass and by have a {{side}}. Write {{way}}.')
-    if (form.stops and turns[0]) or ("nth" in form.slots and not (turns[0] and book.ordinals)):
-        raise TemplateFault(key, f'"{text}": a stop has no turn, and {{nth}} needs one. Reword it.')
+    is_counted = bool(turns[0]) != (act in CLIMBS)
+    if (form.stops and turns[0]) or ("nth" in form.slots and not (is_counted and book.ordinals)):
+        raise TemplateFault(
+            key, f'"{text}": a stop has no turn, and {{nth}} needs a turn or stairs. Reword it.'
+        )
     claim = Claim(
         act,
         name,
@@ -265,7 +288,11 @@ def _check_reads_back(book: Phrasebook, form: Form, text: str) -> None:
     for draw in 0.0, 0.99:
         said = filled(book, text, claim, repeat(draw).__next__).format(name, claim.other)
         try:
-            fault = "" if parse(f"{said}.", book).route == (claim,) else "it reads as another"
+            fault = (
+                ""
+                if parse(f"{said.removesuffix(',')}.", book).route == (claim,)
+                else "it reads as another"
+            )
         except Unreadable as error:
             fault = str(error)
         if fault:

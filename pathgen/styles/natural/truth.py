@@ -6,17 +6,19 @@ that is not said, a landmark comes before the next left, right or straight. A st
 place comes at most one step after the last claim.
 
 A text is *complete* if, besides, no two steps in a row pass with nothing said. "Go straight", "walk
-through the room", "down the hall" and stairs speak of every step for which they last.
+through the room", "down the hall" and stairs speak of every step for which they last, and "go
+straight past the bed" of those before the bed too.
 """
 
 from collections import deque
 from collections.abc import Container, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import NamedTuple
 
 from pathgen.routes.walks import Pose
 from pathgen.styles.natural.claims import (
+    AGAIN,
     CLIMBS,
     CROSSINGS,
     HERE,
@@ -25,6 +27,7 @@ from pathgen.styles.natural.claims import (
     TURN,
     Claim,
     Claims,
+    fits_its_text,
 )
 from pathgen.styles.natural.history import has_history, history_fits
 from pathgen.styles.natural.house import BY_OBJECTS, START, House, Step, house_of
@@ -56,9 +59,10 @@ class Test:
     slope: int
     has_history: bool
     lasts: int
+    straight: bool
 
 
-_NO_MORE = Test(Claim(""), 0, 0, 0, True, None, False, False, 0, False, 0)
+_NO_MORE = Test(Claim(""), 0, 0, 0, True, None, False, False, 0, False, 0, False)
 
 
 class Tests(dict[Claim, Test]):
@@ -70,7 +74,7 @@ class Tests(dict[Claim, Test]):
     def __missing__(self, claim: Claim) -> Test:
         act, mask = claim.act, self.house.mask
         kinds, others = map(self.book.kinds_of, (claim.name, claim.other))
-        facts, signs = -1 if act in (TURN, HERE) else mask(act, kinds, claim.side, others), 0
+        facts, signs = -1 if act in (TURN, AGAIN, HERE) else mask(act, kinds, claim.side, others), 0
         if act in CROSSINGS or act in CLIMBS:
             signs = facts
         elif act in ("in", "entered", "reach", "toward"):
@@ -88,7 +92,8 @@ class Tests(dict[Claim, Test]):
             claim.needs_facing,
             CLIMBS.get(act, 0),
             has_history(claim),
-            facts if act in LASTING else 0,
+            (facts if act in LASTING else 0) | (mask("ahead") if claim.straight else 0),
+            claim.straight,
         )
         return self[claim]
 
@@ -109,6 +114,9 @@ class Matcher:
     def __init__(self, house: House, book: Phrasebook, claims: Claims, complete: bool) -> None:
         self.house, self.book, known = house, book, tests_of(house, book)
         self.tests = [*map(known.__getitem__, claims), _NO_MORE]
+        for at, claim in enumerate(claims):
+            if (claim.nth or claim.act == AGAIN) and not fits_its_text(claims, at):
+                self.tests[at] = replace(self.tests[at], turn=None, plain=0)  # No step meets it.
         self._counts_steps = int(complete or claims[-1].act == HERE)
         self._complete = complete
 
@@ -122,13 +130,17 @@ class Matcher:
         for met, lost, flight, idle in ready:
             test = tests[met]
             flight = 0 if step.ends_flight else flight
-            idle = 2 if idle else 0 if tests[met - 1].lasts & step.lasts else self._counts_steps
+            is_said = test.straight or tests[met - 1].lasts & step.lasts
+            idle = 2 if idle else 0 if is_said else self._counts_steps
             if not step.turns:
                 found.append((met, lost, flight, idle))
             elif step.free or (step.toward and self._is_settled(step, met, flight)):
                 found.append((met, True, flight, idle))
             if test.turn and not (lost and test.needs_facing) and self._turns(test, step, walk):
-                idle, meets = 0 if test.is_move else self._counts_steps, True
+                idle, meets = (
+                    0 if test.is_move or tests[met + 1].straight else self._counts_steps,
+                    True,
+                )
                 found.append((met + 1, False, test.slope or flight, idle))
         if not (meets or step.slope):
             return [] if self._complete and reading[3] else found
@@ -151,7 +163,7 @@ class Matcher:
         """Whether this step makes the claim's turn, at or into its landmark."""
         if not (test.turn and step.turn * test.turn.side >= 0 and test.turn.fits(step.turn)):
             return False
-        if test.claim.act != TURN and not test.facts & (step.during if test.is_move else step.at):
+        if test.facts >= 0 and not test.facts & (step.during if test.is_move else step.at):
             return False
         upto = walk if test.is_move else walk[:-1]
         return not test.has_history or history_fits(self.house, test.claim, upto)

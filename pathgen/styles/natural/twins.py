@@ -112,5 +112,9 @@ def _bare(claim: Claim) -> Claims:
     turn = claim.turn
     plain = turn and (Turn(turn.side, *WAY_DEGREES) if turn.side else turn)
     turning = (Claim(TURN, turn=plain),) if turn else ()
-    going = (Claim(claim.act),) if claim.act in CLIMBS else (AHEAD,) * (claim.act in MOVES)
+    going = (
+        (Claim(claim.act),)
+        if claim.act in CLIMBS
+        else (AHEAD,) * (claim.act in MOVES or claim.straight)
+    )
     return turning + going

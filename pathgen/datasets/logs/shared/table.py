@@ -15,6 +15,7 @@ from pathgen.world.geometry import Floats
 
 HEAD_LINES = 50
 _BLANK = ' \t\r\n,;"'
+_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")  # It is no comment.
 
 
 def head_of(path: Path) -> list[str]:
@@ -56,7 +57,7 @@ def read_table(
         with reading(path) as stream:
             lines = iter(lambda: stream.readline(MAX_RECORD_BYTES), "")
             for number, line in enumerate(islice(lines, skip, None), start=skip + 1):  # noqa: B007
-                if line.strip(_BLANK)[:1] not in ("", "#"):
+                if line.strip(_BLANK)[:1] not in ("", "#") or _SPREADSHEET_ERROR.match(line):
                     yield tidy(line)
 
     def place(index: int) -> str:
