@@ -81,7 +81,9 @@ def true_of_step(house, claim, a, b, turn):
     enters = house.changes(a, b) and house.is_room(noun, b)
     rules = {
         "turn": lambda: True,
+        "again": lambda: True,  # `is_true` looks at the turn before.
         "ahead": lambda: True,
+        "away": lambda: any(abs(angle(it)) >= 135 for it in house.things(noun, a, facing)),
         "up": lambda: house.slope(a, b) == "up",
         "down": lambda: house.slope(a, b) == "down",
         "leave": lambda: house.changes(a, b) and house.is_room(noun, a),
@@ -125,6 +127,18 @@ def true_of_place(house, claim, a, b):
             house.label[b] == "hallway"
             and not any(house.label[it] == "hallway" and abs(angle(ways[it])) <= 60 for it in ways)
         ),
+        "corner": lambda: all(
+            house.label[it] == house.label[b] == "hallway" and 60 < abs(angle(ways[it])) <= 135
+            for it in ways.keys() - {a}
+        ),
+        "across": lambda: (
+            house.is_room(noun, b)
+            and not house.changes(a, b)
+            and all(
+                house.changes(b, it) or not house.label[it] or abs(angle(ways[it])) > 75
+                for it in ways
+            )
+        ),
         "top": lambda: "down" in slopes and "up" not in short and house.slope(a, b) != "down",
         "bottom": lambda: "up" in slopes and "down" not in short and house.slope(a, b) != "up",
         "landing": lambda: house.slope(a, b) != "level" and house.slope(a, b) not in short,
@@ -146,6 +160,9 @@ def is_true(house, claims, path, heading):
 
     def fits(claim, at):
         side, low, high = claim.turn
+        earlier = [turn for turn in turns[:at] if abs(turn) > 30]
+        if claim.act == "again" and not (earlier and earlier[-1] * side > 0):
+            return False
         return low < (side * turns[at] if side else abs(turns[at])) <= high
 
     def meets(rest, time):
@@ -155,13 +172,14 @@ def is_true(house, claims, path, heading):
             return true_of_place(house, claim, *edges[-1])
         for at, edge in enumerate(edges):
             moving = true_of_step(house, claim, *edge, turns[at])
+            leaves = moving and claim.act == "leave"  # From its doorway, before the turn.
             moving &= not claim.straight or abs(turns[at]) <= 30
             if claim.turn:
                 placed = at and true_of_place(house, claim, *edges[at - 1])
                 moments = [3 * at + 1] * (time <= 3 * at and fits(claim, at) and (moving or placed))
             else:
                 moments = [3 * at + 1] * moving + [3 * at + 2] * true_of_place(house, claim, *edge)
-                moments += [3 * at] * (moving and claim.act == "leave")  # From its doorway.
+                moments += [3 * at] * leaves
             if any(moment >= time and meets(rest, moment) for moment in moments):
                 return True
         return False

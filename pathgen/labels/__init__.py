@@ -71,7 +71,10 @@ _KIND_OF_LETTERS = {kind.replace(" ", ""): kind for kind in ROOM_KINDS.values()}
 
 
 class Sight(NamedTuple):
-    """An object that is seen from a viewpoint. `metres` is 0 if only known to be near."""
+    """An object that is seen from a viewpoint. `metres` is 0 if only known to be near.
+
+    One whose colour or material is known has a second Sight, such as "white couch" beside "couch".
+    """
 
     name: str
     bearing: float
@@ -89,7 +92,8 @@ class Landmark(NamedTuple):
 
 LabelKind = Literal["rooms", "objects"]
 RoomLabel = tuple[str, str, str]  # A scan, a viewpoint and its kind of room.
-ObjectLabel = tuple[str, str, Sight]  # A scan, a viewpoint and what is seen from it.
+# A scan, a viewpoint, what is seen from it, and perhaps that thing's colour or material.
+ObjectLabel = tuple[str, str, Sight] | tuple[str, str, Sight, str]
 Locator = Callable[["Scan"], dict[str, list[Sight]]]  # A scan's sights, by viewpoint.
 
 
@@ -225,3 +229,13 @@ def room_of_letter(letter: str, where: str) -> str:
     if letter not in ROOM_KINDS:
         raise PathgenError(f"{where}: {letter[:20]} is none of Matterport's room letters. Fix it.")
     return ROOM_KINDS[letter]
+
+
+def crossing(dx: float, dy: float, own: float, other: float) -> tuple[float, float]:
+    """How far along each of two rays they meet. The other one starts at (dx, dy)."""
+    if abs(sine := math.sin(own - other)) < 1e-6:
+        return math.inf, math.inf
+    return (
+        (dx * math.cos(other) - dy * math.sin(other)) / sine,
+        (dx * math.cos(own) - dy * math.sin(own)) / sine,
+    )

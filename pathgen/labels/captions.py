@@ -15,6 +15,7 @@ from pathgen.labels import (
     SEEN_WITHIN_METRES,
     LabelSource,
     Sight,
+    crossing,
     json_documents,
     scan_of_file,
 )
@@ -42,7 +43,12 @@ _NAME_OF = {
     for word in re.split("[:,]", entry)
 }
 _WORDS = "|".join(sorted(_NAME_OF, key=len, reverse=True))
-_THING = re.compile(rf"\b({_WORDS})(?:e?s)?\b(?! (?:paper|curtain|room|lamp))")
+_COLOURS = "white black brown gray red blue green yellow orange purple pink beige"
+_LOOKS = f"{_COLOURS} wooden glass leather marble stone metal".split()
+# A "black and white rug" is no white rug.
+_THING = re.compile(
+    rf"\b(?:(?<!and )({'|'.join(_LOOKS)}) )?({_WORDS})(?:e?s)?\b(?! (?:paper|curtain|room|lamp))"
+)
 
 
 def read_captions(files: list[Path]) -> dict[str, Captions]:
@@ -77,8 +83,9 @@ def _agreed(scan: Scan, captions: Captions) -> list[list[Sight]]:
     named: list[dict[str, Counter[float]]] = [defaultdict(Counter) for _ in scan.viewpoints]
     for viewpoint, things in zip(scan.viewpoints, named, strict=True):
         for sector, caption in enumerate(captions.get(viewpoint, ())):
-            for word in _THING.findall(caption.lower()):
-                things[_NAME_OF[word]][sector * 360 / SECTORS] += 1
+            for look, word in _THING.findall(caption.lower().replace("grey", "gray")):
+                for name in {_NAME_OF[word], f"{look} {_NAME_OF[word]}".lstrip()}:
+                    things[name][sector * 360 / SECTORS] += 1
     votes: list[dict[tuple[str, float], list[float]]] = [defaultdict(list) for _ in named]
     offsets = scan.positions[scan.edge_end] - scan.positions[scan.edge_start]
     edges = scan.edge_start, scan.edge_end, scan.edge_slope, offsets
@@ -88,7 +95,7 @@ def _agreed(scan: Scan, captions: Captions) -> list[list[Sight]]:
         for name in named[here].keys() & named[there].keys():
             ours, theirs = named[here][name], named[there][name]
             for own, other in product(ours, theirs):
-                metres = _crossing(dx, dy, math.radians(own), math.radians(other))
+                metres = crossing(dx, dy, math.radians(own), math.radians(other))
                 if min(metres) >= NEAREST_METRES and max(metres) <= SEEN_WITHIN_METRES:
                     votes[here][name, own] += [metres[0]] * (ours[own] * theirs[other])
     return list(map(_best, votes))
@@ -98,18 +105,14 @@ def _best(votes: dict[tuple[str, float], list[float]]) -> list[Sight]:
     sights: dict[str, Sight] = {}
     for name, bearing in sorted(votes, key=lambda view: (-len(votes[view]), view)):
         metres = votes[name, bearing]
-        sights.setdefault(name, Sight(name, bearing, sum(metres) / len(metres)))
-    return list(sights.values())[:KEPT]
-
-
-def _crossing(dx: float, dy: float, own: float, other: float) -> tuple[float, float]:
-    """How far along each of two rays they meet. The other one starts at (dx, dy)."""
-    if abs(sine := math.sin(own - other)) < 1e-6:
-        return math.inf, math.inf
-    return (
-        (dx * math.cos(other) - dy * math.sin(other)) / sine,
-        (dx * math.cos(own) - dy * math.sin(own)) / sine,
-    )
+        if name in _NAME_OF:
+            sights.setdefault(name, Sight(name, bearing, sum(metres) / len(metres)))
+    kept = list(sights.values())[:KEPT]
+    for sight in kept.copy():
+        looks = [look for look in _LOOKS if (f"{look} {sight.name}", sight.bearing) in votes]
+        if len(looks) == 1:  # Of two, either may belong to another thing.
+            kept.append(sight._replace(name=f"{looks[0]} {sight.name}"))
+    return kept
 
 
 SOURCE = LabelSource(endings=JSON_OR_ARCHIVE, locator=_Locator)

@@ -19,6 +19,7 @@ from pathgen.labels import (
 
 # Likeliest first, in a line that has several: commas turn up inside names too.
 SEPARATORS = "\t;|,"
+LOOKS = "colour", "material"
 MAX_TITLE_LINES = 50
 _UNITS = {"degrees": r"°|deg(rees)?", **dict.fromkeys(["meters", "x", "y"], r"m|meters?|metres?")}
 
@@ -48,14 +49,16 @@ def _rooms(file: Path) -> Iterator[RoomLabel]:
 
 
 def _objects(file: Path) -> Iterator[ObjectLabel]:
-    for row in _rows(file, ("scan", "viewpoint", "object", "degrees"), optional=("meters",)):
+    for row in _rows(file, ("scan", "viewpoint", "object", "degrees"), optional=("meters", *LOOKS)):
         name, degrees, metres = row.cells["object"], 0.0, 0.0
         if plain_label(name):
             degrees = row.number("degrees")
             metres = row.number("meters") if plain_label(row.cells.get("meters", "")) else 0.0
         if metres < 0:
             raise PathgenError(f"{row.where}: the distance is {metres:g}. Give none below 0.")
-        yield row.cells["scan"], row.cells["viewpoint"], Sight(name, degrees, metres)
+        label = row.cells["scan"], row.cells["viewpoint"], Sight(name, degrees, metres)
+        look = " ".join(filter(None, (plain_label(row.cells.get(own, "")) for own in LOOKS)))
+        yield (*label, look) if look else label
 
 
 def landmarks_in(file: Path, are_rooms: bool) -> Iterator[Landmark]:
@@ -146,7 +149,11 @@ def _header(file: Path, lines: Iterator[str], needed: Sequence[str]) -> tuple[li
 
 
 def _column(heading: str) -> str:
-    return re.sub(r"[\s_-]|[(\[]m[)\]]$", "", heading.lower()).replace("metres", "meters")
+    return (
+        re.sub(r"[\s_-]|[(\[]m[)\]]$", "", heading.lower())
+        .replace("metres", "meters")
+        .replace("color", "colour")
+    )
 
 
 SOURCE = LabelSource(endings=(".csv",), rooms=_rooms, objects=_objects)

@@ -18,6 +18,7 @@ from pathgen.labels import (
     label_files,
     plain_label,
 )
+from pathgen.world.looks import View, agreed_looks
 from pathgen.world.scan import Scan
 
 Rooms = dict[str, dict[str, str]]  # By scan, then viewpoint.
@@ -144,19 +145,24 @@ class Objects:
 
     def __init__(self, path: StrPath) -> None:
         self._listed: dict[str, dict[str, list[Sight]]] = {}  # By scan, then viewpoint.
+        self._looks: dict[str, list[tuple[str, Sight, str]]] = defaultdict(list)
         self.counts: Counter[str] = Counter()  # Of each scan's labels.
         nameless = []
         files_of: dict[LabelSource, list[Path]] = defaultdict(list)
         for file, source in label_files(path, "objects"):
             files_of[source].append(file)
             if source.objects:
-                for scan, viewpoint, sight in source.objects(file):
+                for label in source.objects(file):
+                    scan, viewpoint, sight = label[:3]
                     if not plain_label(sight.name):
                         nameless.append(f"{viewpoint} of {scan}")
                         continue
                     by_viewpoint = self._listed.setdefault(plain_id(scan), {})
                     by_viewpoint.setdefault(viewpoint, []).append(sight)
                     self.counts[plain_id(scan)] += 1
+                    if len(label) == 4:
+                        named = sight._replace(name=plain_label(sight.name))
+                        self._looks[plain_id(scan)].append((plain_id(viewpoint), named, label[3]))
         if nameless:
             warn(
                 f"`objects=` has {_labels(len(nameless))} with no object's name, such as at "
@@ -183,4 +189,12 @@ class Objects:
                 found[plain_id(viewpoint)].update(sight for sight in named if sight.name)
                 counts[plain_id(viewpoint)] += len(sights) or 1
         _check_viewpoints("`objects=`", counts, scan)
-        return [sorted(found[plain_id(viewpoint)]) for viewpoint in scan.viewpoints]
+        names = list(map(plain_id, scan.viewpoints))
+        node_of, looks = (
+            {name: node for node, name in enumerate(names)},
+            self._looks[plain_id(scan.name)],
+        )
+        views = [View(node_of[name], sight, look) for name, sight, look in looks if name in node_of]
+        for node, sight in agreed_looks(scan, views):
+            found[names[node]].add(sight)
+        return [sorted(found[name]) for name in names]

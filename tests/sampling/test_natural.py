@@ -22,8 +22,10 @@ LIKE_R2R = {"style": "natural", "min_edges": 4, "max_edges": 6, "instructions": 
 SIDE = re.compile(r"\b(left|right)\b")
 # A side that says where a landmark lies, and not which way to turn.
 BESIDE = re.compile(
-    r"\b(past|pass|by|keep|near|next to|beside|with) the [a-z ]+? (on|to) (the|your) (left|right)"
-    r"|(left|right) of the"
+    r"\b(past|pass|by|keep|near|next to|beside|with) (the|an?) [a-z ]+? "
+    r"((on|to) (the|your)|on) (left|right)"
+    r"|(keeping|so that|see|there is|will be)( [a-z ]+?)? (on|to) (the|your) (left|right)"
+    r"|(left|right) (side )?of the"
 )
 ROOMS = {
     **{it: {it} for it in ("bedroom", "kitchen", "closet", "office", "garage", "laundry room")},
@@ -104,10 +106,11 @@ def test_what_a_person_would_not_say_is_not_said(made):
         (text,), house = episode.instructions, houses[episode.scan]
         claims = pathgen.parse(text, style="natural")
         acts, rises = [it.act for it in claims], plain_natural.climbs(house, episode.path)
-        assert not re.search("further|some way|part way|first|second", text)
+        assert not re.search("further|some way|part way|first door|second|between", text)
         assert not {"indoors", "outdoors"} <= set(acts), text
         assert not re.search("(around|between) the (window|painting|picture|mirror)", text)
-        assert ("turn", "turn") not in pairwise(acts), text
+        if ("turn", "turn") in pairwise(acts):
+            assert min(abs(house.offset(*edge)) for edge in pairwise(episode.path)) < 1.2, text
         for act, sign in ("up", 1), ("down", -1):
             assert act not in acts or max(sign * rise for rise in rises) >= 0.399, text
             flights += act in acts
@@ -130,7 +133,7 @@ def test_a_flight_after_a_landing_is_said_again():
 
 def test_objects_are_named_in_all_the_ways_that_people_do():
     texts = " ".join(it.instructions[0] for it in pathgen.sample("demo", 3000, **LIKE_R2R))
-    for words in "between the", "around the", "left of the", "room with the", "chairs", "sofa":
+    for words in "around the", "left of the", "room with the", "chairs", "sofa":
         assert words in texts
 
 
@@ -362,3 +365,49 @@ def test_a_sentence_that_opens_with_a_turn_starts_at_that_turn(made):
                 assert leftwards * {"left": 1, "right": -1}[said[1]] > 15, span.text
                 checked += 1
     assert checked > 30
+
+
+def test_it_speaks_as_people_do():
+    texts = [own.instructions[0] for own in pathgen.sample("demo", 3000, preset="augment")]
+    for phrase in (
+        "until you",
+        "away from",
+        "again",
+        "corner",
+        "next room",
+        "and into",
+        "other side",
+    ):
+        assert any(phrase in text for text in texts), phrase
+    assert sum(bool(re.search("(?i)slight|veer|bear", text)) for text in texts) < 300
+    for claims in (pathgen.parse(text, style="natural") for text in texts):
+        straight = [claim.straight or claim.act == "ahead" for claim in claims]
+        assert not any(map(all, pairwise(straight)))
+
+
+@pytest.mark.parametrize(
+    ("looks", "said"),
+    [(("red", "red"), True), (("red", "blue"), False), (("red", ""), False)],
+)
+def test_a_colour_is_said_only_if_two_views_agree(tmp_path, looks, said):
+    spots = [(0, y, 1.5) for y in (0, 2, 4, 6)]
+    scan = pathgen.Scan("flat", list("abcd"), spots, [(0, 1), (1, 2), (2, 3)], rooms=["office"] * 4)
+    (table := tmp_path / "things.csv").write_text(
+        "scan,viewpoint,object,degrees,meters,Color\n"
+        f"flat,b,piano,45,1.41,{looks[0]}\nflat,c,piano,135,1.41,{looks[1]}\n"
+    )
+    data = pathgen.Data(scans=[scan], objects=table)
+    dataset = pathgen.sample(n="all", data=data, style="natural", min_edges=2, instructions=30)
+    texts = [text for episode in dataset for text in episode.instructions]
+    assert any("red piano" in text for text in texts) == said
+    assert all(text.count("piano") < 2 for text in texts)
+    assert pathgen.verify(dataset).true == 1
+
+
+def test_colours_from_captions(real_folder):
+    captions = real_folder / "labels/navgpt_observations_list.tar.gz"
+    dataset = pathgen.sample(
+        "val_unseen", 2000, preset="augment", data=pathgen.Data(real_folder, objects=captions)
+    )
+    assert sum(" white " in own.instructions[0] for own in dataset) > 10
+    assert pathgen.verify(dataset, truth_only=True).true == 1

@@ -61,6 +61,14 @@ def _side(angle: Floats) -> Ints:
     return np.where(beside, np.sign(angle), 0).astype(np.intp)
 
 
+def _without_looks(seen: list[tuple]) -> Iterator[tuple[str, str]]:
+    """Yield "white couch" with "couch", if both are seen at one spot."""
+    known = set(seen)
+    for node, name, *spot in (own for own in seen if " " in own[1]):
+        ends = (name[at + 1 :] for at, letter in enumerate(name) if letter == " ")
+        yield from ((name, end) for end in ends if (node, end, *spot) in known)
+
+
 class Definitions:
     """`kinds` are the scan's landmarks, with none first, and `kind` is each node's room's.
 
@@ -77,7 +85,10 @@ class Definitions:
         self.kinds = list(dict.fromkeys([UNKNOWN, STAIRS, HALLWAY, *sorted(scan.rooms or ())]))
         self.kinds += [prefix + name for prefix in (OBJECT, SEVERAL) for name in self.things]
         code = {kind: at for at, kind in enumerate(self.kinds)}
-        self.singular = np.array([code[kind.replace(SEVERAL, OBJECT)] for kind in self.kinds])
+        # The plain kind of each: that of "the couches" and "the white couch" is "the couch".
+        plain = {OBJECT + name: OBJECT + own for name, own in _without_looks(seen)}
+        ones = (kind.replace(SEVERAL, OBJECT) for kind in self.kinds)
+        self.plain_kind = np.array([code[plain.get(kind, kind)] for kind in ones])
         self.stairs, self.hallway = code[STAIRS], code[HALLWAY]
         self.kind = np.array([code[label] for label in house.label.tolist()], dtype=np.intp)
         self.old, self.new = self.kind[self.start], self.kind[self.end]

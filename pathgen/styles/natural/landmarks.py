@@ -152,7 +152,7 @@ def _name_each_once(draft: Draft) -> None:
         at = np.flatnonzero((noun > 0) & ~among(act, *ENDS, "with", *DEPTHS, *ON_STAIRS))
         seen = draft.menu.is_object[kind] | among(act, "pass", "away", "by", "facing")
         own_room = np.where(among(act, "toward"), np.roll(there, -1), own_room)
-        thing = np.where(seen, defined.singular[kind], len(defined.kinds) + own_room)
+        thing = np.where(seen, defined.plain_kind[kind], len(defined.kinds) + own_room)
         keys.append((draft.walk * (len(defined.kinds) + len(room)) + thing)[at])
         places.append(at * draft.acts.shape[1] + slot)
     _, first = np.unique(np.concatenate(keys), return_index=True)

@@ -35,7 +35,8 @@ class Menu:
         slots = {OBJECT: "object", SEVERAL: "objects"}
         self.slots = [slots.get(kind[: kind.find(":") + 1], "room") for kind in house.kinds]
         self.is_object = np.array(self.slots) != "room"
-        self.on_wall = np.array([kind.partition(":")[2] in book.on_walls for kind in house.kinds])
+        self._things = [house.kinds[own].partition(":")[2] for own in house.defined.plain_kind]
+        self.on_wall = np.array([thing in book.on_walls for thing in self._things])
         draws = [_draws(book, kind) for kind in house.kinds]
         # "The toilet" may be a room here and an object there, and then words for objects are used.
         self.slot_of = {"": ""}
@@ -68,7 +69,7 @@ class Menu:
         linked, first, ways = np.unique(scan.edge_start, return_index=True, return_counts=True)
         for _ in range(STROLL if defined.things else 0):
             common[linked] = np.add.reduceat(common[scan.edge_end], first) / ways[:, None]
-        usual = [self.book.salience.get(kind.partition(":")[2], 1) for kind in self.house.kinds]
+        usual = [self.book.salience.get(thing, 1) for thing in self._things]
         return np.where(self.is_object, self.book.odds["say"]["object"] * (1.1 - common) * usual, 1)
 
     def _bounds_of(self, table: str) -> tuple[Floats, Floats]:

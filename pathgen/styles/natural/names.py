@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping
 
-_LABEL = re.compile(r"(?i)(\bthe |\ba )?\b(qz[a-j]{4})\b")
+_LABEL = re.compile(r"(?i)(\b(?:the|a|this|that) )?\b(qz[a-j]{4})\b")
 
 
 def _is_proper(name: str) -> bool:
@@ -14,7 +14,7 @@ def _is_proper(name: str) -> bool:
 def with_names(text: str, names: Mapping[str, str]) -> str:
     def spoken(found: re.Match[str]) -> str:
         name = names[found[2].lower()]
-        return name if _is_proper(name) else "the " * bool(found[1]) + name
+        return name if _is_proper(name) else f"the {name}"
 
     return _LABEL.sub(spoken, text) if names else text
 

@@ -137,8 +137,9 @@ def _add_arrivals(draft: Draft, said: Bools) -> None:
     soon = np.where(draft.is_last | (draft.slope != 0), draft.slope, np.roll(draft.slope, -1))
     ends = (soon != np.roll(draft.slope, 1)) | among(act, "landing")
     # A landmark must be new to the text, and stairs be those just taken, or the walk's only ones.
-    new, at = ~draft.among_those(kind, draft.claims[:, :, KIND]), np.flatnonzero(act)
-    new[np.delete(at, np.unique(draft.in_walk(kind)[at], return_index=True)[1])] = False
+    plain, at = defined.plain_kind[kind], np.flatnonzero(act)
+    new = ~draft.among_those(plain, defined.plain_kind[draft.claims[:, :, KIND]])
+    new[np.delete(at, np.unique(draft.in_walk(plain)[at], return_index=True)[1])] = False
     new &= (kind != defined.stairs) | ~draft.anywhere(draft.slope != 0)
     fits = np.where(among(act, *ON_STAIRS), np.roll(draft.on_flight, 1) & ends, new)
     # A stretch of which nothing else is said is tied to what ends it.
@@ -231,7 +232,9 @@ def _say_again(draft: Draft, said: Bools) -> None:
     side = np.array([own.side if own else 0 for own in draft.menu.turns])
     sides = side[draft.claims[at, :, TURN_].max(axis=1)] * said[at]
     repeats = (sides * np.roll(sides, 1) > 0) & (np.diff(draft.walk[at], prepend=-1) == 0)
-    wanted = draft.sometimes("again")
+    wanted = draft.sometimes("again") | ~np.roll(draft.acts[:, WALK:].any(axis=1), 1) & np.roll(
+        said, 1
+    )
     wanted[at[~repeats]] = False
     draft.change(TURNING, wanted & said, ACT_, ACT[AGAIN])
 
