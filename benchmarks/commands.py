@@ -37,7 +37,7 @@ WORK = {
 
 
 def cost(code: Path, words: str, folder: str) -> tuple[float, float]:
-    """Run the pathgen that is in `code`, with @ for the folder. Return its seconds and megabytes."""
+    """Run the pathgen that is in `code`, with @ for the folder. Return seconds and megabytes."""
     command = [sys.executable, "-m", "pathgen", *words.replace("@", folder).split()]
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     process = subprocess.Popen(

@@ -24,9 +24,12 @@ def mix(keys: Keys, salt: ArrayLike) -> Keys:
     """New keys, independent of the old ones and of other salts (SplitMix64)."""
     salts = np.atleast_1d(salt).astype(np.uint64)
     z = keys + (salts + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    z = (z ^ (z >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-    z = (z ^ (z >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-    return z ^ (z >> np.uint64(31))
+    z ^= z >> np.uint64(30)
+    z *= np.uint64(0xBF58476D1CE4E5B9)
+    z ^= z >> np.uint64(27)
+    z *= np.uint64(0x94D049BB133111EB)
+    z ^= z >> np.uint64(31)
+    return z
 
 
 def below(keys: Keys, limit: ArrayLike) -> NDArray[np.intp]:
@@ -36,7 +39,7 @@ def below(keys: Keys, limit: ArrayLike) -> NDArray[np.intp]:
 
 def uniform(keys: Keys) -> NDArray[np.float64]:
     """For each key, a number from 0 to under 1."""
-    return (keys >> np.uint64(40)) / 2.0**24
+    return (keys >> np.uint64(40)).view(np.int64) * 2.0**-24
 
 
 def pair_keys(

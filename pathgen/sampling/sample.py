@@ -30,6 +30,9 @@ from pathgen.world.data import DEMO, DataLike, as_data
 if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
 
+# Walks in one house share their claims, so a larger batch has less to work out for each.
+SPOKEN_AT_ONCE = 3 * CHUNK
+
 
 @takes_preset
 def sample(
@@ -227,7 +230,7 @@ def _make(queue: Queue, wording: Wording, quota: int, first_id: int) -> Iterator
     """Dropped paths are made up for from the queue, while it lasts."""
     done = 0
     while done < quota:
-        walks, keys = queue.take(min(CHUNK, quota - done))
+        walks, keys = queue.take(min(SPOKEN_AT_ONCE, quota - done))
         if not len(walks):
             return
         speech, tally = wording.word(walks, keys)

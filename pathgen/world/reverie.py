@@ -3,12 +3,13 @@
 import cmath
 import math
 from collections import defaultdict
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 from statistics import median
 
 import msgspec
 
+from pathgen.cache import cached, digest_of
 from pathgen.errors import PathgenError
 from pathgen.files import decode
 from pathgen.labels import Sight, json_documents, scan_of_file
@@ -42,6 +43,12 @@ _Sectors = list[dict[str, _Range]]
 
 def sights_of(boxes: tuple[Path, ...], ranges: tuple[Path, ...], scan: Scan) -> list[list[Sight]]:
     """For each node. `ranges` are NavGPT's lists of the same objects, with their distances."""
+    code = [Path(__file__).with_name(f"{name}.py") for name in ("reverie", "things", "geometry")]
+    digests = *map(digest_of, (tuple(code), boxes, ranges)), scan.checksum
+    return cached(partial(_sights_of, boxes, ranges, scan), list[list[Sight]], digests)
+
+
+def _sights_of(boxes: tuple[Path, ...], ranges: tuple[Path, ...], scan: Scan) -> list[list[Sight]]:
     seen, sectors = _read_boxes(boxes).get(scan.name, {}), _read_ranges(ranges).get(scan.name, {})
     sightings: dict[str, list[tuple[int, Sight]]] = defaultdict(list)
     for node, viewpoint in enumerate(scan.viewpoints):

@@ -31,7 +31,7 @@ class Draft:
         self.turns = abs(self.degrees) > TURN_DEGREES
         # Each column of each slot lies in one piece, since they are used one at a time.
         shape = len(COLUMNS), len(SLOTS), len(self.walk)
-        self.claims: NDArray[Any] = np.zeros(shape, np.int32).T
+        self.claims: NDArray[Any] = np.zeros(shape, menu.dtype).T
         self.acts: NDArray[Any] = self.claims[:, :, ACT_]
         self.odds = menu.book.odds["say"]
         self.on_flight = np.zeros_like(self.turns)
@@ -120,8 +120,12 @@ class Draft:
         path = [int(walks.step_start[first]), *walks.step_end[first : at + 1].tolist()]
         return self.house.steps(path, float(walks.step_facing[first]), walks.as_published)
 
+    def in_order(self) -> tuple[Ints, Ints]:
+        """Return the step and the slot of every claim. Each walk's last is its stop."""
+        return np.divmod(np.flatnonzero(np.ascontiguousarray(self.acts > 0)), len(SLOTS))
+
     def routes(self) -> ClaimRoutes:
-        step, slot = np.nonzero(self.acts > 0)
+        step, slot = self.in_order()
         distinct, clauses = unique_rows(self.claims[step, slot])
         claims = [self.menu.claim(*row) for row in distinct]
         return ClaimRoutes(claims, clauses, np.bincount(self.walk[step]))

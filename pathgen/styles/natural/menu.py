@@ -53,7 +53,8 @@ class Menu:
         kept = (clear > 0) & (named[kind] | unnamed) & (named[other] | (other == 0))
         kept &= (act != ACT["between"]) | ~(self.on_wall[kind] | self.on_wall[other])
         self.edge, self.act = edge[kept], act[kept]
-        self._claims: NDArray[Any] = np.zeros((len(self.edge), len(COLUMNS)), np.int32)
+        self.dtype = np.int16 if max(len(self.nouns), len(house.kinds)) < 2**15 else np.int32
+        self._claims: NDArray[Any] = np.zeros((len(self.edge), len(COLUMNS)), self.dtype)
         self._claims[:, : SIDE + 1] = np.transpose([act, kind, ~unnamed, other, side])[kept]
         landmark = np.maximum(kind, other)[kept]
         self._weight = self._salience()[house.scan.edge_end[self.edge], landmark]
@@ -100,16 +101,26 @@ class Menu:
         return self._draws[kinds, np.logical_not(vague) * 1, below(keys, NOUN_DRAWS)]
 
     def can_say(self, claims: Ints) -> Bools:
-        forms = claims.copy()
-        forms[:, KIND] = self._slot[forms[:, KIND]]
-        forms[:, [NOUN, OTHER]] = forms[:, [NOUN, OTHER]] > 0
-        distinct, index = unique_rows(forms)
-        return np.array([self._can_say(*own) for own in distinct], dtype=bool)[index]
+        act, kind, noun, other, side, nth, turn, stops, straight = claims.T
+        form = act, self._slot[kind], noun > 0, other > 0, side + 1, nth, turn, stops, straight
+        table = _sayable(self.book, len(self.turns))
+        codes = np.ravel_multi_index(form, table.shape, mode="clip")
+        for code in np.unique(codes[table.ravel()[codes] < 0]):
+            table.ravel()[code] = self._can_say(*map(int, np.unravel_index(code, table.shape)))
+        return table.ravel()[codes] > 0
 
     def _can_say(self, act: int, slot: int, noun: int, other: int, *rest: int) -> bool:
         side, nth, turn, stops, straight = rest
-        names = "x" * noun, side, nth, self.turns[turn], bool(stops), bool(straight), "x" * other
-        return _has_phrase(self.book, Claim(ACTS[act], *names), SLOTS[slot])
+        names = (
+            "x" * noun,
+            side - 1,
+            nth,
+            self.turns[turn],
+            bool(stops),
+            bool(straight),
+            "x" * other,
+        )
+        return self.book.phrases_for(Claim(ACTS[act], *names), SLOTS[slot]).total > 0
 
     def _claim(self, act: int, kind: int, noun: int, other: int, *rest: int) -> tuple[Claim, str]:
         side, nth, turn, stops, straight = rest
@@ -128,9 +139,12 @@ def unique_rows(claims: Ints) -> tuple[list[list[int]], Ints]:
     return claims[example].tolist(), index
 
 
-@lru_cache(maxsize=20_000)
-def _has_phrase(book: Phrasebook, claim: Claim, slot: str) -> bool:
-    return book.phrases_for(claim, slot).total > 0
+@lru_cache(maxsize=8)
+def _sayable(book: Phrasebook, turns: int) -> NDArray[np.int8]:
+    """For each form of claim: 1 if the style has a phrase, 0 if not, and -1 until that is asked."""
+    return np.full(
+        (len(ACTS), len(SLOTS), 2, 2, 3, len(book.ordinals) + 2, turns, 2, 2), -1, np.int8
+    )
 
 
 @lru_cache(maxsize=4096)

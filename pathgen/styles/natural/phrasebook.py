@@ -85,9 +85,9 @@ class Phrasebook:
         return {name: frozenset(own) for name, own in kinds.items()}
 
     @cached_property
-    def plurals(self) -> list[str]:
+    def plurals(self) -> dict[str, None]:
         several = (names for kind, names in self.nouns.items() if kind.startswith(SEVERAL))
-        return [name for names in several for name in names.weights]
+        return dict.fromkeys(name for names in several for name in names.weights)
 
     def kinds_of(self, name: str) -> frozenset[str] | None:
         """The labels that a noun stands for; None for no noun. An unlisted one is its own label."""
@@ -102,9 +102,13 @@ class Phrasebook:
     def preferred(self, noun: str) -> tuple[str, ...]:
         """Return the `words` that go with a noun, wherever a slot has the choice."""
         article = (
-            ("the",) if noun in self.plurals else ("an",) if noun[:1] in tuple("aeiou") else ()
+            ("the",)
+            if noun in self.plurals
+            else ("an",)
+            if noun[:1] in {"a", "e", "i", "o", "u"}
+            else ()
         )
-        return (*self.prefers.get(noun, ()), *article)
+        return self.prefers.get(noun, ()) + article
 
     def is_vague(self, noun: str) -> bool:
         return sum(":" not in kind for kind in self._kinds.get(noun, ())) > VAGUE

@@ -62,7 +62,7 @@ def _excuses(draft: Draft) -> Ints:
     """For each turn, the step of the claim that lets it go unsaid, or -1. That is the next claim
     if the turn has no counterfactual, and else one that settles it."""
     house = draft.house
-    step, slot = np.nonzero(draft.acts > 0)
+    step, slot = draft.in_order()
     tests, test = _tests(draft, draft.claims[step, slot])
     signs = np.array([own.signs for own in tests], dtype=object)[test]
     is_last = np.array([own.is_last for own in tests])[test]

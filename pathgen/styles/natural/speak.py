@@ -1,7 +1,7 @@
 """From claims to everyday text, a batch at a time."""
 
 from collections.abc import Callable, Mapping, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ import numpy as np
 from pathgen.routes.walks import split
 from pathgen.seeding import Keys, SeededRandom, below, key_of, mix, uniform
 from pathgen.styles.natural.claims import Claim, Claims
-from pathgen.styles.natural.phrasebook import NOUN_SLOTS, SLOT, Phrasebook
+from pathgen.styles.natural.phrasebook import NOUN_SLOTS, SLOT, Options, Phrasebook
 from pathgen.text.words import direction_counts
 from pathgen.world.geometry import Ints
 
@@ -95,14 +95,21 @@ class _Decks:
         joins = (book.joins.pick((at + 0.5) / DECK) for at in range(DECK))
         self.joins = [f" {join} " if join[0].isalpha() else f"{join} " for join in joins]
         self.of = lru_cache(maxsize=50_000)(self._of)
+        self._phrases_for = cache(self._phrases_and_words)
+
+    def _phrases_and_words(self, claim: Claim, slot: str) -> tuple[Options[str], set[str]]:
+        phrases, words = self._book.phrases_for(claim, slot), self._book.words
+        used = {name for phrase in phrases.weights for name in SLOT.findall(phrase)} & words.keys()
+        return phrases, {word for name in used for word in words[name].weights}
 
     def _of(self, claim: Claim, slot: str) -> tuple[int, int]:
         """Return the first card of its deck, and the tokens of its nouns."""
         blank = claim._replace(name=claim.name and "x", other=claim.other and "x")
-        form = blank, slot, self._book.preferred(claim.name)
+        phrases, words = self._phrases_for(blank, slot)
+        # Nouns share a deck unless they prefer different words in it.
+        form = blank, slot, tuple(filter(words.__contains__, self._book.preferred(claim.name)))
         if form not in self._first:
             self._first[form] = DECK * len(self._first)
-            phrases = self._book.phrases_for(claim, slot)
             random = SeededRandom(key_of(claim.act, claim.stops)).random
             chosen = (phrases.pick((at + 0.5) / DECK) for at in range(DECK))
             self._new += (self._card(own, claim, random) for own in chosen)
@@ -129,9 +136,9 @@ class _Decks:
     def arrays(self) -> tuple[np.ndarray, Ints, np.ndarray]:
         if self._new:
             new, self._new = self._new, []
-            cut = [[*_cut(whole), _cut(short)[0]] for whole, short, _ in new]
+            cut = [_cut(whole) + _cut(short)[:3] for whole, short, _ in new]
             counts = [(_counts(whole), _counts(short)) for whole, short, _ in new]
-            self._phrases = np.append(self._phrases, np.array(cut, object), 0)
+            self._phrases = np.append(self._phrases, np.array(cut, object).reshape(-1, 3, 3), 0)
             self._counts = np.append(self._counts, counts, 0)
             self._traits = np.append(self._traits, [traits for *_, traits in new], 0)
         return self._phrases, self._counts, self._traits
@@ -141,9 +148,10 @@ _decks = lru_cache(maxsize=8)(_Decks)
 
 
 @lru_cache(maxsize=50_000)
-def _cut(phrase: str) -> list[list[str]]:
+def _cut(phrase: str) -> list[str]:
+    """Return its three parts, and then the same with a capital."""
     parts = [*phrase.split("{}"), "", ""][:3]
-    return [parts, [parts[0][:1].upper() + parts[0][1:], *parts[1:]]]
+    return [*parts, parts[0][:1].upper() + parts[0][1:], *parts[1:]]
 
 
 @lru_cache(maxsize=50_000)
@@ -152,21 +160,25 @@ def _counts(phrase: str) -> tuple[int, int, int]:
 
 
 def filled(book: Phrasebook, phrase: str, claim: Claim, random: Callable[[], float]) -> str:
-    """With {} for each noun."""
-
-    def word(slot: str) -> str:
-        if words := book.words.get(slot):
-            preferred = (own for own in book.preferred(claim.name) if own in words.weights)
-            return next(preferred, None) or words.pick(random())
-        if claim.turn and slot in ("turn", "way"):
+    """Return the phrase with a word in each slot, and {} for each noun."""
+    parts, preferred = _parts(phrase).copy(), book.preferred(claim.name)
+    for at in range(1, len(parts), 2):
+        if words := book.words.get(slot := parts[at]):
+            parts[at] = next(filter(words.weights.__contains__, preferred), "") or words.pick(
+                random()
+            )
+        elif slot in NOUN_SLOTS or slot == "other":
+            parts[at] = "{}"
+        elif claim.turn and slot in ("turn", "way"):
             turn = book.turns[claim.turn.rightward()].pick(random()) if slot == "turn" else "{way}"
-            return turn.replace("{way}", book.sides.get(claim.turn.side, ""))
-        if slot in NOUN_SLOTS or slot == "other":
-            return "{}"
-        if slot in ("side", "flank"):
-            return book.sides[claim.side if slot == "side" else -claim.side]
-        if slot == "nth":
-            return book.ordinals[claim.nth - 1]
-        return book.forward if slot == "forward" else book.straight
+            parts[at] = turn.replace("{way}", book.sides.get(claim.turn.side, ""))
+        elif slot in ("side", "flank"):
+            parts[at] = book.sides[claim.side if slot == "side" else -claim.side]
+        elif slot == "nth":
+            parts[at] = book.ordinals[claim.nth - 1]
+        else:
+            parts[at] = book.forward if slot == "forward" else book.straight
+    return "".join(parts)
 
-    return SLOT.sub(lambda found: word(found[1]), phrase)
+
+_parts = lru_cache(maxsize=5000)(SLOT.split)

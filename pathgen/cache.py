@@ -1,0 +1,36 @@
+"""Tables that take long to derive from the data, kept in the user's cache between runs."""
+
+import hashlib
+import os
+import tempfile
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+from typing import TypeVar
+
+import msgspec
+import platformdirs
+
+T = TypeVar("T")
+
+
+@lru_cache(maxsize=4)
+def digest_of(files: tuple[Path, ...]) -> str:
+    digests = (file.name.encode() + hashlib.sha256(file.read_bytes()).digest() for file in files)
+    return hashlib.sha256(b"".join(digests)).hexdigest()
+
+
+def cached(make: Callable[[], T], schema: type[T], digests: Iterable[str]) -> T:
+    """Return what `make` does. `digests` must cover all that it reads, its own code included."""
+    name = hashlib.sha256(" ".join(digests).encode()).hexdigest()
+    file = platformdirs.user_cache_path("pathgen") / "derived" / f"{name}.msgpack"
+    with suppress(OSError, msgspec.DecodeError):
+        return msgspec.msgpack.decode(file.read_bytes(), type=schema)
+    made = make()
+    with suppress(OSError):  # A cache that cannot be written only costs time.
+        file.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as whole:
+            whole.write(msgspec.msgpack.encode(made))
+        os.replace(whole.name, file)
+    return made
