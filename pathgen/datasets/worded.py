@@ -41,6 +41,12 @@ class Worded(NamedTuple):
         spans = self.style.align(text, pose, path)
         return spans and ([span.at(steps) for span in spans] if steps else spans)
 
+    def turns_said(self, text: str) -> set[int] | None:
+        """Return the steps whose turns a true text names. It is None on a graph that is fine."""
+        if isinstance(self.style, Prover) and self.can_be_followed:
+            return self.style.turns_said(text, self.pose, self.path)
+        return None
+
     def match(self, texts: Iterable[str]) -> Iterator[Match]:
         pose, path, _ = outlined_path(self.pose, self.path)
         return as_prover(self.style).match(texts, pose, path)

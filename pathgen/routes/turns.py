@@ -1,6 +1,7 @@
 """What a turn is: at one viewpoint, along many walks at once, and at a junction."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -80,19 +81,26 @@ def junctions(
     scan: Scan, path: Sequence[int], threshold: float = TURN_DEGREES
 ) -> Iterator[Junction]:
     """The turns between consecutive edges. The first move is not one."""
-    facing = came_from = None
+    facing, came_from, exits = None, -1, scan.exits
     for step, (here, there) in enumerate(pairwise(path)):
-        bearing = scan.exits[here][there].bearing
+        bearing = exits[here][there].bearing
         if bearing is None:
             continue
         if facing is not None and abs(degrees := turn_between(facing, bearing)) > threshold:
-            taken = "back" if there == came_from else kind_of_turn(degrees, threshold)
-            ways: dict[str, list[int]] = {}
-            for way in scan.exits[here].values():
-                if way.node != came_from and way.bearing is not None:
-                    kind = kind_of_turn(turn_between(facing, way.bearing), threshold)
-                    ways.setdefault(kind, []).append(way.node)
-            ways.pop(taken, None)
-            ways.pop("back", None)
+            taken, ways = _ways_out(scan, came_from, here, there, facing, threshold)
             yield Junction(step, degrees, taken, ways, facing)
         facing, came_from = bearing, here
+
+
+@lru_cache(maxsize=4096)  # Shortest paths share most of their junctions.
+def _ways_out(
+    scan: Scan, came_from: int, here: int, there: int, facing: float, threshold: float
+) -> tuple[str, dict[str, list[int]]]:
+    """Return the kind of the way that is taken, and the nodes of each other kind."""
+    taken, ways = "back", dict[str, list[int]]()
+    for node, bearing, _, _ in scan.exits[here].values():
+        if node != came_from and bearing is not None:
+            kind = kind_of_turn(turn_between(facing, bearing), threshold)
+            ways.setdefault(kind, []).append(node)
+            taken = kind if node == there else taken
+    return taken, {kind: nodes for kind, nodes in ways.items() if kind not in (taken, "back")}

@@ -135,6 +135,15 @@ class Walks:
                 if bend := bend_of(swing := swung(swing, turn[step])):
                     turn[step], swing = bend, NO_SWING
 
+    @property
+    def turn_counts(self) -> Ints:
+        """How many `junctions` each walk has. The turn onto its first bearing is none."""
+        has_bearing = ~np.isnan(self.scan.edge_bearing[self.step_edge])
+        earlier = np.cumsum(has_bearing) - has_bearing
+        is_later = earlier > earlier[self.first_step][self.step_walk]
+        turns = is_later & (abs(self.step_swerve) > geometry.TURN_DEGREES)
+        return np.bincount(self.step_walk[turns], minlength=len(self))
+
     @cached_property
     def lengths(self) -> Floats:
         return np.add.reduceat(self.scan.edge_length[self.step_edge], self.first_step)

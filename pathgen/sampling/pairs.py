@@ -1,5 +1,6 @@
 """Twins as episodes: a test of whether an agent listens, and contrastive training data."""
 
+import math
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from dataclasses import asdict, replace
@@ -34,6 +35,9 @@ CROWDED = 20_000
 # Among crowded paths, the search gives up after this many tries for each pair that it finds.
 TRIES = 100
 
+# Of a larger pool, only enough random starts are searched. This share of them goes first.
+WHOLE_POOL, FIRST_SHARE = 100_000, 1 / 16
+
 # A left twin's index, the right one's, and a heading step.
 Row = tuple[int, int, int]
 
@@ -66,8 +70,8 @@ def pairs(
     Args:
         env: The scans: those of "train", "val_seen", "val_unseen" or "test", or the "demo" houses,
             which need no download. None means the `scans` that `data` was given.
-        n: How many pairs, or "all". On a very fine graph, where finding all would take minutes,
-            `n` are drawn from random starts in turn, and `meta["pairs_found"]` is None.
+        n: How many pairs, or "all". Among over 100,000 paths, or on a very fine graph, the search
+            ends once it has enough, and `meta["pairs_found"]` is then None.
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then
             the cache.
         seed: The same seed gives the same records.
@@ -108,9 +112,8 @@ def pairs(
     else:
         if crowded:
             warn(f"Scan {crowded} is so fine that finding all its twins is slow. `n=` N is quick.")
-        searches = (partial(_search, pool.queue(part), part.size, wording) for part in pool.parts)
-        found = list(parallel.run(searches, jobs))
-        total = sum(map(len, found))
+        is_whole = n == "all" or as_published or pool.size <= WHOLE_POOL
+        found, total = _search_starts(pool, wording, math.inf if is_whole else 2 * int(n), jobs)
     sizes = np.array([len(rows) for rows in found], dtype=np.intp)
     wanted = int(sizes.sum()) if n == "all" else n
     if not 0 < wanted <= sizes.sum():
@@ -144,7 +147,8 @@ def pairs(
 
 
 def _crowded_scan(pool: Pool, jobs: int) -> str | None:
-    tests = (partial(_if_crowded, pool.queue(part), part.size) for part in pool.parts)
+    parts = (part for part in pool.parts if not pool.queue(part).scan.is_matterport)
+    tests = (partial(_if_crowded, pool.queue(part), part.size) for part in parts)
     return next(parallel.run(tests, jobs), None)
 
 
@@ -157,10 +161,33 @@ def _if_crowded(queue: Queue, size: int) -> Iterator[str]:
         yield walks.scan.name
 
 
-def _search(queue: Queue, size: int, wording: Wording) -> Iterator[Ints]:
-    """The part's pairs, in random order."""
+def _search_starts(
+    pool: Pool, wording: Wording, enough: float, jobs: int
+) -> tuple[list[Ints], int | None]:
+    """Return each part's pairs, and their number if every start was searched."""
+    found, done = [_as_array([]) for _ in pool.parts], 0.0
+    while done < 1 and sum(map(len, found)) < enough:
+        shares = done, 1 if enough == math.inf else max(2 * done, FIRST_SHARE)
+        searches = (partial(_search, pool.queue(it), it.size, wording, shares) for it in pool.parts)
+        each = zip(found, parallel.run(searches, jobs), strict=True)
+        found, done = list(map(np.concatenate, each)), shares[1]
+    return found, sum(map(len, found)) if done == 1 else None
+
+
+def _search(
+    queue: Queue, size: int, wording: Wording, shares: tuple[float, float]
+) -> Iterator[Ints]:
+    """Yield, in random order, the pairs from the starts whose random numbers lie in `shares`."""
     walks, keys = queue.take(size)
-    rows = _as_array(sorted(_twins_among(_candidates(walks, wording), walks, keys, wording)))
+    scan, starts = walks.scan, walks.starts
+    draws = seeding.uniform(
+        seeding.pair_keys(queue.seed, scan.name, scan.viewpoints, starts, starts)
+    )
+    own = np.flatnonzero((shares[0] <= draws) & (draws < shares[1]))
+    walks = walks.take(own)
+    candidates = _candidates(walks, wording) if len(own) else []
+    rows = _as_array(sorted(_twins_among(candidates, walks, keys[own], wording)))
+    rows[:, :2] = own[rows[:, :2]]
     yield rows[shuffled(_pair_keys(keys, rows))]
 
 

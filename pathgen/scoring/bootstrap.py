@@ -7,7 +7,7 @@ import numpy as np
 from pathgen.seeding import key_of
 from pathgen.world.geometry import Floats
 
-RESAMPLES = 1000
+RESAMPLES, AT_ONCE = 1000, 10
 Interval = tuple[float, float]
 
 
@@ -24,10 +24,16 @@ def resampled_sums(values: Floats, paths: Sequence[Hashable], seed: int) -> Floa
     """Each column's sum, in a row for each resample."""
     index: dict[Hashable, int] = {}
     group = np.array([index.setdefault(path, len(index)) for path in paths])
-    sums = np.stack([np.bincount(group, column) for column in values.T], axis=1)
+    sums = np.empty((len(index), values.shape[1]))
+    for at, column in enumerate(values.T):
+        sums[:, at] = np.bincount(group, column)
     random = np.random.RandomState(key_of(int(seed), "bootstrap") % 2**32)
-    draws = (random.randint(len(index), size=len(index)) for _ in range(RESAMPLES))
-    return np.array([np.bincount(draw, minlength=len(index)) @ sums for draw in draws])
+    counts, found = np.empty((AT_ONCE, len(index))), []
+    for _ in range(RESAMPLES // AT_ONCE):
+        for row in counts:
+            row[:] = np.bincount(random.randint(len(index), size=len(index)), minlength=len(index))
+        found.append(counts @ sums)
+    return np.concatenate(found)
 
 
 def interval_of(estimates: Floats) -> Interval:

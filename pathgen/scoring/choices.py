@@ -1,11 +1,17 @@
 """What an agent chose where it could have gone another way, and whether the text named it."""
 
+import warnings
+from collections import defaultdict
 from collections.abc import Iterator
-from itertools import islice, pairwise
+from contextlib import suppress
+from functools import cache
+from itertools import pairwise
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.results.runs import Run, house_by_house
+from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.errors import PathgenError, PathgenWarning
 from pathgen.routes.turns import Junction, junctions, kind_of_turn
 from pathgen.text.align import estimate
 from pathgen.text.directions import AROUND
@@ -35,27 +41,57 @@ def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:
         yield turn, kind_of_turn(degrees, TURN_DEGREES) == turn.taken
 
 
-def named_choices(groups: list[ScanGroup]) -> Iterator[tuple[str, dict[int, bool]]]:
-    """For each text that the audit can read: its instr_id, and by their steps whether it names each
-    counterfactual turn with the right word."""
-    texts = ((own.walks, [it.instructions for it in own.episodes]) for own in groups)
-    guesses = iter(estimate(texts))
-    for group in groups:
-        for episode, path in zip(group.episodes, group.walks.paths(), strict=True):
+def named_choices(
+    groups: list[ScanGroup], worded: list[list[Worded]]
+) -> Iterator[tuple[str, dict[int, bool]]]:
+    """Yield the instr_id of each text that can be read, and by their steps whether it names each
+    counterfactual turn with the right word. Text that its style proves needs no audit."""
+    unproved, waiting = [], []
+    for group, proofs in zip(groups, worded, strict=True):
+        texts: dict[int, list[str]] = defaultdict(list)
+        for at, (episode, path) in enumerate(zip(group.episodes, group.walks.paths(), strict=True)):
             turns = [turn for turn in junctions(group.walks.scan, path) if turn.alternatives]
-            own = islice(guesses, len(episode.instructions))
-            for instr_id, guess in zip(episode.instr_ids(), own, strict=True):
-                if guess.apart in (None, "no_directions"):
-                    yield instr_id, {turn.step: _is_named(turn, guess.words) for turn in turns}
+            for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
+                if not turns:
+                    yield instr_id, {}
+                elif proofs and (said := proofs[at].turns_said(text)) is not None:
+                    yield instr_id, {turn.step: turn.step in said for turn in turns}
+                else:
+                    texts[at].append(text)
+                    waiting.append((instr_id, turns))
+        if texts:
+            unproved.append((group.walks.take(list(texts)), list(texts.values())))
+    for (instr_id, turns), guess in zip(waiting, estimate(unproved), strict=True):
+        if guess.apart in (None, "no_directions"):
+            yield instr_id, {turn.step: _is_named(turn, guess.words) for turn in turns}
+
+
+class Proofs:
+    """Call it with groups of the source's episodes, for what `named_choices` takes as `worded`."""
+
+    def __init__(self, source: Dataset) -> None:
+        made = source.provenance
+        self._as_worded = AsWorded(source) if made.style or made.parts else None
+
+    def __call__(self, groups: list[ScanGroup]) -> list[list[Worded]]:
+        with suppress(PathgenError), warnings.catch_warnings():  # The audit needs no labels.
+            warnings.simplefilter("ignore", PathgenWarning)
+            if self._as_worded:
+                return list(map(self._as_worded.of_group, groups))
+        return [[] for _ in groups]
 
 
 def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ...]]:
     """The steps of the counterfactual turns that each of these texts names, if it can be read."""
-    found = {}
+    found, proofs, shared = {}, Proofs(source), cache(tuple)
     for chunk in source.map_chunks(list):
-        wanted = [own for own in chunk if not instr_ids.isdisjoint(own.instr_ids())]
-        for instr_id, named in named_choices(by_scan(source, wanted)):
-            found[instr_id] = tuple(filter(named.get, named))
+        groups = by_scan(
+            source, [own for own in chunk if not instr_ids.isdisjoint(own.instr_ids())]
+        )
+        for instr_id, named in named_choices(groups, proofs(groups)):
+            found[instr_id] = shared(tuple(filter(named.get, named)))
+        for group in groups[:-1]:
+            group.walks.scan.shed()
     return found
 
 

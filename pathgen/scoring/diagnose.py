@@ -17,7 +17,7 @@ from pathgen.datasets.results.runs import Run, house_by_house, read_runs
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
 from pathgen.scoring.bootstrap import intervals
-from pathgen.scoring.choices import choices_of, named_steps, twins_both_right
+from pathgen.scoring.choices import named_steps, twins_both_right
 from pathgen.scoring.conditions import ORDER, by_condition
 from pathgen.scoring.departures import departure_of
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
@@ -115,7 +115,12 @@ def diagnose(
         if walked:
             if steps is None:
                 steps = named_steps(source, {run.instr_id for run in runs})
-            condition.failures = failures_of(runs, table.columns["sr"], steps, seed)
+            condition.failures = failures_of(
+                runs, table.columns["sr"], outcomes.departures, steps, seed
+            )
+            turns = condition.failures.turns["side"].values()
+            right, count = sum(own.count for own in turns), sum(own.of for own in turns)
+            condition.turns = Share.of([True] * right + [False] * (count - right))
         if name == ORIGINAL:
             original, rule = outcomes, table.rule
             succeeded = {run.instr_id: run.task.group for run in compress(runs, original.succeeds)}
@@ -152,10 +157,9 @@ def diagnose(
 
 def _condition(walked: list[Run], table: Table) -> Condition:
     spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
-    turns = [correct for _, run in house_by_house(walked) for _, correct in choices_of(run)]
     estimated = [key for key in table.estimated if key in ("sr", "spl")]
     estimated += ["turns", "twins", "failures"] if walked and table.estimated else []
-    choices = Share.of(turns), Share.of(twins_both_right(walked))
+    choices = Share.of([]), Share.of(twins_both_right(walked))
     return Condition(float(table.columns["sr"].mean()), spl, None, None, *choices, estimated)
 
 

@@ -26,7 +26,7 @@ def estimate(run: Run, points: Floats) -> Metrics:
         spl=success * efficiency(task.geodesic or float(errors[0]), length),
         ndtw=ndtw,
         sdtw=success * ndtw,
-        cls=measure(task.scan, run.nodes, task.path).cls,
+        cls=Metrics(*measure(task.scan, [run.nodes], [task.path])[0]).cls,
     )
 
 

@@ -1,6 +1,8 @@
 """What goes wrong in one agent's runs: how they leave the path, and which turns they miss."""
 
+from array import array
 from collections.abc import Iterator, Mapping
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -9,7 +11,7 @@ from pathgen.datasets.results.runs import Run, house_by_house
 from pathgen.routes.turns import Junction
 from pathgen.scoring.bootstrap import Interval, interval_of, resampled_sums
 from pathgen.scoring.choices import choices_of
-from pathgen.scoring.departures import DEPARTURES, departure_of
+from pathgen.scoring.departures import DEPARTURES
 from pathgen.world.geometry import Floats
 
 ON_PATH = "none"
@@ -57,7 +59,11 @@ class Failures(msgspec.Struct):
 
 
 def failures_of(
-    runs: list[Run], success: Floats, named: Mapping[str, tuple[int, ...]], seed: int
+    runs: list[Run],
+    success: Floats,
+    departures: list[str],
+    named: Mapping[str, tuple[int, ...]],
+    seed: int,
 ) -> Failures:
     """`named` is what `named_steps` gives."""
     kinds = [*DEPARTURES, ON_PATH]
@@ -67,12 +73,16 @@ def failures_of(
     paths: dict[str, int] = {}
     rows = [paths.setdefault(run.task.group, len(paths)) for run in runs]
     # For each path and each key: how many cases there were, and how many went well.
-    counts = np.zeros((len(paths), len(column), 2))
+    tally = array("i", [0]) * (len(paths) * len(column) * 2)
     for at, run in house_by_house(runs):
-        counts[rows[at], column[departure_of(run).kind or ON_PATH]] += 1, success[at]
+        outcomes: list[tuple[Any, bool]] = [(departures[at], success[at] > 0)]
         for turn, correct in choices_of(run):
-            for key in _keys_of(run, turn, named.get(run.instr_id)):
-                counts[rows[at], column[key]] += 1, correct
+            outcomes += [(key, correct) for key in _keys_of(run, turn, named.get(run.instr_id))]
+        for key, went_well in outcomes:
+            cell = 2 * (rows[at] * len(column) + column[key])
+            tally[cell] += 1
+            tally[cell + 1] += bool(went_well)
+    counts = np.reshape(tally, (len(paths), len(column), 2))
     resampled = resampled_sums(counts.reshape(len(paths), -1), range(len(paths)), seed)
     # The first row is the runs as they are, and the others are resamples.
     sums = np.vstack([counts.sum(axis=0).ravel(), resampled])

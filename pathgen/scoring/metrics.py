@@ -1,8 +1,8 @@
-"""The field's navigation metrics, for one trajectory. docs/scores.md defines them."""
+"""The field's navigation metrics, for many trajectories at once. docs/scores.md defines them."""
 
 import math
-from collections.abc import Container, Iterable, Iterator, Sequence
-from itertools import groupby, pairwise
+from collections.abc import Container, Iterable, Sequence
+from itertools import chain, groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -10,6 +10,8 @@ import numpy as np
 from pathgen.scoring.conventions import STANDARD, Convention
 from pathgen.world.geometry import SUCCESS_METRES, Floats
 from pathgen.world.scan import Scan
+
+BATCH_CELLS = 500_000
 
 
 class Metrics(NamedTuple):
@@ -25,48 +27,87 @@ class Metrics(NamedTuple):
 
 def measure(
     scan: Scan,
-    walked: Sequence[int],
-    path: Sequence[int],
+    walks: Sequence[Sequence[int]],
+    paths: Sequence[Sequence[int]],
     convention: Convention = STANDARD,
-    goals: Container[int] | None = None,
-) -> Metrics:
-    """A run succeeds on one of the `goals`, if they are given, and else near the path's end."""
-    nodes = (
-        list(walked) if convention.keeps_turns_in_place else [node for node, _ in groupby(walked)]
+    goals: Sequence[Container[int]] | None = None,
+) -> Floats:
+    """Return a row of Metrics for each walk and its path.
+
+    A run succeeds on one of its `goals`, if they are given, and else near the path's end.
+    """
+    if not convention.keeps_turns_in_place:
+        walks = [[node for node, _ in groupby(walk)] for walk in walks]
+    rows, sizes = np.empty((len(walks), len(Metrics._fields))), np.array(list(map(len, walks)))
+    waiting = np.argsort(-sizes)
+    while len(waiting):  # Walks of like length go together, so that little is padded.
+        most = max(BATCH_CELLS // max(sizes[waiting[0]], len(scan)), 1)
+        batch, waiting = waiting[:most].tolist(), waiting[most:]
+        walked, path = (_Padded([own[at] for at in batch]) for own in (walks, paths))
+        rows[batch] = _measure(
+            scan, walked, path, convention, goals and [goals[at] for at in batch]
+        )
+    return rows
+
+
+class _Padded:
+    """A row of `nodes` for each list, in which its last node is repeated to fill the row."""
+
+    def __init__(self, lists: list[Sequence[int]]) -> None:
+        self.sizes = np.array(list(map(len, lists)))
+        flat = np.fromiter(chain.from_iterable(lists), np.intp)
+        places = np.minimum(np.arange(self.sizes.max()), self.sizes[:, None] - 1)
+        self.nodes = flat[(np.cumsum(self.sizes) - self.sizes)[:, None] + places]
+
+    def lengths(self, scan: Scan) -> Floats:
+        here, there = self.nodes[:, :-1], self.nodes[:, 1:]
+        edges = scan.edges_between(here, there)
+        metres = np.append(scan.edge_length, 0)[edges]
+        for jump in zip(*np.nonzero((edges < 0) & (here != there)), strict=True):
+            metres[jump] = scan.distances_from(int(there[jump]))[here[jump]]
+        return metres.sum(axis=1)
+
+
+def _measure(
+    scan: Scan,
+    walks: _Padded,
+    paths: _Padded,
+    convention: Convention,
+    goals: Sequence[Container[int]] | None,
+) -> Floats:
+    each = np.arange(len(walks.sizes))
+    costs, warping, covered = None, np.empty(len(each)), np.zeros(len(each))
+    for at, nodes in enumerate(paths.nodes.T):
+        starts, row = np.unique(nodes, return_inverse=True)
+        apart = scan.distances_from_each(starts)[row[:, None], walks.nodes]
+        costs, goes_on = _warped(costs, apart), at < paths.sizes
+        warping[goes_on] = costs[each, walks.sizes - 1][goes_on]
+        covered += np.exp(-apart.min(axis=1) / SUCCESS_METRES) * goes_on
+    arrived = apart < SUCCESS_METRES
+    if goals:
+        rows = zip(walks.nodes.tolist(), goals, strict=True)
+        arrived = np.array([[node in own for node in nodes] for nodes, own in rows])
+    ndtw, coverage = np.exp(-warping / (SUCCESS_METRES * paths.sizes)), covered / paths.sizes
+    length, reference, success = walks.lengths(scan), paths.lengths(scan), arrived[:, -1]
+    shortest = (
+        reference
+        if convention.spl_by_reference
+        else _Padded(paths.nodes[:, [0, -1]].tolist()).lengths(scan)
     )
-    columns, nearest = np.array(nodes), []
-
-    def rows() -> Iterator[Floats]:
-        for node in path:
-            apart = scan.distances_from(node)[columns]
-            nearest.append(apart.min())
-            yield apart
-
-    ndtw = ndtw_of(rows())
-    length, reference = _length(scan, nodes), _length(scan, path)
-    errors = scan.distances_from(path[-1])[columns]
-    arrived = errors < SUCCESS_METRES if goals is None else [node in goals for node in nodes]
-    success = float(arrived[-1])
-    coverage = float(np.exp(-np.array(nearest) / SUCCESS_METRES).mean())
     expected = coverage * reference
-    return Metrics(
-        length=length,
-        ne=float(errors[-1]),
-        sr=success,
-        osr=float(any(arrived)),
-        spl=success * efficiency(shortest_of(scan, path, convention), length),
-        ndtw=ndtw,
-        sdtw=success * ndtw,
-        cls=coverage * _ratio(expected, expected + abs(expected - length)),
-    )
+    spl = success * _ratios(shortest, np.maximum(shortest, length))
+    cls = coverage * _ratios(expected, expected + abs(expected - length))
+    return np.c_[length, apart[:, -1], success, arrived.any(axis=1), spl, ndtw, success * ndtw, cls]
 
 
 def shortest_of(scan: Scan, path: Sequence[int], convention: Convention) -> float:
-    return _length(scan, path if convention.spl_by_reference else [path[0], path[-1]])
+    return (
+        _Padded([path if convention.spl_by_reference else [path[0], path[-1]]]).lengths(scan).item()
+    )
 
 
 def efficiency(shortest: float, length: float) -> float:
-    return _ratio(shortest, max(shortest, length))
+    return float(_ratios(np.array(shortest), np.array(max(shortest, length))))
 
 
 def ndtw_of(rows: Iterable[Floats]) -> float:
@@ -75,25 +116,22 @@ def ndtw_of(rows: Iterable[Floats]) -> float:
     Only one is held at a time, so memory grows with the walk and not with its square.
     """
     each = iter(rows)
-    costs, count = next(each).cumsum(), 1
+    costs, count = _warped(None, next(each)), 1
     for row in each:
-        # The best warping enters this row at some column, and then pays for each one after it.
-        paid = row.cumsum()
-        np.minimum(costs[1:], costs[:-1], out=costs[1:])
-        costs[1:] -= paid[:-1]
-        costs, count = paid + np.minimum.accumulate(costs), count + 1
+        costs, count = _warped(costs, row), count + 1
     return math.exp(-costs[-1] / (SUCCESS_METRES * count))
 
 
-def _ratio(part: float, whole: float) -> float:
+def _warped(costs: Floats | None, apart: Floats) -> Floats:
+    """Return the least costs of warping up to a place of the reference, from those before it."""
+    paid = apart.cumsum(axis=-1)
+    if costs is None:
+        return paid
+    # The best warping enters this row at some column, and then pays for each one after it.
+    costs[..., 1:] = np.minimum(costs[..., 1:], costs[..., :-1]) - paid[..., :-1]
+    return paid + np.minimum.accumulate(costs, axis=-1)
+
+
+def _ratios(parts: Floats, wholes: Floats) -> Floats:
     """Standing still is the best that can be done where the goal is the start."""
-    return part / whole if whole else 1.0
-
-
-def _length(scan: Scan, nodes: Sequence[int]) -> float:
-    return float(sum(_metres(scan, here, there) for here, there in pairwise(nodes)))
-
-
-def _metres(scan: Scan, here: int, there: int) -> float:
-    edge = scan.exits[here].get(there)
-    return edge.length if edge else scan.distances_from(there)[here]
+    return np.divide(parts, wholes, out=np.ones(parts.shape), where=wholes != 0)

@@ -1,7 +1,7 @@
 """Scoring an agent's results: the metrics' means, their intervals and their breakdowns."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -11,11 +11,11 @@ import pathgen
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.results.outcomes import Results
-from pathgen.datasets.results.runs import Run, Runs, house_by_house, read_runs
+from pathgen.datasets.results.runs import Run, Runs, read_runs, rows_by_house
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
-from pathgen.routes.turns import junctions
+from pathgen.routes.walks import Walks
 from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals
 from pathgen.scoring.conventions import CONVENTIONS, SUCCESS_RULES
 from pathgen.scoring.metrics import Metrics
@@ -24,14 +24,7 @@ from pathgen.scoring.table import ESTIMATES, table_of
 from pathgen.world.geometry import Floats
 
 UNKNOWN = "unknown"
-BREAKDOWNS: dict[str, Callable[[Run], Any]] = {
-    "length": lambda run: len(run.task.path) - 1 if run.task.path else UNKNOWN,
-    "turns": lambda run: (
-        sum(1 for _ in junctions(run.scan, run.task.path)) if run.task.path else UNKNOWN
-    ),
-    "scan": lambda run: run.scan.name or UNKNOWN,
-    "language": lambda run: run.language or UNKNOWN,
-}
+BREAKDOWNS = "length", "turns", "scan", "language"
 
 
 class Means(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -182,9 +175,16 @@ def score_runs(
 def _breakdowns(runs: list[Run]) -> dict[str, dict[str, list[int]]]:
     """The rows of each group. A breakdown in which all are unknown is left out."""
     rows: dict[str, dict[Any, list[int]]] = {name: defaultdict(list) for name in BREAKDOWNS}
-    for row, run in house_by_house(runs):
-        for name, key in BREAKDOWNS.items():
-            rows[name][key(run)].append(row)
+    for scan, own in rows_by_house(runs):
+        paths = {row: runs[row].task.path for row in own if len(runs[row].task.path) > 1}
+        walks = Walks.of(scan, list(paths.values()), np.zeros(len(paths)))
+        turns = dict(zip(paths, walks.turn_counts.tolist() if paths else (), strict=True))
+        for row in own:
+            path = runs[row].task.path
+            rows["length"][len(path) - 1 if path else UNKNOWN].append(row)
+            rows["turns"][turns.get(row, 0) if path else UNKNOWN].append(row)
+            rows["language"][runs[row].language or UNKNOWN].append(row)
+        rows["scan"][scan.name or UNKNOWN] += own
     return {
         name: {
             str(value): sorted(own[value])

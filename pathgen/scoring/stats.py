@@ -14,12 +14,12 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.worded import Worded
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
 from pathgen.routes.outline import Chains, outlined
-from pathgen.routes.turns import junctions
-from pathgen.scoring.choices import named_choices
+from pathgen.scoring.choices import Proofs, named_choices
 from pathgen.text.lexicon import LEFT_RIGHT
 from pathgen.text.taggers import TAGGERS
 from pathgen.text.words import MASK, TOKEN, is_foreign, looks_foreign
@@ -78,7 +78,8 @@ def stats(
             paths: The mean `edges`, `meters` and `turns`, and the share `with_stairs`. None if the
                 paths cannot be measured.
             turns_named: The share of counterfactual turns that an instruction names with the right
-                word, by the audit's alignment. None with no such turns, or no English text.
+                word, by its style's proof or else the audit. None with no such turns, or no English
+                text.
 
     Examples:
         >>> report = pathgen.stats(pathgen.sample("demo", 10, min_edges=5, max_edges=5))
@@ -87,11 +88,12 @@ def stats(
     """
     check_choice("tagger", tagger, TAGGERS)
     source = read(source).words_only()
-    paths = _PathCounts(source)
+    paths, proofs = _PathCounts(source), Proofs(source)
 
     def tasks() -> Iterator[parallel.Task[tuple[dict[str, float], set[str]]]]:
         for chunk in source.map_chunks(list):
-            yield partial(_count_named_turns, paths.add(chunk))
+            groups = paths.add(chunk)
+            yield partial(_count_named_turns, groups, proofs(groups))
             texts = (
                 own for it in chunk for own in zip(it.instructions, it.languages(), strict=True)
             )
@@ -155,9 +157,11 @@ def _count(
     yield sums | {"instructions": len(texts)}, vocabulary
 
 
-def _count_named_turns(groups: list[ScanGroup]) -> Iterator[tuple[dict[str, float], set[str]]]:
+def _count_named_turns(
+    groups: list[ScanGroup], worded: list[list[Worded]]
+) -> Iterator[tuple[dict[str, float], set[str]]]:
     """A *choice* is a turn with a counterfactual, once for each instruction that could be read."""
-    named = [own for _, by_step in named_choices(groups) for own in by_step.values()]
+    named = [own for _, by_step in named_choices(groups, worded) for own in by_step.values()]
     yield {"choices": len(named), "named": sum(named)}, set()
 
 
@@ -188,7 +192,7 @@ class _PathCounts:
             self._measurable, groups = False, []
         for walks in (group.walks for group in groups):
             read = outlined(walks)
-            turns = sum(1 for path in read.paths() for _ in junctions(read.scan, path))
+            turns = int(read.turn_counts.sum())
             scan, edges = walks.scan, walks.steps.sum()
             if isinstance(scan, Chains):
                 edges = sum(len(outline.logged) - 1 for outline in scan.outlines)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.results.runs import Run, Runs, house_by_house
+from pathgen.datasets.results.runs import Run, Runs, house_by_house, rows_by_house
 from pathgen.errors import PathgenError, counted
 from pathgen.registry import check_choice
 from pathgen.scoring.conventions import STANDARD, SUCCESS_RULES, Convention
@@ -14,6 +14,7 @@ from pathgen.scoring.estimates import estimate
 from pathgen.scoring.goals import check_boxes, viewpoints_of_target
 from pathgen.scoring.metrics import Metrics, efficiency, measure, shortest_of
 from pathgen.world.geometry import Floats
+from pathgen.world.scan import Scan
 
 KEYS = (*Metrics._fields, "rgs", "rgspl")
 MAX_PATH = 10_000  # Viewpoints. Each takes a search of the graph.
@@ -78,23 +79,25 @@ def table_of(
     if rule == "reverie":
         check_boxes(source)
     grounds = any(run.outcome.found is not None for run in runs)
-    values = np.empty((len(runs), len(KEYS)))
+    values = np.full((len(runs), len(KEYS)), math.nan)
+    for scan, rows in rows_by_house(runs):
+        walked = [row for row in rows if runs[row].is_on_graph]
+        if walked:
+            own_runs = [runs[row] for row in walked]
+            values[walked] = _of_walks(scan, own_runs, source, convention, rule, grounds)
     estimated: set[str] = set()
     for row, run in house_by_house(runs):
-        given, points = run.outcome.measures or {}, run.outcome.points
-        if run.outcome.viewpoints:
-            own = _of_walk(run, source, convention, rule, grounds)
-        elif points is not None and len(run.task.path) > 1:
+        if run.is_on_graph:
+            continue
+        given, points, own = run.outcome.measures or {}, run.outcome.points, {}
+        if points is not None and len(run.task.path) > 1:
             own = estimate(run, points)._asdict()
             if "sr" in given:  # The evaluator's success counts in the metrics that it lacks.
                 shortest = run.task.geodesic or run.scan.length_of(run.task.path)
                 own["spl"] = given["sr"] * efficiency(shortest, own["length"])
                 own["sdtw"] = given["sr"] * own["ndtw"]
             estimated |= own.keys() - given.keys() - (set() if run.leaps else {"length"})
-        else:
-            own = {}
-        own |= given
-        values[row] = [own.get(key, math.nan) for key in KEYS]
+        values[row] = [(own | given).get(key, math.nan) for key in KEYS]
     lacking = dict(zip(KEYS, np.isnan(values).sum(axis=0).tolist(), strict=True))
     columns = {
         key: column for key, column in zip(KEYS, values.T, strict=True) if lacking[key] < len(runs)
@@ -110,7 +113,7 @@ def _rule(matched: Runs, convention: Convention, success: str | None) -> str:
         check_choice("success", success, SUCCESS_RULES)
     runs = matched.runs
     measured = any(run.outcome.measures for run in runs)
-    on_graph = all(run.outcome.viewpoints for run in runs)
+    on_graph = all(run.is_on_graph for run in runs)
     if not on_graph and (success == "reverie" or convention != STANDARD or (measured and success)):
         raise PathgenError(
             f"`success=` and `convention=` need trajectories of viewpoints, which {matched.name} "
@@ -121,19 +124,22 @@ def _rule(matched: Runs, convention: Convention, success: str | None) -> str:
     return success or ("reverie" if on_graph and any(run.task.target for run in runs) else "r2r")
 
 
-def _of_walk(
-    run: Run, source: Dataset, convention: Convention, rule: str, grounds: bool
-) -> dict[str, float]:
+def _of_walks(
+    scan: Scan, runs: list[Run], source: Dataset, convention: Convention, rule: str, grounds: bool
+) -> Floats:
     """If the agent `grounds` objects, a run that names none has the wrong one."""
-    task = run.task
-    goals = viewpoints_of_target(task, source) if rule == "reverie" else None
-    own = measure(run.scan, run.nodes, task.path, convention, goals)._asdict()
-    if goals and grounds:
-        own["rgs"] = float(run.outcome.found == task.target)
-        own["rgspl"] = own["rgs"] * efficiency(
-            shortest_of(run.scan, task.path, convention), own["length"]
+    goals = [viewpoints_of_target(run.task, source) for run in runs] if rule == "reverie" else None
+    walks, paths = [run.nodes for run in runs], [run.task.path for run in runs]
+    values = np.c_[
+        measure(scan, walks, paths, convention, goals), np.full((len(runs), 2), math.nan)
+    ]
+    for row, run in zip(values, runs, strict=True) if goals and grounds else ():
+        shortest, rgs = (
+            shortest_of(scan, run.task.path, convention),
+            run.outcome.found == run.task.target,
         )
-    return own
+        row[-2:] = rgs, rgs * efficiency(shortest, row[KEYS.index("length")])
+    return values
 
 
 def _notes(matched: Runs, rule: str, lacking: dict[str, int]) -> list[str]:

@@ -174,6 +174,11 @@ class Prover(ABC):
         Raises Undecided when the search reaches its bound.
         """
 
+    def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
+        """Return the steps whose turns the text names, or None unless it is true of the path."""
+        spans = self.align(text, pose, path)
+        return {step for span in spans for step in span.turns} if spans else None
+
     def best_walk(self, pose: Pose, route: Route) -> list[int] | None:
         """Where a follower of the rules would go, if anywhere."""
         with suppress(Undecided):

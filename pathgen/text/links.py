@@ -27,6 +27,7 @@ UNJUDGED_RATIO = 2.0
 WEIGHTS = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 COUNTED_UNFOUNDED = 0.2  # The same share, for "another left" and "the next right".
 SWAPPED_SHARE = 0.1  # How common two turns in the wrong order are, beside one wrong side.
+SURE_LOG_ODDS = 1.0
 STREET_SCALE = 3
 SLIGHT_DEGREES, AROUND_DEGREES = 15, 105
 MOST_RATIO = 1e12
@@ -97,8 +98,10 @@ def weighed(
     """
     route, on_street = path.route, path.route.scale >= STREET_SCALE
     manner = MEASURED if claims.states_numbers else ON_STREETS if on_street else BY_EYE
-    paired, named = pairings(claims, route, manner)
     columns = fit.against_opposite, fit.against_unfounded, fit.stations
+    # Pairing takes as long as all the rest, and adds nothing where the network has no doubt.
+    is_plain = manner is BY_EYE and _is_beyond_doubt(claims, fit)
+    paired, named = ({}, None) if is_plain else pairings(claims, route, manner)
     by_token = {own.token: rest for own, *rest in zip(text.directions, *columns, strict=True)}
     swapped = _swapped(claims, paired)
     counted = {own for turn in claims.turns if turn.another for own in turn.mentions}
@@ -142,10 +145,23 @@ def weighed(
     return words, max(total, 1e-12) if words else 1.0, unsaid
 
 
+def _is_beyond_doubt(claims: Claims, fit: Fit) -> bool:
+    """Whether the network reads all that the text claims, and finds each turn well founded."""
+    if any(own.after for own in claims.mentions) or any(own.another for own in claims.turns):
+        return False
+    turns = {own.token for turn in claims.turns for own in turn.mentions}
+    each = zip(claims.mentions, fit.against_opposite, fit.against_unfounded, strict=True)
+    return all(
+        founded > 0 and (margin > SURE_LOG_ODDS or own.kind == "around")
+        for own, margin, founded in each
+        if own.token in turns
+    )
+
+
 def _swapped(claims: Claims, paired: dict[Mention, Pairing]) -> dict[Mention, float]:
     """Two turns in the wrong order are the fault of both."""
     found: dict[Mention, float] = {}
-    for turn, later in zip(claims.turns, claims.turns[1:], strict=False):
+    for turn, later in zip(claims.turns, claims.turns[1:] if paired else (), strict=False):
         for mention in (own for own in turn.mentions if paired[own].swapped):
             for own in mention, *(own for own in later.mentions if own.kind == "side"):
                 found[own] = found.get(own, 0) + paired[mention].swapped

@@ -59,10 +59,39 @@ def _perceptron() -> Any:
         ) from None
 
 
-@lru_cache(maxsize=20_000)
+@lru_cache(maxsize=16)
 def nltk_tags(tokens: tuple[str, ...]) -> tuple[str, ...]:
-    """The first two letters of each token's Penn Treebank tag."""
-    return tuple(tag[:2] for _, tag in _perceptron().tag(list(tokens)))
+    """Return the first two letters of each token's Penn Treebank tag, as NLTK's `tag` finds it."""
+    tagger = _perceptron()
+    context, tags = (*tagger.START, *map(_normalized, tokens), *tagger.END), tagger.START[::-1]
+    for at, word in enumerate(tokens):
+        known = tagger.tagdict.get(word)
+        tags.append(known or _predicted(word, context[at : at + 5], tags[-1], tags[-2]))
+    return tuple(tag[:2] for tag in tags[2:])
+
+
+@lru_cache(maxsize=10_000)
+def _normalized(word: str) -> str:
+    return _perceptron().normalize(word)
+
+
+@lru_cache(maxsize=50_000)  # Instructions repeat the same few words around a word.
+def _predicted(word: str, around: tuple[str, ...], last_tag: str, tag_before: str) -> str:
+    features = _perceptron()._get_features(0, word, around, last_tag, tag_before)
+    return _classes()[sum(map(_weights, features)).argmax()]  # type: ignore[union-attr]
+
+
+@cache
+def _classes() -> list[str]:
+    return sorted(_perceptron().classes, reverse=True)  # Of equals, NLTK takes the last.
+
+
+@lru_cache(maxsize=50_000)
+def _weights(feature: str) -> Any:
+    import numpy as np  # `--help` imports this module.
+
+    weights = _perceptron().model.weights.get(feature, {})
+    return np.array([weights.get(tag, 0.0) for tag in _classes()])
 
 
 def nav_tags(tokens: tuple[str, ...]) -> list[str]:

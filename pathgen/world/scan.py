@@ -272,6 +272,16 @@ class Scan:
         """Metres along the graph to every node; infinite where there is no way."""
         return self._tree(node)[0]
 
+    def distances_from_each(self, nodes: Ints) -> Floats:
+        """Return a row of `distances_from` for each. One search serves all the new ones."""
+        if len(nodes) * len(self) > CACHED_DISTANCES:
+            return self.shortest_paths(nodes)[0]
+        if len(self._trees) * len(self) > CACHED_DISTANCES:
+            self._trees.clear()
+        if new := [node for node in nodes.tolist() if node not in self._trees]:
+            self._trees.update(zip(new, zip(*self.shortest_paths(new), strict=True), strict=True))
+        return np.array([self._trees[node][0] for node in nodes.tolist()])
+
     def successes(self, goal: int) -> set[int]:
         """The nodes at which stopping counts as reaching the goal."""
         return set(np.flatnonzero(self.distances_from(goal) < geometry.SUCCESS_METRES).tolist())

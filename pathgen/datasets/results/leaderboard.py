@@ -49,7 +49,7 @@ def leaderboard(
 
 def write_leaderboard(matched: Runs, source: Dataset, out: StrPath) -> int:
     runs = matched.runs
-    if not all(run.outcome.viewpoints for run in runs):
+    if not all(run.is_on_graph for run in runs):
         raise PathgenError(
             f"`leaderboard=` rewrites trajectories of viewpoints, and {matched.name} has none. "
             "Drop it, and submit what the evaluator wrote."

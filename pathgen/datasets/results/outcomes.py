@@ -4,6 +4,7 @@ import math
 import sys
 from array import array
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from numbers import Real
 from typing import Annotated, Any, NamedTuple
 
@@ -39,6 +40,14 @@ _STREAMVLN_MEANS = "sucs_all"
 
 class _Walk(msgspec.Struct):
     trajectory: Annotated[list[str | list[str | float]], msgspec.Meta(min_length=1)]
+
+
+class _Triples(msgspec.Struct):
+    trajectory: Annotated[list[tuple[str, float, float]], msgspec.Meta(min_length=1)]
+
+
+class _Lists(msgspec.Struct):
+    trajectory: list[list[str]]
 
 
 class _Place(msgspec.Struct):
@@ -101,6 +110,8 @@ def read_outcomes(results: Results, whole: bool = False) -> Outcomes:
 
 def _no_result(name: str, place: str, record: Any, id_key: str) -> str | None:
     """Say what the record is, where it is of another kind and no field would mend it."""
+    if type(record) is dict and "trajectory" in record and type(record.get(id_key)) is str:
+        return None
     keys = set(record) if isinstance(record, Mapping) else set()
     if "inst_idx" in keys and id_key not in keys:
         return (
@@ -147,18 +158,35 @@ def _outcome(record: Mapping[str, Any], where: str, whole: bool) -> Outcome:
         if not np.isfinite(points).all():
             raise PathgenError(f"{where}: a position is not finite. Correct it.")
         return Outcome(points=from_habitat(points), measures=measures)
-    entries = msgspec.convert(given, _Walk).trajectory
-    steps = [step for entry in entries for step in steps_of(entry, where)]
+    steps = _steps_in(given, where)
     check_steps(len(steps), where)
     # Each viewpoint's id is held once, however often it is visited.
-    viewpoints = tuple(sys.intern(str(viewpoint)) for viewpoint, _ in steps)
+    viewpoints = tuple([sys.intern(str(step[0])) for step in steps])
     chosen = (record[key] for key in OBJECT_KEYS if key in record)
     found = next(("" if own is None else str(own) for own in chosen), None)
     if not whole:
         return Outcome(viewpoints, found=found)
-    angles = array("d", (angle for _, own in steps for angle in own or _NO_ANGLES))
+    angles = array("d", (angle for step in steps for angle in step[1:]))
     others = {key: own for key, own in record.items() if key not in ("instr_id", "trajectory")}
     return Outcome(viewpoints, angles, found=found, others=others or None)
+
+
+def _steps_in(given: dict[str, Any], where: str) -> list[tuple[str, float, float]]:
+    """Return each viewpoint with its angles. The two usual layouts need no closer look."""
+    with suppress(msgspec.ValidationError):
+        if isinstance(_last_of_first(given), str):
+            lists = msgspec.convert(given, _Lists).trajectory
+            return [(name, math.nan, math.nan) for names in lists for name in names]
+        return msgspec.convert(given, _Triples).trajectory
+    entries = msgspec.convert(given, _Walk).trajectory
+    steps = (step for entry in entries for step in steps_of(entry, where))
+    return [(name, *(angles or _NO_ANGLES)) for name, angles in steps]
+
+
+def _last_of_first(given: dict[str, Any]) -> Any:
+    match given:
+        case {"trajectory": [[*_, last], *_]}:
+            return last
 
 
 def check_steps(steps: int, where: str) -> None:

@@ -28,6 +28,7 @@ MAX_METRES_FROM_GRAPH = 50.0
 JUMP_METRES = 0.75
 # Matching positions with a graph holds a number for each of them and each edge.
 MAX_POSITIONS_BY_EDGES = 25_000_000
+_ONLY_A_WALK = Outcome()  # Runs share it, since their nodes say all.
 
 
 class JumpError(PathgenError):
@@ -93,6 +94,11 @@ class Run:
         return self.task.scan
 
     @property
+    def is_on_graph(self) -> bool:
+        """Whether the agent gave viewpoints, and neither positions nor measures."""
+        return self.outcome.points is None and not self.outcome.measures
+
+    @property
     def leaps(self) -> int:
         """How many of its positions are far from the one before, or the first from the start."""
         if (points := self.outcome.points) is None:
@@ -105,7 +111,8 @@ class Run:
     @property
     def jumps(self) -> list[tuple[int, int]]:
         """Its moves between unlinked nodes."""
-        return [move for move in pairwise(self.visits) if move[1] not in self.scan.exits[move[0]]]
+        exits = self.task.scan.exits
+        return [(a, b) for a, b in pairwise(self.nodes) if b not in exits[a] and a != b]
 
     @property
     def is_scorable(self) -> bool:
@@ -119,9 +126,12 @@ class Run:
     @property
     def walk(self) -> list[int]:
         """The visits, with each jump filled in by the shortest way."""
-        walk, scan = list(self.nodes[:1]), self.scan
-        for here, there in pairwise(self.visits):
-            walk += [there] if there in scan.exits[here] else scan.way(here, there)[1:]
+        walk, scan = list(self.nodes[:1]), self.task.scan
+        for here, there in pairwise(self.nodes):
+            if there in scan.exits[here]:
+                walk.append(there)
+            elif there != here:
+                walk += scan.way(here, there)[1:]
         return walk
 
 
@@ -220,15 +230,19 @@ def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> d
     return {run.instr_id: run for run in runs}
 
 
-def house_by_house(runs: Sequence[Run]) -> Iterator[tuple[int, Run]]:
-    """Each run with its place in `runs`, so ordered that one scan's tables are held at a time."""
+def rows_by_house(runs: Sequence[Run]) -> Iterator[tuple[Scan, list[int]]]:
+    """Yield each scan with the places of its runs. One scan's tables are held at a time."""
     rows = defaultdict(list)
     for row, run in enumerate(runs):
-        rows[run.scan].append(row)
+        rows[run.task.scan].append(row)
     for scan, own in rows.items():
-        yield from ((row, runs[row]) for row in own)
+        yield scan, own
         if len(rows) > 1:
             scan.shed()
+
+
+def house_by_house(runs: Sequence[Run]) -> Iterator[tuple[int, Run]]:
+    return ((row, runs[row]) for _, rows in rows_by_house(runs) for row in rows)
 
 
 def _ids_in(episode: Episode, id_key: str) -> list[str]:
@@ -252,6 +266,8 @@ def _run(outcomes: Outcomes, own_id: str, episode: Episode, task: Task, index: i
         nodes = _nodes_near(outcome.points, task, where)
     elif outcome.points is None and not outcome.measures:
         nodes = _nodes_of(outcome.viewpoints, task, where)
+        if outcome.found is None and not outcome.angles:
+            outcome = _ONLY_A_WALK
     instr_id = episode.instr_ids()[index] if outcomes.id_key == "instruction_id" else own_id
     language = episode.languages()[index] if episode.extra else None
     return Run(instr_id, task, index, language, nodes, outcome)
@@ -265,7 +281,7 @@ def _nodes_of(viewpoints: tuple[str, ...], task: Task, where: str) -> tuple[int,
             f"episode at {start}. Begin each trajectory with its start."
         )
     try:
-        return tuple(scan.node_of[viewpoint] for viewpoint in viewpoints)
+        return tuple(map(scan.node_of.__getitem__, viewpoints))
     except KeyError as unknown:
         raise PathgenError(
             f"{where}: scan {scan.name} has no viewpoint {unknown.args[0]}. Correct it."

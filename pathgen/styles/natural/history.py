@@ -21,15 +21,23 @@ def history_fits(house: House, claim: Claim, steps: Sequence[Step]) -> bool:
         return claim.nth == door_count(house, steps)
     spots, start = house.scan.positions, house.scan.edge_start
     if claim.act in STARTED:
-        foot = 0
-        for at, step in enumerate(steps):
-            foot = at + 1 if step.ends_flight or step.slope == -steps[-1].slope else foot
-        first = next(step for step in steps[foot:] if step.slope)
-        return abs(spots[steps[-1].node, 2] - spots[start[first.edge], 2]) < FEW_STEPS_METRES
+        foot = foot_of_flight(steps)
+        assert foot
+        return abs(spots[steps[-1].node, 2] - spots[start[foot.edge], 2]) < FEW_STEPS_METRES
     entry = steps[_entry(house, steps)]
     deep = math.dist(spots[entry.node], spots[steps[-1].node]) > DEPTH_METRES
     fits = deep if claim.act == "further" else not deep and [entry] == steps[-2:-1]
     return fits and bool(house.changes[entry.edge])
+
+
+def foot_of_flight(steps: Sequence[Step]) -> Step | None:
+    """Return the first step of the flight that the walk is on, if it is on one."""
+    foot = None
+    for step in reversed(steps):
+        if step.ends_flight or (foot and step.slope == -foot.slope):
+            break
+        foot = step if step.slope else foot
+    return foot
 
 
 def _entry(house: House, steps: Sequence[Step]) -> int:

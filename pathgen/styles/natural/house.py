@@ -202,16 +202,21 @@ class House(Interior):
             pose = step.pose
         return steps
 
-    def bend_after(self, walk: Sequence[Step], step: Step) -> Step | None:
-        """Return this small turn as a bend, if the level steps before it add up to one."""
-        turned = step.turn
+    def bends_after(self, walk: Sequence[Step], steps: list[Step]) -> list[Step]:
+        """Return those of these small turns, as bends, that add up to one with the steps before."""
+        sums, turned = [], 0.0
         for at in range(len(walk) - 1, 0, -1):
             if walk[at].turns or walk[at].slope or walk[at - 1].slope:
                 break
             turned += walk[at].turn
-            if abs(turned) > geometry.BEND_DEGREES:
-                return self._bent(step, turned)
-        return None
+            if abs(turned) > geometry.BEND_DEGREES - TURN_DEGREES:
+                sums.append(turned)
+        bends = []
+        for step in (own for own in steps if not (own.turns or own.slope)) if sums else ():
+            wide = (own + step.turn for own in sums if abs(own + step.turn) > geometry.BEND_DEGREES)
+            if degrees := next(wide, None):
+                bends.append(self._bent(step, degrees))
+        return bends
 
     def _bent(self, step: Step, degrees: float) -> Step:
         """No landmark excuses a bend, and "go straight" does not last through it."""

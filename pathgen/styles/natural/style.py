@@ -138,6 +138,17 @@ class NaturalStyle(Style, TwinMaker):
         said = (with_names(sentence, pose.scan.names) for sentence in parsed.sentences)
         return list(map(Span, said, bounds, bounds[1:], turns, moves))
 
+    def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
+        try:
+            claims = parse(with_labels(text, pose.scan.names), self.book).route
+        except Unreadable:
+            return None
+        house = house_of(pose.scan)
+        steps = house.steps(path, pose.facing, pose.as_published)
+        true, readings = Matcher(house, self.book, claims, complete=False).along(steps)
+        met = (claims[one[0] : other[0]] for one, other in pairwise(readings))
+        return {at for at, own in enumerate(met) for claim in own if claim.turn} if true else None
+
     def follow(self, pose: Pose, route: Claims, every: bool = False) -> Iterator[list[int]]:
         """Those of which the text is complete; or all, if it is so of none or not of its own."""
         found = False

@@ -10,6 +10,7 @@ through the room", "down the hall" and stairs speak of every step for which they
 straight past the bed" of those before the bed too.
 """
 
+import math
 from collections import deque
 from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
@@ -24,12 +25,13 @@ from pathgen.styles.natural.claims import (
     HERE,
     LASTING,
     MOVES,
+    STARTED,
     TURN,
     Claim,
     Claims,
     fits_its_text,
 )
-from pathgen.styles.natural.history import has_history, history_fits
+from pathgen.styles.natural.history import foot_of_flight, has_history, history_fits
 from pathgen.styles.natural.house import BY_OBJECTS, START, House, Step, house_of
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.style import Turn, Undecided
@@ -60,9 +62,10 @@ class Test:
     has_history: bool
     lasts: int
     straight: bool
+    degrees: tuple[float, float]  # Its turn lies between these.
 
 
-_NO_MORE = Test(Claim(""), 0, 0, 0, True, None, False, False, 0, False, 0, False)
+_NO_MORE = Test(Claim(""), 0, 0, 0, True, None, False, False, 0, False, 0, False, (0, 0))
 
 
 class Tests(dict[Claim, Test]):
@@ -94,8 +97,15 @@ class Tests(dict[Claim, Test]):
             has_history(claim),
             (facts if act in LASTING else 0) | (mask("ahead") if claim.straight else 0),
             claim.straight,
+            _degrees_of(claim.turn),
         )
         return self[claim]
+
+
+def _degrees_of(turn: Turn | None) -> tuple[float, float]:
+    if not (turn and turn.side):
+        return (-math.inf, math.inf) if turn else (0, 0)
+    return (turn.low, turn.high + 1) if turn.side > 0 else (-turn.high - 1, -turn.low)
 
 
 tests_of = lru_cache(maxsize=4)(Tests)
@@ -117,6 +127,10 @@ class Matcher:
         for at, claim in enumerate(claims):
             if (claim.nth or claim.act == AGAIN) and not fits_its_text(claims, at):
                 self.tests[at] = replace(self.tests[at], turn=None, plain=0)  # No step meets it.
+        # For each claim, the signs of all that could settle a turn on the way to it.
+        self._signs = [0] * len(self.tests)
+        for at, test in list(enumerate(self.tests[:-1]))[::-1]:
+            self._signs[at] = test.signs | (0 if test.is_last else self._signs[at + 1])
         self._counts_steps = int(complete or claims[-1].act == HERE)
         self._complete = complete
 
@@ -134,7 +148,9 @@ class Matcher:
             idle = 2 if idle else 0 if is_said else self._counts_steps
             if not step.turns:
                 found.append((met, lost, flight, idle))
-            elif step.free or (step.toward and self._is_settled(step, met, flight)):
+            elif step.free or (
+                (flight or step.toward & self._signs[met]) and self._is_settled(step, met, flight)
+            ):
                 found.append((met, True, flight, idle))
             if test.turn and not (lost and test.needs_facing) and self._turns(test, step, walk):
                 idle, meets = (
@@ -158,6 +174,25 @@ class Matcher:
                 found += self._meeting(own, step.after, walk, False)
         # Only a reading that came in idle can now be too idle.
         return [own for own in found if own[3] < 2] if self._complete and reading[3] else found
+
+    def promising(self, reading: Reading, steps: list[Step]) -> list[Step]:
+        """Leave out most of the steps after which no reading is left, more cheaply than `after`."""
+        met, lost, flight, idle = reading
+        test, signs = self.tests[met], -1 if flight else self._signs[met]
+        plain, least, most = test.plain, *test.degrees
+        if lost and test.needs_facing:
+            plain, least, most = 0, 0, 0
+        must_meet = self._complete and idle
+        return [
+            step
+            for step in steps
+            if least < step.turn < most
+            or step.before & plain
+            or (
+                (not step.turns or step.free or step.toward & signs)
+                and (not must_meet or plain & step.facts or step.slope)
+            )
+        ]
 
     def _turns(self, test: Test, step: Step, walk: Sequence[Step]) -> bool:
         """Whether this step makes the claim's turn, at or into its landmark."""
@@ -241,20 +276,23 @@ def follow(
     """
     house = house_of(pose.scan)
     matcher, last = Matcher(house, book, claims, complete), len(claims) - 1
-    every = every or any(test.has_history for test in matcher.tests)
+    # All that "a few steps up" needs of a walk's past is where its flight began.
+    minds_foot = any(claim.act in STARTED for claim in claims)
+    every |= any(has_history(claim) and claim.act not in STARTED for claim in claims)
     # The readings that have met most claims go first, and of those the earliest found.
-    queues: list[deque[tuple[list[Step], Reading]]] = [deque() for _ in matcher.tests]
-    queues[0].append(([], FIRST))
-    level, seen, ended = 0, set(), set()
+    queues: list[deque[tuple[tuple[Step, ...], Reading]]] = [deque() for _ in matcher.tests]
+    queues[0].append(((), FIRST))
+    level, seen, ended = 0, set[object](), set[object]()
     for _ in range(MAX_STEPS):
         while not queues[level]:
             if (level := level - 1) < 0:
                 return
         walk, reading = queues[level].popleft()
-        stops = level == last and matcher.may_stop(reading, walk)
-        if stops and (path := (pose.node, *(step.node for step in walk))) not in ended:
-            ended.add(path)
-            yield list(path)
+        if level == last and matcher.may_stop(reading, walk):
+            end = tuple(step.node for step in walk) if every else walk[-1].node
+            if end not in ended:
+                ended.add(end)
+                yield [pose.node, *(step.node for step in walk)]
         if every:
             behind = [pose.node, *(step.node for step in walk)]
         else:
@@ -262,14 +300,16 @@ def follow(
         steps = house.steps_from(walk[-1].pose if walk else (START, pose.node, pose.facing))
         if len(walk) > 2 and not (walk[-1].turns or walk[-2].turns or pose.as_published):
             # A reader may take a bend for a turn or go straight on round it, so both are tried.
-            bends = (house.bend_after(walk, own) for own in steps if not (own.turns or own.slope))
-            steps = [*steps, *filter(None, bends)]
-        for step in steps:
+            steps = steps + house.bends_after(walk, steps)
+        for step in matcher.promising(reading, steps):
             if step.node in behind:
                 continue
-            longer = [*walk, step]
+            longer = (*walk, step)
+            past = (
+                longer if every else (step.edge, step.facing, minds_foot and foot_of_flight(longer))
+            )
             for own in matcher.after(reading, step, longer):
-                if (key := (tuple(longer) if every else step.pose, own)) not in seen:
+                if (key := (past, own)) not in seen:
                     seen.add(key)
                     queues[own[0]].append((longer, own))
                     level = own[0] if own[0] > level else level
