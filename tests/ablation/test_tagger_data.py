@@ -5,6 +5,7 @@ import pytest
 
 import pathgen
 from pathgen.text import taggers
+from pathgen.text.words import TOKEN
 
 load_tagger = taggers._perceptron.__wrapped__
 
@@ -27,3 +28,11 @@ def test_nltks_reason_is_passed_on(capfd):
 def test_it_is_found_in_the_data_folder(monkeypatch, real_file):
     monkeypatch.setenv("PATHGEN_DATA", str(real_file("nltk_data").parent))
     assert load_tagger().tag(["the"]) == [("the", "DT")] and len(nltk.data.path) == 1
+
+
+def test_the_quick_tags_are_nltks_own(monkeypatch, real, real_file):
+    monkeypatch.setenv("PATHGEN_DATA", str(real_file("nltk_data").parent))
+    plain = load_tagger()
+    for episode in pathgen.read("val_seen", real):
+        tokens = TOKEN.findall(episode.instructions[0])
+        assert taggers.nltk_tags(tuple(tokens)) == tuple(tag[:2] for _, tag in plain.tag(tokens))

@@ -103,3 +103,16 @@ def test_drawing_to_the_end_finds_what_the_whole_search_does(monkeypatch, run):
     with pytest.raises(pathgen.PathgenError, match=f"only {whole.meta['pairs']} pairs"):
         pathgen.pairs(n=whole.meta["pairs"] + 1, **options)
     assert run("pairs", "--env", "demo", "--n", "2", "--out", "two.json").exit_code == 0
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_a_search_that_ends_early_gives_pairs_of_the_whole_search(monkeypatch, jobs):
+    def walks(dataset):
+        return {(it.scan, tuple(it.path), it.heading, *it.instructions) for it in dataset}
+
+    whole = pathgen.pairs("demo", "all")
+    monkeypatch.setattr("pathgen.sampling.pairs.WHOLE_POOL", 0)
+    few = pathgen.pairs("demo", 20, jobs=jobs)
+    assert few.meta["pairs_found"] is None and len(list(few)) == 40
+    assert walks(few) <= walks(whole)
+    check_twins(few)

@@ -1,5 +1,7 @@
 import json
 import math
+import subprocess
+import sys
 import tarfile
 
 import numpy as np
@@ -54,6 +56,27 @@ def test_objects_are_found_and_placed(folder, layout):
     (first,), (second,), third = pathgen.Data(folder).scan("villa").sights
     assert (first.name, third) == ("couch", []) and pathgen.data_status(folder).objects
     assert [*first[1:], *second[1:]] == pytest.approx([45, 2.83, 90, 2], rel=0.01)
+
+
+def test_what_is_cached_follows_the_labels_and_the_graph(folder, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_CACHE_HOME", str(cache := tmp_path / "cache"))
+    code = f"import pathgen; print(pathgen.Data({str(folder)!r}).scan('villa').sights[0])"
+
+    def seen():
+        return subprocess.check_output([sys.executable, "-c", code], text=True)
+
+    save(folder / "labels/objects_list/villa.json", RANGES)
+    save(boxes := folder / "labels/BBoxes.json", {f"villa_{v}": own for v, own in BOXES.items()})
+    first = seen()
+    assert "couch" in first and seen() == first
+    for file in cache.rglob("*.msgpack"):
+        file.write_bytes(b"damaged")
+    assert seen() == first
+    moved = corridor((0, 0), (0, 2.4), (0, 4), name="villa")
+    save(folder / "connectivity/villa_connectivity.json", connectivity(moved))
+    assert seen() != first
+    boxes.write_text(boxes.read_text().replace("sofa", "bed"))
+    assert "bed" in seen()
 
 
 def test_damaged_boxes_stop_only_the_style_that_needs_them(folder):
