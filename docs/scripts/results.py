@@ -10,18 +10,26 @@ from typing import Any
 from benchmarks.figures import METRICS, Results, cell
 from docs.scripts.pages import DOCS, ROOT, Parts, table, write
 
-AGENTS, GAIN = Results("agents"), Results("gain")
+AGENTS, GAIN, DENSIFY = Results("agents"), Results("gain"), Results("densify")
 MIXED = "x96-mix75-finish10"
 # The follower, its data, its updates and the name in gain.jsonl.
 DATA = [
-    ("captions", "R2R alone", 3000, "captions-alone-3000x96"),
-    ("captions", "+ `paper`", 9000, f"captions-paper-9000{MIXED}"),
-    ("captions", "+ the preset", 9000, f"captions-preset-9000{MIXED}"),
-    ("rooms", "R2R alone", 3000, "rooms-alone-3000x96"),
-    ("rooms", "+ the preset", 9000, f"rooms-preset-9000{MIXED}"),
-    ("plain, rooms", "R2R alone", 8000, "plain-rooms-alone-8000x96"),
-    ("plain, rooms", "+ the preset", 20000, f"plain-rooms-preset-20000{MIXED}"),
+    ("Ours", "R2R alone", 3000, "captions-alone-3000x96"),
+    ("Ours", "+ the preset", 9000, f"captions-preset-9000{MIXED}"),
+    ("Ours", "+ the preset, 15% `paper`", 9000, f"captions-some-paper-9000{MIXED}"),
+    ("Ours", "+ `paper`", 9000, f"captions-paper-9000{MIXED}"),
+    ("Plain", "R2R alone", 8000, "plain-rooms-alone-8000x96"),
+    ("Plain", "+ the preset", 20000, f"plain-rooms-preset-20000{MIXED}"),
 ]
+SCREENED = {
+    "preset": "The preset",
+    "longer": "Paths of up to 10 edges",
+    "natural-twins": "A share of natural twins",
+    "every-turn": "Half of the texts name every turn",
+    "three-wordings": "Three wordings of a third as many paths",
+    "first-turns": "Every path starts with a turn",
+    "some-paper": "15% of `paper` text",
+}
 # A label, the name in agents.jsonl, and the published success.
 R2R = [
     ("a random walker", "random", ""),
@@ -86,6 +94,27 @@ def data() -> str:
     ]
     header = "Follower", "Data", "Updates", "Minutes", "val_seen", "val_unseen", "Twins"
     return table((*header, "Drop under `swap`"), rows)
+
+
+def screened() -> str:
+    rows = [
+        [label, *(cell(GAIN.of(name + end)) for end in (".seen", "", ".twins"))]
+        for kind, label in SCREENED.items()
+        for name in [f"short-held-out-captions-{kind}-4000x64-mix75-finish10"]
+    ]
+    return table(("Generated data", "val_seen", "Held-out houses", "Twins"), rows)
+
+
+def densified() -> str:
+    rows = [
+        [
+            label,
+            *(cell(DENSIFY.of(name + end)) for end in ("", ".twins")),
+            drop(DENSIFY, name, "swap"),
+        ]
+        for name, label in (("r2r", "R2R"), ("densified", "R2R, densified"))
+    ]
+    return table(("Data", "val_unseen", "Twins", "Drop under `swap`"), rows)
 
 
 def measured(name: str) -> Any:
@@ -160,15 +189,17 @@ def rankers() -> str:
     return table(header, rows)
 
 
+def printed(benchmark: str) -> str:
+    return (ROOT / "benchmarks" / "results" / f"{benchmark}.md").read_text().strip()
+
+
 def parts() -> Parts:
-    tables = {"data": data(), "r2r": policies(R2R), "r4r": policies(R4R), "tent": tent()}
-    timings = {
-        name: (ROOT / "benchmarks" / "results" / f"{name}.md").read_text().strip()
-        for name in ("speed", "styles", "scale", "viewer")
-    }
+    agents = {own.__name__: own() for own in (data, screened, densified, tent, hidden, rankers)}
+    timings = {name: printed(name) for name in ("speed", "commands", "scale", "viewer")}
     return {
         DOCS / "audit.md": {"detection": detection(), "sources": sources()},
-        DOCS / "agent-results.md": tables | {"hidden": hidden(), "rankers": rankers()},
+        DOCS / "natural.md": {"wording": printed("natural")},
+        DOCS / "agent-results.md": agents | {"r2r": policies(R2R), "r4r": policies(R4R)},
         DOCS / "performance.md": timings,
     }
 

@@ -1,4 +1,5 @@
 import json
+import math
 import re
 from pathlib import Path
 
@@ -97,6 +98,7 @@ def test_densify_adds_true_turns_once_and_keeps_every_word():
             )
             places = pathgen.Data().scan(old.scan).to_networkx().nodes(data="position")
             points = [complex(*places[viewpoint][:2]) for viewpoint in old.path]
+            points.insert(0, points[0] - complex(math.sin(old.heading), math.cos(old.heading)))
             crosses = [
                 ((c - b) / (b - a)).imag
                 for a, b, c in zip(points, points[1:], points[2:], strict=False)

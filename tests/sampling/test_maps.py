@@ -196,3 +196,17 @@ def test_graphs_that_networkx_reads(name):
         r"4 meters. Turn left", found["c"]
     )
     assert pathgen.Scan.from_networkx(graph, "own").positions.tolist()[2] == [4, 3, 0]
+
+
+def test_a_route_s_words_do_not_depend_on_the_routes_beside_it():
+    data = pathgen.Data(**NAMED)
+    routes = list(pathgen.sample(n=150, data=data, style="natural"))
+    orders = (pathgen.read(order, data=data) for order in (routes, routes[::-1]))
+    one, other = (
+        {
+            own.path_id: own.instructions
+            for own in pathgen.describe(it, style="natural", instructions=10)
+        }
+        for it in orders
+    )
+    assert one == other

@@ -14,23 +14,30 @@ def tie_stretches(draft: Draft, said: Bools) -> None:
     step, slot = draft.in_order()
     steady = ~draft.anywhere(draft.turns & ~said, draft.stretches(said))[step]
     ahead, straight = draft.acts[step, slot] == ACT["ahead"], np.zeros(len(step), dtype=bool)
+    walk = draft.walk[step]
+
+    def back(true: Bools, by: int) -> Bools:
+        """Whether it is so of the claim that many before, in the same walk."""
+        there = np.arange(len(walk)) - by
+        inside = there.clip(0, len(walk) - 1)
+        return true[inside] & (walk[inside] == walk) & (inside == there)
 
     def make_straight(wanted: Bools) -> None:
         at = np.flatnonzero(wanted & ~straight)
         straight[at[draft.menu.can_say(_as_straight(draft.claims[step[at], slot[at]]))]] = True
 
     for _ in range(2):  # In "straight, A, straight, B, straight, C", A is tied first, and then C.
-        make_straight(np.roll(ahead & steady, 1) & ~np.roll(straight, 2) & (slot != STOP))
-        straight &= ~np.roll(straight, 2) | ~np.roll(ahead, 1)
+        make_straight(back(ahead & steady, 1) & ~back(straight, 2) & (slot != STOP))
+        straight &= ~back(straight, 2) | ~back(ahead, 1)
     # "Go straight and stop by the sink" becomes "go straight to the sink and stop".
-    at_stop = (slot == STOP) & np.roll(ahead & steady, 1) & ~np.roll(straight, 2)
+    at_stop = (slot == STOP) & back(ahead & steady, 1) & ~back(straight, 2)
     make_straight(at_stop & draft.sometimes("tie")[step])
 
     wanted = steady & (~draft.turns & draft.sometimes("straight"))[step]
     wanted &= (slot >= WALK) & (slot <= ENTER)
-    make_straight(wanted & ~np.roll(ahead | straight | wanted, 1) & ~np.roll(ahead | straight, -1))
+    make_straight(wanted & ~back(ahead | straight | wanted, 1) & ~back(ahead | straight, -1))
 
-    needless = ahead & steady & (np.roll(straight, 1) | np.roll(straight, -1))
+    needless = ahead & steady & (back(straight, 1) | back(straight, -1))
     draft.claims[step[needless], slot[needless]] = 0
     draft.claims[step[straight], slot[straight], STRAIGHT] = 1
     last = step[straight & (slot == STOP)]
