@@ -14,9 +14,10 @@ from figures import print_table
 import pathgen
 
 GO = "walk|go|head|continue|move|proceed|travel|going|walking"
+BARE = rf"\b({GO}) (straight|forward)( ahead)?([.,]| and | then )"
 SHARES = {
     "Texts with a left or right": r"\b(left|right)\b",
-    'Texts with a bare "walk straight"': rf"\b({GO}) (straight|forward)( ahead)?([.,]| and | then )",
+    'Texts with a bare "walk straight"': BARE,
     'Texts with "slight", "veer" or "bear"': r"slight|veer|\bbear",
     'Texts with "until"': r"\buntil\b",
 }
