@@ -131,6 +131,38 @@ def test_a_flight_after_a_landing_is_said_again():
         assert acts.count("up") == 2 and "top" not in acts[: -acts[::-1].index("up")], text
 
 
+def wordings(spots, links, rooms):
+    """The claims of many texts, for the path along the first four spots."""
+    names = [*map(str, range(len(spots)))]
+    scan = pathgen.Scan("flat", names, spots, links, rooms=rooms)
+    episode = reference.episode(scan).changed(path=names[:4])
+    (worded,) = pathgen.describe(reference.dataset(scan, episode), style="natural", instructions=80)
+    return [pathgen.parse(text, style="natural") for text in worded.instructions]
+
+
+@pytest.mark.parametrize(("beyond", "is_the_end"), [((1, 4, 0), True), ((-2.5, 7, 0), False)])
+def test_a_hall_does_not_end_where_it_goes_on_beside_the_path(beyond, is_the_end):
+    spots = [(0, 0, 0), (0, 3, 0), (0, 6, 0), (3, 6, 0), beyond]
+    rooms = ["hallway"] * 3 + ["kitchen", "hallway"]
+    texts = wordings(spots, [(0, 1), (1, 2), (2, 3), (1, 4)], rooms)
+    assert any(claim.act == "end" for claims in texts for claim in claims) == is_the_end
+
+
+def test_a_room_is_not_entered_before_the_stairs_that_lead_to_it():
+    spots = [(0, 0, 0), (0, 2, 0), (0, 5, 1.6), (0, 7, 1.6)]
+    rooms = ["office"] * 2 + ["kitchen"] * 2
+    for claims in wordings(spots, [(0, 1), (1, 2), (2, 3)], rooms):
+        acts = [claim.act for claim in claims]
+        assert "enter" not in acts[: acts.index("up")]
+
+
+def test_a_long_last_step_is_said_if_the_stop_names_no_place():
+    spots = [(0, 0, 0), (0, 2, 0), (4, 2, 0)]
+    texts = wordings(spots, [(0, 1), (1, 2)], ["office"] * 3)
+    before = {claims[-2].act for claims in texts if claims[-1].act == "here"}
+    assert before and "turn" not in before
+
+
 def test_objects_are_named_in_all_the_ways_that_people_do():
     texts = " ".join(it.instructions[0] for it in pathgen.sample("demo", 3000, **LIKE_R2R))
     for words in "around the", "left of the", "room with the", "chairs", "sofa":

@@ -24,7 +24,7 @@ DOORWAY_DEGREES = 45
 # The last steps of a staircase count as its end.
 LAST_STEPS_METRES = 0.8
 AWAY_DEGREES = 75, 135  # Where "away from" is true, and where it is clear.
-ACROSS_METRES = 2.0
+ACROSS_METRES, FURTHER_METRES = 2.0, 0.5
 HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
 
 
@@ -183,9 +183,9 @@ class Definitions:
             yield fact("doorway", edge, true, kind, clear & last)
 
         in_hall = new[way] == self.hallway
-        goes_on, bends = (self._any(edge, in_hall & (abs(angle) <= own)) for own in (30, 60))
+        goes_on, bends = (self._any(edge, in_hall & (abs(angle) <= own)) for own in (30, 75))
         faces = ~np.isnan(house.scan.edge_bearing)
-        clear = (new == self.hallway) & ~bends & (self.slope == 0) & faces
+        clear = (new == self.hallway) & ~bends & (self.slope == 0) & faces & ~self._falls_short()
         yield fact("end", edges, (old == self.hallway) & ~goes_on, old, clear)
         onward, turns = way != self.back[edge], (abs(angle) >= 45) & (abs(angle) <= 135)
         only_bends = ~self._any(edge, onward & ~(in_hall & turns & (self.slope[way] == 0)))
@@ -197,6 +197,12 @@ class Definitions:
         goes_on, bends = (self._any(edge, stays & (abs(angle) <= own)) for own in (30, 75))
         clear = within & ~bends & ~self.is_passage(new) & (self.length >= ACROSS_METRES) & faces
         yield fact("across", edges, (old > 0) & ~(goes_on & within), old, clear & (self.slope == 0))
+
+    def _falls_short(self) -> Bools:
+        """Whether another way from an edge's start leads further down the hall than it does."""
+        edge, way, angle = self._forks
+        further = self.length[way] * np.cos(np.radians(angle)) > self.length[edge] + FURTHER_METRES
+        return self._any(edge, further & (self.new[way] == self.hallway))
 
     def _stairs(self) -> Iterator[Ints]:
         edges, stairs, node, size = self.edges, self.stairs, self.end, len(self.kind)

@@ -88,6 +88,9 @@ def _add_crossings(draft: Draft) -> None:
     chance = np.maximum(chance, is_alone * odds["fill"])
     inside_what = among(stop[:, ACT_], "entered") & (stop[:, NOUN] == 0)
     enters = draft.sometimes("enters", chance) | inside_what
+    # "Enter the hall and go up the stairs" would put the hall before the stairs that lead to it.
+    climbs = draft.acts[:, CLIMB] > 0
+    enters &= ~climbs
     # After "exit the bedroom", a door would be a second one.
     same_noun = (old == new) | (entering[:, NOUN] == leaving[:, NOUN])
     enters &= ~(leaves & (among(act, "door") | (among(act, "enter") & same_noun)))
@@ -107,7 +110,7 @@ def _add_crossings(draft: Draft) -> None:
         draft.edge
     ]
     draft.change(ENTER, is_next & (old != defined.hallway) & draft.sometimes("next_room"), NOUN, 0)
-    draft.change(STOP, inside_what & (draft.acts[:, ENTER] == 0) & ~leaves, NOUN, noun)
+    draft.change(STOP, inside_what & (draft.acts[:, ENTER] == 0) & (~leaves | climbs), NOUN, noun)
 
 
 def _add_walking(draft: Draft) -> None:

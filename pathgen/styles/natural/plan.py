@@ -24,7 +24,7 @@ from pathgen.styles.natural.phrasebook import WAY_DEGREES, Phrasebook
 from pathgen.styles.natural.speak import ClaimRoutes
 from pathgen.styles.natural.straight import tie_stretches
 from pathgen.styles.natural.truth import Test, tests_of
-from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
+from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, Bools, Ints
 
 SLIGHT_DEGREES, ABOUT_DEGREES, U_TURN_DEGREES = 45, 120, 135
 # Two turns may be said with no walk between them if they are this near.
@@ -158,7 +158,9 @@ def _add_going(draft: Draft, said: Bools) -> None:
     """Say some walking between two turns that lie apart, and wherever two steps would go unsaid."""
     moves = draft.acts[:, WALK:STOP].sum(axis=1) > 0
     silent = ~draft.anywhere(moves, draft.stretches(said))
-    silent &= np.where(said, ~draft.is_last, draft.is_first & ~draft.turns)
+    # "Turn left and wait there" must end within reach of the goal.
+    is_far = among(draft.acts[:, STOP], HERE) & (draft.house.across[draft.edge] > SUCCESS_METRES)
+    silent &= np.where(said, ~draft.is_last | is_far, draft.is_first & ~draft.turns)
     all_said = ~draft.anywhere(draft.turns & ~said, draft.stretches(said))
     # A landmark that ends the stretch is better than either, and is tied to it later.
     ends_well = draft.anywhere(np.roll(draft.acts[:, ARRIVE] > 0, -1), draft.stretches(said))
