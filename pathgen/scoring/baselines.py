@@ -5,6 +5,7 @@ from typing import Any
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.errors import counted, warn
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
 from pathgen.routes.walks import Pose
@@ -42,7 +43,7 @@ def baseline(
     check_choice("baseline", name, BASELINES)
     source = read(source)
     as_worded = AsWorded(source, style)
-    results = []
+    results, unread = [], 0
     for episode in source:
         scan = source.scan_of(episode)
         path = source.nodes_of(episode, scan)
@@ -54,9 +55,17 @@ def baseline(
                 by_scan(source, [episode])  # It needs a goal that can be reached.
                 walk = scan.way(path[0], path[-1])
             else:
-                walk = _by_rules(as_worded(episode), text, blind=name == "side-blind")
+                try:
+                    walk = _by_rules(as_worded(episode), text, blind=name == "side-blind")
+                except Unreadable:
+                    walk, unread = [pose.node], unread + 1
             trajectory = [[scan.viewpoints[node]] for node in walk]
             results.append({"instr_id": instr_id, "trajectory": trajectory})
+    if unread:
+        warn(
+            f"The agent {name} stayed at the start for {counted(unread, 'instruction')} that it "
+            "could not read. It reads only pathgen's own text, with no word masked."
+        )
     return results
 
 
@@ -73,10 +82,7 @@ def _at_random(pose: Pose, rng: SeededRandom) -> list[int]:
 
 
 def _by_rules(worded: Worded, text: str, blind: bool) -> list[int]:
-    """Text that is unreadable, or that no walk fits, leaves it at the start."""
+    """Text that no walk fits leaves it at the start."""
     style, pose = as_prover(worded.style), worded.pose
-    try:
-        route = style.parse(text)
-    except Unreadable:
-        return [pose.node]
+    route = style.parse(text)
     return style.best_walk(pose, style.without_sides(route) if blind else route) or [pose.node]

@@ -116,7 +116,7 @@ def _failures(failures: Failures, mark: str) -> list[Sheet]:
         ),
         Sheet(
             turns,
-            "The original's turns at which it could have gone another way." + _hint(failures.hint),
+            "These are the original run's turns that offered a choice." + _hint(failures.hint),
         ),
     ]
     return [sheet for sheet in sheets if sheet.rows[1:]]

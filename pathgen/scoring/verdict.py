@@ -96,7 +96,7 @@ def _by_one_test(name: str, conditions: dict[str, Condition]) -> tuple[bool | No
     low, high = test.interval or (0.0, 0.0)
     effect = (
         f"{MASKS[name].direction_test} takes its success from {success:.1%} to {test.sr:.1%} "
-        f"(a drop of {100 * low:.1f} to {100 * high:.1f} points, with 95% confidence)."
+        f"(the drop is between {100 * low:.1f} and {100 * high:.1f} points, with 95% confidence)."
     )
     if low > 0 and success - test.sr >= MATTERS * success:
         return True, f"This agent listens to directions: {effect}"

@@ -15,8 +15,8 @@ from pathgen.trainers.shared.word_list import WordListChecker
 
 class EnvDropChecker(WordListChecker):
     words_remedy = (
-        "Use `style=natural`. Or add them to its train_vocab.txt, which resizes the embedding: "
-        "then train the base agent again, or remove --load."
+        "Add them to its train_vocab.txt, which resizes the embedding: then train the base agent "
+        "again, or remove --load. `style=natural` has few."
     )
 
     def check_file(self, file: Path) -> None:

@@ -28,8 +28,11 @@ class R2R(Trainer):
 
     file = "R2R_{}_r2r.json"
     sample_file = suite_file = "R2R_{}.json"
-    goes = "tasks/R2R/data/R2R_train.json in Matterport3DSimulator, once you have copied that file"
-    then = "it has no flag for other files, so to keep R2R's paths, have `train` among the sources"
+    goes = "tasks/R2R/data/R2R_train.json in Matterport3DSimulator, after you back up the original"
+    then = (
+        "it needs three instructions for each path. It reads no other file, so to keep R2R's "
+        "paths, export `train` together with yours"
+    )
 
     evaluation = (
         *Trainer.evaluation,

@@ -148,6 +148,13 @@ def test_a_hall_does_not_end_where_it_goes_on_beside_the_path(beyond, is_the_end
     assert any(claim.act == "end" for claims in texts for claim in claims) == is_the_end
 
 
+@pytest.mark.parametrize(("height", "is_the_top"), [(0.8, True), (1.9, False)])
+def test_stairs_do_not_end_where_the_graph_lacks_a_link(height, is_the_top):
+    spots = [(0, 0, 0), (0, 2, 0), (0, 3, 0.8), (0, 4, 1.6), (0.5, 4.5, height)]
+    texts = wordings(spots, [(0, 1), (1, 2), (2, 3)], ["office"] * 2 + ["stairs"] * 3)
+    assert any(claims[-1].act == "top" for claims in texts) == is_the_top
+
+
 def test_a_room_is_not_entered_before_the_stairs_that_lead_to_it():
     spots = [(0, 0, 0), (0, 2, 0), (0, 5, 1.6), (0, 7, 1.6)]
     rooms = ["office"] * 2 + ["kitchen"] * 2

@@ -141,3 +141,9 @@ def test_partial_results_are_compared_where_they_overlap(twins):
     some = {"original": iter(results["original"][:80]), "swap": iter(results["swap"][20:])}
     report = pathgen.diagnose(some, twins, partial=True)
     assert (report.instructions, report.conditions["original"].twins.count) == (60, 30)
+
+
+def test_the_rules_agent_says_how_many_texts_it_could_not_read():
+    masked = pathgen.ablate(pathgen.sample("demo", 4), "all")
+    with pytest.warns(pathgen.PathgenWarning, match="at the start for 12 instructions"):
+        pathgen.baseline("rules", masked)

@@ -74,6 +74,9 @@ def test_check_names_held_out_houses_and_fails_a_training_file(run, splits, name
         (["train", "mine.json"], "val_unseen.json", "val_unseen"),
         (["val_unseen"], "R2R_train.json", "val_unseen"),
         (["val_unseen"], "aug.json", "val_unseen"),
+        (["val_unseen"], "R2R_augment2_enc.json", "val_unseen"),
+        (["val_unseen"], "R2R_training.json", "val_unseen"),
+        (["val_unseen"], "pretraining.json", "val_unseen"),
     ],
 )
 def test_export_refuses_held_out_paths_in_training_data(run, splits, sources, out, split):

@@ -22,7 +22,7 @@ BESIDE_DEGREES = 40, 125
 # Only from within a doorway do the viewpoints beyond it spread this wide.
 DOORWAY_DEGREES = 45
 # The last steps of a staircase count as its end.
-LAST_STEPS_METRES = 0.8
+LAST_STEPS_METRES, STEP_METRES = 0.8, 0.15
 AWAY_DEGREES = 75, 135  # Where "away from" is true, and where it is clear.
 ACROSS_METRES, FURTHER_METRES = 2.0, 0.5
 HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
@@ -232,10 +232,19 @@ class Definitions:
             slope = CLIMBS[onward]
             yield fact(f"started_{onward}", edges, on & (self.slope == slope), stairs)
             by_them = near[behind] | or_nearby(goes[behind], short) | (labelled & ~near[onward])
-            clear = real[behind] & ~near[onward] & ~soon[onward]
+            clear = real[behind] & ~near[onward] & ~soon[onward] & ~self._more_steps(slope)[node]
             yield fact(act, edges, by_them & (left[onward] <= LAST_STEPS_METRES), stairs, clear)
             between = soon[onward] & ~goes[onward][node] & (self.slope == slope)
             yield fact("landing", edges, near[behind], stairs, between)
+
+    def _more_steps(self, slope: int) -> Bools:
+        """By node: whether a viewpoint on stairs lies just above or below it, linked or not."""
+        positions, found = self.house.scan.positions, np.zeros(len(self.kind), dtype=bool)
+        for step in positions[self.kind == self.stairs]:
+            east, north, up = (step - positions).T
+            near = np.hypot(east, north) <= DOORWAY_METRES
+            found |= near & (slope * up >= STEP_METRES) & (abs(up) <= DOORWAY_METRES)
+        return found
 
     def _objects_on_the_way(self) -> Iterator[Ints]:
         """An object at no known distance is taken to be near."""

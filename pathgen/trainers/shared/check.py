@@ -311,7 +311,7 @@ class Checker:
     def check_scan(self, name: str, at: str) -> None:
         if not self.source.data.is_matterport(name):
             problem = "it drops or fails on houses whose graphs and image features it lacks"
-            self.add("warning", problem, f"scan {name}", "Give it those of these houses.")
+            self.add("warning", problem, f"scan {name}", "Add both for these houses.")
 
     def check_walk(self, path: list[int], at: str) -> None:
         """For a trainer's own checks of a path that it would take as it is."""

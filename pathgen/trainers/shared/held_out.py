@@ -15,7 +15,7 @@ from pathgen.world.matterport import split_of_house
 
 # A bare "test" is too common in the name of a trial run.
 _SPLIT_IN_NAME = re.compile(r"(?<![a-z])(train|val_seen|val_unseen|(?<=r2r_)test|^test$)(?![a-z])")
-_TRAINING_NAME = re.compile(r"(?<![a-z])(train|trainval|aug)(?![a-z])")
+_TRAINING_NAME = re.compile(r"(?<![a-z])((pre)?train|aug(?!ust))")
 
 Way = tuple[str, ...]
 

@@ -15,7 +15,7 @@ _PROBLEM = "it reads words as <UNK>"
 
 
 class WordListChecker(Checker):
-    words_remedy = "Add them to its train_vocab.txt before training, or use `style=natural`."
+    words_remedy = "Add them to its train_vocab.txt before training. `style=natural` has few."
 
     def __init__(self, source: Dataset, trainer: Trainer, vocab: StrPath | None) -> None:
         super().__init__(source, trainer, vocab)
