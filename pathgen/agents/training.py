@@ -76,7 +76,8 @@ def train(
             - policy: "discriminative" (the default), "generative" or "ranker".
             - steps: Updates in the last stage (2,000, 2,600, 300). A long run has width 96,
               sampled 0.6 and learning_rate 0.005: a generative one from 1,000 on, and a
-              discriminative one from 3,000 on, which also has finish 0.1.
+              discriminative one from 3,000 on, which also has finish 0.1. A generative one
+              with the "fidelity" teacher keeps sampled 1/3.
             - pretrain_steps: Updates of a generative agent's speaker (1,200) or of a ranker's
               follower (2,000). If `steps` is given, that is the default.
             - batch: Instructions in an update (128, 64, 32).

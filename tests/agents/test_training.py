@@ -273,3 +273,8 @@ def test_the_commands(run):
         assert (result.exit_code, problem in result.stderr) == (2, True), words
     assert Path("a/agent.safetensors").read_bytes() == good
     assert not Path("b").exists()
+
+
+@pytest.mark.parametrize(("teacher", "sampled"), [("goal", 0.6), ("fidelity", 1 / 3)])
+def test_a_generative_agent_that_must_keep_to_its_path_strays_less_in_training(teacher, sampled):
+    assert Settings.of(policy="generative", teacher=teacher).sampled == sampled

@@ -155,7 +155,9 @@ class Generative(Policy):
     sampled = 1 / 3  # As in the paper.
 
     def suited_to(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return LONG_RUN if given.get("steps", self.steps) >= LONG_STEPS else {}
+        suited = LONG_RUN if given.get("steps", self.steps) >= LONG_STEPS else {}
+        # A walk that strays more seldom gets to the end of a long path, where it learns to stop.
+        return suited | {"sampled": self.sampled} if given.get("teacher") == "fidelity" else suited
 
     def stages(self, agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
         settings = agent.settings
