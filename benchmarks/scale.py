@@ -27,8 +27,8 @@ def floor(file: Path) -> float:
 def whole_way(instructions: int, folder: str) -> list[str]:
     made, paths = Path(folder, "made.jsonl"), instructions // A_PATH
     commands = (
-        f"sample --env train --preset augment --n {paths} --instructions {A_PATH} --out {made}"
-        " --jobs 2",
+        f"sample --env train --style natural --min-edges 4 --max-edges 12 --n {paths}"
+        f" --instructions {A_PATH} --out {made} --jobs 2",
         f"verify {made} --truth-only --jobs 2",
         f"export {made} --to duet --out {folder}/duet.json",
     )
