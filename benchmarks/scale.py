@@ -14,7 +14,7 @@ import msgspec
 from figures import print_table
 from measure import PATHGEN, measure
 
-A_PATH = 5
+A_PATH = 20  # The pool of train holds about 345,000 paths.
 
 
 def floor(file: Path) -> float:
@@ -27,8 +27,8 @@ def floor(file: Path) -> float:
 def whole_way(instructions: int, folder: str) -> list[str]:
     made, paths = Path(folder, "made.jsonl"), instructions // A_PATH
     commands = (
-        f"sample --env train --style natural --min-edges 4 --max-edges 12 --n {paths}"
-        f" --instructions {A_PATH} --out {made} --jobs 2",
+        f"sample --env train --style natural --n {paths} --instructions {A_PATH}"
+        f" --out {made} --jobs 2",
         f"verify {made} --truth-only --jobs 2",
         f"export {made} --to duet --out {folder}/duet.json",
     )
