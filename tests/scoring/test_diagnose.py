@@ -3,6 +3,7 @@ import json
 import pytest
 
 import pathgen
+from pathgen.errors import PathgenWarning
 from pathgen.scoring.conditions import by_condition
 from tests.reference import corridor, dataset, episode
 
@@ -145,5 +146,5 @@ def test_partial_results_are_compared_where_they_overlap(twins):
 
 def test_the_rules_agent_says_how_many_texts_it_could_not_read():
     masked = pathgen.ablate(pathgen.sample("demo", 4), "all")
-    with pytest.warns(pathgen.PathgenWarning, match="at the start for 12 instructions"):
+    with pytest.warns(PathgenWarning, match="at the start for 12 instructions"):
         pathgen.baseline("rules", masked)
