@@ -39,7 +39,7 @@ def below(keys: Keys, limit: ArrayLike) -> NDArray[np.intp]:
 
 def uniform(keys: Keys) -> NDArray[np.float64]:
     """For each key, a number from 0 to under 1."""
-    return (keys >> np.uint64(40)).view(np.int64) * 2.0**-24
+    return np.asarray((keys >> np.uint64(40)).view(np.int64) * 2.0**-24, np.float64)
 
 
 def pair_keys(

@@ -146,8 +146,8 @@ def diagnose(
             notes.append(
                 f"{name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
             )
-        if count := table.counts().get("spl"):
-            notes.append(f"The SPL of {name} is over the {count:,} of {len(runs):,} that have one.")
+        if have := table.counts().get("spl"):
+            notes.append(f"The SPL of {name} is over the {have:,} of {len(runs):,} that have one.")
         del matched, runs  # Or two conditions' runs are held while the next is read.
     verdict = verdict_of(conditions, given, source.words_only(), succeeded, worse)
     return Diagnosis(

@@ -195,7 +195,7 @@ def _mention_fit(
 ) -> Floats:
     size = np.abs(degrees)
     if is_wrong and (mention.number or not mention.side):
-        return WRONG_FITS * (size > TURN_DEGREES / 2)
+        return np.where(size > TURN_DEGREES / 2, WRONG_FITS, 0.0)
     fit = np.ones(len(degrees))
     if mention.kind == "around":
         return np.interp(size, [95, 135], [0, 1])

@@ -143,7 +143,7 @@ def _add_arrivals(draft: Draft, said: Bools) -> None:
     new &= (kind != defined.stairs) | ~draft.anywhere(draft.slope != 0)
     fits = np.where(among(act, *ON_STAIRS), np.roll(draft.on_flight, 1) & ends, new)
     # A stretch of which nothing else is said is tied to what ends it.
-    is_silent = ~draft.anywhere(draft.acts[:, WALK:STOP].any(axis=1), draft.stretches(said))
+    is_silent = ~draft.anywhere(np.any(draft.acts[:, WALK:STOP], axis=1), draft.stretches(said))
     odds = np.maximum(odds, np.roll(is_silent, 1) * (odds > 0) * draft.odds["tie"])
     wanted = (fits | among(act, *ENDS)) & draft.sometimes("arrives", odds)
     draft.claims[wanted, ARRIVE] = claims[wanted]
