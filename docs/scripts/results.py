@@ -17,7 +17,6 @@ DATA = [
     ("Ours", "R2R alone", 3000, "captions-alone-3000x96"),
     ("Ours", "+ the preset", 9000, f"captions-preset-9000{MIXED}"),
     ("Ours", "+ the preset of version 0.2.0", 9000, f"captions-old-words-9000{MIXED}"),
-    ("Ours", "+ the preset, up to 10 edges", 9000, f"captions-longer-9000{MIXED}"),
     ("Ours", "+ `paper`", 9000, f"captions-paper-9000{MIXED}"),
     ("Plain", "R2R alone", 8000, "plain-rooms-alone-8000x96"),
     ("Plain", "+ the preset", 20000, f"plain-rooms-preset-20000{MIXED}"),

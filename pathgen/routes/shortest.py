@@ -220,7 +220,7 @@ def _mark_bends(scan: Scan, before: Ints, max_edges: int, marks: Bools) -> None:
     Stretches grow an edge at a time, for as long as they stay level, keep swinging to one side and
     lie on the way from some start. That is far less work than measuring every path.
     """
-    is_reached = before.max(axis=0, initial=-1) >= 0
+    is_reached = np.any(before >= 0, axis=0)
     level = np.flatnonzero((scan.edge_slope == geometry.Slope.LEVEL) & is_reached[scan.edge_end])
     start, end, bearing = scan.edge_start[level], scan.edge_end[level], scan.edge_bearing[level]
     # For each edge, a bit for each start whose ways use it.

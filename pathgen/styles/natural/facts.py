@@ -22,9 +22,11 @@ BESIDE_DEGREES = 40, 125
 # Only from within a doorway do the viewpoints beyond it spread this wide.
 DOORWAY_DEGREES = 45
 # The last steps of a staircase count as its end.
-LAST_STEPS_METRES, STEP_METRES = 0.8, 0.15
+LAST_STEPS_METRES = 0.8
+STEP_METRES = 0.15  # The rise of one stair.
 AWAY_DEGREES = 75, 135  # Where "away from" is true, and where it is clear.
-ACROSS_METRES, FURTHER_METRES = 2.0, 0.5
+ACROSS_METRES = 2.0
+FURTHER_METRES = 0.5  # A way that leads this much further shows that a hall goes on.
 HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
 
 
