@@ -150,11 +150,15 @@ def _judge_all(
     groups: list[ScanGroup], worded: list[list[Worded]], truth_only: bool
 ) -> Iterator[list[Verdict]]:
     # A scan at a time, since a style keeps its facts of only a few.
-    judged = (
-        [_judge(*own, truth_only) for own in zip(group.episodes, some, strict=True)]
-        for group, some in zip(groups, worded, strict=True)
-    )
+    judged = (_judge_group(*own, truth_only) for own in zip(groups, worded, strict=True))
     yield [verdict for own in in_chunk_order(groups, judged) for verdict in own]
+
+
+def _judge_group(group: ScanGroup, worded: list[Worded], truth_only: bool) -> list[list[Verdict]]:
+    if worded[0].can_be_followed and not truth_only:
+        # The scan remembers these, and finds many much faster than one at a time.
+        worded[0].pose.scan.remember_distances_from(group.walks.goals)
+    return [_judge(*own, truth_only) for own in zip(group.episodes, worded, strict=True)]
 
 
 def _judge(episode: Episode, worded: Worded, truth_only: bool) -> list[Verdict]:

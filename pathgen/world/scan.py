@@ -273,14 +273,19 @@ class Scan:
         return self._tree(node)[0]
 
     def distances_from_each(self, nodes: Ints) -> Floats:
-        """Return a row of `distances_from` for each. One search serves all the new ones."""
+        """Return a row of `distances_from` for each."""
         if len(nodes) * len(self) > CACHED_DISTANCES:
             return self.shortest_paths(nodes)[0]
+        self.remember_distances_from(nodes)
+        return np.array([self._trees[node][0] for node in nodes.tolist()])
+
+    def remember_distances_from(self, nodes: Ints) -> None:
+        """One search serves all the new ones, unless they are too many to keep."""
         if len(self._trees) * len(self) > CACHED_DISTANCES:
             self._trees.clear()
-        if new := [node for node in nodes.tolist() if node not in self._trees]:
+        new = list(set(nodes.tolist()) - self._trees.keys())
+        if 0 < len(new) * len(self) <= CACHED_DISTANCES:
             self._trees.update(zip(new, zip(*self.shortest_paths(new), strict=True), strict=True))
-        return np.array([self._trees[node][0] for node in nodes.tolist()])
 
     def successes(self, goal: int) -> set[int]:
         """The nodes at which stopping counts as reaching the goal."""

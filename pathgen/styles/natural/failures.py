@@ -62,8 +62,8 @@ def _found(
     """What the last step of the walk does that the reading cannot."""
     step, (_, lost, _, _) = walk[-1], reading
     angle = angle_in_words(step.turn)
-    stuck = step.steep and not matcher.after(reading, step, walk)
-    if stuck and matcher.after(reading, replace(step, steep=False), walk):
+    stuck = step.steep and not matcher.after(reading, walk[:-1], [step])
+    if stuck and matcher.after(reading, walk[:-1], [replace(step, steep=False)]):
         way = "up" if step.slope > 0 else "down"
         return f"before that is met, at {place}, the path takes stairs {way} that are not said"
     if claim is None or claim.turn is None:

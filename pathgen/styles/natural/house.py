@@ -35,16 +35,17 @@ BY_OBJECTS = "toward", "pass", "by"
 
 @dataclass(slots=True, eq=False)
 class Step:
-    """Taking one `edge` after another, to a new `pose`: that edge, its end and the facing there.
+    """Taking one `edge` after another, to a `node` and a `facing`. Steps to one `place` have the
+    same ways on: that is the edge, with the facing if it has no bearing of its own.
 
     `at` has the facts of its first viewpoint. `before` has those that are true ahead of its `turn`,
     if that is made in a doorway; `during`, those of the edge; and `after`, those of its end.
     `facts` has those three, and `lasts` those by which a claim goes on over it.
     A `free` turn has no counterfactual. `toward` has the signs of the ways that begin with this
-    kind of turn, and `against` those of all others.
+    kind of turn alone, and `against` those of all others.
     """
 
-    pose: Arrival
+    place: int | tuple[int, float]
     edge: int
     node: int
     facing: float
@@ -62,6 +63,10 @@ class Step:
     slope: int
     steep: bool
     ends_flight: bool
+
+    @property
+    def pose(self) -> Arrival:
+        return self.edge, self.node, self.facing
 
 
 class House(Interior):
@@ -90,20 +95,28 @@ class House(Interior):
         values = np.array([1 << at for at in range(len(codes))], dtype=object)
         self.bits = _united(edge, values[bit], len(scan.edge_start))
         self._crossings = self._of(*CROSSINGS)
-        # One goes around a thing that is on the inside of the turn.
-        left, right = (self.mask("around", side=side) for side in (-1, 1))
-        self._keeps = ~right, ~(left | right), ~left
         self._add_choices(self._signs())
         columns = [scan.edge_end, scan.edge_bearing, scan.edge_slope, self.steep]
-        columns += self.bits & self._of(*PLACES), self.bits & self._of(*MOVES)
+        after = self.bits & self._of(*PLACES)
+        columns += after, self._facts_by_way(after)
         columns.append(np.where(defined.in_doorway, self.bits & self._crossings, 0))
-        columns += defined.new == defined.stairs, self.changes
-        self._ahead, self._cross = self.mask("ahead"), self.mask("cross")
+        columns.append(defined.new == defined.stairs)
         self._edges = list(zip(*(column.tolist() for column in columns), strict=True))
         self._exits: list[dict[int, int]] = [{} for _ in scan.viewpoints]
         for at, (start, own) in enumerate(zip(scan.edge_start.tolist(), self._edges, strict=True)):
             self._exits[start][own[0]] = at
-        self.step, self.steps_from = cache(self._step), cache(self._steps_from)
+        self._steps: dict[Arrival, dict[int, Step]] = {}
+        self._onward: dict[object, list[Step]] = {}
+
+    def _facts_by_way(self, after: Bits) -> Bits:
+        """A Step's `during`, `facts` and `lasts`, by edge and by the way of turning onto it."""
+        # One goes around a thing that is on the inside of the turn.
+        left, right = (self.mask("around", side=side) for side in (-1, 1))
+        ahead, moves = self.mask("ahead"), self._of(*MOVES)
+        during = self.bits[:, None] & moves & ~np.array([right, left | right, left], object)
+        ended = self.changes.astype(object)[:, None] * self.mask("cross")
+        lasts = during & ~(ended | np.array([ahead, 0, ahead], object))
+        return np.stack([during, during | after[:, None], lasts], axis=2)
 
     def _mask(self, act: str, kinds: Kinds = None, side: int = 0, others: Kinds = None) -> int:
         """The facts of this act, with any of these landmarks. None, or a `side` of 0, fits all."""
@@ -162,6 +175,7 @@ class House(Interior):
         signs = signs[way] | np.where(kind == BACK, 0, self.bits[way] & seen)
         self.toward = _united(4 * edge + kind, signs, 4 * size).reshape(size, 4)
         self.against = np.bitwise_or.reduce([np.roll(self.toward, by, 1) for by in (1, 2, 3)])
+        self.toward &= ~self.against
         there = np.bincount(4 * edge + kind, minlength=4 * size).reshape(size, 4) > 0
         self.free = there & (there[:, :BACK].sum(axis=1, keepdims=True) == 1)
         self.free &= self.scan.shows_other_ways
@@ -171,29 +185,48 @@ class House(Interior):
     def _step(self, pose: Arrival, there: int) -> Step:
         came_by, node, facing = pose
         edge = self._exits[node][there]
-        _, bearing, slope, steep, after, during, crossing, on_stairs, changes = self._edges[edge]
-        turn, bearing = turn_onto(facing, bearing)
+        _, bearing, slope, steep, after, by_way, crossing, on_stairs = self._edges[edge]
+        turn, facing = turn_onto(facing, bearing)
         way = STRAIGHT if abs(turn) <= TURN_DEGREES else RIGHT if turn > 0 else LEFT
-        choice, at, sloped = (True, 0, 0), 0, 0  # The first move is no choice.
+        during, facts, lasts = by_way[way]
+        free, toward, against = True, 0, 0  # The first move is no choice.
+        at = before = sloped = 0
         if came_by != START:
-            _, _, sloped, _, at, _, _, _, _ = self._edges[came_by]
-            choice = self._choices[came_by][BACK if turn == -180 else way]
-        before, during = crossing and came_by != START and at | crossing, during & self._keeps[way]
-        arrival = edge, there, bearing
-        lasts = during & ~(self._ahead * (way != STRAIGHT) | self._cross * changes)
-        facts = at, before, during, after, before | during | after, lasts
+            _, _, sloped, _, at, _, _, _ = self._edges[came_by]
+            free, toward, against = self._choices[came_by][BACK if turn == -180 else way]
+            if crossing:
+                before = at | crossing
+                facts |= before
         # A flight goes on over one level edge, or over any that are labelled stairs.
-        stairs = slope, steep, not (slope or sloped or on_stairs)
-        return Step(arrival, *arrival, turn, way != STRAIGHT, *facts, *choice, *stairs)
+        ends_flight = not (slope or sloped or on_stairs)
+        place = edge if facing == bearing else (edge, facing)
+        return Step(
+            place, edge, there, facing, turn, way != STRAIGHT,
+            at, before, during, after, facts, lasts,
+            free, toward, against, slope, steep, ends_flight,
+        )  # fmt: skip
 
-    def _steps_from(self, pose: Arrival) -> list[Step]:
-        return [self.step(pose, there) for there in self._exits[pose[1]]]
+    def steps_from(self, pose: Arrival) -> list[Step]:
+        return list(self._by_end(pose).values())
+
+    def _by_end(self, pose: Arrival) -> dict[int, Step]:
+        if (steps := self._steps.get(pose)) is None:
+            steps = self._steps[pose] = {own: self._step(pose, own) for own in self._exits[pose[1]]}
+        return steps
+
+    def steps_onward(self, step: Step) -> list[Step]:
+        """All that can follow this one, but for the way back."""
+        if (steps := self._onward.get(step.place)) is None:
+            came_from = int(self.scan.edge_start[step.edge])
+            steps = [own for own in self.steps_from(step.pose) if own.node != came_from]
+            self._onward[step.place] = steps
+        return steps
 
     def steps(self, path: Sequence[int], facing: float, as_published: bool = False) -> list[Step]:
         steps: list[Step] = []
         pose, swing = (START, path[0], facing), NO_SWING
         for there in path[1:]:
-            step = self.step(pose, there)
+            step = self._by_end(pose)[there]
             if as_published or not steps or step.turns or step.slope or steps[-1].slope:
                 swing = NO_SWING
             elif bend := bend_of(swing := swung(swing, step.turn)):
@@ -220,7 +253,7 @@ class House(Interior):
 
     def _bent(self, step: Step, degrees: float) -> Step:
         """No landmark excuses a bend, and "go straight" does not last through it."""
-        lasts = step.lasts & ~self._ahead
+        lasts = step.lasts & ~self.mask("ahead")
         return replace(step, turn=degrees, turns=True, lasts=lasts, free=False, toward=0)
 
 

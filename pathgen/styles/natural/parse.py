@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
@@ -58,17 +58,22 @@ class Grammar:
         slots |= {name: f"(?P<{name}>{_any(texts)})" for name, texts in meaningful.items()}
         slots |= dict.fromkeys(NOUN_SLOTS, "(?P<name>.+)") | {"other": "(?P<other>.+)"}
         slots["objects"] = f"(?P<name>{_any(book.plurals)})"
-        # By the longest words that a phrase spells out, which are quicker to look for than it is.
+        phrases = [
+            (text.removesuffix(",").replace(",", " ,"), form)
+            for form, texts in book.phrases.items()
+            for text in texts.weights
+        ]
+        # By the rarest word that a phrase spells out, so that a clause is tried on few of them.
         self._patterns: dict[str, list[tuple[re.Pattern[str], Form]]] = defaultdict(list)
-        for form, texts in book.phrases.items():
-            for text in texts.weights:
-                parts = SLOT.split(text.removesuffix(",").replace(",", " ,"))
-                literal = max(parts[::2], key=len)
-                parts[::2], parts[1::2] = (
-                    map(re.escape, parts[::2]),
-                    map(slots.__getitem__, parts[1::2]),
-                )
-                self._patterns[literal].append((re.compile("".join(parts)), form))
+        uses = Counter(word for text, _ in phrases for word in text.split() if "{" not in word)
+        for text, form in phrases:
+            parts = SLOT.split(text)
+            parts[::2], parts[1::2] = (
+                map(re.escape, parts[::2]),
+                map(slots.__getitem__, parts[1::2]),
+            )
+            word = min(filter(uses.get, text.split()), key=uses.__getitem__, default="")
+            self._patterns[word].append((re.compile("".join(parts)), form))
         join = f" (?:{_any([*book.joins.weights, book.then, '.'])})(?= )"
         self.join = re.compile(f"({join}(?:{join})*)")
         self.meanings = lru_cache(maxsize=50_000)(self._meanings)
@@ -77,9 +82,8 @@ class Grammar:
     def _meanings(self, clause: str) -> list[Claim]:
         """What a clause can mean. A phrase that spells a noun out goes before one with a slot."""
         found = set()
-        literals = self._patterns if len(clause) < MAX_CLAUSE_CHARACTERS else ()
-        for literal in filter(clause.__contains__, literals):
-            for pattern, form in self._patterns[literal]:
+        for word in {"", *clause.split()} if len(clause) < MAX_CLAUSE_CHARACTERS else ():
+            for pattern, form in self._patterns.get(word, ()):
                 if match := pattern.fullmatch(clause):
                     found.add(self._claim(form, match.groupdict()))
         spelled = [claim for claim in found if not claim.name]
@@ -138,16 +142,18 @@ def parse(text: str, book: Phrasebook) -> ParsedClaims:
             raise unreadable("comes after the stop, which ends a text in", clause)
         # A phrase may hold one join, as "at the top of the stairs, turn left" does.
         meanings = rules.meanings(clause)
-        if pieces[at + 2 :] and (not meanings or meanings[0].stops):
+        if (not meanings or meanings[0].stops) and at + 2 < len(pieces):
             longer = "".join(pieces[at : at + 3]).strip()
             if rules.meanings(longer) or not (meanings or rules.run_on(clause)):
                 clause, at, meanings = longer, at + 2, rules.meanings(longer)
-        read = [(clause, own) for own in meanings] or rules.run_on(clause)
-        if len(meanings) > 1 or not read:
+        if len(meanings) == 1:
+            claims += meanings
+            clauses.append(clause)
+        elif not meanings and (read := rules.run_on(clause)):
+            claims += (claim for _, claim in read)
+            clauses += (words for words, _ in read)
+        else:
             raise unreadable("has two meanings in" if meanings else "is not in", clause)
-        for words, claim in read:
-            claims.append(claim)
-            clauses.append(words)
         if "." in pieces[at + 1]:
             ends.append(len(claims))
         at += 2

@@ -12,6 +12,7 @@ from pathgen.seeding import WORDS, Keys, mix
 from pathgen.styles.loader import load_style
 from pathgen.styles.natural.claims import MOVES, OBJECT, SEVERAL, Claims
 from pathgen.styles.natural.failures import failure
+from pathgen.styles.natural.follow import follow, leads_only_to
 from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.menu import menu_of
 from pathgen.styles.natural.names import with_labels, with_names
@@ -20,7 +21,7 @@ from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.plan import plan
 from pathgen.styles.natural.speak import ClaimRoutes, speak
 from pathgen.styles.natural.template import phrasebook
-from pathgen.styles.natural.truth import Matcher, follow, leads_only_to
+from pathgen.styles.natural.truth import Matcher
 from pathgen.styles.natural.twins import forks, plan_twins
 from pathgen.styles.style import Match, Speech, Style, TwinMaker, Twins, Unreadable, as_twin_maker
 from pathgen.text.sentences import Span

@@ -9,10 +9,11 @@ import numpy as np
 from pathgen import seeding
 from pathgen.routes.walks import Walks
 from pathgen.styles.natural.claims import CLIMBS, HERE, MOVES, TURN, Claim, Claims, mirrored_at
+from pathgen.styles.natural.follow import leads_only_to
 from pathgen.styles.natural.house import House, Step, house_of
 from pathgen.styles.natural.phrasebook import WAY_DEGREES, Phrasebook
 from pathgen.styles.natural.plan import plan
-from pathgen.styles.natural.truth import Matcher, leads_only_to
+from pathgen.styles.natural.truth import Matcher
 from pathgen.styles.style import Turn, Twins
 from pathgen.world.geometry import TURN_DEGREES
 
