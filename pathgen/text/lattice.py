@@ -17,8 +17,9 @@ from pathgen.text.stations import Singles, Stations
 from pathgen.world.geometry import Bools, Floats, Ints
 
 # The tokens times the states of one batch, which keeps its arrays in the processor's cache.
-BATCH_CELLS = 40_000
+BATCH_CELLS = 60_000
 _TINY = 1e-300
+_RESCALE_EVERY = 4  # A token scales the weights by 1e-17 at worst, so they cannot vanish in four.
 _OTHER = np.array([WAYS.index(OPPOSITE.get(way, way)) for way in WAYS])
 
 
@@ -114,20 +115,25 @@ def by_the_others(
     """
     skipped = np.cumsum(skip * exists, axis=-1, dtype=float)
     ahead = skipped - skip * exists
-    onward = np.exp(np.triu((ahead + enter)[..., None, :] - skipped[..., None], 1))
-    onward = np.triu(onward, 1) * exists[:, None]
+    later = np.triu(np.ones(2 * exists.shape[1:], dtype=bool), 1) & exists[:, None]
+    onward = np.zeros((*skip.shape, skip.shape[-1]))
+    np.exp((ahead + enter)[..., None, :] - skipped[..., None], out=onward, where=later)
+    # By token first, so that each step reads one piece of memory.
+    scores, goes = (np.moveaxis(own, 2, 0).astype(float, "C") for own in (scores, moves[..., None]))
     where, now = np.empty(scores.shape), np.exp(ahead) * exists
-    for at in range(scores.shape[2]):
+    for at in range(len(scores)):
         if at:
-            now = now + moves[:, :, at, None] * ((now[..., None, :] @ onward)[..., 0, :] - now)
-        where[:, :, at] = now
-        now = _shares(now * scores[:, :, at])
+            now += goes[at] * ((now[..., None, :] @ onward)[..., 0, :] - now)
+        where[at] = now
+        now *= scores[at]
+        now = now if at % _RESCALE_EVERY else _shares(now)
     rest = np.exp(skipped[..., -1:] - skipped) * exists
-    for at in reversed(range(scores.shape[2])):
-        where[:, :, at] *= rest
-        rest = rest * scores[:, :, at]
-        rest = _shares(rest + moves[:, :, at, None] * ((onward @ rest[..., None])[..., 0] - rest))
-    return where
+    for at in reversed(range(len(scores))):
+        where[at] *= rest
+        rest *= scores[at]
+        rest += goes[at] * ((onward @ rest[..., None])[..., 0] - rest)
+        rest = rest if at % _RESCALE_EVERY else _shares(rest)
+    return np.moveaxis(where, 0, 2)
 
 
 def _in_step(pace: Singles, tokens: Ints, stations: Ints) -> Singles:
@@ -138,7 +144,7 @@ def _in_step(pace: Singles, tokens: Ints, stations: Ints) -> Singles:
     return np.exp(np.maximum(-pace[..., None] * apart**2, -30))
 
 
-def _word_scores(vectors: Singles, keys: Keys, ways: Ints, states: Ints) -> Floats:
+def _word_scores(vectors: Floats, keys: Keys, ways: Ints, states: Ints) -> Floats:
     scores = np.empty((len(vectors), *states.shape))
     for way in set(ways.tolist()):
         own = ways == way

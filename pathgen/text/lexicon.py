@@ -71,10 +71,13 @@ PEOPLE = _with_plurals("""
     man men woman women person people someone somebody child children kid boy girl lady guy worker
     nurse visitor student colleague pedestrian cyclist crowd dog cat car traffic he she they who
 """)
-STEERING_VERBS = re.compile(
-    r"(turn|veer|bear|hang|mak|tak|go|head|walk|mov|pivot|rotat|swing|spin|curv|bend|angl|hook|cut"
-    r"|fac|proceed|continu|steer|swivel|wheel|yaw|bank|driv|fly|exit|fork|branch|doubl"
-    r"|eas|jog|peel|kink|sweep|drift|slant|swerv|duck|orient|reorient|aim|set|rotation)(e|es|s|ing|ed)?"
+_STEERING_STEMS = words_of("""
+    turn veer bear hang mak tak go head walk mov pivot rotat swing spin curv bend angl hook cut fac
+    proceed continu steer swivel wheel yaw bank driv fly exit fork branch doubl eas jog peel kink
+    sweep drift slant swerv duck orient reorient aim set rotation
+""")
+STEERING_VERBS = frozenset(
+    stem + ending for stem in _STEERING_STEMS for ending in ("", "e", "es", "s", "ing", "ed")
 )
 # These may stand between such a verb and its side.
 BEFORE_A_SIDE = words_of("""

@@ -23,6 +23,7 @@ from pathgen.text.numbers import NUMBER, value_of
 Kind = Literal["side", "around", "stairs", "rotation", "clock", "angle", "distance", "straight"]
 
 _UNIT = "|".join(lexicon.METRES_IN_UNIT)
+_ANY_UNIT = re.compile(_UNIT, re.IGNORECASE)
 _CLAIM = re.compile(
     rf"(?P<number>{NUMBER})(?: more| further| additional| final)?\**[ -]?"
     rf"(?:(?P<distance>{_UNIT})\b(?P<half> and a half)?"
@@ -46,12 +47,13 @@ _BARE_NUMBER = re.compile(
 )
 # "Right by" mostly means "just beside", but not before an angle.
 _RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
+_NEW_LINE = re.compile(r"\n\s*(?=[^\sa-z])")
 _KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
 _BOUNDARIES = lexicon.ENDS | lexicon.JOINS | {":", "\u2014", "\u2192", ">", "|"}
 _UNITS = [(re.compile(pattern, re.I), metres) for pattern, metres in lexicon.METRES_IN_UNIT.items()]
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Mention:
     """One thing that a text claims, in `text[start:end]`, from token number `token` on.
 
@@ -127,9 +129,10 @@ def claims_of(text: Text) -> Claims:
             clauses[-2:] = clauses[-1], clauses[-2]
     for clause in clauses:
         _add_clause(claims, words, *clause)
-    for turn in claims.turns:
-        if any(own.kind == "angle" and own.amount > 200 for own in turn.mentions):
-            _take_the_short_way(turn)
+    if reflex := {own for own in mentions if own.kind == "angle" and own.amount > 200}:
+        for turn in claims.turns:
+            if not reflex.isdisjoint(turn.mentions):
+                _take_the_short_way(turn)
     for stretch in claims.stretches:
         # "The door is 5 m ahead. Walk those 5 m" tells of one stretch twice.
         if len(stretch.distances) > 1:
@@ -206,7 +209,7 @@ def _clauses(text: Text, mentions: list[Mention]) -> Iterator[tuple[int, int]]:
     within |= {own.token - 1 for own in mentions if own.number and text.words[own.token - 1] == ":"}
     words, whole, first = text.words, text.tokens[0].string, 0
     # A list has a clause on each line, but a line that was only wrapped goes on in lower case.
-    lines = {found.end() for found in re.finditer(r"\n\s*(?=[^\sa-z])", whole)}
+    lines = {found.end() for found in _NEW_LINE.finditer(whole)}
     for at, word in enumerate(words):
         if lines and first < at and text.tokens[at].start() in lines:
             yield first, at
@@ -225,7 +228,7 @@ def _add_clause(
     if not mentions:
         claims.stretches[-1].partial |= _moves(clause)
         return
-    steers = any(map(lexicon.STEERING_VERBS.fullmatch, clause))
+    steers = not lexicon.STEERING_VERBS.isdisjoint(clause)
     turning: list[Mention] = []
     walked: list[Mention] = []
     # "90° to its left" is a turn, whatever its verb.
@@ -270,7 +273,7 @@ def _add_clause(
         if not turning or {"after", "in"} & {*words[max(first, mention.token - 4) : mention.token]}:
             return True
         between = words[mention.token : turning[0].token]
-        return any(map(lexicon.STEERING_VERBS.fullmatch, between))
+        return not lexicon.STEERING_VERBS.isdisjoint(between)
 
     early = [own for own in walked if walks_first(own)]
     claims.stretches[-1].distances += early
@@ -294,8 +297,8 @@ def _add_turns(claims: Claims, clause: list[str], mentions: list[Mention], is_as
         if goes_on and all(own.kind != mention.kind for own in claims.turns[-1].mentions):
             claims.turns[-1].mentions.append(mention)
             continue
-        slight, another = (not own.isdisjoint(clause) for own in (lexicon.SLIGHT, lexicon.AGAIN))
-        claims.turns.append(TurnClaim([mention], slight, another and "to" not in clause))
+        another = not lexicon.AGAIN.isdisjoint(clause) and "to" not in clause
+        claims.turns.append(TurnClaim([mention], not lexicon.SLIGHT.isdisjoint(clause), another))
         claims.stretches.append(StretchClaim())
         goes_on = True
 
@@ -317,13 +320,11 @@ def _is_turn(before: list[str], after: list[str]) -> bool:
     if (
         after[:1] in (["until"], ["before"], [])
         and {"only", "just", "have", "are"} & {*before}
-        and not any(map(lexicon.STEERING_VERBS.fullmatch, before))
+        and lexicon.STEERING_VERBS.isdisjoint(before)
     ):
         return False
     for word in reversed(before):
-        if lexicon.STEERING_VERBS.fullmatch(word) or any(
-            unit.fullmatch(word) for unit, _ in _UNITS
-        ):
+        if word in lexicon.STEERING_VERBS or _ANY_UNIT.fullmatch(word):
             return not (before[-1] == "the" and after and after[0] in lexicon.PLACES)
         if not (word in lexicon.BEFORE_A_SIDE or word in lexicon.NUMBER_WORDS or word.isdigit()):
             return False

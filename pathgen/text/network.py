@@ -7,7 +7,7 @@ fitted without a third of R2R's training houses, and only those judge a house of
 
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
@@ -33,7 +33,7 @@ class Queries(NamedTuple):
     """By member, text and token. `moves` is the chance that a token is further on than the last,
     and `pace` is what it costs to be out of step with the path."""
 
-    vectors: Singles
+    vectors: Floats
     moves: Singles
     pace: Singles
     links: Singles
@@ -46,7 +46,7 @@ class Keys(NamedTuple):
     log scores of passing a state with no word, and of moving to it.
     """
 
-    vectors: list[Singles]
+    vectors: list[Floats]
     skip: Singles
     enter: Singles
 
@@ -66,17 +66,20 @@ def members_for(house: str) -> tuple[int, ...]:
     return tuple(range(CROSS_FITTED, MEMBERS) if fold is None else range(fold, CROSS_FITTED, FOLDS))
 
 
-def product(rows: Singles, columns: Singles | Floats) -> Singles:
+def product(rows: Floats, columns: Floats) -> Singles:
     """`rows @ columns`, the same to the last bit whatever order BLAS adds in.
 
-    That order changes with its threads and with the size of a batch. But where both sides are
-    `on_grid`, as weights in half precision are, no sum under 8,192 is rounded in double precision.
+    That order changes with its threads and with the size of a batch. But both sides are `on_grid`,
+    as weights in half precision are, so no sum under 8,192 is rounded in double precision.
     """
-    return (on_grid(rows).astype(float) @ columns).astype(np.float32)
+    return (rows @ columns).astype(np.float32)
 
 
-def on_grid(values: Singles) -> Singles:
-    return np.rint(values * _GRID) / _GRID
+def on_grid(values: Singles) -> Floats:
+    steps = values * _GRID
+    np.rint(steps, out=steps)
+    steps *= 1 / _GRID
+    return steps.astype(float)
 
 
 class Network:
@@ -92,22 +95,29 @@ class Network:
             }
         self.id_of = lru_cache(50_000)(lambda word: self._ids.get(hashed(word), RARE))
 
+        self._matrices = {
+            name.removesuffix(".weight"): own.swapaxes(1, 2).astype(float, order="C")
+            for name, own in self._weights.items()
+            if own.ndim == 3
+        }
+
         # What depends on a word alone is worked out once.
-        words, token = self._weights["words.weight"], self._weights["token.weight"].swapaxes(1, 2)
-        self._from_context, from_word = np.split(token, [-words.shape[2]], axis=1)
+        words = on_grid(self._weights["words.weight"])
+        self._from_context, from_word = np.split(self._matrices["token"], [-words.shape[2]], axis=1)
         self._from_word = product(words, from_word) + self._weights["token.bias"][:, None]
-        self._gates = product(np.concatenate([words, words]), self._gru("weight_ih").swapaxes(1, 2))
-        self._gates += self._gru("bias_ih")[:, None]
-        self._recurrent = (
-            self._gru("weight_hh").swapaxes(1, 2).astype(float, order="C"),
-            self._gru("bias_hh")[:, None],
-        )
+        gates = product(np.concatenate([words, words]), self._gru(self._matrices, "weight_ih"))
+        self._gates = gates + self._gru(self._weights, "bias_ih")[:, :, None]
+        self._recurrent = self._gru(self._matrices, "weight_hh")
+        self._recurrent_bias = self._gru(self._weights, "bias_hh")[:, :, None]
 
-    def _gru(self, name: str) -> Singles:
-        return np.concatenate([self._weights[f"{way}.{name}_l0"] for way in ("onward", "backward")])
+    @staticmethod
+    def _gru(stored: dict[str, Any], name: str) -> Any:
+        """By gate, so that each lies in one piece, and then by member in each direction."""
+        both = np.concatenate([stored[f"{way}.{name}_l0"] for way in ("onward", "backward")])
+        return np.stack(np.split(both, 3, axis=-1))
 
-    def _linear(self, name: str, rows: Singles) -> Singles:
-        result = product(rows, self._weights[f"{name}.weight"].swapaxes(1, 2))
+    def _linear(self, name: str, rows: Floats) -> Singles:
+        result = product(rows, self._matrices[name])
         result += self._weights[f"{name}.bias"][:, None]
         return result
 
@@ -119,47 +129,66 @@ class Network:
         onward, back = np.split(self._read(np.repeat([ids, ids[turned]], members, axis=0)), 2)
         context = np.concatenate([onward, back[:, turned[0], turned[1]]], axis=3)
         hidden = product(context.reshape(members, ids.size, -1), self._from_context)
-        hidden += self._from_word[:, ids.ravel()]
-        rows = self._linear("query", np.maximum(hidden, 0, out=hidden))
+        hidden += self._from_word.take(ids.ravel(), axis=1)
+        rows = self._linear("query", on_grid(np.maximum(hidden, 0, out=hidden)))
         rows = rows.reshape(members, *ids.shape, -1)
         vectors, own, links = np.split(rows, [-2 - 2 * LINK, -2 * LINK], axis=3)
         pace: Singles = np.logaddexp(0, own[..., 1] - 1) * np.float32(PACE)
         moves = _sigmoid(own[..., 0]) * real
-        return Queries(vectors / vectors.shape[3] ** 0.5, moves, pace, links)
+        return Queries(on_grid(vectors / vectors.shape[3] ** 0.5), moves, pace, links)
 
-    def _read(self, ids: Ints) -> Singles:
+    def _read(self, ids: Ints) -> Floats:
         """A GRU's states, for each member in each direction."""
-        (weight, bias), readers = self._recurrent, np.arange(len(ids))[:, None]
-        size = weight.shape[1]
-        states = np.empty((*ids.shape, size), dtype=np.float32)
+        _, readers, words, size = self._gates.shape
+        table, rows = (
+            self._gates.reshape(3, -1, size),
+            ids + words * np.arange(readers)[:, None, None],
+        )
+        states = np.empty((*ids.shape, size))
         state = np.zeros((*ids.shape[:2], size), dtype=np.float32)
+        rounded, bias = on_grid(state), self._recurrent_bias.repeat(ids.shape[1], axis=2)
         for at in range(ids.shape[2]):
-            new, old = self._gates[readers, ids[:, :, at]], product(state, weight) + bias
-            gates = _sigmoid(new[..., : 2 * size] + old[..., : 2 * size])
-            fresh = np.tanh(new[..., 2 * size :] + gates[..., :size] * old[..., 2 * size :])
-            states[:, :, at] = state = fresh + gates[..., size:] * (state - fresh)
+            new, old = table.take(rows[:, :, at], axis=1), product(rounded, self._recurrent)
+            old += bias
+            reset, keep = _sigmoid(new[:2] + old[:2])
+            fresh = np.tanh(new[2] + reset * old[2])
+            state = fresh + keep * (state - fresh)
+            states[:, :, at] = rounded = on_grid(state)
         return states
 
     def keys(self, stations: Stations) -> Keys:
         """Left's keys are right's for the mirrored path, so neither side is favoured."""
         rooms = self._weights["rooms.weight"][:, stations.rooms + np.arange(3) * ROOMS].sum(axis=2)
-        base, both = rooms + self._linear("sizes", stations.sizes), []
-        for angles in stations.angles, stations.angles[..., ::-1]:
-            hidden = np.maximum(base + self._linear("angles", angles.reshape(len(angles), -1)), 0)
-            before = np.roll(hidden, 1, axis=1) * (1 - stations.sizes[:, FIRST, None])
-            after = np.roll(hidden, -1, axis=1) * (1 - stations.sizes[:, LAST, None])
-            nearby = np.concatenate([before, hidden, after], axis=2)
-            both.append(hidden + np.maximum(self._linear("station", nearby), 0))
+        base = rooms + self._linear("sizes", on_grid(stations.sizes))
+        both = [self._stations(stations, base, mirrored) for mirrored in (False, True)]
         states = len(base), 2 * len(stations.step), -1
-        right, left = (self._linear("side", hidden).reshape(states) for hidden in both)
-        even = self._linear("even", (both[0] + both[1]) / 2).reshape(states)
+        right, left = (self._linear("side", on_grid(own)).reshape(states) for own in both)
+        even = self._linear("even", on_grid((both[0] + both[1]) / 2)).reshape(states)
         plain, up, down, around = np.split(even[..., :-2], 4, axis=2)
         skip = -np.logaddexp(0, even[..., -2])
         return Keys([*map(on_grid, (plain, left, right, up, down, around))], skip, even[..., -1])
+
+    def _stations(self, stations: Stations, base: Singles, mirrored: bool) -> Singles:
+        """What each station shows, with the one before and the one after it."""
+        angles = stations.angles[..., ::-1] if mirrored else stations.angles
+        hidden = self._linear("angles", on_grid(angles.reshape(len(angles), -1)))
+        hidden += base
+        rounded = on_grid(np.maximum(hidden, 0, out=hidden))
+        nearby = rounded.take(
+            np.arange(len(angles))[:, None] + np.arange(-1, 2), axis=1, mode="wrap"
+        )
+        nearby[:, stations.sizes[:, FIRST] > 0, 0] = nearby[:, stations.sizes[:, LAST] > 0, 2] = 0
+        more = self._linear("station", nearby.reshape(*hidden.shape[:2], -1))
+        hidden += np.maximum(more, 0, out=more)
+        return hidden
 
 
 network = cache(Network)
 
 
 def _sigmoid(values: Singles) -> Singles:
-    return 0.5 + 0.5 * np.tanh(0.5 * values)
+    halved = values * 0.5
+    np.tanh(halved, out=halved)
+    halved *= 0.5
+    halved += 0.5
+    return halved

@@ -6,7 +6,7 @@ how much better the text would fit then.
 """
 
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -36,23 +36,31 @@ GROSS_ERROR = 0.001  # A right text has a number that is off by much.
 WRONG_FITS = 0.3  # How well a wrong number fits, whatever the truth.
 AT_THE_GOAL = 0.1  # A last turn is made at the goal, where the route cannot show it.
 NEAR_METRES = 3.0  # Stations this near may share one turn.
+_SPREAD_FITS = np.array([[1], [0.7], [0.7]])  # A turn that is made at one, two or three of them.
 
 
 class Route:
     """The `turn` at each station, NaN if unknown, and the metres `walked` to it over the scale."""
 
     def __init__(self, turn: Floats, walked: Floats, scale: float) -> None:
-        self.is_known, self.turn = ~np.isnan(turn), np.nan_to_num(turn)
-        self.metres, self.scale = np.concatenate([[0], walked]) * scale, scale
+        self.is_known, self._walked, self.scale = ~np.isnan(turn), walked, scale
+        self.turn = np.where(self.is_known, turn, 0)
         self.size = np.abs(self.turn)
-        # A turn may be spread over two stations, or three on a landing.
-        self.summed = [self.turn]
-        near = (np.diff(walked) <= NEAR_METRES) & (np.maximum(self.size[:-1], self.size[1:]) < 180)
-        for _ in range(2):
-            more = self.turn.copy()
-            more[:-1] += self.summed[-1][1:] * (near & (self.turn[:-1] * self.turn[1:] > 0))
-            self.summed.append(more)
         self._skips: dict[Manner, Floats] = {}
+
+    @cached_property
+    def summed(self) -> Floats:
+        """A turn may be spread over two stations, or three on a landing: a row for each."""
+        turn, summed = self.turn, np.tile(self.turn, (3, 1))
+        near = self._walked[1:] - self._walked[:-1] <= NEAR_METRES
+        near &= (np.maximum(self.size[:-1], self.size[1:]) < 180) & (turn[:-1] * turn[1:] > 0)
+        for row in 1, 2:
+            summed[row, :-1] += summed[row - 1, 1:] * near
+        return summed
+
+    @cached_property
+    def never_bends(self) -> bool:
+        return bool(self.size.max() < TURN_DEGREES / 2)
 
     def skips(self, manner: Manner) -> Floats:
         """From each site to each later one: the chance that the turns between go unsaid.
@@ -72,7 +80,8 @@ class Route:
 
     def between(self) -> Floats:
         """The metres from each site to each other, in the layout of `skips`."""
-        return np.maximum(np.append(self.metres[1:], self.metres[-1]) - self.metres[:, None], 0)
+        metres = np.concatenate([[0], self._walked]) * self.scale
+        return np.maximum(np.append(metres[1:], metres[-1]) - metres[:, None], 0)
 
 
 @cache
@@ -100,6 +109,11 @@ def pairings(claims: Claims, route: Route, manner: Manner) -> tuple[dict[Mention
     moves = [_with_repeat(way, turn, manner) for way, turn in zip(ways, claims.turns, strict=False)]
     ends = [not (own.distances or own.partial) and own is stretches[-1] for own in stretches[1:]]
     fits = [_fit(*own, route, manner) for own in zip(claims.turns, ends, strict=True)]
+    if_wrong = {
+        mention: _fit(turn, is_last, route, manner, wrong=mention)
+        for turn, is_last in zip(claims.turns, ends, strict=True)
+        for mention in turn.mentions
+    }
 
     # `before` has the weight of each site of the previous turn, and `after` that of all the rest.
     before = [np.zeros(count + 1)]
@@ -118,21 +132,20 @@ def pairings(claims: Claims, route: Route, manner: Manner) -> tuple[dict[Mention
         where = arrives * after[at + 1][1:]
         as_said = where @ fits[at]
         named += where * fits[at] / as_said
+        unfounded = float(where.sum() / count / as_said)
         for mention in turn.mentions:
-            other = _fit(turn, ends[at], route, manner, wrong=mention)
-            swapped = 0.0
+            other, swapped = if_wrong[mention], 0.0
             if later := _opposite_next(claims, at, mention):
-                second = _fit(claims.turns[at + 1], ends[at + 1], route, manner, wrong=later)
                 both, neither = (
                     (arrives * one) @ moves[at + 1][1:] @ (two * after[at + 2][1:])
-                    for one, two in ((other, second), (fits[at], fits[at + 1]))
+                    for one, two in ((other, if_wrong[later]), (fits[at], fits[at + 1]))
                 )
                 swapped = float(both / neither)
-            sites = where * (fits[at] + other * (where @ other > as_said))
+            wrong = float(where @ other / as_said)
+            sites = where * (fits[at] + other if wrong > 1 else fits[at])
             site = int(sites.argmax())
-            ratios = float(where @ other / as_said), float(where.sum() / count / as_said), swapped
             found[mention] = Pairing(
-                *ratios, site, route.turn[site], sites[site] > 0.8 * sites.sum()
+                wrong, unfounded, swapped, site, route.turn[site], sites[site] > 0.8 * sites.sum()
             )
         # A turn that is there, but with another size or side, is not unfounded too.
         best = max(found[own].wrong for own in turn.mentions)
@@ -155,9 +168,9 @@ def _shares(weights: Floats) -> Floats:
 
 def _with_repeat(way: Floats, turn: TurnClaim, manner: Manner) -> Floats:
     """Return the way to a turn's site, which may be that of the turn before."""
-    move, sites = way[:, :-1].copy(), np.arange(len(way) - 1)
+    move = way[:, :-1].copy()
     repeats = PLAINLY_INVENTS if turn.another else manner.repeats
-    move[sites + 1, sites] = repeats * way[0, 0]
+    np.fill_diagonal(move[1:], repeats * way[0, 0])
     return move
 
 
@@ -174,17 +187,15 @@ def _fit(
     wide = any(own.kind == "around" for own in turn.mentions)
     # To face nearly backwards one may turn either way, but a stated angle leaves less play.
     either_way = 170 if any(own.kind == "angle" for own in turn.mentions) else 140
-    best: Floats = np.zeros(len(route.turn))
-    for degrees, weight in zip(route.summed[: 2 + wide], (1, 0.7, 0.7), strict=False):
-        fit = np.full(len(degrees), weight, dtype=float)
-        for mention in turn.mentions:
-            fit *= _mention_fit(mention, degrees, is_small, either_way, mention is wrong)
-        best = np.maximum(best, fit)
+    degrees, fit = route.summed[: 2 + wide], _SPREAD_FITS[: 2 + wide]
+    for mention in turn.mentions:
+        fit = fit * _mention_fit(mention, degrees, is_small, either_way, mention is wrong)
+    best: Floats = fit.max(axis=0)
     best[~route.is_known] = 0.5
     if is_last and not turn.another and turn.mentions[0].kind != "clock":
         is_u_turn = wide and bool(turn.mentions[0].after)
         best[-1] = AT_THE_GOAL * (not is_u_turn)
-    is_plain = turn.another or route.size.max() < TURN_DEGREES / 2
+    is_plain = turn.another or route.never_bends
     is_plain |= any(own.kind != "side" and own.after for own in turn.mentions)
     best += min(manner.invents, PLAINLY_INVENTS if is_plain else 1) / len(best)
     return best
@@ -196,7 +207,7 @@ def _mention_fit(
     size = np.abs(degrees)
     if is_wrong and (mention.number or not mention.side):
         return np.where(size > TURN_DEGREES / 2, WRONG_FITS, 0.0)
-    fit = np.ones(len(degrees))
+    fit = np.ones(degrees.shape)
     if mention.kind == "around":
         return np.interp(size, [95, 135], [0, 1])
     if mention.side:

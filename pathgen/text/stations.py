@@ -124,8 +124,8 @@ def joined(parts: list[Stations]) -> Stations:
 
 def _binned(degrees: Floats) -> Singles:
     """Each angle, shared between its two nearest bins. NaN is in none."""
-    apart = np.abs(turn_between(BINS, degrees[..., None]))
-    return np.fmax(1 - apart / (BINS[1] - BINS[0]), 0).astype(np.float32)
+    apart = np.abs(turn_between(np.zeros(1), degrees)[..., None] - BINS)
+    return np.fmax(1 - np.minimum(apart, 360 - apart) / (BINS[1] - BINS[0]), 0).astype(np.float32)
 
 
 def _other_ways(scan: Scan, rows: _Rows, facing: Floats, kinds: Ints) -> Singles:
