@@ -3,19 +3,22 @@
 import hashlib
 import os
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
 
 import msgspec
+import numpy as np
 import platformdirs
+from numpy.typing import NDArray
 
 T = TypeVar("T")
+_Array = tuple[str, tuple[int, ...], bytes]
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=16)
 def digest_of(files: tuple[Path, ...]) -> str:
     digests = (file.name.encode() + hashlib.sha256(file.read_bytes()).digest() for file in files)
     return hashlib.sha256(b"".join(digests)).hexdigest()
@@ -34,3 +37,13 @@ def cached(make: Callable[[], T], schema: type[T], digests: Iterable[str]) -> T:
             whole.write(msgspec.msgpack.encode(made))
         os.replace(whole.name, file)
     return made
+
+
+def cached_arrays(make: Callable[[], Sequence[NDArray]], digests: Iterable[str]) -> list[NDArray]:
+    """As `cached`, for arrays. They are read-only."""
+
+    def packed() -> list[_Array]:
+        return [(own.dtype.str, own.shape, own.tobytes()) for own in make()]
+
+    found = cached(packed, list[_Array], digests)
+    return [np.frombuffer(values, dtype).reshape(shape) for dtype, shape, values in found]

@@ -4,12 +4,14 @@ import math
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from pathgen import seeding
+from pathgen.cache import cached_arrays, digest_of
 from pathgen.errors import PathgenError
 from pathgen.routes.walks import Walks
 from pathgen.world import geometry
@@ -101,11 +103,7 @@ class ShortestPaths:
     ) -> "ShortestPaths":
         reach = rules.max_edges * scan.edge_length.max(initial=0)
         distance, before = scan.shortest_paths(np.array(block), reach + 1)
-        bends, holds = np.zeros((2, *before.shape), dtype=bool)
-        if not (rules.as_published or scan.is_fine):  # A fine path's bends are worded as turns.
-            _mark_bends(scan, before, rules.max_edges, bends)
-        _mark_holders(excluded.held_out, before, holds)
-        steps = _pass_down(before, bends, holds)
+        steps, bends, holds = _along_ways(scan, block, before, rules, excluded.held_out)
         eligible = (steps >= rules.min_edges) & (steps <= rules.max_edges)
         eligible &= distance >= rules.min_distance
         left_out: Counter[str] = Counter()
@@ -187,6 +185,24 @@ def _thin_mid_room(
     kept = enters | (seeding.uniform(seeding.mix(keys, seeding.THINNING)) < share)
     eligible[rows, goals] = kept
     return int(np.count_nonzero(~kept))
+
+
+def _along_ways(
+    scan: Scan, block: range, before: Ints, rules: PathRules, held_out: Sequence[Sequence[int]]
+) -> Sequence[np.ndarray]:
+    """Return the steps of each way, whether it bends, and whether it holds a held-out path."""
+
+    def measure() -> tuple[Small, Bools, Bools]:
+        bends, holds = np.zeros((2, *before.shape), dtype=bool)
+        if not (rules.as_published or scan.is_fine):  # A fine path's bends are worded as turns.
+            _mark_bends(scan, before, rules.max_edges, bends)
+        _mark_holders(held_out, before, holds)
+        return _pass_down(before, bends, holds), bends, holds
+
+    if not scan.cache_key:
+        return measure()
+    asked = repr((block, rules.max_edges, rules.as_published, [list(own) for own in held_out]))
+    return cached_arrays(measure, [*scan.cache_key, digest_of((Path(__file__),)), asked])
 
 
 def _pass_down(before: Ints, bends: Bools, holds: Bools) -> Small:

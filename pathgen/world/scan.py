@@ -6,17 +6,21 @@ import hashlib
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
-from functools import cached_property
+from functools import cache, cached_property
+from importlib.metadata import version
 from itertools import pairwise
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from pathgen.cache import cached_arrays, digest_of
 from pathgen.errors import PathgenError
 from pathgen.labels import Sight, plain_label
 from pathgen.world import geometry, stairs
 from pathgen.world.geometry import Floats, Ints
+from pathgen.world.matterport import split_of_house
 
 if TYPE_CHECKING:
     import networkx
@@ -27,6 +31,8 @@ MAX_VIEWPOINTS = 32_000
 MAX_COORDINATE_METRES = 1e7
 STREET_METRES = 20
 CACHED_DISTANCES = 1_000_000
+STORED_VIEWPOINTS = 400  # Matterport's largest house has 345.
+NO_NODE = -9999  # As SciPy has it.
 
 
 class Exit(NamedTuple):
@@ -238,6 +244,10 @@ class Scan:
     def edges_between(self, starts: Ints, ends: Ints) -> Ints:
         """Where each edge is in the `edge_*` arrays, or -1 for a pair that is not linked."""
         keys = starts * len(self) + ends
+        if len(self) ** 2 < 30 * np.size(keys):  # A table is quicker, once it is filled.
+            table = np.full(len(self) ** 2, -1)
+            table[self._edge_keys] = np.arange(len(self._edge_keys))
+            return table.take(keys)
         edges = np.searchsorted(self._edge_keys, keys)
         return np.where(np.append(self._edge_keys, -1)[edges] == keys, edges, -1)
 
@@ -264,9 +274,36 @@ class Scan:
 
         Those are infinite and negative for a goal that is beyond the `limit`.
         """
+        if not self.cache_key:
+            return self._dijkstra(starts, limit)
+        distance, before = (table.take(np.asarray(starts), 0) for table in self._all_shortest_paths)
+        before, beyond = before.astype(np.int32), distance > limit
+        distance[beyond], before[beyond] = np.inf, NO_NODE
+        return distance, before
+
+    def _dijkstra(self, starts: ArrayLike, limit: float = np.inf) -> tuple[Floats, Ints]:
         from scipy.sparse.csgraph import dijkstra
 
         return dijkstra(self._graph, indices=starts, return_predecessors=True, limit=limit)
+
+    @cached_property
+    def _all_shortest_paths(self) -> list[np.ndarray]:
+        def search() -> tuple[Floats, Ints]:
+            distance, before = self._dijkstra(np.arange(len(self)))
+            return distance, before.astype(np.int16)
+
+        return cached_arrays(search, ["shortest paths", *self.cache_key])
+
+    @cached_property
+    def cache_key(self) -> tuple[str, ...]:
+        """All that its shortest paths depend on, if they are worth storing between runs.
+
+        Only those of Matterport's 90 houses are: everybody uses them, and the cache stays small.
+        """
+        is_known = self.is_matterport and split_of_house(self.name)
+        return (
+            (self.checksum, _code_digest()) if is_known and len(self) <= STORED_VIEWPOINTS else ()
+        )
 
     def distances_from(self, node: int) -> Floats:
         """Metres along the graph to every node; infinite where there is no way."""
@@ -311,7 +348,8 @@ class Scan:
     def shed(self) -> None:
         """Free the tables that were made on demand, which take ten times the graph's own room."""
         self._trees = {}
-        self.__dict__.pop("exits", None)
+        for table in "exits", "_all_shortest_paths":
+            self.__dict__.pop(table, None)
 
     @cached_property
     def checksum(self) -> str:
@@ -320,6 +358,12 @@ class Scan:
         for array in self.positions, self._edge_keys, self.edge_slope:
             digest.update(array.astype("<f8").tobytes())
         return digest.hexdigest()
+
+
+@cache
+def _code_digest() -> str:
+    """SciPy's version counts, since it decides between ways of equal length."""
+    return version("scipy") + digest_of((Path(__file__), Path(geometry.__file__)))
 
 
 def _position(scan: str, node: object, known: dict[str, Any]) -> list[float]:

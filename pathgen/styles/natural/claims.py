@@ -30,7 +30,7 @@ SEVERAL = "several:"  # In place of OBJECT, for two or more of a kind.
 
 
 def among(acts: Ints, *names: str) -> Bools:
-    return _is_among(names)[acts]
+    return _is_among(names).take(acts)
 
 
 @cache

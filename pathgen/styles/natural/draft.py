@@ -55,8 +55,8 @@ class Draft:
         """For each step, whether it is so at any step of its walk, or of its group."""
         groups = self.walk if groups is None else groups
         found = np.zeros(groups[-1] + 1, dtype=bool)
-        found[groups[true]] = True
-        return found[groups]
+        found[groups.compress(true)] = True
+        return found.take(groups)
 
     def in_walk(self, kinds: Ints) -> Ints:
         """Numbers that are equal for the same landmark in the same walk."""
@@ -64,7 +64,9 @@ class Draft:
 
     def among_those(self, kinds: Ints, others: Ints) -> Bools:
         """Whether each step's landmark is one of its walk's `others`, which are by step too."""
-        return np.isin(self.in_walk(kinds), self.in_walk(others), kind="table")
+        found = np.zeros(len(self.walks) * len(self.house.kinds), dtype=bool)
+        found[self.in_walk(others)] = True
+        return found.take(self.in_walk(kinds))
 
     def stretches(self, opens: Bools) -> Ints:
         """A number for each run of steps, which these and each walk's first open."""

@@ -105,7 +105,7 @@ class House(Interior):
         self._exits: list[dict[int, int]] = [{} for _ in scan.viewpoints]
         for at, (start, own) in enumerate(zip(scan.edge_start.tolist(), self._edges, strict=True)):
             self._exits[start][own[0]] = at
-        self._steps: dict[Arrival, dict[int, Step]] = {}
+        self._steps: dict[tuple[Arrival, int], Step] = {}
         self._onward: dict[object, list[Step]] = {}
 
     def _facts_by_way(self, after: Bits) -> Bits:
@@ -162,6 +162,7 @@ class House(Interior):
         goal, node = (own[goals[goal] != order[node]] for own in (goal, order[node]))
         ends, row = np.unique(goals, return_inverse=True)
         hop = scan.shortest_paths(ends)[1][row[goal], node] if len(ends) else node
+        goal, node, hop = (own[hop >= 0] for own in (goal, node, hop))  # A region may be in pieces.
         found = _united(scan.edges_between(node, hop), signs[goal], len(start))
         # Stairs at the viewpoint itself are the only ones meant.
         at_hand = _united(start, self.bits & climbs, len(scan))
@@ -206,19 +207,19 @@ class House(Interior):
             free, toward, against, slope, steep, ends_flight,
         )  # fmt: skip
 
-    def steps_from(self, pose: Arrival) -> list[Step]:
-        return list(self._by_end(pose).values())
+    def step(self, pose: Arrival, there: int) -> Step:
+        if (step := self._steps.get(key := (pose, there))) is None:
+            step = self._steps[key] = self._step(pose, there)
+        return step
 
-    def _by_end(self, pose: Arrival) -> dict[int, Step]:
-        if (steps := self._steps.get(pose)) is None:
-            steps = self._steps[pose] = {own: self._step(pose, own) for own in self._exits[pose[1]]}
-        return steps
+    def steps_from(self, pose: Arrival) -> list[Step]:
+        return [self.step(pose, there) for there in self._exits[pose[1]]]
 
     def steps_onward(self, step: Step) -> list[Step]:
         """All that can follow this one, but for the way back."""
         if (steps := self._onward.get(step.place)) is None:
-            came_from = int(self.scan.edge_start[step.edge])
-            steps = [own for own in self.steps_from(step.pose) if own.node != came_from]
+            came_from, pose = int(self.scan.edge_start[step.edge]), step.pose
+            steps = [self.step(pose, own) for own in self._exits[step.node] if own != came_from]
             self._onward[step.place] = steps
         return steps
 
@@ -226,7 +227,7 @@ class House(Interior):
         steps: list[Step] = []
         pose, swing = (START, path[0], facing), NO_SWING
         for there in path[1:]:
-            step = self._by_end(pose)[there]
+            step = self.step(pose, there)
             if as_published or not steps or step.turns or step.slope or steps[-1].slope:
                 swing = NO_SWING
             elif bend := bend_of(swing := swung(swing, step.turn)):

@@ -92,7 +92,7 @@ class Menu:
         at = np.flatnonzero(total)
         row = np.searchsorted(sums, begins[edges[at]] + uniform(keys[at]) * total[at], "right") - 1
         claims: Ints = np.zeros_like(self._claims, shape=(len(edges), len(COLUMNS)))
-        claims[at] = self._claims[row]
+        claims[at] = self._claims.take(row, axis=0)
         claims[at, STOPS] = table == "stop"
         return claims, total / 1000
 

@@ -14,13 +14,12 @@ def tie_stretches(draft: Draft, said: Bools) -> None:
     step, slot = draft.in_order()
     steady = ~draft.anywhere(draft.turns & ~said, draft.stretches(said))[step]
     ahead, straight = draft.acts[step, slot] == ACT["ahead"], np.zeros(len(step), dtype=bool)
-    walk = draft.walk[step]
+    sizes = np.bincount(draft.walk[step])
+    size, place = sizes.repeat(sizes), np.arange(len(step)) - (sizes.cumsum() - sizes).repeat(sizes)
 
     def back(true: Bools, by: int) -> Bools:
         """Whether it is so of the claim that many before, in the same walk."""
-        there = np.arange(len(walk)) - by
-        inside = there.clip(0, len(walk) - 1)
-        return true[inside] & (walk[inside] == walk) & (inside == there)
+        return np.roll(true, by) & (place >= by if by > 0 else place - by < size)
 
     def make_straight(wanted: Bools) -> None:
         at = np.flatnonzero(wanted & ~straight)

@@ -60,7 +60,8 @@ class NaturalStyle(Style, TwinMaker):
             # Where the other ways are not known, any turn may be one that matters.
             thorough = not walks.scan.shows_other_ways
             texts, counts = speak(self.book, plan(self.book, walks.take(which), own, thorough), own)
-            return [with_names(text, walks.scan.names) for text in texts], counts
+            names = walks.scan.names
+            return [with_names(text, names) for text in texts] if names else texts, counts
 
         return Speech(range(len(walks)), *_distinct(words, keys, count))
 
