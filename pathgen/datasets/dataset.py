@@ -5,7 +5,6 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
 from functools import cache, partial
-from itertools import groupby
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakSet
@@ -19,6 +18,7 @@ from pathgen.datasets.index import Index, teach_torch_to_batch
 from pathgen.datasets.provenance import Merge, Provenance, graph_checksum
 from pathgen.errors import PathgenError, naming
 from pathgen.routes.trajectory import Trajectory
+from pathgen.routes.walks import without_repeats
 from pathgen.world.data import Data, DataLike, as_data
 from pathgen.world.scan import Scan
 
@@ -260,7 +260,7 @@ class Dataset:
     def nodes_of(self, episode: Episode, scan: Scan) -> list[int]:
         """The path, with no turns in place."""
         try:
-            return [scan.node_of[viewpoint] for viewpoint, _ in groupby(episode.path)]
+            return without_repeats(list(map(scan.node_of.__getitem__, episode.path)))
         except KeyError as unknown:
             raise self.error(
                 episode,

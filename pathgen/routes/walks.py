@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain, pairwise
+from itertools import chain, groupby, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -192,6 +192,11 @@ class Walks:
 
     def viewpoint_paths(self) -> list[list[str]]:
         return split(np.array(self.scan.viewpoints, dtype=object)[self.nodes], self.steps + 1)
+
+
+def without_repeats(nodes: Sequence[int]) -> list[int]:
+    """Leave out turns in place. Most walks have none, which is quicker to see."""
+    return [*nodes] if len({*nodes}) == len(nodes) else [node for node, _ in groupby(nodes)]
 
 
 def split(flat: NDArray[Any] | list[Any], sizes: Ints) -> list[list[Any]]:

@@ -1,38 +1,52 @@
 """Intervals, by resampling whole paths: the instructions of one path succeed together."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable
+from itertools import chain
 
 import numpy as np
+from numpy.typing import NDArray
 
 from pathgen.seeding import key_of
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import Floats, Ints
 
 RESAMPLES, AT_ONCE = 1000, 10
 Interval = tuple[float, float]
 
 
-def intervals(values: Floats, paths: Sequence[Hashable], seed: int) -> list[Interval]:
+def intervals(values: Floats, paths: Iterable[Hashable], seed: int) -> list[Interval]:
     """The 95% interval of each column's mean, without its NaNs. `paths` names each row's."""
-    known = ~np.isnan(values)
-    sums = resampled_sums(np.hstack([np.where(known, values, 0), known]), paths, seed)
-    totals, counts = np.hsplit(sums, 2)
+    path, known = numbered(paths), ~np.isnan(values)
+    counted = known.T[:1] if known.all() else known.T
+    sums = np.empty((path.max() + 1, values.shape[1] + len(counted)))
+    for at, column in enumerate(chain(map(np.nan_to_num, values.T), counted)):
+        sums[:, at] = np.bincount(path, column)
+    totals, counts = np.hsplit(_resampled(sums, None, seed), [values.shape[1]])
     with np.errstate(invalid="ignore"):
         return [interval_of(column) for column in (totals / counts).T]
 
 
-def resampled_sums(values: Floats, paths: Sequence[Hashable], seed: int) -> Floats:
-    """Each column's sum, in a row for each resample."""
+def numbered(names: Iterable[Hashable]) -> Ints:
+    """Give equal names one number, in the order in which they first come."""
     index: dict[Hashable, int] = {}
-    group = np.array([index.setdefault(path, len(index)) for path in paths])
-    sums = np.empty((len(index), values.shape[1]))
-    for at, column in enumerate(values.T):
-        sums[:, at] = np.bincount(group, column)
+    return np.fromiter((index.setdefault(name, len(index)) for name in names), np.intp)
+
+
+def resampled_counts(counts: NDArray[np.integer], seed: int) -> Floats:
+    """Each column's sum, in a row for each resample. `counts` has a row for each path."""
+    kinds = numbered(map(bytes, counts))  # Few rows differ, so there is little to multiply.
+    return _resampled(counts[np.unique(kinds, return_index=True)[1]].astype(float), kinds, seed)
+
+
+def _resampled(rows: Floats, row_of_path: Ints | None, seed: int) -> Floats:
     random = np.random.RandomState(key_of(int(seed), "bootstrap") % 2**32)
-    counts, found = np.empty((AT_ONCE, len(index))), []
+    paths = len(rows if row_of_path is None else row_of_path)
+    counts, found = np.empty((AT_ONCE, len(rows))), []
     for _ in range(RESAMPLES // AT_ONCE):
-        for row in counts:
-            row[:] = np.bincount(random.randint(len(index), size=len(index)), minlength=len(index))
-        found.append(counts @ sums)
+        for own in counts:
+            drawn = random.randint(paths, size=paths)
+            drawn = drawn if row_of_path is None else row_of_path.take(drawn)
+            own[:] = np.bincount(drawn, minlength=len(rows))
+        found.append(counts @ rows)
     return np.concatenate(found)
 
 

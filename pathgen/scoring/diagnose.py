@@ -16,7 +16,7 @@ from pathgen.datasets.results.outcomes import Results
 from pathgen.datasets.results.runs import Run, house_by_house, read_runs
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
-from pathgen.scoring.bootstrap import intervals
+from pathgen.scoring.bootstrap import intervals, numbered
 from pathgen.scoring.choices import named_steps, twins_both_right
 from pathgen.scoring.conditions import ORDER, by_condition
 from pathgen.scoring.departures import departure_of
@@ -128,9 +128,9 @@ def diagnose(
         elif table.rule == rule:
             drops = original.succeeds - table.columns["sr"]
             condition.drop, condition.versus = float(drops.mean()), _versus(original, outcomes)
-            groups = [run.task.group for run in runs]
+            groups = numbered(run.task.group for run in runs)
             (condition.interval,) = intervals(drops[:, None], groups, seed)
-            by_path = np.bincount(np.unique(groups, return_inverse=True)[1], drops)
+            by_path = np.bincount(groups, drops)
             worse[name] = int((by_path > 0).sum())
         else:
             raise PathgenError(
@@ -148,7 +148,7 @@ def diagnose(
             )
         if have := table.counts().get("spl"):
             notes.append(f"The SPL of {name} is over the {have:,} of {len(runs):,} that have one.")
-        del matched, runs  # Or two conditions' runs are held while the next is read.
+        del matched, runs, table  # Or two conditions' runs are held while the next is read.
     verdict = verdict_of(conditions, given, source.words_only(), succeeded, worse)
     return Diagnosis(
         len(original.succeeds), conditions, *verdict, [*filter(None, dict.fromkeys(notes))]

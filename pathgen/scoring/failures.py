@@ -9,7 +9,7 @@ import numpy as np
 
 from pathgen.datasets.results.runs import Run, house_by_house
 from pathgen.routes.turns import Junction
-from pathgen.scoring.bootstrap import Interval, interval_of, resampled_sums
+from pathgen.scoring.bootstrap import Interval, interval_of, numbered, resampled_counts
 from pathgen.scoring.choices import choices_of
 from pathgen.scoring.departures import DEPARTURES
 from pathgen.world.geometry import Floats
@@ -70,20 +70,21 @@ def failures_of(
     turns = [(by, own) for by, classes in CLASSES.items() for own in classes]
     cells = [(text, angle) for text in CLASSES["text"] for angle in CLASSES["angle"]]
     column = {key: at for at, key in enumerate([*kinds, *turns, *cells])}
-    paths: dict[str, int] = {}
-    rows = [paths.setdefault(run.task.group, len(paths)) for run in runs]
+    rows = numbered(run.task.group for run in runs)
+    paths = int(rows.max()) + 1
     # For each path and each key: how many cases there were, and how many went well.
-    tally = array("i", [0]) * (len(paths) * len(column) * 2)
+    tally = array("i", [0]) * (paths * len(column) * 2)
     for at, run in house_by_house(runs):
-        outcomes: list[tuple[Any, bool]] = [(departures[at], success[at] > 0)]
+        outcomes: list[tuple[Any, bool]] = [(departures[at], bool(success[at]))]
         for turn, correct in choices_of(run):
             outcomes += [(key, correct) for key in _keys_of(run, turn, named.get(run.instr_id))]
+        first = int(rows[at]) * len(column)
         for key, went_well in outcomes:
-            cell = 2 * (rows[at] * len(column) + column[key])
+            cell = 2 * (first + column[key])
             tally[cell] += 1
-            tally[cell + 1] += bool(went_well)
-    counts = np.reshape(tally, (len(paths), len(column), 2))
-    resampled = resampled_sums(counts.reshape(len(paths), -1), range(len(paths)), seed)
+            tally[cell + 1] += went_well
+    counts = np.reshape(tally, (paths, len(column), 2))
+    resampled = resampled_counts(counts.reshape(paths, -1), seed)
     # The first row is the runs as they are, and the others are resamples.
     sums = np.vstack([counts.sum(axis=0).ravel(), resampled])
     cases, good = ({key: sums[:, 2 * at + n] for key, at in column.items()} for n in (0, 1))

@@ -2,11 +2,12 @@
 
 import math
 from collections.abc import Container, Iterable, Sequence
-from itertools import chain, groupby
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
+from pathgen.routes.walks import without_repeats
 from pathgen.scoring.conventions import STANDARD, Convention
 from pathgen.world.geometry import SUCCESS_METRES, Floats
 from pathgen.world.scan import Scan
@@ -37,7 +38,7 @@ def measure(
     A run succeeds on one of its `goals`, if they are given, and else near the path's end.
     """
     if not convention.keeps_turns_in_place:
-        walks = [[node for node, _ in groupby(walk)] for walk in walks]
+        walks = list(map(without_repeats, walks))
     rows, sizes = np.empty((len(walks), len(Metrics._fields))), np.array(list(map(len, walks)))
     waiting = np.argsort(-sizes)
     while len(waiting):  # Walks of like length go together, so that little is padded.

@@ -21,7 +21,7 @@ from pathgen.scoring.conventions import CONVENTIONS, SUCCESS_RULES
 from pathgen.scoring.metrics import Metrics
 from pathgen.scoring.run_records import write_run_records
 from pathgen.scoring.table import ESTIMATES, table_of
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import Floats, Ints
 
 UNKNOWN = "unknown"
 BREAKDOWNS = "length", "turns", "scan", "language"
@@ -144,7 +144,7 @@ def score_runs(
             raise PathgenError(
                 f"`by={name}` needs the {needs} of {source.name}, which are not there."
             )
-    spread = intervals(values, [run.task.group for run in runs], seed)
+    spread = intervals(values, (run.task.group for run in runs), seed)
     if table.rule in SUCCESS_RULES:
         settings = (
             f"convention:{convention}|success:{SUCCESS_RULES[table.rule]}|"
@@ -172,7 +172,7 @@ def score_runs(
     )
 
 
-def _breakdowns(runs: list[Run]) -> dict[str, dict[str, list[int]]]:
+def _breakdowns(runs: list[Run]) -> dict[str, dict[str, Ints]]:
     """The rows of each group. A breakdown in which all are unknown is left out."""
     rows: dict[str, dict[Any, list[int]]] = {name: defaultdict(list) for name in BREAKDOWNS}
     for scan, own in rows_by_house(runs):
@@ -187,7 +187,7 @@ def _breakdowns(runs: list[Run]) -> dict[str, dict[str, list[int]]]:
         rows["scan"][scan.name or UNKNOWN] += own
     return {
         name: {
-            str(value): sorted(own[value])
+            str(value): np.sort(own[value])
             for value in sorted(own, key=lambda value: (value == UNKNOWN, value))
         }
         for name, own in rows.items()

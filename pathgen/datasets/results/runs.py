@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +16,7 @@ from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.results.files import Results, and_more
 from pathgen.datasets.results.outcomes import Outcome, Outcomes, Point, check_steps, read_outcomes
 from pathgen.errors import PathgenError, counted, warn
+from pathgen.routes.walks import without_repeats
 from pathgen.world.geometry import Floats, from_habitat
 from pathgen.world.matching import MATCHED_METRES, metres_off, walk_along
 from pathgen.world.scan import Scan
@@ -66,6 +67,8 @@ class Task(NamedTuple):
             path = tuple(source.nodes_of(episode, scan))
         else:
             scan, path = _without_graph(episode.scan), ()
+        if not extra:
+            return cls(episode.path_id, None, episode.heading, scan, path)
         twin, target = (
             None if extra.get(key) is None else str(extra[key]) for key in ("twin_id", "objId")
         )
@@ -121,7 +124,7 @@ class Run:
     @property
     def visits(self) -> list[int]:
         """The nodes, without turns in place."""
-        return [node for node, _ in groupby(self.nodes)]
+        return without_repeats(self.nodes)
 
     @property
     def walk(self) -> list[int]:
@@ -320,8 +323,9 @@ def _jumps_of(name: str, runs: list[Run]) -> tuple[int, str]:
     """How many there are, and a sentence that names the first."""
     count, first = 0, ""
     for _, run in house_by_house(runs):
-        where, steps = f"{name}, instr_id {run.instr_id}", len(run.nodes)
+        steps = len(run.nodes)
         for here, there in run.jumps:
+            where = f"{name}, instr_id {run.instr_id}"
             ends = f"from {run.scan.viewpoints[here]} to {run.scan.viewpoints[there]}"
             if math.isinf(run.scan.distances_from(there)[here]):
                 raise PathgenError(f"{where}: no way leads {ends}. Correct it.")

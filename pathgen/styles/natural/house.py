@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
+from weakref import proxy
 
 import numpy as np
 from numpy.typing import NDArray
@@ -78,7 +79,8 @@ class House(Interior):
 
     def __init__(self, scan: Scan) -> None:
         super().__init__(scan)
-        self.defined = defined = Definitions(self)
+        # With no cycle of references, a house's many steps are freed as soon as it is done with.
+        self.defined = defined = Definitions(proxy(self))
         self.kinds, self.facts = defined.kinds, defined.table()
         edge, act, _, kind, side, other = self.facts
         shape = len(ACTS), len(self.kinds), 3, len(self.kinds)
@@ -91,7 +93,7 @@ class House(Interior):
             self._listed[own[0]][self.kinds[own[1]]].append(
                 (1 << at, own[2] - 1, self.kinds[own[3]])
             )
-        self.mask = cache(self._mask)
+        self._masks: dict[object, int] = {}
         values = np.array([1 << at for at in range(len(codes))], dtype=object)
         self.bits = _united(edge, values[bit], len(scan.edge_start))
         self._crossings = self._of(*CROSSINGS)
@@ -118,13 +120,16 @@ class House(Interior):
         lasts = during & ~(ended | np.array([ahead, 0, ahead], object))
         return np.stack([during, during | after[:, None], lasts], axis=2)
 
-    def _mask(self, act: str, kinds: Kinds = None, side: int = 0, others: Kinds = None) -> int:
+    def mask(self, act: str, kinds: Kinds = None, side: int = 0, others: Kinds = None) -> int:
         """The facts of this act, with any of these landmarks. None, or a `side` of 0, fits all."""
+        if (asked := (act, kinds, side, others)) in self._masks:
+            return self._masks[asked]
         listed, mask = self._listed[ACT[act]], 0
         for kind in listed if kinds is None else kinds:
             for bit, own_side, other in listed.get(kind, ()):
                 if side in (0, own_side) and (others is None or other in others):
                     mask |= bit
+        self._masks[asked] = mask
         return mask
 
     def is_clear(self, act: str, edges: Ints, kinds: Ints, sides: Ints) -> Bools:
