@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from operator import attrgetter
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
@@ -104,28 +104,21 @@ def verify(
     failures: list[Verdict] = []
     checksum = Checksum(dataset.data)
 
-    def tasks() -> Iterator[parallel.Task[list[Verdict]]]:
+    def tasks() -> Iterator[parallel.Task[_Judged]]:
         for groups in chunks_by_scan(dataset, trajectories=True):
             for group in groups:
                 checksum.add(group.walks.scan, group.walks)
             worded = list(map(as_worded.of_group, groups))
             styles.update(dict.fromkeys(own.style.name for some in worded for own in some))
-            yield partial(_judge_all, groups, worded, truth_only)
+            yield partial(_judge_all, groups, worded, truth_only, out is not None)
 
     def chunks() -> Iterator[bytes]:
-        for verdicts in parallel.run(tasks(), jobs):
-            for verdict in verdicts:
-                counts[verdict.verdict] += 1
-                if not verdict.true and counts[verdict.verdict] <= SHOWN_FAILURES[verdict.verdict]:
-                    failures.append(verdict)
-            for key in _OF_THE_SEARCH:
-                counts[key] += sum(filter(None, map(attrgetter(key), verdicts)))
-            counts["instructions"] += len(verdicts)
-            counts["unsearched"] += sum(verdict.undecided is None for verdict in verdicts)
+        for judged in parallel.run(tasks(), jobs):
+            counts.update(judged.counts)
+            failures[:] = _first_failures(failures + judged.failures)
             if progress:
-                progress(len(verdicts))
-            if out is not None:
-                yield encode(verdicts)
+                progress(judged.counts["instructions"])
+            yield judged.records
         if not counts["instructions"]:
             raise PathgenError(f"{dataset.name} has no instructions. `pathgen describe` adds some.")
 
@@ -146,12 +139,35 @@ def verify(
     )
 
 
+class _Judged(NamedTuple):
+    """All that a worker sends back of a chunk. `records` are its verdicts, if those are written."""
+
+    counts: Counter[str]
+    failures: list[Verdict]
+    records: bytes
+
+
 def _judge_all(
-    groups: list[ScanGroup], worded: list[list[Worded]], truth_only: bool
-) -> Iterator[list[Verdict]]:
+    groups: list[ScanGroup], worded: list[list[Worded]], truth_only: bool, is_written: bool
+) -> Iterator[_Judged]:
     # A scan at a time, since a style keeps its facts of only a few.
     judged = (_judge_group(*own, truth_only) for own in zip(groups, worded, strict=True))
-    yield [verdict for own in in_chunk_order(groups, judged) for verdict in own]
+    verdicts = [verdict for own in in_chunk_order(groups, judged) for verdict in own]
+    counts = Counter[str](map(attrgetter("verdict"), verdicts))
+    for key in _OF_THE_SEARCH:
+        counts[key] = sum(filter(None, map(attrgetter(key), verdicts)))
+    counts["instructions"] = len(verdicts)
+    counts["unsearched"] = sum(verdict.undecided is None for verdict in verdicts)
+    yield _Judged(counts, _first_failures(verdicts), encode(verdicts) if is_written else b"")
+
+
+def _first_failures(verdicts: list[Verdict]) -> list[Verdict]:
+    room, first = dict(SHOWN_FAILURES), []
+    for verdict in verdicts:
+        if room.get(verdict.verdict):
+            room[verdict.verdict] -= 1
+            first.append(verdict)
+    return first
 
 
 def _judge_group(group: ScanGroup, worded: list[Worded], truth_only: bool) -> list[list[Verdict]]:

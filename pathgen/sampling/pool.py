@@ -37,13 +37,14 @@ class Part:
 
 @dataclass
 class Queue:
-    """A part's paths in random order. It holds all that a worker needs."""
+    """A part's paths in random order, less the first `skipped`. A worker needs nothing else."""
 
     scan: Scan
     paths: ShortestPaths | Callable[[], ShortestPaths]
     edges: int | None
     seed: int
     backwards: bool = False
+    skipped: int = 0
 
     def __post_init__(self) -> None:
         self._waiting: Ints | None = None
@@ -55,7 +56,8 @@ class Queue:
         if self._waiting is None:
             self._keys = self.paths.keys(self.scan, self.seed)
             order = shuffled(self._keys)[:: -1 if self.backwards else 1]
-            self._waiting = order[self.paths.steps[order] == self.edges] if self.edges else order
+            order = order[self.paths.steps[order] == self.edges] if self.edges else order
+            self._waiting = order[self.skipped :]
         pairs, self._waiting = self._waiting[:most], self._waiting[most:]
         return self.paths.walks(self.scan, pairs, self._keys[pairs]), self._keys[pairs]
 
@@ -102,12 +104,12 @@ class Pool:
             part.quota, part.first_id = quota, first_id
             first_id += quota
 
-    def queue(self, part: Part) -> Queue:
+    def queue(self, part: Part, skipped: int = 0) -> Queue:
         scan = self._env.data.scan(part.scan)
         paths = part.paths or partial(
             ShortestPaths.build, scan, part.block, self._rules, self._env.excluded(scan), self._seed
         )
-        return Queue(scan, paths, part.edges, self._seed, self.backwards)
+        return Queue(scan, paths, part.edges, self._seed, self.backwards, skipped)
 
 
 def _named_paths(

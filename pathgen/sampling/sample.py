@@ -31,7 +31,9 @@ if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
 
 # Walks in one house share their claims, so a larger batch has less to work out for each.
-SPOKEN_AT_ONCE = 3 * CHUNK
+PATHS_AT_ONCE, TEXTS_AT_ONCE = 3 * CHUNK, 20_000
+# A worker holds a task's text until it is done.
+TEXTS_A_TASK = 100_000
 
 
 @takes_preset
@@ -199,7 +201,11 @@ def _on_graphs(
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         for part in parts:
-            yield partial(_make, pool.queue(part), wording, part.quota, part.first_id)
+            # Where paths are dropped, a piece's paths depend on the pieces before it.
+            size = part.quota if wording.drops else TEXTS_A_TASK // wording.instructions
+            for first in range(0, part.quota, size):
+                quota = min(size, part.quota - first)
+                yield partial(_make, pool.queue(part, first), wording, quota, part.first_id + first)
 
     scans = map(data.scan, houses.scans)
     provenance = Provenance.of_style(wording.style, data, scans, rules.as_published)
@@ -228,9 +234,9 @@ def _shuffled(episodes: Dataset, seed: int) -> Iterator[Episode]:
 
 def _make(queue: Queue, wording: Wording, quota: int, first_id: int) -> Iterator[Chunk]:
     """Dropped paths are made up for from the queue, while it lasts."""
-    done = 0
+    done, most = 0, min(PATHS_AT_ONCE, TEXTS_AT_ONCE // wording.instructions)
     while done < quota:
-        walks, keys = queue.take(min(SPOKEN_AT_ONCE, quota - done))
+        walks, keys = queue.take(min(most, quota - done))
         if not len(walks):
             return
         speech, tally = wording.word(walks, keys)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import math
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -259,7 +260,7 @@ class Scan:
         for start, end, bearing, length, slope in zip(
             *(column.tolist() for column in columns), self.edge_slope.tolist(), strict=True
         ):
-            exits[start][end] = Exit(end, None if np.isnan(bearing) else bearing, length, slope)
+            exits[start][end] = Exit(end, None if math.isnan(bearing) else bearing, length, slope)
         return exits
 
     @cached_property

@@ -186,7 +186,8 @@ class House(Interior):
         self.free = there & (there[:, :BACK].sum(axis=1, keepdims=True) == 1)
         self.free &= self.scan.shows_other_ways
         self.toward[:, BACK], self.free[:, BACK] = 0, False
-        self._choices = np.stack([self.free, self.toward, self.against], axis=2).tolist()
+        columns = self.free, self.toward, self.against
+        self._choices = list(zip(*(own.ravel().tolist() for own in columns), strict=True))
 
     def _step(self, pose: Arrival, there: int) -> Step:
         came_by, node, facing = pose
@@ -199,7 +200,7 @@ class House(Interior):
         at = before = sloped = 0
         if came_by != START:
             _, _, sloped, _, at, _, _, _ = self._edges[came_by]
-            free, toward, against = self._choices[came_by][BACK if turn == -180 else way]
+            free, toward, against = self._choices[4 * came_by + (BACK if turn == -180 else way)]
             if crossing:
                 before = at | crossing
                 facts |= before
