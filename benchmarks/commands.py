@@ -4,6 +4,7 @@
 
 It takes the release from this clone's history. Both read the same files, which the release writes:
 natural text on train's scans, a random walker's results, and those of one that follows the path.
+The two take turns, and each figure is the median of three.
 """
 
 import os
@@ -11,16 +12,19 @@ import subprocess
 import sys
 import tempfile
 from pathlib import Path
+from statistics import median
 
 from figures import print_table
 
 RELEASE, CLONE = "b617227", Path(__file__).parents[1]
+REPEATS = 3
 SAMPLE = "sample --env train --style natural --instructions 1 --n"
 WORK = {
     "sample": ("`sample --style natural`, 300,000 paths", f"{SAMPLE} 300000 --out @/out.jsonl"),
     "verify": ("`verify`, 20,000 natural texts", "verify @/20000.jsonl"),
     "audit": ("`audit`, 20,000", "audit @/20000.jsonl"),
     "stats": ("`stats`, 20,000", "stats @/20000.jsonl"),
+    "stats-many": ("`stats`, 100,000", "stats @/100000.jsonl"),
     "stats-people": ("`stats` of R2R train", "stats train"),
     "score": ("`score`, 20,000", "score @/random-20000.json @/20000.jsonl"),
     "score-many": ("`score`, 100,000", "score @/random-100000.json @/100000.jsonl"),
@@ -58,9 +62,10 @@ def main(folder: str, names: list[str]) -> None:
             cost(release, f"agent run {agent} @/{size}.jsonl --out @/{agent}-{size}.json", folder)
     rows = []
     for label, words in map(WORK.__getitem__, names):
-        old, new = (cost(code, words, folder) for code in (release, CLONE))
-        cells = ("{:.1f} s, {:.0f} MB".format(*own) for own in (old, new))
-        rows.append([label, *cells, f"{old[0] / new[0]:.1f}"])
+        runs = [[cost(code, words, folder) for code in (release, CLONE)] for _ in range(REPEATS)]
+        medians = (map(median, zip(*own, strict=True)) for own in zip(*runs, strict=True))
+        cells = ("{:.1f} s, {:.0f} MB".format(*own) for own in medians)
+        rows.append([label, *cells, f"{median(old[0] / new[0] for old, new in runs):.1f}"])
     print_table(["Work", "Release 0.2.0", "Now", "Times faster"], rows)
 
 

@@ -1,8 +1,11 @@
 """`pathgen sample --env train` against baseline.py, in turns, as whole processes.
 
 python benchmarks/speed.py [REPEATS] > benchmarks/results/speed.md
+
+A first run has an empty cache, which is arranged through XDG_CACHE_HOME, and so only on Linux.
 """
 
+import os
 import sys
 import tempfile
 from pathlib import Path
@@ -21,17 +24,24 @@ def cell(costs: tuple[Cost, ...]) -> str:
     return f"{median(times):.2f} s ({min(times):.2f} to {max(times):.2f}), {memory:.0f} MB"
 
 
+def in_turns(n: str, data: Path) -> tuple[Cost, Cost, Cost]:
+    """The baseline, pathgen's first run, and its second."""
+    with tempfile.TemporaryDirectory() as folder:
+        os.environ["XDG_CACHE_HOME"] = folder
+        outs = (Path(folder, f"{number}.json") for number in range(3))
+        ours = *PATHGEN, "sample", "--env", "train", "--n", n, "--data", data, "--out"
+        theirs = measure(sys.executable, BASELINE, data, n, next(outs))
+        return theirs, measure(*ours, next(outs)), measure(*ours, next(outs))
+
+
 def main(repeats: int) -> None:
-    print("| `--n` | baseline | pathgen | times faster |\n|---|---|---|---|")
+    data = pathgen.Data().folder
+    print("| `--n` | baseline | pathgen | times faster | on its first run |\n|---|---|---|---|---|")
     for n in "6000", "all":
-        with tempfile.TemporaryDirectory() as folder:
-            out = Path(folder, "out.json")
-            theirs = sys.executable, BASELINE, pathgen.Data().folder, n, out
-            ours = *PATHGEN, "sample", "--env", "train", "--n", n, "--out", out
-            runs = [(measure(*theirs), measure(*ours)) for _ in range(repeats)]
-        ratio = median(slow.seconds / fast.seconds for slow, fast in runs)
-        slow, fast = zip(*runs, strict=True)
-        print(f"| {n} | {cell(slow)} | {cell(fast)} | {ratio:.1f} |", flush=True)
+        runs = [in_turns(n, data) for _ in range(repeats)]
+        cold, warm = (median(run[0].seconds / run[at].seconds for run in runs) for at in (1, 2))
+        slow, _, fast = zip(*runs, strict=True)
+        print(f"| {n} | {cell(slow)} | {cell(fast)} | {warm:.1f} | {cold:.1f} |", flush=True)
     print(f"\n`pathgen --help`: {cell(tuple(measure(*PATHGEN, '--help') for _ in range(repeats)))}")
 
 

@@ -87,6 +87,18 @@ def test_workers_change_no_verdict(run):
     assert (one.exit_code, one.stdout) == (0, two.stdout)
 
 
+def test_the_first_failures_are_shown_whatever_chunks_they_are_in(tmp_path, monkeypatch):
+    episodes = list(pathgen.ablate(pathgen.sample("demo", 12, instructions=1), "swap"))
+    for at in 3, 9:
+        episodes[at] = episodes[at].changed(instructions=["Dance."])
+    monkeypatch.setattr("pathgen.datasets.dataset.CHUNK", 2)
+    report = pathgen.verify(episodes, out=tmp_path / "verdicts.json")
+    verdicts = json.loads((tmp_path / "verdicts.json").read_text())
+    untrue = [own["instr_id"] for own in verdicts if own["verdict"] == "untrue"]
+    assert report.counts["untrue"] == len(untrue) > 5 and report.counts["unreadable"] == 2
+    assert [own.instr_id for own in report.failures] == sorted([*untrue[:5], "1000003_0"])
+
+
 def test_how_much_the_published_rules_leave_open(real):
     report = pathgen.verify(pathgen.sample("train", 6000, data=real, instructions=1))
     assert (report.true, report.undecided) == (1, 0)

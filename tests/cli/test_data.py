@@ -23,7 +23,8 @@ def status(run, *flags):
     return json.loads(result.stdout)
 
 
-def test_status_with_no_data_says_how_to_get_it(run):
+def test_status_with_no_data_says_how_to_get_it(run, tmp_path, monkeypatch):
+    monkeypatch.setattr("pooch.os_cache", lambda project: tmp_path / project)
     result = run("data", "status")
     assert result.exit_code == 0
     assert "(cache; there is no such folder)" in result.stdout

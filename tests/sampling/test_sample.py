@@ -1,6 +1,7 @@
 import json
 import math
 from collections import Counter
+from importlib import import_module
 
 import networkx as nx
 import pytest
@@ -114,6 +115,17 @@ def test_shards_add_up_to_the_whole(options):
     shards = [list(pathgen.sample("demo", 700, shard=(k, 3), **options)) for k in (1, 2, 3)]
     assert all(shards)
     assert [it for shard in shards for it in shard] == whole
+
+
+@pytest.mark.parametrize("options", [{"style": "natural"}, {"balance": "length"}, {"unique": True}])
+def test_the_size_of_tasks_and_batches_changes_nothing(monkeypatch, options):
+    whole = pathgen.sample("demo", 300, **options)
+    expected = list(whole), whole.meta
+    module = import_module("pathgen.sampling.sample")
+    monkeypatch.setattr(module, "TEXTS_A_TASK", 50)
+    monkeypatch.setattr(module, "TEXTS_AT_ONCE", 20)
+    in_pieces = pathgen.sample("demo", 300, **options)
+    assert (list(in_pieces), in_pieces.meta) == expected
 
 
 def test_blocks_and_rebuilt_pools_change_no_record(monkeypatch):

@@ -182,6 +182,17 @@ def test_a_door_at_the_hallway_s_entrance_counts():
     assert verdict("0 1 4", text) == "true"
 
 
+@pytest.mark.parametrize("side", ["left", "right"])
+@pytest.mark.parametrize(("degrees", "true"), [(30, False), (31, True), (150, True), (151, False)])
+def test_a_turn_is_of_over_30_degrees_and_at_most_150(side, degrees, true):
+    angle = math.radians(degrees if side == "right" else -degrees)
+    spots = [(0, 0, 0), (2 * math.sin(angle), 2 * math.cos(angle), 0)]
+    scan = pathgen.Scan("house", "ab", spots, [(0, 1)])
+    texts = [f"Turn {own} and stop." for own in (side, "left" if side == "right" else "right")]
+    report = pathgen.verify(dataset(scan, episode(scan, instructions=texts)), style="natural")
+    assert [own.instruction for own in report.failures] == texts[true:]
+
+
 def test_two_bedrooms_that_touch_are_two_rooms():
     rooms = pathgen.Scan("house", "ab", [(0, 0, 0), (0, 2, 0)], [(0, 1)], rooms=["bedroom"] * 2)
     for regions, true in ([0, 0], 0), ([0, 1], 1):

@@ -167,7 +167,6 @@ class House(Interior):
         goal, node = (own[goals[goal] != order[node]] for own in (goal, order[node]))
         ends, row = np.unique(goals, return_inverse=True)
         hop = scan.shortest_paths(ends)[1][row[goal], node] if len(ends) else node
-        goal, node, hop = (own[hop >= 0] for own in (goal, node, hop))  # A region may be in pieces.
         found = _united(scan.edges_between(node, hop), signs[goal], len(start))
         # Stairs at the viewpoint itself are the only ones meant.
         at_hand = _united(start, self.bits & climbs, len(scan))

@@ -1,5 +1,7 @@
 """From walks to claims: their landmarks, and the turns that must or might be said among them."""
 
+from itertools import accumulate
+
 import numpy as np
 
 from pathgen.routes.turns import way_of
@@ -124,7 +126,7 @@ def _turn_words(draft: Draft, needless: Bools) -> Ints:
         plain = turn[1:] == WAY_DEGREES
         # Where none is usual, a plain turn comes before any other that is true.
         weights.append(turn.fits(degrees) * (usual * odds + 1e-6 * plain + 1e-12))
-    sums = np.cumsum(weights, axis=0)
+    sums = np.array(list(accumulate(weights)))  # Far quicker than `cumsum` along this axis.
     return 1 + (sums <= uniform(draft.keys("words")) * sums[-1]).sum(axis=0)
 
 

@@ -168,7 +168,11 @@ class Matcher:
             # It makes the turn that is said next.
             if least < step.turn < most and (test.bare or self._turns(test, walk, step)):
                 unsaid = 0 if test.is_move or tests[met + 1].straight else self._counts_steps
-                self._arrive(found, (met + 1, False, test.slope or on_flight, unsaid), walk, step)
+                went = met + 1, False, test.slope or on_flight, unsaid
+                if step.slope or tests[met + 1].plain & step.facts:
+                    self._arrive(found, went, walk, step)
+                else:
+                    found.append((step, went))
             # It begins in a doorway, so that the crossing may be said before its turn.
             if step.before and in_doorway and plain & step.before:
                 for own in self._meeting(reading, step.before, walk):
