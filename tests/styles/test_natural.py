@@ -193,6 +193,12 @@ def test_a_turn_is_of_over_30_degrees_and_at_most_150(side, degrees, true):
     assert [own.instruction for own in report.failures] == texts[true:]
 
 
+def test_straight_back_is_no_side():
+    assert verdict("1 0", "Turn around and stop.") == "true"
+    for side in "left", "right":
+        assert verdict("1 0", f"Make a hard {side} and stop.") == "untrue"
+
+
 def test_two_bedrooms_that_touch_are_two_rooms():
     rooms = pathgen.Scan("house", "ab", [(0, 0, 0), (0, 2, 0)], [(0, 1)], rooms=["bedroom"] * 2)
     for regions, true in ([0, 0], 0), ([0, 1], 1):
