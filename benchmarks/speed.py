@@ -36,13 +36,16 @@ def in_turns(n: str, data: Path) -> tuple[Cost, Cost, Cost]:
 
 def main(repeats: int) -> None:
     data = pathgen.Data().folder
-    print("| `--n` | baseline | pathgen | times faster | on its first run |\n|---|---|---|---|---|")
+    print(
+        "| `--n` | baseline | pathgen | times faster | times faster, first run |\n|---|---|---|---|---|"
+    )
     for n in "6000", "all":
         runs = [in_turns(n, data) for _ in range(repeats)]
         cold, warm = (median(run[0].seconds / run[at].seconds for run in runs) for at in (1, 2))
         slow, _, fast = zip(*runs, strict=True)
         print(f"| {n} | {cell(slow)} | {cell(fast)} | {warm:.1f} | {cold:.1f} |", flush=True)
-    print(f"\n`pathgen --help`: {cell(tuple(measure(*PATHGEN, '--help') for _ in range(repeats)))}")
+    seconds = median(measure(*PATHGEN, "--help").seconds for _ in range(repeats))
+    print(f"\n`pathgen --help` takes {seconds:.2f} s.")
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 from typing import TypeVar
+from zlib import crc32
 
 import msgspec
 import numpy as np
@@ -29,14 +30,21 @@ def cached(make: Callable[[], T], schema: type[T], digests: Iterable[str]) -> T:
     name = hashlib.sha256(" ".join(digests).encode()).hexdigest()
     file = platformdirs.user_cache_path("pathgen") / "derived" / f"{name}.msgpack"
     with suppress(OSError, msgspec.DecodeError):
-        return msgspec.msgpack.decode(file.read_bytes(), type=schema)
+        stored = memoryview(file.read_bytes())
+        if stored[:4] == _check(stored[4:]):  # A damaged table could still decode.
+            return msgspec.msgpack.decode(stored[4:], type=schema)
     made = make()
     with suppress(OSError):  # A cache that cannot be written only costs time.
         file.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as whole:
-            whole.write(msgspec.msgpack.encode(made))
+            packed = msgspec.msgpack.encode(made)
+            whole.write(_check(packed) + packed)
         os.replace(whole.name, file)
     return made
+
+
+def _check(content: bytes | memoryview) -> bytes:
+    return crc32(content).to_bytes(4, "big")
 
 
 def cached_arrays(make: Callable[[], Sequence[NDArray]], digests: Iterable[str]) -> list[NDArray]:

@@ -140,10 +140,8 @@ class Network:
     def _read(self, ids: Ints) -> Floats:
         """A GRU's states, for each member in each direction."""
         _, readers, words, size = self._gates.shape
-        table, rows = (
-            self._gates.reshape(3, -1, size),
-            ids + words * np.arange(readers)[:, None, None],
-        )
+        table = self._gates.reshape(3, -1, size)
+        rows = ids + words * np.arange(readers)[:, None, None]
         states = np.empty((*ids.shape, size))
         state = np.zeros((*ids.shape[:2], size), dtype=np.float32)
         rounded, bias = on_grid(state), self._recurrent_bias.repeat(ids.shape[1], axis=2)
@@ -174,9 +172,8 @@ class Network:
         hidden = self._linear("angles", on_grid(angles.reshape(len(angles), -1)))
         hidden += base
         rounded = on_grid(np.maximum(hidden, 0, out=hidden))
-        nearby = rounded.take(
-            np.arange(len(angles))[:, None] + np.arange(-1, 2), axis=1, mode="wrap"
-        )
+        rows = np.arange(len(angles))[:, None] + np.arange(-1, 2)
+        nearby = rounded.take(rows, axis=1, mode="wrap")
         nearby[:, stations.sizes[:, FIRST] > 0, 0] = nearby[:, stations.sizes[:, LAST] > 0, 2] = 0
         more = self._linear("station", nearby.reshape(*hidden.shape[:2], -1))
         hidden += np.maximum(more, 0, out=more)
@@ -187,7 +184,7 @@ network = cache(Network)
 
 
 def _sigmoid(values: Singles) -> Singles:
-    halved = values * 0.5
+    halved = values * 0.5  # In place from here on, since this is the GRU's inner loop.
     np.tanh(halved, out=halved)
     halved *= 0.5
     halved += 0.5

@@ -52,10 +52,11 @@ def test_no_graph_rule_or_held_out_path_gets_the_pool_of_another(cache):
         assert [pool(house(seed), **own) for seed, own in cases] == fresh
 
 
-def test_a_damaged_cache_is_made_again(cache):
+@pytest.mark.parametrize("end", [b"", bytes(3000)], ids=["cut short", "zeroed"])
+def test_a_damaged_cache_is_made_again(cache, end):
     first = pool(house(1))
     for file in cache.iterdir():
-        file.write_bytes(file.read_bytes()[:-9])
+        file.write_bytes(file.read_bytes()[:-3000] + end)
     assert pool(house(1)) == first
 
 
