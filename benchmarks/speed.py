@@ -36,9 +36,8 @@ def in_turns(n: str, data: Path) -> tuple[Cost, Cost, Cost]:
 
 def main(repeats: int) -> None:
     data = pathgen.Data().folder
-    print(
-        "| `--n` | baseline | pathgen | times faster | times faster, first run |\n|---|---|---|---|---|"
-    )
+    print("| `--n` | baseline | pathgen | times faster | times faster, first run |")
+    print("|---|---|---|---|---|")
     for n in "6000", "all":
         runs = [in_turns(n, data) for _ in range(repeats)]
         cold, warm = (median(run[0].seconds / run[at].seconds for run in runs) for at in (1, 2))
