@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable
-from itertools import groupby, pairwise
+from itertools import pairwise
 from typing import Any, cast
 
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pathgen.datasets.results.outcomes import steps_of
 from pathgen.errors import PathgenError, naming
 from pathgen.routes.trajectory import Trajectory
-from pathgen.routes.walks import Walks
+from pathgen.routes.walks import Walks, without_repeats
 from pathgen.world.data import DataLike, as_data
 from pathgen.world.headings import degrees_problem
 from pathgen.world.plausibility import check_units, check_up
@@ -30,7 +30,7 @@ def walk_of(
         with naming("With no `scan=`, the path is a trajectory"):
             return Trajectory(cast(ArrayLike, path), heading).walks()
     steps = [step for entry in path for step in steps_of(entry, "The path")]
-    viewpoints = [viewpoint for viewpoint, _ in groupby(viewpoint for viewpoint, _ in steps)]
+    viewpoints = without_repeats([viewpoint for viewpoint, _ in steps])
     if len(viewpoints) < 2:
         raise PathgenError("The path never leaves its start, so there is nothing to say of it.")
     if heading is None and (angles := steps[0][1]):

@@ -4,7 +4,7 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import chain, cycle, groupby, islice, repeat
+from itertools import chain, cycle, islice, repeat
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,7 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, is_json_lines
 from pathgen.parallel import batched
 from pathgen.registry import SAME
+from pathgen.routes.walks import without_repeats
 
 _Text = tuple[str, Any]  # An instruction, and its `spans` if it has any.
 # How many records show how a file's token ids were made.
@@ -118,7 +119,7 @@ def in_place_of(source: Dataset, describe: Callable[[int], Dataset]) -> Dataset 
 
 
 def _route(episode: Episode) -> tuple[object, ...]:
-    viewpoints = (viewpoint for viewpoint, _ in groupby(episode.path))
+    viewpoints = without_repeats(episode.path)
     track = hash(tuple(chain.from_iterable(episode.positions or ())))
     return episode.path_id, episode.scan, repr(episode.heading), track, *viewpoints
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, groupby, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -13,6 +13,8 @@ from pathgen.routes.turns import NO_SWING, bend_of, facings_along, swung
 from pathgen.world import geometry
 from pathgen.world.geometry import Floats, Ints
 from pathgen.world.scan import Scan
+
+Place = TypeVar("Place", bound=int | str)  # A node, or a viewpoint.
 
 
 class Pose(NamedTuple):
@@ -194,9 +196,9 @@ class Walks:
         return split(np.array(self.scan.viewpoints, dtype=object)[self.nodes], self.steps + 1)
 
 
-def without_repeats(nodes: Sequence[int]) -> list[int]:
+def without_repeats(places: Sequence[Place]) -> list[Place]:
     """Leave out turns in place. Most walks have none, which is quicker to see."""
-    return [*nodes] if len({*nodes}) == len(nodes) else [node for node, _ in groupby(nodes)]
+    return [*places] if len({*places}) == len(places) else [own for own, _ in groupby(places)]
 
 
 def split(flat: NDArray[Any] | list[Any], sizes: Ints) -> list[list[Any]]:

@@ -13,13 +13,13 @@ RESAMPLES, AT_ONCE = 1000, 10
 Interval = tuple[float, float]
 
 
-def intervals(values: Floats, paths: Iterable[Hashable], seed: int) -> list[Interval]:
-    """The 95% interval of each column's mean, without its NaNs. `paths` names each row's."""
-    path, known = numbered(paths), ~np.isnan(values)
+def intervals(values: Floats, paths: Ints, seed: int) -> list[Interval]:
+    """The 95% interval of each column's mean, without its NaNs. `paths` are `numbered`, by row."""
+    known = ~np.isnan(values)
     counted = known.T[:1] if known.all() else known.T
-    sums = np.empty((path.max() + 1, values.shape[1] + len(counted)))
+    sums = np.empty((paths.max() + 1, values.shape[1] + len(counted)))
     for at, column in enumerate(chain(map(np.nan_to_num, values.T), counted)):
-        sums[:, at] = np.bincount(path, column)
+        sums[:, at] = np.bincount(paths, column)
     totals, counts = np.hsplit(_resampled(sums, None, seed), [values.shape[1]])
     with np.errstate(invalid="ignore"):
         return [interval_of(column) for column in (totals / counts).T]

@@ -16,7 +16,7 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
 from pathgen.routes.walks import Walks
-from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals
+from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals, numbered
 from pathgen.scoring.conventions import CONVENTIONS, SUCCESS_RULES
 from pathgen.scoring.metrics import Metrics
 from pathgen.scoring.run_records import write_run_records
@@ -144,7 +144,7 @@ def score_runs(
             raise PathgenError(
                 f"`by={name}` needs the {needs} of {source.name}, which are not there."
             )
-    spread = intervals(values, (run.task.group for run in runs), seed)
+    spread = intervals(values, numbered(run.task.group for run in runs), seed)
     if table.rule in SUCCESS_RULES:
         settings = (
             f"convention:{convention}|success:{SUCCESS_RULES[table.rule]}|"

@@ -129,10 +129,9 @@ def claims_of(text: Text) -> Claims:
             clauses[-2:] = clauses[-1], clauses[-2]
     for clause in clauses:
         _add_clause(claims, words, *clause)
-    if reflex := {own for own in mentions if own.kind == "angle" and own.amount > 200}:
-        for turn in claims.turns:
-            if not reflex.isdisjoint(turn.mentions):
-                _take_the_short_way(turn)
+    for turn in claims.turns:
+        if any(own.kind == "angle" and own.amount > 200 for own in turn.mentions):
+            _take_the_short_way(turn)
     for stretch in claims.stretches:
         # "The door is 5 m ahead. Walk those 5 m" tells of one stretch twice.
         if len(stretch.distances) > 1:

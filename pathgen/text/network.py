@@ -98,7 +98,7 @@ class Network:
         self._matrices = {
             name.removesuffix(".weight"): own.swapaxes(1, 2).astype(float, order="C")
             for name, own in self._weights.items()
-            if own.ndim == 3
+            if own.ndim == 3 and name not in ("words.weight", "rooms.weight")  # Those are tables.
         }
 
         # What depends on a word alone is worked out once.

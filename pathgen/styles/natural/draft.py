@@ -64,9 +64,7 @@ class Draft:
 
     def among_those(self, kinds: Ints, others: Ints) -> Bools:
         """Whether each step's landmark is one of its walk's `others`, which are by step too."""
-        found = np.zeros(len(self.walks) * len(self.house.kinds), dtype=bool)
-        found[self.in_walk(others)] = True
-        return found.take(self.in_walk(kinds))
+        return np.isin(self.in_walk(kinds), self.in_walk(others), kind="table")
 
     def stretches(self, opens: Bools) -> Ints:
         """A number for each run of steps, which these and each walk's first open."""

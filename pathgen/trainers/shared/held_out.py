@@ -4,12 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import groupby, pairwise
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
+from pathgen.routes.walks import without_repeats
 from pathgen.world.data import SPLITS, Data
 from pathgen.world.matterport import split_of_house
 
@@ -69,7 +70,7 @@ class HeldOut:
 
 
 def _moves(path: Sequence[str]) -> Way:
-    return tuple([viewpoint for viewpoint, _ in groupby(path)])
+    return tuple(without_repeats(path))
 
 
 def options_of(source: Dataset) -> dict[str, Any]:
