@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import PurePosixPath
 
-from pathgen.labels import MAX_MEMBER_BYTES
+from pathgen.world.labels import MAX_MEMBER_BYTES
 
 Members = dict[str, bytes]  # By file name.
 

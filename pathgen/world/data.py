@@ -11,7 +11,6 @@ import msgspec
 
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.labels import Sight
 from pathgen.overwrites import protect
 from pathgen.world import demo
 from pathgen.world.graph_files import graph_files_in, read_scan, scan_name, up_axis
@@ -25,6 +24,7 @@ from pathgen.world.labelling import (
     own_rooms,
     plain_id,
 )
+from pathgen.world.labels import Sight
 from pathgen.world.named_places import NamedPlaces
 from pathgen.world.occupancy import MAP_ENDINGS, OccupancyMap, read_map
 from pathgen.world.plausibility import METRES_IN, UP_AXES, check_units, check_up, converted
@@ -156,7 +156,7 @@ class Data:
     @cached_property
     def captions(self) -> dict[str, dict[str, list[str]]]:
         """NavGPT's, by scan and viewpoint, for agents to sense."""
-        from pathgen.labels.captions import read_captions
+        from pathgen.world.labels.captions import read_captions
 
         return read_captions(self.find_all(*CAPTIONS))
 
@@ -217,7 +217,7 @@ class Data:
         self.label_sources = {key: os.path.abspath(path) for key, path in given if path is not None}
         self.named_places: NamedPlaces | None = None
         if self._map_file and self.map and self.label_sources:
-            from pathgen.labels.table import landmarks_in
+            from pathgen.world.labels.table import landmarks_in
 
             sources = self.label_sources.items()
             each = (landmarks_in(Path(path), kind == "rooms") for kind, path in sources)

@@ -3,8 +3,8 @@
 import math
 from collections import defaultdict
 
-from pathgen.labels import Sight
 from pathgen.seeding import SeededRandom, key_of
+from pathgen.world.labels import Sight
 from pathgen.world.scan import Scan
 
 # A room has a piece for each of its viewpoints, from the front of its list.

@@ -9,7 +9,7 @@ import msgspec
 
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.files import StrPath, read_text
-from pathgen.labels import (
+from pathgen.world.labels import (
     ROOM_KINDS,
     UNKNOWN,
     LabelSource,

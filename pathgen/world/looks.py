@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from pathgen.labels import SEEN_WITHIN_METRES, Sight, crossing
+from pathgen.world.labels import SEEN_WITHIN_METRES, Sight, crossing
 from pathgen.world.scan import Scan
 
 SAME_PLACE_METRES, SAME_FLOOR_METRES = 1.0, 1.0

@@ -9,8 +9,8 @@ from functools import cached_property
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.labels import Landmark, Sight
 from pathgen.world.geometry import Ints
+from pathgen.world.labels import Landmark, Sight
 from pathgen.world.occupancy import OccupancyMap
 
 MAX_LANDMARKS, MAX_NAME = 2000, 60

@@ -12,8 +12,8 @@ import msgspec
 from pathgen.cache import cached, digest_of
 from pathgen.errors import PathgenError
 from pathgen.files import decode
-from pathgen.labels import Sight, json_documents, scan_of_file
 from pathgen.world.geometry import turn_between
+from pathgen.world.labels import Sight, json_documents, scan_of_file
 from pathgen.world.scan import Scan
 from pathgen.world.things import LABEL_OF
 

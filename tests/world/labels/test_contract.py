@@ -10,8 +10,8 @@ from collections import Counter
 import pytest
 
 import pathgen
-from pathgen.labels import LabelSource, Sight, json_documents, sources_of
 from pathgen.registry import LABEL_SOURCES
+from pathgen.world.labels import LabelSource, Sight, json_documents, sources_of
 from tests.reference import corridor
 
 SCAN = corridor((0, 0), (2, 0), (4, 0))
@@ -100,7 +100,7 @@ def test_a_source_may_share_an_ending(tmp_path, monkeypatch):
     source = LabelSource(
         (".json",), objects=boxes, recognises=lambda file: "box" in file.read_text()
     )
-    monkeypatch.setattr("pathgen.labels.LABEL_SOURCES", {**LABEL_SOURCES, "boxes": source})
+    monkeypatch.setattr("pathgen.world.labels.LABEL_SOURCES", {**LABEL_SOURCES, "boxes": source})
     example(tmp_path, "captions", "objects")
     (tmp_path / "other.json").write_text('{"box": "piano"}')
     sights = pathgen.Data(scans=[SCAN], objects=tmp_path).scan("house").sights
@@ -116,11 +116,11 @@ def imported_by(*words):
 
 def test_a_run_without_labels_imports_no_source():
     modules = imported_by("sample", "--env", "demo", "--n", "2", "--style", "natural", "--out", "-")
-    assert "pathgen.labels" in modules
-    assert not [module for module in modules if module.startswith("pathgen.labels.")]
+    assert "pathgen.world.labels" in modules
+    assert not [module for module in modules if module.startswith("pathgen.world.labels.")]
 
 
 def test_the_help_imports_no_heavy_library():
     modules = imported_by("sample", "--help")
-    assert "pathgen.labels.table" in modules
+    assert "pathgen.world.labels.table" in modules
     assert not modules & {"numpy", "msgspec"}

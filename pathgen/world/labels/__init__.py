@@ -1,0 +1,241 @@
+"""Rooms and objects, from the files that label them. docs/natural.md has the formats.
+
+Each module here reads one format, and defines a `SOURCE`. This one holds what they share. `--help`
+imports them all, so they import numpy and msgspec only inside functions.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import re
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, get_origin
+from unicodedata import normalize
+
+from pathgen.errors import PathgenError
+from pathgen.overwrites import protect
+from pathgen.registry import LABEL_SOURCES
+
+if TYPE_CHECKING:
+    from pathgen.files import StrPath
+    from pathgen.world.scan import Scan
+
+UNKNOWN = ""
+SEEN_WITHIN_METRES = 4.0
+MAX_MEMBER_BYTES = 100_000_000
+JSON_OR_ARCHIVE = (".json", ".tar", ".tgz")
+# Matterport's letters, in the order of region_label.txt.
+ROOM_KINDS = {
+    "a": "bathroom",
+    "b": "bedroom",
+    "c": "closet",
+    "d": "dining room",
+    "e": "entryway",
+    "f": "family room",
+    "g": "garage",
+    "h": "hallway",
+    "i": "library",
+    "j": "laundry room",
+    "k": "kitchen",
+    "l": "living room",
+    "m": "meeting room",
+    "n": "lounge",
+    "o": "office",
+    "p": "porch",
+    "r": "game room",
+    "s": "stairs",
+    "t": "toilet",
+    "u": "utility room",
+    "v": "tv room",
+    "w": "gym",
+    "x": "outdoor",
+    "y": "balcony",
+    "z": "other room",
+    "B": "bar",
+    "C": "classroom",
+    "D": "dining booth",
+    "S": "spa",
+    "Z": UNKNOWN,
+    "-": UNKNOWN,
+}
+# What people, spreadsheets and data frames write for no value.
+PLACEHOLDERS = frozenset(
+    {"unknown", "unlabeled", "unlabelled", "nan", "n/a", "#n/a", "na", "<na>", "none", "null", "?"}
+)
+_KIND_OF_LETTERS = {kind.replace(" ", ""): kind for kind in ROOM_KINDS.values()}
+
+
+class Sight(NamedTuple):
+    """An object that is seen from a viewpoint. `metres` is 0 if only known to be near.
+
+    One whose colour or material is known has a second Sight, such as "white couch" beside "couch".
+    """
+
+    name: str
+    bearing: float
+    metres: float
+
+
+class Landmark(NamedTuple):
+    """A room or a thing at `place`, which is x + iy on a map."""
+
+    name: str
+    place: complex
+    is_room: bool
+    where: str
+
+
+LabelKind = Literal["rooms", "objects"]
+RoomLabel = tuple[str, str, str]  # A scan, a viewpoint and its kind of room.
+# A scan, a viewpoint, what is seen from it, and perhaps that thing's colour or material.
+ObjectLabel = tuple[str, str, Sight] | tuple[str, str, Sight, str]
+Locator = Callable[["Scan"], dict[str, list[Sight]]]  # A scan's sights, by viewpoint.
+
+
+@dataclass(frozen=True)
+class LabelSource:
+    """One format of label file.
+
+    Attributes:
+        endings: How its files' names end, in lower case and without a last .gz.
+        rooms: Reads the room labels in one file.
+        objects: Reads the objects in one file.
+        locator: For objects that only the graph can place. It reads all of the source's files, and
+            returns a function that is called with each scan. If that has `counts`, of the labels
+            of each scan, those of unknown scans are reported.
+        recognises: Says whether a file is of this format. It is needed only where another source
+            has the same ending.
+    """
+
+    endings: tuple[str, ...]
+    rooms: Callable[[Path], Iterable[RoomLabel]] | None = None
+    objects: Callable[[Path], Iterable[ObjectLabel]] | None = None
+    locator: Callable[[list[Path]], Locator] | None = None
+    recognises: Callable[[Path], bool] | None = None
+
+    def gives(self, kind: LabelKind) -> bool:
+        return bool(self.rooms if kind == "rooms" else self.objects or self.locator)
+
+    def takes(self, file: Path) -> bool:
+        if not _plain_name(file).endswith(self.endings):
+            return False
+        return self.recognises is None or self.recognises(file)
+
+
+@lru_cache(maxsize=4096)
+def plain_label(text: str) -> str:
+    """The one spelling of a room's or an object's name; UNKNOWN for a placeholder."""
+    spaced = re.sub(r"[_\-\u2010-\u2015]", " ", normalize("NFC", text.lower()))
+    label = " ".join(spaced.split())
+    return UNKNOWN if label in PLACEHOLDERS else _KIND_OF_LETTERS.get(label.replace(" ", ""), label)
+
+
+def sources_of(kind: LabelKind) -> dict[str, LabelSource]:
+    return {name: source for name, source in LABEL_SOURCES.items() if source.gives(kind)}
+
+
+def label_files(path: StrPath, kind: LabelKind) -> list[tuple[Path, LabelSource]]:
+    """The file itself, or the label files below a folder, each with the source that reads it."""
+    # A source that looks inside a file is asked before one that goes by the ending alone.
+    sources = sorted(sources_of(kind).values(), key=lambda source: source.recognises is None)
+    root = Path(path)
+    found = []
+    for file in sorted(root.rglob("*")) if root.is_dir() else [root]:
+        if source := next((source for source in sources if source.takes(file)), None):
+            protect(file)
+            found.append((file, source))
+    if not found:
+        endings = dict.fromkeys(ending for source in sources for ending in source.endings)
+        raise PathgenError(
+            f"`{kind}=` {path} is no file that ends in {' or '.join(endings)}, nor a folder of "
+            "them. Check the path."
+        )
+    return found
+
+
+def _plain_name(file: Path) -> str:
+    return file.name.lower().removesuffix(".gz")
+
+
+def scan_of_file(file: StrPath) -> str:
+    return os.path.basename(file).split(".")[0]
+
+
+def rows_of(file: Path) -> Iterator[tuple[str, list[str]]]:
+    """Each line's place, for messages, and its fields. Spaces part them."""
+    from pathgen.files import reading
+
+    with reading(file) as stream:
+        for number, line in enumerate(stream, start=1):
+            if fields := line.split():
+                yield f"{file}, line {number}", fields
+
+
+def json_documents(file: Path, schema: Any = Any) -> Iterator[tuple[str, str, Any]]:
+    """A JSON file, or each one in an archive: its name, its place for messages, and its content."""
+    import tarfile
+    import zlib
+
+    from pathgen.files import read_text
+
+    if _plain_name(file).endswith(".json"):
+        yield file.name, str(file), decode_labels(read_text(file), schema, str(file))
+        return
+    try:
+        with tarfile.open(file) as archive:
+            for member in archive:
+                name, where = os.path.basename(member.name), f"{file}, {member.name}"
+                if member.size > MAX_MEMBER_BYTES:
+                    raise PathgenError(f"{where} is over {MAX_MEMBER_BYTES:,} bytes. Remove it.")
+                if member.isfile() and name.endswith(".json") and name[0] != ".":
+                    # `extractfile` takes longer than parsing, where there are 10,000 small files.
+                    archive.fileobj.seek(member.offset_data)
+                    text = archive.fileobj.read(member.size).decode().removeprefix("\ufeff")
+                    yield name, where, decode_labels(text, schema, where)
+    except (tarfile.TarError, zlib.error, OSError, EOFError, UnicodeDecodeError) as error:
+        problem = str(error).splitlines()[0].rstrip(":")
+        raise PathgenError(f"Cannot read {file}: {problem}. Copy it again.") from None
+
+
+def decode_labels(text: str, schema: Any, where: str) -> Any:
+    """As `files.decode`, but an error names the key of the record, which msgspec leaves out."""
+    from msgspec import Raw
+
+    from pathgen.files import decode
+
+    try:
+        return decode(text, schema, where)
+    except PathgenError:
+        if get_origin(schema) is dict:
+            for key, record in decode(text, dict[str, Raw], where).items():
+                decode_labels(bytes(record).decode(), get_args(schema)[1], f"{where}, at {key}")
+        raise
+
+
+def finite_numbers(cells: list[str], where: str) -> list[float]:
+    with suppress(ValueError):
+        if all(map(math.isfinite, numbers := list(map(float, cells)))):
+            return numbers
+    found = " and ".join(map(repr, cells))[:60]
+    raise PathgenError(f"{where} has {found}. Give finite numbers there.")
+
+
+def room_of_letter(letter: str, where: str) -> str:
+    if letter not in ROOM_KINDS:
+        raise PathgenError(f"{where}: {letter[:20]} is none of Matterport's room letters. Fix it.")
+    return ROOM_KINDS[letter]
+
+
+def crossing(dx: float, dy: float, own: float, other: float) -> tuple[float, float]:
+    """How far along each of two rays they meet. The other one starts at (dx, dy)."""
+    if abs(sine := math.sin(own - other)) < 1e-6:
+        return math.inf, math.inf
+    return (
+        (dx * math.cos(other) - dy * math.sin(other)) / sine,
+        (dx * math.cos(own) - dy * math.sin(own)) / sine,
+    )

@@ -1,0 +1,118 @@
+"""Objects from machine captions. One caption proves little, so two viewpoints must agree."""
+
+from __future__ import annotations
+
+import math
+import re
+from collections import Counter, defaultdict
+from itertools import product
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from pathgen.errors import PathgenError
+from pathgen.world.labels import (
+    JSON_OR_ARCHIVE,
+    SEEN_WITHIN_METRES,
+    LabelSource,
+    Sight,
+    crossing,
+    json_documents,
+    scan_of_file,
+)
+
+if TYPE_CHECKING:
+    from pathgen.world.scan import Scan
+
+Captions = dict[str, list[str]]  # By viewpoint. The k-th faces 45k degrees.
+SECTORS = 8
+NEAREST_METRES = 0.3
+KEPT = 3
+
+# Things that stand still and that people steer by, with other words for each after the colon.
+_THINGS = """
+    bed; couch: sofa; chair: armchair; table; dining table; coffee table; pool table; desk; bench;
+    stool; ottoman; dresser; bookshelf: bookcase, bookshelves; shelf: shelves; cabinet; sink;
+    bathtub: tub; shower; toilet; mirror; counter: countertop; island; stove: oven; microwave;
+    refrigerator: fridge; washer: washing machine; dryer; fireplace; piano; tv: television; lamp;
+    rug; painting; plant; vase; statue: sculpture; clock; column: pillar; railing; window; pool;
+    treadmill; christmas tree; fountain
+"""
+_NAME_OF = {
+    word.strip(): entry.split(":")[0].strip()
+    for entry in _THINGS.split(";")
+    for word in re.split("[:,]", entry)
+}
+_WORDS = "|".join(sorted(_NAME_OF, key=len, reverse=True))
+_COLOURS = "white black brown gray red blue green yellow orange purple pink beige"
+_LOOKS = f"{_COLOURS} wooden glass leather marble stone metal".split()
+# A "black and white rug" is no white rug.
+_THING = re.compile(
+    rf"\b(?:(?<!and )({'|'.join(_LOOKS)}) )?({_WORDS})(?:e?s)?\b(?! (?:paper|curtain|room|lamp))"
+)
+
+
+def read_captions(files: list[Path]) -> dict[str, Captions]:
+    """By scan."""
+    by_scan: dict[str, Captions] = {}
+    for file in files:
+        for name, where, captions in json_documents(file, Captions):
+            for viewpoint, views in captions.items():
+                if len(views) != SECTORS:
+                    raise PathgenError(f"{where}: give viewpoint {viewpoint} {SECTORS} captions.")
+            if by_scan.setdefault(scan := scan_of_file(name), captions) != captions:
+                raise PathgenError(
+                    f"{where} is a second set of captions of scan {scan}. Remove one."
+                )
+    return by_scan
+
+
+class _Locator:
+    def __init__(self, files: list[Path]) -> None:
+        self._by_scan = read_captions(files)
+        self.counts = {scan: len(captions) for scan, captions in self._by_scan.items()}
+
+    def __call__(self, scan: Scan) -> dict[str, list[Sight]]:
+        captions = self._by_scan.get(scan.name, {})
+        agreed = dict(zip(scan.viewpoints, _agreed(scan, captions), strict=True))
+        return {viewpoint: agreed.get(viewpoint, []) for viewpoint in captions}
+
+
+def _agreed(scan: Scan, captions: Captions) -> list[list[Sight]]:
+    """What each viewpoint names in a view whose line of sight crosses, near both, that of a
+    neighbour in its room which names it too. The best attested few are kept."""
+    named: list[dict[str, Counter[float]]] = [defaultdict(Counter) for _ in scan.viewpoints]
+    for viewpoint, things in zip(scan.viewpoints, named, strict=True):
+        for sector, caption in enumerate(captions.get(viewpoint, ())):
+            for look, word in _THING.findall(caption.lower().replace("grey", "gray")):
+                for name in {_NAME_OF[word], f"{look} {_NAME_OF[word]}".lstrip()}:
+                    things[name][sector * 360 / SECTORS] += 1
+    votes: list[dict[tuple[str, float], list[float]]] = [defaultdict(list) for _ in named]
+    offsets = scan.positions[scan.edge_end] - scan.positions[scan.edge_start]
+    edges = scan.edge_start, scan.edge_end, scan.edge_slope, offsets
+    for here, there, slope, (dx, dy, _) in zip(*(column.tolist() for column in edges), strict=True):
+        if slope or (scan.rooms and scan.rooms[here] != scan.rooms[there]):
+            continue
+        for name in named[here].keys() & named[there].keys():
+            ours, theirs = named[here][name], named[there][name]
+            for own, other in product(ours, theirs):
+                metres = crossing(dx, dy, math.radians(own), math.radians(other))
+                if min(metres) >= NEAREST_METRES and max(metres) <= SEEN_WITHIN_METRES:
+                    votes[here][name, own] += [metres[0]] * (ours[own] * theirs[other])
+    return list(map(_best, votes))
+
+
+def _best(votes: dict[tuple[str, float], list[float]]) -> list[Sight]:
+    sights: dict[str, Sight] = {}
+    for name, bearing in sorted(votes, key=lambda view: (-len(votes[view]), view)):
+        metres = votes[name, bearing]
+        if name in _NAME_OF:
+            sights.setdefault(name, Sight(name, bearing, sum(metres) / len(metres)))
+    kept = list(sights.values())[:KEPT]
+    for sight in kept.copy():
+        looks = [look for look in _LOOKS if (f"{look} {sight.name}", sight.bearing) in votes]
+        if len(looks) == 1:  # Of two, either may belong to another thing.
+            kept.append(sight._replace(name=f"{looks[0]} {sight.name}"))
+    return kept
+
+
+SOURCE = LabelSource(endings=JSON_OR_ARCHIVE, locator=_Locator)
