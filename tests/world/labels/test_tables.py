@@ -141,7 +141,7 @@ def test_a_scans_own_rooms_are_spelt_alike():
 
 
 def test_a_templates_rooms_are_spelt_alike(tmp_path):
-    source = (Path(__file__).parents[2] / "templates" / "natural.toml").read_text()
+    source = (Path(__file__).parents[3] / "templates" / "natural.toml").read_text()
     (tmp_path / "own.toml").write_text(source.replace("[rooms]\n", "[rooms]\nRoom_7 = {den = 1}\n"))
     links, rooms = [(0, 1), (1, 2)], ["kitchen", "hallway", "room-7"]
     scan = pathgen.Scan("house", SCAN.viewpoints, SCAN.positions, links, rooms=rooms)
