@@ -1,12 +1,14 @@
 """Running tasks in order, here or in joblib's workers."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from typing import TypeVar
 
 from pathgen.errors import PathgenError
 
 T = TypeVar("T")
+Item = TypeVar("Item")
 Task = Callable[[], Iterable[T]]
 
 TASKS_PER_WORKER = 4
@@ -24,7 +26,7 @@ def check_jobs(jobs: int) -> None:
 
 
 def run(tasks: Iterable[Task[T]], jobs: int) -> Iterator[T]:
-    """All that each task yields, in order."""
+    """Yield all that each task yields, in order. With one job, nothing waits in memory."""
     check_jobs(jobs)
     if jobs == 1:
         for task in tasks:
@@ -37,6 +39,15 @@ def run(tasks: Iterable[Task[T]], jobs: int) -> Iterator[T]:
         for wave in batched(tasks, TASKS_PER_WORKER * effective_n_jobs(jobs)):
             for results in workers(delayed(_finish)(task) for task in wave):
                 yield from results
+
+
+def map(function: Callable[[Item], T], items: Iterable[Item], jobs: int) -> Iterator[T]:
+    """Yield `function` of each item, in order."""
+    return run((partial(_one_result, function, item) for item in items), jobs)
+
+
+def _one_result(function: Callable[[Item], T], item: Item) -> list[T]:
+    return [function(item)]
 
 
 def _finish(task: Task[T]) -> list[T]:
