@@ -26,7 +26,7 @@ def digest_of(files: tuple[Path, ...]) -> str:
 
 
 def cached(make: Callable[[], T], schema: type[T], digests: Iterable[str]) -> T:
-    """Return what `make` does. `digests` must cover all that it reads, its own code included."""
+    """Return what `make` does. `digests` must cover all that it reads, its code included."""
     name = hashlib.sha256(" ".join(digests).encode()).hexdigest()
     file = platformdirs.user_cache_path("pathgen") / "derived" / f"{name}.msgpack"
     with suppress(OSError, msgspec.DecodeError):
@@ -36,10 +36,10 @@ def cached(make: Callable[[], T], schema: type[T], digests: Iterable[str]) -> T:
     made = make()
     with suppress(OSError):  # A cache that cannot be written only costs time.
         file.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=file.parent, delete=False) as whole:
-            packed = msgspec.msgpack.encode(made)
-            whole.write(_check(packed) + packed)
-        os.replace(whole.name, file)
+        with tempfile.TemporaryDirectory(dir=file.parent) as folder:
+            packed, scratch = msgspec.msgpack.encode(made), Path(folder, name)
+            scratch.write_bytes(_check(packed) + packed)
+            os.replace(scratch, file)
     return made
 
 
@@ -51,7 +51,7 @@ def cached_arrays(make: Callable[[], Sequence[NDArray]], digests: Iterable[str])
     """As `cached`, for arrays. They are read-only."""
 
     def packed() -> list[_Array]:
-        return [(own.dtype.str, own.shape, own.tobytes()) for own in make()]
+        return [(array.dtype.str, array.shape, array.tobytes()) for array in make()]
 
     found = cached(packed, list[_Array], digests)
     return [np.frombuffer(values, dtype).reshape(shape) for dtype, shape, values in found]

@@ -1,16 +1,19 @@
 """Reading users' files, and writing files that appear whole or not at all."""
 
+import filecmp
 import gzip
 import io
 import os
 import re
+import shutil
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory, TemporaryFile
 from typing import Any, BinaryIO, cast
 
 import msgspec
@@ -18,14 +21,18 @@ import msgspec
 from pathgen import limits
 from pathgen.errors import PathgenError
 from pathgen.overwrites import StrPath as StrPath
-from pathgen.overwrites import note_input, note_output, one_run, replaces_nothing
-from pathgen.scratch import Scratch
+from pathgen.overwrites import must_be_new, note_input, note_output, one_run
 
 STDOUT = "-"
 RECORD_ENDINGS = ".json", ".jsonl", ".ndjson"
 _decoder = cache(msgspec.json.Decoder)  # Making one takes longer than decoding a record.
-# The whole files that wait for the end of a `together` block.
-_waiting: ContextVar[list[Scratch] | None] = ContextVar("waiting", default=None)
+# A whole file that waits for the end of `together`: its scratch path, its target and its cleanup.
+_Waiting = tuple[Path, Path, ExitStack]
+_waiting: ContextVar[list[_Waiting] | None] = ContextVar("waiting", default=None)
+
+
+class NotText(PathgenError):
+    """A file that should be text is not."""
 
 
 def is_gzip(path: StrPath) -> bool:
@@ -76,7 +83,7 @@ def reading(path: StrPath) -> Iterator[io.TextIOWrapper]:
         ):
             yield stream
     except UnicodeDecodeError:
-        raise PathgenError(
+        raise NotText(
             f"{path} is not UTF-8 text. Save it as UTF-8 or, if it is gzipped, end its name in .gz."
         ) from None
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
@@ -86,6 +93,7 @@ def reading(path: StrPath) -> Iterator[io.TextIOWrapper]:
 
 
 def read_text(path: StrPath) -> str:
+    """Return the whole of a text file."""
     with reading(path) as stream:
         pieces, size = [], 0
         while piece := stream.read(2**23):
@@ -99,7 +107,7 @@ def read_text(path: StrPath) -> str:
 
 
 def decode(text: str | msgspec.Raw, schema: Any, where: StrPath) -> Any:
-    """JSON as `schema`, or an error that names `where` and the field."""
+    """Return JSON as `schema`, or raise an error that names `where` and the field."""
     try:
         return _decoder(schema).decode(text)
     except msgspec.ValidationError as error:
@@ -130,7 +138,7 @@ def read_json(path: StrPath, schema: Any = Any) -> Any:
 
 
 def is_stream(path: StrPath) -> bool:
-    """Standard output, a pipe or a device: written in place, since it cannot be replaced."""
+    """Whether it is standard output, a pipe or a device, which cannot be replaced."""
     target = Path(path)
     return path == STDOUT or (target.exists() and not target.is_file() and not target.is_dir())
 
@@ -140,19 +148,19 @@ def check_writable(path: StrPath) -> None:
     with write_errors(path):
         if not is_stream(path):
             note_output(path)
-            Scratch(path).discard()
+            TemporaryFile(dir=_target_of(path).parent).close()
 
 
 @contextmanager
 def writing(path: StrPath, updates: bool = False) -> Iterator[BinaryIO]:
-    """A stream that replaces `path` only if the block succeeds. A name in .gz is compressed.
+    """Open a stream that replaces `path` only if the block succeeds. A name in .gz is compressed.
 
     A file that the run reads is refused, unless this `updates` it, as a checkpoint does.
     """
     with one_run(), write_errors(path):
         if not updates and path != STDOUT:
             note_output(path)
-        with _replacing(path) as stream:
+        with _open_stream(path) if is_stream(path) else _open_scratch(path) as stream:
             if is_gzip(path):
                 # No name and no time in the header, so that equal content gives equal bytes.
                 with gzip.GzipFile("", "wb", compresslevel=4, fileobj=stream, mtime=0) as packed:
@@ -167,52 +175,71 @@ def together() -> Iterator[None]:
     if _waiting.get() is not None:
         yield
         return
-    waiting: list[Scratch] = []
+    waiting: list[_Waiting] = []
     token = _waiting.set(waiting)
     try:
         with one_run():
             yield
-        for scratch in waiting:
-            with write_errors(scratch.target):
-                scratch.publish()
+        for scratch, target, _ in waiting:
+            with write_errors(target):
+                os.replace(scratch, target)
     finally:
         _waiting.reset(token)
-        for scratch in waiting:
-            scratch.discard()
+        for _, _, cleanup in waiting:
+            cleanup.close()
 
 
 @contextmanager
-def _replacing(path: StrPath) -> Iterator[BinaryIO]:
-    if path == STDOUT:
-        if isinstance(sys.stdout.buffer, io.FileIO):  # Unbuffered, a write may stop half way.
-            with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
-                yield stream
-        else:
-            yield sys.stdout.buffer
-            sys.stdout.buffer.flush()
-    elif is_stream(path):
+def _open_stream(path: StrPath) -> Iterator[BinaryIO]:
+    if path != STDOUT:
         with open(path, "wb") as stream:
             yield stream
+    elif isinstance(sys.stdout.buffer, io.FileIO):  # Unbuffered, a write may stop half way.
+        with open(sys.stdout.fileno(), "wb", closefd=False) as stream:
+            yield stream
     else:
-        scratch, waiting = Scratch(path), _waiting.get()
-        with ExitStack() as cleanup:
-            cleanup.callback(scratch.discard)
-            yield scratch.stream
-            if replaces_nothing(path) and scratch.differs():
-                raise PathgenError(
-                    f"{path} is already there, and holds other data. Give `out=` another name, or "
-                    "this one to replace it."
-                )
-            if waiting is None:
-                scratch.publish()
-            else:
-                scratch.stream.flush()
-                waiting.append(scratch)
-                cleanup.pop_all()
+        yield sys.stdout.buffer
+        sys.stdout.buffer.flush()
+
+
+@contextmanager
+def _open_scratch(path: StrPath) -> Iterator[BinaryIO]:
+    target = _target_of(path)
+    with ExitStack() as cleanup:
+        # A file in a temporary folder gets the usual permissions, and a temporary file would not.
+        folder = cleanup.enter_context(TemporaryDirectory(".part", ".pathgen-", target.parent))
+        scratch = Path(folder, target.name)
+        with open(scratch, "wb") as stream:
+            with suppress(OSError, AttributeError):  # It may be new, and Windows has no groups.
+                shutil.copymode(target, scratch)
+                shutil.chown(scratch, group=target.stat().st_gid)
+            yield stream
+        if must_be_new(path) and target.exists() and not filecmp.cmp(scratch, target, False):
+            raise PathgenError(
+                f"{path} is already there, and holds other data. Give `out=` another name, or "
+                "this one to replace it."
+            )
+        if (waiting := _waiting.get()) is None:
+            os.replace(scratch, target)
+        else:
+            waiting.append((scratch, target, cleanup.pop_all()))
+
+
+def _target_of(path: StrPath) -> Path:
+    """Return the file that `path` names, through any links. Refuse one that cannot be replaced."""
+    target = Path(path).resolve()
+    if target.is_dir():
+        raise PathgenError(f"Cannot write {path}: it is a folder. Give `out=` a file name.")
+    if not target.parent.is_dir():
+        raise PathgenError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PathgenError(f"Cannot write {path}: it is read-only. Choose another `out=`.")
+    return target
 
 
 @contextmanager
 def write_errors(path: StrPath) -> Iterator[None]:
+    """Turn an OSError from the block into an error that names `path`."""
     try:
         yield
     except BrokenPipeError:

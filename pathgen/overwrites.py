@@ -68,8 +68,8 @@ def note_default_name() -> None:
         run.names_are_default = True
 
 
-def replaces_nothing(path: StrPath) -> bool:
-    """A .meta.json goes with its file, which is written first."""
+def must_be_new(path: StrPath) -> bool:
+    """Whether this output may not replace other data. A .meta.json shares its file's fate."""
     run = _run.get()
     return bool(run and run.names_are_default) and not str(path).endswith(".meta.json")
 

@@ -1,5 +1,6 @@
 import gzip
 import json
+import pickle
 
 import pytest
 
@@ -54,6 +55,23 @@ def test_bad_files_name_the_cause(tmp_path, name, content, cause):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(pathgen.PathgenError, match=f"{name}.*{cause}"):
         list(pathgen.read(tmp_path / name))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("walk.gpx", b"<gpx></gpx>"),
+        ("walk.pkl", pickle.dumps([(0, 0), (0, 3)])),
+        ("walk.json", b"[[0, 0], [0, 3]]"),
+    ],
+)
+def test_one_message_serves_the_files_that_are_not_read(tmp_path, capsys, name, content):
+    (tmp_path / name).write_bytes(content)
+    with pytest.raises(pathgen.PathgenError, match=f"{name} .* pathgen reads") as raised:
+        list(pathgen.read(tmp_path / name))
+    program = str(raised.value).split("and run: ")[1]
+    exec(program, {"positions": [(0, 0), (0, 3), (5, 3)]})
+    assert "right" in capsys.readouterr().out
 
 
 def test_describe_keeps_order_and_keys_but_not_stale_token_ids():

@@ -29,27 +29,40 @@ def test_deep_nesting(tmp_path, monkeypatch, name, depth):
         list(read_records(file))
 
 
-@given(st.text('[]{}"\\é'), st.integers(1, 9), st.sampled_from([100, 101]))
-def test_depth_ignores_strings_wherever_the_pieces_end(text, size, depth):
-    value = text
-    for _ in range(depth):
-        value = [text[:4], value]
-    raw, nesting, refused = json.dumps(value).encode(), limits.Nesting("a"), False
-    try:
-        for start in range(0, len(raw), size):
-            nesting.checked(raw[start : start + size])
-    except pathgen.PathgenError:
-        refused = True
-    assert refused == (depth > 100)
+@pytest.mark.parametrize("name", NAMES)
+def test_nesting_up_to_the_limit_is_read_whatever_its_strings_hold(tmp_path, monkeypatch, name):
+    value = "[{" * 200
+    for _ in range(99):
+        value = ["[", value]
+    file = stored(tmp_path, name, json.dumps({"x": value}), monkeypatch)
+    assert [record for _, record in read_records(file)] == [{"x": value}]
+
+
+@given(st.lists(st.text('[]{},"\\é'), min_size=1), st.integers(1, 9), st.sampled_from([None, 1]))
+def test_an_array_streams_wherever_its_pieces_end(tmp_path_factory, texts, size, indent):
+    given_records = [{text: [{"text": text}, {}]} for text in texts]
+    file = tmp_path_factory.getbasetemp() / "pieces.json"
+    file.write_text(json.dumps(given_records, indent=indent))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(records, "STREAMED_BYTES", -1)
+        patch.setattr(records, "PIECE_CHARACTERS", size)
+        patch.setattr(limits, "MAX_WHOLE_BYTES", 0)
+        assert [record for _, record in read_records(file)] == given_records
 
 
 @pytest.mark.parametrize("name", NAMES)
 def test_a_huge_record(tmp_path, monkeypatch, name):
-    monkeypatch.setattr(records, "MAX_RECORD_BYTES", 200_000)
-    monkeypatch.setattr(limits, "MAX_WHOLE_BYTES", 200_000)
+    monkeypatch.setattr(limits, "MAX_RECORD_BYTES", 200_000)
     file = stored(tmp_path, name, json.dumps({"x": "a" * 300_000}), monkeypatch)
     with pytest.raises(pathgen.PathgenError, match="over the limit"):
         list(read_records(file))
+
+
+def test_a_huge_file_that_cannot_be_streamed(tmp_path, monkeypatch):
+    monkeypatch.setattr(limits, "MAX_WHOLE_BYTES", 200_000)
+    (tmp_path / "a.json").write_text(json.dumps({"x": "a" * 300_000}))
+    with pytest.raises(pathgen.PathgenError, match=r"over the limit .* read whole"):
+        list(read_records(tmp_path / "a.json"))
 
 
 @pytest.mark.parametrize("name", ["a.json.gz", "a.jsonl.gz"])

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 
 import pathgen
+from pathgen.cache import cached
 from pathgen.files import together, writing
 from pathgen.registry import TEMPLATES
 
@@ -26,12 +27,12 @@ def project(run):
     Path("graphs").mkdir()
     Path("graphs/h.json").write_text(json.dumps({"nodes": nodes, "edges": edges}))
     Path("rooms.csv").write_text("scan,viewpoint,room\nh,n0,kitchen\nh,n1,hallway\n")
-    shutil.copy(TEMPLATES / "paper.toml", "own.toml")
+    shutil.copy(TEMPLATES / "paper.toml", "copy.toml")
     assert run("sample", "--scans", "graphs", "--n", 2, *NATURAL, "--out", "a.json").exit_code == 0
     Path("data/r2r").mkdir(parents=True)
     shutil.copy("a.json", "data/r2r/R2R_val_unseen.json")
     os.symlink("a.json", "link.json")
-    os.symlink("own.toml", "template.json")
+    os.symlink("copy.toml", "template.json")
     os.symlink("rooms.csv", "rooms.json")
 
 
@@ -41,9 +42,9 @@ def project(run):
         "ablate val_unseen --data data --mask swap --out data/r2r/R2R_val_unseen.json",
         "sample --n 2 --data data --out data/r2r/R2R_val_unseen.json",
         "sample --n 2 --out graphs/h.json",
-        "sample --n 2 --style own.toml --out template.json",
+        "sample --n 2 --style copy.toml --out template.json",
         "sample --n 2 --exclude a.json --out link.json",
-        "sample --n 2 --vocab own.toml --out template.json",
+        "sample --n 2 --vocab copy.toml --out template.json",
         "verify a.json --out rooms.json",
         "verify a.json --out a.json.meta.json",
         "describe link.json --out a.json",
@@ -97,7 +98,7 @@ def test_nor_does_a_second_output(run, project):
 
 def test_python_calls_spare_what_was_loaded_earlier(project):
     data = pathgen.Data("data", scans="graphs", rooms="rooms.csv")
-    episodes = list(pathgen.sample("val_unseen", 2, data=data, style="own.toml"))
+    episodes = list(pathgen.sample("val_unseen", 2, data=data, style="copy.toml"))
     before = contents()
     for out in "rooms.json", "template.json", "graphs/h.json", "data/r2r/R2R_val_unseen.json":
         with pytest.raises(pathgen.PathgenError, match="is an input"):
@@ -118,14 +119,34 @@ def test_files_written_together_appear_all_or_none(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_a_killed_runs_scratch_is_cleared_and_a_live_ones_is_not(tmp_path):
-    out = tmp_path / "a[1].json"
+def test_a_killed_run_leaves_the_old_file_and_only_a_hidden_folder(tmp_path):
+    (out := tmp_path / "a.json").write_text("old")
     killed = f"import os, pathgen.files as f\nwith f.writing({str(out)!r}): os._exit(9)"
     assert subprocess.run([sys.executable, "-c", killed]).returncode == 9
-    (abandoned,) = tmp_path.iterdir()
+    (abandoned,) = set(tmp_path.iterdir()) - {out}
+    assert abandoned.match(".pathgen-*.part") and out.read_text() == "old"
+
+
+def test_of_two_writers_the_last_to_finish_wins(tmp_path):
+    out = tmp_path / "a[1].json"
     with writing(out) as slower:
-        assert not abandoned.exists()
         with writing(out) as quicker:
             quicker.write(b"first")
         slower.write(b"last")
     assert (list(tmp_path.iterdir()), out.read_bytes()) == ([out], b"last")
+
+
+def test_a_new_file_has_the_usual_mode(tmp_path):
+    (tmp_path / "usual").touch()
+    pathgen.write("demo", tmp_path / "a.json")
+    assert (tmp_path / "a.json").stat().st_mode == (tmp_path / "usual").stat().st_mode
+
+
+def test_a_failed_write_to_the_cache_leaves_nothing(tmp_path, monkeypatch):
+    def full(*_):
+        raise OSError("No space left on device")
+
+    monkeypatch.setattr("platformdirs.user_cache_path", lambda _: tmp_path)
+    monkeypatch.setattr("os.replace", full)
+    assert cached(lambda: [1, 2], list[int], ["key"]) == [1, 2]
+    assert not list((tmp_path / "derived").iterdir())
