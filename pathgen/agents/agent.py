@@ -1,7 +1,7 @@
-"""A trained agent, and the one file that holds it."""
+"""An agent, the one file that holds it, and the device that it runs on."""
 
 import copy
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
@@ -11,14 +11,11 @@ import safetensors.torch
 import torch
 from torch import Tensor, nn
 
-from pathgen.agents.captions import CaptionReader
 from pathgen.agents.examples import END, UNKNOWN, Corpus, Example, Minibatch
-from pathgen.agents.features import LOGITS, Features
-from pathgen.agents.format_1 import migrated
 from pathgen.agents.navigator import Navigator
-from pathgen.agents.policy import policy_named
-from pathgen.agents.senses import Senses, size_of
-from pathgen.agents.settings import Settings
+from pathgen.agents.policy import Settings, policy_named
+from pathgen.agents.senses import LOGITS, CaptionReader, Features, Senses, size_of
+from pathgen.agents.walking import ActionScorer
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, decode, writing
 from pathgen.overwrites import note_input
@@ -109,6 +106,13 @@ class Agent(nn.ModuleDict):
             captions=self.captions.read(corpus) if self.captions else None,
         )
 
+    def scorers(
+        self, corpus: Corpus, features: Features | None
+    ) -> Callable[[list[Example]], ActionScorer]:
+        """Return a function from examples of the corpus to the navigator's scorer for them."""
+        senses = self.senses(corpus, features)
+        return lambda examples: self.navigator.scorer(senses, self.batch(examples).tokens)
+
     def save(self, folder: StrPath, moments: Mapping[str, Tensor]) -> None:
         tensors = self.state_dict() | {OPTIMIZER + key: moment for key, moment in moments.items()}
         tensors = {key: tensor.cpu() for key, tensor in tensors.items()}
@@ -142,7 +146,7 @@ def load(folder: StrPath) -> tuple[Agent, dict[str, Tensor]]:
         # Not mapped into memory, or Windows could not replace the file while training resumes.
         tensors = safetensors.torch.load(file.read_bytes())
         if stored.format == 1:
-            tensors = migrated(tensors, agent.state_dict())
+            tensors = _from_format_1(tensors, agent)
         keys = [key for key in tensors if key.startswith(OPTIMIZER)]
         moments = {key.removeprefix(OPTIMIZER): tensors.pop(key) for key in keys}
         agent.load_state_dict(tensors)
@@ -150,6 +154,13 @@ def load(folder: StrPath) -> tuple[Agent, dict[str, Tensor]]:
         problem = str(error).splitlines()[0]
         raise PathgenError(f"{file} is damaged ({problem}). Copy it again.") from None
     return agent, moments
+
+
+def _from_format_1(stored: dict[str, Tensor], agent: Agent) -> dict[str, Tensor]:
+    """Replace the last layer of a ranker's `guess`, which had another shape and no run reads."""
+    layer = "guess.2."
+    kept = {key: tensor for key, tensor in stored.items() if layer not in key}
+    return kept | {key: tensor for key, tensor in agent.state_dict().items() if layer in key}
 
 
 def load_trained(folder: StrPath, device: torch.device) -> Agent:
@@ -162,14 +173,14 @@ def load_trained(folder: StrPath, device: torch.device) -> Agent:
 
 @contextmanager
 def using_device(device: str) -> Iterator[torch.device]:
-    """On one thread, which is fastest for models this small and the same on any number of cores.
-    The caller's threads and random numbers are restored."""
+    """Choose the device, and run on one thread, which is fastest for models this small.
+
+    The caller's threads and random numbers are restored afterwards.
+    """
+    if device == "auto":
+        device = "cuda" if torch.cuda.is_available() else "cpu"
     try:
-        chosen = (
-            torch.device("cuda" if torch.cuda.is_available() else "cpu")
-            if device == "auto"
-            else torch.device(device)
-        )
+        chosen = torch.device(device)
         torch.zeros(1, device=chosen).item()
     except (RuntimeError, AssertionError, ImportError):
         raise PathgenError(f"PyTorch cannot use `device={device}` here. Choose cpu.") from None

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.agents.world import Trajectories, World
+from pathgen.agents.walking import Walks, World
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import by_scan
 from pathgen.errors import PathgenError, counted, warn
@@ -98,7 +98,7 @@ class Minibatch:
 
     examples: list[Example]
     tokens: Ints
-    starts: Trajectories
+    starts: Walks
 
     @classmethod
     def of(
@@ -115,9 +115,7 @@ class Minibatch:
             tokens[row, : len(words) + 1] = [*map(ids.get, words, repeat(UNKNOWN)), END]
         nodes, rows = np.array([example.path[:1] for example in examples]), np.arange(len(examples))
         headings = np.array([example.heading for example in examples])
-        return cls(
-            examples, tokens, Trajectories(nodes, np.ones_like(rows), rows, headings, mirrored)
-        )
+        return cls(examples, tokens, Walks(nodes, np.ones_like(rows), rows, headings, mirrored))
 
     @property
     def paths(self) -> list[list[int]]:

@@ -1,7 +1,5 @@
 """Learning from a teacher, who knows the right action wherever the agent has got to."""
 
-from collections.abc import Callable
-
 import numpy as np
 import torch
 from torch import Tensor
@@ -10,26 +8,21 @@ from torch.nn import functional
 from pathgen.agents.agent import Agent
 from pathgen.agents.examples import Minibatch
 from pathgen.agents.navigator import Navigator
-from pathgen.agents.policy import Stage
-from pathgen.agents.search import rollout
+from pathgen.agents.policy import Settings, Stage
 from pathgen.agents.senses import Senses
-from pathgen.agents.settings import Settings
-from pathgen.agents.world import Trajectories, World
+from pathgen.agents.walking import Walks, World, rollout
 from pathgen.world.geometry import Ints
 
-Teacher = Callable[[Trajectories], Ints]
 SPARE_STEPS = 1
 
 
-def imitation_stage(
-    name: str, agent: Agent, senses: Senses, steps: int, batch: int, start_from: str | None = None
-) -> Stage:
+def imitation_stage(name: str, agent: Agent, senses: Senses, steps: int, batch: int) -> Stage:
     """The stage in which an agent's navigator imitates its teacher."""
 
     def loss(batch: Minibatch, random: np.random.Generator) -> Tensor:
         return imitation_loss(agent.navigator, senses, batch, agent.settings, random)
 
-    return Stage(name, agent.policy.navigator, steps, batch, loss, start_from)
+    return Stage(name, agent.policy.navigator, steps, batch, loss)
 
 
 def imitation_loss(
@@ -44,13 +37,18 @@ def imitation_loss(
     At each step one coin decides for the whole batch whether the teacher or the agent moves.
     """
     world, text = senses.world, navigator.encode_text(batch.tokens)
-    teach = teacher_of(settings.teacher, world, batch)
+    paths, goals = batch.paths, batch.goals
     next_log_probs = navigator.incremental(senses, text)
-    limit = max(map(len, batch.paths)) + SPARE_STEPS
+    limit = max(map(len, paths)) + SPARE_STEPS
     targets = np.full((len(batch.examples), limit + 1), -1)
 
-    def choose(walks: Trajectories) -> Ints:
-        taught = targets[walks.rows, walks.sizes - 1] = teach(walks)
+    def choose(walks: Walks) -> Ints:
+        if settings.teacher == "goal":
+            aims = goals[walks.rows]
+        else:
+            pairs = zip(walks.paths(), walks.rows, strict=True)
+            aims = np.array([faithful_target(world, walk, paths[row]) for walk, row in pairs])
+        taught = targets[walks.rows, walks.sizes - 1] = world.toward(walks.ends, aims)
         if settings.teacher == "path" or random.random() >= settings.sampled:
             return taught
         with torch.inference_mode():
@@ -61,20 +59,6 @@ def imitation_loss(
     taught = navigator.paths.tensor(targets[:, : walks.nodes.shape[1]][walks.live])
     log_probs = navigator.log_probs(senses, text, walks, last=False)
     return functional.nll_loss(log_probs, taught, ignore_index=-1)
-
-
-def teacher_of(name: str, world: World, batch: Minibatch) -> Teacher:
-    """One that heads for the goal, or else one that keeps to the path."""
-    goals, paths = batch.goals, batch.paths
-
-    def teach(walks: Trajectories) -> Ints:
-        if name == "goal":
-            return world.toward(walks.ends, goals[walks.rows])
-        pairs = zip(walks.paths(), walks.rows, strict=True)
-        targets = [faithful_target(world, walk, paths[row]) for walk, row in pairs]
-        return world.toward(walks.ends, np.array(targets))
-
-    return teach
 
 
 def faithful_target(world: World, walk: list[int], path: list[int]) -> int:

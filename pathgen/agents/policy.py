@@ -1,21 +1,82 @@
-"""What a policy is: its models, its default sizes, how it is trained and how it runs."""
+"""What a policy is: its models, its settings, how it is trained and how it runs."""
 
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, Literal, NamedTuple
 
+import msgspec
 import numpy as np
+from msgspec import Meta
 from torch import Tensor, nn
 
 from pathgen.agents.examples import Corpus, Example, Minibatch
-from pathgen.agents.features import Features
-from pathgen.agents.search import ActionScorer, backtracking, greedy
-from pathgen.agents.senses import Senses
+from pathgen.agents.senses import Features, Senses
+from pathgen.agents.walking import ActionScorer, backtracking, greedy
 from pathgen.errors import PathgenError
 from pathgen.registry import POLICIES, check_choice
 
 if TYPE_CHECKING:
     from pathgen.agents.agent import Agent
+
+Count = Annotated[int, Meta(ge=1)]
+Share = Annotated[float, Meta(ge=0, le=1)]
+Without = Literal["language", "vision"] | None
+
+DEFAULT_POLICY = "discriminative"
+# The defaults for a long run, chosen on val_seen. With the usual ones, more steps gain little.
+LONG_RUN = {"width": 96, "sampled": 0.6, "learning_rate": 0.005}
+
+
+class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Everything that decides what training makes. A checkpoint keeps it."""
+
+    policy: str = DEFAULT_POLICY
+    steps: Count
+    batch: Count
+    pretrain_steps: Count
+    seed: Annotated[int, Meta(ge=0, lt=2**32)] = 0
+    senses: Literal["geometry", "rooms", "captions"] = "geometry"
+    without: Without = None
+    teacher: Literal["goal", "path", "fidelity"] = "goal"
+    sampled: Share
+    mix: Share = 0.75
+    finish: Share = 0.0
+    mirror: Share = 0.5
+    negatives: tuple[Literal["shuffled", "counterfactual", "swapped"], ...] = ()
+    sll: bool = False
+    scratch: bool = False
+    width: Annotated[int, Meta(ge=2, le=2048, multiple_of=2)] = 64
+    learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.012
+
+    def __post_init__(self) -> None:
+        check_choice("policy", self.policy, POLICIES)
+
+    @classmethod
+    def of(cls, **options: Any) -> "Settings":
+        """From `train`'s options. Those that are absent or None take the policy's defaults."""
+        given = {key: value for key, value in options.items() if value is not None}
+        policy = policy_named(given.get("policy", DEFAULT_POLICY))
+        defaults = {
+            "steps": policy.steps,
+            "batch": policy.batch,
+            "pretrain_steps": given.get("steps", policy.pretrain_steps),
+            "sampled": policy.sampled,
+        }
+        try:
+            msgspec.convert(defaults | given, cls)  # The policy is shown only sound values.
+            settings = msgspec.convert(defaults | policy.suited_to(given) | given, cls)
+        except msgspec.ValidationError as error:
+            problem = re.sub(r"`\$\.(\w+).*`", r"`\1=`", str(error))
+            raise PathgenError(f"{problem}. See `pathgen agent train --help`.") from None
+        check_options(
+            settings.policy,
+            negatives=settings.negatives,
+            sll=settings.sll,
+            scratch=settings.scratch,
+        )
+        return settings
+
 
 # From some examples to the walk of each, as nodes of the World.
 Walker = Callable[[list[Example]], list[list[int]]]
@@ -63,9 +124,8 @@ class Policy(ABC):
             number of values sensed and the width.
         navigator: The name of the model that takes steps, which is a `Navigator`.
         steps: The default of `steps=`. `pretrain_steps`, `batch` and `sampled` are defaults too.
-        options: Which it takes of the options that not all policies do: `negatives`, `sll`,
-            `scratch` and `follower` in training, and `combine`, `backtrack` and `beams_from` in
-            running.
+        options: The optional features that it supports, among `negatives`, `sll`, `scratch` and
+            `follower` in training, and `combine`, `backtrack` and `beams_from` in running.
     """
 
     models: ClassVar[Mapping[str, Callable[[int, int, int], nn.Module]]]
@@ -77,7 +137,7 @@ class Policy(ABC):
     options: tuple[str, ...] = ("combine", "backtrack")
 
     def suited_to(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        """Defaults that go before the usual ones, where these options were given."""
+        """Return the defaults that replace the usual ones when these options are given."""
         return {}
 
     @abstractmethod
@@ -87,13 +147,15 @@ class Policy(ABC):
     def walker(self, agent: "Agent", corpus: Corpus, options: RunOptions) -> Walker:
         """How it runs. By default its navigator takes the likeliest action at each step."""
         search = backtracking if options.backtrack else greedy
-        scorer_for = _scorers(agent, corpus, options)
-        other_scorer_for = _scorers(options.combine, corpus, options) if options.combine else None
+        members = [agent] if options.combine is None else [agent, options.combine]
+        scorers_for = [
+            member.without(options.without).scorers(corpus, options.features) for member in members
+        ]
 
         def walk(examples: list[Example]) -> list[list[int]]:
-            scorer = scorer_for(examples)
-            if other_scorer_for:
-                scorer = _weighted(scorer, other_scorer_for(examples), options.beta)
+            scorer, *other = (scorer_for(examples) for scorer_for in scorers_for)
+            if other:
+                scorer = _weighted(scorer, other[0], options.beta)
             return search(scorer, corpus.world, agent.batch(examples).starts, agent.step_limit)
 
         return walk
@@ -104,23 +166,15 @@ def policy_named(name: str) -> Policy:
     return POLICIES[name]
 
 
-def check_options(name: str, **given: bool) -> None:
+def check_options(name: str, **given: object) -> None:
     """Refuse an option that was given, if the policy of this name does not take it."""
-    for option, is_given in given.items():
-        if is_given and option not in POLICIES[name].options:
+    for option, value in given.items():
+        if value and option not in POLICIES[name].options:
             takers = [other for other in POLICIES if option in POLICIES[other].options]
             raise PathgenError(
                 f"`{option}=` is not for a {name} agent. "
                 f"Drop it, or train with `policy={' or '.join(takers)}`."
             )
-
-
-def _scorers(
-    agent: "Agent", corpus: Corpus, options: RunOptions
-) -> Callable[[list[Example]], ActionScorer]:
-    agent = agent.without(options.without)
-    senses = agent.senses(corpus, options.features)
-    return lambda examples: agent.navigator.scorer(senses, agent.batch(examples).tokens)
 
 
 def _weighted(first: ActionScorer, second: ActionScorer, beta: float) -> ActionScorer:

@@ -1,18 +1,18 @@
 """Running a trained agent on a dataset."""
 
-from collections.abc import Iterator
 from typing import Any
 
 import torch
 
 from pathgen.agents.agent import load_trained, using_device
-from pathgen.agents.examples import Corpus, Example
-from pathgen.agents.features import Features
+from pathgen.agents.examples import Corpus
 from pathgen.agents.policy import RunOptions, check_options
+from pathgen.agents.senses import Features
 from pathgen.datasets.read import Source, read, read_all
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.parallel import batched
 
 BATCH = 64
 
@@ -83,18 +83,20 @@ def run(
             datasets += read_all([beams_from], dataset.data)
         corpus = Corpus(datasets, need_paths=False)
         examples = corpus.examples[: len(corpus.spans[0])]
+        originals = {example.key: example for example in corpus.examples[len(examples) :]}
+        for example in examples:
+            if originals and example.key not in originals:
+                raise PathgenError(
+                    f"{datasets[1].name} lacks instr_id {example.instr_id}. Give the original set."
+                )
+        images = None if features is None else Features(features)
         options = RunOptions(
-            features=None if features is None else Features(features),
-            without=without,
-            combine=second,
-            beta=beta,
-            backtrack=backtrack,
-            beam_width=beam_width,
-            beams_from=None if beams_from is None else _originals(corpus, datasets[1].name),
+            images, without, second, beta, backtrack, beam_width, originals or None
         )
         walk = first.policy.walker(first, corpus, options)
         paths: dict[int, list[int]] = {}
-        for rows in _by_length(examples):
+        by_length = sorted(range(len(examples)), key=lambda row: len(examples[row].words))
+        for rows in batched(by_length, BATCH):
             paths.update(zip(rows, walk([examples[row] for row in rows]), strict=True))
             if progress:
                 progress(len(rows))
@@ -103,18 +105,3 @@ def run(
         {"instr_id": example.instr_id, "trajectory": [[viewpoints[node]] for node in paths[row]]}
         for row, example in enumerate(examples)
     ]
-
-
-def _by_length(examples: list[Example]) -> Iterator[list[int]]:
-    order = sorted(range(len(examples)), key=lambda row: len(examples[row].words))
-    return (order[at : at + BATCH] for at in range(0, len(order), BATCH))
-
-
-def _originals(corpus: Corpus, name: str) -> dict[tuple[str, int], Example]:
-    """The examples of the second dataset, which must have one for each of the first's."""
-    count = len(corpus.spans[0])
-    originals = {example.key: example for example in corpus.examples[count:]}
-    for example in corpus.examples[:count]:
-        if example.key not in originals:
-            raise PathgenError(f"{name} lacks instr_id {example.instr_id}. Give the original set.")
-    return originals

@@ -1,23 +1,28 @@
-"""Wording paths with a trained speaker, the field's usual augmentation. Its words are unproved."""
+"""What a generative agent's model of language gives: words for paths, and explanations of steps."""
 
+import math
 import re
 from collections.abc import Iterator
 from functools import partial
 
+import msgspec
 import numpy as np
 import torch
+from torch import Tensor
 
 from pathgen import parallel, seeding
-from pathgen.agents.agent import Agent, using_device
-from pathgen.agents.examples import END, PAD, UNKNOWN, Corpus, Minibatch
-from pathgen.agents.features import Features
-from pathgen.agents.policies.generative import Speaker, load_generative
-from pathgen.agents.senses import Senses
-from pathgen.datasets.dataset import Dataset
+from pathgen.agents.agent import Agent, load_trained, using_device
+from pathgen.agents.examples import END, MAX_TOKENS, PAD, UNKNOWN, Corpus, Example, Minibatch
+from pathgen.agents.policies.generative import Generative, Speaker
+from pathgen.agents.senses import Features, Senses
+from pathgen.agents.walking import greedy
+from pathgen.datasets.dataset import Dataset, find
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.write import Progress
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.parallel import batched
 from pathgen.sampling.wording import Chunk, Generated, Tally, check_instructions
@@ -25,7 +30,7 @@ from pathgen.styles.style import Speech, count_directions
 
 TEMPERATURE = 0.7
 LONGEST = 80
-BATCH = 256
+DESCRIBED_AT_ONCE, EXPLAINED_AT_ONCE = 256, 16
 
 
 def describe(
@@ -61,7 +66,7 @@ def describe(
     check_instructions(instructions)
     dataset = read(source)
     with using_device(device) as chosen:
-        agent = load_generative(speaker, chosen)
+        agent = _load_generative(speaker, chosen)
     images = None if features is None else Features(features)
     options = {"source": dataset.name, "seed": seed, "instructions": instructions}
     meta = {"command": "describe", "options": options | {"speaker": str(speaker)}}
@@ -79,12 +84,13 @@ def describe(
         )
         senses, texts = agent.senses(corpus, images), []
         with using_device(device), torch.no_grad():
-            for some in (slice(at, at + BATCH) for at in range(0, len(keys), BATCH)):
+            for first in range(0, len(keys), DESCRIBED_AT_ONCE):
+                some = slice(first, first + DESCRIBED_AT_ONCE)
                 texts += _speak(agent, senses, agent.batch(corpus.examples[some]), keys[some])
         groups, tally = list(batched(texts, instructions)), Tally()
         for batch in by_scan(dataset, episodes):
-            own = [groups[at] for at in batch.places]
-            tally.add(Tally.of(batch.walks, Speech(range(len(own)), own, count_directions(own))))
+            said = [groups[at] for at in batch.places]
+            tally.add(Tally.of(batch.walks, Speech(range(len(said)), said, count_directions(said))))
         meta.update(Provenance().with_terms(dataset.data, tally.scans).to_meta())
         yield list(map(Episode.reworded, episodes, groups)), tally
 
@@ -92,6 +98,16 @@ def describe(
         return (partial(reword, episodes) for episodes in dataset.map_chunks(list))
 
     return Generated(chunks, dataset.data, dataset.name, meta, jobs=1)
+
+
+def _load_generative(folder: StrPath, device: torch.device) -> Agent:
+    agent = load_trained(folder, device)
+    if not isinstance(agent.policy, Generative):
+        raise PathgenError(
+            f"{folder} holds a {agent.settings.policy} agent, which has no model of language. "
+            "Train one with `policy=generative`."
+        )
+    return agent
 
 
 def _speak(agent: Agent, senses: Senses, batch: Minibatch, keys: seeding.Keys) -> list[str]:
@@ -103,9 +119,11 @@ def _speak(agent: Agent, senses: Senses, batch: Minibatch, keys: seeding.Keys) -
     tokens, state = speaker.paths.tensor(said[:, 0]), None
     for place in range(LONGEST):
         states, state = speaker.lstm(speaker.embed(tokens)[:, None], state)
-        own = encoded.only(speaker.paths.tensor(going))
-        everyone = states.new_zeros(len(keys), *states.shape[1:]).index_copy(0, own.walk, states)
-        scores = speaker.word_log_probs(speaker.hidden(everyone, own, place)[:, 0])
+        unfinished = encoded.only(speaker.paths.tensor(going))
+        everyone = states.new_zeros(len(keys), *states.shape[1:]).index_copy(
+            0, unfinished.walk, states
+        )
+        scores = speaker.word_log_probs(speaker.hidden(everyone, unfinished, place)[:, 0])
         scores[:, [PAD, UNKNOWN]] = -torch.inf
         if place == 0:  # No instruction is empty.
             scores[:, END] = -torch.inf
@@ -123,3 +141,92 @@ def _speak(agent: Agent, senses: Senses, batch: Minibatch, keys: seeding.Keys) -
 
 def _tidy(text: str) -> str:
     return re.sub(r"(^|\. )\w", lambda match: match[0].upper(), re.sub(r" ([.,;:!?])", r"\1", text))
+
+
+class ExplainedStep(msgspec.Struct):
+    """The choice among `actions` at a viewpoint, stopping included, with a value a token."""
+
+    viewpoint: str
+    actions: int
+    one_minus_tent: list[float]
+
+
+class Explanation(msgspec.Struct):
+    instr_id: str
+    tokens: list[str]
+    steps: list[ExplainedStep]
+
+
+@torch.no_grad()
+def explain(
+    agent: StrPath,
+    source: Source,
+    *,
+    id: int | str | None = None,
+    features: StrPath | None = None,
+    device: str = "auto",
+    progress: Progress | None = None,
+) -> list[Explanation]:
+    """Find which tokens decide each step of a generative agent's walk.
+
+    Kurita and Cho's 1-TENT is 0 for a token that favours no action, and 1 for one that decides.
+
+    Args:
+        agent: The folder that `train` wrote with `policy="generative"`.
+        source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
+        id: Explain only this path_id's instructions, or only this instr_id.
+        features: The image features' file, if the agent was trained with one.
+        device: A PyTorch device, or "auto" for a GPU if there is one.
+        progress: Called with the number of instructions just finished.
+
+    Returns:
+        An explanation for each instruction, with its `instr_id`, `tokens` and `steps`. A step has
+        its `viewpoint`, the number of `actions` and `one_minus_tent`, a value for each token.
+
+    Examples:
+        >>> from pathgen import agents
+        >>> episode = next(iter(pathgen.read("demo")))
+        >>> _ = agents.train("demo", "generative", policy="generative", steps=2, batch=2, width=8)
+        >>> (explanation,) = agents.explain("generative", episode, id="1_0")
+        >>> len(explanation.steps[0].one_minus_tent) == len(explanation.tokens)
+        True
+    """
+    dataset, wanted = read(source), None
+    if id is not None:
+        episode, index = find(dataset, id)
+        wanted = None if str(id) == str(episode.path_id) else episode.instr_ids()[index]
+        dataset = Dataset([episode], dataset.data, dataset.name)
+    with using_device(device) as chosen:
+        model, corpus = _load_generative(agent, chosen), Corpus([dataset], need_paths=False)
+        senses = model.senses(corpus, None if features is None else Features(features))
+        examples = [example for example in corpus.examples if wanted in (None, example.instr_id)]
+        explained: list[Explanation] = []
+        for some in batched(examples, EXPLAINED_AT_ONCE):
+            explained += _explained(model, senses, some)
+            if progress:
+                progress(len(some))
+    return explained
+
+
+def one_minus_tent(log_probs: Tensor) -> Tensor:
+    """From log p(token | action), actions x tokens: 0 if it favours none, 1 if it decides."""
+    if len(log_probs) == 1:
+        return torch.zeros_like(log_probs[0])
+    entropy = torch.special.entr(log_probs.softmax(dim=0)).sum(dim=0)
+    return (1 - entropy / math.log(len(log_probs))).clamp(0, 1)
+
+
+def _explained(agent: Agent, senses: Senses, examples: list[Example]) -> Iterator[Explanation]:
+    speaker, batch, world = agent.navigator, agent.batch(examples), senses.world
+    assert isinstance(speaker, Speaker)
+    text = speaker.encode_text(batch.tokens)
+    paths = greedy(speaker.scorer(senses, batch.tokens), world, batch.starts, agent.step_limit)
+    encoded = speaker.encode_paths(senses, batch.starts.along(paths))
+    log_probs = speaker.token_log_probs(text, encoded)
+    for row, (example, walk) in enumerate(zip(examples, paths, strict=True)):
+        tokens, steps = [*example.words[:MAX_TOKENS], "[end]"], []
+        for step, node in enumerate(walk):
+            by_action = log_probs[(encoded.walk == row) & (encoded.step == step), : len(tokens)]
+            values = [round(value, 4) for value in one_minus_tent(by_action).tolist()]
+            steps.append(ExplainedStep(world.viewpoints[node], len(by_action), values))
+        yield Explanation(example.instr_id, tokens, steps)

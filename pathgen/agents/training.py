@@ -2,23 +2,21 @@
 
 import hashlib
 import time
-from collections.abc import Callable, Iterator
-from functools import lru_cache
+from collections.abc import Callable, Iterator, Mapping
+from itertools import groupby
 from pathlib import Path
 from typing import Any
 
 import msgspec
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
+from torch.overrides import TorchFunctionMode
 
 from pathgen.agents.agent import FILE, Agent, AgentMetadata, load, load_trained, using_device
 from pathgen.agents.examples import Corpus, Example
-from pathgen.agents.features import Features
-from pathgen.agents.format_1 import with_old_defaults
-from pathgen.agents.optimizer import Optimizer
-from pathgen.agents.policy import Stage, check_options, policy_named
-from pathgen.agents.settings import Settings
+from pathgen.agents.policy import Settings, Stage, check_options, policy_named
+from pathgen.agents.senses import Features
 from pathgen.datasets.read import Sources, read_all
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, write_errors
@@ -31,6 +29,9 @@ WARM_UP = 0.03
 WEIGHT_DECAY, SMALL_DATASET = 0.3, 15_000
 # This many batches are drawn at once and sorted by length, which halves the padding.
 SORTED_TOGETHER = 8
+MOMENTUM, SECOND_MOMENTUM = 0.9, 0.99
+NEWTON_SCHULZ_STEPS = 4
+MAX_GRADIENT_NORM = 1.0
 
 
 class Training(msgspec.Struct):
@@ -121,47 +122,37 @@ def train(
     with using_device(device) as chosen:
         pretrained = None if follower is None else load_trained(follower, chosen)
         settings = _settings(options, pretrained)
-        if resumes := Path(out, FILE).exists():  # Under the defaults with which it began.
-            older = Settings.of(**with_old_defaults(options))
-            settings = older if older == load(out)[0].settings else settings
+        begun, moments = load(out) if Path(out, FILE).exists() else (None, {})
+        if begun and begun.settings == _settings_of_format_1(options):
+            settings = begun.settings
         images = Features(features) if features else None
         if images and feature_size is not None:
             images = images.first(feature_size)
-        elif images and pretrained is None and not resumes:
+        elif images and not pretrained and not begun:
             images.refuse_logits()
         screening = Screening(datasets)
         corpus = Corpus(datasets, need_paths=True, screening=screening)
         # Masked words are not false, and an agent trained on them is a baseline.
         screening.refuse_for_training(allow_held_out, allow_masked=True)
-        if options.get("teacher") is None and not resumes:
+        if options.get("teacher") is None and not begun:
             _refuse_detours(corpus)
-        torch.manual_seed(settings.seed)
-        agent = Agent(_metadata(settings, corpus, images, pretrained))
-        if pretrained is not None:
-            agent.navigator.load_state_dict(pretrained.navigator.state_dict())
-        if agent.captions and pretrained and pretrained.captions:
-            agent.captions.load_state_dict(pretrained.captions.state_dict())
-        elif agent.captions:
-            agent.captions.fit(corpus)
-        agent, stored_moments = _resumed(agent, out)
-        agent.to(chosen)
+        metadata = _metadata(settings, corpus, images, pretrained)
+        if begun:
+            _check_same_run(begun.metadata, metadata, out)
+        agent = (begun or _new_agent(metadata, corpus, pretrained)).to(chosen)
         metadata, resumed_at = agent.metadata, agent.metadata.done
         stages = agent.policy.stages(agent, agent.senses(corpus, images), pretrained is not None)
         metadata.total = sum(stage.steps for stage in stages)
         with write_errors(out):
             Path(out).mkdir(parents=True, exist_ok=True)
-        saved_at, stage_start = time.monotonic(), 0
-        for stage in stages:
-            first = metadata.done - stage_start
-            for loss, moments in _updates(agent, stage, corpus, first, stored_moments):
-                metadata.done += 1
-                finished = metadata.done == metadata.total
-                if metadata.done == 1 or finished or time.monotonic() - saved_at > SAVE_SECONDS:
-                    agent.save(out, {} if finished else moments)
-                    saved_at = time.monotonic()
-                if progress:
-                    progress(stage.name, metadata.done, metadata.total, loss)
-            stage_start += stage.steps
+        saved_at = time.monotonic()
+        for stage, loss, optimizer in _updates(agent, stages, corpus, moments):
+            finished = metadata.done == metadata.total
+            if metadata.done == 1 or finished or time.monotonic() - saved_at > SAVE_SECONDS:
+                agent.save(out, {} if finished else optimizer.moments)
+                saved_at = time.monotonic()
+            if progress:
+                progress(stage.name, metadata.done, metadata.total, loss)
     size = sum(weight.numel() for weight in agent.parameters())
     return Training(
         str(out), settings.policy, len(corpus.examples), size, metadata.total, resumed_at
@@ -187,8 +178,18 @@ def _settings(options: dict[str, Any], follower: Agent | None) -> Settings:
     return msgspec.structs.replace(settings, **inherited)
 
 
+def _settings_of_format_1(options: dict[str, Any]) -> Settings:
+    """Return what these options meant when format 1 was written, so that such a run resumes."""
+    given = {key: value for key, value in options.items() if value is not None}
+    defaults = {"width": 64, "sampled": 0.25, "learning_rate": 0.012, "finish": 0.0}
+    if given.get("policy") == "generative":
+        defaults |= {"steps": 600, "batch": 16, "sampled": 1 / 3}
+        defaults["pretrain_steps"] = given.get("steps", 1200)
+    return Settings.of(**defaults | given)
+
+
 def _refuse_detours(corpus: Corpus) -> None:
-    """If over a fifth of some 500 paths are more than a metre longer than they need be."""
+    """Refuse data in which a fifth of some 500 paths are over a metre longer than the shortest."""
     distance, detours = corpus.world.distance, []
     for example in corpus.examples[:: len(corpus.examples) // 500 + 1]:
         path = np.array(example.path)
@@ -224,75 +225,138 @@ def _metadata(
     )
 
 
-def _resumed(fresh: Agent, out: StrPath) -> tuple[Agent, dict[str, Tensor]]:
-    """The agent that `out` holds and its optimiser's moments, or else the fresh one."""
-    if not Path(out, FILE).exists():
-        return fresh, {}
-    agent, moments = load(out)
-    new, old = (
-        msgspec.structs.asdict(metadata.settings)
-        | {"data": metadata.data, "features": metadata.feature_size}
-        for metadata in (fresh.metadata, agent.metadata)
+def _new_agent(metadata: AgentMetadata, corpus: Corpus, follower: Agent | None) -> Agent:
+    torch.manual_seed(metadata.settings.seed)
+    agent = Agent(metadata)
+    if follower:
+        agent.navigator.load_state_dict(follower.navigator.state_dict())
+    if agent.captions and follower and follower.captions:
+        agent.captions.load_state_dict(follower.captions.state_dict())
+    elif agent.captions:
+        agent.captions.fit(corpus)
+    return agent
+
+
+def _check_same_run(stored: AgentMetadata, asked: AgentMetadata, out: StrPath) -> None:
+    old, new = (
+        msgspec.structs.asdict(run.settings) | {"data": run.data, "features": run.feature_size}
+        for run in (stored, asked)
     )
     if changed := [key for key in new if new[key] != old[key]]:
         raise PathgenError(
             f"{out} holds an agent that differs in {', '.join(changed)}. "
             "Repeat its command to resume it, or choose another `out=`."
         )
-    return agent, moments
 
 
 def _updates(
-    agent: Agent, stage: Stage, corpus: Corpus, first: int, stored_moments: dict[str, Tensor]
-) -> Iterator[tuple[float, dict[str, Tensor]]]:
-    """Make each update from `first` on, and yield the last loss and the optimiser's moments."""
-    if first >= stage.steps:
-        return
-    settings, model = agent.settings, agent[stage.model]
-    agent.eval()
-    model.train()
-    if stage.start_from and first == 0:
-        model.load_state_dict(agent[stage.start_from].state_dict(), strict=False)
+    agent: Agent, stages: list[Stage], corpus: Corpus, stored_moments: dict[str, Tensor]
+) -> Iterator[tuple[Stage, float, "Optimizer"]]:
+    """Make and count each update that is not yet done, and yield with the last loss after each."""
+    settings, stage_start = agent.settings, 0
     decay = WEIGHT_DECAY * min(1, SMALL_DATASET / len(corpus.examples))
-    optimizer = Optimizer(model, stored_moments if first > 0 else {}, decay)
-    examples_at, last_loss = _batch_sampler(corpus, stage, settings), 0.0
-    for step in range(first, stage.steps):
-        key = key_of(settings.seed, stage.name, step)
-        random = np.random.default_rng(key)
-        torch.manual_seed(key)
-        batch = agent.batch(examples_at(step), random.random(stage.batch) < settings.mirror)
-        loss = stage.loss(batch, random)
-        if loss is not None:
-            elapsed = (step + 0.5) / stage.steps
-            schedule = min(elapsed / WARM_UP, 1 - elapsed)
-            loss.backward()
-            optimizer.step(stage.rate * settings.learning_rate * schedule, step)
-            last_loss = loss.item()
-        yield last_loss, optimizer.moments
+    for stage in stages:
+        first = agent.metadata.done - stage_start
+        stage_start += stage.steps
+        if first >= stage.steps:
+            continue
+        model = agent.eval()[stage.model].train()
+        if stage.start_from and first == 0:
+            model.load_state_dict(agent[stage.start_from].state_dict(), strict=False)
+        optimizer, last_loss = Optimizer(model, stored_moments if first else {}, decay), 0.0
+        for step, examples in _batches(corpus, stage, settings, first):
+            key = key_of(settings.seed, stage.name, step)
+            random = np.random.default_rng(key)
+            torch.manual_seed(key)
+            batch = agent.batch(examples, random.random(stage.batch) < settings.mirror)
+            loss = stage.loss(batch, random)
+            if loss is not None:
+                elapsed = (step + 0.5) / stage.steps
+                schedule = min(elapsed / WARM_UP, 1 - elapsed)
+                loss.backward()
+                optimizer.step(stage.rate * settings.learning_rate * schedule, step)
+                last_loss = loss.item()
+            agent.metadata.done += 1
+            yield stage, last_loss, optimizer
 
 
-def _batch_sampler(
-    corpus: Corpus, stage: Stage, settings: Settings
-) -> Callable[[int], list[Example]]:
-    """From a step to its examples, whatever came before, so that training can resume."""
+def _batches(
+    corpus: Corpus, stage: Stage, settings: Settings, first: int
+) -> Iterator[tuple[int, list[Example]]]:
+    """Yield each step from `first` on, with examples that do not depend on the steps before."""
     in_first, in_all = len(corpus.spans[0]), len(corpus.examples)
-
-    @lru_cache(maxsize=1)
-    def batches(group: int, finishing: bool) -> list[list[Example]]:
-        random = np.random.default_rng(key_of(settings.seed, stage.name, "draw", group))
-        size = SORTED_TOGETHER * stage.batch
+    size, finish_at = SORTED_TOGETHER * stage.batch, (1 - settings.finish) * stage.steps
+    draws = groupby(
+        range(first, stage.steps), lambda step: (step // SORTED_TOGETHER, step >= finish_at)
+    )
+    for (draw, finishing), steps in draws:
+        random = np.random.default_rng(key_of(settings.seed, stage.name, "draw", draw))
         others = 0 if finishing or in_first == in_all else round(settings.mix * size)
         chosen = list(random.integers(in_first, size=size - others))
         if others:
             chosen.extend(random.integers(in_first, in_all, size=others))
-        drawn = sorted(
-            (corpus.examples[at] for at in chosen), key=lambda example: len(example.words)
+        chosen.sort(key=lambda at: len(corpus.examples[at].words))
+        batches = np.reshape(chosen, (SORTED_TOGETHER, -1))[random.permutation(SORTED_TOGETHER)]
+        for step in steps:
+            yield step, [corpus.examples[at] for at in batches[step % SORTED_TOGETHER]]
+
+
+class Optimizer:
+    """Muon for the hidden matrices, which learns in far fewer updates here, and AdamW for the rest.
+
+    `moments` is all that they remember, by its names in a checkpoint. They update it in place.
+    """
+
+    def __init__(self, model: nn.Module, stored: Mapping[str, Tensor], decay: float) -> None:
+        self._model = model
+        matrices, others = {}, {}
+        for name, weight in model.named_parameters():
+            is_matrix = weight.dim() == 2 and "embed" not in name
+            (matrices if is_matrix else others)[name] = weight
+        self._muon = torch.optim.Muon(
+            matrices.values(),
+            weight_decay=decay,
+            momentum=MOMENTUM,
+            ns_steps=NEWTON_SCHULZ_STEPS,
+            adjust_lr_fn="match_rms_adamw",  # So that one learning rate serves both.
         )
-        starts = stage.batch * random.permutation(SORTED_TOGETHER)
-        return [drawn[start : start + stage.batch] for start in starts]
+        self._adam = torch.optim.AdamW(
+            others.values(), betas=(MOMENTUM, SECOND_MOMENTUM), weight_decay=decay, fused=True
+        )
+        self.moments: dict[str, Tensor] = {}
+        for optimizer, weights, torch_name, suffix in (
+            (self._muon, matrices, "momentum_buffer", "mean"),
+            (self._adam, others, "exp_avg", "mean"),
+            (self._adam, others, "exp_avg_sq", "square"),
+        ):
+            for name, weight in weights.items():
+                moment = stored.get(f"{name}.{suffix}", torch.zeros_like(weight)).to(weight)
+                optimizer.state[weight][torch_name] = self.moments[f"{name}.{suffix}"] = moment
 
-    def examples_at(step: int) -> list[Example]:
-        group, place = divmod(step, SORTED_TOGETHER)
-        return batches(group, step >= (1 - settings.finish) * stage.steps)[place]
+    def step(self, rate: float, done: int) -> None:
+        """Apply the gradients and clear them. `done` counts the stage's earlier updates."""
+        nn.utils.clip_grad_norm_(self._model.parameters(), MAX_GRADIENT_NORM, foreach=True)
+        # Adam's bias correction takes the stage's count, so a checkpoint need not store one.
+        for weight, state in self._adam.state.items():
+            state["step"] = weight.new_tensor(done)
+        for optimizer in self._muon, self._adam:
+            optimizer.param_groups[0]["lr"] = rate
+        with _FullPrecision():
+            self._muon.step()
+        self._adam.step()
+        self._model.zero_grad()
 
-    return examples_at
+
+class _FullPrecision(TorchFunctionMode):
+    """Makes `Tensor.bfloat16` a plain copy.
+
+    Muon has no option to stay in float32, and takes three times as long on a CPU that must emulate
+    bfloat16.
+    """
+
+    def __torch_function__(
+        self, func: Callable[..., Any], types: Any, args: Any = (), kwargs: Any = None
+    ) -> Any:
+        if func is Tensor.bfloat16:
+            func = Tensor.clone
+        return func(*args, **(kwargs or {}))

@@ -16,13 +16,14 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.routes.turns import junctions
 from pathgen.scoring.diagnosis import Diagnosis
-from pathgen.scoring.explanation import Explanation
 from pathgen.text.words import TOKEN
 from pathgen.viz.canvas import LEGS, drawing, legend, plain
 from pathgen.world.geometry import TURN_DEGREES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+    from pathgen.agents.speaking import Explanation
 
 
 class _Histogram(NamedTuple):

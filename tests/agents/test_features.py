@@ -12,7 +12,7 @@ import pytest
 import pathgen
 from pathgen import agents
 from pathgen.agents.agent import load
-from pathgen.agents.features import Features
+from pathgen.agents.senses import Features
 from pathgen.errors import PathgenWarning
 from tests.reference import episode
 
@@ -82,18 +82,18 @@ def test_class_scores_after_the_features_can_be_left_out(houses, tmp_path):
     lessons, draw = list(houses[0])[:6], np.random.default_rng(0)
     wide = {key: draw.random((36, 1768), "f4") for key in list(houses[2])[:8]}
     both = tsv(wide, tmp_path / "both.tsv")
-    alone = tsv({key: own[:, :768].copy() for key, own in wide.items()}, tmp_path / "alone.tsv")
+    alone = tsv({key: views[:, :768].copy() for key, views in wide.items()}, tmp_path / "alone.tsv")
 
     def trained(name, **options):
         agents.train(lessons, tmp_path / name, steps=2, batch=4, width=8, **options)
-        return [own.tolist() for own in load(tmp_path / name)[0].state_dict().values()]
+        return [weight.tolist() for weight in load(tmp_path / name)[0].state_dict().values()]
 
     with pytest.raises(pathgen.PathgenError, match="give `feature_size=768`"):
         trained("all", features=both)
     trained("all", features=both, feature_size=1768)
     with warnings.catch_warnings():
         warnings.simplefilter("error", PathgenWarning)
-        assert trained("cut", features=both, feature_size=768) == trained("own", features=alone)
+        assert trained("cut", features=both, feature_size=768) == trained("alone", features=alone)
         results = agents.run(tmp_path / "cut", lessons, features=both)
         assert results == agents.run(tmp_path / "cut", lessons, features=alone)
     trained("few", features=alone, feature_size=4)

@@ -8,15 +8,14 @@ import torch
 
 import pathgen
 from pathgen.agents.examples import END, Example, Minibatch
-from pathgen.agents.explaining import one_minus_tent
 from pathgen.agents.imitation import faithful_target, imitation_loss
-from pathgen.agents.optimizer import Optimizer
 from pathgen.agents.policies.discriminative import Follower
 from pathgen.agents.policies.generative import Speaker
-from pathgen.agents.search import backtracking, beams, greedy
+from pathgen.agents.policy import Settings
 from pathgen.agents.senses import Senses, size_of
-from pathgen.agents.settings import Settings
-from pathgen.agents.world import World
+from pathgen.agents.speaking import one_minus_tent
+from pathgen.agents.training import Optimizer
+from pathgen.agents.walking import World, backtracking, beams, greedy
 from tests.reference import corridor
 
 # 0 - 1 - 2, with a dead end 3 to the right of 1, and 4 beyond 2.

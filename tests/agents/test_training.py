@@ -2,20 +2,18 @@ import json
 import shutil
 from pathlib import Path
 
-import msgspec
 import numpy as np
 import pytest
 import safetensors.torch
 import torch
 
 import pathgen
-from benchmarks import plain
 from pathgen import agents
 from pathgen.agents.agent import load
 from pathgen.agents.examples import Corpus
 from pathgen.agents.policies.ranker import guesses
-from pathgen.agents.search import greedy
-from pathgen.agents.settings import Settings
+from pathgen.agents.policy import Settings
+from pathgen.agents.walking import greedy
 
 DEMO = pathgen.Dataset(
     [episode.edited(episode.instructions[:1]) for episode in pathgen.read("demo")][::2]
@@ -61,17 +59,6 @@ def test_the_follower_beats_chance_by_listening(follower, chance):
     assert success(agents.run(follower, DEMO, without="language")) < heard - 0.1
 
 
-def test_the_benchmarks_plain_follower_learns_a_few_paths_and_never_sees_the_goal():
-    few = pathgen.Dataset(list(pathgen.sample("demo", 8, **SHORT)))
-    model = plain.train([few], seed=0, steps=200, width=48)
-    results = plain.run(model, few)
-    assert success(results, few) >= 0.75
-    starts = pathgen.Dataset(
-        [msgspec.structs.replace(episode, path=episode.path[:1]) for episode in few]
-    )
-    assert plain.run(model, starts) == results
-
-
 def test_the_generative_policy_beats_chance(generative, chance):
     assert success(agents.run(generative, DEMO)) > chance + 0.1
 
@@ -91,12 +78,12 @@ def test_a_ranker_learns_to_choose_among_the_same_beams(lessons, follower, scrat
         lessons, tmp_path / "untrained", **shared, scratch=True, steps=1, learning_rate=1e-9
     )
     if scratch:
-        own = {"steps": 200, "negatives": ["counterfactual", "swapped"], "learning_rate": 0.02}
+        options = {"steps": 200, "negatives": ["counterfactual", "swapped"], "learning_rate": 0.02}
     else:
-        own = {"steps": 200, "negatives": ["shuffled", "counterfactual", "swapped"]}
-    agents.train(lessons, tmp_path / "own", **shared, scratch=scratch, **own)
-    assert ranked("own") > ranked("untrained") + 0.08
-    assert ranked("own") > ranked("own", without="language") + 0.04
+        options = {"steps": 200, "negatives": ["shuffled", "counterfactual", "swapped"]}
+    agents.train(lessons, tmp_path / "trained", **shared, scratch=scratch, **options)
+    assert ranked("trained") > ranked("untrained") + 0.08
+    assert ranked("trained") > ranked("trained", without="language") + 0.04
 
 
 def test_the_spatial_loss_teaches_sides_and_keeps_what_the_follower_knew(
@@ -126,7 +113,9 @@ def test_the_spatial_loss_teaches_sides_and_keeps_what_the_follower_knew(
 
     def walks(model):
         ends = greedy(agent[model].scorer(senses, batch.tokens), corpus.world, batch.starts, 20)
-        return np.mean(corpus.world.distance(np.array([own[-1] for own in ends]), batch.goals) < 3)
+        return np.mean(
+            corpus.world.distance(np.array([walk[-1] for walk in ends]), batch.goals) < 3
+        )
 
     assert walks("ranker") > walks("follower") - 0.08
 
@@ -147,17 +136,17 @@ def test_a_combination_takes_the_best_weighted_sum(follower, generative):
         scorer = agent.navigator.scorer(agent.senses(corpus, None), batch.tokens)
         first_moves.append(scorer(batch.starts))
     best = (0.3 * first_moves[0] + 0.7 * first_moves[1]).argmax(axis=1)
-    assert all((best != own.argmax(axis=1)).any() for own in first_moves)
+    assert all((best != scores.argmax(axis=1)).any() for scores in first_moves)
     went = [
-        own["trajectory"][:2][-1][0]
-        for own in agents.run(generative, DEMO, combine=follower, beta=0.3)
+        result["trajectory"][:2][-1][0]
+        for result in agents.run(generative, DEMO, combine=follower, beta=0.3)
     ]
     assert went == [
         corpus.world.viewpoints[node] for node in corpus.world.ways[batch.starts.ends, best]
     ]
 
 
-def test_long_runs_get_their_own_settings_and_flags_win():
+def test_long_runs_get_other_defaults_and_flags_win():
     assert (Settings.of(steps=2999).width, Settings.of(steps=3000).width) == (64, 96)
     assert Settings.of(steps=9000, width=32).width == 32
 

@@ -6,17 +6,21 @@ from typing import Any, ClassVar
 from torch import Tensor
 
 from pathgen.agents.agent import Agent
-from pathgen.agents.encoder import EncodedPaths, EncodedText, Listener, TextEncoder
 from pathgen.agents.imitation import imitation_stage
-from pathgen.agents.navigator import Navigator, log_softmax_by_step
-from pathgen.agents.policy import Policy, Stage
+from pathgen.agents.navigator import (
+    EncodedPaths,
+    EncodedText,
+    Listener,
+    Navigator,
+    TextEncoder,
+    log_softmax_by_step,
+)
+from pathgen.agents.policy import LONG_RUN, Policy, Stage
 from pathgen.agents.senses import Senses
-from pathgen.agents.world import Trajectories
+from pathgen.agents.walking import Walks
 from pathgen.world.geometry import Ints
 
-# Chosen on val_seen. With the usual settings, longer training gains little.
 LONG_STEPS = 3000
-LONG_RUN = {"width": 96, "sampled": 0.6, "learning_rate": 0.005, "finish": 0.1}
 
 
 class Follower(Navigator):
@@ -32,15 +36,15 @@ class Follower(Navigator):
     def scores(self, text: EncodedText, encoded: EncodedPaths) -> Tensor:
         return encoded.agreement(self.listener(encoded.history, text))
 
-    def incremental(self, senses: Senses, text: EncodedText) -> Callable[[Trajectories], Tensor]:
+    def incremental(self, senses: Senses, text: EncodedText) -> Callable[[Walks], Tensor]:
         """It remembers what it has heard, and so reads each step once."""
         past, since = text.states.new_zeros(3, *text.states[:, 0].shape), 0
 
-        def log_probs(walks: Trajectories) -> Tensor:
+        def log_probs(walks: Walks) -> Tensor:
             nonlocal since
             encoded, rows = self.paths(senses, walks, since), self.paths.tensor(walks.rows)
-            own = text if len(rows) == len(text.tokens) else text.take(rows)
-            wanted, past[:, rows] = self.listener.resume(encoded.history, own, past[:, rows])
+            texts = text if len(rows) == len(text.tokens) else text.take(rows)
+            wanted, past[:, rows] = self.listener.resume(encoded.history, texts, past[:, rows])
             encoded, since = encoded.only(encoded.step == wanted.shape[1] - 1), walks.nodes.shape[1]
             return log_softmax_by_step(encoded.agreement(wanted), encoded, senses)
 
@@ -54,7 +58,7 @@ class Discriminative(Policy):
     batch = 128
 
     def suited_to(self, given: Mapping[str, Any]) -> dict[str, Any]:
-        return LONG_RUN if given.get("steps", self.steps) >= LONG_STEPS else {}
+        return LONG_RUN | {"finish": 0.1} if given.get("steps", self.steps) >= LONG_STEPS else {}
 
     def stages(self, agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
         settings = agent.settings

@@ -9,16 +9,13 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from pathgen.agents.agent import Agent, load_trained
-from pathgen.agents.encoder import WORD_SIZE, EncodedPaths, EncodedText, drop_channels
+from pathgen.agents.agent import Agent
 from pathgen.agents.examples import END, PAD, Minibatch
 from pathgen.agents.imitation import imitation_loss
-from pathgen.agents.navigator import Navigator
-from pathgen.agents.policy import Policy, Stage
+from pathgen.agents.navigator import WORD_SIZE, EncodedPaths, EncodedText, Navigator, drop_channels
+from pathgen.agents.policy import LONG_RUN, Policy, Stage
 from pathgen.agents.senses import Senses
-from pathgen.agents.world import STOP, Trajectories
-from pathgen.errors import PathgenError
-from pathgen.files import StrPath
+from pathgen.agents.walking import STOP, Walks
 from pathgen.world.geometry import Ints
 
 TOKENS_A_STEP = 5
@@ -26,9 +23,7 @@ TOKENS_A_STEP = 5
 PRETRAIN_BATCH, PRETRAIN_FACTOR = 128, 8
 # Of the speaker's loss in tuning. Without it the model stops being one of language.
 LANGUAGE_WEIGHT = 0.5
-# Chosen on val_seen, for the default steps.
 LONG_STEPS = 1000
-LONG_RUN = {"width": 96, "sampled": 0.6, "learning_rate": 0.005}
 # This share of a speaker's walks is cut short, as those that the policy scores will be.
 UNFINISHED = 0.6
 CACHED_VALUES = 150_000
@@ -52,7 +47,7 @@ class Speaker(Navigator):
         self.column, self.row = nn.Linear(width, self.side), nn.Linear(width, self.side)
         self.given = nn.Embedding(self.side, width)
 
-    def encode_paths(self, senses: Senses, walks: Trajectories) -> EncodedPaths:
+    def encode_paths(self, senses: Senses, walks: Walks) -> EncodedPaths:
         encoded = self.paths(senses, walks)
         return encoded._replace(history=self.walk(encoded.history)[0])
 
@@ -97,12 +92,12 @@ class Speaker(Navigator):
         queries, priors = self.query(states), self.prior(states)
         pace = _pace(first, states.shape[1], moves.shape[1], states.device)
         size = max(1, CACHED_VALUES // states[0].numel()) if states.is_cpu else len(taken)
-        columns = memories, encoded.walk, encoded.step, (encoded.action == STOP).long()
-        for memory, walk, step, stops in zip(*(own.split(size) for own in columns), strict=True):
+        ways = memories, encoded.walk, encoded.step, (encoded.action == STOP).long()
+        for memory, walk, step, stops in zip(*(part.split(size) for part in ways), strict=True):
             scores = pace[stops, step].baddbmm_(memory, queries.index_select(0, walk).mT)
             yield walk, priors.index_select(0, walk).baddbmm_(scores.softmax(dim=1).mT, memory)
 
-    def encode_taken(self, senses: Senses, walks: Trajectories, steps: Ints) -> EncodedPaths:
+    def encode_taken(self, senses: Senses, walks: Walks, steps: Ints) -> EncodedPaths:
         """Each walk up to one of its steps, with the one way that it takes there, or its stop."""
         encoded, rows = self.encode_paths(senses, walks), np.arange(len(walks))
         there = walks.nodes[rows, np.minimum(steps + 1, walks.sizes - 1)]
@@ -156,7 +151,7 @@ class Generative(Policy):
 
     def suited_to(self, given: Mapping[str, Any]) -> dict[str, Any]:
         suited = LONG_RUN if given.get("steps", self.steps) >= LONG_STEPS else {}
-        # A walk that strays more seldom gets to the end of a long path, where it learns to stop.
+        # A walk that often strays seldom gets to the end of a long path, where it learns to stop.
         return suited | {"sampled": self.sampled} if given.get("teacher") == "fidelity" else suited
 
     def stages(self, agent: Agent, senses: Senses, has_follower: bool) -> list[Stage]:
@@ -176,13 +171,3 @@ class Generative(Policy):
 
 
 POLICY = Generative()
-
-
-def load_generative(folder: StrPath, device: torch.device) -> Agent:
-    agent = load_trained(folder, device)
-    if not isinstance(agent.policy, Generative):
-        raise PathgenError(
-            f"{folder} holds a {agent.settings.policy} agent, which has no model of language. "
-            "Train one with `policy=generative`."
-        )
-    return agent

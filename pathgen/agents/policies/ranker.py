@@ -11,19 +11,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from pathgen.agents.agent import Agent
-from pathgen.agents.encoder import (
-    WORD_SIZE,
-    EncodedPaths,
-    EncodedText,
-    attend,
-)
 from pathgen.agents.examples import UNKNOWN, Corpus, Example, Minibatch
 from pathgen.agents.imitation import imitation_loss, imitation_stage
+from pathgen.agents.navigator import WORD_SIZE, EncodedPaths, EncodedText, attend
 from pathgen.agents.policies import discriminative
 from pathgen.agents.policy import Policy, RunOptions, Stage, Walker
-from pathgen.agents.search import ActionScorer, beams
 from pathgen.agents.senses import Senses
-from pathgen.agents.world import STOP, Trajectories, World
+from pathgen.agents.walking import STOP, ActionScorer, Walks, World, beams
 from pathgen.routes.wrong_paths import counterfactual_paths, shuffled_path
 from pathgen.seeding import SeededRandom
 from pathgen.text.lexicon import SPATIAL
@@ -53,12 +47,12 @@ class Ranker(discriminative.Follower):
         )
 
     def states(
-        self, encoded: EncodedPaths, tokens: Ints, walks: Trajectories
+        self, encoded: EncodedPaths, tokens: Ints, walks: Walks
     ) -> tuple[EncodedText, Tensor]:
         text = self.text(tokens).take(self.paths.tensor(walks.rows))
         return text, self.listener(encoded.history, text)
 
-    def forward(self, senses: Senses, tokens: Ints, walks: Trajectories) -> Tensor:
+    def forward(self, senses: Senses, tokens: Ints, walks: Walks) -> Tensor:
         """How well each walk fits its instruction: each of its moves, and its stop."""
         encoded, live = self.paths(senses, walks), self.paths.tensor(walks.live)
         _, wanted = self.states(encoded, tokens, walks)
@@ -72,12 +66,12 @@ class Ranker(discriminative.Follower):
 
 
 def matching_loss(ranker: Ranker, senses: Senses, batch: Minibatch) -> Tensor:
-    """Tell each path's own text from those of other paths, as VLN-BERT's pre-training tells an
+    """Tell each path's text from those of other paths, as VLN-BERT's pre-training tells an
     image's caption. Without it a ranker learns what good paths look like, and hardly reads."""
     size = len(batch.paths)
-    own, shift = np.divmod(np.arange(size * (1 + OTHER_TEXTS)), 1 + OTHER_TEXTS)
-    walks = batch.starts.take(own).along([batch.paths[row] for row in own])
-    scores = ranker(senses, batch.tokens, replace(walks, rows=(own + shift) % size))
+    path_rows, shift = np.divmod(np.arange(size * (1 + OTHER_TEXTS)), 1 + OTHER_TEXTS)
+    walks = batch.starts.take(path_rows).along([batch.paths[row] for row in path_rows])
+    scores = ranker(senses, batch.tokens, replace(walks, rows=(path_rows + shift) % size))
     return -scores.view(size, -1).log_softmax(dim=1)[:, 0].mean()
 
 
@@ -94,7 +88,7 @@ def spatial_loss(
 
 
 def guesses(ranker: Ranker, senses: Senses, batch: Minibatch, hidden: Bools) -> Tensor:
-    """Each word's score at each hidden token. As in BERT the words' own vectors give the scores,
+    """Each word's score at each hidden token. As in BERT the words' input vectors give the scores,
     so that those learn what the words mean."""
     walks, tensor = batch.starts.along(batch.paths), ranker.paths.tensor
     text, states = ranker.states(
@@ -122,24 +116,27 @@ def ranking_loss(
     world = senses.world
     found = beams(scorer, world, batch.starts, TRAINING_BEAMS, max(map(len, batch.paths)) + 1)
     succeeds = world.distance(found.ends, batch.goals[found.rows]) < SUCCESS_METRES
-    candidates, groups = found.paths(), {}
+    candidates = found.paths()
+    groups: dict[
+        int, list[tuple[int, list[int]]]
+    ] = {}  # Texts' rows and paths, the right one first.
     for row, path in enumerate(batch.paths):
-        good = np.flatnonzero((found.rows == row) & succeeds)
-        bad = np.flatnonzero((found.rows == row) & ~succeeds)
-        if len(good) and len(bad):
-            chosen = [rng.pick(good.tolist()), *rng.shuffled(bad.tolist())[:FAILING_BEAMS]]
-            groups[row] = [candidates[at] for at in chosen] + _negatives(world, path, kinds, rng)
+        good = np.flatnonzero((found.rows == row) & succeeds).tolist()
+        bad = np.flatnonzero((found.rows == row) & ~succeeds).tolist()
+        if good and bad:
+            right = candidates[rng.pick(good)]
+            failing = [candidates[at] for at in rng.shuffled(bad)[:FAILING_BEAMS]]
+            groups[row] = [
+                (row, walk) for walk in (right, *failing, *_negatives(world, path, kinds, rng))
+            ]
+            if "swapped" in kinds and (swapped[row] != batch.tokens[row]).any():
+                groups[row].append((len(swapped) + row, right))
     if not groups:
         return None
-    tokens, pairs = batch.tokens, {row: [(row, own) for own in groups[row]] for row in groups}
-    if "swapped" in kinds:
-        tokens = np.vstack([tokens, swapped])
-        for row in groups:
-            if (swapped[row] != tokens[row]).any():
-                pairs[row].append((len(swapped) + row, groups[row][0]))
-    sizes = [len(group) for group in pairs.values()]
-    texts, paths = zip(*chain(*pairs.values()), strict=True)
-    walks = batch.starts.take(np.repeat(list(pairs), sizes)).along(paths)
+    tokens = np.vstack([batch.tokens, swapped]) if "swapped" in kinds else batch.tokens
+    sizes = [len(group) for group in groups.values()]
+    texts, paths = zip(*chain(*groups.values()), strict=True)
+    walks = batch.starts.take(np.repeat(list(groups), sizes)).along(paths)
     scores = ranker(senses, tokens, replace(walks, rows=np.array(texts)))
     table = nn.utils.rnn.pad_sequence(list(scores.split(sizes)), True, -torch.inf)
     return -table.log_softmax(dim=1)[:, 0].mean()
@@ -212,16 +209,17 @@ class Ranking(Policy):
 
     def walker(self, agent: Agent, corpus: Corpus, options: RunOptions) -> Walker:
         # The candidates are found before anything is hidden, as in the published study.
-        ablated = agent.without(options.without)
-        senses = agent.senses(corpus, options.features)
+        scorer_for, ablated = (
+            agent.scorers(corpus, options.features),
+            agent.without(options.without),
+        )
         ablated_senses = ablated.senses(corpus, options.features)
 
         def walk(examples: list[Example]) -> list[list[int]]:
             originals = examples
             if options.beams_from is not None:
                 originals = [options.beams_from[example.key] for example in examples]
-            scorer = agent.navigator.scorer(senses, agent.batch(originals).tokens)
-            batch = ablated.batch(examples)
+            scorer, batch = scorer_for(originals), ablated.batch(examples)
             found = beams(scorer, corpus.world, batch.starts, options.beam_width, agent.step_limit)
             scores = agent["ranker"](ablated_senses, batch.tokens, found).cpu().numpy()
             best_first = np.lexsort((-scores, found.rows))
