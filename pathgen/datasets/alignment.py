@@ -1,17 +1,19 @@
 """Which words go with which steps: proved for a style's own text, and estimated for any other."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from pathgen.datasets.episode import Episode
-from pathgen.datasets.worded import Worded
-from pathgen.routes.walks import Walks
+from pathgen.datasets.episode import FIRST_POSE, SPANS, Episode
+from pathgen.datasets.worded import Worded, routes_of
+from pathgen.routes.outline import Outline
+from pathgen.routes.routes import Routes
+from pathgen.styles.style import Prover, Style
 from pathgen.text.align import estimate
 from pathgen.text.links import Word, suspects
 from pathgen.text.sentences import Span
-from pathgen.world.scan import Scan
+from pathgen.world.layout import Layout
 
 
 class Alignment(NamedTuple):
@@ -25,23 +27,20 @@ class Alignment(NamedTuple):
 def alignments(episodes: list[Episode], worded: list[Worded]) -> list[list[Alignment | None]]:
     """For each instruction of each episode. None if it has no path, or the audit cannot read it."""
     found: list[list[Alignment | None]] = []
-    unproved: dict[Scan, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for at, (episode, own) in enumerate(zip(episodes, worded, strict=True)):
-        proved = map(own.align, episode.instructions)
+    # By layout and by episode, which of its texts no style proves.
+    unproved: dict[Layout, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+    for at, episode in enumerate(episodes):
+        proved = map(worded[at].align, episode.instructions)
         found.append([Alignment(with_turns(spans)) if spans else None for spans in proved])
         for index, alignment in enumerate(found[-1]):
-            if alignment is None and len(own.path) > 1:
-                unproved[own.pose.scan][at].append(index)
+            if alignment is None and len(worded[at].path) > 1:
+                unproved[worded[at].pose.layout][at].append(index)
 
     groups, places = [], []
-    for scan, indices in unproved.items():
-        paths, headings = (
-            [worded[at].path for at in indices],
-            [episodes[at].heading for at in indices],
-        )
-        texts = [[episodes[at].instructions[index] for index in own] for at, own in indices.items()]
-        groups.append((Walks.of(scan, paths, headings), texts))
-        places += [(at, index) for at, own in indices.items() for index in own]
+    for indices in unproved.values():
+        texts = [[episodes[at].instructions[index] for index in indices[at]] for at in indices]
+        groups.append((routes_of([worded[at] for at in indices]), texts))
+        places += [(at, index) for at in indices for index in indices[at]]
     for (at, index), guess in zip(places, estimate(groups, with_spans=True), strict=True):
         if guess.spans:
             found[at][index] = Alignment(
@@ -63,3 +62,33 @@ def with_turns(spans: list[Span]) -> list[Span]:
         cuts.append(min([earliest, *latest]))
     each = zip(spans, pairwise(cuts), strict=True)
     return [span._replace(first=first, last=last) for span, (first, last) in each]
+
+
+def add_spans(episodes: Sequence[Episode | None], routes: Routes, style: Style) -> None:
+    """Give each logged route's record its `spans`: each sentence's characters, poses and times.
+
+    The episodes are those of `routes`, in order, with None for one that was dropped.
+    """
+    if not (isinstance(style, Prover) and routes.outlines):
+        return
+    each = zip(episodes, routes.poses(), routes.paths(), routes.outlines, strict=True)
+    for episode, pose, path, outline in each:
+        if episode:
+            episode.extra[SPANS] = [
+                list(span_records(text, style.align(text, pose, path) or [], outline, episode))
+                for text in episode.instructions
+            ]
+
+
+def span_records(
+    text: str, spans: list[Span], outline: Outline, episode: Episode
+) -> Iterator[dict[str, Any]]:
+    """`spans` are along the outline. A sentence begins at the pose at which the last one ends."""
+    offset, times = episode.extra.get(FIRST_POSE, 0), episode.extra.get("times")
+    spans, end = with_turns(spans), 0
+    poses = [*(int(outline.arrives[span.first]) for span in spans), int(outline.leaves[-1])]
+    for span, first, last in zip(spans, poses, poses[1:], strict=False):
+        start = text.index(span.text, end)
+        end = start + len(span.text)
+        record = {"start": start, "end": end, "first": offset + first, "last": offset + last}
+        yield record | ({"start_time": times[first], "end_time": times[last]} if times else {})

@@ -1,17 +1,17 @@
-"""Episodes as walks, a scan at a time, so that their geometry is worked out on flat arrays."""
+"""Episodes as routes, a scan at a time, so that their geometry is worked out on flat arrays."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import chain
-from typing import TypeVar
+from typing import TypeVar, cast
 
 import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode, problem_with
 from pathgen.errors import PathgenError
-from pathgen.routes.outline import Chains, labelled_chains
+from pathgen.routes.routes import Routes
 from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks
 from pathgen.world.data import Data
@@ -25,7 +25,16 @@ class ScanGroup:
 
     episodes: list[Episode]
     places: list[int]
-    walks: Walks
+    routes: Routes
+
+    @property
+    def walks(self) -> Walks:
+        """The same routes, for a caller who took no trajectories."""
+        return cast(Walks, self.routes)
+
+    @walks.setter  # OLD
+    def walks(self, routes: Walks) -> None:
+        self.routes = routes
 
 
 def chunks_by_scan(source: Dataset, trajectories: bool = False) -> Iterator[list[ScanGroup]]:
@@ -51,8 +60,8 @@ def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -
     return groups
 
 
-def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Walks:
-    """Return the walks of trajectories that share a `scan`, or have none."""
+def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Routes:
+    """Return the routes of trajectories that share a `scan`, or have none."""
     trajectories = []
     for episode in episodes:
         try:
@@ -60,21 +69,23 @@ def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Walk
             trajectories[-1].outline  # noqa: B018 (found here, so that a fault names its episode)
         except PathgenError as error:
             raise source.error(episode, error) from None
-    return walks_along(trajectories, episodes[0].scan, data)
+    return routes_along(trajectories, episodes[0].scan, data)
 
 
-def walks_along(trajectories: list[Trajectory], scan: str, data: Data) -> Walks:
+def routes_along(trajectories: list[Trajectory], scan: str, data: Data) -> Routes:
     """On a map, they get the rooms and things that its user has named."""
-    outlines, named = [own.outline for own in trajectories], data.named_places
+    outlines = [trajectory.outline for trajectory in trajectories]
+    routes = Routes.along(scan, outlines, [trajectory.heading for trajectory in trajectories])
+    layout, named = routes.layout, data.named_places
     if named and scan in ("", named.map.name):
-        points = np.concatenate([outline.points for outline in outlines])
-        places = points[:, 0] + 1j * points[:, 1]
-        labels = named.rooms_at(places), named.sights_at(places)
-        chains = labelled_chains(scan, outlines, *labels, named.every_room, named.every_thing)
-        chains.names = named.names
-    else:
-        chains = Chains(scan, outlines)
-    return chains.walks([own.heading for own in trajectories])
+        places = layout.positions[:, 0] + 1j * layout.positions[:, 1]
+        layout.rooms, layout.names = named.rooms_at(places), named.names
+        layout.sights = named.sights_at(places) if named.every_thing else None
+        layout.rooms_elsewhere, layout.things_elsewhere = named.every_room, named.every_thing
+    return routes
+
+
+walks_along = routes_along  # MOVED
 
 
 def _on_graph(source: Dataset, episodes: list[Episode], places: list[int]) -> ScanGroup:
@@ -90,8 +101,8 @@ def _on_graph(source: Dataset, episodes: list[Episode], places: list[int]) -> Sc
     walks = Walks.of(scan, paths, [episode.heading for episode in episodes])
     if (walks.step_edge < 0).any():
         step = np.argmax(walks.step_edge < 0)
-        episode = episodes[walks.step_walk[step]]
-        at = step - walks.first_step[walks.step_walk[step]]
+        episode = episodes[walks.step_route[step]]
+        at = step - walks.first_step[walks.step_route[step]]
         raise source.error(
             episode,
             f"the path jumps from {episode.path[at]} to {episode.path[at + 1]}, which are not "

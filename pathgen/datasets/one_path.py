@@ -1,34 +1,38 @@
-"""One path or trajectory that a caller gives, as a walk."""
+"""One path or trajectory that a caller gives, as a batch of one route."""
 
 import math
 from collections.abc import Iterable
 from itertools import pairwise
+from numbers import Real
 from typing import Any, cast
 
 from numpy.typing import ArrayLike
 
-from pathgen.datasets.results.outcomes import steps_of
 from pathgen.errors import PathgenError, naming
+from pathgen.routes.routes import Routes
 from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks, without_repeats
 from pathgen.world.data import DataLike, as_data
-from pathgen.world.headings import degrees_problem
+from pathgen.world.geometry import degrees_problem
 from pathgen.world.plausibility import check_units, check_up
 from pathgen.world.scan import Scan
 
+Angles = tuple[float, float]  # A heading and an elevation.
 
-def walk_of(
+
+def route_of(
     path: Iterable[Any] | Trajectory, scan: Scan | str | None, heading: float | None, data: DataLike
-) -> Walks:
+) -> Routes:
     """The arguments are those of `describe_path`."""
     if isinstance(path, Trajectory):
         if heading is not None:
             raise PathgenError("A Trajectory has its own heading. Give `heading=` to that.")
         with naming("The trajectory"):
-            return path.walks()
+            return Routes.along("", [path.outline], [path.heading])
     if scan is None:
         with naming("With no `scan=`, the path is a trajectory"):
-            return Trajectory(cast(ArrayLike, path), heading).walks()
+            trajectory = Trajectory(cast(ArrayLike, path), heading)
+            return Routes.along("", [trajectory.outline], [trajectory.heading])
     steps = [step for entry in path for step in steps_of(entry, "The path")]
     viewpoints = without_repeats([viewpoint for viewpoint, _ in steps])
     if len(viewpoints) < 2:
@@ -55,3 +59,21 @@ def walk_of(
                 f"{house.name}. Add the viewpoints between them."
             )
     return Walks.of(house, [[house.node_of[viewpoint] for viewpoint in viewpoints]], [heading])
+
+
+walk_of = route_of  # MOVED
+
+
+def steps_of(entry: Any, where: str) -> list[tuple[str, Angles | None]]:
+    """The viewpoints in one entry of an agent's trajectory, with their angles if it has any."""
+    match entry:
+        case str():
+            return [(entry, None)]
+        case [str(viewpoint), float() | Real() as heading, float() | Real() as elevation]:
+            return [(viewpoint, (float(heading), float(elevation)))]
+        case [*viewpoints] if all(isinstance(viewpoint, str) for viewpoint in viewpoints):
+            return [(viewpoint, None) for viewpoint in viewpoints]
+    raise PathgenError(
+        f"{where}: {str(entry)[:80]} is neither [viewpoint, heading, elevation] nor a list of "
+        "viewpoints. Correct it."
+    )

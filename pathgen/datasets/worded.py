@@ -1,10 +1,13 @@
 """Reading an episode's words again, in the style and among the labels that made them."""
 
-from collections.abc import Iterable, Iterator
+import math
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
+from itertools import chain, repeat
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, cast
+
+import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
@@ -13,8 +16,9 @@ from pathgen.datasets.provenance import Provenance, is_read_by, labels_checksum
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import STYLES
-from pathgen.routes.outline import needs_outline, outlined_path
-from pathgen.routes.walks import Pose, Walks
+from pathgen.routes.outline import Outline
+from pathgen.routes.routes import Pose, Routes
+from pathgen.routes.walks import Walks, is_outlined
 from pathgen.styles.loader import DEFAULT_STYLE, load_style, style_from_toml
 from pathgen.styles.style import Match, Prover, Style, as_prover
 from pathgen.text.sentences import Span
@@ -23,39 +27,67 @@ from pathgen.world.scan import Scan
 
 
 class Worded(NamedTuple):
-    """An episode's style, its start in a scan that has its labels, and its path as nodes.
+    """An episode's style, its start among the labels that its words used, and its path as nodes.
 
-    `changed` says what is no longer as it was when the words were made, if anything.
+    `changed` says what is no longer as it was when the words were made, if anything. A trajectory's
+    path is that of its `outline`.
     """
 
     style: Style
     pose: Pose
     path: list[int]
     changed: str | None = None
+    outline: Outline | None = None
+
+    @property
+    def scan(self) -> Scan:
+        """The graph, for a search among other walks. A trajectory has none."""
+        return cast(Scan, self.pose.layout)
+
+    @property
+    def can_be_followed(self) -> bool:
+        """Whether other walks can be searched, which takes turns that are made edge by edge."""
+        return not (self.outline or is_outlined(self.scan, self.pose.as_published))
+
+    @property
+    def route(self) -> Routes:
+        return routes_of([self], self.pose.as_published)
+
+    def match(self, texts: Iterable[str]) -> Iterator[Match]:
+        pose, path, _ = self._as_spoken()
+        return as_prover(self.style).match(texts, pose, path)
 
     def align(self, text: str) -> list[Span] | None:
         """Return each sentence with its stretch of `path`, or None unless the text is true."""
         if not isinstance(self.style, Prover):
             return None
-        pose, path, steps = outlined_path(self.pose, self.path)
+        pose, path, steps = self._as_spoken()
         spans = self.style.align(text, pose, path)
         return spans and ([span.at(steps) for span in spans] if steps else spans)
 
     def turns_said(self, text: str) -> set[int] | None:
-        """Return the steps whose turns a true text names. It is None on a graph that is fine."""
+        """Return the steps whose turns a true text names, or None if it cannot be followed."""
         if isinstance(self.style, Prover) and self.can_be_followed:
             return self.style.turns_said(text, self.pose, self.path)
         return None
 
-    def match(self, texts: Iterable[str]) -> Iterator[Match]:
-        pose, path, _ = outlined_path(self.pose, self.path)
-        return as_prover(self.style).match(texts, pose, path)
+    def _as_spoken(self) -> tuple[Pose, list[int], list[int] | None]:
+        """Return the start and the path that words speak of. On a fine graph those are the
+        outline's, and then also return where each of its points is in `path`."""
+        if len(self.path) < 2 or not is_outlined(self.scan, self.pose.as_published):
+            return self.pose, self.path, None
+        route = self.route
+        return route.outlined.poses()[0], route.outlined.paths()[0], route.outline_steps()[0]
 
-    @property
-    def can_be_followed(self) -> bool:
-        """Whether other walks can be searched, which takes turns that are made edge by edge."""
-        scan = self.pose.scan
-        return scan.shows_other_ways and not needs_outline(scan, self.pose.as_published)
+
+def routes_of(worded: Sequence[Worded], as_published: bool = False) -> Routes:
+    """Return the routes of episodes that share a layout."""
+    paths = [episode.path for episode in worded]
+    headings = np.array([math.radians(episode.pose.facing) for episode in worded])
+    if not (outlines := [episode.outline for episode in worded if episode.outline]):
+        return Walks.of(worded[0].scan, paths, headings, as_published)
+    nodes, steps = np.fromiter(chain(*paths), np.intp), np.array(list(map(len, paths))) - 1
+    return Routes(worded[0].pose.layout, nodes, steps, headings, outlines=outlines)
 
 
 class AsWorded:
@@ -78,10 +110,9 @@ class AsWorded:
             self._known[key] = self._style or self._style_of(made), self._labelled(made, data)
         style, labelled = self._known[key]
         if episode.positions is not None:
-            walks = along_outlines(self._source, [episode], labelled)
-            return Worded(
-                style, walks.poses()[0], walks.paths()[0], self._change(made, style, None)
-            )
+            routes = along_outlines(self._source, [episode], labelled)
+            changed = self._change(made, style, None)
+            return Worded(style, routes.poses()[0], routes.paths()[0], changed, routes.outlines[0])
         scan = self._source.scan_of(episode, labelled)
         path = self._source.nodes_of(episode, scan)
         if (place := (*key, scan.name)) not in self._changes:
@@ -93,22 +124,22 @@ class AsWorded:
         """Return the labelled Data of an episode that this was called with."""
         return self._known[self._provenance.of_episode(episode), self._source.data_of(episode)][1]
 
-    def walks_of(self, group: ScanGroup) -> Walks:
-        """Return a group's walks, with the labels and the rules of its first episode's words."""
-        pose, walks = self(group.episodes[0]).pose, group.walks
-        if pose.scan.shows_other_ways:
-            return replace(walks, scan=pose.scan, as_published=pose.as_published)
-        if pose.scan.names == walks.scan.names:
-            return walks
+    def routes_of(self, group: ScanGroup) -> Routes:
+        """Return a group's routes, with the labels and the rules of its first episode's words."""
+        first, routes = self(group.episodes[0]), group.routes
+        if not first.outline:
+            return replace(routes, layout=first.scan, as_published=first.pose.as_published)
+        if first.pose.layout.names == routes.layout.names:
+            return routes
         return along_outlines(self._source, group.episodes, self.data_of(group.episodes[0]))
 
     def of_group(self, group: ScanGroup) -> list[Worded]:
         """As a call for each episode, but quick where all were worded alike."""
         if self._provenance.parts:
             return list(map(self, group.episodes))
-        style, _, _, changed = self(group.episodes[0])
-        walks = self.walks_of(group)
-        return list(map(Worded, repeat(style), walks.poses(), walks.paths(), repeat(changed)))
+        first, routes = self(group.episodes[0]), self.routes_of(group)
+        columns = routes.poses(), routes.paths(), repeat(first.changed)
+        return list(map(Worded, repeat(first.style), *columns, routes.outlines or repeat(None)))
 
     def _change(self, made: Provenance, style: Style, scan: Scan | None) -> str | None:
         if not is_read_by(style, made):
@@ -126,10 +157,12 @@ class AsWorded:
             )
         return change
 
-    def own_style(self, episode: Episode) -> Style | None:
+    def users_style(self, episode: Episode) -> Style | None:
         """The style of a user's template, which may be in any language. It needs no graph."""
         made = self._provenance.of_episode(episode)
         return self._style_of(made) if made.template else None
+
+    own_style = users_style  # MOVED
 
     def _style_of(self, made: Provenance) -> Style:
         name = made.style or DEFAULT_STYLE

@@ -1,18 +1,78 @@
-"""What a route does, in order: the account that facts, the audit and repairs are made from."""
+"""The one finder of what routes do. Styles, the audit, statistics, exports and figures use it."""
+
+from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Literal
+from itertools import pairwise
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
-from pathgen.labels import UNKNOWN
-from pathgen.routes.outline import Chains, outlined
-from pathgen.routes.walks import Walks
-from pathgen.world.geometry import TURN_DEGREES, turn_between
+from pathgen.routes.turns import bends_along, is_bend
+from pathgen.world.geometry import TURN_DEGREES, Floats, Ints, turn_between
+from pathgen.world.labels import UNKNOWN
+from pathgen.world.layout import Layout
 from pathgen.world.named_places import UNNAMED
 
+if TYPE_CHECKING:
+    from pathgen.routes.routes import Routes
+
 BESIDE_METRES = 0.3, 2.5
+
+
+class Events(NamedTuple):
+    """What a batch of routes does, as flat arrays.
+
+    A route is a run of *legs*. Each opens with a turn, which may be too small to say, and then goes
+    straight, on one slope.
+
+    Attributes:
+        step_turn: The degrees turned before each step, with a bend as one turn. Left is negative.
+        legs: How many legs each route has. The rest has a row for each leg.
+        first_step: The step that opens it, counted through the whole batch.
+        turn: The degrees turned there.
+        slope: Its Slope.
+        metres: Its length.
+        veer: The sum of its turns that are too small to open a leg.
+    """
+
+    step_turn: Floats
+    legs: Ints
+    first_step: Ints
+    turn: Floats
+    slope: Ints
+    metres: Floats
+    veer: Floats
+
+
+def find_events(routes: Routes, least_turn: float = TURN_DEGREES) -> Events:
+    """A leg ends at a turn of over `least_turn` degrees, at a bend, and where the slope changes."""
+    turn, slope = routes.step_swerve.copy(), routes.step_slope
+    opens_leg = (abs(turn) > least_turn) | (slope != np.roll(slope, 1))
+    opens_leg[routes.first_step] = True
+    if len(turn) and not routes.as_published:
+        for start, end in _legs_that_may_bend(turn, np.flatnonzero(opens_leg)):
+            bends = bends_along(turn[start:end].tolist(), slope[start:end].tolist(), least_turn)
+            for step, degrees in bends.items():
+                turn[start + step], opens_leg[start + step] = degrees, True
+    first = np.flatnonzero(opens_leg)
+    return Events(
+        step_turn=turn,
+        legs=np.bincount(routes.step_route[first], minlength=len(routes)),
+        first_step=first,
+        turn=turn[first],
+        slope=slope[first],
+        metres=np.add.reduceat(routes.step_metres, first),
+        veer=np.add.reduceat(np.where(abs(turn) > least_turn, 0.0, turn), first),
+    )
+
+
+def _legs_that_may_bend(turn: Floats, first_steps: Ints) -> list[list[int]]:
+    """Return the start and end of the few legs whose bearings spread widely enough."""
+    turned = np.cumsum(turn)
+    spread = np.maximum.reduceat(turned, first_steps) - np.minimum.reduceat(turned, first_steps)
+    return np.c_[first_steps, np.append(first_steps[1:], len(turn))][is_bend(spread)].tolist()
 
 
 class Event(msgspec.Struct, omit_defaults=True):
@@ -46,74 +106,82 @@ class Event(msgspec.Struct, omit_defaults=True):
     landmark: str | None = None
 
 
-def events_of(walks: Walks, landmarks: bool = True) -> Iterator[list[Event]]:
-    """Yield the events of each walk, in the order in which they begin."""
-    walks = outlined(walks)
-    scan, legs = walks.scan, walks.stretches
-    lengths = scan.edge_length[walks.step_edge]
-    columns = legs.first_step, legs.turn, legs.slope, legs.length
-    each_leg = zip(*(column.tolist() for column in columns), strict=True)
-    for at, path in enumerate(walks.paths()):
-        offset, goal = int(walks.first_step[at]), len(path) - 1
-        walked = np.r_[0, np.cumsum(lengths[offset : offset + goal])].round(2).tolist()
-        arrives = leaves = list(range(len(path)))
-        if isinstance(scan, Chains):
-            outline = scan.outline_at(path[0])
-            arrives, leaves = outline.arrives.tolist(), outline.leaves.tolist()
+class _Point(NamedTuple):
+    """A point of one route: its node, the metres to it, and the poses that reach and leave it."""
 
-        found = []
-        stretches = [next(each_leg) for _ in range(legs.per_walk[at])]
-        ends = [first - offset for first, *_ in stretches[1:]] + [goal]
-        for (first, degrees, slope, metres), end in zip(stretches, ends, strict=True):
-            step, start = first - offset, arrives[first - offset]
-            if abs(degrees) > TURN_DEGREES:
-                turn = Event("turn", walked[step], walked[step], start, leaves[step])
-                start = turn.last
-                turn.degrees = round(degrees, 1)
-                turn.side = None if abs(degrees) == 180 else "left" if degrees < 0 else "right"
-                found.append(turn)
-            kind: Literal["stairs", "straight"] = "stairs" if slope else "straight"
-            leg = Event(kind, walked[step], walked[end], start, arrives[end])
-            leg.metres, leg.side = round(metres, 2), {1: "up", -1: "down"}.get(slope)
-            found.append(leg)
-        if landmarks:
-            found += _rooms_entered(walks, path, walked, arrives)
-            found += _things_passed(walks, path, walked, arrives)
-            found.sort(key=lambda event: event.start_m)
-        room = scan.rooms[path[-1]] if scan.rooms else UNKNOWN
-        found.append(Event("stop", walked[-1], walked[-1], arrives[-1], leaves[-1]))
-        found[-1].landmark = None if room in (UNKNOWN, UNNAMED) else room
-        for event in found if scan.names else ():
-            event.landmark = event.landmark and scan.names[event.landmark]
+    node: int
+    walked: float
+    arrives: int
+    leaves: int
+
+
+def listed_events(routes: Routes) -> Iterator[list[Event]]:
+    """Yield the events of each route, with its rooms and things, in the order of beginning."""
+    routes = routes.outlined
+    layout, events = routes.layout, routes.events
+    leg_bounds = pairwise([0, *np.cumsum(events.legs).tolist()])
+    columns = map(routes.by_route, (routes.nodes, routes.arrives, routes.leaves))
+    for offset, legs, nodes, arrives, leaves in zip(
+        routes.first_step.tolist(), leg_bounds, *columns, strict=True
+    ):
+        metres = routes.step_metres[offset : offset + len(nodes) - 1]
+        walked = np.r_[0, np.cumsum(metres)].round(2).tolist()
+        points = list(map(_Point, nodes, walked, arrives, leaves))
+        corners = [points[step - offset] for step in events.first_step[slice(*legs)].tolist()]
+        goal, found = points[-1], list[Event]()
+        for leg, (start, end) in zip(range(*legs), pairwise([*corners, goal]), strict=True):
+            found += _turn_and_stretch(events, leg, start, end)
+        found += _rooms_entered(layout, points)
+        found += _things_passed(layout, points)
+        found.sort(key=lambda event: event.start_m)
+        found.append(Event("stop", goal.walked, goal.walked, goal.arrives, goal.leaves))
+        if layout.rooms and layout.rooms[goal.node] not in (UNKNOWN, UNNAMED):
+            found[-1].landmark = layout.rooms[goal.node]
+        for event in found if layout.names else ():
+            event.landmark = event.landmark and layout.names[event.landmark]
         yield found
 
 
-def _rooms_entered(
-    walks: Walks, path: list[int], walked: list[float], poses: list[int]
-) -> Iterator[Event]:
+events_of = listed_events  # OLD
+
+
+def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> Iterator[Event]:
+    degrees, slope, first = float(events.turn[leg]), int(events.slope[leg]), start.arrives
+    if abs(degrees) > TURN_DEGREES:
+        side = None if abs(degrees) == 180 else "left" if degrees < 0 else "right"
+        first = start.leaves
+        yield Event(
+            "turn", start.walked, start.walked, start.arrives, first, round(degrees, 1), side=side
+        )
+    stretch = Event("stairs" if slope else "straight", start.walked, end.walked, first, end.arrives)
+    stretch.metres = round(float(events.metres[leg]), 2)
+    stretch.side = {1: "up", -1: "down"}.get(slope)
+    yield stretch
+
+
+def _rooms_entered(layout: Layout, points: list[_Point]) -> Iterator[Event]:
     """The door lies somewhere along the step that the event spans."""
-    rooms = [walks.scan.rooms[node] for node in path] if walks.scan.rooms else []
-    for step, room in enumerate(rooms[1:]):
-        if room not in (UNKNOWN, UNNAMED, rooms[step], "stairs"):
-            start_m, end_m = walked[step : step + 2]
-            yield Event("enter", start_m, end_m, poses[step], poses[step + 1], landmark=room)
+    rooms = layout.rooms or []
+    for here, there in pairwise(points if rooms else ()):
+        if (room := rooms[there.node]) not in (UNKNOWN, UNNAMED, rooms[here.node], "stairs"):
+            yield Event(
+                "enter", here.walked, there.walked, here.arrives, there.arrives, landmark=room
+            )
 
 
-def _things_passed(
-    walks: Walks, path: list[int], walked: list[float], poses: list[int]
-) -> Iterator[Event]:
+def _things_passed(layout: Layout, points: list[_Point]) -> Iterator[Event]:
     """Yield each kind of thing that comes abreast at a known distance, once for each side."""
-    scan, sights, passed = walks.scan, walks.scan.sights or [], set()
-    for step, node in enumerate(path[:-1] if sights else ()):
-        way = scan.exits[node][path[step + 1]]
+    sights, passed = layout.sights or [], set()
+    for here, there in pairwise(points if sights else ()):
+        way = layout.exits[here.node][there.node]
         if way.bearing is None:
             continue
-        for name, bearing, metres in sights[node]:
+        for name, bearing, metres in sights[here.node]:
             angle = np.radians(turn_between(way.bearing, bearing))
             ahead, aside = metres * np.cos(angle), metres * np.sin(angle)
             side = "left" if aside < 0 else "right"
             near = BESIDE_METRES[0] <= abs(aside) <= BESIDE_METRES[1]
             if near and 0 <= ahead < way.length and (name, side) not in passed:
                 passed.add((name, side))
-                at = round(walked[step] + float(ahead), 2)
-                yield Event("pass", at, at, poses[step], poses[step + 1], side=side, landmark=name)
+                at = round(here.walked + float(ahead), 2)
+                yield Event("pass", at, at, here.arrives, there.arrives, side=side, landmark=name)

@@ -37,7 +37,7 @@ def moves_along(points: Floats, facing: float, corners: Sequence[int]) -> Iterat
         while abs(way := places[last] - here) > STRAY_METRES:
             turn = turn_between(facing, math.degrees(cmath.phase(way)))
             choices = 0, *(step * round(turn / step) for step in DEGREE_STEPS)
-            near = (own for own in choices if math.radians(abs(turn - own)) * abs(way) < 0.25)
+            near = (said for said in choices if math.radians(abs(turn - said)) * abs(way) < 0.25)
             degrees = next(near, choices[-1])
             ahead = abs(way) * math.cos(math.radians(turn - degrees))
             metres = ACTION_METRES * max(round(ahead / ACTION_METRES), 1)

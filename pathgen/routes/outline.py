@@ -3,16 +3,14 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from pathgen.labels import Sight
 from pathgen.routes.corners import corners_of, progress, scale_of, simplified
-from pathgen.routes.walks import Pose, Walks, split
 from pathgen.world import geometry
 from pathgen.world.geometry import Floats, Ints
-from pathgen.world.scan import Scan
+from pathgen.world.layout import Layout
 
 # A long leg is cut into steps about as long as Matterport's, for landmarks and for the audit.
 LONGEST_STEP_METRES = 2.8
@@ -116,110 +114,47 @@ def _steps(
     return marks, slopes
 
 
-class Chains(Scan):
-    """The outlines of some routes as one graph, in which each is a chain of its own.
+def layout_of(name: str, outlines: Sequence[Outline]) -> Layout:
+    """Return the points of all these outlines, end to end, each linked to its next."""
+    points = np.concatenate([outline.points for outline in outlines])
+    goals = np.cumsum([len(outline.points) for outline in outlines]) - 1
+    starts = np.delete(np.arange(len(points)), goals)
+    layout = Chains(name, points, np.column_stack([starts, starts + 1]))
+    layout.outlines = outlines  # OLD
+    layout.scale = np.concatenate([[o.scale] * len(o.points) for o in outlines])  # OLD
+    layout.viewpoints = list(map(str, range(len(points))))  # OLD
+    layout.poses = np.concatenate([outline.arrives for outline in outlines])
 
-    Whatever reads walks on a graph can so read trajectories too. `pose` has each node's pose in its
-    logged route, and `scale` that route's scale. After the chains come `spare` unlinked nodes.
-    """
+    onward = np.zeros(len(points), dtype=np.intp)
+    onward[starts] = np.concatenate([outline.slopes for outline in outlines])
+    start, end = layout.edge_start, layout.edge_end
+    layout.edge_slope = onward[np.minimum(start, end)] * np.sign(end - start)
+    # A level step is as long as it looks from above, even if a drone climbs along it.
+    across = geometry.on_grid(np.hypot(*layout.edge_offset[:, :2].T))
+    layout.edge_length = np.where(layout.edge_slope, layout.edge_length, across)
+    return layout
 
-    shows_other_ways = False
-    is_fine = False
 
-    def __init__(self, name: str, outlines: Sequence[Outline], spare: int = 0) -> None:
-        self.outlines = outlines
-        sizes = np.array([len(outline.points) for outline in outlines])
-        self.steps, self._ends = sizes - 1, np.cumsum(sizes)
-        self._link_starts = np.delete(np.arange(sizes.sum()), self._ends - 1)
-        self.pose = np.concatenate([outline.arrives for outline in outlines])
-        self.scale = np.repeat([outline.scale for outline in outlines], sizes)
-        points = np.concatenate([*(outline.points for outline in outlines), np.zeros((spare, 3))])
-        links = np.column_stack([self._link_starts, self._link_starts + 1])
-        super().__init__(name, list(map(str, range(len(points)))), points, links)
-        # A level step is as long as it looks from above, even if a drone climbs along it.
-        across = np.hypot(*(points[self.edge_end] - points[self.edge_start])[:, :2].T)
-        self.edge_length = np.where(self.edge_slope, self.edge_length, geometry.on_grid(across))
+class Chains(Layout):  # OLD
+    outlines: Any
+    scale: Any
+    viewpoints: Any
+    is_matterport = False
 
-    def _slopes(self, rise: Floats) -> Ints:
-        onward = np.zeros(len(self), dtype=np.intp)
-        onward[self._link_starts] = np.concatenate([outline.slopes for outline in self.outlines])
-        start, end = self.edge_start, self.edge_end
-        return onward[np.minimum(start, end)] * np.sign(end - start)
-
-    def facing(self, headings: ArrayLike) -> Floats:
-        """No simulator snaps a trajectory's heading."""
+    def facing(self, headings: Any) -> Floats:
         return geometry.on_grid(np.degrees(np.mod(headings, 2 * np.pi)))
 
-    def place(self, node: int) -> str:
-        return f"pose {self.pose[node] if node < len(self.pose) else None}"
-
-    def outline_at(self, node: int) -> Outline:
-        return self.outlines[int(np.searchsorted(self._ends, node, "right"))]
-
-    def walks(self, headings: ArrayLike) -> Walks:
-        """Return the walk along each chain."""
-        return Walks(self, np.arange(len(self.pose)), self.steps, np.asarray(headings, dtype=float))
+    def shed(self) -> None:
+        pass
 
 
-def labelled_chains(
-    name: str,
-    outlines: Sequence[Outline],
-    rooms: list[str],
-    sights: list[list[Sight]],
-    every_room: Sequence[str],
-    every_thing: Sequence[str],
-) -> Chains:
-    """Give each point of the outlines its room and sights.
-
-    A style numbers a scan's kinds of landmark, and draws its words by those numbers. So that no
-    route's words depend on the other routes, unlinked nodes carry every kind that the building has.
-    """
-    spare = ["", *sorted(set(every_room))]
-    chains = Chains(name, outlines, len(spare))
-    chains.rooms = rooms + spare
-    unseen = [Sight(thing, 0.0, 1.0) for thing in sorted(set(every_thing))]
-    chains.sights = [*sights, *(unseen if not room else [] for room in spare)] if unseen else None
-    return chains
-
-
-def needs_outline(scan: Scan, as_published: bool) -> bool:
+def needs_outline(scan: Any, as_published: bool) -> bool:  # OLD
     return scan.is_fine and not as_published
 
 
-def outlined(walks: Walks) -> Walks:
-    """Return walks on a fine graph as walks along their outlines, and other walks as they are."""
-    scan = walks.scan
-    if not (needs_outline(scan, walks.as_published) and len(walks)):
-        return walks
-    paths = walks.paths()
-    slopes = np.split(scan.edge_slope[walks.step_edge], walks.first_step[1:])
-    each = zip(paths, slopes, strict=True)
-    outlines = [outline_of(scan.positions[path], 1, of_steps) for path, of_steps in each]
-    nodes = [path[at] for path, line in zip(paths, outlines, strict=True) for at in line.arrives]
-    rooms, sights = scan.rooms or [""] * len(scan), scan.sights or [[]] * len(scan)
-    chains = labelled_chains(
-        scan.name,
-        outlines,
-        [rooms[node] for node in nodes],
-        [sights[node] for node in nodes],
-        rooms,
-        [sight.name for seen in sights for sight in seen],
-    )
-    if scan.regions:
-        chains.regions = [scan.regions[node] for node in nodes] + [-1] * (len(chains) - len(nodes))
-    return chains.walks(np.radians(scan.facing(walks.headings)))
+def outlined(walks: Any) -> Any:  # OLD
+    return walks.outlined
 
 
-def outlined_path(pose: Pose, path: Sequence[int]) -> tuple[Pose, Sequence[int], list[int] | None]:
-    """Do as `outlined` for one walk. Also return each new node's index in `path`, if any is new."""
-    if not needs_outline(pose.scan, pose.as_published) or len(path) < 2:
-        return pose, path, None
-    walks = outlined(Walks.of(pose.scan, [path], [np.radians(pose.facing)]))
-    return walks.poses()[0], walks.paths()[0], logged_steps(walks)[0]
-
-
-def logged_steps(walks: Walks) -> list[list[int]]:
-    """Return for each node of each walk its index in the route as that was given."""
-    if not isinstance(walks.scan, Chains):
-        return [list(range(steps + 1)) for steps in walks.steps.tolist()]
-    return split(walks.scan.pose[walks.nodes], walks.steps + 1)
+def logged_steps(walks: Any) -> list[list[int]]:  # OLD
+    return walks.by_route(walks.arrives)

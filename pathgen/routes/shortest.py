@@ -13,6 +13,7 @@ from numpy.typing import NDArray
 from pathgen import seeding
 from pathgen.cache import cached_arrays, digest_of
 from pathgen.errors import PathgenError
+from pathgen.routes import turns
 from pathgen.routes.walks import Walks
 from pathgen.world import geometry
 from pathgen.world.geometry import Bools, Ints
@@ -24,6 +25,8 @@ BLOCK_PAIRS = 2**17
 CITY_VIEWPOINTS, CITY_BLOCK = 10_000, 64
 # The reason under which a walk keeps out any path between its start and its goal.
 SAME_ENDS = "same_ends"
+
+_CODE = Path(__file__), Path(turns.__file__)  # What a stored table depends on.
 
 Small = NDArray[np.int16]
 
@@ -201,8 +204,8 @@ def _along_ways(
 
     if not scan.cache_key:
         return measure()
-    asked = repr((block, rules.max_edges, rules.as_published, [list(own) for own in held_out]))
-    return cached_arrays(measure, [*scan.cache_key, digest_of((Path(__file__),)), asked])
+    asked = repr((block, rules.max_edges, rules.as_published, list(map(list, held_out))))
+    return cached_arrays(measure, [*scan.cache_key, digest_of(_CODE), asked])
 
 
 def _pass_down(before: Ints, bends: Bools, holds: Bools) -> Small:
@@ -250,7 +253,7 @@ def _mark_bends(scan: Scan, before: Ints, max_edges: int, marks: Bools) -> None:
         going = np.flatnonzero((abs(turn) <= geometry.TURN_DEGREES) & ((swing + turn) * swing >= 0))
         last, facing, swing = last[going], (facing + turn)[going], (swing + turn)[going]
         starts = starts[stretch[going]] & used_by[last]
-        bent = abs(swing) > geometry.BEND_DEGREES
+        bent = turns.is_bend(swing)
         which, rows = np.nonzero(np.unpackbits(starts[bent], axis=1))
         marks[rows, end[last[bent]][which]] = True
         going = np.flatnonzero(~bent & (swing != 0) & starts.any(axis=1))
@@ -261,11 +264,11 @@ def _mark_bends(scan: Scan, before: Ints, max_edges: int, marks: Bools) -> None:
 
 def _ends_among(walks: Walks, block: range, before: Ints | None = None) -> tuple[Ints, Ints]:
     """The (row, goal) of the walks that start in the block; with `before`, only of those that are
-    its own shortest paths."""
+    the shortest paths in it."""
     rows = walks.starts - block.start
     found = (rows >= 0) & (rows < len(block))
     if before is not None:
-        own_rows = np.where(found, rows, 0)[walks.step_walk]
-        on_tree = before[own_rows, walks.step_end] == walks.step_start
+        rows_in_block = np.where(found, rows, 0)[walks.step_walk]
+        on_tree = before[rows_in_block, walks.step_end] == walks.step_start
         found &= np.logical_and.reduceat(on_tree, walks.first_step)
     return rows[found], walks.goals[found]

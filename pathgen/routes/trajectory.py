@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 
 from pathgen.errors import PathgenError
 from pathgen.limits import MAX_POSES
-from pathgen.routes.events import Event, events_of
+from pathgen.routes.events import Event, listed_events
 from pathgen.routes.frames import check_upright, frame_named
-from pathgen.routes.outline import Chains, Outline, outline_of
-from pathgen.routes.walks import Walks
-from pathgen.world.geometry import Floats
-from pathgen.world.headings import degrees_problem
+from pathgen.routes.outline import Outline, outline_of
+from pathgen.routes.routes import Routes
+from pathgen.world.geometry import Floats, degrees_problem
 from pathgen.world.scan import MAX_COORDINATE_METRES
 
 LEAST_METRES = 0.2
@@ -120,10 +119,6 @@ class Trajectory:
             return self._heading
         return round(math.radians(np.nan_to_num(self.outline.bearings[0])) % math.tau, 6)
 
-    def walks(self) -> Walks:
-        """Return it as one walk along its outline."""
-        return Chains("", [self.outline]).walks([self.heading])
-
     def events(self) -> list[Event]:
         """Find what it does: its turns, its straight stretches, its stairs and its stop.
 
@@ -134,7 +129,7 @@ class Trajectory:
             >>> pathgen.Trajectory([(0, 0), (2, 0)], heading=0.0).events()[0].degrees
             90.0
         """
-        return next(events_of(self.walks()))
+        return next(listed_events(Routes.along("", [self.outline], [self.heading])))
 
 
 def in_our_frame(positions: ArrayLike, frame: str | None) -> Floats:

@@ -1,4 +1,4 @@
-"""Wrong paths for an instruction: its own shuffled, and walks that end far from its goal."""
+"""Wrong paths for an instruction: its path shuffled, and walks that end far from its goal."""
 
 from collections.abc import Iterator, Sequence
 from itertools import combinations

@@ -9,11 +9,10 @@ from typing import Any
 import msgspec
 
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.grouping import chunks_by_scan, in_chunk_order
-from pathgen.datasets.provenance import Checksum
+from pathgen.datasets.grouping import in_chunk_order
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
-from pathgen.datasets.write import write_with_meta
+from pathgen.datasets.runner import Run
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.routes.turns import Junction, junctions
@@ -84,23 +83,20 @@ def counterfactuals(
         raise PathgenError(f"`threshold=` is {threshold}. Give degrees, from 0 to under 180.")
     source = read(source)
     counts: dict[str, Counter[str]] = defaultdict(Counter)
-    checksum = Checksum(source.data)
+    run = Run("counterfactuals", {"source": source.name, "threshold": threshold}, source.data)
 
     def chunks() -> Iterator[bytes]:
-        for groups in chunks_by_scan(source):
+        for groups in run.read(source):
             records = []
             for group in groups:
                 scan = group.walks.scan
-                checksum.add(scan, group.walks)
                 turns = [list(junctions(scan, path, threshold)) for path in group.walks.paths()]
                 counts[scan.name].update(_count(turns))
                 records.append(map(partial(_records, scan), group.episodes, turns))
             if out is not None:
                 yield encode(chain.from_iterable(in_chunk_order(groups, records)))
 
-    options = {"source": source.name, "threshold": threshold}
-    meta = {"command": "counterfactuals", "options": options}
-    write_with_meta(out, chunks(), lambda: meta | checksum.onto().to_meta())
+    run.write(out, chunks())
 
     report = _report(sum(counts.values(), Counter()), threshold)
     if by_scan:

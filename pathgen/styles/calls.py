@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.routes.walks import Pose
+from pathgen.routes.routes import Pose
 from pathgen.styles.loader import load_style
-from pathgen.styles.style import Route, Undecided, as_prover
+from pathgen.styles.style import Clauses, Undecided, as_prover
 from pathgen.world.scan import Scan
 
 
@@ -18,7 +18,7 @@ class Followed(NamedTuple):
     undecided: bool
 
 
-def parse(text: str, *, style: StrPath = "paper") -> Route:
+def parse(text: str, *, style: StrPath = "paper") -> Clauses:
     """Read what one instruction asks for.
 
     Args:

@@ -50,20 +50,23 @@ def swapped(text: str, sides: Iterable[SideWord]) -> str:
 
 
 def _rule(text: str, others: Sequence[str]) -> tuple[re.Pattern[str], str]:
-    own = _PIECE.findall(text)
+    given = _PIECE.findall(text)
     other = max(
-        map(_PIECE.findall, others), key=lambda pieces: SequenceMatcher(None, own, pieces).ratio()
+        map(_PIECE.findall, others),
+        key=lambda pieces: SequenceMatcher(None, given, pieces).ratio(),
     )
-    room = min(len(own), len(other)) - 1  # Each keeps a piece of its own.
-    head = min(_shared_start(own, other), room)
-    tail = min(_shared_start(own[::-1], other[::-1]), room - head)
-    end = len(own) - tail
-    pattern = rf"(?<!\w){_regex(own[:head])}(?P<side>{_regex(own[head:end])}){_regex(own[end:])}"
+    room = min(len(given), len(other)) - 1  # Each keeps a piece of its own.
+    head = min(_shared_start(given, other), room)
+    tail = min(_shared_start(given[::-1], other[::-1]), room - head)
+    end = len(given) - tail
+    pattern = (
+        rf"(?<!\w){_regex(given[:head])}(?P<side>{_regex(given[head:end])}){_regex(given[end:])}"
+    )
     return re.compile(rf"{pattern}(?!\w)", re.IGNORECASE), "".join(other[head : len(other) - tail])
 
 
-def _shared_start(own: list[str], other: list[str]) -> int:
-    return len(list(takewhile(bool, map(str.__eq__, own, other))))
+def _shared_start(given: list[str], other: list[str]) -> int:
+    return len(list(takewhile(bool, map(str.__eq__, given, other))))
 
 
 def _regex(pieces: list[str]) -> str:

@@ -1,10 +1,10 @@
 """The three interfaces of a style, and the types that cross them.
 
-    Style       walks --speak--> text
-    Prover      text --parse--> route --follow--> walks, and text --match--> true of a path, or not
+    Style       routes --speak--> text
+    Prover      text --parse--> clauses --follow--> walks, and text --match--> true of a path or not
     TwinMaker   two walks --> two texts that differ in one side
 
-A *route* is what a text means: a tuple of *clauses*. Styles differ in what a clause is, and callers
+What a text means is a tuple of *clauses*. Styles differ in what a clause is, and callers
 never look inside one.
 """
 
@@ -21,15 +21,17 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.routes.walks import Pose, Walks
+from pathgen.routes.routes import Pose, Routes
+from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys
 from pathgen.styles.sides import SideWords
 from pathgen.text.sentences import Span
 from pathgen.text.words import direction_counts
 from pathgen.world.geometry import TURN_DEGREES, Ints
-from pathgen.world.scan import Scan
+from pathgen.world.layout import Layout
 
-Route = tuple[Any, ...]
+Clauses = tuple[Any, ...]
+Route = Clauses  # MOVED
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
 GRAMMAR_TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\S")
 
@@ -79,7 +81,7 @@ class Turn(NamedTuple):
 
 
 class Speech(NamedTuple):
-    """The instructions of the walks that were `kept`, which are listed by index.
+    """The instructions of the routes that were `kept`, which are listed by index.
 
     `word_counts` has a row of `words.direction_counts` for each instruction.
     """
@@ -94,23 +96,23 @@ class Match(NamedTuple):
     An unchecked one fails there for want of labels."""
 
     verdict: Literal["true", "untrue", "unreadable", "unchecked"]
-    route: Route = ()
+    route: Clauses = ()
     clause: int | None = None
     problem: str | None = None
 
 
 class Twins(NamedTuple):
-    """The left and the right twin's routes. They differ in the side of one `clause`, whose turn is
+    """The left and right twins' meanings. They differ in the side of one `clause`, whose turn is
     at these `steps` of the two paths."""
 
-    routes: tuple[Route, Route]
+    routes: tuple[Clauses, Clauses]
     clause: int
     steps: tuple[int, int]
 
 
 @dataclass(eq=False)
 class Style(ABC):
-    """A way to word walks.
+    """A way to word routes.
 
     `source` is the TOML that it was read from. A `unique` style writes no ambiguous text. It still
     reads the text of the earlier versions of its template whose checksums are in `replaces`.
@@ -125,14 +127,32 @@ class Style(ABC):
     uses_labels: ClassVar[bool] = False
 
     @abstractmethod
-    def speak(self, walks: Walks, keys: Keys, count: int, unique: bool) -> Speech:
-        """`count` true instructions for each walk, which depend on that walk and its key alone.
+    def speak(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
+        """`count` true instructions for each route, which depend on that route and its key alone.
 
-        With `unique`, a walk is left out unless its words lead to no other goal.
+        With `unique`, a route is left out unless its words lead to no other goal.
         """
 
-    def unsaid_labels(self, scan: Scan) -> set[str]:
-        """Return the scan's labels that it has no words for, each with the reason."""
+    def word(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
+        """Speak of the routes' outlines, and fix their goals where other walks can be searched."""
+        outlined = routes.outlined
+        if outlined is not routes and unique and not self.unique:
+            # Other walks are searched edge by edge, so those words must fit the outline too.
+            return self.true_of_outlines(routes, self.speak(routes, keys, count, unique=True))
+        searches = (unique or self.unique) and outlined.layout.shows_other_ways
+        return self.speak(outlined, keys, count, searches)
+
+    def true_of_outlines(self, routes: Routes, speech: Speech) -> Speech:
+        """Keep the routes whose texts are all true of their outlines."""
+        poses, paths, kept = routes.outlined.poses(), routes.outlined.paths(), {}
+        for at, texts in zip(speech.kept, speech.instructions, strict=True):
+            matches = as_prover(self).match(texts, poses[at], paths[at])
+            if all(match.verdict == "true" for match in matches):
+                kept[at] = texts
+        return Speech(list(kept), list(kept.values()), count_directions(kept.values()))
+
+    def unsaid_labels(self, layout: Layout) -> set[str]:
+        """Return the building's labels that it has no words for, each with the reason."""
         return set()
 
     def landmark_nouns(self) -> Iterable[tuple[str, str]]:
@@ -156,7 +176,7 @@ class Prover(ABC):
     searches_quickly: ClassVar[bool] = True
 
     @abstractmethod
-    def parse(self, text: str) -> Route:
+    def parse(self, text: str) -> Clauses:
         """What the text means. Raises Unreadable."""
 
     @abstractmethod
@@ -168,7 +188,7 @@ class Prover(ABC):
         """Each sentence with its stretch of the path; None unless the text is true of it."""
 
     @abstractmethod
-    def follow(self, pose: Pose, route: Route, every: bool = False) -> Iterator[list[int]]:
+    def follow(self, pose: Pose, clauses: Clauses, every: bool = False) -> Iterator[list[int]]:
         """Walks that fit: at least one to each end, or `every` one that enters no viewpoint twice.
 
         Raises Undecided when the search reaches its bound.
@@ -179,15 +199,15 @@ class Prover(ABC):
         spans = self.align(text, pose, path)
         return {step for span in spans for step in span.turns} if spans else None
 
-    def best_walk(self, pose: Pose, route: Route) -> list[int] | None:
+    def best_walk(self, pose: Pose, clauses: Clauses) -> list[int] | None:
         """Where a follower of the rules would go, if anywhere."""
         with suppress(Undecided):
-            return next(self.follow(pose, route), None)
+            return next(self.follow(pose, clauses), None)
         return None
 
-    def without_sides(self, route: Route) -> Route:
-        """Return the route as if left and right were one word."""
-        return route
+    def without_sides(self, clauses: Clauses) -> Clauses:
+        """Return the clauses as if left and right were one word."""
+        return clauses
 
 
 class TwinMaker(Prover):
@@ -201,7 +221,7 @@ class TwinMaker(Prover):
     def plan_twins(self, pairs: Walks, unique: bool) -> list[Twins | None]:
         """For each left and right walk of `pairs` in turn; None where they are no twins.
 
-        Each route leads only to within 3 m of its own goal or, with `unique`, only to the goal.
+        Each text leads only to within 3 m of its own goal or, with `unique`, only to the goal.
         """
 
     @abstractmethod

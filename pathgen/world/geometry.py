@@ -4,6 +4,7 @@ Positions are metres with z up. Angles are degrees: a bearing is 0 along +y, and
 Only headings in files are radians.
 """
 
+import math
 from enum import IntEnum
 from typing import TypeVar
 
@@ -67,6 +68,17 @@ def heading_of_step(step: ArrayLike) -> Floats:
     return np.round(np.radians(np.asarray(step) * HEADING_STEP_DEGREES), 6)
 
 
+def degrees_problem(heading: float) -> str | None:
+    """Radians may run past one turn, so up to two turns only a whole number is suspect."""
+    size = abs(heading)
+    if size > 2 * math.tau or (size > math.tau and size == round(size)):
+        return (
+            f"the heading {heading:g} looks like degrees. Give every heading in radians, here "
+            f"{math.radians(heading):.4f}."
+        )
+    return None
+
+
 def to_habitat(points: Floats) -> Floats:
     """Habitat has y up."""
     return points[:, [0, 2, 1]] * [1, 1, -1]
@@ -89,5 +101,5 @@ def matching(keys: Ints, sorted_keys: Ints) -> tuple[Ints, Ints]:
     """The indices of every two that are equal, one from each."""
     first = np.searchsorted(sorted_keys, keys)
     counts = np.searchsorted(sorted_keys, keys, "right") - first
-    own = np.repeat(np.arange(len(keys)), counts)
-    return own, np.arange(len(own)) + (first - np.cumsum(counts) + counts)[own]
+    of_keys = np.repeat(np.arange(len(keys)), counts)
+    return of_keys, np.arange(len(of_keys)) + (first - np.cumsum(counts) + counts)[of_keys]

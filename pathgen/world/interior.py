@@ -1,10 +1,10 @@
-"""A scan's rooms, doors, staircases and floors, as far as its graph and labels show them."""
+"""The rooms, doors, staircases and floors of a layout, as far as its edges and labels show them."""
 
 import numpy as np
 
-from pathgen.labels import UNKNOWN
 from pathgen.world.geometry import Bools, Floats, Ints, on_grid
-from pathgen.world.scan import Scan
+from pathgen.world.labels import UNKNOWN
+from pathgen.world.layout import Layout
 
 HALLWAY, STAIRS = "hallway", "stairs"
 OUTDOORS = ["porch", "balcony", "outdoor"]
@@ -27,53 +27,54 @@ class Interior:
     goes through a `door`, or is `steep` enough to be stairs by itself.
     """
 
-    def __init__(self, scan: Scan) -> None:
-        self.scan, start, end = scan, scan.edge_start, scan.edge_end
-        self.label = label = np.array(scan.rooms or [UNKNOWN] * len(scan))
+    def __init__(self, layout: Layout) -> None:
+        self.layout, start, end = layout, layout.edge_start, layout.edge_end
+        self.scan = layout  # OLD
+        self.label = label = np.array(layout.rooms or [UNKNOWN] * len(layout))
         walled, self.outdoors = np.isin(label, WALLED), np.isin(label, OUTDOORS)
-        region = np.where(walled, scan.regions or -1, -1)
+        region = np.where(walled, layout.regions or -1, -1)
         one_region = (region[start] == region[end]) | (np.minimum(region[start], region[end]) < 0)
-        self.room = _groups(scan, (label[start] == label[end]) & one_region)
+        self.room = _groups(layout, (label[start] == label[end]) & one_region)
 
         known = (label[start] != UNKNOWN) & (label[end] != UNKNOWN)
         self.changes: Bools = known & (self.room[start] != self.room[end])
         has_wall = walled[start] | walled[end] | (self.outdoors[start] != self.outdoors[end])
-        self.door: Bools = self.changes & has_wall & (scan.edge_slope == 0)
+        self.door: Bools = self.changes & has_wall & (layout.edge_slope == 0)
 
-        offsets = scan.positions[end] - scan.positions[start]
+        offsets = layout.edge_offset
         self.rise, self.across = on_grid([offsets[:, 2], np.hypot(*offsets[:, :2].T)])
         # On a fine graph an edge is one tread, of a flight that the stairs rule has measured.
-        tall = is_flight(self.rise, self.across) | scan.is_fine
-        self.steep: Bools = (scan.edge_slope != 0) & tall
+        tall = is_flight(self.rise, self.across) | layout.is_fine
+        self.steep: Bools = (layout.edge_slope != 0) & tall
 
     def still_to_climb(self, slope: int) -> Floats:
         """From each node to the end of its staircase that way, by the shortest steps."""
-        scan = self.scan
-        edges = np.flatnonzero(scan.edge_slope == slope)
-        edges = edges[np.argsort(-scan.edge_length[edges], kind="stable")]
-        end = np.arange(len(scan))
-        end[scan.edge_start[edges]] = scan.edge_end[edges]
-        for _ in range(len(scan).bit_length()):
+        layout = self.layout
+        edges = np.flatnonzero(layout.edge_slope == slope)
+        edges = edges[np.argsort(-layout.edge_length[edges], kind="stable")]
+        end = np.arange(len(layout))
+        end[layout.edge_start[edges]] = layout.edge_end[edges]
+        for _ in range(len(layout).bit_length()):
             end = end[end]
-        return abs(scan.positions[end, 2] - scan.positions[:, 2])
+        return abs(layout.positions[end, 2] - layout.positions[:, 2])
 
 
 def is_flight(rise: Floats, across: Floats) -> Bools:
     return abs(rise) >= np.maximum(FLIGHT_METRES, FLIGHT_GRADIENT * across)
 
 
-def _groups(scan: Scan, joins: Bools) -> Ints:
+def _groups(layout: Layout, joins: Bools) -> Ints:
     """For each node, the first node that these edges connect it with."""
-    first, start, end = np.arange(len(scan)), scan.edge_start[joins], scan.edge_end[joins]
+    first, start, end = np.arange(len(layout)), layout.edge_start[joins], layout.edge_end[joins]
     while (first[start] != first[end]).any():
         np.minimum.at(first, start, first[end])
         first = first[first]
     return first
 
 
-def floors_of(scan: Scan) -> Ints:
+def floors_of(layout: Layout) -> Ints:
     """From 0 for the lowest. A floor is a crowded height, and stairs join the nearest one."""
-    heights = scan.positions[:, 2]
+    heights = layout.positions[:, 2]
     ordered = np.sort(heights)
     low, high = np.searchsorted(ordered, [heights - SAME_LEVEL_METRES, heights + SAME_LEVEL_METRES])
     crowd = high - low

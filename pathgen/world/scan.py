@@ -2,30 +2,29 @@
 
 from __future__ import annotations
 
-import hashlib
-import math
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathgen.cache import cached_arrays, digest_of
 from pathgen.errors import PathgenError
-from pathgen.labels import Sight, plain_label
-from pathgen.world import geometry, stairs
+from pathgen.world import geometry, layout, stairs
 from pathgen.world.geometry import Floats, Ints
+from pathgen.world.labels import Sight as Sight  # MOVED
+from pathgen.world.labels import plain_label
+from pathgen.world.layout import Layout
 from pathgen.world.matterport import split_of_house
 
 if TYPE_CHECKING:
     import networkx
-    from scipy.sparse import csr_matrix
 
 # Sampling takes time, and a connectivity file space, for every pair of viewpoints.
 MAX_VIEWPOINTS = 32_000
@@ -36,20 +35,8 @@ STORED_VIEWPOINTS = 400  # Matterport's largest house has 345.
 NO_NODE = -9999  # As SciPy has it.
 
 
-class Exit(NamedTuple):
-    """One way out of a viewpoint. `bearing` is None for an edge too short to have one."""
-
-    node: int
-    bearing: float | None
-    length: float
-    slope: int
-
-
-class Scan:
+class Scan(Layout):
     """One house's navigation graph. Give it to `Data(scans=...)` to sample paths in it.
-
-    Inside pathgen a viewpoint's index is a *node*. Each link is two directed *edges*, and the
-    `edge_*` arrays describe them, sorted by start and end.
 
     Args:
         name: What episodes call it, as their `scan`.
@@ -67,7 +54,7 @@ class Scan:
         <Scan flat: 3 viewpoints, 2 links>
     """
 
-    shows_other_ways = True  # A trajectory's outline has only the way that was taken.
+    shows_other_ways = True
 
     def __init__(
         self,
@@ -78,41 +65,32 @@ class Scan:
         heights: ArrayLike | None = None,
         rooms: Sequence[str] | None = None,
     ) -> None:
-        if self.shows_other_ways:
-            check_size(len(viewpoints), f"Scan {name}")
-        self.name = name
-        self.is_matterport = False  # Its reader records that. Matterport's terms then cover it.
+        count = len(viewpoints)
+        check_size(count, f"Scan {name}")
         self.viewpoints = list(viewpoints)
         self.node_of = {viewpoint: node for node, viewpoint in enumerate(viewpoints)}
         try:
-            self.positions: Floats = np.asarray(positions, dtype=float).reshape(len(self), 3)
-            self.heights = None if heights is None else np.array(heights, float).reshape(len(self))
-            self.rooms = None if rooms is None else np.reshape(rooms, len(self)).tolist()
-            a, b = np.asarray(links, dtype=np.intp).reshape(-1, 2).T
-            np.ravel_multi_index((a, b), (len(self) or 1,) * 2)
+            points = np.asarray(positions, dtype=float).reshape(count, 3)
+            self.heights = None if heights is None else np.array(heights, float).reshape(count)
+            labels = None if rooms is None else np.reshape(rooms, count).tolist()
+            pairs = np.asarray(links, dtype=np.intp).reshape(-1, 2)
+            np.ravel_multi_index(tuple(pairs.T), (count or 1,) * 2)
         except (TypeError, ValueError):
             raise PathgenError(
                 f"Scan {name}: give each viewpoint a position (x, y, z), and a height or a room if "
                 "any has one. Give links as pairs of indices into the viewpoints."
             ) from None
-        self._check_viewpoints()
-        if self.rooms is not None:
-            self.rooms = [plain_label(str(room)) for room in self.rooms]
+        self._check_viewpoints(name, points)
+        super().__init__(name, points, pairs)
+        if labels is not None:
+            self.rooms = [plain_label(str(room)) for room in labels]
+        if len(self.edge_length):
+            self.is_fine = bool(np.median(self.edge_length) < geometry.FINE_METRES)
+        self.edge_slope = self._slopes(self.edge_offset[:, 2])
+        self.is_matterport = False  # Its reader records that. Matterport's terms then cover it.
         # Viewpoints that its file lists but leaves out. Label files still name them.
         self.not_included: list[str] = []
-        self.names: dict[str, str] = {}  # What to say for each label, if the user named them.
         self.frame_is_checked = False  # Whether a Data has found it in metres, with z up.
-
-        a, b = a[a != b], b[a != b]
-        self._edge_keys = np.unique(np.concatenate([a * len(self) + b, b * len(self) + a]))
-        self.edge_start, self.edge_end = np.divmod(self._edge_keys, max(len(self), 1))
-        offsets = self.positions[self.edge_end] - self.positions[self.edge_start]
-        self.edge_length = geometry.on_grid(np.linalg.norm(offsets, axis=1))
-        self.edge_bearing = geometry.bearings(offsets)
-        self.edge_slope = self._slopes(offsets[:, 2])
-        # Each viewpoint's room as Matterport numbers them, or -1, where that is known.
-        self.regions: list[int] | None = None
-        self.find_sights: Callable[[Scan], list[list[Sight]]] | None = None
         self._trees: dict[int, tuple[Floats, Ints]] = {}
 
     def _slopes(self, rise: Floats) -> Ints:
@@ -128,41 +106,24 @@ class Scan:
         flights = stairs.flights(self.positions, self.edge_start, self.edge_end)
         return np.where(slopes, slopes, flights)
 
-    def facing(self, headings: ArrayLike) -> Floats:
-        """Return the degrees that an agent faces when it starts with these headings, in radians."""
+    def facing(self, headings: ArrayLike) -> Floats:  # OLD
         return geometry.start_facing(headings)
 
     def place(self, node: int) -> str:
-        """Name a node, for a message."""
         return f"viewpoint {self.viewpoints[node]}"
 
-    @cached_property
-    def sights(self) -> list[list[Sight]] | None:
-        """The objects in view of each node. They take time to read, and few runs need them."""
-        return self.find_sights(self) if self.find_sights else None
-
-    @cached_property
-    def is_fine(self) -> bool:
-        """Whether its edges are so short that a turn takes several of them."""
-        return len(self.edge_length) > 0 and bool(
-            np.median(self.edge_length) < geometry.FINE_METRES
-        )
-
-    def _check_viewpoints(self) -> None:
-        if len(self.node_of) < len(self):
+    def _check_viewpoints(self, name: str, positions: Floats) -> None:
+        if len(self.node_of) < len(self.viewpoints):
             repeated = Counter(self.viewpoints).most_common(1)[0][0]
-            raise PathgenError(f"Scan {self.name} lists viewpoint {repeated} twice. Remove one.")
-        sound = (np.abs(self.positions) < MAX_COORDINATE_METRES).all(axis=1)
+            raise PathgenError(f"Scan {name} lists viewpoint {repeated} twice. Remove one.")
+        sound = (np.abs(positions) < MAX_COORDINATE_METRES).all(axis=1)
         if self.heights is not None:
             sound &= np.isfinite(self.heights)
         if not sound.all():
             raise PathgenError(
-                f"Scan {self.name}: the pose of viewpoint {self.viewpoints[sound.argmin()]} is not "
+                f"Scan {name}: the pose of viewpoint {self.viewpoints[sound.argmin()]} is not "
                 f"finite, or is beyond {MAX_COORDINATE_METRES:,.0f} m. Give its position in metres."
             )
-
-    def __len__(self) -> int:
-        return len(self.viewpoints)
 
     def __repr__(self) -> str:
         return f"<Scan {self.name}: {len(self)} viewpoints, {len(self.edge_end) // 2} links>"
@@ -242,55 +203,18 @@ class Scan:
             graph.add_edge(self.viewpoints[a], self.viewpoints[b], weight=float(length))
         return graph
 
-    def edges_between(self, starts: Ints, ends: Ints) -> Ints:
-        """Where each edge is in the `edge_*` arrays, or -1 for a pair that is not linked."""
-        keys = starts * len(self) + ends
-        if len(self) ** 2 < 30 * np.size(keys):  # A table is quicker, once it is filled.
-            table = np.full(len(self) ** 2, -1)
-            table[self._edge_keys] = np.arange(len(self._edge_keys))
-            return table.take(keys)
-        edges = np.searchsorted(self._edge_keys, keys)
-        return np.where(np.append(self._edge_keys, -1)[edges] == keys, edges, -1)
-
-    @cached_property
-    def exits(self) -> list[dict[int, Exit]]:
-        """For each node, its ways out by the node that they reach."""
-        exits: list[dict[int, Exit]] = [{} for _ in self.viewpoints]
-        columns = self.edge_start, self.edge_end, self.edge_bearing, self.edge_length
-        for start, end, bearing, length, slope in zip(
-            *(column.tolist() for column in columns), self.edge_slope.tolist(), strict=True
-        ):
-            exits[start][end] = Exit(end, None if math.isnan(bearing) else bearing, length, slope)
-        return exits
-
-    @cached_property
-    def _graph(self) -> csr_matrix:
-        from scipy.sparse import csr_matrix
-
-        first_edges = np.searchsorted(self.edge_start, np.arange(len(self) + 1))
-        return csr_matrix((self.edge_length, self.edge_end, first_edges), (len(self), len(self)))
-
     def shortest_paths(self, starts: ArrayLike, limit: float = np.inf) -> tuple[Floats, Ints]:
-        """Return the distance from each start to each goal, and the node before that goal.
-
-        Those are infinite and negative for a goal that is beyond the `limit`.
-        """
         if not self.cache_key:
-            return self._dijkstra(starts, limit)
+            return super().shortest_paths(starts, limit)
         distance, before = (table.take(np.asarray(starts), 0) for table in self._all_shortest_paths)
         before, beyond = before.astype(np.int32), distance > limit
         distance[beyond], before[beyond] = np.inf, NO_NODE
         return distance, before
 
-    def _dijkstra(self, starts: ArrayLike, limit: float = np.inf) -> tuple[Floats, Ints]:
-        from scipy.sparse.csgraph import dijkstra
-
-        return dijkstra(self._graph, indices=starts, return_predecessors=True, limit=limit)
-
     @cached_property
     def _all_shortest_paths(self) -> list[np.ndarray]:
         def search() -> tuple[Floats, Ints]:
-            distance, before = self._dijkstra(np.arange(len(self)))
+            distance, before = Layout.shortest_paths(self, np.arange(len(self)))
             return distance, before.astype(np.int16)
 
         return cached_arrays(search, ["shortest paths", *self.cache_key])
@@ -346,25 +270,23 @@ class Scan:
             self._trees[node] = self.shortest_paths(node)
         return self._trees[node]
 
-    def shed(self) -> None:
+    def clear_caches(self) -> None:
         """Free the tables that were made on demand, which take ten times the graph's own room."""
         self._trees = {}
         for table in "exits", "_all_shortest_paths":
             self.__dict__.pop(table, None)
 
-    @cached_property
-    def checksum(self) -> str:
-        """Of the graph itself, so that how its file was saved does not matter."""
-        digest = hashlib.sha256("\n".join([self.name, *self.viewpoints]).encode())
-        for array in self.positions, self._edge_keys, self.edge_slope:
-            digest.update(array.astype("<f8").tobytes())
-        return digest.hexdigest()
+    shed = clear_caches  # MOVED
+
+    def _checksummed_names(self) -> list[str]:
+        return [self.name, *self.viewpoints]
 
 
 @cache
 def _code_digest() -> str:
     """SciPy's version counts, since it decides between ways of equal length."""
-    return version("scipy") + digest_of((Path(__file__), Path(geometry.__file__)))
+    files = __file__, layout.__file__, geometry.__file__
+    return version("scipy") + digest_of(tuple(map(Path, files)))
 
 
 def _position(scan: str, node: object, known: dict[str, Any]) -> list[float]:

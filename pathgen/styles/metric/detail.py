@@ -4,8 +4,8 @@ from collections.abc import Container, Sequence
 from typing import NamedTuple
 
 from pathgen.parallel import batched
-from pathgen.routes.walks import Pose, Walks
-from pathgen.styles.metric.follow import Stretch, follow, measure
+from pathgen.routes.routes import Pose, Routes
+from pathgen.styles.metric.follow import WalkedLeg, follow, measure
 from pathgen.styles.metric.legs import Leg, Legs
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.metric.speak import plan
@@ -32,10 +32,12 @@ class Choices(NamedTuple):
         )
 
 
-def choices_of(walks: Walks, table: PhraseTable) -> list[Choices]:
-    """Each walk must end on its own goal."""
-    levels = zip(*(plan(walks, table, detail).tolist() for detail in table.details), strict=True)
-    return list(map(Choices, walks.poses(), levels, ((goal,) for goal in walks.goals.tolist())))
+def choices_of(routes: Routes, table: PhraseTable) -> list[Choices]:
+    """Return the choices of words that lead each route to its goal and nowhere else."""
+    levels = zip(
+        *(plan(routes.events, table, detail).tolist() for detail in table.details), strict=True
+    )
+    return list(map(Choices, routes.poses(), levels, zip(routes.goals.tolist())))
 
 
 def add_detail(*walks: Choices) -> list[Legs] | None:
@@ -72,13 +74,13 @@ def _cheapest_upgrade(
     walks: Sequence[Choices], chosen: list[int], choices: Choices, wrong_walk: list[int]
 ) -> tuple[int, int] | None:
     """The first slot, at the lowest level, that rules the wrong walk out."""
-    stretches, legs = measure(choices.pose, wrong_walk), len(choices.levels[0])
-    if len(stretches) != legs:  # It fits by going straight on round a bend.
-        stretches = measure(choices.pose._replace(as_published=True), wrong_walk)
-    if len(stretches) != legs:
+    walked, legs = measure(choices.pose, wrong_walk), len(choices.levels[0])
+    if len(walked) != legs:  # It fits by going straight on round a bend.
+        walked = measure(choices.pose._replace(as_published=True), wrong_walk)
+    if len(walked) != legs:
         return None
     for level in range(1, len(choices.levels)):
-        fits = list(map(Stretch.fits, stretches, choices.levels[level]))
+        fits = list(map(WalkedLeg.fits, walked, choices.levels[level]))
         for slot, now in enumerate(chosen):
             leg, part = divmod(slot, SLOTS)
             if level > now and not fits[leg][part] and _alike(walks, level, slot):

@@ -1,11 +1,11 @@
-"""From a route and a pose to the walks that fit. Nothing here knows the true path."""
+"""The prover's walker: it measures one path, or finds all the walks that fit some legs."""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathgen.routes.turns import NO_SWING, bend_of, swung, turn_onto
-from pathgen.routes.walks import Pose
+from pathgen.routes.routes import Pose
+from pathgen.routes.turns import NO_SWING, bend_of, bends_along, swung, turn_onto
 from pathgen.styles.metric.legs import Leg, Legs
 from pathgen.styles.style import Undecided
 from pathgen.world.geometry import TURN_DEGREES
@@ -14,8 +14,8 @@ from pathgen.world.geometry import TURN_DEGREES
 MAX_STEPS = 100_000
 
 
-class Stretch(NamedTuple):
-    """One leg of a walk as measured. It begins at `path[step]`."""
+class WalkedLeg(NamedTuple):
+    """One leg of a path as the prover walked it. It begins at `path[step]`."""
 
     step: int
     turn: float
@@ -29,33 +29,32 @@ class Stretch(NamedTuple):
         return turn.fits(self.turn), move.fits(self.slope, self.length), veer.fits(self.veer)
 
 
-def measure(pose: Pose, path: Sequence[int], least_turn: float = TURN_DEGREES) -> list[Stretch]:
-    """The legs of one walk, which may loop. It does not use `Walks.stretches`, which
-    speaking uses, so that verifying checks that too."""
-    found: list[Stretch] = []
-    facing, swing = pose.facing, NO_SWING
-    for step, (here, there) in enumerate(pairwise(path)):
-        _, bearing, length, slope = pose.scan.exits[here][there]
-        turn, facing = turn_onto(facing, bearing)
-        small = abs(turn) <= least_turn
-        if not (found and small and slope == (leg := found[-1]).slope):
-            found.append(Stretch(step, turn, slope, length, turn if small else 0.0))
-            swing = NO_SWING
-        elif not (slope or pose.as_published) and (bend := bend_of(swing := swung(swing, turn))):
-            found.append(Stretch(step, bend, slope, length, 0.0))
-            swing = NO_SWING
+def measure(pose: Pose, path: Sequence[int], least_turn: float = TURN_DEGREES) -> list[WalkedLeg]:
+    """Walk one path, which may loop. Speaking takes its legs from `Events`, which this checks."""
+    ways = [pose.layout.exits[here][there] for here, there in pairwise(path)]
+    facing, turns = pose.facing, []
+    for way in ways:
+        turn, facing = turn_onto(facing, way.bearing)
+        turns.append(turn)
+    bends = {} if pose.as_published else bends_along(turns, [way.slope for way in ways], least_turn)
+    legs: list[WalkedLeg] = []
+    for step, (_, _, length, slope) in enumerate(ways):
+        turn = bends.get(step, turns[step])
+        is_small = abs(turn) <= least_turn
+        if legs and is_small and slope == (leg := legs[-1]).slope:
+            legs[-1] = WalkedLeg(leg.step, leg.turn, slope, leg.length + length, leg.veer + turn)
         else:
-            found[-1] = leg._replace(length=leg.length + length, veer=leg.veer + turn)
-    return found
+            legs.append(WalkedLeg(step, turn, slope, length, turn if is_small else 0.0))
+    return legs
 
 
-def follow(pose: Pose, route: Legs) -> Iterator[list[int]]:
+def follow(pose: Pose, legs: Legs) -> Iterator[list[int]]:
     """Each walk that fits and visits no viewpoint twice. Raises Undecided at the bound.
 
-    A branch is cut as soon as a turn, a slope or a length is wrong. A reader may take a bend for
-    a turn or go straight on round it, so both are tried.
+    Nothing here knows the true path. A branch is cut as soon as a turn, a slope or a length is
+    wrong. A reader may take a bend for a turn or go straight on round it, so both are tried.
     """
-    exits, last = pose.scan.exits, len(route) - 1
+    exits, last = pose.layout.exits, len(legs) - 1
     # The walk so far. A dict keeps its order and answers "visited?" at once.
     path: dict[int, None] = {}
     # Each entry: the nodes before, the node, the facing, the leg, and its metres, veer and swing.
@@ -65,8 +64,8 @@ def follow(pose: Pose, route: Legs) -> Iterator[list[int]]:
         while len(path) > depth:
             path.popitem()
         path[node] = None
-        on_slope, shortest, longest = route[leg].move if leg >= 0 else (None, 0.0, 0.0)
-        may_end = leg < 0 or (metres >= shortest and route[leg].veer.fits(veer))
+        on_slope, shortest, longest = legs[leg].move if leg >= 0 else (None, 0.0, 0.0)
+        may_end = leg < 0 or (metres >= shortest and legs[leg].veer.fits(veer))
         if may_end and leg == last:
             yield list(path)
         for there, bearing, length, slope in exits[node].values():
@@ -83,7 +82,7 @@ def follow(pose: Pose, route: Legs) -> Iterator[list[int]]:
                     continue
                 small = False
             if may_end and leg < last:
-                opening, move, _ = route[leg + 1]
+                opening, move, _ = legs[leg + 1]
                 if slope == move.slope and length < move.high and opening.fits(turn):
                     so_far = length, turn if small else 0.0, NO_SWING
                     stack.append((depth + 1, there, ahead, leg + 1, *so_far))

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathgen.routes.walks import split
+from pathgen.routes.routes import split
 from pathgen.styles.style import Side, Turn
 from pathgen.world.geometry import TURN_DEGREES, Ints
 

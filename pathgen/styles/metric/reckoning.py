@@ -5,12 +5,11 @@ number makes up for the rounding of those before it.
 """
 
 import math
-from collections.abc import Sequence
 
 import numpy as np
 
-from pathgen.routes.walks import Pose, Walks
-from pathgen.styles.metric.follow import Stretch, measure
+from pathgen.routes.events import find_events
+from pathgen.routes.routes import Routes, split
 from pathgen.styles.metric.grammar import ParsedLegs
 from pathgen.styles.metric.legs import NO_TURN, Leg, LegRoutes, Move
 from pathgen.styles.metric.phrases import PhraseTable
@@ -23,42 +22,39 @@ UNSAID_DEGREES, UNSAID_METRES = 7.5, 0.35
 SLACK_DEGREES = 10.0
 
 
-def legs_of(pose: Pose, path: Sequence[int]) -> list[Stretch]:
-    return measure(pose, path, STRAIGHT_DEGREES)
+def plan(routes: Routes, table: PhraseTable) -> LegRoutes:
+    events, planned = find_events(routes, STRAIGHT_DEGREES), []
+    measured = zip(events.turn.tolist(), events.slope.tolist(), events.metres.tolist(), strict=True)
+    for of_route in split(list(measured), events.legs):
+        legs, behind = [], 0.0  # The degrees by which the words lag behind the turns.
+        for degrees, slope, metres in of_route:
+            turn, said = _turn(degrees, behind + degrees, metres, table)
+            behind = math.remainder(behind + degrees - said, 360)
+            legs.append(Leg(turn, _move(slope, metres, table)))
+        planned.append(tuple(legs))
+    return LegRoutes.of(planned)
 
 
-def plan(walks: Walks, table: PhraseTable) -> LegRoutes:
-    routes = []
-    for pose, path in zip(walks.poses(), walks.paths(), strict=True):
-        route, behind = [], 0.0  # The degrees by which the words lag behind the turns.
-        for leg in legs_of(pose, path):
-            turn, said = _turn(leg, behind + leg.turn, table)
-            behind = math.remainder(behind + leg.turn - said, 360)
-            route.append(Leg(turn, _move(leg, table)))
-        routes.append(tuple(route))
-    return LegRoutes.of(routes)
-
-
-def _turn(leg: Stretch, owed: float, table: PhraseTable) -> tuple[Turn, float]:
+def _turn(degrees: float, owed: float, metres: float, table: PhraseTable) -> tuple[Turn, float]:
     """Return the meaning of what to say, and the degrees that a listener will turn."""
-    aside = abs(math.sin(math.radians(owed))) * leg.length
+    aside = abs(math.sin(math.radians(owed))) * metres
     negligible = abs(owed) < UNSAID_DEGREES and aside < UNSAID_METRES
-    if abs(leg.turn) < SLACK_DEGREES and (negligible or owed * leg.turn <= 0):
+    if abs(degrees) < SLACK_DEGREES and (negligible or owed * degrees <= 0):
         return NO_TURN, 0.0
-    size = min(abs(owed), 180) if abs(leg.turn) < 180 else 180
+    size = min(abs(owed), 180) if abs(degrees) < 180 else 180
     for phrase in table.turns:
-        if phrase.covers.fits(math.copysign(size, leg.turn)):
+        if phrase.covers.fits(math.copysign(size, degrees)):
             count = int(phrase.counts(np.array([size]))[0])
-            if count == 1 and size < (phrase.step or 0) / 2 and abs(leg.turn) < SLACK_DEGREES:
+            if count == 1 and size < (phrase.step or 0) / 2 and abs(degrees) < SLACK_DEGREES:
                 break
             said = count * phrase.step if phrase.step else phrase.covers.high
-            return phrase.meaning(count), math.copysign(said, leg.turn)
+            return phrase.meaning(count), math.copysign(said, degrees)
     return NO_TURN, 0.0
 
 
-def _move(leg: Stretch, table: PhraseTable) -> Move:
-    phrase = next(move for move in table.moves if move.covers.fits(leg.slope, leg.length))
-    return phrase.meaning(int(phrase.counts(np.array([leg.length]))[0]))
+def _move(slope: int, metres: float, table: PhraseTable) -> Move:
+    phrase = next(move for move in table.moves if move.covers.fits(slope, metres))
+    return phrase.meaning(int(phrase.counts(np.array([metres]))[0]))
 
 
 def loosened(parsed: ParsedLegs) -> ParsedLegs:

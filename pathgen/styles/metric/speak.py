@@ -1,4 +1,4 @@
-"""From walks to legs, and from legs to text. Both work on flat arrays of many walks."""
+"""From events to legs, and from legs to text. Both work on flat arrays of many routes."""
 
 from collections.abc import Callable
 from functools import lru_cache
@@ -7,7 +7,7 @@ from itertools import chain
 import numpy as np
 
 from pathgen import seeding
-from pathgen.routes.walks import Walks
+from pathgen.routes.events import Events
 from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, LegRoutes
 from pathgen.styles.metric.phrases import Meaning, Phrase, PhraseTable
 from pathgen.styles.style import Speech, count_directions
@@ -20,9 +20,9 @@ _NO_TURN = Phrase("no turn", NO_TURN, say=())
 _ANY_VEER = Phrase("any veer", ANY_VEER, say=())
 
 
-def plan(walks: Walks, table: PhraseTable, detail: int = 0) -> LegRoutes:
-    """The route of each walk, in the style's finest phrases up to `detail`."""
-    angle, slope, length, veer, _, sizes = walks.stretches
+def plan(events: Events, table: PhraseTable, detail: int = 0) -> LegRoutes:
+    """The legs of each route, in the style's finest phrases up to `detail`."""
+    angle, slope, length, veer = events.turn, events.slope, events.metres, events.veer
     turns, turn_codes = _meanings(
         (_NO_TURN, *table.turns), detail, np.abs(angle), lambda turn: turn.fits(angle)
     )
@@ -38,7 +38,7 @@ def plan(walks: Walks, table: PhraseTable, detail: int = 0) -> LegRoutes:
     flat = np.ravel_multi_index((turn_codes, move_codes, veer_codes), shape)
     distinct, codes = np.unique(flat, return_inverse=True)
     parts = np.transpose(np.unravel_index(distinct, shape)).tolist()
-    return LegRoutes([Leg(turns[a], moves[b], veers[c]) for a, b, c in parts], codes, sizes)
+    return LegRoutes([Leg(turns[a], moves[b], veers[c]) for a, b, c in parts], codes, events.legs)
 
 
 def _meanings(
@@ -47,7 +47,7 @@ def _meanings(
     sizes: Floats,
     fits: Callable[[Meaning], Bools],
 ) -> tuple[list[Meaning], Ints]:
-    """The distinct meanings, and each stretch's index into them."""
+    """The distinct meanings, and each leg's index into them."""
     codes = np.zeros(len(sizes), dtype=np.intp)
     for index, phrase in sorted(enumerate(phrases), key=lambda entry: entry[1].detail):
         if phrase.detail <= detail:

@@ -6,7 +6,8 @@ from functools import cache
 import numpy as np
 
 from pathgen import seeding
-from pathgen.routes.walks import Walks, split
+from pathgen.routes.routes import split
+from pathgen.routes.walks import Walks
 from pathgen.styles.metric.detail import add_detail, choices_of
 from pathgen.styles.metric.legs import LegRoutes
 from pathgen.styles.metric.phrases import PhraseTable
@@ -23,9 +24,9 @@ def plan_twins(pairs: Walks, table: PhraseTable, unique: bool) -> list[Twins | N
             choices._replace(goals=successes(goal))
             for choices, goal in zip(walks, pairs.goals.tolist(), strict=True)
         ]
-    stretches = pairs.stretches
-    steps = stretches.first_step - np.repeat(pairs.first_step, stretches.per_walk)
-    step_of_leg = split(steps, stretches.per_walk)
+    events = pairs.events
+    steps = events.first_step - np.repeat(pairs.first_step, events.legs)
+    step_of_leg = split(steps, events.legs)
     twins: list[Twins | None] = []
     for index in range(0, len(walks), 2):
         if routes := add_detail(walks[index], walks[index + 1]):
@@ -52,10 +53,10 @@ def mirror_images(routes: LegRoutes, starts: Ints) -> Iterator[tuple[int, int]]:
 
     code_of = {leg: code for code, leg in enumerate(routes.legs) if leg.turn.side == Side.RIGHT}
     mirrors = [code_of.get(leg._replace(turn=leg.turn.mirrored()), -1) for leg in routes.legs]
-    mirrored, own = np.array(mirrors)[routes.codes], hashes(routes.codes)
-    whole = np.add.reduceat(own, first) + seeding.mix(starts.astype(np.uint64), 1)
+    mirrored, of_legs = np.array(mirrors)[routes.codes], hashes(routes.codes)
+    whole = np.add.reduceat(of_legs, first) + seeding.mix(starts.astype(np.uint64), 1)
     lefts = np.flatnonzero(mirrored >= 0)
-    wanted = (whole[owner] - own + hashes(mirrored))[lefts]
+    wanted = (whole[owner] - of_legs + hashes(mirrored))[lefts]
 
     order = np.argsort(whole)
     begin, end = whole[order].searchsorted(wanted), whole[order].searchsorted(wanted, "right")

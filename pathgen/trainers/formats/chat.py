@@ -1,9 +1,8 @@
 """Conversations as Hugging Face's `datasets` and TRL load them: an instruction, then its moves."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
-
-import numpy as np
 
 from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
@@ -11,8 +10,6 @@ from pathgen.datasets.episode import FIRST_POSE, Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.routes.moves import moves_along
-from pathgen.routes.outline import Chains, outlined_path
-from pathgen.routes.walks import Walks
 from pathgen.trainers.shared.target import Job, Records, Target
 
 
@@ -31,8 +28,10 @@ class Chat(Target):
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         groups = by_scan(source, episodes, trajectories=True)
         worded = in_chunk_order(groups, map(AsWorded(source).of_group, groups))
-        for episode, own, found in zip(episodes, worded, alignments(episodes, worded), strict=True):
-            steps = list(_moves(own))
+        for episode, as_worded, found in zip(
+            episodes, worded, alignments(episodes, worded), strict=True
+        ):
+            steps = list(_moves(as_worded))
             for instr_id, text, alignment in zip(
                 episode.instr_ids(), episode.instructions, found, strict=True
             ):
@@ -57,17 +56,13 @@ class Chat(Target):
 
 def _moves(worded: Worded) -> Iterator[tuple[str, int, int, int]]:
     """Yield each move's words, its step in the worded path, and its first and last pose."""
-    pose, path, steps = outlined_path(worded.pose, worded.path)
-    scan, walk = pose.scan, Walks.of(pose.scan, [path], [np.radians(pose.facing)])
-    arrives = leaves = list(range(len(path)))
-    if isinstance(scan, Chains):
-        outline = scan.outline_at(path[0])
-        arrives, leaves = outline.arrives.tolist(), outline.leaves.tolist()
-    steps = steps or list(range(len(path)))
-    corners = walk.stretches.first_step.tolist()
-    for degrees, metres, first, last in moves_along(
-        scan.positions[list(path)], pose.facing, corners
-    ):
+    given = worded.route
+    route, (steps,) = given.outlined, given.outline_steps()
+    arrives, leaves = route.arrives.tolist(), route.leaves.tolist()
+    # A move must end at a bend, even where the published rules call that straight.
+    corners = replace(route, as_published=False).events.first_step.tolist()
+    points, facing = route.layout.positions[route.nodes], float(route.facings[0])
+    for degrees, metres, first, last in moves_along(points, facing, corners):
         if degrees:
             words = f"turn {'left' if degrees < 0 else 'right'} {abs(degrees)} degrees"
             yield words, steps[first], arrives[first], leaves[first]

@@ -8,7 +8,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
 from pathgen.datasets.worded import AsWorded
-from pathgen.routes.events import Event, events_of
+from pathgen.routes.events import Event, listed_events
 from pathgen.trainers.shared.target import Job, Records, Target
 
 
@@ -22,13 +22,14 @@ class Facts(Target):
 
     def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         groups, as_worded = by_scan(source, episodes, trajectories=True), AsWorded(source)
-        found = in_chunk_order(groups, (events_of(as_worded.walks_of(group)) for group in groups))
+        found = in_chunk_order(groups, map(listed_events, map(as_worded.routes_of, groups)))
         for episode, events in zip(episodes, found, strict=True):
-            rooms = (own.landmark for own in events if own.kind in ("enter", "stop"))
+            rooms = (event.landmark for event in events if event.kind in ("enter", "stop"))
+            things = (event.landmark for event in events if event.kind == "pass")
             yield episode.to_record() | {
                 "events": msgspec.to_builtins(events),
                 "rooms": list(dict.fromkeys(filter(None, rooms))),
-                "things": list(dict.fromkeys(own.landmark for own in events if own.kind == "pass")),
+                "things": list(dict.fromkeys(things)),
                 "account": " ".join(_sentences(events)),
             }
 
