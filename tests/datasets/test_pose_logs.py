@@ -170,7 +170,8 @@ def with_line(text, number, change):
         ("a.csv", with_line(CSV, 30, lambda _: "102.8,9,1,0"), "line 30: the position jumps"),
         ("a.csv", with_line(CSV, 30, lambda _: "102.8,one,1,0"), "line 30: .*one"),
         ("a.tum", with_line(TUM, 7, lambda line: line + " 3"), "line 7: "),
-        ("a.csv", "lat,lon\n1,2\n", "no pose log"),
+        ("a.csv", with_line(CSV, 30, lambda _: "#N/A,#N/A,1,0"), "line 30 has #N/A"),
+        ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),
         ("a.bag", "text", "no whole ROS recording"),
@@ -184,16 +185,30 @@ def test_a_faulty_log_is_refused(run, name, text, problem):
     assert not Path("out.json").exists()
 
 
+@pytest.mark.parametrize(
+    ("text", "report"),
+    [
+        ("name,x,y\nstart,0,0\n#1 door,6,0\n# A note.\ndesk,6,5\n", "of 1 row, from line 3"),
+        ('x,y,name\n0,0,"start\n6,0,door"\n6,5,desk\n', "quotes make 1 line part of a cell"),
+    ],
+)
+def test_a_row_that_is_not_read_is_reported(text, report):
+    Path("a.csv").write_text(text)
+    with pytest.warns(UserWarning, match=report):
+        (episode,) = pathgen.read("a.csv")
+    assert np.array(episode.positions).tolist() == [[0, 0, 0], [6, 5, 0]]
+
+
 @pytest.mark.parametrize("style", ["paper", "precise", "natural"])
 def test_spans_tile_the_text_and_the_poses(style):
     Path("a.tum").write_text(TUM)
     (episode,) = pathgen.describe("a.tum", style=style)
     for text, spans in zip(episode.instructions, episode.extra["spans"], strict=True):
-        assert " ".join(text[own["start"] : own["end"]] for own in spans) == text
-        poses = [0, *(own["last"] for own in spans)]
-        assert poses[:-1] == [own["first"] for own in spans] and poses[-1] == len(TRACK) - 1
-        assert [own["end_time"] for own in spans] == pytest.approx(TIME[poses[1:]])
-        (right,) = (own for own in spans if "right" in text[own["start"] : own["end"]])
+        assert " ".join(text[span["start"] : span["end"]] for span in spans) == text
+        poses = [0, *(span["last"] for span in spans)]
+        assert poses[:-1] == [span["first"] for span in spans] and poses[-1] == len(TRACK) - 1
+        assert [span["end_time"] for span in spans] == pytest.approx(TIME[poses[1:]])
+        (right,) = (span for span in spans if "right" in text[span["start"] : span["end"]])
         assert (
             YAW[right["first"]] - YAW[right["last"]] > 0.3 or right["first"] < 115 < right["last"]
         )
@@ -206,10 +221,11 @@ def test_a_long_log_is_cut_between_its_turns():
     Path("a.csv").write_text(table(*track.T, header="x y"))
     episodes = list(pathgen.describe(pathgen.read("a.csv", segment=20), instructions=1))
     assert 14 <= len(episodes) <= 17
-    said = [re.findall("left|right", own.instructions[0]) for own in episodes]
-    assert [side for own in said for side in own] == drive.words()
+    said = [re.findall("left|right", part.instructions[0]) for part in episodes]
+    assert [side for part in said for side in part] == drive.words()
     ends = [
-        (own.extra["spans"][0][0]["first"], own.extra["spans"][0][-1]["last"]) for own in episodes
+        (part.extra["spans"][0][0]["first"], part.extra["spans"][0][-1]["last"])
+        for part in episodes
     ]
     assert [first for first, _ in ends] == [0, *(last for _, last in ends[:-1])]
     for episode, (first, last) in zip(episodes, ends, strict=True):
@@ -223,7 +239,7 @@ def test_streamvln_comes_back_in_its_own_shape(run):
     assert run("describe", "annotations.json", "--out", "new.json").exit_code == 0
     (new,) = json.loads(Path("new.json").read_text())
     assert re.findall(r"\d|left|right", new["instructions"][0]) == ["3", "right", "3"]
-    assert [(own["first"], own["last"]) for own in new.pop("spans")[0]] == [
+    assert [(span["first"], span["last"]) for span in new.pop("spans")[0]] == [
         (0, 12),
         (12, 32),
         (32, 32),
@@ -275,9 +291,11 @@ def test_real_logs(real_file):
     def turns(name, **options):
         source = pathgen.read(real_file(f"trajectories/{name}"), segment=1e6, **options)
         events = next(iter(source)).trajectory().events()
-        return [own.side for own in events if own.kind == "turn" and abs(own.degrees) > 45]
+        return [event.side for event in events if event.kind == "turn" and abs(event.degrees) > 45]
 
     assert turns("KITTI_00_gt.txt") == turns("KITTI_00_ORB.txt")
     assert turns("KITTI_00_gt.txt")[:3] == ["right", "left", "left"]
-    by_topic = [turns("nav2_turtlebot.mcap", topic=own) for own in ("/odom", "/tf:odom.base_link")]
+    by_topic = [
+        turns("nav2_turtlebot.mcap", topic=topic) for topic in ("/odom", "/tf:odom.base_link")
+    ]
     assert by_topic[0] == by_topic[1] != []

@@ -1,14 +1,14 @@
 """A table whose header names its columns: x and y, and perhaps z, a time and an orientation."""
 
 import re
+from collections import defaultdict
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.datasets.logs.shared.log import LogFormat, Poses
-from pathgen.datasets.logs.shared.table import head_of, read_table
+from pathgen.datasets.logs import LogFormat, Poses, read_columns
 from pathgen.errors import PathgenError
+from pathgen.tables import BLANKS, Table, possible_tables
 from pathgen.world.plausibility import METRES_IN
 
 # A header is read in lower case, with _ between its words. A unit may follow.
@@ -26,48 +26,43 @@ _UNITS = {
 _QUATERNION = "qx", "qy", "qz", "qw"
 
 
-class _Header(NamedTuple):
-    """`columns` has the index of each that is known, and what turns it into our unit."""
-
-    line: int
-    separator: str | None
-    columns: dict[str, list[tuple[int, float]]]
-
-
-def _header(lines: list[str]) -> _Header | None:
-    for number, line in enumerate(lines, start=1):
-        separator = next((mark for mark in ";\t,|" if mark in line), None)
-        columns: dict[str, list[tuple[int, float]]] = {}
-        for at, cell in enumerate(line.lstrip("#% ").split(separator)):
-            name = "_".join(re.findall("[a-z0-9]+", cell.lower()))
-            for key, pattern in _NAMES.items():
-                found, units = (
-                    re.fullmatch(f"(?:{pattern})(?:_(?P<unit>[a-z]+))?", name),
-                    _UNITS.get(key, {}),
-                )
-                if found and (not found["unit"] or found["unit"] in units):
-                    columns.setdefault(key, []).append((at, units.get(found["unit"], 1.0)))
-        if {"x", "y"} <= columns.keys():
-            return _Header(number, separator, columns)
-    return None
-
-
 def read(path: Path, topic: str | None) -> Poses:
-    header = _header(head_of(path))
-    assert header
-    for key, found in header.columns.items():
-        if len(found) > 1 and key != "time":
-            raise PathgenError(f"{path}, line {header.line} has two columns for {key}. Remove one.")
-    places, units = zip(*(found[0] for found in header.columns.values()), strict=True)
-    # Where commas do not part the cells, they can only be decimal marks.
-    tidy = str if header.separator == "," else lambda line: line.replace(",", ".")
-    table, place = read_table(path, header.line, header.separator, places, tidy)
-    columns = dict(zip(header.columns, (table.reshape(-1, len(units)) * units).T, strict=True))
-    positions = np.column_stack([columns[axis] for axis in "xyz" if axis in columns])
-    log = Poses(positions, place, times=columns.get("time"), yaws=columns.get("yaw"))
-    if columns.keys() >= {*_QUATERNION}:
-        log.quaternions, log.yaws = np.column_stack([columns[key] for key in _QUATERNION]), None
-    return log
+    table = _table(path)
+    assert table
+    found = _columns(table)
+    for key, columns in found.items():
+        if len(columns) > 1 and key != "time":
+            raise PathgenError(
+                f"{path}, line {table.skipped} has two columns for {key}. Remove one."
+            )
+    indices, units = zip(*(columns[0] for columns in found.values()), strict=True)
+    numbers, place = read_columns(table, indices)
+    values = dict(zip(found, (numbers.reshape(-1, len(units)) * units).T, strict=True))
+    positions = np.column_stack([values[axis] for axis in "xyz" if axis in values])
+    if values.keys() >= {*_QUATERNION}:
+        quaternions = np.column_stack([values[key] for key in _QUATERNION])
+        return Poses(positions, place, values.get("time"), quaternions=quaternions)
+    return Poses(positions, place, values.get("time"), yaws=values.get("yaw"))
 
 
-FORMAT = LogFormat((".csv", ".tsv", ".txt"), read, fits=lambda lines: bool(_header(lines)))
+def _table(path: Path) -> Table | None:
+    return next((it for it in possible_tables(path) if {"x", "y"} <= _columns(it).keys()), None)
+
+
+def _columns(table: Table) -> dict[str, list[tuple[int, float]]]:
+    """Return the columns that hold each key of _NAMES: their indices, and their units in ours."""
+    header = table.header
+    if table.separator == BLANKS and not header[0].strip("#%"):  # It is written as a comment.
+        header = header[1:]
+    columns = defaultdict(list)
+    for index, heading in enumerate(header):
+        name = "_".join(re.findall("[a-z0-9]+", heading.lower()))
+        for key, pattern in _NAMES.items():
+            units = {None: 1.0, **_UNITS.get(key, {})}
+            match = re.fullmatch(f"(?:{pattern})(?:_(?P<unit>[a-z]+))?", name)
+            if match and match["unit"] in units:
+                columns[key].append((index, units[match["unit"]]))
+    return columns
+
+
+FORMAT = LogFormat((".csv", ".tsv", ".txt"), read, fits=lambda path: _table(path) is not None)

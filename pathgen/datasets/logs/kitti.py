@@ -2,8 +2,7 @@
 
 from pathlib import Path
 
-from pathgen.datasets.logs.shared.log import LogFormat, Poses
-from pathgen.datasets.logs.shared.table import bare_rows, read_bare_table
+from pathgen.datasets.logs import LogFormat, Poses, bare_table, read_bare_table
 
 
 def read(path: Path, topic: str | None) -> Poses:
@@ -12,4 +11,4 @@ def read(path: Path, topic: str | None) -> Poses:
     return Poses(table[:, 3::4], place, frame="camera")
 
 
-FORMAT = LogFormat((".kitti", ".txt"), read, fits=lambda lines: bare_rows(lines)[1] == 12)
+FORMAT = LogFormat((".kitti", ".txt"), read, fits=lambda path: len(bare_table(path).header) == 12)

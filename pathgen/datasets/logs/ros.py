@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from pathgen.datasets.logs.shared.log import LogFormat, Poses
+from pathgen.datasets.logs import LogFormat, Poses
 from pathgen.errors import PathgenError, require
 from pathgen.limits import MAX_POSES
 from pathgen.overwrites import protect
@@ -58,11 +58,12 @@ def _poses_by_topic(path: Path, topic: str | None) -> dict[Any, array]:
                         found[name].extend(pose)
     except Exception as error:  # A damaged file fails in whichever decoder meets the damage.
         raise PathgenError(f"{path} is no whole ROS recording ({error}). Copy it again.") from None
-    # A transform that never moves, such as a sensor's mounting, is no route.
-    moves = {
-        name: np.ptp(np.reshape(own, (-1, 8))[:, 1:4], axis=0).any() for name, own in found.items()
-    }
-    return {name: found[name] for name in sorted(found) if moves[name] or ":" not in name}
+    return {name: found[name] for name in sorted(found) if ":" not in name or _moves(found[name])}
+
+
+def _moves(values: array) -> bool:
+    """A transform that never moves, such as a sensor's mounting, is no route."""
+    return bool(np.ptp(np.reshape(values, (-1, 8))[:, 1:4], axis=0).any())
 
 
 def _poses_in(topic: str, message: Any) -> Iterator[tuple[str, tuple[float, ...]]]:

@@ -1,10 +1,11 @@
 """A user's own rooms or objects, as a CSV file with a header."""
 
-import csv
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from pathgen.errors import PathgenError, warn
 from pathgen.world.labels import (
@@ -17,10 +18,10 @@ from pathgen.world.labels import (
     plain_label,
 )
 
-# Likeliest first, in a line that has several: commas turn up inside names too.
-SEPARATORS = "\t;|,"
+if TYPE_CHECKING:
+    from pathgen.tables import Table
+
 LOOKS = "colour", "material"
-MAX_TITLE_LINES = 50
 _UNITS = {"degrees": r"°|deg(rees)?", **dict.fromkeys(["meters", "x", "y"], r"m|meters?|metres?")}
 
 
@@ -57,7 +58,8 @@ def _objects(file: Path) -> Iterator[ObjectLabel]:
         if metres < 0:
             raise PathgenError(f"{row.where}: the distance is {metres:g}. Give none below 0.")
         label = row.cells["scan"], row.cells["viewpoint"], Sight(name, degrees, metres)
-        look = " ".join(filter(None, (plain_label(row.cells.get(own, "")) for own in LOOKS)))
+        looks = (plain_label(row.cells.get(column, "")) for column in LOOKS)
+        look = " ".join(filter(None, looks))
         yield (*label, look) if look else label
 
 
@@ -75,76 +77,56 @@ def landmarks_in(file: Path, are_rooms: bool) -> Iterator[Landmark]:
 
 
 def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> Iterator[_Row]:
-    """The rows below the header, each with its cells in the `needed` and `optional` columns."""
-    from pathgen.files import reading
-
-    with reading(file) as stream:
-        header, separator, header_line = _header(file, stream, needed)
-        names, known = list(map(_column, header)), (*needed, *optional)
-        if twice := [name for name in known if names.count(name) > 1]:
-            raise PathgenError(f"{file} has two columns of {twice[0]}. Remove one.")
-        if "meters" in optional and "meters" not in names:
-            # Without its distance, an object would be taken for near.
-            for heading in filter(re.compile(r"dist|range", re.IGNORECASE).match, header):
-                raise PathgenError(
-                    f"{file} has a column {heading}. Give it in metres, as `meters`."
-                )
-        places = {name: names.index(name) for name in known if name in names}
-        unread = {at for at, name in enumerate(names) if name and name not in known}
-        reader = csv.reader(stream, delimiter=separator, skipinitialspace=True, strict=True)
-        try:
-            for row in reader:
-                cells = [cell.strip() for cell in row]
-                if not any(cells) or cells == header:  # Joined files repeat their header.
-                    continue
-                where = f"{file}, line {header_line + reader.line_num}"
-                if len(cells) <= max(places.values()) or any(cells[len(header) :]):
-                    raise PathgenError(
-                        f"{where} has {len(cells)} fields, and the header has {len(header)}. Give "
-                        f"it one for each column, with quotes around any that holds {separator!r}."
-                    )
-                unread.update(at for at, cell in enumerate(cells) if cell and not names[at])
-                yield _Row(where, {name: cells[at] for name, at in places.items()}, separator)
-        except csv.Error as error:
-            line = header_line + reader.line_num
-            raise PathgenError(f"{file}, line {line}: {error}. Fix its quotes.") from None
+    """Yield the rows below the header, with their cells in the `needed` and `optional` columns."""
+    table = _table(file, needed)
+    header, known = table.header, (*needed, *optional)
+    names = list(map(_column, header))
+    if twice := [name for name in known if names.count(name) > 1]:
+        raise PathgenError(f"{file} has two columns of {twice[0]}. Remove one.")
+    if "meters" in optional and "meters" not in names:
+        # Without its distance, an object would be taken for near.
+        for heading in filter(re.compile(r"dist|range", re.IGNORECASE).match, header):
+            raise PathgenError(f"{file} has a column {heading}. Give it in metres, as `meters`.")
+    places = {name: names.index(name) for name in known if name in names}
+    unread = {at for at, name in enumerate(names) if name and name not in known}
+    for where, cells in table.rows():
+        if cells == header:  # Joined files repeat their header.
+            continue
+        if len(cells) <= max(places.values()) or any(cells[len(header) :]):
+            raise PathgenError(
+                f"{where} has {len(cells)} fields, and the header has {len(header)}. Give it one "
+                f"for each column, with quotes around any that holds {table.separator!r}."
+            )
+        unread.update(at for at, cell in enumerate(cells) if cell and not names[at])
+        yield _Row(where, {name: cells[at] for name, at in places.items()}, table.separator)
     if unread:
         listed = ", ".join(header[at] or f"number {at + 1}" for at in sorted(unread))
         warn(f"{file}: these columns are not used: {listed}. Only {', '.join(known)} are read.")
 
 
-def _header(file: Path, lines: Iterator[str], needed: Sequence[str]) -> tuple[list[str], str, int]:
-    """Read up to the first line with the `needed` columns: its cells, separator and number."""
-    sniffer, separators = csv.Sniffer(), SEPARATORS
-    sniffer.preferred = list(SEPARATORS)
-    titles: list[tuple[str, list[str]]] = []  # Each with the columns that it lacks.
-    for number, line in zip(range(1, MAX_TITLE_LINES + 2), lines, strict=False):
-        if excel := re.match(r'"?sep=(.)', line, re.IGNORECASE):
-            separators = excel[1]
-            continue
-        try:
-            separator = sniffer.sniff(line.replace('"', ""), separators).delimiter
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error:
-            separator, cells = "", [line]
-        cells = [cell.strip() for cell in cells]
-        lacking = [name for name in needed if name not in map(_column, cells)]
-        if not lacking:
-            if titles:
-                warn(
-                    f"{file}: the header is line {number}, so the text above it is not used: "
-                    f"{titles[0][0]}"
-                )
-            return cells, separator, number
-        if any(cells):
-            titles.append((line.strip()[:80], lacking))
-    nearest, lacking = min(titles, key=lambda title: len(title[1]), default=("", list(needed)))
-    if "x" not in needed and any(re.search(r"(?i)\bx\b.*\by\b", title) for title, _ in titles):
+def _table(file: Path, needed: Sequence[str]) -> Table:
+    """Return the table whose header is the first line with the `needed` columns."""
+    from pathgen.tables import possible_tables
+
+    def lacks(table: Table) -> list[str]:
+        return [name for name in needed if name not in map(_column, table.header)]
+
+    tables = list(possible_tables(file))
+    if (nearest := min(tables, key=lambda table: len(lacks(table)), default=None)) is None:
+        raise PathgenError(f"{file} has no column {' or '.join(needed)}. It is empty.")
+    if not lacks(nearest):
+        if nearest.title:
+            warn(
+                f"{file}: the header is line {nearest.skipped}, so the text above it is not used: "
+                f"{nearest.title}"
+            )
+        return nearest
+    if "x" not in needed and any({"x", "y"} <= {*map(_column, it.header)} for it in tables):
         raise PathgenError(f"{file} names places on a map. Give that map's YAML as `scans=`.")
     raise PathgenError(
-        f"{file} has no column {' or '.join(lacking)}. Give it a header that names "
-        f"{', '.join(needed)}, with commas, semicolons or tabs between. "
-        + (f"The nearest line is: {nearest}" if nearest else "It is empty.")
+        f"{file} has no column {' or '.join(lacks(nearest))}. Give it a header that names "
+        f"{', '.join(needed)}, with commas, semicolons or tabs between. The nearest line is: "
+        + nearest.separator.join(nearest.header)[:80]
     )
 
 
