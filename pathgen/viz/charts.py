@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -44,10 +44,7 @@ _LINES = ("-", "--", "-.", ":")
 
 
 def plot_distributions(
-    sources: Sources,
-    out: StrPath | None = None,
-    *,
-    threshold: float = TURN_DEGREES,
+    sources: Sources, out: StrPath | None = None, *, threshold: float = TURN_DEGREES
 ) -> Figure:
     """Chart turn angles, lengths and counterfactuals, beside those of R2R's train split.
 
@@ -92,14 +89,14 @@ def plot_distributions(
             if chart.ticks:
                 axes.set_xticks(chart.ticks)
         names = [f"R2R {source.split}" if source.split else source.name for source in sets]
-        legend(
-            figure,
-            handles,
-            [plain(name, 32) for name in names],
-            loc="outside upper center",
-            ncols=3,
-        )
+        _name_series(figure, handles, names)
     return figure
+
+
+def _name_series(figure: Figure, handles: list[Any], names: list[str]) -> None:
+    legend(
+        figure, handles, [plain(name, 32) for name in names], loc="outside upper center", ncols=3
+    )
 
 
 def _histograms(source: Dataset, threshold: float) -> dict[str, Counter[int]]:
@@ -157,22 +154,18 @@ def plot_diagnosis(
             places = [names.index(name) + shift for name in diagnosis.conditions]
             shown = list(diagnosis.conditions.values())
             look: dict = {"color": colour, "marker": "osD^v"[index % 5], "ls": "", "clip_on": False}
-            handles += axes.plot(places, [100 * own.sr for own in shown], **look)
+            handles += axes.plot(places, [100 * condition.sr for condition in shown], **look)
             axes.axhline(100 * original, color=colour, lw=0.6, ls=":")
-            for at, own in zip(places, shown, strict=True):
-                if own.interval:
-                    axes.vlines(at, *(100 * (original - np.array(own.interval))), color=colour)
+            for at, condition in zip(places, shown, strict=True):
+                if condition.interval:
+                    axes.vlines(
+                        at, *(100 * (original - np.array(condition.interval))), color=colour
+                    )
         labels = [plain(name, 24) for name in names]
         axes.set_xticks(range(len(names)), labels, rotation=35, ha="right", rotation_mode="anchor")
         axes.set(ylabel="success (%)", ylim=(0, None), xlim=(-0.4, len(names) - 0.6))
         if any(agents):
-            legend(
-                figure,
-                handles,
-                [plain(name, 32) for name in agents],
-                loc="outside upper center",
-                ncols=3,
-            )
+            _name_series(figure, handles, list(agents))
     return figure
 
 

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from itertools import islice
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -15,15 +15,26 @@ from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.scoring.departures import DEPARTURES
-from pathgen.viz import backdrop, overhead
-from pathgen.viz.attempts import Agents, Attempt, agents_of, attempts_of, letter_of
-from pathgen.viz.canvas import ELSEWHERE, INK, drawing, legend, plain
-from pathgen.viz.lettering import Lettering
-from pathgen.viz.marks import DIFFERS, SUSPECT
-from pathgen.viz.scene import Reading, Scene, Sentence, scenes_of, twin_of
+from pathgen.viz import overhead
+from pathgen.viz.canvas import ELSEWHERE, INK, Lettering, drawing, legend, plain
+from pathgen.viz.overhead import Look
+from pathgen.viz.scene import (
+    DIFFERS,
+    SUSPECT,
+    Agents,
+    Attempt,
+    Reading,
+    Scene,
+    Sentence,
+    attempts_of,
+    letter_of,
+    scenes_of,
+    twin_id,
+)
 from pathgen.world.geometry import SUCCESS_METRES, Floats
 
 if TYPE_CHECKING:
+    from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 # In inches.
@@ -32,8 +43,9 @@ CHARACTERS_A_LINE = 64
 MARKED = {"": "{}", SUSPECT: "[{}]", DIFFERS: "«{}»"}
 
 
-@dataclass
-class _Panel:
+class _Panel(NamedTuple):
+    """One column of the figure."""
+
     scene: Scene
     reading: Reading
     attempts: list[Attempt | None]
@@ -50,10 +62,6 @@ class _Panel:
     def notes(self) -> list[str]:
         notes = [f"[{word.word}] is suspect: {word.evidence}." for word in self.reading.suspects]
         return notes + ["The steps of each sentence are estimated."] * self.reading.estimated
-
-    def things(self) -> list[tuple[float, float]]:
-        every = self.scene.house.things.all
-        return [every[at][2:4] for sentence in self.reading.sentences for at in sentence.things]
 
 
 def plot(
@@ -89,15 +97,14 @@ def plot(
     """
     source = read(source)
     episode, index = find(source, id)
-    episodes = [episode, twin] if (twin := twin_of(source, episode)) else [episode]
-    agents = {
-        name: attempts_of(name, runs, source, success)
-        for name, runs in agents_of(results, source, episodes).items()
-    }
+    episodes = [episode]
+    if twin := twin_id(episode):
+        episodes += islice((other for other in source if str(other.path_id) == twin), 1)
+    agents = attempts_of(results, source, episodes, success)
     panels = []
     for scene in scenes_of(source, episodes, style):
         reading = scene.readings[min(index, len(scene.readings) - 1)]
-        panels.append(_Panel(scene, reading, [own.get(reading.id) for own in agents.values()]))
+        panels.append(_Panel(scene, reading, [runs.get(reading.id) for runs in agents.values()]))
     for name, attempt in zip(agents, panels[0].attempts, strict=True):
         if attempt is None:
             raise PathgenError(
@@ -122,14 +129,13 @@ def plot(
             box = np.divide((left, bottom + profile, inner, inner * up / across), inches)
             axes = figure.add_axes(tuple(box), label="map")
             letters = Lettering(axes, bounds, across / inner / 72)
-            overhead.draw_map(letters, panel.scene, panel.reading, panel.attempts)
+            overhead.Overhead(letters, panel.scene, panel.reading).draw(panel.attempts)
             names = filter(None, [panel.reading.id, panel.scene.episode.scan])
             title = " in ".join(plain(name, 24) for name in names)
             axes.set_title(f"{title}, its twin" if column else title, size=9, loc="left")
             if profile:
                 box = np.divide((left + 0.45, bottom + 0.35, inner - 0.5, profile - 0.45), inches)
-                side = figure.add_axes(tuple(box), label="profile")
-                overhead.draw_profile(side, panel.scene, panel.reading.legs)
+                _draw_profile(figure.add_axes(tuple(box), label="profile"), panel)
             _draw_words(figure, panel, left, bottom)
             if agents:
                 place = {"bbox_to_anchor": (left / width, key / height), "borderaxespad": 0}
@@ -140,11 +146,11 @@ def plot(
 def _bounds(panels: list[_Panel]) -> Floats:
     """The corners of a view of everything that is drawn, at most as high as it is wide."""
     parts: list[Any] = []
-    for panel in panels:
-        spots, path = panel.scene.pose.scan.positions[:, :2], panel.scene.path
-        parts += [spots[path], *(spots[own.walk] for own in panel.attempts if own), *panel.things()]
-        parts += spots[panel.reading.room_nodes], panel.scene.house.track
-        parts.append(spots[path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
+    for scene, reading, attempts in panels:
+        walked = [node for attempt in attempts if attempt for node in attempt.walk]
+        parts += scene.house.spots[scene.path + walked + reading.room_nodes], scene.house.track
+        parts += [(thing.x, thing.y) for thing in scene.things(reading)]
+        parts.append(scene.house.spots[scene.path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
     points = np.vstack(parts)
     size = np.ptp(points, axis=0)
     size += max(0.2 * size.max(), 3)
@@ -152,9 +158,23 @@ def _bounds(panels: list[_Panel]) -> Floats:
     return (points.min(axis=0) + points.max(axis=0)) / 2 + [-size / 2, size / 2]
 
 
+def _draw_profile(axes: Axes, panel: _Panel) -> None:
+    points = panel.scene.house.scan.positions[panel.scene.path]
+    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+    rise = points[:, 2] - points[0, 2]
+    for leg in panel.reading.legs:
+        part = slice(leg.first, leg.last + 1)
+        axes.plot(along[part], rise[part], color=leg.colour, lw=2.5)
+    axes.margins(0.02, 0.2)
+    axes.locator_params(axis="y", nbins=3)
+    axes.tick_params(labelsize=7, length=2)
+    axes.set_xlabel("metres walked", size=8, labelpad=1)
+    axes.set_ylabel("height (m)", size=8, labelpad=2)
+
+
 def _draw_words(figure: Figure, panel: _Panel, left: float, top: float) -> None:
     lines = panel.lines()
-    place: dict[str, Any] = {"va": "center", "transform": figure.dpi_scale_trans}
+    place: Look = {"va": "center", "transform": figure.dpi_scale_trans}
     indent = 0.22 if any(sentence.number for _, sentence, _ in lines) else 0.0
     for row, (line, sentence, opens) in enumerate(lines, start=1):
         y = top - LINE * row
@@ -167,27 +187,28 @@ def _draw_words(figure: Figure, panel: _Panel, left: float, top: float) -> None:
         figure.text(left + indent, top - LINE * row, note, look, **place)
 
 
-def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, dict[str, Any]]:
+def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, Look]:
+    """Return the legend's entries for the marks that the maps will show."""
     marks, scenes = {"start, heading": overhead.START}, [panel.scene for panel in panels]
     if scenes[0].has_goal:
         marks[f"goal, {SUCCESS_METRES:g} m"] = overhead.GOAL | {"ms": 12}
-    if any(turn.alternatives for scene in scenes for turn in scene.turns):
+    if any(scene.forks for scene in scenes):
         marks["counterfactual turn"] = overhead.TURN | overhead.OTHER_WAY
     if len(scenes[0].house.track) and not scenes[0].house.picture:
-        marks["as logged"] = {"color": INK, "lw": 0.7}
-    if any(panel.things() for panel in panels):
-        marks["object in the text"] = backdrop.OBJECT
+        marks["as logged"] = overhead.TRACK
+    if any(scene.things(reading) for scene, reading, _ in panels):
+        marks["object in the text"] = overhead.OBJECT
     house = scenes[0].house
-    ends = house.scan.positions[house.stairs[house.floors[house.stairs] == scenes[0].floor], :2]
+    ends = house.spots[house.stairs[house.floors[house.stairs] == scenes[0].floor]]
     in_sight = ((bounds[0] < ends) & (ends < bounds[1])).all(axis=1).any()
     if in_sight or any(scene.stairs for scene in scenes):
-        marks["stairs"] = backdrop.STAIRS
+        marks["stairs"] = overhead.STAIRS
     if any((scene.house.floors[scene.path] != scene.floor).any() for scene in scenes):
         marks["on another floor"] = {"color": INK, "lw": 3.2, "alpha": ELSEWHERE}
     return marks
 
 
-def _walks(agents: Iterable[str], panel: _Panel) -> dict[str, dict[str, Any]]:
+def _walks(agents: Iterable[str], panel: _Panel) -> dict[str, Look]:
     walks = {}
     for agent, (name, attempt) in enumerate(zip(agents, panel.attempts, strict=True)):
         label = f"{letter_of(agent)}: {plain(name, 24)}"
@@ -200,7 +221,7 @@ def _walks(agents: Iterable[str], panel: _Panel) -> dict[str, dict[str, Any]]:
     return walks
 
 
-def _draw_key(figure: Figure, looks: dict[str, dict[str, Any]], **options: Any) -> None:
+def _draw_key(figure: Figure, looks: dict[str, Look], **options: Any) -> None:
     from matplotlib.lines import Line2D
 
     legend(figure, [Line2D([], [], **look) for look in looks.values()], list(looks), **options)

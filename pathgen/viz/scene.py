@@ -1,9 +1,13 @@
 """What there is to draw of an episode, for figures and the viewer alike."""
 
-from collections.abc import Iterator, Sequence
+import os
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from itertools import groupby, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -12,22 +16,41 @@ from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
+from pathgen.datasets.results.outcomes import Results
+from pathgen.datasets.results.runs import Runs, runs_of
 from pathgen.datasets.worded import AsWorded, Worded
-from pathgen.errors import counted
 from pathgen.files import StrPath
 from pathgen.routes.outline import outlined
-from pathgen.routes.turns import Junction, junctions
+from pathgen.routes.turns import junctions
 from pathgen.routes.walks import Pose, Walks
+from pathgen.scoring.departures import departure_of
+from pathgen.scoring.table import table_of
+from pathgen.styles.loader import load_style
+from pathgen.styles.style import Style
 from pathgen.text.links import Word
 from pathgen.text.sentences import Span
+from pathgen.text.words import TOKEN
 from pathgen.viz.canvas import INK, LEGS
-from pathgen.viz.floor_plan import FloorPlan
-from pathgen.viz.map_picture import MapPicture
-from pathgen.viz.marks import Piece, pieces_of
-from pathgen.viz.things import named_in
+from pathgen.viz.house import FloorPlan, MapPicture, Thing
 from pathgen.world.geometry import TURN_DEGREES
+from pathgen.world.scan import Scan
+from pathgen.world.things import LABEL_OF, OBJECT
 
 NEAR_METRES = 10  # A room that is a longer walk from the route is not the one that its text means.
+SUSPECT, DIFFERS = "suspect", "differs"  # A word that the audit flags, or that its twin lacks.
+Piece = tuple[str, str]  # Some words, and their mark or "".
+Agents = Mapping[str, Results] | Iterable[StrPath] | StrPath
+
+
+class Attempt(NamedTuple):
+    """An agent's walk, which left the route after `step`, in the way of `departure`, and ended
+    `metres` from the goal. With no goal there is only the walk."""
+
+    walk: list[int]
+    success: bool | None = None
+    metres: str | None = None
+    departure: str | None = None
+    step: int | None = None
 
 
 class Sentence(NamedTuple):
@@ -65,13 +88,17 @@ class Reading(NamedTuple):
 
 @dataclass
 class Scene:
-    """`readings` has one for each instruction, or one of no words if there is none."""
+    """An episode in its house.
+
+    `forks` has the step of each turn at which there are other ways out, and a node on each of them.
+    `readings` has one for each instruction, or one of no words if there is none.
+    """
 
     episode: Episode
     house: FloorPlan
     pose: Pose
     path: list[int]
-    turns: list[Junction]
+    forks: list[tuple[int, list[int]]]
     readings: list[Reading]
 
     @property
@@ -89,10 +116,10 @@ class Scene:
         floors = self.house.floors[self.path].tolist()
         return max(floors, key=floors.count)
 
-    def floor_note(self, node: int) -> str:
-        """Nothing for a viewpoint on that floor."""
-        up = int(self.house.floors[node]) - self.floor
-        return f", {counted(abs(up), 'floor')} {'above' if up > 0 else 'below'}" if up else ""
+    def things(self, reading: Reading) -> list[Thing]:
+        """Return the objects that an instruction names."""
+        places = {at for sentence in reading.sentences for at in sentence.things}
+        return [self.house.things.all[at] for at in sorted(places)]
 
     @property
     def turn_count(self) -> int:
@@ -101,11 +128,6 @@ class Scene:
             return 0
         walks = Walks.of(self.pose.scan, [self.path], [self.episode.heading])
         return int((abs(outlined(walks).step_turn) > TURN_DEGREES).sum())
-
-    def other_ways(self, turn: Junction) -> list[int]:
-        """The nearest node of each other kind of way out."""
-        exits = self.pose.scan.exits[self.path[turn.step]]
-        return [min(way, key=lambda node: exits[node].length) for way in turn.alternatives.values()]
 
     def flights(self) -> Iterator[tuple[int, str]]:
         """The middle step of each flight of stairs on the route, and what to write beside it."""
@@ -134,9 +156,18 @@ def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -
             _reading(name, text, alignment, next(twins, None), own, house)
             for name, text, alignment in said or [(str(episode.path_id), "", None)]
         ]
-        turns = [] if house.scan.is_fine else list(junctions(house.scan, own.path))
-        scenes.append(Scene(episode, house, own.pose, own.path, turns, readings))
+        forks = [] if house.scan.is_fine else _forks(house.scan, own.path)
+        scenes.append(Scene(episode, house, own.pose, own.path, forks, readings))
     return scenes
+
+
+def _forks(scan: Scan, path: list[int]) -> list[tuple[int, list[int]]]:
+    forks = []
+    for turn in junctions(scan, path):
+        exits = scan.exits[path[turn.step]]
+        ways = [min(way, key=lambda node: exits[node].length) for way in turn.alternatives.values()]
+        forks += [(turn.step, ways)] if ways else []
+    return forks
 
 
 def _reading(
@@ -151,12 +182,12 @@ def _reading(
     alignment = found or Alignment([Span(text, 0, len(worded.path) - 1)])
     legs = [span for span in alignment.spans if span.first < span.last]
     sentences, named = [], set[str]()
-    for span, pieces in zip(alignment.spans, pieces_of(text, alignment, twin), strict=True):
+    for span, pieces in zip(alignment.spans, _marked(text, alignment, twin), strict=True):
         leg = _leg_of(span, legs)
         number = leg + 1 if found and leg is not None else 0
         colour = INK if leg is None else LEGS[leg % len(LEGS)]
-        nouns = named_in(span.text, worded.style, house.things.kinds)
-        things = {at for noun in nouns for at in _meant(noun, span, worded.path, house)}
+        nouns = _named_in(span.text, worded.style, house.things.kinds)
+        things = {at for noun in nouns for at in _things_meant(noun, span, worded.path, house)}
         named.update(*nouns)
         steps = span.first, span.last, span.turns + span.moves
         sentences.append(Sentence(pieces, number, colour, *steps, sorted(things)))
@@ -177,24 +208,94 @@ def _rooms_meant(kind: str, path: list[int], house: FloorPlan) -> list[int]:
 
 
 def _leg_of(span: Span, legs: list[Span]) -> int | None:
-    """Its own, or else the one that it turns onto or walks, which a neighbour has."""
+    """Return the sentence's leg, or if it has none, a neighbour's that it turns onto or walks."""
     steps = [span.first] if span.first < span.last else span.turns + span.moves
     having = (at for step in steps for at, leg in enumerate(legs) if leg.first <= step < leg.last)
     return next(having, None)
 
 
-def _meant(noun: frozenset[str], span: Span, path: list[int], house: FloorPlan) -> set[int]:
-    """Those in sight within a step of the sentence, or else from the route or a link away."""
+def _things_meant(noun: frozenset[str], span: Span, path: list[int], house: FloorPlan) -> set[int]:
+    """Return the things in sight near the sentence, or else within a link of the route."""
     near = path[max(span.first - 1, 0) : span.last + 2]
     beside = (other for node in path for other in (node, *house.scan.exits[node]))
     return house.things.seen(noun, near) or house.things.seen(noun, beside)
+
+
+def _named_in(text: str, style: Style, kinds: frozenset[str]) -> list[frozenset[str]]:
+    """For each noun of the text, which of `kinds` it may mean. An object's starts with OBJECT."""
+    pattern, meanings = _nouns(style, kinds)
+    return [found for noun in pattern.findall(text.lower()) if (found := meanings[noun] & kinds)]
+
+
+@lru_cache(maxsize=128)
+def _nouns(style: Style, kinds: frozenset[str]) -> tuple[re.Pattern, dict[str, frozenset[str]]]:
+    """The labels, REVERIE's names for them, and people's, in the style's language too."""
+    pairs = [(kind.removeprefix(OBJECT), kind) for kind in kinds]
+    pairs += [(name, OBJECT + label) for name, label in LABEL_OF.items()]
+    pairs += [*load_style("natural").landmark_nouns(), *style.landmark_nouns()]
+    meanings: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for noun, kind in pairs:
+        meanings[noun] |= {kind}
+    # The longest first, so that a "kitchen island" is no kitchen.
+    longest = sorted(meanings, key=len, reverse=True)
+    return re.compile(rf"\b({'|'.join(map(re.escape, longest))})(?:e?s)?\b"), meanings
 
 
 def twin_id(episode: Episode) -> str | None:
     return str(episode.extra["twin_id"]) if "twin_id" in episode.extra else None
 
 
-def twin_of(source: Dataset, episode: Episode) -> Episode | None:
-    if (name := twin_id(episode)) is None:
-        return None
-    return next((other for other in source if str(other.path_id) == name), None)
+def _marked(text: str, alignment: Alignment, twin: str | None) -> Iterator[list[Piece]]:
+    """Cut each sentence at the words that the audit flags, and those in which its twin differs."""
+    sentences = [span.text for span in alignment.spans]
+    marks: list[dict[tuple[int, int], str]] = [{} for _ in sentences]
+    if twin is not None:
+        tokens = [
+            (at, token) for at, words in enumerate(sentences) for token in TOKEN.finditer(words)
+        ]
+        if len(tokens) == len(others := TOKEN.findall(twin)):
+            for (at, token), other in zip(tokens, others, strict=True):
+                if token[0].lower() != other.lower():
+                    marks[at][token.span()] = DIFFERS
+    end = 0
+    for at, words in enumerate(sentences if alignment.suspects else ()):
+        start = text.index(words, end)
+        end = start + len(words)
+        for word in alignment.suspects:
+            if start <= word.start < end:
+                marks[at][word.start - start, word.end - start] = SUSPECT
+    for words, of_sentence in zip(sentences, marks, strict=True):
+        pieces, done = [], 0
+        for (start, end), mark in sorted(of_sentence.items()):
+            if start >= done:
+                pieces += [(words[done:start], ""), (words[start:end], mark)]
+                done = end
+        yield [*pieces, (words[done:], "")]
+
+
+def letter_of(agent: int) -> str:
+    """What a map calls an agent, whose name may be a long path."""
+    return chr(ord("A") + agent) if agent < 26 else f"#{agent + 1}"
+
+
+def attempts_of(
+    results: Agents, source: Dataset, episodes: list[Episode], success: str | None
+) -> dict[str, dict[str, Attempt]]:
+    """Return each agent's attempts by instr_id. An agent in a file is named after that file."""
+    if not isinstance(results, Mapping):
+        files = [results] if isinstance(results, str | os.PathLike) else list(results)
+        stems = [Path(str(file).removesuffix(".gz")).stem for file in files]
+        names = stems if len(set(stems)) == len(stems) else list(map(str, files))
+        results = dict(zip(names, files, strict=True))
+    agents = {}
+    for name, records in results.items():
+        runs = runs_of(records, source, episodes)
+        attempts = agents[str(name)] = {key: Attempt(run.walk) for key, run in runs.items()}
+        if scored := [run for run in runs.values() if run.is_scorable]:
+            table = table_of(Runs(str(name), scored, 0, 0), source, success=success)
+            about = "~" if "ne" in table.estimated else ""
+            for run, sr, ne in zip(scored, table.columns["sr"], table.columns["ne"], strict=True):
+                # Rounded down, so that a success never reads 3.0 m.
+                metres = f"{about}{int(10 * ne + 1e-6) / 10} m"
+                attempts[run.instr_id] = Attempt(run.walk, bool(sr), metres, *departure_of(run))
+    return agents

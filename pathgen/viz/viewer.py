@@ -1,6 +1,8 @@
 """One self-contained page for browsing a dataset. Its markup, style and script are in page/."""
 
+import base64
 import heapq
+import io
 import re
 from importlib.resources import files
 from string import Template
@@ -16,10 +18,20 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, check_ending, writing
+from pathgen.scoring.departures import DEPARTURES
 from pathgen.seeding import key_of
-from pathgen.viz.attempts import Agents, agents_of, attempts_of
-from pathgen.viz.content import content_of
-from pathgen.viz.scene import Scene, scenes_of
+from pathgen.viz.canvas import AGENTS, ELSEWHERE, ROOM_NAME, THING, TREADS
+from pathgen.viz.house import FloorPlan, MapPicture
+from pathgen.viz.scene import (
+    Agents,
+    Attempt,
+    Scene,
+    attempts_of,
+    letter_of,
+    scenes_of,
+    twin_id,
+)
+from pathgen.world.geometry import SUCCESS_METRES
 
 LIMIT = 10_000
 # Each imports only from those before it.
@@ -70,14 +82,25 @@ def view(
     if len(episodes) < total:
         warn(f"The page shows a sample of {len(episodes):,} of {total:,} episodes. See `limit=`.")
     scenes = scenes_of(source, episodes, style)
-    agents = agents_of(results, source, episodes)
-    for name, runs in agents.items():
-        if not runs:
+    agents = attempts_of(results, source, episodes, success)
+    for name, attempts in agents.items():
+        if not attempts:
             raise PathgenError(f"The results {name} have no instr_id of {source.name}. Check both.")
-    attempts = {name: attempts_of(name, runs, source, success) for name, runs in agents.items()}
     scans = {scene.episode.scan: scene.pose.scan for scene in scenes}
+    houses = {house: at for at, house in enumerate(dict.fromkeys(scene.house for scene in scenes))}
     edits = _edits(source, scenes)
-    content = content_of(scenes, attempts) | {
+    # Tuples become arrays, whose parts page/data.js names again.
+    content = {
+        "radius": SUCCESS_METRES,
+        "departures": DEPARTURES,
+        "look": {"room-name": ROOM_NAME, "thing": THING, "treads": TREADS, "elsewhere": ELSEWHERE},
+        "agents": [
+            {"name": name, "letter": letter_of(at), "colour": AGENTS[at % len(AGENTS)]}
+            for at, name in enumerate(agents)
+        ],
+        "map": next((_picture(house.picture) for house in houses if house.picture), None),
+        "houses": list(map(_house, houses)),
+        "episodes": [_episode(scene, houses[scene.house], [*agents.values()]) for scene in scenes],
         "edits": edits,
         "review": {"format": decisions.FORMAT, "data": edits and decisions.fingerprint(source)},
         "name": source.name,
@@ -105,7 +128,7 @@ def _edits(source: Dataset, scenes: list[Scene]) -> dict[str, list[Edit]]:
 def _sample(
     source: Dataset, limit: int, seed: int, opening: Episode | None
 ) -> tuple[list[Episode], int]:
-    """In the source's order, and with twins together."""
+    """Return a sample in the source's order, with twins kept together, and the source's size."""
     total = 0
 
     def rank(entry: tuple[int, Episode]) -> int:
@@ -130,3 +153,54 @@ def _page(content: dict[str, Any]) -> str:
     # With no "<", nothing in the data can end its element.
     data = msgspec.json.encode(content).decode().replace("<", "\\u003c")
     return Template(part("viewer.html")).substitute(css=part("viewer.css"), js=script, data=data)
+
+
+def _picture(picture: MapPicture) -> dict[str, Any]:
+    from PIL import Image
+
+    Image.fromarray(picture.greys).save(png := io.BytesIO(), "png")
+    return {
+        "href": "data:image/png;base64," + base64.b64encode(png.getvalue()).decode(),
+        "width": picture.greys.shape[1],
+        "height": picture.greys.shape[0],
+        "matrix": picture.matrix,
+        "names": picture.names,
+    }
+
+
+def _house(house: FloorPlan) -> dict[str, Any]:
+    return {
+        "name": house.scan.name,
+        "viewpoints": [
+            house.scan.place(node).split(" ", 1)[1] for node in range(len(house.floors))
+        ],
+        "positions": house.spots.round(2).tolist(),
+        "floors": house.floors.tolist(),
+        "onMap": bool(house.picture),
+        "track": house.track.round(2).tolist(),
+        "links": house.links.tolist(),
+        "stairs": house.stairs.tolist(),
+        "areas": [area._asdict() for area in house.areas],
+        "things": house.things.all,
+    }
+
+
+def _episode(scene: Scene, house: int, agents: list[dict[str, Attempt]]) -> dict[str, Any]:
+    said = []
+    for reading in scene.readings:
+        suspects = [
+            (word.word, word.evidence, word.suspicion, word.step) for word in reading.suspects
+        ]
+        said.append((*reading[:-1], suspects, [attempts.get(reading.id) for attempts in agents]))
+    return {
+        "id": str(scene.episode.path_id),
+        "twin": twin_id(scene.episode),
+        "house": house,
+        "path": scene.path,
+        "facing": round(scene.pose.facing, 1),
+        "turns": scene.turn_count,
+        "stairs": scene.stairs,
+        "flights": list(scene.flights()),
+        "forks": scene.forks,
+        "said": said,
+    }

@@ -12,8 +12,8 @@ from tests.viz.houses import walked
 @pytest.fixture(scope="module", params=["chromium", "firefox"])
 def browser(request, tmp_path_factory):
     profile = tmp_path_factory.mktemp("profile")
-    with browsers.firefox(profile) if request.param == "firefox" else browsers.chromium() as own:
-        yield own
+    with browsers.firefox(profile) if request.param == "firefox" else browsers.chromium() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="module")

@@ -9,9 +9,8 @@ from matplotlib.path import Path
 import pathgen
 from pathgen.datasets.alignment import Alignment
 from pathgen.text.sentences import Span
-from pathgen.viz import outlines
 from pathgen.viz.canvas import INK, LEGS
-from pathgen.viz.floor_plan import FloorPlan
+from pathgen.viz.house import FloorPlan, outlines
 from pathgen.viz.scene import scenes_of
 from tests.reference import corridor
 from tests.viz.houses import flat
@@ -31,7 +30,7 @@ def misplaced(house):
     return wrong.sum()
 
 
-def test_each_viewpoint_is_in_its_own_room_alone():
+def test_each_viewpoint_is_in_its_room_alone():
     for number in range(4):
         house = FloorPlan(pathgen.Data().scan(f"demo-{number}"))
         assert not misplaced(house)
@@ -46,8 +45,8 @@ def test_real_viewpoints_are_in_their_rooms(real):
 @given(arrays(bool, (6, 6)))
 def test_outlines_enclose_the_cells(cells):
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(outlines, "TOLERANCE_CELLS", 1e-9)
-        rings = [ring.T for ring in outlines.outlines(np.pad(cells, 1))]
+        patch.setattr("pathgen.viz.house.TOLERANCE_CELLS", 1e-9)
+        rings = [ring.T for ring in outlines(np.pad(cells, 1))]
     assert sum(x @ np.roll(y, -1) - y @ np.roll(x, -1) for x, y in rings) / 2 == cells.sum()
 
 
@@ -70,12 +69,12 @@ def test_a_house_of_any_size_with_no_labels(far):
 def test_what_a_text_names(text, things, rooms):
     scene = scene_of(flat(text))
     (reading,) = scene.readings
-    named = [scene.house.things.all[at] for own in reading.sentences for at in own.things]
+    named = [scene.house.things.all[at] for said in reading.sentences for at in said.things]
     assert (named, reading.rooms) == (things, rooms)
 
 
 def test_two_sentences_of_one_turn_share_its_colour(monkeypatch):
     spans = [Span("a", 0, 1), Span("b", 1, 1, (1,)), Span("c", 1, 3, (1,)), Span("d", 3, 3)]
     monkeypatch.setattr("pathgen.viz.scene.alignments", lambda *_: [[Alignment(spans)]])
-    looks = [(own.number, own.colour) for own in scene_of(flat()).readings[0].sentences]
+    looks = [(said.number, said.colour) for said in scene_of(flat()).readings[0].sentences]
     assert looks == [(1, LEGS[0]), (2, LEGS[1]), (2, LEGS[1]), (0, INK)]

@@ -26,7 +26,7 @@ def test_a_left_in_the_words_is_a_left_in_the_picture():
         axes = figure.axes[0]
         # A leg is in two parts where it fades onto another floor.
         parts = groupby(drawn(axes, "leg"), key=lambda line: line[1])
-        legs = [(np.vstack([points for points, _ in own]), colour) for colour, own in parts]
+        legs = [(np.vstack([points for points, _ in lines]), colour) for colour, lines in parts]
         arrow = next(text for text in axes.texts if text.get_gid() == "heading")
         heading = axes.transData.transform([arrow.xyann, arrow.xy])
         sentences = [text for text in figure.texts if not text.get_text().isdigit()]
@@ -125,7 +125,7 @@ def test_people_s_sentences_get_their_steps_and_a_suspect_word_its_mark():
     text = "Walk straight down the hall to its end. Turn left and stop."
     figure = pathgen.plot(dataset(house, episode(house, instructions=[text])), 1)
     legs = drawn(figure.axes[0], "leg")
-    colours = {own.get_text(): own.get_color() for own in figure.texts}
+    colours = {shown.get_text(): shown.get_color() for shown in figure.texts}
     assert [len(points) for points, _ in legs] == [5, 2]
     assert colours["Turn [left] and stop."] == legs[1][1] != legs[0][1]
     assert "[left] is suspect: step 4 turns 90° right." in colours
@@ -163,11 +163,11 @@ def test_a_goal_a_stop_and_a_named_room_on_another_floor_say_so():
     assert "kitchen below" in written(axes, "room")
 
 
-def test_a_number_is_nearest_its_own_leg_and_a_low_step_has_treads():
+def test_a_number_is_nearest_its_leg_and_a_low_step_has_treads():
     axes = pathgen.plot(hairpin()).axes[0]
     lines = np.array([line.get_xydata() for line in axes.lines if line.get_gid() == "leg"])
     numbers = written(axes, "number")
-    assert [nearest(numbers[own].get_position(), lines) for own in "123"] == [0, 1, 2]
+    assert [nearest(numbers[digit].get_position(), lines) for digit in "123"] == [0, 1, 2]
     assert len(drawn(axes, "stairs")) == 1
 
 

@@ -105,13 +105,15 @@ def test_search_and_filters(opened):
         away = scan.distances_from(scan.node_of[episode.path[-1]])
         return away[scan.node_of[result["trajectory"][-1][0]]] < 3
 
-    a, b = ({own["instr_id"] for own in runs if succeeds(own)} for runs in results.values())
+    a, b = (
+        {result["instr_id"] for result in runs if succeeds(result)} for runs in results.values()
+    )
     lists(len(a), scan="", outcome="A-succeeds")
     lists(len(b - a), outcome="B-beats-A")
     astray = {
-        own["instr_id"]
-        for own in results["random"]
-        if own["trajectory"][1][0] != paths[own["instr_id"]].path[1]
+        result["instr_id"]
+        for result in results["random"]
+        if result["trajectory"][1][0] != paths[result["instr_id"]].path[1]
     }
     lists(len(astray - a), outcome="A-first_move")
 
@@ -189,11 +191,11 @@ def test_it_opens_where_the_route_starts_and_says_what_is_on_other_floors(opened
     expect(page.locator(".tag")).to_have_text(["start, 1 floor above", "A stops, 2.0 m"])
 
 
-def test_a_number_is_nearest_its_own_leg_and_a_low_step_has_treads(opened):
+def test_a_number_is_nearest_its_leg_and_a_low_step_has_treads(opened):
     page = opened(hairpin())
     legs = [re.split("[ML,]", leg.get_attribute("d"))[1:] for leg in page.locator(".leg").all()[:3]]
     discs = [
-        re.split("[(,)]", own.get_attribute("transform")) for own in page.locator(".number").all()
+        re.split("[(,)]", disc.get_attribute("transform")) for disc in page.locator(".number").all()
     ]
     lines = np.array(legs, float).reshape(-1, 2, 2)
     assert [nearest(np.array(disc[1:3], float), lines) for disc in discs] == [0, 1, 2]

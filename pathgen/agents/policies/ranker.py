@@ -117,18 +117,15 @@ def ranking_loss(
     found = beams(scorer, world, batch.starts, TRAINING_BEAMS, max(map(len, batch.paths)) + 1)
     succeeds = world.distance(found.ends, batch.goals[found.rows]) < SUCCESS_METRES
     candidates = found.paths()
-    groups: dict[
-        int, list[tuple[int, list[int]]]
-    ] = {}  # Texts' rows and paths, the right one first.
+    groups = {}  # Pairs of a text's row and a path, with the right pair first.
     for row, path in enumerate(batch.paths):
         good = np.flatnonzero((found.rows == row) & succeeds).tolist()
         bad = np.flatnonzero((found.rows == row) & ~succeeds).tolist()
         if good and bad:
             right = candidates[rng.pick(good)]
             failing = [candidates[at] for at in rng.shuffled(bad)[:FAILING_BEAMS]]
-            groups[row] = [
-                (row, walk) for walk in (right, *failing, *_negatives(world, path, kinds, rng))
-            ]
+            wrong = failing + _negatives(world, path, kinds, rng)
+            groups[row] = [(row, walk) for walk in (right, *wrong)]
             if "swapped" in kinds and (swapped[row] != batch.tokens[row]).any():
                 groups[row].append((len(swapped) + row, right))
     if not groups:

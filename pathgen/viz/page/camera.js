@@ -64,7 +64,7 @@ export function watchCamera(onMove) {
   });
   map.addEventListener("lostpointercapture", ({ pointerId }) => held.delete(pointerId));
   map.addEventListener("pointermove", (event) => {
-    const before = held.get(event.pointerId), other = [...held.values()].find((own) => own !== before);
+    const before = held.get(event.pointerId), other = [...held.values()].find((finger) => finger !== before);
     if (!before) return;
     held.set(event.pointerId, event);
     if (!other) return pan(before.clientX - event.clientX, before.clientY - event.clientY);

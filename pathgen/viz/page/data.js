@@ -1,4 +1,4 @@
-// What content.py wrote, with names for its arrays' parts.
+// What viewer.py wrote, with names for its arrays' parts.
 import { byId } from "./dom.js";
 
 export const data = JSON.parse(byId("data").textContent);
@@ -21,8 +21,8 @@ class Instruction {
 
   get sentences() {
     return this.rawSentences.map(([pieces, number, colour, first, last, steps, things]) => {
-      const own = Array.from({ length: last - first }, (_, at) => first + at);
-      return { pieces, number, colour, first, last, things, edges: [...new Set([...own, ...steps])] };
+      const leg = Array.from({ length: last - first }, (_, at) => first + at);
+      return { pieces, number, colour, first, last, things, edges: [...new Set([...leg, ...steps])] };
     });
   }
 

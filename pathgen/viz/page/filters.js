@@ -17,11 +17,11 @@ export function fillMenus() {
   byId("outcome").hidden = !data.agents.length;
 }
 
-function addOutcomes({ name, letter }, own) {
+function addOutcomes({ name, letter }, index) {
   const group = add(byId("outcome"), "optgroup", { label: `${letter}: ${name}` });
   const offer = (key, words, test) => {
     add(group, "option", { value: `${letter}-${key}` }, `${letter} ${words}`);
-    outcomeTests.set(`${letter}-${key}`, ({ attempts }) => test(attempts[own], attempts));
+    outcomeTests.set(`${letter}-${key}`, ({ attempts }) => test(attempts[index], attempts));
   };
   offer("succeeds", "succeeds", (it) => it.success);
   offer("fails", "fails", (it) => it.success === false);
@@ -30,7 +30,7 @@ function addOutcomes({ name, letter }, own) {
   }
   data.agents.forEach((other, at) => {
     const test = (it, all) => it.success && all[at].success === false;
-    if (at !== own) offer(`beats-${other.letter}`, `succeeds and ${other.letter} fails`, test);
+    if (at !== index) offer(`beats-${other.letter}`, `succeeds and ${other.letter} fails`, test);
   });
   offer("missing", "has no run", (it) => !it.walk);
 }

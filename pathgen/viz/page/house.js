@@ -6,7 +6,7 @@ import { addLine, addMark, through } from "./shapes.js";
 
 const NAMED_ONCE_METRES = 1.5; // The chairs at one table share a name.
 
-/** The floor's own, and those on the others that the route enters or the text means. */
+/** The floor's areas, and those on the others that the route enters or the text means. */
 function areasShown({ house, episode, roomNodes }, floor) {
   const matters = (node) => episode.path.includes(node) || roomNodes.includes(node);
   return house.areas.filter((area) => area.floor === floor || (area.kind && area.nodes.some(matters)));
@@ -21,18 +21,18 @@ export function drawHouse(it, floor) {
   const placesOf = (nodes) => nodes.map((node) => positions[node]);
   const isHere = (nodes) => nodes.some((node) => floors[node] === floor);
   const areas = areasShown(it, floor), outline = ({ rings }) => rings.map((ring) => `${through(ring)}Z`).join("");
-  for (const area of areas.filter((own) => own.floor === floor)) {
+  for (const area of areas.filter((area) => area.floor === floor)) {
     add(world, "path", { d: outline(area), class: "area", fill: area.tint, "data-kind": area.kind });
   }
-  add(world, "path", { d: areas.filter((own) => own.floor !== floor).map(outline).join(""), class: "outline" });
+  add(world, "path", { d: areas.filter((area) => area.floor !== floor).map(outline).join(""), class: "outline" });
   add(world, "path", { d: links.filter(isHere).map(placesOf).map(through).join(""), class: "link" });
   if (it.house.track.length) add(world, "path", { d: through(it.house.track), class: "track" });
   const spots = positions.filter((_, node) => floors[node] === floor);
   add(world, "path", { d: spots.map((spot) => through([spot, spot])).join(""), class: "spot" });
-  // Treads that met the route's own would cross them.
-  const own = it.episode.stairs, taken = own.flat();
+  // Treads that met those of the route would cross them.
+  const climbed = it.episode.stairs, taken = climbed.flat();
   const others = stairs.filter((ends) => isHere(ends) && !ends.some((node) => taken.includes(node)));
-  for (const ends of [...own, ...others]) addLine(world, placesOf(ends), isHere(ends) ? "treads" : "treads elsewhere");
+  for (const ends of [...climbed, ...others]) addLine(world, placesOf(ends), isHere(ends) ? "treads" : "treads elsewhere");
 }
 
 export function drawThings(layer, letters, { things }, floor) {

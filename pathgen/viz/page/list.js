@@ -11,10 +11,10 @@ const listed = { matches: [], terms: [], chosen: null, place: -1 };
 /** A look at a sibling or a twin keeps the place, if the list lacks it or has it far away. */
 function placeOf(chosen, matches) {
   const isKin = (it) => it && [chosen?.episode, chosen?.twin?.episode].includes(it.episode);
-  const own = matches.indexOf(chosen), { place } = listed;
-  if (matches !== listed.matches || !isKin(matches[place])) return own < 0 ? matches.findIndex(isKin) : own;
-  const near = Math.abs(own - place) <= chosen.episode.instructions.length;
-  return own >= 0 && (near || byId("list").contains(document.activeElement)) ? own : place;
+  const exact = matches.indexOf(chosen), { place } = listed;
+  if (matches !== listed.matches || !isKin(matches[place])) return exact < 0 ? matches.findIndex(isKin) : exact;
+  const near = Math.abs(exact - place) <= chosen.episode.instructions.length;
+  return exact >= 0 && (near || byId("list").contains(document.activeElement)) ? exact : place;
 }
 
 export function showList(matches, chosen, terms) {

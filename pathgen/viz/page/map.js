@@ -133,12 +133,12 @@ function numberLegs(layer, leaders) {
   const lines = path.slice(1).map((_, step) => edgeAt(step).map(pointOf));
   for (const { number, colour, first, last } of sentences) {
     if (!number || first === last) continue;
-    const own = lines.slice(first, last), others = [...lines.slice(0, first), ...lines.slice(last)];
-    const points = [0.5, 0.25, 0.75].flatMap((part) => own.map((line) => partWay(line, part))).filter(inSight);
+    const leg = lines.slice(first, last), others = [...lines.slice(0, first), ...lines.slice(last)];
+    const points = [0.5, 0.25, 0.75].flatMap((part) => leg.map((line) => partWay(line, part))).filter(inSight);
     const clearance = (point) => Math.min(distanceTo(others, point), CLEAR_PIXELS);
     const [point] = points.sort((a, b) => clearance(b) - clearance(a));
-    const isOwn = (place) => distanceTo(own, place) + 2 < distanceTo(others, place);
-    const spot = point && letters.beside(point, number, [6, 12, 20, 30], true, isOwn);
+    const isNearest = (place) => distanceTo(leg, place) + 2 < distanceTo(others, place);
+    const spot = point && letters.beside(point, number, [6, 12, 20, 30], true, isNearest);
     if (!spot) continue;
     addLine(leaders, [point, spot], "tie", { stroke: colour, "stroke-width": 1.5 });
     const disc = add(layer, "g", { class: `number${fade(path.slice(first, last + 1))}`, transform: `translate(${spot})` });

@@ -1,7 +1,8 @@
-"""A scan as a floor plan. It has no walls, so a room's area is estimated from its viewpoints."""
+"""A house as a floor plan. A scan has no walls, so rooms are estimated from its viewpoints."""
 
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,17 +12,28 @@ from pathgen.labels import UNKNOWN
 from pathgen.routes.frames import strides
 from pathgen.routes.outline import Chains
 from pathgen.seeding import key_of
-from pathgen.viz.map_picture import MapPicture
-from pathgen.viz.outlines import outlines
-from pathgen.viz.things import Things
+from pathgen.world.data import Data
 from pathgen.world.geometry import Bools, Floats, Ints
 from pathgen.world.interior import Interior, floors_of
+from pathgen.world.occupancy import OccupancyMap
 from pathgen.world.scan import Scan
+from pathgen.world.things import OBJECT
 
 CELL_METRES, MOST_CELLS = 0.12, 600  # Of the grid on which areas are found; the most along a side.
 REACH_METRES = 1.2  # How far a floor is taken to go beyond its viewpoints and links.
 GAP_METRES = 1.0  # Holes and notches of this radius are taken for furniture, and filled.
 NAME_SPOTS, NAMES_APART_METRES = 12, 0.9
+TOLERANCE_CELLS = 1.0  # Of an area's outline.
+# For each side of a cell: the way to its neighbour, and the side's ends, anticlockwise.
+_SIDES = (
+    ((0, -1), (0, 0), (1, 0)),
+    ((1, 0), (1, 0), (1, 1)),
+    ((0, 1), (1, 1), (0, 1)),
+    ((-1, 0), (0, 1), (0, 0)),
+)
+SAME_THING_METRES = 0.5
+GUESSED_METRES = 1.0  # For a sight that has only a bearing.
+FREE_GREY, UNMAPPED_GREY, OCCUPIED_GREY = 255, 228, 90
 
 UNLABELLED = "#F1F1F1"
 # Pale, so that the route stands out. Rooms of like use share one.
@@ -52,10 +64,11 @@ class Area(NamedTuple):
 
 
 class FloorPlan:
-    """`floors` is by node, and `links` has each pair of linked nodes once."""
+    """By node, `spots` has x and y and `floors` the floor. `links` has each linked pair once."""
 
     def __init__(self, scan: Scan) -> None:
         self.scan, self.floors, self._interior = scan, floors_of(scan), Interior(scan)
+        self.spots = scan.positions[:, :2]
         self._once = scan.edge_start < scan.edge_end
         self.links: Ints = np.stack([scan.edge_start, scan.edge_end], axis=1)[self._once]
         self.things = Things(scan, self.floors)
@@ -116,7 +129,7 @@ class FloorPlan:
     def _walkable(self, floor: int) -> tuple[Floats, Ints, Bools]:
         """Points along the floor's links, then its viewpoints, each with its node and whether it
         claims ground for that node's room. Links between rooms cross each other, so they do not."""
-        scan, spots = self.scan, self.scan.positions[:, :2]
+        scan, spots = self.scan, self.spots
         here = self.floors[scan.edge_start] == floor
         start, end = scan.edge_start[here], scan.edge_end[here]
         parts = np.linspace(0.45, 0.05, 5)[:, None, None]
@@ -146,3 +159,86 @@ def _tint(kind: str) -> str:
         return UNLABELLED
     usual = (tint for tint, kinds in TINTS.items() if kind in kinds)
     return next(usual, None) or list(TINTS)[key_of(kind) % len(TINTS)]
+
+
+def outlines(cells: Bools) -> Iterator[Floats]:
+    """Yield the rings around a grid's true cells. Holes run clockwise. The border must be false."""
+    onward = defaultdict(list)
+    for way, start, end in _SIDES:
+        exposed = np.argwhere(cells & ~np.roll(cells, np.negative(way), axis=(0, 1)))
+        for a, b in zip((exposed + start).tolist(), (exposed + end).tolist(), strict=True):
+            onward[tuple(a)].append(tuple(b))
+    for first in list(onward):
+        ring = [first]
+        while onward[ring[-1]]:
+            ring.append(onward[ring[-1]].pop())
+        if len(corners := _straightened([complex(*corner) for corner in ring])) > 2:
+            yield np.array([(corner.real, corner.imag) for corner in corners])
+
+
+def _straightened(line: list[complex]) -> list[complex]:
+    """Douglas and Peucker's simplification. The last point is left out."""
+    start, chord = line[0], line[-1] - line[0]
+    if chord:
+        off = [abs(((point - start) / chord).imag * chord) for point in line]
+    else:
+        off = [abs(point - start) for point in line]
+    if max(off) <= TOLERANCE_CELLS:
+        return [start]
+    at = off.index(max(off))
+    return _straightened(line[: at + 1]) + _straightened(line[at:])
+
+
+class Thing(NamedTuple):
+    """One that is not `measured` is known only to lie that way from a viewpoint."""
+
+    name: str
+    floor: int
+    x: float
+    y: float
+    measured: bool
+
+
+class Things:
+    """`all` of a scan's objects. The sights of one from several viewpoints are merged."""
+
+    def __init__(self, scan: Scan, floors: Ints) -> None:
+        self.all: list[Thing] = []
+        self._seen_from: list[set[int]] = [set() for _ in scan.viewpoints]
+        alike: dict[tuple[str, int], list[int]] = defaultdict(list)
+        sights = [(node, sight) for node, seen in enumerate(scan.sights or ()) for sight in seen]
+        # The measured come first, so that a guess never stands for one of them.
+        for node, (name, bearing, metres) in sorted(sights, key=lambda pair: not pair[1].metres):
+            (x, y, _), far = scan.positions[node].tolist(), metres or GUESSED_METRES
+            x += far * math.sin(math.radians(bearing))
+            y += far * math.cos(math.radians(bearing))
+            known = alike[name, floor := int(floors[node])]
+            same = [at for at in known if math.dist(self.all[at][2:4], (x, y)) < SAME_THING_METRES]
+            if not same:
+                known.append(len(self.all))
+                self.all.append(Thing(name, floor, round(x, 2), round(y, 2), metres > 0))
+            self._seen_from[node].add(same[0] if same else known[-1])
+        self.kinds = frozenset({*(OBJECT + name for name, _ in alike), *(scan.rooms or ())} - {""})
+
+    def seen(self, kind: frozenset[str], nodes: Iterable[int]) -> set[int]:
+        """The places in `all` of the things of these labels that are seen from these nodes."""
+        near = (at for node in nodes for at in self._seen_from[node])
+        return {at for at in near if OBJECT + self.all[at].name in kind}
+
+
+class MapPicture:
+    """An occupancy map as a picture to lay under routes.
+
+    `greys` has its first row at the bottom. `matrix` takes a column and a row to x and y, in the
+    order of SVG's and matplotlib's six numbers.
+    """
+
+    def __init__(self, occupancy: OccupancyMap, data: Data) -> None:
+        self.greys: np.ndarray = np.full(occupancy.free.shape, UNMAPPED_GREY, np.uint8)
+        self.greys[occupancy.free], self.greys[occupancy.occupied] = FREE_GREY, OCCUPIED_GREY
+        cell, origin = occupancy.cell, occupancy.origin
+        self.matrix = cell.real, cell.imag, -cell.imag, cell.real, origin.real, origin.imag
+        landmarks = data.named_places.landmarks if data.named_places else ()
+        self.names = [
+            (mark.name, mark.place.real, mark.place.imag, mark.is_room) for mark in landmarks
+        ]
