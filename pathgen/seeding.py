@@ -46,8 +46,8 @@ def pair_keys(
     seed: int, scan: str, viewpoints: Sequence[str], starts: ArrayLike, goals: ArrayLike
 ) -> Keys:
     """A key for each (seed, scan, start, goal), whatever the order of the scan's viewpoints."""
-    own = mix(_name_keys(tuple(viewpoints)), np.uint64(key_of(int(seed), scan)))
-    return mix(mix(own[np.asarray(starts)], 0), own[np.asarray(goals)])
+    keys = mix(_name_keys(tuple(viewpoints)), np.uint64(key_of(int(seed), scan)))
+    return mix(mix(keys[np.asarray(starts)], 0), keys[np.asarray(goals)])
 
 
 @lru_cache(maxsize=1)  # A large scan asks once for each block of starts.

@@ -41,7 +41,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     ground truth if they follow it. A merge of datasets that differ
     in those has `parts` instead. `checksums` tell whether something has changed since: each is
     "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX". `altered` says that the words
-    are "masked" or "false" on purpose, or "partly" so.
+    are "false" on purpose, "partly" false, or "masked". `for_val_seen` marks paths that are held
+    out, though they lie in train's houses.
     """
 
     style: str | None = None
@@ -55,6 +56,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     data_sha256: str | None = None
     terms: str | None = None
     altered: str | None = None
+    for_val_seen: bool = False
 
     @classmethod
     def of_style(
@@ -84,9 +86,14 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
         except msgspec.ValidationError as error:
             raise PathgenError(f"The .meta.json of {name}: {error}. Correct that field.") from None
         command, options = meta.get("command"), meta.get("options")
-        if command == "negatives" or (isinstance(options, dict) and options.get("mask") == "swap"):
+        options = options if isinstance(options, dict) else {}
+        if "val_seen" in (options.get("env"), options.get("source")):
+            made = replace(made, for_val_seen=True)
+        if command == "negatives" or options.get("mask") == "swap":
             return replace(made, altered="false")
-        return replace(made, altered=made.altered or "masked") if command == "ablate" else made
+        if command == "ablate" and not made.altered:
+            return replace(made, altered="masked")
+        return made
 
     def to_meta(self) -> dict[str, Any]:
         return msgspec.to_builtins(self)
@@ -99,7 +106,13 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def of_words(self) -> Provenance:
         """Only what is needed to read the words again."""
-        return replace(self, checksums=(), data_sha256=None, terms=None, altered=None)
+        return replace(
+            self, checksums=(), data_sha256=None, terms=None, altered=None, for_val_seen=False
+        )
+
+    def on_paths_of(self, source: Provenance) -> Provenance:
+        """Of these new words on the paths of `source`, which stay held out if they were."""
+        return replace(self, for_val_seen=source.for_val_seen)
 
     @property
     def under_new_ids(self) -> Provenance:
@@ -108,18 +121,18 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def differs(self, checksum: str) -> bool:
         """Whether it remembers another checksum of the same thing."""
-        what = checksum.rpartition(" ")[0]
-        return any(own.startswith(what) and own != checksum for own in self.checksums) or any(
-            part.made.differs(checksum) for part in self.parts
-        )
+        subject = checksum.rpartition(" ")[0]
+        if any(stored.startswith(subject) and stored != checksum for stored in self.checksums):
+            return True
+        return any(part.made.differs(checksum) for part in self.parts)
 
     def of_episode(self, episode: Episode) -> Provenance:
         if not self.parts:
             return self
         if episode.origin:
             return episode.origin.provenance
-        own = next((part.made for part in self.parts if part.has(episode.path_id)), Provenance())
-        return replace(own, terms=self.terms, altered=self.altered)
+        made = next((part.made for part in self.parts if part.has(episode.path_id)), Provenance())
+        return replace(made, terms=self.terms, altered=self.altered, for_val_seen=self.for_val_seen)
 
     def with_labels_of(self, data: Data) -> Provenance:
         """With the places that `rooms=` and `objects=` now give to the labels that it remembers."""
@@ -160,7 +173,7 @@ def labels_checksum(scan: Scan) -> str:
     """Of what the labels say, whatever form their files had."""
     rooms, sights = scan.rooms or [""] * len(scan), scan.sights or [[]] * len(scan)
     # Rounded, since machines differ in the last digit of an angle.
-    seen = ([(name, round(way, 3), round(far, 3)) for name, way, far in own] for own in sights)
+    seen = ([(name, round(way, 3), round(far, 3)) for name, way, far in view] for view in sights)
     labels = sorted(zip(scan.viewpoints, rooms, seen, strict=True))
     regions = sorted(zip(scan.viewpoints, scan.regions or (), strict=False))
     return f"labels of {scan.name}: {_digest(repr(labels) + repr(regions))}"
@@ -199,13 +212,13 @@ class Merge:
         self._names: dict[Provenance, list[str]] = defaultdict(list)
         self._added: set[Provenance] = set()
 
-    def add(self, path_id: int | str, own: Provenance) -> None:
-        if not (self.is_mixed and own.style):
+    def add(self, path_id: int | str, made: Provenance) -> None:
+        if not (self.is_mixed and made.style):
             return
-        self._added.add(own)
-        ranges, number = self._ranges[own.of_words], as_id(path_id)
+        self._added.add(made)
+        ranges, number = self._ranges[made.of_words], as_id(path_id)
         if isinstance(number, str):
-            self._names[own.of_words].append(number)
+            self._names[made.of_words].append(number)
         elif ranges and ranges[-1][1] == number - 1:
             ranges[-1][1] = number
         else:
@@ -213,27 +226,36 @@ class Merge:
 
     def result(self, sources: Sequence[Provenance]) -> Provenance:
         """`sources` are given again, since a generated one knows its terms only at its end."""
-        terms = next((source.terms for source in sources if source.terms), None)
-        altered = _altered({source.altered for source in sources})
-        if not self.is_mixed:
-            made = _with_checksums(sources[0].of_words, sources) if sources else Provenance()
-            return replace(made, terms=terms, altered=altered)
-        parts = (
-            Part(_with_checksums(made, self._added), _united(ranges), tuple(self._names[made]))
-            for made, ranges in self._ranges.items()
+        if not sources:
+            return Provenance()
+        if self.is_mixed:
+            parts = (
+                Part(_with_checksums(made, self._added), _united(ranges), tuple(self._names[made]))
+                for made, ranges in self._ranges.items()
+            )
+            merged = Provenance(parts=tuple(parts))
+        else:
+            merged = _with_checksums(sources[0].of_words, sources)
+        return replace(
+            merged,
+            terms=next((source.terms for source in sources if source.terms), None),
+            altered=_altered({source.altered for source in sources}),
+            for_val_seen=all(source.for_val_seen for source in sources),
         )
-        return Provenance(parts=tuple(parts), terms=terms, altered=altered)
 
 
 def _altered(kinds: set[str | None]) -> str | None:
-    if len(kinds) < 2:
-        return next(iter(kinds), None)
-    return "false" if kinds == {"masked", "false"} else "partly"
+    """Of a merge of sources of these kinds. Masked text is not false."""
+    if kinds == {"false"}:
+        return "false"
+    if kinds & {"false", "partly"}:
+        return "partly"
+    return "masked" if "masked" in kinds else None
 
 
 def _with_checksums(made: Provenance, sources: Iterable[Provenance]) -> Provenance:
-    alike = (source for source in sources if source.of_words == made)
-    return replace(made, checksums=tuple(sorted({own for one in alike for own in one.checksums})))
+    alike = (source.checksums for source in sources if source.of_words == made)
+    return replace(made, checksums=tuple(sorted(set().union(*alike))))
 
 
 def _united(ranges: list[list[int]]) -> tuple[tuple[int, int], ...]:
@@ -282,9 +304,12 @@ def meta_path(path: StrPath) -> Path:
 def without_their_meta(given: Iterable[Any]) -> list[Any]:
     """A pattern such as `*.json` finds each file's .meta.json too."""
     given = list(given)
-    paths = {at: Path(own) for at, own in enumerate(given) if isinstance(own, str | Path)}
-    beside = set(map(meta_path, paths.values()))
-    return [own for at, own in enumerate(given) if paths.get(at) not in beside]
+    beside = {meta_path(Path(source)) for source in given if isinstance(source, str | Path)}
+    return [
+        source
+        for source in given
+        if not (isinstance(source, str | Path) and Path(source) in beside)
+    ]
 
 
 def encode_meta(meta: dict[str, Any]) -> bytes:

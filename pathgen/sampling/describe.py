@@ -12,19 +12,20 @@ import numpy as np
 from pathgen import parallel, seeding
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import SPANS, Episode
-from pathgen.datasets.grouping import ScanGroup, by_scan, in_chunk_order
+from pathgen.datasets.grouping import ScanGroup, in_chunk_order
 from pathgen.datasets.one_path import walk_of
-from pathgen.datasets.provenance import Checksum, Provenance
+from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.rewrite import in_place_of
+from pathgen.datasets.runner import Chunk, Run, Tally, options_of
 from pathgen.datasets.spans import span_records
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.routes.outline import Chains, outlined
 from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks
-from pathgen.sampling.wording import Chunk, Generated, Tally, Wording
-from pathgen.styles.loader import load_style
+from pathgen.sampling.wording import INSTRUCTIONS, Wording
+from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.styles.style import Prover
 from pathgen.world.data import DataLike
 from pathgen.world.scan import Scan
@@ -34,8 +35,8 @@ def describe(
     source: Source,
     *,
     seed: int = 0,
-    style: StrPath = "paper",
-    instructions: int | None = 3,
+    style: StrPath = DEFAULT_STYLE,
+    instructions: int | None = INSTRUCTIONS,
     unique: bool = False,
     as_published: bool = False,
     jobs: int = 1,
@@ -62,17 +63,10 @@ def describe(
         >>> pathgen.verify(described).true
         1.0
     """
+    options = options_of(describe, locals(), without=["source", "instructions"])
     source = read(source).along_recorded_walks()
     if instructions is None:
-        worded = partial(
-            describe,
-            source,
-            seed=seed,
-            style=style,
-            unique=unique,
-            as_published=as_published,
-            jobs=jobs,
-        )
+        worded = partial(describe, source, **options, jobs=jobs)
         return in_place_of(source, lambda count: worded(instructions=count)) or worded()
     dataset = source.paths_only().on_any_graph()
     wording = Wording(load_style(style), instructions, unique)
@@ -80,24 +74,19 @@ def describe(
     if dataset.stored and dataset.stored.prefers_walks:
         walks = os.path.abspath(dataset.stored.walks_file or "")
         provenance = msgspec.structs.replace(provenance, walks=walks)
-    options = {"source": dataset.name, "seed": seed, **wording.options}
-    options["as_published"] = as_published
-    meta = {"command": "describe", "options": options, **provenance.to_meta()}
+    options.update(source=dataset.name, style=wording.style.name, instructions=instructions)
+    run = Run("describe", options, dataset.data, provenance.on_paths_of(source.provenance), jobs)
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
-        checksum = Checksum(dataset.data)
-        for chunk in dataset.map_chunks(list):
-            groups = by_scan(dataset, chunk, trajectories=True)
+        for groups in run.read(dataset, trajectories=True):
             for group in groups:
-                checksum.add(group.walks.scan, group.walks)
                 if group.walks.scan.shows_other_ways:
                     group.walks = replace(group.walks, as_published=as_published)
                 elif unique:
                     raise PathgenError("`unique=` needs a graph, to find other walks. Drop it.")
             yield partial(reworded, groups, wording, seed)
-        meta.update(checksum.onto(provenance).to_meta())
 
-    return Generated(tasks, dataset.data, dataset.name, meta, jobs)
+    return run.generate(dataset.name, tasks)
 
 
 def describe_path(
@@ -107,7 +96,7 @@ def describe_path(
     *,
     data: DataLike = None,
     seed: int = 0,
-    style: StrPath = "paper",
+    style: StrPath = DEFAULT_STYLE,
 ) -> str:
     """Word one path, or a trajectory that an agent has just walked.
 

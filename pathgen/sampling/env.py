@@ -3,13 +3,13 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from itertools import chain, pairwise
+from typing import NamedTuple
 
 import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
 from pathgen.datasets.val_seen import both_ways, nodes_in, paths_by_scan
 from pathgen.errors import PathgenError, warn
@@ -22,7 +22,7 @@ from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data
 from pathgen.world.matterport import split_of_house
 from pathgen.world.scan import Scan
 
-OWN_SCANS = "scans"
+USERS_SCANS = "scans"
 SHARING_SCANS = ("train", "val_seen")
 UNSEEN = ("val_unseen", "test")
 # In train's houses, one viewpoint in this many is reserved for samples of val_seen.
@@ -30,18 +30,22 @@ RESERVED_EVERY = 40
 BATCH = 2048
 
 
+class Exclude(NamedTuple):
+    """The datasets of `exclude=`, with `exclude_reversed=` and `exclude_ends=`."""
+
+    datasets: list[Dataset]
+    reversed: bool
+    ends: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [dataset.name for dataset in self.datasets]
+
+
 class Env:
     """The scans of a split, of the demo or, with no `name`, those that `data` was given."""
 
-    def __init__(
-        self,
-        name: str | None,
-        data: Data,
-        exclude: Sources = (),
-        exclude_reversed: bool = False,
-        exclude_ends: bool = False,
-        as_published: bool = False,
-    ) -> None:
+    def __init__(self, name: str | None, data: Data, exclude: Exclude, as_published: bool) -> None:
         if data.map and name is None:
             raise PathgenError("This needs a graph, to find other ways, and `scans=` is a map.")
         if name not in (*SPLITS, DEMO) and (name is not None or not data.own_scans):
@@ -49,9 +53,8 @@ class Env:
             raise PathgenError(
                 f"{problem}. Choose from {', '.join([*SPLITS, DEMO])}, or give `scans=` alone."
             )
-        self.name, self.data = name or OWN_SCANS, data
-        self._exclude_reversed, self._exclude_ends = exclude_reversed, exclude_ends
-        self._as_published = as_published
+        self.name, self.data = name or USERS_SCANS, data
+        self._exclude, self._as_published = exclude, as_published
         splits = {split: self._paths_of(split) for split in self._splits_to_read()}
         self._published = paths_by_scan(chain.from_iterable(splits.values()))
         self._val_seen = paths_by_scan(splits.get("val_seen", ()))
@@ -74,22 +77,17 @@ class Env:
         if name and data.own_scans and not data.own_scans.keys() & set(self.scans):
             raise PathgenError(f"No graph of `scans=` is in `env={name}`. Leave out `env=`.")
 
-        self._users: dict[str, list[tuple[str, Walks]]] = defaultdict(list)
-        datasets = read_all(exclude, data)
-        for dataset in datasets:
-            self._exclude(dataset.paths_only())
-        names = [dataset.name for dataset in datasets]
-        self.options = {"exclude": names, "exclude_reversed": exclude_reversed}
-        if exclude_ends:
-            self.options["exclude_ends"] = True
+        self._users_walks: dict[str, list[tuple[str, Walks]]] = defaultdict(list)
+        for dataset in exclude.datasets:
+            self._read_excluded(dataset.paths_only())
 
     def _splits_to_read(self) -> list[str]:
         if self.name == DEMO:
             return [DEMO]
         needed = SHARING_SCANS if self.name in SHARING_SCANS else (self.name,)
         found = [split for split in SPLITS if split in needed or self.data.split_file(split)]
-        own = self.data.own_scans if self.name == OWN_SCANS else ()
-        if len(found) < len(SPLITS) and (known := sorted(filter(split_of_house, own))):
+        given = self.data.own_scans if self.name == USERS_SCANS else ()
+        if len(found) < len(SPLITS) and (known := sorted(filter(split_of_house, given))):
             raise PathgenError(
                 f"Scan {known[0]} is one of Matterport's, and it takes R2R's four splits to keep "
                 f"their held-out houses and paths out of a sample. {GET_DATA}"
@@ -101,7 +99,7 @@ class Env:
             list(demo_episodes()) if split == DEMO else read_paths(self.data.require_split(split))
         )
 
-    def _exclude(self, dataset: Dataset) -> None:
+    def _read_excluded(self, dataset: Dataset) -> None:
         scans, found = set(self.scans), False
         for chunk in batched((episode for episode in dataset if episode.scan in scans), BATCH):
             paths: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
@@ -112,29 +110,33 @@ class Env:
                 # A path that lists only some viewpoints stands for any way between its ends.
                 whole = all(there in scan.exits[here] for here, there in pairwise(path))
                 paths[scan.name, "excluded" if whole else SAME_ENDS].append(path)
-            for (name, reason), own in paths.items():
-                walks = Walks.of(self.data.scan(name), own, np.zeros(len(own)))
-                self._users[name].append((reason, walks))
+            for (name, reason), nodes in paths.items():
+                self._users_walks[name].append((reason, _walks(self.data.scan(name), nodes)))
             found = True
         if not found:
             warn(f"`exclude=` {dataset.name} has no path in these scans, so it excludes nothing.")
 
     def excluded(self, scan: Scan) -> Exclusions:
+        """Return what must not come out of one scan, and why."""
         paths = nodes_in(scan, self._published.get(scan.name, ()))
         reason = "in_demo" if self.name == DEMO else "in_r2r"
-        found = [(reason, Walks.of(scan, paths, np.zeros(len(paths))))] if paths else []
-        found += self._users.get(scan.name, ())
-        if self._exclude_reversed:
+        found = [(reason, _walks(scan, paths))] if paths else []
+        found += self._users_walks.get(scan.name, ())
+        if self._exclude.reversed:
             found += [
                 (reason if reason == SAME_ENDS else "reversed", walks.reversed())
                 for reason, walks in found
             ]
-        if self._exclude_ends:
+        if self._exclude.ends:
             found += [(SAME_ENDS, walks) for _, walks in found]
         if self._as_published or scan.name not in self._in_train:
             return Exclusions(found)
         held_out = both_ways(nodes_in(scan, self._val_seen.get(scan.name, ())))
         if held_out:  # Another route between the same ends gives their goals away too.
-            found.append((SAME_ENDS, Walks.of(scan, held_out, np.zeros(len(held_out)))))
+            found.append((SAME_ENDS, _walks(scan, held_out)))
         reserved = np.array([key_of(name) % RESERVED_EVERY == 0 for name in scan.viewpoints])
         return Exclusions(found, held_out, reserved, self.name == "val_seen")
+
+
+def _walks(scan: Scan, paths: list[list[int]]) -> Walks:
+    return Walks.of(scan, paths, np.zeros(len(paths)))

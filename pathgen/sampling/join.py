@@ -1,6 +1,6 @@
 """Room-for-Room: longer paths, made by joining one path's end to another's start."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -11,15 +11,15 @@ from msgspec.structs import replace
 from pathgen import seeding
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode
-from pathgen.datasets.grouping import chunks_by_scan
-from pathgen.datasets.provenance import Checksum, Provenance
+from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.runner import Run, options_of
 from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded
 from pathgen.errors import PathgenError
 from pathgen.routes.outline import outlined
 from pathgen.routes.walks import Walks
-from pathgen.sampling.draw import check_numbers
+from pathgen.sampling.pool import check_first_id
 from pathgen.sampling.wording import MAX_INSTRUCTIONS
 from pathgen.styles.style import Style
 from pathgen.world.geometry import SUCCESS_METRES
@@ -46,26 +46,25 @@ def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False
         >>> len(next(iter(joined)).instructions)
         9
     """
-    check_numbers("all", first_id)
+    check_first_id(first_id)
     source = read(source)
+    run = Run("join", options_of(join, locals()), source.data)
     by_scan: dict[str, list[Episode]] = defaultdict(list)
-    checksum = Checksum(source.data)
-    for groups in chunks_by_scan(source):
+    for groups in run.read(source):
         for group in groups:
-            checksum.add(group.walks.scan, group.walks)
             by_scan[group.walks.scan.name] += group.episodes
     if as_published:
-        houses = [_Joins(source.scan_of(some[0]), some) for some in by_scan.values()]
+        houses = [_Joins(source.scan_of(halves[0]), halves) for halves in by_scan.values()]
     else:
-        houses = _joins_in_own_style(source, list(by_scan.values()))
+        houses = _joins_in_their_style(source, list(by_scan.values()))
 
-    provenance = replace(source.provenance, parts=())
+    run.provenance = inherited = replace(source.provenance, parts=())
     if houses and (style := houses[0].style):
         fresh = Provenance.of_style(style, source.data, (house.scan for house in houses))
-        provenance = replace(
-            fresh,
-            rooms=fresh.rooms or provenance.rooms,
-            objects=fresh.objects or provenance.objects,
+        run.provenance = replace(
+            fresh.on_paths_of(inherited),
+            rooms=fresh.rooms or inherited.rooms,
+            objects=fresh.objects or inherited.objects,
         )
 
     def make() -> Iterator[Episode]:
@@ -74,15 +73,10 @@ def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False
             episode.path_id = path_id
             yield episode
 
-    counts = np.sum([(0, 0, 0, 0), *(house.counts() for house in houses)], axis=0).tolist()
-    summary = dict(zip(("episodes", "unjoined", "paths", "instructions"), counts, strict=True))
-    meta = {
-        "command": "join",
-        "options": {"source": source.name, "first_id": first_id, "as_published": as_published},
-        **checksum.onto(provenance).to_meta(),
-        "summary": summary | {"scans": len(by_scan)},
-    }
-    return source.derived(make, f"{source.name} joined", meta)
+    summary = Counter(episodes=0, unjoined=0, paths=0, instructions=0, scans=len(houses))
+    for house in houses:
+        summary.update(house.counts())
+    return source.derived(make, f"{source.name} joined", run.finish(summary=dict(summary)))
 
 
 @dataclass
@@ -94,7 +88,7 @@ class _Joins:
     style: Style | None = None
     val_seen: ValSeenPaths | None = None
 
-    def counts(self) -> tuple[int, int, int, int]:
+    def counts(self) -> dict[str, int]:
         """Count the halves, those in no join, the joins and their instructions."""
         used: set[int] = set()
         paths = instructions = 0
@@ -102,7 +96,10 @@ class _Joins:
             used.update(map(id, [first, *seconds] if seconds else ()))
             paths += len(seconds)
             instructions += sum(self._wordings(first, second) for second in seconds)
-        return len(self.halves), len(self.halves) - len(used), paths, instructions
+        episodes = len(self.halves)
+        return dict(
+            episodes=episodes, unjoined=episodes - len(used), paths=paths, instructions=instructions
+        )
 
     def episodes(self) -> Iterator[Episode]:
         for first, seconds in self._partners():
@@ -161,7 +158,7 @@ class _Joins:
         )
 
 
-def _joins_in_own_style(source: Dataset, by_scan: list[list[Episode]]) -> list[_Joins]:
+def _joins_in_their_style(source: Dataset, by_scan: list[list[Episode]]) -> list[_Joins]:
     if source.provenance.parts:
         raise PathgenError(
             f"{source.name} mixes kinds of text, so a joined path has no one style. Join each kind "
@@ -179,8 +176,8 @@ def _joins_in_own_style(source: Dataset, by_scan: list[list[Episode]]) -> list[_
         for one, halves in zip(worded, by_scan, strict=True)
         for text in halves[0].instructions[:1]
     )
-    val_seen = ValSeenPaths(source.data)
+    val_seen = ValSeenPaths(source.data) if generated else None
     return [
-        _Joins(one.pose.scan, halves, *((one.style, val_seen) if generated else (None, None)))
+        _Joins(one.pose.scan, halves, one.style if generated else None, val_seen)
         for one, halves in zip(worded, by_scan, strict=True)
     ]

@@ -8,15 +8,16 @@ from typing import Any, NamedTuple
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, Origin, as_id
-from pathgen.datasets.grouping import ScanGroup, by_scan, chunks_by_scan, in_chunk_order
-from pathgen.datasets.provenance import Checksum, Merge
+from pathgen.datasets.grouping import by_scan, in_chunk_order
+from pathgen.datasets.provenance import Merge
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.runner import Run, options_of
 from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import warn
 from pathgen.registry import check_choice
 from pathgen.routes.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
-from pathgen.sampling.draw import check_numbers
+from pathgen.sampling.pool import check_first_id
 from pathgen.seeding import SeededRandom, key_of
 from pathgen.styles.sides import swapped
 from pathgen.styles.style import Style
@@ -59,62 +60,66 @@ def negatives(
         >>> negative.extra
         {'kind': 'swapped', 'source_id': 1}
     """
-    check_numbers("all", first_id)
-    chosen = [kinds] if isinstance(kinds, str) else list(dict.fromkeys(kinds or KINDS))
-    for kind in chosen:
+    check_first_id(first_id)
+    kinds = [kinds] if isinstance(kinds, str) else list(dict.fromkeys(kinds or KINDS))
+    for kind in kinds:
         check_choice("kinds", kind, KINDS)
     check_choice("shuffle", shuffle, SHUFFLES)
-    dataset = read(source)
-    as_worded, provenance = AsWorded(dataset), dataset.provenance.with_labels_of(dataset.data)
-    options = {"kinds": chosen, "shuffle": shuffle, "seed": seed, "first_id": first_id}
-    options["as_published"] = as_published
-    val_seen = None if as_published else ValSeenPaths(dataset.data)
-    meta = {"command": "negatives", "options": {"source": dataset.name, **options}}
-    meta |= provenance.under_new_ids.to_meta()
+    source = read(source)
+    as_worded, provenance = AsWorded(source), source.provenance.with_labels_of(source.data)
+    val_seen = None if as_published else ValSeenPaths(source.data)
+    run = Run("negatives", options_of(negatives, locals()), source.data, provenance.under_new_ids)
 
-    def of_group(group: ScanGroup, donors: dict[str, list[Episode]]) -> Iterator[list[Episode]]:
-        for episode in group.episodes:
-            if not episode.instructions:
-                raise dataset.error(episode, "it has no text. `pathgen describe` adds some.")
-            if len(episode.path) > MAX_VIEWPOINTS:
-                raise dataset.error(
-                    episode,
-                    f"its path has {len(episode.path):,} viewpoints, and the limit for negatives "
-                    f"is {MAX_VIEWPOINTS:,}. Cut it into shorter episodes.",
-                )
-            worded, own_style = as_worded(episode), as_worded.own_style(episode)
-            lenders = donors.get(episode.scan, [])
-            positive = _Positive(episode, worded, own_style, lenders, shuffle, val_seen)
-            made = [own for kind in chosen if (own := _negative(positive, kind, int(seed)))]
-            for negative, worded_as in made if provenance.parts else ():
-                negative.origin = Origin(provenance.of_episode(worded_as), dataset.data_of(episode))
-            yield [negative for negative, _ in made]
+    def negatives_of(episode: Episode, donors: dict[str, list[Episode]]) -> list[Episode]:
+        _check(source, episode)
+        positive = _Positive(
+            episode,
+            as_worded(episode),
+            as_worded.own_style(episode),
+            donors.get(episode.scan, []),
+            shuffle,
+            val_seen,
+        )
+        made = list(filter(None, (_negative(positive, kind, int(seed)) for kind in kinds)))
+        if provenance.parts:
+            for negative, speaker in made:
+                negative.origin = Origin(provenance.of_episode(speaker), source.data_of(episode))
+        return [negative for negative, _ in made]
 
     def make() -> Iterator[Episode]:
-        checksum, episodes, path_id = Checksum(dataset.data), 0, first_id
-        donors, merge = _donors(dataset) if "mismatched" in chosen else {}, Merge([provenance])
-        counts = {kind: Counter(paths=0, instructions=0) for kind in chosen}
-        for groups in chunks_by_scan(dataset):
-            for group in groups:
-                checksum.add(group.walks.scan, group.walks)
-            for own in in_chunk_order(groups, (of_group(group, donors) for group in groups)):
+        donors = _donors(source) if "mismatched" in kinds else {}
+        counts = {kind: Counter(paths=0, instructions=0) for kind in kinds}
+        merge, episodes, path_id = Merge([provenance]), 0, first_id
+        for groups in run.read(source):
+            made = ([negatives_of(one, donors) for one in group.episodes] for group in groups)
+            for of_one_episode in in_chunk_order(groups, made):
                 episodes += 1
-                for negative in own:
+                for negative in of_one_episode:
                     negative.path_id, path_id = path_id, path_id + 1
                     merge.add(negative.path_id, provenance.of_episode(negative))
                     count = counts[negative.extra["kind"]]
                     count.update(paths=1, instructions=len(negative.instructions))
                     yield negative
-        by_kind = {
-            kind: {**own, "without": episodes - own["paths"]} for kind, own in counts.items()
-        }
-        for kind in chosen:
-            if not counts[kind]["paths"]:
-                warn(f"No episode of {dataset.name} allows a {kind} negative, so there is none.")
-        meta.update(checksum.onto(merge.result([provenance])).to_meta())
-        meta["summary"] = {"episodes": episodes, "kinds": by_kind}
+        for kind, count in counts.items():
+            count["without"] = episodes - count["paths"]
+            if not count["paths"]:
+                warn(f"No episode of {source.name} allows a {kind} negative, so there is none.")
+        run.provenance = merge.result([provenance])
+        by_kind = {kind: dict(count) for kind, count in counts.items()}
+        run.finish(summary={"episodes": episodes, "kinds": by_kind})
 
-    return dataset.derived(make, f"negatives of {dataset.name}", meta)
+    return source.derived(make, f"negatives of {source.name}", run.meta)
+
+
+def _check(source: Dataset, episode: Episode) -> None:
+    if not episode.instructions:
+        raise source.error(episode, "it has no text. `pathgen describe` adds some.")
+    if len(episode.path) > MAX_VIEWPOINTS:
+        raise source.error(
+            episode,
+            f"its path has {len(episode.path):,} viewpoints, and the limit for negatives "
+            f"is {MAX_VIEWPOINTS:,}. Cut it into shorter episodes.",
+        )
 
 
 def _donors(dataset: Dataset) -> dict[str, list[Episode]]:
@@ -124,7 +129,7 @@ def _donors(dataset: Dataset) -> dict[str, list[Episode]]:
 
     def trim(episodes: list[Episode], slack: int) -> None:
         if len(episodes) > slack * (most := max(DONORS_TRIED, DONORS_KEPT // len(donors))):
-            episodes.sort(key=lambda own: key_of(own.path_id, own.path, own.instructions))
+            episodes.sort(key=lambda donor: key_of(donor.path_id, donor.path, donor.instructions))
             del episodes[most:]
 
     for episode in dataset:
@@ -148,7 +153,7 @@ class _Positive:
 
     episode: Episode
     worded: Worded
-    own_style: Style | None
+    users_style: Style | None
     donors: list[Episode]
     shuffle: str
     val_seen: ValSeenPaths | None
@@ -199,7 +204,7 @@ def _counterfactual(positive: _Positive, rng: SeededRandom) -> Iterator[_Candida
 
 
 def _swapped(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    texts, style = [], positive.own_style
+    texts, style = [], positive.users_style
     for text in positive.episode.instructions:
         sides = style and style.sides_in(text)
         if (new := swapped(text, sides) if sides else swap_sides(text)) != text:
@@ -212,8 +217,8 @@ def _mismatched(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
     for _attempt in range(DONORS_TRIED):
         donor = rng.pick(positive.donors)
         if pose.scan.distances_from(path[-1])[pose.scan.node_of[donor.path[-1]]] > SUCCESS_METRES:
-            own = positive.episode.instructions
-            texts = [text for text in donor.instructions if text not in own]
+            true_texts = positive.episode.instructions
+            texts = [text for text in donor.instructions if text not in true_texts]
             yield _Candidate(path, texts, {"instructions_of": donor.path_id}, donor)
 
 

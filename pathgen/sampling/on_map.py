@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice
@@ -11,103 +12,144 @@ import numpy as np
 from msgspec.structs import replace
 
 from pathgen import parallel, seeding
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import episode_along
 from pathgen.datasets.grouping import ScanGroup, walks_along
 from pathgen.datasets.provenance import Provenance
-from pathgen.errors import PathgenError
+from pathgen.datasets.runner import Chunk, Run
+from pathgen.errors import PathgenError, warn
 from pathgen.routes.map_routes import Planner
 from pathgen.routes.shortest import PathRules
 from pathgen.routes.trajectory import Trajectory
 from pathgen.sampling.describe import reworded
-from pathgen.sampling.draw import Draw
-from pathgen.sampling.wording import Chunk, Tasks, Wording
+from pathgen.sampling.env import Exclude
+from pathgen.sampling.pool import Draw
+from pathgen.sampling.wording import Wording
 from pathgen.world.data import Data
 from pathgen.world.geometry import Floats
 from pathgen.world.occupancy import OccupancyMap
 
 RADIUS_METRES = 0.2
-# A map has no edges, so each of the fewest counts as this many metres, and each of the most as
-# that.
+# A map has no edges. These are the metres that `min_edges` and `max_edges` each stand for.
 SHORT_EDGE_METRES, LONG_EDGE_METRES = 1.0, 2.5
 ROUTES_A_START = 8  # One search serves them all.
 CHUNK = 256
 
+# The row and column of a route's start, then those of its goal.
+Ends = tuple[int, ...]
 
-def on_map(
-    occupancy: OccupancyMap,
+
+def sample_on_map(
     data: Data,
     radius: float,
+    exclude: Exclude,
     rules: PathRules,
     wording: Wording,
     draw: Draw,
-) -> tuple[Tasks, dict[str, Any]]:
-    """Return the work to do, and what the .meta.json says of it."""
+    options: dict[str, Any],
+    jobs: int,
+) -> Dataset:
+    """Return routes on the map of `data`, which are planned and worded as they are read."""
     if not 0.01 <= radius <= 10:
         raise PathgenError(f"`radius=` is {radius}. Give 0.01 to 10 metres.")
     if draw.n == "all":
         raise PathgenError("A map has no end of routes. Give `n=` a number.")
-    planner, total = Planner(occupancy, radius), draw.n
+    assert data.map
+    occupancy, total, (shard, shards) = data.map, draw.n, draw.shard
+    planner, excluded = Planner(occupancy, radius), _excluded_ends(occupancy, exclude)
     shortest = max(rules.min_distance, rules.min_edges * SHORT_EDGE_METRES)
-    lengths = shortest, max(rules.max_edges * LONG_EDGE_METRES, 1.5 * rules.min_distance)
-    first, end = (total * part // draw.shard[1] for part in (draw.shard[0] - 1, draw.shard[0]))
+    longest = max(rules.max_edges * LONG_EDGE_METRES, 1.5 * rules.min_distance)
+    first, end = total * (shard - 1) // shards, total * shard // shards
+
+    def numbered_routes() -> Iterator[tuple[int, Floats]]:
+        left_out: Counter[str] = Counter()
+        made = 0
+        for route in _routes(planner, shortest, longest, total, draw.seed):
+            if excluded and (reason := excluded.get(_ends_of(occupancy, route))):
+                left_out[reason] += 1
+                run.meta["left_out_of_pool"] = dict(sorted(left_out.items()))
+                continue
+            yield draw.first_id + made, route
+            made += 1
+        besides = f", besides {left_out.total():,} that are excluded" if left_out else ""
+        raise PathgenError(
+            f"`n=` is {total}, but map {occupancy.name} holds only {made:,} routes of "
+            f"{shortest:g} to {longest:g} m{besides}. Ask for fewer, or lower `min_edges=` or "
+            "`radius=`."
+        )
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
-        routes = enumerate(_routes(planner, lengths, total, draw.seed), start=draw.first_id)
-        for chunk in parallel.batched(islice(routes, first, end), CHUNK):
-            yield partial(_word, chunk, occupancy.name, data, wording, draw.seed)
+        for routes in parallel.batched(islice(numbered_routes(), first, end), CHUNK):
+            yield partial(_word, routes, occupancy.name, data, wording, draw.seed)
 
     digest = hashlib.sha256(np.packbits(occupancy.free).tobytes())
     digest.update(repr((occupancy.origin, occupancy.cell)).encode())
-    provenance = replace(
-        Provenance.of_style(wording.style, data, ()), data_sha256=digest.hexdigest()
-    )
-    return tasks, {
-        **provenance.to_meta(),
-        "radius": radius,
-        "metres": lengths,
-        "quota": end - first,
-    }
+    provenance = Provenance.of_style(wording.style, data, ())
+    run = Run("sample", options, data, replace(provenance, data_sha256=digest.hexdigest()), jobs)
+    run.meta.update(radius=radius, metres=(shortest, longest), quota=end - first)
+    return run.generate(occupancy.name, tasks)
+
+
+def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]:
+    """Return the ends of the excluded routes, each with its reason.
+
+    The planner has one way between two cells, so on a map a route is known by its ends.
+    """
+    forwards: set[Ends] = set()
+    for dataset in exclude.datasets:
+        found = False
+        for episode in dataset.paths_only():
+            if episode.positions and episode.scan in ("", occupancy.name):
+                forwards.add(_ends_of(occupancy, np.array(episode.positions)))
+                found = True
+        if not found:
+            warn(
+                f"`exclude=` {dataset.name} has no route on map {occupancy.name}, so it excludes "
+                "nothing."
+            )
+    backwards = [ends[2:] + ends[:2] for ends in forwards] if exclude.reversed else []
+    return dict.fromkeys(backwards, "reversed") | dict.fromkeys(forwards, "excluded")
+
+
+def _ends_of(occupancy: OccupancyMap, route: Floats) -> Ends:
+    rows, columns = occupancy.cells_of(route[[0, -1], 0] + 1j * route[[0, -1], 1])
+    return int(rows[0]), int(columns[0]), int(rows[1]), int(columns[1])
 
 
 def _routes(
-    planner: Planner, lengths: tuple[float, float], total: int, seed: int
+    planner: Planner, shortest: float, longest: float, total: int, seed: int
 ) -> Iterator[Floats]:
-    """Yield distinct routes: a few from each start in a random order, and then a few more."""
-    keys = seeding.mix(
-        planner.ends.astype(np.uint64), seeding.key_of(int(seed), planner.map.name) >> 1
-    )
-    each, made = max(ROUTES_A_START, math.ceil(total / max(len(keys), 1))), 0
+    """Yield every route once: a few from each start in a random order, and then a few more."""
+    salt = seeding.key_of(int(seed), planner.map.name) >> 1
+    keys = seeding.mix(planner.ends.astype(np.uint64), salt)
+    each = max(ROUTES_A_START, math.ceil(total / max(len(keys), 1)))
     for lap in count():
         has_more = False
         for at in np.argsort(keys).tolist():
-            costs, before = planner.tree_from(planner.ends[at], lengths[1])
-            goals = np.flatnonzero(
-                np.isfinite(costs[planner.ends]) & (costs[planner.ends] >= lengths[0])
-            )
+            costs, before = planner.tree_from(planner.ends[at], longest)
+            costs = costs[planner.ends]
+            goals = np.flatnonzero(np.isfinite(costs) & (costs >= shortest))
             goals = goals[np.argsort(seeding.mix(keys[goals], keys[at]))]
             has_more |= len(goals) > (lap + 1) * each
             for goal in planner.ends[goals[lap * each :][:each]].tolist():
                 route = planner.route_to(goal, before)
-                if lengths[0] <= np.hypot(*np.diff(route[:, :2], axis=0).T).sum() <= lengths[1]:
-                    made += 1
+                if shortest <= _metres(route) <= longest:
                     yield route
         if not has_more:
-            raise PathgenError(
-                f"`n=` is {total}, but map {planner.map.name} holds only {made:,} routes of "
-                f"{lengths[0]:g} to {lengths[1]:g} m. Ask for fewer, or lower `min_edges=` or "
-                "`radius=`."
-            )
+            return
+
+
+def _metres(route: Floats) -> float:
+    return float(np.hypot(*np.diff(route[:, :2], axis=0).T).sum())
 
 
 def _word(
     routes: list[tuple[int, Floats]], name: str, data: Data, wording: Wording, seed: int
 ) -> Iterator[Chunk]:
-    trajectories = [Trajectory.checked(route, None, scale=1) for _, route in routes]
-    episodes = [
-        episode_along(own, path_id, name)
-        for own, (path_id, _) in zip(trajectories, routes, strict=True)
-    ]
-    for episode, (_, route) in zip(episodes, routes, strict=True):
-        episode.distance = round(float(np.hypot(*np.diff(route[:, :2], axis=0).T).sum()), 2)
+    trajectories, episodes = [], []
+    for path_id, route in routes:
+        trajectories.append(Trajectory.checked(route, None, scale=1))
+        episodes.append(episode_along(trajectories[-1], path_id, name))
+        episodes[-1].distance = round(_metres(route), 2)
     walks = walks_along(trajectories, name, data)
     return reworded([ScanGroup(episodes, list(range(len(episodes))), walks)], wording, seed)

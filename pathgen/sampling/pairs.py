@@ -13,18 +13,25 @@ import numpy as np
 from pathgen import parallel, seeding
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, episodes_of
-from pathgen.datasets.provenance import Provenance
-from pathgen.datasets.read import Sources
+from pathgen.datasets.read import Sources, read_all
+from pathgen.datasets.runner import Chunk, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.routes.outline import needs_outline
 from pathgen.routes.shortest import PathRules, shuffled
 from pathgen.routes.walks import Walks
-from pathgen.sampling.draw import check_numbers
-from pathgen.sampling.env import Env
-from pathgen.sampling.pool import Pool, Queue, quotas
-from pathgen.sampling.wording import Chunk, Generated, Tally, Wording, true_of_outlines
-from pathgen.styles.loader import load_style
+from pathgen.sampling.env import Env, Exclude
+from pathgen.sampling.pool import (
+    MAX_EDGES,
+    MIN_EDGES,
+    Pool,
+    Queue,
+    check_count,
+    check_first_id,
+    quotas,
+)
+from pathgen.sampling.wording import INSTRUCTIONS, Wording, tally_of, true_of_outlines
+from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.styles.style import Twins, as_twin_maker, tokens_of
 from pathgen.world.data import DataLike, as_data
 from pathgen.world.geometry import HEADINGS, SUCCESS_METRES, Ints, heading_of_step
@@ -48,11 +55,11 @@ def pairs(
     *,
     data: DataLike = None,
     seed: int = 0,
-    style: StrPath = "paper",
-    instructions: int = 3,
+    style: StrPath = DEFAULT_STYLE,
+    instructions: int = INSTRUCTIONS,
     unique: bool = False,
-    min_edges: int = 5,
-    max_edges: int = 10,
+    min_edges: int = MIN_EDGES,
+    max_edges: int = MAX_EDGES,
     min_distance: float = 0.0,
     max_drift: float | None = None,
     exclude: Sources = (),
@@ -99,13 +106,16 @@ def pairs(
         >>> left.extra["twin_id"] == right.path_id, right.extra["twin_turn"]["side"]
         (True, 'right')
     """
+    options = options_of(pairs, locals(), if_given=["exclude_ends"])
     data = as_data(data)
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, as_published=as_published)
     wording = Wording(load_style(style), instructions, unique)
-    check_numbers(n, first_id)
-    houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
+    check_count(n)
+    check_first_id(first_id)
+    excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
+    houses = Env(env, data, excluded, as_published)
     pool = Pool(houses, rules, seed, by_length=False, jobs=jobs)
-    crowded = _crowded_scan(pool, jobs)
+    crowded = _crowded_scan(pool)
     total: int | None = None
     if crowded and n != "all":
         found = _draw(pool, wording, n, seed, crowded)
@@ -113,7 +123,7 @@ def pairs(
         if crowded:
             warn(f"Scan {crowded} is so fine that finding all its twins is slow. `n=` N is quick.")
         is_whole = n == "all" or as_published or pool.size <= WHOLE_POOL
-        found, total = _search_starts(pool, wording, math.inf if is_whole else 2 * int(n), jobs)
+        found, total = _search_starts(pool, wording, math.inf if is_whole else 2 * int(n))
     sizes = np.array([len(rows) for rows in found], dtype=np.intp)
     wanted = int(sizes.sum()) if n == "all" else n
     if not 0 < wanted <= sizes.sum():
@@ -127,86 +137,71 @@ def pairs(
         next_id = first_id
         for part, rows, share in zip(pool.parts, found, shares, strict=True):
             if share:
-                yield partial(_make, pool.queue(part), part.size, rows[:share], wording, next_id)
+                yield partial(_make, pool.queue(part), rows[:share], wording, next_id)
             next_id += 2 * share
 
-    options = {"env": env, "n": n, "seed": seed, **wording.options, **asdict(rules)}
-    meta = {
-        "command": "pairs",
-        "options": {**options, **houses.options, "first_id": first_id},
-        **pool.checksum.onto(
-            Provenance.of_style(wording.style, data, map(data.scan, houses.scans), as_published)
-        ).to_meta(),
-        "pairs": wanted,
-        "pairs_found": total,
-        **({"held_out_scans": houses.held_out_scans} if houses.held_out_scans else {}),
-        "quota": 2 * wanted,
-        "left_out_of_pool": dict(sorted(pool.left_out.items())),
-    }
-    return Generated(tasks, data, houses.name, meta, jobs)
+    options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
+    run = pool.start_run("pairs", options, wording.style)
+    run.meta.update(pairs=wanted, pairs_found=total, quota=2 * wanted)
+    return run.generate(houses.name, tasks)
 
 
-def _crowded_scan(pool: Pool, jobs: int) -> str | None:
-    parts = (part for part in pool.parts if not pool.queue(part).scan.is_matterport)
-    tests = (partial(_if_crowded, pool.queue(part), part.size) for part in parts)
-    return next(parallel.run(tests, jobs), None)
+def _crowded_scan(pool: Pool) -> str | None:
+    queues = (queue for queue in map(pool.queue, pool.parts) if not queue.scan.is_matterport)
+    return next(filter(None, parallel.map(_name_if_crowded, queues, pool.jobs)), None)
 
 
-def _if_crowded(queue: Queue, size: int) -> Iterator[str]:
-    """By the paper's words whatever the style, so that it is a fact about the graph."""
-    walks, _ = queue.take(size)
+def _name_if_crowded(queue: Queue) -> str | None:
+    """It goes by the paper's words whatever the style, so that it is a fact about the graph."""
+    walks, _ = queue.take()
     paper = as_twin_maker(load_style("paper"))
     alike = paper.twin_candidates(replace(walks, headings=np.zeros(len(walks))))
-    if next(islice(alike, CROWDED, None), None):
-        yield walks.scan.name
+    return queue.scan.name if next(islice(alike, CROWDED, None), None) else None
 
 
-def _search_starts(
-    pool: Pool, wording: Wording, enough: float, jobs: int
-) -> tuple[list[Ints], int | None]:
+def _search_starts(pool: Pool, wording: Wording, enough: float) -> tuple[list[Ints], int | None]:
     """Return each part's pairs, and their number if every start was searched."""
-    found, done = [_as_array([]) for _ in pool.parts], 0.0
-    while done < 1 and sum(map(len, found)) < enough:
-        shares = done, 1 if enough == math.inf else max(2 * done, FIRST_SHARE)
-        searches = (partial(_search, pool.queue(it), it.size, wording, shares) for it in pool.parts)
-        each = zip(found, parallel.run(searches, jobs), strict=True)
-        found, done = list(map(np.concatenate, each)), shares[1]
-    return found, sum(map(len, found)) if done == 1 else None
+    found, searched = [_as_array([]) for _ in pool.parts], 0.0
+    while searched < 1 and sum(map(len, found)) < enough:
+        up_to = 1 if enough == math.inf else max(2 * searched, FIRST_SHARE)
+        search = partial(_search, wording, searched, up_to)
+        for at, rows in enumerate(parallel.map(search, map(pool.queue, pool.parts), pool.jobs)):
+            found[at] = np.concatenate([found[at], rows])
+        searched = up_to
+    return found, sum(map(len, found)) if searched == 1 else None
 
 
-def _search(
-    queue: Queue, size: int, wording: Wording, shares: tuple[float, float]
-) -> Iterator[Ints]:
-    """Yield, in random order, the pairs from the starts whose random numbers lie in `shares`."""
-    walks, keys = queue.take(size)
+def _search(wording: Wording, low: float, high: float, queue: Queue) -> Ints:
+    """Return, shuffled, the pairs from the starts whose random numbers are from `low` to `high`."""
+    walks, keys = queue.take()
     scan, starts = walks.scan, walks.starts
     draws = seeding.uniform(
         seeding.pair_keys(queue.seed, scan.name, scan.viewpoints, starts, starts)
     )
-    own = np.flatnonzero((shares[0] <= draws) & (draws < shares[1]))
-    walks = walks.take(own)
-    candidates = _candidates(walks, wording) if len(own) else []
-    rows = _as_array(sorted(_twins_among(candidates, walks, keys[own], wording)))
-    rows[:, :2] = own[rows[:, :2]]
-    yield rows[shuffled(_pair_keys(keys, rows))]
+    chosen = np.flatnonzero((low <= draws) & (draws < high))
+    walks = walks.take(chosen)
+    candidates = _candidates(walks, wording) if len(chosen) else []
+    rows = _as_array(sorted(_twins_among(candidates, walks, keys[chosen], wording)))
+    rows[:, :2] = chosen[rows[:, :2]]
+    return rows[shuffled(_pair_keys(keys, rows))]
 
 
 def _draw(pool: Pool, wording: Wording, n: int, seed: int, crowded: str) -> list[Ints]:
-    """Each part's share of `n` pairs, or of all if there are fewer. Starts try in turn."""
+    """Return each part's share of `n` pairs, or of all if there are fewer. Starts try in turn."""
 
     @lru_cache(maxsize=16)
     def paths_of(at: int) -> tuple[Walks, seeding.Keys]:
-        return pool.queue(pool.parts[at]).take(pool.parts[at].size)
+        return pool.queue(pool.parts[at]).take()
 
     def tries(at: int, start: int) -> Iterator[list[Row]]:
         walks, keys = paths_of(at)
-        own = np.flatnonzero(walks.starts == start)
-        if not len(own):
+        chosen = np.flatnonzero(walks.starts == start)
+        if not len(chosen):
             return
-        walks, keys = walks.take(own), keys[own]
+        walks, keys = walks.take(chosen), keys[chosen]
         for rows in _in_random_order(_candidates(walks, wording), keys):
             twins = _twins_among([rows], walks, keys, wording)
-            yield [(own[left], own[right], step) for left, right, step in twins]
+            yield [(chosen[left], chosen[right], step) for left, right, step in twins]
 
     starts = [(at, start) for at, part in enumerate(pool.parts) for start in part.block]
     starts.sort(key=lambda it: seeding.key_of(int(seed), pool.parts[it[0]].scan, it[1]))
@@ -220,10 +215,10 @@ def _draw(pool: Pool, wording: Wording, n: int, seed: int, crowded: str) -> list
                 f"of {n:,} pairs; the limit is {TRIES} tries a pair. Use a coarser graph, raise "
                 "`max_edges=` or change `style=`; or give `n=all`, which has no limit."
             )
-        at, own_tries = waiting.popleft()
+        at, tries_of_start = waiting.popleft()
         tried += 1
-        if (rows := next(own_tries, None)) is not None:
-            waiting.append((at, own_tries))
+        if (rows := next(tries_of_start, None)) is not None:
+            waiting.append((at, tries_of_start))
             found[at] += rows
             count += len(rows)
     return list(map(_as_array, found))
@@ -296,8 +291,8 @@ def _pair_keys(keys: seeding.Keys, rows: Ints) -> seeding.Keys:
     return seeding.mix(keys[rows[:, 0]], keys[rows[:, 1]])
 
 
-def _make(queue: Queue, size: int, rows: Ints, wording: Wording, first_id: int) -> Iterator[Chunk]:
-    walks, keys = queue.take(size)
+def _make(queue: Queue, rows: Ints, wording: Wording, first_id: int) -> Iterator[Chunk]:
+    walks, keys = queue.take()
     for done in range(0, len(rows), CHUNK // 2):
         some = rows[done : done + CHUNK // 2]
         yield _word(_twin_walks(walks, some), _pair_keys(keys, some), wording, first_id + 2 * done)
@@ -313,7 +308,7 @@ def _word(walks: Walks, keys: seeding.Keys, wording: Wording, first_id: int) -> 
         right.extra = _twin_keys(left, twins.clause, twins.steps[1], "right")
         for texts in zip(left.instructions, right.instructions, strict=True):
             _check_one_word_differs(*texts, style.name)
-    return episodes, Tally.of(walks, speech, style)
+    return episodes, tally_of(walks, speech, style)
 
 
 def _twin_keys(twin: Episode, leg: int, step: int, side: str) -> dict[str, object]:

@@ -1,22 +1,62 @@
 """The pool of paths, in parts, each of which is counted, given its quota and worded on its own."""
 
+import sys
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from typing import Any, Literal
 
 import numpy as np
 
 from pathgen import parallel, seeding
-from pathgen.datasets.provenance import Checksum
+from pathgen.datasets.provenance import Checksum, Provenance
+from pathgen.datasets.runner import Run
+from pathgen.errors import PathgenError
 from pathgen.routes.shortest import Exclusions, PathRules, ShortestPaths, blocks_of, shuffled
 from pathgen.routes.walks import Walks
 from pathgen.sampling.env import Env
+from pathgen.styles.style import Style
 from pathgen.world.geometry import Ints
 from pathgen.world.scan import Scan
 
+# The defaults of `sample` and `pairs`, which are the paper's.
+MIN_EDGES = 5
+MAX_EDGES = 10
+MAX_FIRST_ID = 10**15  # Larger ids lose digits in JavaScript and in floats.
 # Paths past this total are built again when they are needed, which keeps memory flat.
 KEPT_POOL_BYTES = 16_000_000
+
+
+@dataclass(frozen=True)
+class Draw:
+    """The arguments of `sample` that do not decide which routes are eligible, or their words."""
+
+    n: int | Literal["all"]
+    seed: int
+    balance: str | None
+    first_id: int
+    shard: tuple[int, int]
+
+    def __post_init__(self) -> None:
+        check_count(self.n)
+        check_first_id(self.first_id)
+        if self.balance not in (None, "scan", "length"):
+            raise PathgenError(f"There is no `balance={self.balance}`. Choose scan or length.")
+        if not 1 <= self.shard[0] <= self.shard[1]:
+            raise PathgenError(
+                "`shard=` is {}/{}. Give K/N with K from 1 to N.".format(*self.shard)
+            )
+
+
+def check_count(n: int | str) -> None:
+    if n != "all" and (isinstance(n, str) or n < 1):
+        raise PathgenError(f"`n=` is {n}. Give 1 or more, or `all`.")
+
+
+def check_first_id(first_id: int) -> None:
+    if not 0 <= first_id < MAX_FIRST_ID:
+        raise PathgenError(f"`first_id=` is {first_id}. Give 0 to {MAX_FIRST_ID - 1:,}.")
 
 
 @dataclass
@@ -49,8 +89,8 @@ class Queue:
     def __post_init__(self) -> None:
         self._waiting: Ints | None = None
 
-    def take(self, most: int) -> tuple[Walks, seeding.Keys]:
-        """The next paths with their keys: `most` of them, or all that are left."""
+    def take(self, most: int = sys.maxsize) -> tuple[Walks, seeding.Keys]:
+        """Return the next paths with their keys: `most` of them, or all that are left."""
         if callable(self.paths):
             self.paths = self.paths()
         if self._waiting is None:
@@ -72,14 +112,14 @@ class Pool:
     """Every part of an env's pool, with what was left out of it and why."""
 
     def __init__(self, env: Env, rules: PathRules, seed: int, by_length: bool, jobs: int) -> None:
-        self._env, self._rules, self._seed = env, rules, seed
+        self._env, self._rules, self._seed, self.jobs = env, rules, seed, jobs
         self.backwards = False
-        self.checksum = Checksum(env.data)
+        self._checksum = Checksum(env.data)
         self.parts: list[Part] = []
-        self.left_out: Counter[str] = Counter()
+        self._left_out: Counter[str] = Counter()
         held = 0
         for scan, paths in parallel.run(self._tasks(), jobs):
-            self.left_out += paths.left_out
+            self._left_out += paths.left_out
             held += paths.nbytes
             kept = paths if held <= KEPT_POOL_BYTES else None
             sizes = enumerate(np.bincount(paths.steps).tolist()) if by_length else [(0, len(paths))]
@@ -91,13 +131,24 @@ class Pool:
     def _tasks(self) -> Iterator[parallel.Task[tuple[str, ShortestPaths]]]:
         for scan in map(self._env.data.scan, self._env.scans):
             excluded = self._env.excluded(scan)
-            self.checksum.add(scan, *(walks for _, walks in excluded.walks))
+            self._checksum.add(scan, *(walks for _, walks in excluded.walks))
             for block in blocks_of(scan):
                 yield partial(_named_paths, scan, block, self._rules, excluded, self._seed)
 
-    def share_out(self, n: int, balance: str | None, first_id: int) -> None:
+    def start_run(self, command: str, options: dict[str, Any], style: Style) -> Run:
+        """Return the run that words paths of this pool, with the pool's part of its .meta.json."""
+        env = self._env
+        scans = map(env.data.scan, env.scans)
+        provenance = Provenance.of_style(style, env.data, scans, self._rules.as_published)
+        run = Run(command, options, env.data, self._checksum.onto(provenance), self.jobs)
+        run.meta["left_out_of_pool"] = dict(sorted(self._left_out.items()))
+        if env.held_out_scans:
+            run.meta["held_out_scans"] = env.held_out_scans
+        return run
+
+    def share_out(self, n: int, draw: Draw) -> None:
         """Give each part its quota of `n`, and its range of ids."""
-        parts = self.parts
+        parts, balance, first_id = self.parts, draw.balance, draw.first_id
         groups = np.array([part.scan if balance == "scan" else part.edges or 0 for part in parts])
         sizes = np.array([part.size for part in parts])
         for part, quota in zip(parts, quotas(sizes, groups, n, self._seed).tolist(), strict=True):
@@ -120,12 +171,12 @@ def _named_paths(
 
 def shard_of(parts: list[Part], index: int, shards: int) -> list[Part]:
     """The `index`-th, from 1, of runs of parts with about equal quotas."""
-    total, before, mine = sum(part.quota for part in parts), 0, []
+    total, before, shard = sum(part.quota for part in parts), 0, []
     for part in parts:
         if part.quota and (before + part.quota // 2) * shards // total == index - 1:
-            mine.append(part)
+            shard.append(part)
         before += part.quota
-    return mine
+    return shard
 
 
 def quotas(sizes: Ints, groups: Ints, n: int, seed: int) -> Ints:

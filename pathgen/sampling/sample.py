@@ -1,5 +1,6 @@
 """Sampling shortest paths and wording them."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
@@ -10,22 +11,20 @@ import numpy as np
 from pathgen import parallel
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, episodes_of
-from pathgen.datasets.provenance import Provenance
-from pathgen.datasets.read import Sources
+from pathgen.datasets.read import Sources, read_all
+from pathgen.datasets.runner import Chunk, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import TRAINERS, check_choice
 from pathgen.routes.shortest import PathRules
-from pathgen.sampling.draw import Draw
-from pathgen.sampling.drops import allow_for_drops
-from pathgen.sampling.env import Env
-from pathgen.sampling.on_map import RADIUS_METRES, on_map
-from pathgen.sampling.pool import Pool, Queue, shard_of
-from pathgen.sampling.presets import PRESETS, check_labels, takes_preset
-from pathgen.sampling.wording import Chunk, Generated, Tasks, Wording
+from pathgen.sampling.env import Env, Exclude
+from pathgen.sampling.on_map import RADIUS_METRES, sample_on_map
+from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Pool, Queue, shard_of
+from pathgen.sampling.presets import PRESETS, takes_preset
+from pathgen.sampling.wording import INSTRUCTIONS, Wording
 from pathgen.seeding import key_of
-from pathgen.styles.loader import load_style
-from pathgen.world.data import DEMO, DataLike, as_data
+from pathgen.styles.loader import DEFAULT_STYLE, load_style
+from pathgen.world.data import SPLITS, DataLike, as_data
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
@@ -34,6 +33,9 @@ if TYPE_CHECKING:
 PATHS_AT_ONCE, TEXTS_AT_ONCE = 3 * CHUNK, 20_000
 # A worker holds a task's text until it is done.
 TEXTS_A_TASK = 100_000
+# Where paths are dropped, a part is tried on this many first, and is overrated with this risk.
+FIRST_TRIAL, RISK = 32, 1e-12
+NOT_FOR_MAPS = "balance", "trainer", "unique", "max_drift", "as_published"
 
 
 @takes_preset
@@ -44,11 +46,11 @@ def sample(
     data: DataLike = None,
     preset: str | None = None,
     seed: int = 0,
-    style: StrPath = "paper",
-    instructions: int = 3,
+    style: StrPath = DEFAULT_STYLE,
+    instructions: int = INSTRUCTIONS,
     unique: bool = False,
-    min_edges: int = 5,
-    max_edges: int = 10,
+    min_edges: int = MIN_EDGES,
+    max_edges: int = MAX_EDGES,
     min_distance: float = 0.0,
     max_drift: float | None = None,
     mid_room: float = 1.0,
@@ -116,54 +118,36 @@ def sample(
         >>> pathgen.write(dataset, "R2R_pathgen_demo.json")
         100
     """
+    options = options_of(
+        sample, locals(), ["vocab", "radius"], if_given=["preset", "exclude_ends", "shuffle"]
+    )
     data = as_data(data)
     limits = _limits_of(trainer, min_edges)
     max_edges = min(max_edges, limits.steps - 1) if limits else max_edges
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, mid_room, as_published)
     wording = Wording(load_style(style), instructions, unique, limits, vocab)
     draw = Draw(n, seed, balance, first_id, shard)
+    excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
     if data.map and env is None:
-        of_graphs: dict[str, object] = {
-            "exclude": exclude,
-            "balance": balance,
-            "trainer": trainer,
-            "unique": unique,
-        }
-        of_graphs |= {"max_drift": max_drift, "as_published": as_published}
-        for name in (name for name, value in of_graphs.items() if value):
+        for name in filter(options.get, NOT_FOR_MAPS):
             raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
-        name, excluded = data.map.name, {}
-        tasks, drawn = on_map(data.map, data, radius, rules, wording, draw)
+    elif data.map or radius != RADIUS_METRES:
+        raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
+
+    options["for"] = options.pop("trainer")
+    options.update(style=wording.style.name, exclude=excluded.names, shard="{}/{}".format(*shard))
+    if data.map:
+        options |= asdict(rules)
+        dataset = sample_on_map(data, radius, excluded, rules, wording, draw, options, jobs)
     else:
-        if radius != RADIUS_METRES or data.map:
-            raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
-        houses = Env(env, data, exclude, exclude_reversed, exclude_ends, as_published)
-        if preset is not None and env not in (None, DEMO) and wording.style.uses_labels:
-            check_labels(preset, data, houses.scans)
-        elif preset is not None and not all(
-            any(data.scan(own).rooms or ()) for own in houses.scans
-        ):
-            rules = replace(rules, mid_room=1.0)  # It says what geometry allows.
-        name, excluded = houses.name, houses.options
-        tasks, drawn = _on_graphs(houses, rules, wording, draw, jobs)
-    options = {
-        "env": env,
-        "n": n,
-        "seed": seed,
-        **({"preset": preset} if preset else {}),
-        **wording.options,
-        **asdict(rules),
-        **excluded,
-        "balance": balance,
-        "for": trainer,
-        "first_id": first_id,
-        "shard": "{}/{}".format(*shard),
-        **({"shuffle": True} if shuffle else {}),
-    }
-    presets = {"preset": {preset: PRESETS[preset]}} if preset else {}
-    meta = {"command": "sample", "options": options, **presets, **drawn}
-    made = Generated(tasks, data, name, meta, jobs)
-    return made.derived(partial(_shuffled, made, seed), made.name, meta) if shuffle else made
+        houses = Env(env, data, excluded, as_published)
+        rules = _fitted_to_labels(rules, houses, preset, wording)
+        dataset = _sample_on_graphs(houses, rules, wording, draw, options | asdict(rules), jobs)
+    if preset:
+        dataset.meta["preset"] = {preset: PRESETS[preset]}
+    if shuffle:
+        return dataset.derived(partial(_shuffled, dataset, seed), dataset.name, dataset.meta)
+    return dataset
 
 
 def _limits_of(trainer: str | None, min_edges: int) -> "Trainer | None":
@@ -175,14 +159,43 @@ def _limits_of(trainer: str | None, min_edges: int) -> "Trainer | None":
     return TRAINERS[trainer]
 
 
-def _on_graphs(
-    houses: Env, rules: PathRules, wording: Wording, draw: Draw, jobs: int
-) -> tuple[Tasks, dict[str, Any]]:
-    """Count the pool and share it out. Return the work, and what the .meta.json says of it."""
-    data, n = houses.data, draw.n
-    if rules.mid_room < 1:
-        _require_rooms(houses)
-    pool = Pool(houses, rules, draw.seed, draw.balance == "length", jobs)
+def _fitted_to_labels(
+    rules: PathRules, houses: Env, preset: str | None, wording: Wording
+) -> PathRules:
+    """Refuse scans that lack labels which are needed. In a user's houses, a preset does without."""
+    scan_named = houses.data.scan
+    if preset and houses.name in SPLITS and wording.style.uses_labels:
+        labelled = {
+            "rooms": any(any(scan_named(name).rooms or ()) for name in houses.scans),
+            "objects": any(any(scan_named(name).sights or ()) for name in houses.scans),
+        }
+        if lacking := [labels for labels, found in labelled.items() if not found]:
+            raise PathgenError(
+                f"`preset={preset}` needs labels of {' and '.join(lacking)}, and these scans have "
+                "none. For Matterport's, run `pathgen data download`. For others, give "
+                f"{' and '.join(f'`{labels}=`' for labels in lacking)}, or use `style=natural` in "
+                "its place."
+            )
+        is_optional = False
+    else:
+        is_optional = preset is not None
+    for name in houses.scans if rules.mid_room < 1 else ():
+        if any(scan_named(name).rooms or ()):
+            continue
+        if is_optional:
+            return replace(rules, mid_room=1.0)
+        raise PathgenError(
+            f"`mid_room=` needs room labels, and scan {name} has none. Run `pathgen data "
+            "download`, give `rooms=`, or give `mid_room=1`."
+        )
+    return rules
+
+
+def _sample_on_graphs(
+    houses: Env, rules: PathRules, wording: Wording, draw: Draw, options: dict[str, Any], jobs: int
+) -> Dataset:
+    """Count the pool and share `n` out among its parts, which are worded as they are read."""
+    n, pool = draw.n, Pool(houses, rules, draw.seed, draw.balance == "length", jobs)
     if not pool.size or (n != "all" and n > pool.size):
         raise PathgenError(
             f"`n=` is {n}, but the pool of {houses.name} holds only {pool.size:,} paths. "
@@ -191,10 +204,9 @@ def _on_graphs(
         )
     # The published rules reserve no paths, so val_seen draws from the far end of train's order.
     pool.backwards = rules.as_published and houses.name == "val_seen" and n != "all"
-    share_out = partial(pool.share_out, balance=draw.balance, first_id=draw.first_id)
-    share_out(pool.size if n == "all" else n)
+    pool.share_out(pool.size if n == "all" else n, draw)
     if n != "all" and wording.drops:
-        allow_for_drops(pool, wording, share_out, n, jobs)
+        _allow_for_drops(pool, wording, n, draw)
     parts = shard_of(pool.parts, *draw.shard)
     if not parts:
         warn("This shard is empty: shards take whole scans, and the others have them all.")
@@ -207,24 +219,49 @@ def _on_graphs(
                 quota = min(size, part.quota - first)
                 yield partial(_make, pool.queue(part, first), wording, quota, part.first_id + first)
 
-    scans = map(data.scan, houses.scans)
-    provenance = Provenance.of_style(wording.style, data, scans, rules.as_published)
-    return tasks, {
-        **pool.checksum.onto(provenance).to_meta(),
-        "pool": pool.size,
-        "left_out_of_pool": dict(sorted(pool.left_out.items())),
-        **({"held_out_scans": houses.held_out_scans} if houses.held_out_scans else {}),
-        "quota": sum(part.quota for part in parts),
-    }
+    run = pool.start_run("sample", options, wording.style)
+    run.meta.update(pool=pool.size, quota=sum(part.quota for part in parts))
+    return run.generate(houses.name, tasks)
 
 
-def _require_rooms(houses: Env) -> None:
-    for name in houses.scans:
-        if not any(houses.data.scan(name).rooms or ()):
+def _allow_for_drops(pool: Pool, wording: Wording, n: int, draw: Draw) -> None:
+    """Shrink the parts that would run dry, and share `n` out again. Every shard does the same."""
+    parts = pool.parts
+    sure = [0] * len(parts)
+    while doubtful := [at for at, part in enumerate(parts) if part.quota > sure[at]]:
+        trials = (
+            partial(_trial, pool.queue(parts[at]), wording, parts[at].size, parts[at].quota)
+            for at in doubtful
+        )
+        for at, (least, most) in zip(doubtful, parallel.run(trials, pool.jobs), strict=True):
+            sure[at], parts[at].size = least, most
+        if (total := sum(part.size for part in parts)) < n:
+            needs = ["fix the goal"] if wording.fixes_goal else []
+            if wording.trainer:
+                needs.append(f"fit {wording.trainer.name}")
             raise PathgenError(
-                f"`mid_room=` needs room labels, and scan {name} has none. Run `pathgen data "
-                "download`, give `rooms=`, or give `mid_room=1`."
+                f"`n=` is {n}, but of the pool's {pool.size:,} paths at most {total:,} have words "
+                f"in style {wording.style.name} that {' and '.join(needs)}. "
+                "Ask for fewer, or use `n=all`."
             )
+        if any(part.quota > part.size for part in parts):
+            pool.share_out(n, draw)
+
+
+def _trial(queue: Queue, wording: Wording, size: int, quota: int) -> Iterator[tuple[int, int]]:
+    """The least and the most paths that the part can give, from as few of them as will do."""
+    tried = kept = least = 0
+    while least < quota:
+        walks, keys = queue.take(min(max(FIRST_TRIAL, tried), CHUNK))
+        if not len(walks):
+            yield kept, kept
+            return
+        tried += len(walks)
+        kept += len(wording.word(walks, keys)[0].kept)
+        # Hoeffding's bound: the queue's order is random.
+        share = kept / tried - math.sqrt(-math.log(RISK) / (2 * tried))
+        least = kept + int(max(share, 0) * (size - tried))
+    yield least, size
 
 
 def _shuffled(episodes: Dataset, seed: int) -> Iterator[Episode]:
