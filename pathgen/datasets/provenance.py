@@ -22,11 +22,12 @@ from pathgen.registry import STYLES
 from pathgen.world import geometry
 from pathgen.world.data import TERMS_URL, Data
 from pathgen.world.matterport import split_of_house
+from pathgen.world.scan import Scan
 
 if TYPE_CHECKING:
-    from pathgen.routes.walks import Walks
+    from pathgen.routes.routes import Routes
     from pathgen.styles.style import Style
-    from pathgen.world.scan import Scan
+    from pathgen.world.layout import Layout
 
 FORMAT = 1
 # Versions of the rules that words follow. The second counts a bend as a turn.
@@ -277,15 +278,15 @@ class Checksum:
         self._under_terms = False
         self._graphs: dict[str, str] = {}
 
-    def add(self, scan: Scan, *paths: Walks, data: Data | None = None) -> None:
+    def add(self, scan: Layout, *paths: Routes, data: Data | None = None) -> None:
         self._digest.update(scan.checksum.encode())
-        if not scan.shows_other_ways:  # A trajectory is all in its record.
+        if not isinstance(scan, Scan):  # A trajectory is all in its record.
             self._under_terms = self._under_terms or bool(split_of_house(scan.name))
             return
         if scan.name not in self._graphs:
             self._graphs[scan.name] = graph_checksum(scan)
-        for walks in paths:
-            self._digest.update(walks.nodes.astype("<i8").tobytes())
+        for routes in paths:
+            self._digest.update(routes.nodes.astype("<i8").tobytes())
         self._under_terms = self._under_terms or (data or self._data).is_matterport(scan.name)
 
     def onto(self, provenance: Provenance | None = None) -> Provenance:

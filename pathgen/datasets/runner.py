@@ -145,7 +145,7 @@ class Run:
         self.checksum = checksum = Checksum(self.data)
         for groups in chunks_by_scan(source, trajectories):
             for group in groups:
-                checksum.add(group.walks.scan, group.walks)
+                checksum.add(group.routes.layout, group.routes)
             yield groups
 
     def map(self, function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:

@@ -7,26 +7,22 @@ from functools import partial
 from typing import Any
 
 import msgspec
-import numpy as np
 
-from pathgen import parallel, seeding
+from pathgen import parallel
+from pathgen.datasets.alignment import add_spans
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import SPANS, Episode
+from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import ScanGroup, in_chunk_order
-from pathgen.datasets.one_path import walk_of
+from pathgen.datasets.one_path import route_of
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.rewrite import in_place_of
 from pathgen.datasets.runner import Chunk, Run, Tally, options_of
-from pathgen.datasets.spans import span_records
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.routes.outline import Chains, outlined
 from pathgen.routes.trajectory import Trajectory
-from pathgen.routes.walks import Walks
 from pathgen.sampling.wording import INSTRUCTIONS, Wording
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
-from pathgen.styles.style import Prover
 from pathgen.world.data import DataLike
 from pathgen.world.scan import Scan
 
@@ -80,10 +76,9 @@ def describe(
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         for groups in run.read(dataset, trajectories=True):
             for group in groups:
-                if group.walks.scan.shows_other_ways:
-                    group.walks = replace(group.walks, as_published=as_published)
-                elif unique:
+                if unique and group.routes.outlines:
                     raise PathgenError("`unique=` needs a graph, to find other walks. Drop it.")
+                group.routes = replace(group.routes, as_published=as_published)
             yield partial(reworded, groups, wording, seed)
 
     return run.generate(dataset.name, tasks)
@@ -122,8 +117,8 @@ def describe_path(
     """
     if isinstance(path, str | Episode):
         raise PathgenError("Give a list of viewpoints. For whole episodes, use pathgen.describe.")
-    walks = walk_of(path, scan, heading, data)
-    speech = load_style(style).speak(outlined(walks), _keys(walks, seed), count=1, unique=False)
+    route = route_of(path, scan, heading, data)
+    speech = load_style(style).speak(route.outlined, route.keys(seed), count=1, unique=False)
     return speech.instructions[0][0]
 
 
@@ -132,36 +127,18 @@ def _scans_of(dataset: Dataset) -> Iterator[Scan]:
     yield from map(dataset.scan_of, examples.values())
 
 
-def _keys(walks: Walks, seed: int) -> seeding.Keys:
-    scan = walks.scan
-    if isinstance(scan, Chains):
-        ends = (np.round(line.logged[[0, -1]], 3).tolist() for line in scan.outlines)
-        return np.array([seeding.key_of(int(seed), points) for points in ends], dtype=np.uint64)
-    return seeding.pair_keys(seed, scan.name, scan.viewpoints, walks.starts, walks.goals)
-
-
 def reworded(groups: list[ScanGroup], wording: Wording, seed: int) -> Iterator[Chunk]:
+    """Yield the groups' episodes with new words, in their chunk's order, as one chunk."""
     total, by_group = Tally(), []
     for group in groups:
-        speech, tally = wording.word(group.walks, _keys(group.walks, seed))
+        speech, tally = wording.word(group.routes, group.routes.keys(seed))
         texts = dict(zip(speech.kept, speech.instructions, strict=True))
         episodes: list[Episode | None] = []
         for index, episode in enumerate(group.episodes):
             episodes.append(episode.reworded(texts[index]) if index in texts else None)
             if index not in texts:
                 tally.dropped_ids.append(episode.path_id)
-        if isinstance(group.walks.scan, Chains) and isinstance(wording.style, Prover):
-            _add_spans(episodes, group.walks, group.walks.scan, wording.style)
+        add_spans(episodes, group.routes, wording.style)
         total.add(tally)
         by_group.append(episodes)
     yield [episode for episode in in_chunk_order(groups, by_group) if episode is not None], total
-
-
-def _add_spans(episodes: list[Episode | None], walks: Walks, chains: Chains, style: Prover) -> None:
-    each = zip(episodes, walks.poses(), walks.paths(), chains.outlines, strict=True)
-    for episode, pose, path, outline in each:
-        if episode:
-            episode.extra[SPANS] = [
-                list(span_records(text, style.align(text, pose, path) or [], outline, episode))
-                for text in episode.instructions
-            ]

@@ -8,7 +8,6 @@ from itertools import product
 import numpy as np
 from msgspec.structs import replace
 
-from pathgen import seeding
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode
 from pathgen.datasets.provenance import Provenance
@@ -17,7 +16,6 @@ from pathgen.datasets.runner import Run, options_of
 from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded
 from pathgen.errors import PathgenError
-from pathgen.routes.outline import outlined
 from pathgen.routes.walks import Walks
 from pathgen.sampling.pool import check_first_id
 from pathgen.sampling.wording import MAX_INSTRUCTIONS
@@ -88,7 +86,7 @@ class _Joins:
     style: Style | None = None
     val_seen: ValSeenPaths | None = None
 
-    def counts(self) -> dict[str, int]:
+    def counts(self) -> Counter[str]:
         """Count the halves, those in no join, the joins and their instructions."""
         used: set[int] = set()
         paths = instructions = 0
@@ -96,9 +94,9 @@ class _Joins:
             used.update(map(id, [first, *seconds] if seconds else ()))
             paths += len(seconds)
             instructions += sum(self._wordings(first, second) for second in seconds)
-        episodes = len(self.halves)
-        return dict(
-            episodes=episodes, unjoined=episodes - len(used), paths=paths, instructions=instructions
+        unjoined = len(self.halves) - len(used)
+        return Counter(
+            episodes=len(self.halves), unjoined=unjoined, paths=paths, instructions=instructions
         )
 
     def episodes(self) -> Iterator[Episode]:
@@ -134,8 +132,7 @@ class _Joins:
             return [[a + b for a, b in each] for each in pairs]
         scan, counts = self.scan, [self._wordings(first, second) for second in seconds]
         walks = Walks.of(scan, paths, [first.heading] * len(paths))
-        keys = seeding.pair_keys(0, scan.name, scan.viewpoints, walks.starts, walks.goals)
-        speech = self.style.speak(outlined(walks), keys, max(1, *counts), unique=False)
+        speech = self.style.speak(walks.outlined, walks.keys(0), max(1, *counts), unique=False)
         return [texts[:count] for texts, count in zip(speech.instructions, counts, strict=True)]
 
     def _episode(
@@ -178,6 +175,6 @@ def _joins_in_their_style(source: Dataset, by_scan: list[list[Episode]]) -> list
     )
     val_seen = ValSeenPaths(source.data) if generated else None
     return [
-        _Joins(one.pose.scan, halves, one.style if generated else None, val_seen)
+        _Joins(one.scan, halves, one.style if generated else None, val_seen)
         for one, halves in zip(worded, by_scan, strict=True)
     ]

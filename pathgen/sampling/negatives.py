@@ -75,7 +75,7 @@ def negatives(
         positive = _Positive(
             episode,
             as_worded(episode),
-            as_worded.own_style(episode),
+            as_worded.users_style(episode),
             donors.get(episode.scan, []),
             shuffle,
             val_seen,
@@ -169,7 +169,7 @@ class _Candidate(NamedTuple):
 def _negative(positive: _Positive, kind: str, seed: int) -> tuple[Episode, Episode] | None:
     """The negative, and the episode whose words it has."""
     episode, worded, path = positive.episode, positive.worded, positive.worded.path
-    scan, rng = worded.pose.scan, SeededRandom(key_of(seed, kind, episode.scan, *episode.path))
+    scan, rng = worded.scan, SeededRandom(key_of(seed, kind, episode.scan, *episode.path))
     for walk, texts, extra, donor in KINDS[kind](positive, rng):
         if walk != path and positive.val_seen and positive.val_seen.lie_in(scan, walk):
             continue
@@ -197,8 +197,8 @@ def _shuffled(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
 
 
 def _counterfactual(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    _, pose, path, _ = positive.worded
-    for walk, turn, instead in counterfactual_paths(pose.scan, path, rng):
+    scan, path = positive.worded.scan, positive.worded.path
+    for walk, turn, instead in counterfactual_paths(scan, path, rng):
         how = {"step": turn.step, "taken": turn.taken, "instead": instead}
         yield _Candidate(walk, positive.episode.instructions, {"turn": how})
 
@@ -213,10 +213,10 @@ def _swapped(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
 
 
 def _mismatched(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    _, pose, path, _ = positive.worded
+    scan, path = positive.worded.scan, positive.worded.path
     for _attempt in range(DONORS_TRIED):
         donor = rng.pick(positive.donors)
-        if pose.scan.distances_from(path[-1])[pose.scan.node_of[donor.path[-1]]] > SUCCESS_METRES:
+        if scan.distances_from(path[-1])[scan.node_of[donor.path[-1]]] > SUCCESS_METRES:
             true_texts = positive.episode.instructions
             texts = [text for text in donor.instructions if text not in true_texts]
             yield _Candidate(path, texts, {"instructions_of": donor.path_id}, donor)

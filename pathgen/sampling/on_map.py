@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from pathgen import parallel, seeding
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import episode_along
-from pathgen.datasets.grouping import ScanGroup, walks_along
+from pathgen.datasets.grouping import ScanGroup, routes_along
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.runner import Chunk, Run
 from pathgen.errors import PathgenError, warn
@@ -151,5 +151,5 @@ def _word(
         trajectories.append(Trajectory.checked(route, None, scale=1))
         episodes.append(episode_along(trajectories[-1], path_id, name))
         episodes[-1].distance = round(_metres(route), 2)
-    walks = walks_along(trajectories, name, data)
-    return reworded([ScanGroup(episodes, list(range(len(episodes))), walks)], wording, seed)
+    group = ScanGroup(episodes, list(range(len(routes))), routes_along(trajectories, name, data))
+    return reworded([group], wording, seed)

@@ -17,9 +17,8 @@ from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.runner import Chunk, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
-from pathgen.routes.outline import needs_outline
 from pathgen.routes.shortest import PathRules, shuffled
-from pathgen.routes.walks import Walks
+from pathgen.routes.walks import Walks, is_outlined
 from pathgen.sampling.env import Env, Exclude
 from pathgen.sampling.pool import (
     MAX_EDGES,
@@ -30,7 +29,7 @@ from pathgen.sampling.pool import (
     check_first_id,
     quotas,
 )
-from pathgen.sampling.wording import INSTRUCTIONS, Wording, tally_of, true_of_outlines
+from pathgen.sampling.wording import INSTRUCTIONS, Wording, tally_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.styles.style import Twins, as_twin_maker, tokens_of
 from pathgen.world.data import DataLike, as_data
@@ -268,12 +267,12 @@ def _planned(pairs: Walks, wording: Wording) -> list[Twins | None]:
     """Twins are found edge by edge, so on a fine graph their words must fit the outline too."""
     style = as_twin_maker(wording.style)
     planned = style.plan_twins(pairs, wording.fixes_goal)
-    if needs_outline(pairs.scan, pairs.as_published):
+    if is_outlined(pairs.scan, pairs.as_published):
         for at, twins in enumerate(planned):
             if twins:
                 pair = pairs.take([2 * at, 2 * at + 1])
                 speech = style.speak_twins(pair, [twins], np.zeros(1, np.uint64), 1)
-                if len(true_of_outlines(wording.style, pair, speech).kept) < 2:
+                if len(wording.style.true_of_outlines(pair, speech).kept) < 2:
                     planned[at] = None
     return planned
 
