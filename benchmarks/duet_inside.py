@@ -86,15 +86,17 @@ def main(report: Path) -> None:
 
     agent.env, trained_on = aug_env, aug_env.ix
     del aug_env.env.sims[1:]
-    walks = [teacher_walk(agent, own) for own in loaded if own["instr_id"].endswith("_0")]
+    walks = [teacher_walk(agent, item) for item in loaded if item["instr_id"].endswith("_0")]
     # These succeed and fail in like numbers, which an agent this young does not.
-    short = [{"instr_id": own["instr_id"], "trajectory": own["trajectory"][:-1]} for own in walks]
-    encodings = tokenizer([own["instruction"] for own in loaded])["input_ids"]
+    short = [
+        {"instr_id": item["instr_id"], "trajectory": item["trajectory"][:-1]} for item in walks
+    ]
+    encodings = tokenizer([item["instruction"] for item in loaded])["input_ids"]
     found = {
         "torch": torch.__version__,
         "loaded": len(loaded),
         "same_tokens": sum(
-            own["instr_encoding"] == ids for own, ids in zip(loaded, encodings, strict=True)
+            item["instr_encoding"] == ids for item, ids in zip(loaded, encodings, strict=True)
         ),
         "trained_on": trained_on,
         "loss": float(re.findall(r"IL_loss (\S+),", log)[-1]),

@@ -16,17 +16,17 @@ class Results:
 
     def all(self) -> list[Figures]:
         lines = self.file.read_text().splitlines() if self.file.exists() else []
-        return sorted(map(json.loads, lines), key=lambda own: own["seed"])
+        return sorted(map(json.loads, lines), key=lambda row: row["seed"])
 
     def of(self, name: str, key: str = "sr") -> list[float]:
         """For each seed."""
-        return [own[key] for own in self.all() if own["name"] == name]
+        return [row[key] for row in self.all() if row["name"] == name]
 
     def lead(self, name: str, other: str) -> list[float]:
         """Of one's success over the other's, for each seed that both have."""
-        theirs = {own["seed"]: own["sr"] for own in self.all() if own["name"] == other}
-        ours = (own for own in self.all() if own["name"] == name and own["seed"] in theirs)
-        return [own["sr"] - theirs[own["seed"]] for own in ours]
+        theirs = {row["seed"]: row["sr"] for row in self.all() if row["name"] == other}
+        ours = (row for row in self.all() if row["name"] == name and row["seed"] in theirs)
+        return [row["sr"] - theirs[row["seed"]] for row in ours]
 
     def add(self, figures: Figures) -> None:
         with self.file.open("a") as stream:

@@ -63,7 +63,7 @@ def facing_aside() -> pathgen.Dataset:
 
     def turned(episode: pathgen.Episode) -> pathgen.Episode:
         scan = paths.data.scan(episode.scan)
-        start, ahead = (scan.positions[scan.node_of[own]] for own in episode.path[:2])
+        start, ahead = (scan.positions[scan.node_of[name]] for name in episode.path[:2])
         steps = round(math.degrees(math.atan2(*(ahead - start)[:2])) / 30) + draw.choice(ASIDE)
         return episode.changed(heading=math.radians(30 * (steps % 12)))
 
@@ -89,7 +89,7 @@ def ours(agent: Trained, heard: pathgen.Dataset) -> list[dict[str, Any]]:
 
 
 def in_scans(source: pathgen.Dataset, held_out: bool) -> pathgen.Dataset:
-    return pathgen.read([own for own in source if (own.scan in HELD_OUT) == held_out])
+    return pathgen.read([episode for episode in source if (episode.scan in HELD_OUT) == held_out])
 
 
 def measure(lab: Lab, name: str, run: Run, held_out: bool) -> None:
@@ -110,7 +110,7 @@ def measure(lab: Lab, name: str, run: Run, held_out: bool) -> None:
 
 def report() -> None:
     rows = []
-    for name in sorted({own["name"].split(".")[0] for own in RESULTS.all()} - {"speaker"}):
+    for name in sorted({row["name"].split(".")[0] for row in RESULTS.all()} - {"speaker"}):
         known, new, twins = (RESULTS.of(name + end) for end in (".seen", "", ".twins"))
         drops = RESULTS.lead(name, f"{name}.swap")
         rows.append([name, len(new), *map(cell, (known, new, drops, twins))])
@@ -157,7 +157,7 @@ def main() -> None:
                 options |= {"mix": flags.mix, "finish": flags.finish}
                 name += f"-mix{100 * flags.mix:.0f}-finish{100 * flags.finish:.0f}"
             if flags.held_out:
-                name, sources = f"held-out-{name}", [in_scans(own, False) for own in sources]
+                name, sources = f"held-out-{name}", [in_scans(source, False) for source in sources]
             if flags.short:
                 name, options = f"short-{name}", options | SHORT
             if flags.plain:

@@ -16,13 +16,15 @@ unseen = pathgen.read("val_unseen")
 
 
 def hint(results: list) -> dict[str, object]:
-    own = pathgen.diagnose({"original": results}, unseen).conditions["original"]
-    return {"sr": own.sr, **msgspec.to_builtins(own.failures.hint)}
+    original = pathgen.diagnose({"original": results}, unseen).conditions["original"]
+    return {"sr": original.sr, **msgspec.to_builtins(original.failures.hint)}
 
 
 def heard(agent: str) -> dict[str, object]:
     texts = {mask: pathgen.ablate(unseen, mask) for mask in ("all", "left-right", "swap")}
-    return {mask: hint(agents.run(agent, own)) for mask, own in {"none": unseen, **texts}.items()}
+    return {
+        mask: hint(agents.run(agent, source)) for mask, source in {"none": unseen, **texts}.items()
+    }
 
 
 if __name__ == "__main__":

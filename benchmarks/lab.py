@@ -27,7 +27,7 @@ class Lab:
         folder.mkdir(parents=True, exist_ok=True)
 
     def once(self, name: str, work: Callable[[], Figures]) -> None:
-        if not any((own["name"], own["seed"]) == (name, self.seed) for own in self.results.all()):
+        if not any((row["name"], row["seed"]) == (name, self.seed) for row in self.results.all()):
             self.results.add(figures := {"name": name, "seed": self.seed, **work()})
             print(figures, flush=True)
 

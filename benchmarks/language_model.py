@@ -34,18 +34,18 @@ def peaks(folder: Path) -> dict[str, float]:
     word in which they differ, or among the three highest, and how often it would be by chance."""
     twins = pathgen.pairs("val_unseen", 200, style="natural", instructions=1)
     by_id = {episode.path_id: episode for episode in twins}
-    explained = {own.instr_id: own for own in agents.explain(folder, twins)}
+    explained = {walk.instr_id: walk for walk in agents.explain(folder, twins)}
     ranks, chances = [], []
     for episode in by_id.values():
         twin = by_id[episode.extra["twin_id"]]
-        own, other = (explained[it.instr_ids()[0]] for it in (episode, twin))
-        word = next(at for at, token in enumerate(own.tokens) if token != other.tokens[at])
+        walk, other = (explained[it.instr_ids()[0]] for it in (episode, twin))
+        word = next(at for at, token in enumerate(walk.tokens) if token != other.tokens[at])
         fork = next(at for at, viewpoint in enumerate(episode.path) if viewpoint != twin.path[at])
-        if [step.viewpoint for step in own.steps[:fork]] == episode.path[:fork]:
-            values = np.array(own.steps[fork - 1].one_minus_tent)
+        if [step.viewpoint for step in walk.steps[:fork]] == episode.path[:fork]:
+            values = np.array(walk.steps[fork - 1].one_minus_tent)
             ranks.append((values >= values[word]).sum())
             chances.append(1 / len(values))
     shares = {"first": np.equal(ranks, 1), "top_3": np.less_equal(ranks, 3), "chance": chances}
     return {"texts": len(ranks)} | {
-        key: round(float(np.mean(own)), 3) for key, own in shares.items()
+        key: round(float(np.mean(share)), 3) for key, share in shares.items()
     }

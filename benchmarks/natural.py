@@ -32,7 +32,9 @@ def word_pairs(texts: list[str]) -> Iterator[tuple[str, str]]:
 
 
 def column(texts: list[str]) -> list[str]:
-    shares = [fmean(bool(re.search(own, text)) for text in texts) for own in SHARES.values()]
+    shares = [
+        fmean(bool(re.search(pattern, text)) for text in texts) for pattern in SHARES.values()
+    ]
     used, held_out = Counter(word_pairs(texts)), word_pairs(texts_of(pathgen.read("val_unseen")))
     shares.append(fmean(used[pair] >= 3 for pair in held_out))
     return [f"{share:.1%}" for share in shares]

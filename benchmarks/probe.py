@@ -37,8 +37,8 @@ def effect(original: Results, masked: Results) -> dict[str, float]:
 def diagnosed(original: Results, masked: Results, mask: str, on: pathgen.Dataset) -> dict[str, Any]:
     ids = {instr_id for episode in on for instr_id in episode.instr_ids()}
     results = {
-        name: [result for result in own if result["instr_id"] in ids]
-        for name, own in (("original", original), (mask, masked))
+        name: [result for result in results if result["instr_id"] in ids]
+        for name, results in (("original", original), (mask, masked))
     }
     diagnosis = pathgen.diagnose(results, on)
     return {"verdict": VERDICTS[diagnosis.listens], "interval": diagnosis.conditions[mask].interval}

@@ -28,13 +28,13 @@ def agreement(data: pathgen.Data, splits: Sequence[str], slopes_of: Rule) -> tup
     for batch in chain.from_iterable(chunks):
         walks = batch.walks
         steps = np.split(slopes_of(walks.scan)[walks.step_edge], walks.first_step[1:])
-        for episode, own in zip(batch.episodes, steps, strict=True):
+        for episode, taken in zip(batch.episodes, steps, strict=True):
             texts = [text.lower() for text in episode.instructions]
             for slope, words in CLIMBS.items():
                 if sum(bool(words.search(text)) for text in texts) >= 2:
-                    found.append(slope in own)
+                    found.append(slope in taken)
             if not any("stair" in text or "step" in text for text in texts):
-                false.append(own.any())
+                false.append(taken.any())
     return found, false
 
 

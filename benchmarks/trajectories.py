@@ -33,13 +33,15 @@ def same_turns(drives: int = 2000) -> float:
     def is_right(seed: int, spacing: float) -> bool:
         drive = random_drive(seed)
         events = pathgen.Trajectory(drive.positions(spacing, 0.02, seed, 37 * seed)).events()
-        return [word_for(own.degrees) for own in events if own.kind == "turn"] == drive.words()
+        return [
+            word_for(event.degrees) for event in events if event.kind == "turn"
+        ] == drive.words()
 
     return float(np.mean([all(is_right(seed, it) for it in SPACINGS) for seed in range(drives)]))
 
 
 def dead_reckoning(walks: list[pathgen.Episode]) -> dict[str, Any]:
-    level = [own for own in walks if np.ptp(np.array(own.positions)[:, 2]) < LEVEL_METRES]
+    level = [walk for walk in walks if np.ptp(np.array(walk.positions)[:, 2]) < LEVEL_METRES]
     misses = []
     for episode in pathgen.describe(level, style="precise", instructions=1):
         start, goal = np.array(episode.positions)[[0, -1], :2]

@@ -19,5 +19,7 @@ def careless(text: str) -> str:
 episodes = list(pathgen.sample("demo", 1000, preset="augment"))
 said = [episode.edited([careless(episode.instructions[0])]) for episode in episodes]
 pathgen.write(said, "speaker.json")
-wrong = sum(own.instructions != true.instructions for own, true in zip(said, episodes, strict=True))
+wrong = sum(
+    spoken.instructions != true.instructions for spoken, true in zip(said, episodes, strict=True)
+)
 print(f"speaker.json has {len(said):,} texts, and {wrong} of them have a wrong side.")

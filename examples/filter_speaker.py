@@ -27,6 +27,6 @@ def filtered(episode: pathgen.Episode, tries: int = 5) -> str | None:
 
 episodes = list(pathgen.sample("demo", 200, style="natural", instructions=1, data=data))
 for speak in speaker, filtered:
-    said = [(text, own.instructions[0]) for own in episodes if (text := speak(own))]
+    said = [(text, episode.instructions[0]) for episode in episodes if (text := speak(episode))]
     wrong = sum(text != true for text, true in said) / len(said)
     print(f"{speak.__name__}: {len(said)} texts, {wrong:.1%} wrong")

@@ -19,7 +19,7 @@ def tensors(episodes: list[pathgen.Episode]) -> tuple[torch.Tensor, torch.Tensor
     words, goes_right = [], []
     for episode in episodes:
         scan = data.scan(episode.scan)
-        start, first = scan.positions[[scan.node_of[own] for own in episode.path[:2]]]
+        start, first = scan.positions[[scan.node_of[name] for name in episode.path[:2]]]
         bearing = math.atan2(*(first - start)[:2])
         words.append(
             [crc32(word.encode()) % BUCKETS for word in episode.instructions[0].split()[:3]]

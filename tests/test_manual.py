@@ -73,7 +73,9 @@ def test_a_command_that_lacks_its_extra_fails(tmp_path):
         tutorials.run(page, tmp_path)
 
 
-@pytest.mark.parametrize("script", [gallery, reference, results], ids=lambda own: own.__name__)
+@pytest.mark.parametrize(
+    "script", [gallery, reference, results], ids=lambda script: script.__name__
+)
 def test_written_parts_are_up_to_date(script, request):
     if script is gallery:
         request.getfixturevalue("tagger")
@@ -92,12 +94,12 @@ def test_each_definitions_example_is_natural_text():
 
 
 @pytest.mark.parametrize("name", COMMANDS)
-def test_help_has_own_flags_then_common_ones_then_an_example(name, run):
-    own, common, example = re.split(
+def test_help_has_special_flags_then_common_ones_then_an_example(name, run):
+    special, common, example = re.split(
         "\nCommon options:\n|\nExample:\n", run(*name.split(), "--help").stdout
     )
     assert len({flag.name for flag in COMMANDS[name].params}) == len(COMMANDS[name].params)
-    assert "\n  --data " not in own and "  --data " in common
+    assert "\n  --data " not in special and "  --data " in common
     assert example.splitlines()[-1].startswith(f"  pathgen {name}")
 
 

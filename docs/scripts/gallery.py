@@ -18,7 +18,11 @@ TO_MASK = "Turn left, walk past the two red chairs and wait in the kitchen."
 def route() -> dict[str, pathgen.Episode]:
     """In each style."""
     paths = pathgen.sample("demo", 1500, instructions=1, min_edges=5, max_edges=7)
-    chosen = [own for own in paths if (own.scan, own.path[0], own.path[-1]) == (SCAN, START, GOAL)]
+    chosen = [
+        route
+        for route in paths
+        if (route.scan, route.path[0], route.path[-1]) == (SCAN, START, GOAL)
+    ]
     return {style: pathgen.describe(chosen, style=style, instructions=1)[0] for style in STYLES}
 
 

@@ -45,6 +45,6 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, files: Fil
     if page.file.src_uri == "api.md":
         for name in re.findall(r"^\| `(.*?)`", markdown, re.MULTILINE):
             markdown = markdown.replace(f"| `{name}`", f"| [`{name}`](#pathgen.{name})")
-            for own in name, *(f"{name}.{method}" for method in METHODS.get(name, [])):
-                markdown += f"\n::: pathgen.{own}\n"
+            for call in name, *(f"{name}.{method}" for method in METHODS.get(name, [])):
+                markdown += f"\n::: pathgen.{call}\n"
     return markdown

@@ -28,5 +28,5 @@ def filled(page: Path, parts: Mapping[str, str]) -> str:
 
 
 def write(parts: Parts) -> None:
-    for page, own in parts.items():
-        page.write_text(filled(page, own))
+    for page, of_page in parts.items():
+        page.write_text(filled(page, of_page))

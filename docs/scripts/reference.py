@@ -32,8 +32,8 @@ def public_names() -> dict[str, object]:
 
 def calls() -> str:
     rows = [
-        (f"`{name.removeprefix('pathgen.')}`", str(inspect.getdoc(own)).splitlines()[0])
-        for name, own in public_names().items()
+        (f"`{name.removeprefix('pathgen.')}`", str(inspect.getdoc(call)).splitlines()[0])
+        for name, call in public_names().items()
     ]
     return table(("Name", "What it is or does"), rows)
 

@@ -16,10 +16,7 @@ MIXED = "x96-mix75-finish10"
 DATA = [
     ("Ours", "R2R alone", 3000, "captions-alone-3000x96"),
     ("Ours", "+ the preset", 9000, f"captions-preset-9000{MIXED}"),
-    ("Ours", "+ the preset of version 0.2.0", 9000, f"captions-old-words-9000{MIXED}"),
     ("Ours", "+ `paper`", 9000, f"captions-paper-9000{MIXED}"),
-    ("Plain", "R2R alone", 8000, "plain-rooms-alone-8000x96"),
-    ("Plain", "+ the preset", 20000, f"plain-rooms-preset-20000{MIXED}"),
 ]
 SCREENED = {
     "preset": "The preset",
@@ -180,9 +177,9 @@ def rankers() -> str:
             label,
             cell(AGENTS.of(name)),
             *(drop(AGENTS, name, mask) for mask in ("nouns", "swap")),
-            own,
+            published,
         ]
-        for label, name, own in RANKERS
+        for label, name, published in RANKERS
         if AGENTS.of(name)
     ]
     header = "Agent", "Success", "Drop with no nouns", "Drop under `swap`", "The same, published"
@@ -194,7 +191,7 @@ def printed(benchmark: str) -> str:
 
 
 def parts() -> Parts:
-    agents = {own.__name__: own() for own in (data, screened, densified, tent, hidden, rankers)}
+    agents = {part.__name__: part() for part in (data, screened, densified, tent, hidden, rankers)}
     timings = {name: printed(name) for name in ("speed", "commands", "scale", "viewer")}
     return {
         DOCS / "audit.md": {"detection": detection(), "sources": sources()},

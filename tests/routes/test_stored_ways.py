@@ -45,11 +45,11 @@ def test_distances_are_networkx_s_when_stored_and_when_read(cache, limit):
 def test_no_graph_rule_or_held_out_path_gets_the_pool_of_another(cache):
     held = [pool(house(0, False))[0][0]]
     asked = [{}, {"max_edges": 3}, {"as_published": True}, {"held_out": held}, {"min_distance": 9}]
-    cases = [(seed, own) for seed in (0, 2) for own in asked if not (seed and own)]
-    fresh = [pool(house(seed, False), **own) for seed, own in cases]
-    assert not cache.exists() and len({repr(own) for own in fresh}) == len(cases)
+    cases = [(seed, rules) for seed in (0, 2) for rules in asked if not (seed and rules)]
+    fresh = [pool(house(seed, False), **rules) for seed, rules in cases]
+    assert not cache.exists() and len({repr(paths) for paths in fresh}) == len(cases)
     for _ in "stored", "read":
-        assert [pool(house(seed), **own) for seed, own in cases] == fresh
+        assert [pool(house(seed), **rules) for seed, rules in cases] == fresh
 
 
 @pytest.mark.parametrize("end", [b"", bytes(3000)], ids=["cut short", "zeroed"])

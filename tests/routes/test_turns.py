@@ -16,7 +16,9 @@ ZIGZAG = Drive([6, 4, 6], [-90, 90], 0.5)
 
 
 def turns(positions, **options):
-    return [own.degrees for own in Trajectory(positions, **options).events() if own.kind == "turn"]
+    return [
+        event.degrees for event in Trajectory(positions, **options).events() if event.kind == "turn"
+    ]
 
 
 def words(positions, **options):
@@ -43,7 +45,7 @@ def test_a_corner_keeps_its_angle(degrees, radius):
 def test_a_mirror_image_turns_the_other_way():
     for drive in map(random_drive, range(20)):
         track = drive.positions(noise=0.02)
-        assert turns(track * [-1, 1]) == pytest.approx([-own for own in turns(track)], abs=0.2)
+        assert turns(track * [-1, 1]) == pytest.approx([-turn for turn in turns(track)], abs=0.2)
 
 
 def test_pauses_sidesteps_and_shuffles_are_no_turns():
@@ -66,7 +68,7 @@ def test_the_heading_is_not_snapped():
 
 def test_a_turn_on_the_spot_has_the_poses_in_which_it_is_made():
     track = [(0, y) for y in range(5)] + [(0, 4)] * 6 + [(x, 4) for x in range(1, 5)]
-    found = [(own.kind, own.first, own.last) for own in Trajectory(track).events()]
+    found = [(event.kind, event.first, event.last) for event in Trajectory(track).events()]
     assert found == [("straight", 0, 4), ("turn", 4, 10), ("straight", 10, 14), ("stop", 14, 14)]
 
 
@@ -84,7 +86,9 @@ def test_stairs_are_one_flight_and_a_ramp_or_a_drone_has_none(spacing):
     stairs = np.c_[0 * y, y, 0.17 * np.clip((y - 3) // 0.28, 0, 12)]
 
     def climbs(track, **options):
-        return [own.side for own in Trajectory(track, **options).events() if own.kind == "stairs"]
+        return [
+            event.side for event in Trajectory(track, **options).events() if event.kind == "stairs"
+        ]
 
     assert (climbs(stairs), climbs(stairs[::-1])) == (["up"], ["down"])
     assert climbs(np.c_[0 * y, y, y / 12]) == climbs(stairs, flying=True) == []
@@ -93,12 +97,16 @@ def test_stairs_are_one_flight_and_a_ramp_or_a_drone_has_none(spacing):
 @pytest.mark.parametrize("style", STYLES)
 def test_every_style_is_true_and_its_swap_is_not(style):
     drives = [random_drive(seed) for seed in range(60)]
-    routes = [Trajectory(own.positions(0.2, 0.02), heading=at) for at, own in enumerate(drives[:6])]
-    routes += [Trajectory(own.positions(0.2, 0.02)) for own in drives[6:]]
+    routes = [
+        Trajectory(drive.positions(0.2, 0.02), heading=at) for at, drive in enumerate(drives[:6])
+    ]
+    routes += [Trajectory(drive.positions(0.2, 0.02)) for drive in drives[6:]]
     described = list(pathgen.describe(routes, style=style))
     assert pathgen.verify(described).true == 1
     sided = [
-        own for own in described if all(re.search("left|right", it) for it in own.instructions)
+        episode
+        for episode in described
+        if all(re.search("left|right", it) for it in episode.instructions)
     ]
     assert len(sided) > 40 and pathgen.verify(pathgen.ablate(sided, "swap")).true == 0
     alone = next(iter(pathgen.describe(routes[9], style=style)))
@@ -135,7 +143,7 @@ def test_the_audit_names_the_pose():
     )
     found = pathgen.audit_text("Go 6 m, turn right, go 4 m, turn left and go 6 m.", track)
     assert found.verdict == "flagged"
-    corners = [own.first for own in Trajectory(track).events() if own.kind == "turn"]
+    corners = [event.first for event in Trajectory(track).events() if event.kind == "turn"]
     assert {word.step for word in found.words if word.kind == "side"} <= {*corners}
 
 
