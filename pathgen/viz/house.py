@@ -8,15 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.labels import UNKNOWN
 from pathgen.routes.frames import strides
-from pathgen.routes.outline import Chains
+from pathgen.routes.outline import Outline
 from pathgen.seeding import key_of
 from pathgen.world.data import Data
 from pathgen.world.geometry import Bools, Floats, Ints
 from pathgen.world.interior import Interior, floors_of
+from pathgen.world.labels import UNKNOWN
+from pathgen.world.layout import Layout
 from pathgen.world.occupancy import OccupancyMap
-from pathgen.world.scan import Scan
 from pathgen.world.things import OBJECT
 
 CELL_METRES, MOST_CELLS = 0.12, 600  # Of the grid on which areas are found; the most along a side.
@@ -64,21 +64,28 @@ class Area(NamedTuple):
 
 
 class FloorPlan:
-    """By node, `spots` has x and y and `floors` the floor. `links` has each linked pair once."""
+    """What is drawn under a route.
 
-    def __init__(self, scan: Scan) -> None:
-        self.scan, self.floors, self._interior = scan, floors_of(scan), Interior(scan)
-        self.spots = scan.positions[:, :2]
-        self._once = scan.edge_start < scan.edge_end
-        self.links: Ints = np.stack([scan.edge_start, scan.edge_end], axis=1)[self._once]
-        self.things = Things(scan, self.floors)
+    By node, `spots` has x and y, and `floors` the floor. `links` has each linked pair of nodes
+    once, and `labels` every kind of room and object.
+    """
+
+    def __init__(self, layout: Layout) -> None:
+        self.layout, self.floors, self._interior = layout, floors_of(layout), Interior(layout)
+        self.spots = layout.positions[:, :2]
+        self._once = layout.edge_start < layout.edge_end
+        self.links: Ints = np.stack([layout.edge_start, layout.edge_end], axis=1)[self._once]
+        self.things = Things(layout, self.floors)
+        labels = {*layout.room_kinds(), *(OBJECT + name for name in layout.thing_kinds())}
+        self.labels = frozenset(labels - {UNKNOWN})
         self.picture: MapPicture | None = None
         self.track = np.empty((0, 2))  # A trajectory as it was logged.
-        if isinstance(scan, Chains):
-            (outline,) = scan.outlines
-            self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
-            self.floors = self.floors * outline.slopes.any()  # A hill is no other floor.
-            self.floors[len(outline.points) :] = -1  # Those nodes only carry labels.
+
+    def lay_track(self, outline: Outline) -> None:
+        """Show the trajectory that the layout was made from. One line says too little of rooms."""
+        self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
+        self.floors = self.floors * outline.slopes.any()  # A hill is no other floor.
+        self.areas = []
 
     @cached_property
     def stairs(self) -> Ints:
@@ -86,15 +93,13 @@ class FloorPlan:
         from scipy.sparse import csr_matrix
         from scipy.sparse.csgraph import minimum_spanning_tree
 
-        scan, steep = self.scan, self._interior.steep & self._once
-        ends = scan.edge_start[steep], scan.edge_end[steep]
-        graph = csr_matrix((scan.edge_length[steep], ends), (len(scan), len(scan)))
+        layout, steep = self.layout, self._interior.steep & self._once
+        ends = layout.edge_start[steep], layout.edge_end[steep]
+        graph = csr_matrix((layout.edge_length[steep], ends), (len(layout), len(layout)))
         return np.transpose(minimum_spanning_tree(graph).nonzero())
 
     @cached_property
     def areas(self) -> list[Area]:
-        if not self.scan.shows_other_ways:
-            return []
         return [area for floor in np.unique(self.floors).tolist() for area in self._areas_on(floor)]
 
     def _areas_on(self, floor: int) -> Iterator[Area]:
@@ -129,9 +134,9 @@ class FloorPlan:
     def _walkable(self, floor: int) -> tuple[Floats, Ints, Bools]:
         """Points along the floor's links, then its viewpoints, each with its node and whether it
         claims ground for that node's room. Links between rooms cross each other, so they do not."""
-        scan, spots = self.scan, self.spots
-        here = self.floors[scan.edge_start] == floor
-        start, end = scan.edge_start[here], scan.edge_end[here]
+        layout, spots = self.layout, self.spots
+        here = self.floors[layout.edge_start] == floor
+        start, end = layout.edge_start[here], layout.edge_end[here]
         parts = np.linspace(0.45, 0.05, 5)[:, None, None]
         along = spots[start] + parts * (spots[end] - spots[start])
         nodes = np.flatnonzero(self.floors == floor)
@@ -200,16 +205,16 @@ class Thing(NamedTuple):
 
 
 class Things:
-    """`all` of a scan's objects. The sights of one from several viewpoints are merged."""
+    """`all` of a house's objects. The sights of one from several viewpoints are merged."""
 
-    def __init__(self, scan: Scan, floors: Ints) -> None:
+    def __init__(self, layout: Layout, floors: Ints) -> None:
         self.all: list[Thing] = []
-        self._seen_from: list[set[int]] = [set() for _ in scan.viewpoints]
+        self._seen_from: list[set[int]] = [set() for _ in range(len(layout))]
         alike: dict[tuple[str, int], list[int]] = defaultdict(list)
-        sights = [(node, sight) for node, seen in enumerate(scan.sights or ()) for sight in seen]
+        sights = [(node, sight) for node, seen in enumerate(layout.sights or ()) for sight in seen]
         # The measured come first, so that a guess never stands for one of them.
         for node, (name, bearing, metres) in sorted(sights, key=lambda pair: not pair[1].metres):
-            (x, y, _), far = scan.positions[node].tolist(), metres or GUESSED_METRES
+            (x, y, _), far = layout.positions[node].tolist(), metres or GUESSED_METRES
             x += far * math.sin(math.radians(bearing))
             y += far * math.cos(math.radians(bearing))
             known = alike[name, floor := int(floors[node])]
@@ -218,7 +223,6 @@ class Things:
                 known.append(len(self.all))
                 self.all.append(Thing(name, floor, round(x, 2), round(y, 2), metres > 0))
             self._seen_from[node].add(same[0] if same else known[-1])
-        self.kinds = frozenset({*(OBJECT + name for name, _ in alike), *(scan.rooms or ())} - {""})
 
     def seen(self, kind: frozenset[str], nodes: Iterable[int]) -> set[int]:
         """The places in `all` of the things of these labels that are seen from these nodes."""

@@ -141,7 +141,7 @@ class Overhead:
             ring = Circle(goal, SUCCESS_METRES, fill=False, ec=GRAPH, ls="--", lw=0.8, alpha=alpha)
             axes.add_patch(ring)
             self.letters.avoid_mark(goal, 7)
-        facing = math.radians(self.scene.pose.facing)
+        facing = math.radians(self.scene.facing)
         tip = start + 22 * self.letters.point * np.array([math.sin(facing), math.cos(facing)])
         arrow = {"arrowstyle": "-|>", "color": INK, "lw": 1.4, "shrinkA": 4, "shrinkB": 0}
         arrow["alpha"] = self._alpha(path[0])

@@ -159,7 +159,7 @@ def _bounds(panels: list[_Panel]) -> Floats:
 
 
 def _draw_profile(axes: Axes, panel: _Panel) -> None:
-    points = panel.scene.house.scan.positions[panel.scene.path]
+    points = panel.scene.house.layout.positions[panel.scene.path]
     along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
     rise = points[:, 2] - points[0, 2]
     for leg in panel.reading.legs:

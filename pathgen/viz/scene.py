@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from functools import cache, lru_cache
 from itertools import groupby, pairwise
 from pathlib import Path
@@ -18,11 +17,10 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.results.outcomes import Results
 from pathgen.datasets.results.runs import Runs, runs_of
-from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.datasets.worded import AsWorded, Worded, routes_of
 from pathgen.files import StrPath
-from pathgen.routes.outline import outlined
+from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
-from pathgen.routes.walks import Pose, Walks
 from pathgen.scoring.departures import departure_of
 from pathgen.scoring.table import table_of
 from pathgen.styles.loader import load_style
@@ -33,7 +31,6 @@ from pathgen.text.words import TOKEN
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.house import FloorPlan, MapPicture, Thing
 from pathgen.world.geometry import TURN_DEGREES
-from pathgen.world.scan import Scan
 from pathgen.world.things import LABEL_OF, OBJECT
 
 NEAR_METRES = 10  # A room that is a longer walk from the route is not the one that its text means.
@@ -86,18 +83,21 @@ class Reading(NamedTuple):
         return [sentence for sentence in self.sentences if sentence.first < sentence.last]
 
 
-@dataclass
-class Scene:
+class Scene(NamedTuple):
     """An episode in its house.
 
-    `forks` has the step of each turn at which there are other ways out, and a node on each of them.
-    `readings` has one for each instruction, or one of no words if there is none.
+    Attributes:
+        facing: The degrees that it faces at the start.
+        turn_count: Its turns, with that from the heading onto the first edge.
+        forks: The step of each turn at which there are other ways out, and a node on each of them.
+        readings: One for each instruction, or one of no words if there is none.
     """
 
     episode: Episode
     house: FloorPlan
-    pose: Pose
     path: list[int]
+    facing: float
+    turn_count: int
     forks: list[tuple[int, list[int]]]
     readings: list[Reading]
 
@@ -108,7 +108,7 @@ class Scene:
     @property
     def stairs(self) -> list[tuple[int, int]]:
         """The route's edges that go up or down stairs."""
-        return [(a, b) for a, b in pairwise(self.path) if self.pose.scan.exits[a][b].slope]
+        return [(a, b) for a, b in pairwise(self.path) if self.house.layout.exits[a][b].slope]
 
     @property
     def floor(self) -> int:
@@ -121,52 +121,53 @@ class Scene:
         places = {at for sentence in reading.sentences for at in sentence.things}
         return [self.house.things.all[at] for at in sorted(places)]
 
-    @property
-    def turn_count(self) -> int:
-        """With the turn from the heading onto the first edge, which a text says like any other."""
-        if not self.has_goal:
-            return 0
-        walks = Walks.of(self.pose.scan, [self.path], [self.episode.heading])
-        return int((abs(outlined(walks).step_turn) > TURN_DEGREES).sum())
-
     def flights(self) -> Iterator[tuple[int, str]]:
         """The middle step of each flight of stairs on the route, and what to write beside it."""
-        scan, path = self.pose.scan, self.path
-        slopes = [scan.exits[a][b].slope for a, b in pairwise(path)]
+        layout, path = self.house.layout, self.path
+        slopes = [layout.exits[a][b].slope for a, b in pairwise(path)]
         for slope, run in groupby(range(len(slopes)), slopes.__getitem__):
             steps = list(run)
-            rise = scan.positions[path[steps[-1] + 1], 2] - scan.positions[path[steps[0]], 2]
+            rise = layout.positions[path[steps[-1] + 1], 2] - layout.positions[path[steps[0]], 2]
             if slope:
                 yield steps[len(steps) // 2], f"{'up' if slope > 0 else 'down'} {abs(rise):.1f} m"
 
 
 def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -> list[Scene]:
     by_scan(source, [episode for episode in episodes if len(episode.path) > 1])  # Refuses jumps.
-    as_worded, picture_of = AsWorded(source, style), cache(MapPicture)
-    worded = list(map(as_worded, episodes))
+    as_worded, house_of, picture_of = AsWorded(source, style), cache(FloorPlan), cache(MapPicture)
+    all_worded = list(map(as_worded, episodes))
+    aligned = alignments(episodes, all_worded)
     texts = {str(episode.path_id): episode.instructions for episode in episodes}
-    house_of, scenes = cache(FloorPlan), []
-    for episode, own, found in zip(episodes, worded, alignments(episodes, worded), strict=True):
-        house, twins = house_of(own.pose.scan), iter(texts.get(twin_id(episode) or "", ()))
-        data = as_worded.data_of(episode)
-        if data.map and episode.positions and episode.scan in ("", data.map.name):
-            house.picture = picture_of(data.map, data)
+    scenes = []
+    for episode, worded, found in zip(episodes, all_worded, aligned, strict=True):
+        house, data = house_of(worded.pose.layout), as_worded.data_of(episode)
+        if worded.outline:
+            house.lay_track(worded.outline)
+            if data.map and episode.scan in ("", data.map.name):
+                house.picture = picture_of(data.map, data)
+        twins = iter(texts.get(twin_id(episode) or "", ()))
         said = list(zip(episode.instr_ids(), episode.instructions, found, strict=True))
         readings = [
-            _reading(name, text, alignment, next(twins, None), own, house)
+            _reading(name, text, alignment, next(twins, None), worded, house)
             for name, text, alignment in said or [(str(episode.path_id), "", None)]
         ]
-        forks = [] if house.scan.is_fine else _forks(house.scan, own.path)
-        scenes.append(Scene(episode, house, own.pose, own.path, forks, readings))
+        turns, forks = 0, []
+        if len(worded.path) > 1:
+            route = routes_of([worded]).outlined
+            turns, forks = int((abs(route.events.turn) > TURN_DEGREES).sum()), _forks(route)
+        scenes.append(
+            Scene(episode, house, worded.path, worded.pose.facing, turns, forks, readings)
+        )
     return scenes
 
 
-def _forks(scan: Scan, path: list[int]) -> list[tuple[int, list[int]]]:
-    forks = []
-    for turn in junctions(scan, path):
-        exits = scan.exits[path[turn.step]]
-        ways = [min(way, key=lambda node: exits[node].length) for way in turn.alternatives.values()]
-        forks += [(turn.step, ways)] if ways else []
+def _forks(route: Routes) -> list[tuple[int, list[int]]]:
+    """Of each other kind of way out at a turn, take the shortest."""
+    (path,), forks = route.paths(), []
+    for turn in junctions(route.layout, path):
+        if ways := turn.alternatives.values():
+            exits = route.layout.exits[path[turn.step]]
+            forks.append((turn.step, [min(way, key=lambda to: exits[to].length) for way in ways]))
     return forks
 
 
@@ -186,24 +187,24 @@ def _reading(
         leg = _leg_of(span, legs)
         number = leg + 1 if found and leg is not None else 0
         colour = INK if leg is None else LEGS[leg % len(LEGS)]
-        nouns = _named_in(span.text, worded.style, house.things.kinds)
+        nouns = _named_in(span.text, worded.style, house.labels)
         things = {at for noun in nouns for at in _things_meant(noun, span, worded.path, house)}
         named.update(*nouns)
         steps = span.first, span.last, span.turns + span.moves
         sentences.append(Sentence(pieces, number, colour, *steps, sorted(things)))
-    rooms = sorted(named.intersection(house.scan.rooms or ()))
-    nodes = [node for kind in rooms for node in _rooms_meant(kind, worded.path, house)]
+    rooms = sorted(label for label in named if not label.startswith(OBJECT))
+    nodes = [node for kind in rooms for node in _rooms_meant(kind, worded, house)]
     return Reading(name, sentences, rooms, nodes, alignment.estimated, alignment.suspects)
 
 
-def _rooms_meant(kind: str, path: list[int], house: FloorPlan) -> list[int]:
+def _rooms_meant(kind: str, worded: Worded, house: FloorPlan) -> list[int]:
     """A viewpoint in each room of this kind that the route enters, or else in the nearest."""
-    rooms = [area.nodes for area in house.areas if area.kind == kind]
+    path, rooms = worded.path, [area.nodes for area in house.areas if area.kind == kind]
     entered = [inside[0] for room in rooms if (inside := [at for at in path if at in room])]
     if entered or not rooms:
         return entered
     nodes = np.concatenate(rooms)
-    metres = np.min([house.scan.distances_from(node)[nodes] for node in path], axis=0)
+    metres = np.min([worded.scan.distances_from(node)[nodes] for node in path], axis=0)
     return [int(nodes[metres.argmin()])] if metres.min() <= NEAR_METRES else []
 
 
@@ -217,7 +218,7 @@ def _leg_of(span: Span, legs: list[Span]) -> int | None:
 def _things_meant(noun: frozenset[str], span: Span, path: list[int], house: FloorPlan) -> set[int]:
     """Return the things in sight near the sentence, or else within a link of the route."""
     near = path[max(span.first - 1, 0) : span.last + 2]
-    beside = (other for node in path for other in (node, *house.scan.exits[node]))
+    beside = (other for node in path for other in (node, *house.layout.exits[node]))
     return house.things.seen(noun, near) or house.things.seen(noun, beside)
 
 

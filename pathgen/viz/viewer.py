@@ -86,7 +86,7 @@ def view(
     for name, attempts in agents.items():
         if not attempts:
             raise PathgenError(f"The results {name} have no instr_id of {source.name}. Check both.")
-    scans = {scene.episode.scan: scene.pose.scan for scene in scenes}
+    scans = {episode.scan for episode in episodes}
     houses = {house: at for at, house in enumerate(dict.fromkeys(scene.house for scene in scenes))}
     edits = _edits(source, scenes)
     # Tuples become arrays, whose parts page/data.js names again.
@@ -170,9 +170,9 @@ def _picture(picture: MapPicture) -> dict[str, Any]:
 
 def _house(house: FloorPlan) -> dict[str, Any]:
     return {
-        "name": house.scan.name,
+        "name": house.layout.name,
         "viewpoints": [
-            house.scan.place(node).split(" ", 1)[1] for node in range(len(house.floors))
+            house.layout.place(node).split(" ", 1)[1] for node in range(len(house.floors))
         ],
         "positions": house.spots.round(2).tolist(),
         "floors": house.floors.tolist(),
@@ -197,7 +197,7 @@ def _episode(scene: Scene, house: int, agents: list[dict[str, Attempt]]) -> dict
         "twin": twin_id(scene.episode),
         "house": house,
         "path": scene.path,
-        "facing": round(scene.pose.facing, 1),
+        "facing": round(scene.facing, 1),
         "turns": scene.turn_count,
         "stairs": scene.stairs,
         "flights": list(scene.flights()),

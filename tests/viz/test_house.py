@@ -22,9 +22,9 @@ def scene_of(source):
 
 def misplaced(house):
     """The viewpoints that lie outside their room's area, or inside another's."""
-    wrong = np.zeros(len(house.scan), bool)
+    wrong = np.zeros(len(house.layout), bool)
     for area in house.areas:
-        rings = [Path(ring).contains_points(house.scan.positions[:, :2]) for ring in area.rings]
+        rings = [Path(ring).contains_points(house.layout.positions[:, :2]) for ring in area.rings]
         inside = (np.sum(rings, axis=0) % 2 == 1) & (house.floors == area.floor)
         wrong |= inside != np.isin(np.arange(len(wrong)), area.nodes)
     return wrong.sum()
@@ -34,12 +34,12 @@ def test_each_viewpoint_is_in_its_room_alone():
     for number in range(4):
         house = FloorPlan(pathgen.Data().scan(f"demo-{number}"))
         assert not misplaced(house)
-        assert sum(len(area.nodes) for area in house.areas) == len(house.scan)
+        assert sum(len(area.nodes) for area in house.areas) == len(house.layout)
 
 
 def test_real_viewpoints_are_in_their_rooms(real):
     houses = [FloorPlan(real.scan(name)) for name in ("2azQ1b91cZZ", "EU6Fwq7SyZv", "zsNo4HB9uLZ")]
-    assert sum(map(misplaced, houses)) < 0.02 * sum(len(house.scan) for house in houses)
+    assert sum(map(misplaced, houses)) < 0.02 * sum(len(house.layout) for house in houses)
 
 
 @given(arrays(bool, (6, 6)))
