@@ -1,28 +1,25 @@
 """Hiding or changing one class of words, and nothing else."""
 
-from collections.abc import Iterator
-from itertools import compress, count
+import re
+from collections import Counter
+from collections.abc import Iterable, Iterator
 
-from pathgen.ablation.changes import Changes
-from pathgen.ablation.masks import MASKS, WORD_CLASSES, Context, Mask
+from pathgen.ablation.masks import MASKS, WORD_CLASSES, Context
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import Episode
+from pathgen.datasets.edits import MASKED, Edit, with_edits
+from pathgen.datasets.episode import FALSE_TEXT, Episode
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.runner import Run
 from pathgen.datasets.worded import AsWorded
+from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
-from pathgen.styles.sides import swapped
 from pathgen.styles.style import Style
 from pathgen.text.taggers import TAGGERS
-from pathgen.text.words import (
-    MASK,
-    TOKEN,
-    hidden,
-    is_foreign,
-    looks_english,
-    looks_foreign,
-    opposite,
-    replaced,
-)
+from pathgen.text.words import MASK, TOKEN, is_foreign, looks_english, looks_foreign, opposite
+
+# Terse English can look foreign too, so this share of such texts is masked like the rest.
+MOST_FOREIGN_SHARE = 0.1
+_COUNTS = "instructions", "instructions_changed", "tokens", "tokens_changed"
 
 
 def ablate(
@@ -39,7 +36,8 @@ def ablate(
     The masks know English, and the side words of a template that worded the episodes. Text in
     another language is refused. A mask is set between spaces, so that every tokenizer finds it.
     `export(ablated, "same", out)` writes the result in the shape of the source's file, for which
-    its records need no heading, path or graph.
+    its records need no heading, path or graph. A swap marks each record with the key `false_text`,
+    so that no copy of it passes for training data.
 
     Args:
         source: The episodes: a Dataset, a split's name, a file's path, a list of episodes or one
@@ -78,55 +76,119 @@ def _ablate(dataset: Dataset, mask: str, context: Context, token: str, reports: 
     check_choice("tagger", context.tagger, TAGGERS)
     check_choice("mask", mask, MASKS)
     check_choice("like", context.like, WORD_CLASSES)
-    options: dict[str, object] = {
-        "source": dataset.name,
-        "mask": mask,
-        "tagger": context.tagger,
-        "token": token,
-    }
+    options = {"source": dataset.name, "mask": mask, "tagger": context.tagger, "token": token}
     options |= {name: getattr(context, name) for name in MASKS[mask].options}
-    meta = dataset.provenance.to_meta() | {"command": "ablate", "options": options}
-    meta |= {"probe": dataset.meta["probe"]} if "probe" in dataset.meta else {}
+    run = Run("ablate", options, dataset.data, dataset.provenance)
+    if "probe" in dataset.meta:
+        run.meta["probe"] = dataset.meta["probe"]
 
-    def make(episodes: Dataset) -> Iterator[Episode]:
-        as_worded, changes, scans = AsWorded(episodes), Changes(), set()
+    def ablated(episodes: Iterator[Episode]) -> Iterator[Episode]:
+        as_worded, masker = AsWorded(dataset), _Masker(mask, token)
         for episode in episodes:
-            scans.add(episode.scan)
+            run.scans.add(episode.scan)
             style = as_worded.own_style(episode)
-            each = zip(episode.instr_ids(), episode.languages(), episode.instructions, strict=True)
-            texts = []
-            for instr_id, language, text in each:
-                own = context._replace(instr_id=instr_id, language=language)
-                texts.append(_masked(text, MASKS[mask], own, token, style, changes))
-            yield episode.edited(texts)
-        provenance = dataset.provenance.with_terms(dataset.data, scans)
-        meta.update(provenance.to_meta(), summary=dict(changes.counts))
+            each = zip(episode.instructions, episode.instr_ids(), episode.languages(), strict=True)
+            edits = [
+                masker.edits(text, context._replace(instr_id=instr_id), language, style)
+                for text, instr_id, language in each
+            ]
+            episode = with_edits(episode, edits)
+            if MASKS[mask].replace:
+                episode.extra[FALSE_TEXT] = mask
+            yield episode
+        run.finish(summary=masker.counts)
         if reports:
-            changes.report(dataset.name, mask)
+            masker.report(dataset.name)
 
-    return dataset.text_for_text(make, f"{dataset.name} ({mask})", meta)
+    return dataset.mapped(ablated, f"{dataset.name} ({mask})", run.meta)
 
 
-def _masked(
-    text: str, mask: Mask, context: Context, token: str, style: Style | None, changes: Changes
-) -> str:
-    matches = list(TOKEN.finditer(text))
-    words = tuple(match[0] for match in matches)
-    if sides := style and style.sides_in(text):
-        inside = (any(start <= match.start() < end for start, end, _ in sides) for match in matches)
-        context = context._replace(sides=tuple(compress(count(), inside)))
-    if not (style or mask.takes_every_token) and is_foreign(words, context.language):
-        changes.add(len(words), 0)
-        changes.add_foreign(context.instr_id, context.language, is_sure=True)
-        return text
-    places = mask.pick(words, context)
-    understood = mask.takes_every_token or bool(style and not mask.needs_english)
-    changes.add(len(words), len(places))
-    changes.has_known_text = changes.has_known_text or understood or looks_english(words)
-    if not understood and looks_foreign(words):
-        changes.add_foreign(context.instr_id, None, is_sure=False)
-    if sides and mask.replace is opposite:
-        return swapped(text, sides)
-    if mask.replace:
-        return replaced(text, ((matches[at], mask.replace(words[at])) for at in places))
-    return hidden(text, (matches[at] for at in places), token)
+class _Masker:
+    """Makes one mask's edits on one pass, counts them, and notes text that it cannot read."""
+
+    def __init__(self, mask: str, token: str) -> None:
+        self._name, self._mask, self._token = mask, MASKS[mask], token
+        self.counts = dict.fromkeys(_COUNTS, 0)
+        self._texts = 0  # Those that are not empty.
+        self._has_known_text = False
+        self._foreign = 0
+        self._first_foreign = ""
+        self._is_surely_foreign = False
+        self._languages: Counter[str] = Counter()
+
+    def edits(
+        self, text: str, context: Context, language: str | None, style: Style | None
+    ) -> list[Edit]:
+        """`language` is what its record names, and `style` the user's template that worded it."""
+        mask, tokens = self._mask, list(TOKEN.finditer(text))
+        words = tuple(token[0] for token in tokens)
+        self.counts["instructions"] += 1
+        self.counts["tokens"] += len(words)
+        self._texts += bool(words)
+        if not (style or mask.takes_every_token) and is_foreign(words, language):
+            self._add_foreign(context.instr_id)
+            self._is_surely_foreign = True
+            self._languages.update([language] if language else [])
+            return []
+        is_understood = mask.takes_every_token or bool(style and not mask.needs_english)
+        self._has_known_text = self._has_known_text or is_understood or looks_english(words)
+        if not is_understood and looks_foreign(words):
+            self._add_foreign(context.instr_id)
+
+        sides = style.sides_in(text) if style else []
+        if sides:
+            in_sides = (
+                at
+                for at, token in enumerate(tokens)
+                if any(start <= token.start() < end for start, end, _ in sides)
+            )
+            context = context._replace(sides=tuple(in_sides))
+        picked = [tokens[at] for at in mask.pick(words, context)]
+        self.counts["instructions_changed"] += bool(picked)
+        self.counts["tokens_changed"] += len(picked)
+        if sides and mask.replace is opposite:
+            return [Edit(start, end, text[start:end], new, MASKED) for start, end, new in sides]
+        if mask.replace:
+            return [Edit(*old.span(), old[0], mask.replace(old[0]), MASKED) for old in picked]
+        return hiding(text, picked, self._token)
+
+    def _add_foreign(self, instr_id: str) -> None:
+        self._foreign += 1
+        self._first_foreign = self._first_foreign or instr_id
+
+    def report(self, source: str) -> None:
+        """Refuse text that the mask could not read: an agent would seem to do without its words."""
+        remedy = (
+            f"`mask={self._name}` knows only English. Keep the English records or, if a template "
+            "worded them, keep its .meta.json beside the file."
+        )
+        if self._is_surely_foreign or self._foreign > MOST_FOREIGN_SHARE * self._texts:
+            named = ", ".join(f"{name}: {count:,}" for name, count in self._languages.items())
+            raise PathgenError(
+                f"{source} has {counted(self._foreign, 'instruction')} of {self._texts:,} in "
+                f"another language{named and f' ({named})'}, such as {self._first_foreign}. "
+                + remedy
+            )
+        if not self.counts["instructions_changed"]:
+            if self._texts and not self._has_known_text:
+                raise PathgenError(f"{source} has no everyday English word. {remedy}")
+            warn(f"`mask={self._name}` changed no instruction of {source}: none has such a word.")
+
+
+def hiding(text: str, tokens: Iterable[re.Match[str]], mask: str = MASK) -> list[Edit]:
+    """Return the edits that put `mask` for each of these tokens of `text`, which are in order.
+
+    Each stands between spaces: to a tokenizer that splits at those first, "[MASK]," is no mask.
+    """
+    edits: list[Edit] = []
+    last_end = None
+    for token in tokens:
+        start, end = token.span()
+        new = mask
+        if text[start - 1 : start].strip() and start != last_end and mask[:1].strip():
+            new = " " + new
+        if text[end : end + 1].strip() and mask[-1:].strip():
+            new += " "
+        edits.append(Edit(start, end, token[0], new, MASKED))
+        last_end = end
+    return edits

@@ -19,8 +19,7 @@ _SPATIAL_BUT_NO_SIDE = SPATIAL - LEFT_RIGHT
 class Context(NamedTuple):
     """What a mask may go by besides the tokens. A word class needs only the `tagger`.
 
-    `sides` are the places of the side words, where the text's own template names them.
-    `language` is the one that its record names.
+    `sides` are the places of the side words, where the text's template names them.
     """
 
     tagger: str
@@ -28,7 +27,6 @@ class Context(NamedTuple):
     seed: int = 0
     instr_id: str = ""
     sides: tuple[int, ...] = ()
-    language: str | None = None
 
 
 @dataclass(frozen=True)
@@ -37,7 +35,7 @@ class Mask:
 
     Attributes:
         pick: Gives the places of the tokens to change, in order.
-        replace: Gives what a picked word becomes. None means the `token=`.
+        replace: Gives the false word that a picked one becomes. None means the `token=`.
         is_word_class: Whether `stats` gives its density, and `like=` takes it.
         direction_test: What `diagnose` calls it, if it tests whether an agent heeds directions.
         options: The options that it alone uses, which the .meta.json then records.

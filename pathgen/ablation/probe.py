@@ -3,20 +3,26 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from functools import partial
+from typing import NamedTuple
 
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.edits import keeping
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.episode_file import thinned
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.rewrite import entries_of
-from pathgen.datasets.shapes.r2r import episode_of
 from pathgen.errors import PathgenError
 from pathgen.seeding import key_of
 
 # The share of runs whose outcome a mask changes, either way. A small follower's is 0.20 to 0.26
 # under the masks of directions, and 0.31 with no words: see docs/language-models.md.
 USUAL_CHANGE = 0.3
+
+
+class _Candidate(NamedTuple):
+    """An instruction: its `place` among those of its path, and the path's random `lot`."""
+
+    path_id: str
+    place: int
+    lot: int
 
 
 def probe(source: Source, n: int, *, seed: int = 0) -> Dataset:
@@ -41,40 +47,38 @@ def probe(source: Source, n: int, *, seed: int = 0) -> Dataset:
         (100, 0.11)
     """
     dataset = read(source)
-    ranks = list(_ranks(dataset, int(seed)))
-    if not 1 <= n <= len(ranks):
+    candidates = list(_candidates(dataset, int(seed)))
+    if not 1 <= n <= len(candidates):
         raise PathgenError(
-            f"`probe=` is {n:,}, and {dataset.name} has {len(ranks):,} instructions. "
+            f"`probe=` is {n:,}, and {dataset.name} has {len(candidates):,} instructions. "
             "Give a number from 1 to that."
         )
-    chosen = set(sorted(range(len(ranks)), key=ranks.__getitem__)[:n])
-    stays = bytes(at in chosen for at in range(len(ranks)))
-    if dataset.stored and dataset.is_as_stored:
-        subset = Dataset(dataset.stored.subset(stays), dataset.data, dataset.name)
-    else:
-        subset = dataset.derived(partial(_chosen, dataset, stays), dataset.name, {})
-    # At worst the instructions of one path all fare alike, and count as one.
-    paths = sum(ranks[at][0] == 0 for at in chosen)
-    size = {"instructions": n, "of": len(ranks), "seed": int(seed)}
+    candidates.sort(key=lambda candidate: (candidate.place, candidate.lot))
+    quotas = Counter(candidate.path_id for candidate in candidates[:n])
+    size = {"instructions": n, "of": len(candidates), "seed": int(seed)}
     margins = {
         "usual_margin": 1.96 * math.sqrt(USUAL_CHANGE / n),
-        "worst_margin": min(1.96 / math.sqrt(paths), 1.0),
+        # At worst the instructions of one path all fare alike, and count as one.
+        "worst_margin": min(1.96 / math.sqrt(len(quotas)), 1.0),
     }
-    subset.meta = dataset.provenance.to_meta() | {"probe": size | margins}
-    return subset
+
+    def chosen(episodes: Iterator[Episode]) -> Iterator[Episode]:
+        left = quotas.copy()
+        for episode in episodes:
+            path_id, count = str(episode.path_id), len(episode.instructions)
+            if not count or left[path_id] > 0:
+                yield keeping(episode, [index < left[path_id] for index in range(count)])
+                left[path_id] -= count
+
+    meta = dataset.provenance.to_meta() | {"probe": size | margins}
+    return dataset.mapped(chosen, dataset.name, meta)
 
 
-def _ranks(dataset: Dataset, seed: int) -> Iterator[tuple[int, int]]:
-    """For each instruction: how many of its path come before it, and its path's lot."""
-    before: Counter[str] = Counter()
+def _candidates(dataset: Dataset, seed: int) -> Iterator[_Candidate]:
+    seen: Counter[str] = Counter()
     for episode in dataset.words_only():
-        name = str(episode.path_id)
-        lot = key_of(seed, "probe", min(name, str(episode.extra.get("twin_id", name))))
+        path_id = str(episode.path_id)
+        lot = key_of(seed, "probe", min(path_id, str(episode.extra.get("twin_id", path_id))))
         for _ in episode.instructions:
-            yield before[name], lot
-            before[name] += 1
-
-
-def _chosen(dataset: Dataset, stays: bytes) -> Iterator[Episode]:
-    shape, entries = entries_of(Dataset(dataset))
-    return (episode_of(entry.record) for entry in thinned(shape, entries, stays))
+            yield _Candidate(path_id, seen[path_id], lot)
+            seen[path_id] += 1

@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
+from pathgen.ablation.ablate import hiding
 from pathgen.ablation.masks import members
+from pathgen.datasets.edits import edited
 from pathgen.datasets.episode import DERIVED_FROM_WORDS
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
+from pathgen.datasets.runner import Run
 from pathgen.datasets.shapes.singles import singles_of
 from pathgen.datasets.tokens import WordPieces, word_pieces
-from pathgen.datasets.write import write_with_meta
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
 from pathgen.text.lexicon import SPATIAL
 from pathgen.text.taggers import TAGGERS
-from pathgen.text.words import TOKEN, hidden
+from pathgen.text.words import TOKEN
 
 IGNORED = -100  # PyTorch's cross-entropy skips this label.
 
@@ -93,11 +95,12 @@ def write_sll(
     source = read(source)
     pieces = word_pieces(vocab)
     counts = Counter(instructions=0, targets=0, without_target=0)
-    scans = set()
+    options = {"source": source.name, "sll": True, "tagger": tagger, "vocab": vocab and str(vocab)}
+    run = Run("ablate", options, source.data, source.provenance)
 
     def examples() -> Iterator[bytes]:
         for episode in source:
-            scans.add(episode.scan)
+            run.scans.add(episode.scan)
             singles = singles_of(episode.without(DERIVED_FROM_WORDS))
             for instr_id, (_, text, record) in zip(episode.instr_ids(), singles, strict=True):
                 example = _example(text, tagger, pieces)
@@ -110,11 +113,7 @@ def write_sll(
                 "Give English instructions."
             )
 
-    options = {"source": source.name, "sll": True, "tagger": tagger, "vocab": vocab and str(vocab)}
-    meta = {"command": "ablate", "options": options}
-    write_with_meta(
-        out, examples(), lambda: meta | source.provenance.with_terms(source.data, scans).to_meta()
-    )
+    run.write(out, examples())
     return dict(counts)
 
 
@@ -123,13 +122,13 @@ def _example(text: str, tagger: str, pieces: WordPieces) -> dict[str, Any]:
     targets = [tokens[at] for at in members(tuple(token[0] for token in tokens), "spatial", tagger)]
     inputs, labels, done = [pieces.cls], [IGNORED], 0
     for target in targets:
-        plain, own = pieces(text[done : target.start()])[1:-1], pieces(target[0])[1:-1]
-        inputs += plain + [pieces.mask] * len(own)
-        labels += [IGNORED] * len(plain) + own
+        plain, hidden = pieces(text[done : target.start()])[1:-1], pieces(target[0])[1:-1]
+        inputs += plain + [pieces.mask] * len(hidden)
+        labels += [IGNORED] * len(plain) + hidden
         done = target.end()
     rest = pieces(text[done:])[1:]
     return {
-        "instruction": hidden(text, targets),
+        "instruction": edited(text, hiding(text, targets)),
         "targets": [target[0] for target in targets],
         "input_ids": inputs + rest,
         "labels": labels + [IGNORED] * len(rest),

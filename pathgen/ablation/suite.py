@@ -5,8 +5,7 @@ from pathlib import Path
 
 from pathgen.ablation.ablate import MASKS, ablate
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.rewrite import format_keeping_shape, rewritten_name
-from pathgen.datasets.write import Progress
+from pathgen.datasets.write import Progress, format_keeping_shape, rewritten_name
 from pathgen.files import StrPath, together, write_errors
 from pathgen.registry import SAME, check_choice
 from pathgen.text.words import MASK

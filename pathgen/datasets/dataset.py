@@ -1,10 +1,15 @@
 """Episodes that are streamed in chunks, with the data that holds their scans."""
 
+import mmap
+import pickle
 import re
+import sys
+import tempfile
+from array import array
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from functools import cache, partial
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
 from weakref import WeakSet
@@ -14,7 +19,6 @@ import numpy as np
 
 from pathgen.datasets.episode import Episode, Origin, episode_along, problem_with
 from pathgen.datasets.episode_file import EpisodeFile
-from pathgen.datasets.index import Index, teach_torch_to_batch
 from pathgen.datasets.provenance import Merge, Provenance, graph_checksum
 from pathgen.errors import PathgenError, naming
 from pathgen.routes.trajectory import Trajectory
@@ -24,18 +28,9 @@ from pathgen.world.scan import Scan
 
 T = TypeVar("T")
 Episodes = Episode | Trajectory | np.ndarray | Iterable[Episode | Trajectory | np.ndarray]
+# What changes a stream of episodes, or leaves some of them out.
+Step = Callable[[Iterator[Episode]], Iterator[Episode]]
 CHUNK, CHUNK_POSES = 2048, 50_000
-
-
-@dataclass
-class Repeatable:
-    """Episodes that are made anew on each pass. For `words_only`, see the Dataset's."""
-
-    make: Callable[[], Iterator[Episode]]
-    words_only: Callable[[], Iterator[Episode]] | None = None
-
-    def __iter__(self) -> Iterator[Episode]:
-        return self.make()
 
 
 class Dataset:
@@ -69,11 +64,11 @@ class Dataset:
         self.name = name
         self.meta: dict[str, Any] = {}
         self.split: str | None = None
-        # The file whose records hold these episodes, text for text, though the words may differ.
-        self.stored = episodes if isinstance(episodes, EpisodeFile) else None
-        self.file = self.stored.on_disk if self.stored else None
-        self._has_own_data = data is not None
-        self._checks_graphs = True
+        self.reader = episodes if isinstance(episodes, EpisodeFile) else None
+        self.file = self.reader.on_disk if self.reader else None
+        self._steps: tuple[Step, ...] = ()
+        self._was_given_data = data is not None
+        self._in_memory = False
         self._checked: WeakSet[Scan] = WeakSet()
         self._index: Sequence[Episode] | None = None
         if isinstance(episodes, Dataset):
@@ -83,10 +78,10 @@ class Dataset:
             for episode in episodes:
                 if problem := problem_with(episode):
                     raise self.error(episode, problem)
-            self.meta = _provenance_of(episodes).to_meta()
+            self.meta, self._in_memory = _provenance_of(episodes).to_meta(), bool(episodes)
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
-        self._episodes = cast(Iterable[Episode], episodes)
+        self._make = cast(Iterable[Episode], episodes).__iter__
         self.data: Data = as_data(data)
 
     def __iter__(self) -> Iterator[Episode]:
@@ -96,7 +91,7 @@ class Dataset:
         return len(self._indexed())
 
     def __getitem__(self, index: Any) -> Any:
-        teach_torch_to_batch()
+        _teach_torch_to_batch()
         return self._indexed()[index]
 
     def __bool__(self) -> bool:
@@ -104,39 +99,38 @@ class Dataset:
 
     def __copy__(self) -> "Dataset":
         other = object.__new__(type(self))
-        vars(other).update(vars(self), _index=None)
+        vars(other).update(vars(self), _index=None, _checked=WeakSet())
         return other
 
     def __reduce__(self) -> tuple[Any, ...]:
         """What makes the episodes may be any function, so a pickle holds what it made."""
         index = self._indexed()
-        kept = {
-            key: vars(self)[key] for key in ("meta", "split", "stored", "file", "_has_own_data")
-        }
-        return Dataset, ((), self.data, self.name), kept | {"_episodes": index, "_index": index}
+        kept = {key: vars(self)[key] for key in ("meta", "split", "file", "_was_given_data")}
+        kept |= {"_make": index.__iter__, "_index": index}
+        return Dataset, ((), self.data, self.name), kept
 
     def _indexed(self) -> Sequence[Episode]:
         if self._index is None:
-            in_memory = isinstance(self._episodes, Collection) and self._episodes
-            self._index = (list if in_memory else Index)(self._pass(had_index=True))
+            self._index = (list if self._in_memory else Index)(self._pass(had_index=True))
         return self._index
 
     def _pass(self, had_index: bool) -> Iterator[Episode]:
+        """Yield the episodes, each with its origin."""
         if not had_index and self._index is not None:
             yield from self._index  # `list` has just asked for the length, which made this pass.
             return
         provenance, origins = self.provenance, cache(Origin)
+        # An ablation's episodes are copies, which come with their originals' origins.
         alters = self.meta.get("command") in ("ablate", "negatives")
         # Episodes that the caller made are left alone, if there is nothing to tell them.
-        knows = self._has_own_data or self.meta or not isinstance(self._episodes, Collection)
+        has_origin = self._was_given_data or self.meta or not self._in_memory
         for chunk in self.map_chunks(list):
             for episode in chunk:
-                # An ablation's episodes are copies, which come with their originals' origins.
-                if (knows and not episode.origin) or alters:
-                    own = provenance.of_episode(episode)
+                if alters or (has_origin and not episode.origin):
+                    made = provenance.of_episode(episode)
                     if alters:
-                        own = msgspec.structs.replace(own, altered=provenance.altered)
-                    episode.origin = origins(own, data=self.data_of(episode))
+                        made = msgspec.structs.replace(made, altered=provenance.altered)
+                    episode.origin = origins(made, data=self.data_of(episode))
                 yield episode
 
     def __repr__(self) -> str:
@@ -147,79 +141,66 @@ class Dataset:
         """The part of `meta` that passes on to what is made from this dataset."""
         return Provenance.from_meta(self.meta, self.name)
 
-    @property
-    def is_as_stored(self) -> bool:
-        """Whether its episodes are those of `stored`, with nothing changed."""
-        return isinstance(self._episodes, EpisodeFile)
-
-    def with_data(self, data: DataLike) -> "Dataset":
-        """The same episodes, among other graphs or labels."""
+    def reread(self, **options: Any) -> "Dataset":
+        """A copy whose file, if it has one, is read with these options of `EpisodeFile`."""
         dataset = copy(self)
-        dataset.data, dataset._has_own_data = as_data(data), True
-        if isinstance(self._episodes, EpisodeFile):
-            dataset.stored = dataset._episodes = replace(self._episodes, data=dataset.data)
-        return dataset
-
-    def on_any_graph(self) -> "Dataset":
-        """The same episodes, for work that does not mind if their graphs have changed."""
-        dataset = copy(self)
-        dataset._checks_graphs = False
+        if self.reader:
+            dataset.reader = replace(self.reader, **options)
+            dataset._make = dataset.reader.__iter__
         return dataset
 
     def words_only(self) -> "Dataset":
-        """The same texts, for work that needs no more. Where a record lacks them, the heading is
-        NaN, the scan is "" and the path is NO_PATH."""
-        dataset = copy(self)
-        if isinstance(self._episodes, EpisodeFile):
-            dataset._episodes = replace(self._episodes, words_only=True)
-        elif isinstance(self._episodes, Repeatable) and self._episodes.words_only:
-            dataset._episodes = Repeatable(self._episodes.words_only)
-        else:
-            return self
+        """The same texts, for work that needs no route."""
+        return self.reread(words_only=True) if self.reader else self
+
+    def with_data(self, data: DataLike) -> "Dataset":
+        """The same episodes, among other graphs or labels."""
+        data = as_data(data)
+        dataset = self.reread(data=data)
+        dataset.data, dataset._was_given_data = data, True
         return dataset
 
-    def along_recorded_walks(self) -> "Dataset":
-        """The same episodes as trajectories, if they are VLN-CE's and its ground truth is there."""
-        stored = self._episodes
-        if not (isinstance(stored, EpisodeFile) and stored.walks_file):
-            return self
-        dataset = copy(self)
-        dataset.stored = dataset._episodes = replace(stored, prefers_walks=True)
-        return dataset
-
-    def on_graphs(self) -> "Dataset":
-        """The same episodes, with VLN-CE's on their reference paths and not along its walks."""
-        stored = self._episodes
-        if not (isinstance(stored, EpisodeFile) and stored.walks_file):
-            return self
-        dataset = copy(self)
-        dataset.stored = dataset._episodes = replace(stored, walks_file=None, prefers_walks=False)
-        return dataset
-
-    def paths_only(self) -> "Dataset":
-        """The same paths, for work that reads no words, so that any key may hold those."""
-        if not isinstance(self._episodes, EpisodeFile):
-            return self
-        dataset = copy(self)
-        dataset._episodes = replace(self._episodes, doubts_text=False)
-        return dataset
-
-    def text_for_text(
-        self, change: Callable[["Dataset"], Iterator[Episode]], name: str, meta: dict[str, Any]
-    ) -> "Dataset":
-        """`change` of this dataset. It keeps each text's place, so the file's shape still fits."""
-        dataset = self.derived(partial(change, self), name, meta)
-        dataset._episodes = Repeatable(partial(change, self), partial(change, self.words_only()))
-        dataset.stored = self.stored
+    def mapped(self, step: Step, name: str, meta: dict[str, Any]) -> "Dataset":
+        """These episodes as `step` changes them. A file's can still be written in its shape."""
+        dataset = self.derived(self._make if self.reader else self.__iter__, name, meta)
+        dataset.reader = self.reader
+        dataset._steps = (*self._steps, step) if self.reader else (step,)
         return dataset
 
     def derived(
         self, make: Callable[[], Iterator[Episode]], name: str, meta: dict[str, Any]
     ) -> "Dataset":
         """A dataset in the same houses, whose episodes `make` gives anew on each pass."""
-        dataset = Dataset(Repeatable(make), self.data, name)
-        dataset.meta, dataset._has_own_data = meta, self._has_own_data
+        dataset = Dataset((), self.data, name)
+        dataset._make, dataset.meta, dataset._was_given_data = make, meta, self._was_given_data
         return dataset
+
+    # BEGIN OLD
+    @property
+    def stored(self) -> EpisodeFile | None:
+        return self.reader
+
+    def on_any_graph(self) -> "Dataset":
+        dataset = self.reread()
+        dataset.meta = {}
+        return dataset
+
+    def along_recorded_walks(self) -> "Dataset":
+        return self.reread(prefers_walks=True) if self.reader and self.reader.walks_file else self
+
+    def on_graphs(self) -> "Dataset":
+        return self.reread(walks_file=None)
+
+    def paths_only(self) -> "Dataset":
+        return self.reread(doubts_text=False)
+
+    def text_for_text(self, change: Any, name: str, meta: dict[str, Any]) -> "Dataset":
+        def step(episodes: Iterator[Episode]) -> Iterator[Episode]:
+            return change(self.derived(lambda: episodes, self.name, self.meta))
+
+        return self.mapped(step, name, meta)
+
+    # END OLD
 
     @property
     def stem(self) -> str:
@@ -228,14 +209,17 @@ class Dataset:
 
     def map_chunks(self, function: Callable[[list[Episode]], T]) -> Iterator[T]:
         """`function` of each chunk. A generated dataset calls it where the chunk is made."""
-        return map(function, in_chunks(self._episodes))
+        episodes = self._make()
+        for step in self._steps:
+            episodes = step(episodes)
+        return map(function, in_chunks(episodes))
 
     def error(self, episode: Episode, problem: object) -> PathgenError:
         return PathgenError(f"{self.name}, path_id {episode.path_id}: {problem}")
 
     def data_of(self, episode: Episode) -> Data:
         """The episodes of a list may come from datasets that know different houses."""
-        if self._has_own_data or not episode.origin:
+        if self._was_given_data or not episode.origin:
             return self.data
         return episode.origin.data or self.data
 
@@ -246,7 +230,7 @@ class Dataset:
             scan = (data or self.data_of(episode)).scan(episode.scan)
         except PathgenError as error:
             raise self.error(episode, error) from None
-        if self._checks_graphs and scan not in self._checked:
+        if scan not in self._checked:
             if self.meta and self.provenance.differs(graph_checksum(scan)):
                 raise self.error(
                     episode,
@@ -285,6 +269,50 @@ class Dataset:
         return self.error(episode, f"it has no path, only the start {episode.path[0]}. {why}")
 
 
+class Index(Sequence[Episode]):
+    """One pass, kept in a temporary file. Memory holds 8 bytes an episode.
+
+    The file is mapped, so that forked workers share it and need no lock.
+    """
+
+    def __init__(self, episodes: Iterable[Episode]) -> None:
+        numbers: dict[Origin | None, int] = {}
+        self._ends = array("Q", [0])
+        with tempfile.TemporaryFile() as file:
+            for episode in episodes:
+                origin = numbers.setdefault(episode.origin, len(numbers))
+                size = file.write(pickle.dumps((origin, *msgspec.structs.astuple(episode))))
+                self._ends.append(self._ends[-1] + size)
+            file.write(b".")  # An empty file cannot be mapped.
+            file.flush()
+            self._bytes: Any = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        self._origins = list(numbers)
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def __getitem__(self, which: Any) -> Any:
+        try:
+            at = range(len(self))[which]
+        except (IndexError, TypeError) as error:
+            raise type(error)(f"{which!r} is no index among {len(self):,} episodes.") from None
+        if isinstance(at, range):
+            return [self[index] for index in at]
+        origin, *values = pickle.loads(self._bytes[self._ends[at] : self._ends[at + 1]])
+        episode = Episode(**dict(zip(Episode.__struct_fields__, values, strict=True)))
+        episode.origin = self._origins[origin]
+        return episode
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bytes": self._bytes[:]}
+
+
+def _teach_torch_to_batch() -> None:
+    """A DataLoader refuses types that it does not know. A batch of episodes is a plain list."""
+    if collate := sys.modules.get("torch.utils.data._utils.collate"):
+        collate.default_collate_fn_map.setdefault(Episode, lambda batch, **_: list(batch))
+
+
 def in_chunks(episodes: Iterable[Episode]) -> Iterator[list[Episode]]:
     chunk: list[Episode] = []
     poses = 0
@@ -320,8 +348,8 @@ def _provenance_of(episodes: Collection[Episode]) -> Provenance:
     each = [episode.origin.provenance if episode.origin else unknown for episode in episodes]
     sources = list(dict.fromkeys(each))
     merge = Merge(sources)
-    for episode, own in zip(episodes, each, strict=True):
-        merge.add(episode.path_id, own)
+    for episode, provenance in zip(episodes, each, strict=True):
+        merge.add(episode.path_id, provenance)
     return merge.result(sources)
 
 

@@ -14,6 +14,7 @@ from pathgen.world.headings import degrees_problem
 
 if TYPE_CHECKING:
     from pathgen.datasets.provenance import Provenance
+    from pathgen.datasets.shapes.shape import Raw
     from pathgen.routes.trajectory import Trajectory
     from pathgen.routes.walks import Walks
     from pathgen.world.data import Data
@@ -25,12 +26,15 @@ NO_PATH = [""]
 TOKEN_IDS = ("instr_enc", "instr_encoding", "instr_encodings", "instruction_tokens")
 RESTATED_WORDS = ("instructions_l", "new_instructions", "timed_instruction")
 SPANS = "spans"
+FALSE_TEXT = "false_text"  # The key that marks text that is wrong on purpose. Its value says how.
 FIRST_POSE = "first_pose"  # Where in its log the positions of an episode begin.
+NEGATIVE_KINDS = "shuffled", "counterfactual", "swapped", "mismatched"
 OF_TRAJECTORY = "times", "scale", "flying"
 # Keys that go stale when the words change.
 DERIVED_FROM_WORDS = frozenset(
     {*TOKEN_IDS, *RESTATED_WORDS, "chunk_view", "chunk_view_estimated", "edit_distance", SPANS}
 )
+_OF_THE_OLD_WORDS = DERIVED_FROM_WORDS | {PER_INSTRUCTION, "instr_ids", "language"}
 
 
 @dataclass(frozen=True)
@@ -84,8 +88,11 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
 
     if TYPE_CHECKING:
         origin: Origin | None = None
+        raw: Raw | None = None
     else:
-        origin = None  # With no annotation it is no field, so it is neither written nor compared.
+        # With no annotation they are no fields, so they are neither written nor compared.
+        origin = None
+        raw = None  # The records that it was read from. A pickle leaves them out.
 
     def __copy__(self) -> Episode:
         return self.changed()
@@ -98,6 +105,8 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         copy = msgspec.structs.replace(self, **fields)
         if self.origin:
             copy.origin = self.origin
+        if self.raw:
+            copy.raw = self.raw
         return copy
 
     def to_record(self) -> dict[str, Any]:
@@ -105,10 +114,12 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         record = msgspec.structs.asdict(self)
         if self.distance is None:
             del record["distance"]
-        for key in (
-            ["positions"] if self.positions is None else ["path"] + ["scan"] * (not self.scan)
-        ):
-            del record[key]
+        if self.positions is None:
+            del record["positions"]
+        else:
+            del record["path"]
+            if not self.scan:
+                del record["scan"]
         extra = record.pop("extra")
         return record | extra
 
@@ -124,20 +135,37 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         path = [viewpoint for viewpoint, _ in groupby(self.path)]
         return self if len(path) == len(self.path) else self.changed(path=path)
 
-    def own_keys(self) -> list[dict[str, Any]]:
-        """For each instruction, the keys that it had as a record of its own."""
-        return self.extra.get(PER_INSTRUCTION) or [{} for _ in self.instructions]
+    def keys_by_text(self) -> list[dict[str, Any]]:
+        """For each instruction, the extra keys that belong to it alone."""
+        stored = self.extra.get(PER_INSTRUCTION) or [{} for _ in self.instructions]
+        return stored[: len(self.instructions)]
+
+    own_keys = keys_by_text  # MOVED
 
     def languages(self) -> list[str | None]:
         """That of each instruction, where its record names one, as RxR's do."""
-        each = self.own_keys()[: len(self.instructions)]
-        named = (own.get("language", self.extra.get("language")) for own in each)
+        named = (keys.get("language", self.extra.get("language")) for keys in self.keys_by_text())
         return [name if isinstance(name, str) else None for name in named]
+
+    @property
+    def has_false_text(self) -> bool:
+        """Whether its record marks any of its instructions as wrong on purpose."""
+        is_negative = "source_id" in self.extra and self.extra.get("kind") in NEGATIVE_KINDS
+        if self.extra.get(FALSE_TEXT, is_negative):
+            return True
+        return any(keys.get(FALSE_TEXT) for keys in self.extra.get(PER_INSTRUCTION, ()))
+
+    def unmarked(self) -> Episode:
+        """A copy that no longer says that its text is false."""
+        copy = self.without([FALSE_TEXT])
+        if copy.has_false_text:  # A negative keeps its `kind` and `source_id`.
+            copy.extra[FALSE_TEXT] = False
+        return copy
 
     def naming_key(self) -> str | None:
         """The key that names its instructions, where `path_id` does not."""
         for key in "instr_id", "instruction_id":
-            if any(key in own for own in self.extra.get(PER_INSTRUCTION, ())):
+            if any(key in keys for keys in self.extra.get(PER_INSTRUCTION, ())):
                 return key
         return "id" if "id" in self.extra and "objId" in self.extra else None
 
@@ -151,8 +179,8 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         if key in (None, "id"):
             return [f"{stem}_{index}" for index in range(len(self.instructions))]
         return [
-            str(own.get("instr_id", f"{stem}_{own.get('instruction_id', index)}"))
-            for index, own in enumerate(self.own_keys()[: len(self.instructions)])
+            str(keys.get("instr_id", f"{stem}_{keys.get('instruction_id', index)}"))
+            for index, keys in enumerate(self.keys_by_text())
         ]
 
     def without(self, keys: Container[str]) -> Episode:
@@ -162,17 +190,21 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
             return {key: value for key, value in record.items() if key not in keys}
 
         extra = kept(self.extra)
-        if any(own := list(map(kept, extra.pop(PER_INSTRUCTION, ())))):
-            extra[PER_INSTRUCTION] = own
+        if any(by_text := list(map(kept, extra.pop(PER_INSTRUCTION, ())))):
+            extra[PER_INSTRUCTION] = by_text
         return self.changed(extra=extra)
 
     def edited(self, instructions: list[str]) -> Episode:
         """A copy with each text changed, and without the token ids or alignments of the old."""
-        return self.without(DERIVED_FROM_WORDS).changed(instructions=instructions)
+        copy = self.without(DERIVED_FROM_WORDS)
+        copy.instructions = instructions
+        return copy
 
     def reworded(self, instructions: list[str]) -> Episode:
         """A copy with other instructions, and nothing that spoke of the old ones."""
-        bare = self.without({*DERIVED_FROM_WORDS, PER_INSTRUCTION, "instr_ids", "language"})
+        bare = self.without(_OF_THE_OLD_WORDS)
+        if bare.has_false_text:
+            bare = bare.unmarked()
         return msgspec.structs.replace(bare, instructions=instructions)
 
 

@@ -1,182 +1,99 @@
 """The episodes of a file, whatever its shape."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.records import Placed, known_as, read_records
-from pathgen.datasets.shapes import singles
+from pathgen.datasets.records import Placed, read_records
+from pathgen.datasets.shapes import r2r, singles
 from pathgen.datasets.shapes.actions import Actions
 from pathgen.datasets.shapes.keyed import Keyed
-from pathgen.datasets.shapes.r2r import episode_at, has_positions
 from pathgen.datasets.shapes.reverie import ReverieTest
-from pathgen.datasets.shapes.shape import Entry, Shape, Unmatched
-from pathgen.datasets.shapes.vln_ce import VlnCe, walks_beside
-from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, is_stream
+from pathgen.datasets.shapes.shape import Entry, Raw, Shape
+from pathgen.datasets.shapes.vln_ce import MOST_UNMATCHED_SHARE, VlnCe  # noqa: F401
+from pathgen.errors import PathgenError
+from pathgen.files import StrPath, is_json_lines
 from pathgen.world.data import Data
-from pathgen.world.matching import MAX_METRES_OFF
 
 # The first that fits is taken.
 SHAPES = VlnCe, Keyed, Actions, ReverieTest, Shape
-SHOWN = 5
-# A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
-MOST_UNMATCHED_SHARE = 0.02
 
 
 @dataclass(frozen=True)
 class EpisodeFile:
-    """Read anew on each pass.
+    """A file and how to read it. Each pass reads it anew, and gives episodes with their `raw`.
 
     Attributes:
-        text: The key that holds the words, if the user chose one.
-        words_only: Whether a record may lack its scan, path and heading.
+        text, frame, scale: As for `read`.
+        words_only: Whether a record may lack its route. Its heading is then NaN, its scan "" and
+            its path NO_PATH.
         doubts_text: Whether a record is refused if its words may be under another key.
-        subsets: Each has a byte for each instruction left by those before it: 1 if it stays.
-        held: The objects of a pipe, which can be read only once.
-        frame: That of the records' `positions`, if the user named one.
-        scale: That of the records' trajectories, if the user gave one.
         walks_file: The ground truth of VLN-CE's episodes, which those with no graph here follow.
         prefers_walks: Whether all of them follow it.
+        piped: The objects of a pipe, which can be read only once.
     """
 
     path: StrPath
     data: Data
     text: str | None = None
-    words_only: bool = False
-    doubts_text: bool = True
-    subsets: tuple[bytes, ...] = ()
-    held: list[Placed] | None = None
     frame: str | None = None
     scale: float | None = None
+    words_only: bool = False
+    doubts_text: bool = True
     walks_file: Path | None = None
     prefers_walks: bool = False
-
-    @classmethod
-    def at(cls, path: StrPath, data: Data, text: str | None) -> "EpisodeFile":
-        held = list(read_records(path)) if is_stream(path) else None
-        return cls(path, data, text, held=held, walks_file=walks_beside(path))
+    piped: list[Placed] | None = None
 
     @property
     def on_disk(self) -> Path | None:
-        """The file, if it holds just these records."""
-        return None if self.subsets or self.held is not None else Path(self.path)
-
-    def subset(self, stays: bytes) -> "EpisodeFile":
-        return replace(self, subsets=(*self.subsets, stays))
+        return Path(self.path) if self.piped is None else None
 
     def open(self) -> tuple[Shape, Iterator[Entry]]:
-        objects = read_records(self.path) if self.held is None else iter(self.held)
+        objects = read_records(self.path) if self.piped is None else iter(self.piped)
         first = next(objects, None)
         place, record = first or ("", {})
         kind = next(kind for kind in SHAPES if kind.fits(place, record, self.text))
-        shape = kind(self.path, (place, record), self.data, self.text)
-        if isinstance(shape, VlnCe):
-            shape.walks_file, shape.prefers_walks = self.walks_file, self.prefers_walks
-        if self.frame and not (isinstance(shape, Keyed) or has_positions(record)):
-            raise PathgenError(f"{self.path} has no `positions`, and its own frame. Drop `frame=`.")
-        entries = shape.entries(chain([first] if first else [], objects))
-        for stays in self.subsets:
-            entries = thinned(shape, entries, stays)
-        return shape, entries
+        shape = kind(self, (place, record))
+        return shape, shape.entries(chain([first] if first else [], objects))
+
+    def shape(self) -> Shape:
+        return self.open()[0]
+
+    def is_plain_r2r(self) -> bool:
+        """Whether writing its episodes in R2R's format keeps its shape."""
+        shape, entries = self.open()
+        if not shape.is_r2r or self.text or is_json_lines(self.path):
+            return False
+        return all(r2r.is_plain(entry.record) for entry in entries)
 
     def __iter__(self) -> Iterator[Episode]:
-        waiting: list[Episode] = []
-        for episode, single in self._one_a_record():
-            if waiting and not (single and singles.belong_together(episode, waiting[0])):
-                yield singles.gathered(waiting)
-                waiting = []
-            if single:
-                waiting.append(episode)
-            else:
-                yield episode
-        if waiting:
-            yield singles.gathered(waiting)
-
-    def _one_a_record(self) -> Iterator[tuple[Episode, bool]]:
-        """Each record's episode, and whether it is a record of one instruction."""
         shape, entries = self.open()
-        count, unmatched = 0, []
-        first_by_text: dict[bool, Entry] = {}
-        for entry in entries:
-            count += 1
-            try:
-                record = shape.as_r2r(entry)
-            except Unmatched as known:
-                record = known.record
-                if not self.words_only:
-                    self._require_graph(entry, record["scan"])
-                    unmatched.append(known)
-                    continue
-            if self.scale is not None and has_positions(record):
+        # Records of one instruction each, which wait for the others of their path.
+        waiting: list[Episode] = []
+        waiting_entries: list[Entry] = []
+        for number, (entry, record) in enumerate(shape.read(entries)):
+            if self.frame and number == 0 and not r2r.has_positions(entry.record):
+                raise PathgenError(f"{self.path} has no `positions` to convert. Drop `frame=`.")
+            if self.scale is not None and r2r.has_positions(record):
                 record = record | {"scale": self.scale}
-            episode = episode_at(self.path, entry.place, record, self.words_only, self.frame)
+            episode = r2r.episode_at(self.path, entry.place, record, self.words_only, self.frame)
             if self.doubts_text and not self.text:
-                self._check_text(shape, entry, first_by_text)
-            yield episode, singles.is_single(record)
-        if unmatched:
-            self._report(unmatched, count)
-
-    def _check_text(self, shape: Shape, entry: Entry, first_by_text: dict[bool, Entry]) -> None:
-        """`first_by_text` keeps the first record that has words, and the first that has none."""
-        read, unread = shape.text_key(entry.record), shape.unread_keys(entry.record)
-        first_by_text.setdefault(bool(read), entry)
-        if len(first_by_text) > 1:
-            lacking, having = first_by_text[False], first_by_text[True]
-            others = shape.unread_keys(lacking.record)
-            raise PathgenError(
-                f"{self._place(lacking)} has no `{shape.text_key(having.record)}`, as "
-                f"{having.place} has. "
-                + (
-                    f"Rename its `{others[0]}`."
-                    if others
-                    else "Add that key, or remove the record."
-                )
-            )
-        if unread:
-            keys = "` and in `".join(filter(None, [read, *unread]))
-            raise PathgenError(
-                f"{self._place(entry)} has text in `{keys}`. Say which key holds the instructions, "
-                f"as in `text={unread[0]}`."
-            )
-
-    def _place(self, entry: Entry) -> str:
-        return f"{self.path}, {entry.place}{known_as(entry.record)}"
-
-    def _require_graph(self, entry: Entry, scan: str) -> None:
-        try:
-            self.data.scan(scan)
-        except PathgenError as error:
-            raise PathgenError(f"{self.path}, {entry.place}: {error}") from None
-
-    def _report(self, unmatched: list[Unmatched], count: int) -> None:
-        shown = ", ".join(own.record["instr_id"] for own in unmatched[:SHOWN])
-        problem = (
-            f"{len(unmatched):,} of the {count:,} episodes of {self.path} have a reference path "
-            f"that no walk along the graph follows within {MAX_METRES_OFF:g} m: episode_id "
-            f"{shown}{' and more' * (len(unmatched) > SHOWN)}."
-        )
-        if len(unmatched) > MOST_UNMATCHED_SHARE * count:
-            if 2 * sum(own.has_z_up for own in unmatched) > len(unmatched):
-                raise PathgenError(
-                    f"{problem} They fit with z up, but VLN-CE's files are in Habitat's frame, "
-                    "with y up. Write each position (x, y, z) as (x, z, -y)."
-                )
-            raise PathgenError(
-                f"{problem} Remove them, or give `scans=` the graphs that they were made on."
-            )
-        warn(f"{problem} They are left out. `ablate` and `audit` with `keep=` still write them.")
+                shape.check_text(entry)
+            is_single = singles.is_single(record)
+            if waiting and not (is_single and singles.belong_together(episode, waiting[0])):
+                yield _with_raw(singles.gathered(waiting), shape, *waiting_entries)
+                waiting, waiting_entries = [], []
+            if is_single:
+                waiting.append(episode)
+                waiting_entries.append(entry)
+            else:
+                yield _with_raw(episode, shape, entry)
+        if waiting:
+            yield _with_raw(singles.gathered(waiting), shape, *waiting_entries)
 
 
-def thinned(shape: Shape, entries: Iterator[Entry], stays: bytes) -> Iterator[Entry]:
-    """Without the instructions whose byte is 0, and without records that lose all of theirs."""
-    done = 0
-    for entry in entries:
-        count = len(shape.texts(entry.record))
-        own, done = stays[done : done + count], done + count
-        if all(own):
-            yield entry
-        elif any(own):
-            yield entry._replace(record=shape.with_only(entry.record, own))
+def _with_raw(episode: Episode, shape: Shape, *entries: Entry) -> Episode:
+    episode.raw = Raw(shape, entries)
+    return episode

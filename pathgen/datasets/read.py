@@ -3,20 +3,22 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 
-from pathgen.datasets.dataset import Dataset, Episodes, Repeatable
+from pathgen.datasets.dataset import Dataset, Episodes
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.episode_file import EpisodeFile
 from pathgen.datasets.log_file import LogFile, log_format
 from pathgen.datasets.provenance import Provenance, read_meta, without_their_meta
+from pathgen.datasets.records import read_records
+from pathgen.datasets.shapes.vln_ce import walks_beside
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath
+from pathgen.files import StrPath, is_stream
 from pathgen.world.data import DEMO, SPLITS, Data, DataLike, as_data
 
 Source = Dataset | StrPath | Episodes
@@ -68,8 +70,9 @@ def read(
     given = [name for name, value in options.items() if value is not None]
 
     def refuse(*names: str, why: str) -> None:
-        for name in (name for name in given if name in names):
-            raise PathgenError(f"`{name}=` {why}. Drop it.")
+        for name in given:
+            if name in names:
+                raise PathgenError(f"`{name}=` {why}. Drop it.")
 
     if isinstance(source, str) and source in (DEMO, *SPLITS):
         refuse("frame", "topic", "segment", "scale", why=f"is for trajectories, and not {source}")
@@ -93,12 +96,12 @@ def read(
     else:
         dataset = Dataset(source, data)
     if fill_paths:
-        return dataset.text_for_text(_filled, dataset.name, dataset.meta)
+        return dataset.mapped(partial(_filled, dataset), dataset.name, dataset.meta)
     return dataset
 
 
 def read_all(sources: Sources, data: Data | None = None) -> list[Dataset]:
-    """One source or several. `data` is for names and paths, since the others know their own."""
+    """One source or several. `data` is for names and paths, since the others have theirs."""
     if isinstance(sources, str | os.PathLike | Dataset | np.ndarray) or not isinstance(
         sources, Iterable
     ):
@@ -116,8 +119,8 @@ def _open_split(split: str, data: Data, text: str | None) -> Dataset:
     if split == DEMO:
         if text not in (None, "instructions"):
             raise PathgenError(f"{DEMO} has no key `{text}`. Drop `text=`.")
-        return Dataset(Repeatable(demo_episodes), data, DEMO)
-    dataset = Dataset(EpisodeFile.at(data.require_split(split), data, text), data, split)
+        return Dataset((), data).derived(demo_episodes, DEMO, {})
+    dataset = Dataset(EpisodeFile(data.require_split(split), data, text), data, split)
     dataset.split = split
     return dataset
 
@@ -126,18 +129,26 @@ def _open_file(
     path: StrPath, data: Data, text: str | None, frame: str | None, scale: float | None
 ) -> Dataset:
     meta = read_meta(path)
-    # Where pathgen wrote the words, it is known which key holds them.
-    file = EpisodeFile.at(path, data, text)
-    file = replace(file, doubts_text="style" not in meta, frame=frame, scale=scale)
-    if walks := Provenance.from_meta(meta, str(path)).walks:
-        file = replace(file, walks_file=file.walks_file or Path(walks), prefers_walks=True)
+    walks = Provenance.from_meta(meta, str(path)).walks
+    file = EpisodeFile(
+        path,
+        data,
+        text,
+        frame,
+        scale,
+        doubts_text="style" not in meta,  # Where pathgen wrote the words, their key is known.
+        walks_file=walks_beside(path) or (Path(walks) if walks else None),
+        prefers_walks=bool(walks),
+        piped=list(read_records(path)) if is_stream(path) else None,
+    )
     dataset = Dataset(file, data, str(path))
     dataset.meta = meta
     return dataset
 
 
-def _filled(source: Dataset) -> Iterator[Episode]:
-    for episode in source:
+def _filled(source: Dataset, episodes: Iterator[Episode]) -> Iterator[Episode]:
+    """Replace each jump in a path by the shortest way."""
+    for episode in episodes:
         if episode.path == NO_PATH or episode.positions is not None:
             yield episode
             continue
@@ -154,8 +165,8 @@ def _filled(source: Dataset) -> Iterator[Episode]:
                 )
             else:
                 path += scan.way(here, there)[1:]
-        if path == nodes:
-            yield episode
-        else:
+        if path != nodes:
             viewpoints = [scan.viewpoints[node] for node in path]
-            yield episode.changed(path=viewpoints, distance=round(scan.length_of(path), 2))
+            episode = episode.changed(path=viewpoints, distance=round(scan.length_of(path), 2))
+            episode.raw = episode.raw and episode.raw._replace(is_filled=True)
+        yield episode

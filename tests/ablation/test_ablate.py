@@ -105,7 +105,10 @@ def test_without_the_tagger(monkeypatch):
 def test_stale_token_ids_go_and_other_keys_stay():
     source = of_texts("Go left.")
     next(iter(source)).extra = {"instr_encodings": [[1, 2]], "note": "mine"}
-    assert next(iter(pathgen.ablate(source, "swap"))).extra == {"note": "mine"}
+    assert next(iter(pathgen.ablate(source, "swap"))).extra == {
+        "note": "mine",
+        "false_text": "swap",
+    }
 
 
 def test_a_suite_has_fresh_ids_for_each_mask(run, tagger, vocab, tmp_path):

@@ -6,7 +6,7 @@ import sys
 import pytest
 
 import pathgen
-from pathgen.ablation.masks import MASKS, WORD_CLASSES, Context
+from pathgen.ablation.masks import MASKS, WORD_CLASSES
 from pathgen.scoring.conventions import CONVENTIONS
 from pathgen.text.taggers import TAGGERS
 from pathgen.text.words import MASK, TOKEN
@@ -14,6 +14,24 @@ from tests.reference import corridor, dataset, episode
 
 HOUSE = corridor((0, 0), (0, 2), (2, 2))
 TEXT = "Turn left,  walk past two white chairs and wait at the exit.\n"
+# Stated here, and not asked of the masks. An underscore is a hidden token.
+EXPECTED = {
+    "nouns": "Turn left , walk past two white _ and wait at the _ .",
+    "adjectives": "Turn left , walk past two _ chairs and wait at the exit .",
+    "verbs": "_ left , _ past two white chairs and _ at the exit .",
+    "objects": "Turn left , walk past two white _ and wait at the exit .",
+    "numerals": "Turn left , walk past _ white chairs and wait at the exit .",
+    "spatial": "Turn _ , walk _ two white chairs and wait at the exit .",
+    "left-right": "Turn _ , walk past two white chairs and wait at the exit .",
+    "swap": "Turn right , walk past two white chairs and wait at the exit .",
+    "all": "_ _ _ _ _ _ _ _ _ _ _ _ _ _",
+    "random": "Turn left , _ past two white chairs and wait at the exit .",
+}
+# NLTK's tagger learned from news, and does not know commands.
+EXPECTED_OF_NLTK = EXPECTED | {
+    "nouns": "_ left , walk past two white _ and _ at the _ .",
+    "verbs": "Turn _ , _ past two white chairs and wait at the exit .",
+}
 
 
 @pytest.fixture(params=MASKS)
@@ -24,26 +42,22 @@ def name(request):
 
 
 @pytest.mark.parametrize("tagger_name", TAGGERS)
-def test_it_changes_the_tokens_that_it_picks_and_nothing_else(name, tagger_name):
+def test_it_changes_its_words_and_nothing_else(name, tagger_name):
     mask, source = MASKS[name], dataset(HOUSE, episode(HOUSE, instructions=[TEXT, ""]))
     ablated = pathgen.ablate(source, name, tagger=tagger_name)
     (original,), (changed,) = source, ablated
-    tokens = tuple(TOKEN.findall(TEXT))
-    places = mask.pick(tokens, Context(tagger_name, instr_id=original.instr_ids()[0]))
-    assert places and places == sorted(set(places))
-
-    expected = list(tokens)
-    for at in places:
-        expected[at] = mask.replace(tokens[at]) if mask.replace else MASK
-        assert expected[at] != tokens[at]
+    stated = (EXPECTED_OF_NLTK if tagger_name == "nltk" else EXPECTED)[name]
+    expected = stated.replace("_", MASK).split()
+    differences = sum(map(str.__ne__, expected, TOKEN.findall(TEXT)))
     assert TOKEN.findall(changed.instructions[0]) == expected
     for now, was in zip(TOKEN.split(changed.instructions[0]), TOKEN.split(TEXT), strict=True):
         assert now == was or (not mask.replace and (was, now) == ("", " "))
     assert changed.instructions[0].split().count(MASK) == expected.count(MASK)
     assert changed.instructions[1] == ""
-    assert changed.changed(instructions=original.instructions) == original
+    mark = {"false_text": "swap"} if name == "swap" else {}
+    assert changed == original.changed(instructions=changed.instructions, extra=mark)
     assert list(ablated) == [changed]
-    assert ablated.meta["summary"]["tokens_changed"] == len(places)
+    assert ablated.meta["summary"]["tokens_changed"] == differences > 0
     assert set(ablated.meta["options"]) == {"source", "mask", "tagger", "token", *mask.options}
 
 

@@ -8,7 +8,6 @@ from pathlib import Path
 import pytest
 
 import pathgen
-from pathgen.datasets.dataset import Repeatable
 
 
 def from_file(folder):
@@ -47,7 +46,7 @@ def test_a_pickle_keeps_the_user_s_houses():
 
 def test_only_a_length_or_an_index_makes_a_copy_and_passes_are_still_new():
     episodes, passes = list(pathgen.read("demo"))[:3], []
-    dataset = pathgen.Dataset(Repeatable(lambda: iter(passes.append(1) or episodes)))
+    dataset = pathgen.read("demo").derived(lambda: iter(passes.append(1) or episodes), "few", {})
     assert dataset and not passes
     assert [dataset[0], dataset[2], len(dataset)] == [episodes[0], episodes[2], 3]
     assert len(passes) == 1

@@ -103,13 +103,23 @@ def load(name):
     return [*map(json.loads, text.splitlines())] if ".jsonl" in str(name) else json.loads(text)
 
 
+def marked(content):
+    """The file as a swap marks it."""
+    mark = {"false_text": "swap"}
+    if isinstance(content, list):
+        return [record | mark for record in content]
+    if "episodes" in content:
+        return content | {"episodes": [record | {"info": mark} for record in content["episodes"]]}
+    return {key: record | mark for key, record in content.items()}
+
+
 def texts_of(source):
     return [text for episode in pathgen.read(source).words_only() for text in episode.instructions]
 
 
 def test_every_shape_is_under_the_contract(run):
-    opened = (pathgen.read(save(name, make(str))).stored.open() for name, make in FILES.items())
-    assert {type(shape) for shape, _ in opened} == set(SHAPES)
+    datasets = (pathgen.read(save(name, make(str))) for name, make in FILES.items())
+    assert {type(dataset.reader.shape()) for dataset in datasets} == set(SHAPES)
 
 
 @each_file
@@ -117,7 +127,36 @@ def test_only_the_words_and_their_ids_change(run, name):
     done = run("ablate", save(name, FILES[name](str)), "--mask", "swap", "--json")
     out = json.loads(done.stdout)["out"]
     assert FILES[name](swapped) != FILES[name](str)
-    assert json.dumps(load(out)) == json.dumps(FILES[name](swapped))  # The keys' order too.
+    assert json.dumps(load(out)) == json.dumps(marked(FILES[name](swapped)))  # In order too.
+
+
+@pytest.mark.parametrize("name", ["r2r.jsonl.gz", "navgpt.json", "keyed.json", "vln_ce.json.gz"])
+def test_a_copy_of_swapped_text_is_known_as_false_until_it_is_described(run, name):
+    def false(file):
+        return {
+            episode.has_false_text for episode in pathgen.read(save(f"copy_{name}", load(file)))
+        }
+
+    run("ablate", save(name, FILES[name](str)), "--mask", "swap", "--out", f"swap_{name}")
+    run("ablate", name, "--mask", "left-right", "--out", f"masked_{name}")
+    run("ablate", f"swap_{name}", "--mask", "spatial", "--out", f"both_{name}")
+    run("describe", f"swap_{name}", "--out", f"new_{name}")
+    assert false(f"swap_{name}") == false(f"both_{name}") == {True}
+    assert false(name) == false(f"masked_{name}") == false(f"new_{name}") == {False}
+
+
+@pytest.mark.parametrize("name", ["negatives.json", "negatives.jsonl"])
+def test_negatives_are_false_until_they_are_described(run, name):
+    pathgen.write(pathgen.negatives(EPISODES), name)
+    run("describe", name, "--out", f"new_{name}")
+    assert {episode.has_false_text for episode in pathgen.read(name)} == {True}
+    assert {episode.has_false_text for episode in pathgen.read(f"new_{name}")} == {False}
+
+
+def test_words_for_a_filled_path_are_not_put_beside_its_jump(run):
+    ends = [record | {"path": [record["path"][0], record["path"][-1]]} for record in singles(str)]
+    run("describe", save("ends.jsonl", ends), "--fill-paths", "--out", "new.jsonl")
+    assert pathgen.verify("new.jsonl").true == 1
 
 
 @each_file
@@ -145,7 +184,7 @@ def test_the_audit_keeps_a_file_s_shape(run, name):
 
 def test_another_shape_is_written_only_when_named(run):
     run("ablate", save("a.json", singles(str)), "--mask", "swap", "--to", "r2r", "--out", "b.json")
-    assert load("b.json") == r2r(swapped)
+    assert load("b.json") == marked(r2r(swapped))
 
 
 @pytest.mark.parametrize("name", ["navgpt.json", "shuffled.json", "keyed.json", "vln_ce.json.gz"])
@@ -180,7 +219,7 @@ def test_keys_that_restate_a_text_change_with_it(run):
 
     save("a.json", records("left", "right"))
     run("ablate", "a.json", "--mask", "swap", "--out", "b.json")
-    assert load("b.json") == records("right", "left")
+    assert load("b.json") == marked(records("right", "left"))
     done = run("ablate", "a.json", "--mask", "all", "--token", "two words")
     assert done.exit_code == 2 and "one token" in done.stderr
 
@@ -224,7 +263,7 @@ def test_a_second_text_is_refused_and_can_be_chosen(run, tagger):
     save("a.json", singles(str, spoken="Turn left at the big sofa."))
     assert "--text spoken" in run("stats", "a.json", "--tagger", "nav").stderr
     run("ablate", "a.json", "--text", "spoken", "--mask", "swap", "--out", "b.json")
-    assert load("b.json") == singles(str, spoken="Turn right at the big sofa.")
+    assert load("b.json") == marked(singles(str, spoken="Turn right at the big sofa."))
 
 
 def test_hindi_words_stay_whole_and_other_masks_refuse_them(run):
@@ -236,9 +275,9 @@ def test_hindi_words_stay_whole_and_other_masks_refuse_them(run):
         assert done.exit_code == 2 and "hi-IN: 1" in done.stderr
 
 
-def test_a_dataset_that_is_not_supported_is_named(run):
+def test_a_dataset_that_is_not_supported_is_told_what_is(run):
     done = run("stats", save("a.json", [{"scan": "demo-0", "planner_path": [], "idx": 1}]))
-    assert done.exit_code == 2 and "CVDN" in done.stderr
+    assert done.exit_code == 2 and "planner_path, idx. pathgen reads" in done.stderr
 
 
 @pytest.mark.parametrize("name", ["vlnce_val_seen", "vlnce_preprocessed_val_seen"])
@@ -250,6 +289,7 @@ def test_vln_ce_s_release(run, real, real_file, name):
     exchanged = 0
     for old, new in zip(before["episodes"], after["episodes"], strict=True):
         was, now = (own.pop("instruction")["instruction_tokens"] for own in (old, new))
+        assert new["info"].pop("false_text") == "swap"
         exchanged += now == [{left: right, right: left}.get(id, id) for id in was]
     assert before == after and exchanged >= 0.97 * 778
     paths = {episode.path_id: episode.path for episode in pathgen.read("val_seen", real)}
@@ -266,4 +306,4 @@ def test_bert_s_ids_are_made_anew(run, real_file):
 
     flags = "--mask", "swap", "--to", "same", "--vocab", vocab, "--out", "b.jsonl"
     run("ablate", save("a.jsonl", records("left")), *flags)
-    assert load("b.jsonl") == records("right")
+    assert load("b.jsonl") == marked(records("right"))

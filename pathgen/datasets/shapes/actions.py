@@ -4,7 +4,7 @@ import msgspec
 import numpy as np
 
 from pathgen.datasets.episode import as_id
-from pathgen.datasets.records import Record, known_as
+from pathgen.datasets.records import Record
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError
 from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, Floats
@@ -25,7 +25,7 @@ class Actions(Shape):
         return {"id", "actions"} <= first.keys() and not {"path", "positions"} & first.keys()
 
     def as_r2r(self, entry: Entry) -> Record:
-        where = f"{self.path}, {entry.place}{known_as(entry.record)}"
+        where = self.where(entry)
         try:
             annotation = msgspec.convert(entry.record, _Annotation)
         except msgspec.ValidationError as error:

@@ -15,14 +15,14 @@ class Keyed(Shape):
 
     @staticmethod
     def fits(place: str, first: Record, text: str | None) -> bool:
-        own = next(iter(first.values()), None)
-        keys = {"scan", "success", text, *Shape.text_keys}
-        return place == WHOLE_FILE and isinstance(own, dict) and not keys.isdisjoint(own)
+        record = next(iter(first.values()), None)
+        keys = {"scan", text, *Shape.text_keys}
+        return place == WHOLE_FILE and isinstance(record, dict) and not keys.isdisjoint(record)
 
     def entries(self, objects: Iterator[Placed]) -> Iterator[Entry]:
         for key, record in self.first.items():
             if not isinstance(record, dict):
-                raise PathgenError(f'{self.path}, key "{key}" holds no record. Remove it.')
+                raise PathgenError(f'{self.file.path}, key "{key}" holds no record. Remove it.')
             yield Entry(f'key "{key}"', record, key)
 
     def as_r2r(self, entry: Entry) -> Record:

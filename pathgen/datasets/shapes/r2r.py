@@ -1,14 +1,23 @@
-"""R2R's episode records, which are also pathgen's own. R4R, FGR2R and REVERIE add keys to them."""
+"""R2R's episode records, which pathgen writes too. R4R, FGR2R and REVERIE add keys to them."""
 
 import math
 import re
 from functools import lru_cache
+from itertools import islice
 from typing import Annotated, Any
 
 import msgspec
 
-from pathgen.datasets.episode import NO_PATH, OF_TRAJECTORY, PER_INSTRUCTION, Episode, problem_with
-from pathgen.datasets.records import known_as
+from pathgen.datasets.episode import (
+    DERIVED_FROM_WORDS,
+    NO_PATH,
+    OF_TRAJECTORY,
+    PER_INSTRUCTION,
+    SPANS,
+    Episode,
+    problem_with,
+)
+from pathgen.datasets.records import known_as, unreadable
 from pathgen.datasets.shapes.singles import as_episode_record, is_single
 from pathgen.errors import PathgenError, naming
 from pathgen.files import StrPath, read_json
@@ -35,7 +44,7 @@ class _Walked(msgspec.Struct):
     instructions: list[str] = []
 
 
-class _OwnKeys(msgspec.Struct):
+class _KeysByText(msgspec.Struct):
     per_instruction: list[dict[str, Any]]
 
 
@@ -44,30 +53,13 @@ class PathOnly(msgspec.Struct):
     path: list[str]
 
 
+KEYS_SHOWN = 8
 _KEYS = frozenset(_Record.__struct_fields__)
 _BY_LETTERS = {
     key.replace("_", ""): key for key in {*_KEYS, "instruction", "positions"} - {"distance"}
 }
 # What stands for a key that a record lacks, where only its words are needed.
 _ABSENT = {"scan": "", "path": NO_PATH, "heading": math.nan}
-_UNSUPPORTED = {
-    ("planner_path", "dialog_history", "nav_steps"): "CVDN's dialogs",
-    ("route_panoids", "navigation_text"): "Touchdown's or map2seq's street routes",
-    ("turk_annotations",): "ALFRED's tasks",
-    ("bboxes",): "SOON's tasks",
-}
-# Files that are given for episodes by mistake, by keys that tell them apart.
-_OTHER_FILES = {
-    ("episodes",): "Habitat's episodes. They are no records of R2R's, and only VLN-CE's, which "
-    "have an `instruction`, can be read. Give such a file, or the one that it was made from",
-    ("trajectory",): "an agent's results. Give the episodes that it ran on, or score it with "
-    "`pathgen score RESULTS SOURCE`",
-    ("success", "spl"): "an agent's measures. Give the episodes that it ran on, or score it with "
-    "`pathgen score RESULTS SOURCE`",
-    ("unobstructed", "edges", "links"): "a navigation graph. Give it to `scans=`",
-    ("command",): "the .meta.json of a dataset. Give the file beside it",
-    ("verdict", "suspicion"): "a report on instructions. Give the episodes that it was made from",
-}
 
 
 def episode_at(
@@ -78,29 +70,27 @@ def episode_at(
     frame: str | None = None,
 ) -> Episode:
     """The episode of one record, or an error that says where it is."""
-    has_words = "instructions" in record or "instruction" in record
-    is_trajectory = has_positions(record)
-    if "path" not in record and not (is_trajectory or (words_only and has_words)):
-        refuse_other_files(path, record)
     if misspelt := _misspelt(tuple(record)):
+        key, meant = misspelt
         raise PathgenError(
-            "{}, {}{} has `{}`, but no `{}`. Rename that key.".format(
-                path, place, known_as(record), *misspelt
-            )
+            f"{path}, {place}{known_as(record)} has `{key}`, but no `{meant}`. Rename that key."
         )
+    has_words = "instructions" in record or "instruction" in record
+    if not (has_words or "path" in record or "positions" in record):
+        keys = ", ".join(islice(record, KEYS_SHOWN)) or "none"
+        raise unreadable(path, f"has no path and no instruction in {place}, whose keys are {keys}")
     try:
-        own = as_episode_record(record) if is_single(record) else record
-        if is_trajectory:
+        fields = as_episode_record(record) if is_single(record) else record
+        if has_positions(record):
             with naming(f"{path}, {place}{known_as(record)}"):
-                episode = _episode_along(own, frame)
+                episode = _episode_along(fields, frame)
         elif words_only and has_words:
             absent = _ABSENT | {"path_id": place.replace(" ", "-")}
-            lacking = {key: value for key, value in absent.items() if own.get(key) in (None, [])}
-            episode = episode_of(own | lacking)
+            lacking = {key: value for key, value in absent.items() if fields.get(key) in (None, [])}
+            episode = _episode_on_graph(fields | lacking)
         else:
-            episode = episode_of(own)
+            episode = _episode_on_graph(fields)
     except msgspec.ValidationError as error:
-        refuse_other_datasets(path, record)
         remedy = "Add it" if "missing required" in str(error) else "Correct that field"
         raise PathgenError(f"{path}, {place}{known_as(record)}: {error}. {remedy}.") from None
     if problem := problem_with(episode):
@@ -123,40 +113,22 @@ def _episode_along(record: dict[str, Any], frame: str | None) -> Episode:
     return Episode(**msgspec.structs.asdict(known), extra=extra)
 
 
-def refuse_other_files(path: StrPath, record: dict[str, Any]) -> None:
-    refuse_other_datasets(path, record)
-    for keys, kind in _OTHER_FILES.items():
-        if not record.keys().isdisjoint(keys):
-            raise PathgenError(f"{path} looks like {kind}.")
-    if record and all(map(_is_set_of_records, record.values())):
-        names = list(record)
-        raise PathgenError(
-            f"{path} holds sets of episodes by name, such as a model's or a split's: "
-            f"{', '.join(names[:5])}. Give one set, as `jq '.[\"{names[0]}\"]' FILE > ONE.json` "
-            "writes it."
-        )
+def _episode_on_graph(record: dict[str, Any]) -> Episode:
+    known = msgspec.convert(record, _Record)
+    extra = {key: value for key, value in record.items() if key not in _KEYS}
+    if PER_INSTRUCTION in extra:
+        by_text = msgspec.convert(extra, _KeysByText).per_instruction
+        if known.instructions and len(by_text) != len(known.instructions):
+            raise msgspec.ValidationError(f"`{PER_INSTRUCTION}` needs one object an instruction")
+    return Episode(**msgspec.structs.asdict(known), extra=extra)
 
 
-def _is_set_of_records(value: object) -> bool:
-    records = value.values() if isinstance(value, dict) else value if type(value) is list else ()
-    first = next(iter(records), None)
-    return isinstance(first, dict) and not {"path", "instruction", "instructions"}.isdisjoint(first)
-
-
-def refuse_other_datasets(path: StrPath, record: dict[str, Any]) -> None:
-    for keys, kind in _UNSUPPORTED.items():
-        if not record.keys().isdisjoint(keys):
-            raise PathgenError(
-                f"{path} looks like {kind}, which pathgen does not read. Write each as a record "
-                "with `path_id`, `instructions`, and either `positions` or a `scan` and a `path`."
-            )
-
-
-def is_complete(record: dict[str, Any]) -> bool:
-    """Whether it has all that R2R's format needs."""
+def is_plain(record: dict[str, Any]) -> bool:
+    """Whether R2R's format has all that it needs here, and loses nothing if the words change."""
     has_id = "path_id" in record or "instr_id" in record
-    has_path = all(record.get(key) not in (None, []) for key in _ABSENT)
-    return has_id and (has_path or has_positions(record))
+    has_route = has_positions(record) or all(record.get(key) not in (None, []) for key in _ABSENT)
+    restates_words = not DERIVED_FROM_WORDS.isdisjoint(record.keys() - {SPANS})
+    return has_id and has_route and not (is_single(record) or restates_words)
 
 
 @lru_cache(maxsize=64)
@@ -172,19 +144,5 @@ def _misspelt(keys: tuple[str, ...]) -> tuple[str, str] | None:
 
 
 def read_paths(split_file: StrPath) -> list[PathOnly]:
-    """Only the paths of one of R2R's own files: several times quicker than its episodes."""
+    """Only the paths of one of R2R's splits: several times quicker than its episodes."""
     return read_json(split_file, list[PathOnly])
-
-
-def episode_of(record: dict[str, Any]) -> Episode:
-    known = msgspec.convert(record, _Record)
-    extra = {key: value for key, value in record.items() if key not in _KEYS}
-    if PER_INSTRUCTION in extra:
-        own = msgspec.convert(extra, _OwnKeys).per_instruction
-        if known.instructions and len(own) != len(known.instructions):
-            raise msgspec.ValidationError(f"`{PER_INSTRUCTION}` needs one object an instruction")
-    return Episode(**msgspec.structs.asdict(known), extra=extra)
-
-
-def records_of(episodes: list[Episode]) -> list[Any]:
-    return [episode.to_record() if episode.extra else episode for episode in episodes]

@@ -1,18 +1,18 @@
 """What a shape of file must tell: where its records are, and where their words are."""
 
-import ast
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
-from itertools import compress
-from typing import Any, BinaryIO, NamedTuple
+from __future__ import annotations
 
-from pathgen.datasets.episode import DERIVED_FROM_WORDS, PER_INSTRUCTION
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
+
+from pathgen.datasets.episode import DERIVED_FROM_WORDS, FALSE_TEXT
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, encode, known_as, write_encoded
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_json_lines, is_stream
-from pathgen.world.data import Data
 
-_ONE_AN_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_ids", PER_INSTRUCTION}
+if TYPE_CHECKING:
+    from pathgen.datasets.episode_file import EpisodeFile
+
 _NO_OTHER_TEXT = DERIVED_FROM_WORDS | {
     *("path_id", "scan", "path", "heading", "distance", "instr_id", "positions", "account"),
     *("unread_instruction", "unread_instructions"),  # What `text=` has already passed over.
@@ -27,11 +27,17 @@ class Entry(NamedTuple):
     key: str = ""
 
 
-class Unmatched(Exception):
-    """A record is sound, but its path is on no graph here."""
+class Raw(NamedTuple):
+    """What an episode keeps of its file: one record, or one for each instruction.
 
-    def __init__(self, record: Record, has_z_up: bool = False) -> None:
-        self.record, self.has_z_up = record, has_z_up
+    `edits` has the kinds of the edits that its texts have had since, and is None until it is
+    edited. `is_filled` says that its path is no longer its record's.
+    """
+
+    shape: Shape
+    entries: tuple[Entry, ...]
+    edits: frozenset[str] | None = None
+    is_filled: bool = False
 
 
 class Shape:
@@ -43,7 +49,7 @@ class Shape:
         text_keys: Where a record's words usually are. The first that it has is read.
         is_r2r: Whether `ablate` writes R2R's format for it, unless told otherwise.
         takes_spans: Whether a record may gain the key `spans`, and its loader still read it.
-        word_list: The words that the file's own token ids number, if it has them.
+        word_list: The words that the file's token ids number, if it has them.
     """
 
     text_keys: tuple[str, ...] = ("instructions", "instruction")
@@ -51,19 +57,41 @@ class Shape:
     takes_spans = True
     word_list: Sequence[str] = ()
 
-    def __init__(self, path: StrPath, first: Placed, data: Data, text: str | None) -> None:
-        self.path, self.data, self.text = path, data, text
+    def __init__(self, file: EpisodeFile, first: Placed) -> None:
+        self.file = file
         self.first_place, self.first = first
+        self._with_text: Entry | None = None
+        self._without_text: Entry | None = None
 
     @staticmethod
     def fits(place: str, first: Record, text: str | None) -> bool:
         """Whether a file has this shape, by its first JSON object."""
         return True
 
+    def where(self, entry: Entry) -> str:
+        """The file, the place and the id of a record, for a message."""
+        return f"{self.file.path}, {entry.place}{known_as(entry.record)}"
+
     # Reading
 
     def entries(self, objects: Iterator[Placed]) -> Iterator[Entry]:
         return (Entry(place, record) for place, record in objects)
+
+    def read(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Record]]:
+        """Yield each entry that makes an episode, with what `as_r2r` gives for it."""
+        return ((entry, self.as_r2r(entry)) for entry in entries)
+
+    def as_r2r(self, entry: Entry) -> Record:
+        """The record with the keys that `r2r.episode_at` reads."""
+        if self.file.text is None:
+            return entry.record
+        texts = self.chosen_text(entry)
+        record = {
+            f"unread_{key}" if key in Shape.text_keys else key: value
+            for key, value in entry.record.items()
+            if key != self.file.text
+        }
+        return record | {"instruction" if isinstance(texts, str) else "instructions": texts}
 
     def words(self, record: Record) -> Record:
         """The part of a record that holds its text and token ids."""
@@ -71,32 +99,11 @@ class Shape:
 
     def text_key(self, record: Record) -> str:
         words = self.words(record)
-        return self.text or next((key for key in self.text_keys if key in words), "")
+        return self.file.text or next((key for key in self.text_keys if key in words), "")
 
     def texts(self, record: Record) -> list[str]:
         found = self.words(record).get(self.text_key(record))
         return [found] if isinstance(found, str) else found or []
-
-    def unread_keys(self, record: Record) -> list[str]:
-        """Other keys that seem to hold instructions."""
-        read = self.text_key(record)
-        return [
-            key
-            for key, value in self.words(record).items()
-            if key != read and key not in _NO_OTHER_TEXT and _is_prose(key, value)
-        ]
-
-    def as_r2r(self, entry: Entry) -> Record:
-        """The record with the keys that `r2r.episode_at` reads. It may raise Unmatched."""
-        if self.text is None:
-            return entry.record
-        texts = self.chosen_text(entry)
-        record = {
-            f"unread_{key}" if key in Shape.text_keys else key: value
-            for key, value in entry.record.items()
-            if key != self.text
-        }
-        return record | {"instruction" if isinstance(texts, str) else "instructions": texts}
 
     def chosen_text(self, entry: Entry) -> str | list[str]:
         key = self.text_key(entry.record) or self.text_keys[0]
@@ -105,11 +112,38 @@ class Shape:
             isinstance(texts, list) and all(isinstance(text, str) for text in texts)
         ):
             return texts
-        others = " or ".join(self.unread_keys(entry.record)) or "KEY"
+        others = " or ".join(self._other_text_keys(entry.record, key)) or "KEY"
         raise PathgenError(
-            f"{self.path}, {entry.place}{known_as(entry.record)} has no text in `{key}`. "
-            f"Add it, or give `text={others}`."
+            f"{self.where(entry)} has no text in `{key}`. Add it, or give `text={others}`."
         )
+
+    def check_text(self, entry: Entry) -> None:
+        """Refuse a record whose instructions may be under another key than the one that is read."""
+        key = self.text_key(entry.record)
+        if key:
+            self._with_text = self._with_text or entry
+        else:
+            self._without_text = self._without_text or entry
+        if (having := self._with_text) and (lacking := self._without_text):
+            others = self._other_text_keys(lacking.record, "")
+            remedy = f"Rename its `{others[0]}`" if others else "Add that key, or remove the record"
+            raise PathgenError(
+                f"{self.where(lacking)} has no `{self.text_key(having.record)}`, as "
+                f"{having.place} has. {remedy}."
+            )
+        if others := self._other_text_keys(entry.record, key):
+            keys = "` and in `".join(filter(None, [key, *others]))
+            raise PathgenError(
+                f"{self.where(entry)} has text in `{keys}`. Say which key holds the instructions, "
+                f"as in `text={others[0]}`."
+            )
+
+    def _other_text_keys(self, record: Record, text_key: str) -> list[str]:
+        return [
+            key
+            for key, value in self.words(record).items()
+            if key != text_key and key not in _NO_OTHER_TEXT and _is_prose(key, value)
+        ]
 
     # Writing
 
@@ -117,18 +151,9 @@ class Shape:
         """A copy with other values of some keys of `words`."""
         return record | changes
 
-    def with_only(self, record: Record, stays: Sequence[int]) -> Record:
-        """A copy with some of its several instructions, and what goes with those."""
-
-        def thinned(value: Any) -> Any:
-            if isinstance(value, str):  # FGR2R has a list as Python would print it.
-                with suppress(ValueError, SyntaxError):
-                    return repr(thinned(ast.literal_eval(value)))
-            is_parallel = isinstance(value, list) and len(value) == len(stays)
-            return list(compress(value, stays)) if is_parallel else value
-
-        keys = {self.text_key(record), *_ONE_AN_INSTRUCTION}
-        return {key: thinned(own) if key in keys else own for key, own in record.items()}
+    def marked(self, record: Record, how: object) -> Record:
+        """A copy that says `how` its text was made false or, with None, no longer says so."""
+        return with_key(record, FALSE_TEXT, how)
 
     def encode(self, entries: list[Entry]) -> bytes:
         """One a line."""
@@ -136,16 +161,24 @@ class Shape:
 
     def write(self, out: StrPath, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         """Lay out what `encode` gave. A stream has no ending, so it takes the source's."""
-        as_lines = is_json_lines(self.path if is_stream(out) else out)
+        as_lines = is_json_lines(self.file.path if is_stream(out) else out)
         write_encoded(stream, chunks, as_lines or self.first_place == WHOLE_FILE)
 
     def refuse_lines(self, out: StrPath) -> None:
         """For a shape that is one object."""
         if is_json_lines(out):
             raise PathgenError(
-                f"{self.path} is one JSON object, so {out} cannot hold it. End that in .json or "
-                ".json.gz."
+                f"{self.file.path} is one JSON object, so {out} cannot hold it. End that in .json "
+                "or .json.gz."
             )
+
+
+def with_key(record: Record, key: str, value: object) -> Record:
+    """A copy with this value of `key`, or without the key if the value is None."""
+    changed = record | {key: value}
+    if value is None:
+        del changed[key]
+    return changed
 
 
 def _is_prose(key: str, value: object) -> bool:

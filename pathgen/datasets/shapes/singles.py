@@ -40,17 +40,12 @@ def as_episode_record(record: dict[str, Any]) -> dict[str, Any]:
 
 
 def belong_together(one: Episode, other: Episode) -> bool:
-    """Whether neighbouring records are one episode. A heading that both lack is NaN."""
+    """Whether neighbouring records are one episode."""
 
     def shared(episode: Episode) -> tuple[object, ...]:
-        place = (
-            episode.scan,
-            episode.path,
-            episode.positions,
-            repr(episode.heading),
-            episode.distance,
-        )
-        return episode.path_id, place, len(episode.instructions)
+        heading = repr(episode.heading)  # One that both lack is NaN, which equals nothing.
+        route = episode.scan, episode.path, episode.positions, heading, episode.distance
+        return episode.path_id, route, len(episode.instructions)
 
     return shared(one) == shared(other)
 
@@ -64,14 +59,14 @@ def gathered(singles: list[Episode]) -> Episode:
         if key not in _OF_ONE_INSTRUCTION
         and all(key in single.extra and single.extra[key] == value for single in singles)
     }
-    own = [
+    by_text = [
         {key: single.extra[key] for key in single.extra if key not in shared} for single in singles
     ]
-    for index, keys in enumerate(own):
+    for index, keys in enumerate(by_text):
         if keys.get("instr_id") == f"{first.path_id}_{index}":
             del keys["instr_id"]
     texts = [text for single in singles for text in single.instructions]
-    extra = shared | ({PER_INSTRUCTION: own} if any(own) else {})
+    extra = shared | ({PER_INSTRUCTION: by_text} if any(by_text) else {})
     return msgspec.structs.replace(first, instructions=texts, extra=extra)
 
 
@@ -80,5 +75,6 @@ def singles_of(episode: Episode) -> Iterator[tuple[int, str, dict[str, Any]]]:
     record = episode.to_record()
     del record["instructions"]
     record.pop(PER_INSTRUCTION, None)
-    for index, (text, own) in enumerate(zip(episode.instructions, episode.own_keys(), strict=True)):
-        yield index, text, record | own
+    each = zip(episode.instructions, episode.keys_by_text(), strict=True)
+    for index, (text, keys) in enumerate(each):
+        yield index, text, record | keys

@@ -1,33 +1,41 @@
 """VLN-CE's files: one object with a word list and `episodes`, which hold positions in Habitat."""
 
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO
 
 import msgspec
 import numpy as np
 
-from pathgen.datasets.episode import as_id
-from pathgen.datasets.records import WHOLE_FILE, Placed, Record, known_as, write_encoded
-from pathgen.datasets.shapes.shape import Entry, Shape, Unmatched
-from pathgen.errors import PathgenError
+from pathgen.datasets.episode import FALSE_TEXT, as_id
+from pathgen.datasets.records import WHOLE_FILE, Placed, Record, write_encoded
+from pathgen.datasets.shapes.shape import Entry, Shape, with_key
+from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import StrPath, read_json
 from pathgen.limits import MAX_PATH_VIEWPOINTS
-from pathgen.world.data import Data
 from pathgen.world.geometry import from_habitat
 from pathgen.world.matching import MAX_METRES_OFF, path_through
 from pathgen.world.scan import Scan
 
+if TYPE_CHECKING:
+    from pathgen.datasets.episode_file import EpisodeFile
+
 Point = tuple[float, float, float]
 # Keys of `instruction` that RxR's episodes add, and that reports use.
 _OF_THE_TEXT = "language", "instruction_id"
+# A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
+MOST_UNMATCHED_SHARE = 0.02
+SHOWN = 5
 
 
 class _Info(msgspec.Struct):
     geodesic_distance: float | None = None
+    false_text: str | bool | None = None
 
 
 class _Episode(msgspec.Struct):
@@ -56,12 +64,9 @@ class VlnCe(Shape):
     text_keys = ("instruction_text",)
     is_r2r = False
     takes_spans = False
-    # Its ground truth, and whether an episode takes its walk from there though its graph is here.
-    walks_file: Path | None = None
-    prefers_walks = False
 
-    def __init__(self, path: StrPath, first: Placed, data: Data, text: str | None) -> None:
-        super().__init__(path, first, data, text)
+    def __init__(self, file: EpisodeFile, first: Placed) -> None:
+        super().__init__(file, first)
         vocabulary = self.first.get("instruction_vocab")
         self.word_list = vocabulary.get("word_list") or () if isinstance(vocabulary, dict) else ()
 
@@ -70,19 +75,59 @@ class VlnCe(Shape):
         episodes = first.get("episodes")
         if place != WHOLE_FILE or not isinstance(episodes, list):
             return False
-        return all(isinstance(own, dict) and "instruction" in own for own in episodes[:1])
+        return all(isinstance(record, dict) and "instruction" in record for record in episodes[:1])
 
     def entries(self, objects: Iterator[Placed]) -> Iterator[Entry]:
         for number, record in enumerate(self.first["episodes"], start=1):
-            entry = Entry(f"episode {number}", record)
-            self._typed(entry)
-            yield entry
+            yield Entry(f"episode {number}", record)
+
+    def read(self, entries: Iterator[Entry]) -> Iterator[tuple[Entry, Record]]:
+        """Leave out the few episodes that are off their graphs, unless only words are needed."""
+        off_graph = []
+        for entry, record in super().read(entries):
+            if self.file.words_only or "path" in record or "reference_path" not in record:
+                yield entry, record
+            else:
+                with naming(f"{self.file.path}, {entry.place}"):
+                    self.file.data.scan(record["scan"])  # A missing graph is another fault.
+                off_graph.append(record)
+        if off_graph:
+            self._report(off_graph)
+
+    def _report(self, off_graph: list[Record]) -> None:
+        count, total = len(off_graph), len(self.first["episodes"])
+        shown = ", ".join(record["instr_id"] for record in off_graph[:SHOWN])
+        problem = (
+            f"{count:,} of the {total:,} episodes of {self.file.path} have a reference path "
+            f"that no walk along the graph follows within {MAX_METRES_OFF:g} m: episode_id "
+            f"{shown}{' and more' * (count > SHOWN)}."
+        )
+        if count <= MOST_UNMATCHED_SHARE * total:
+            warn(
+                f"{problem} They are left out. `ablate` and `audit` with `keep=` still write them."
+            )
+        elif 2 * sum(map(self._fits_with_z_up, off_graph)) > count:
+            raise PathgenError(
+                f"{problem} They fit with z up, but VLN-CE's files are in Habitat's frame, "
+                "with y up. Write each position (x, y, z) as (x, z, -y)."
+            )
+        else:
+            raise PathgenError(
+                f"{problem} Remove them, or give `scans=` the graphs that they were made on."
+            )
+
+    def _fits_with_z_up(self, record: Record) -> bool:
+        points = tuple((x, z, -y) for x, y, z in record["reference_path"])
+        return bool(_nodes(self.file.data.scan(record["scan"]), points))
 
     def words(self, record: Record) -> Record:
         return record["instruction"]
 
     def as_r2r(self, entry: Entry) -> Record:
-        episode = self._typed(entry)
+        try:
+            episode = msgspec.convert(entry.record, _Episode)
+        except msgspec.ValidationError as error:
+            raise PathgenError(f"{self.where(entry)}: {error}. Correct that field.") from None
         path_id = episode.episode_id if episode.trajectory_id is None else episode.trajectory_id
         record = {
             "path_id": as_id(path_id),
@@ -96,53 +141,52 @@ class VlnCe(Shape):
             record["heading"] = round(-2 * math.atan2(y, w) % math.tau, 6)
         if episode.info and episode.info.geodesic_distance is not None:
             record["geodesic_distance"] = episode.info.geodesic_distance
-        if self.walks_file and (self.prefers_walks or not self.data.has(record["scan"])):
+        if episode.info and episode.info.false_text:
+            record[FALSE_TEXT] = episode.info.false_text
+        file = self.file
+        has_graph = file.data.has(record["scan"])
+        if file.walks_file and (file.prefers_walks or not has_graph):
             return record | {"positions": self._walk_of(entry, episode), "scale": 1}
         # The test split has only the start.
         if points := episode.reference_path or tuple(filter(None, [episode.start_position])):
             if len(points) > MAX_PATH_VIEWPOINTS:
                 raise PathgenError(
-                    f"{self.path}, {entry.place}: its reference path has {len(points):,} points, "
+                    f"{file.path}, {entry.place}: its reference path has {len(points):,} points, "
                     f"and the limit is {MAX_PATH_VIEWPOINTS:,}. Split it."
                 )
             record["reference_path"] = list(map(list, points))
-            if not self.data.has(record["scan"]):
-                raise Unmatched(record)
-            scan = self.data.scan(record["scan"])
-            if not (nodes := _nodes(scan, points)):
-                as_if_z_up = tuple((x, z, -y) for x, y, z in points)
-                raise Unmatched(record, has_z_up=bool(_nodes(scan, as_if_z_up)))
-            record["path"] = [scan.viewpoints[node] for node in nodes]
-            record["distance"] = round(scan.length_of(nodes), 2)
+            if has_graph and (nodes := _nodes(scan := file.data.scan(record["scan"]), points)):
+                record["path"] = [scan.viewpoints[node] for node in nodes]
+                record["distance"] = round(scan.length_of(nodes), 2)
         return record
 
     @cached_property
     def _walks(self) -> dict[str, _Walk]:
-        return read_json(self.walks_file or "", dict[str, _Walk])
+        return read_json(self.file.walks_file or "", dict[str, _Walk])
 
     def _walk_of(self, entry: Entry, episode: _Episode) -> list[list[float]]:
         if (walk := self._walks.get(str(episode.episode_id))) is None:
             raise PathgenError(
-                f"{self.walks_file} has no walk for {self.path}, {entry.place} (episode_id "
-                f"{episode.episode_id}). Put the ground truth of these episodes there."
+                f"{self.file.walks_file} has no walk for {self.where(entry)}. Put the ground truth "
+                "of these episodes there."
             )
         return from_habitat(np.reshape(walk.locations, (-1, 3))).round(4).tolist()
-
-    def _typed(self, entry: Entry) -> _Episode:
-        try:
-            return msgspec.convert(entry.record, _Episode)
-        except msgspec.ValidationError as error:
-            where = f"{self.path}, {entry.place}{known_as(entry.record)}"
-            raise PathgenError(f"{where}: {error}. Correct that field.") from None
 
     def _scan_name(self, scene_id: str) -> str:
         """HM3D's scans are named after the mesh's folder, and others after its file."""
         scene = PurePosixPath(scene_id)
         stem, folder = scene.name.partition(".")[0], scene.parent.name
-        return folder if folder.endswith(f"-{stem}") and not self.data.has(stem) else stem
+        return folder if folder.endswith(f"-{stem}") and not self.file.data.has(stem) else stem
 
     def with_words(self, record: Record, changes: Record) -> Record:
         return record | {"instruction": record["instruction"] | changes}
+
+    def marked(self, record: Record, how: object) -> Record:
+        """Habitat refuses an episode with a key that it does not know, except in `info`."""
+        info = record.get("info") or {}
+        if how is None and FALSE_TEXT not in info:
+            return record
+        return record | {"info": with_key(info, FALSE_TEXT, how)}
 
     def write(self, out: StrPath, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         self.refuse_lines(out)
@@ -155,7 +199,7 @@ class VlnCe(Shape):
         stream.write(b"}\n")
 
 
-@lru_cache(maxsize=8)  # The episodes of one path come together.
+@lru_cache(maxsize=4096)  # Matching is slow, and a suite of masks reads its file a dozen times.
 def _nodes(scan: Scan, points: tuple[Point, ...]) -> list[int] | None:
     nodes, metres_off = path_through(scan, from_habitat(np.array(points)))
     return nodes if metres_off <= MAX_METRES_OFF else None
