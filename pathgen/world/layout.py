@@ -80,6 +80,10 @@ class Layout:
         seen = {sight.name for sights in self.sights or () for sight in sights}
         return sorted(seen.union(self.things_elsewhere))
 
+    def missing_labels(self) -> set[str]:
+        """Return which of "rooms" and "objects" it should have labels for, and has none."""
+        return set()
+
     def place(self, node: int) -> str:
         """Name a node, for a message."""
         return f"pose {self.poses[node]}"

@@ -109,6 +109,12 @@ class Scan(Layout):
     def facing(self, headings: ArrayLike) -> Floats:  # OLD
         return geometry.start_facing(headings)
 
+    def missing_labels(self) -> set[str]:
+        # Matterport's scans should have REVERIE's objects.
+        expects_objects = self.sights is not None or self.is_matterport
+        missing = set() if any(self.rooms or ()) else {"rooms"}
+        return missing | {"objects"} if expects_objects and not any(self.sights or ()) else missing
+
     def place(self, node: int) -> str:
         return f"viewpoint {self.viewpoints[node]}"
 
