@@ -14,7 +14,6 @@ import requests
 
 import pathgen
 from pathgen import PathgenError
-from pathgen.world import bundles, fetching
 from pathgen.world import download as downloads
 
 GRAPHS = [f"connectivity/{scan}_connectivity.json" for scan in ("villa", "barn", "loft")]
@@ -53,7 +52,7 @@ def contents(folder):
     return {
         name: FILES[name]
         if name in downloads.BUNDLES
-        and bundles.members_of(path.read_bytes(), downloads.BUNDLES[name]) == MEMBERS
+        and downloads.members_of(path.read_bytes(), downloads.BUNDLES[name]) == MEMBERS
         else path.read_bytes()
         for name, path in files.items()
     }
@@ -106,7 +105,8 @@ def server(monkeypatch, tmp_path_factory):
     """A mirror of FILES, which become the pinned files. It stands in for the public host too."""
     checksums = tmp_path_factory.mktemp("pins") / "checksums.txt"
     pins = {name: sha256(data) for name, data in FILES.items()}
-    pins |= dict.fromkeys(downloads.BUNDLES, bundles.checksum(MEMBERS))
+    listing = "".join(f"{sha256(content)}  {name}\n" for name, content in MEMBERS.items())
+    pins |= dict.fromkeys(downloads.BUNDLES, sha256(listing.encode()))
     rows = (f"{pin}  {'' if name in GRAPHS else name}\n" for name, pin in pins.items())
     checksums.write_text("".join(rows))
     with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as httpd:
@@ -133,7 +133,7 @@ def fetch(server, tmp_path):
 @pytest.fixture
 def public(server):
     """Lay the server out as the public hosts are. Returns each file's address there."""
-    served = {name: own for name, own in FILES.items() if name not in downloads.BUNDLES}
+    served = {name: content for name, content in FILES.items() if name not in downloads.BUNDLES}
     served[BOXES] = packed("REVERIE-0fe0/tasks/data/BBox")
     for folder in "objects_list", "observations_list":
         served |= {f"{folder}/{name}": content for name, content in MEMBERS.items()}
@@ -185,30 +185,29 @@ def test_a_passing_fault_is_tried_again(fetch, server, tmp_path, fault):
     server.faults[TRAIN] = [fault] * 3
     assert fetch().fetched == len(FILES)
     assert contents(tmp_path) == FILES
-    assert server.pauses == [4, 8]
+    assert server.pauses == ([] if fault == "cut" else [4, 8])
 
 
-def test_faults_of_all_kinds_share_four_tries(fetch, server):
-    server.faults[TRAIN] = [503, "cut", "hang up", "cut"]
-    with pytest.raises(PathgenError, match="was cut"):
+def test_faults_of_several_kinds_share_four_tries(fetch, server):
+    server.faults[TRAIN] = [503, 408, "hang up", 500]
+    with pytest.raises(PathgenError, match="answered 500"):
         fetch()
     assert server.asked.count(TRAIN) == 4
 
 
 @pytest.mark.parametrize(
-    ("header", "pauses"), [("60", [60]), ("Thu, 01 Jan 1970 00:01:30 GMT", [90]), ("soon", [])]
+    ("header", "pauses"), [("60", [60]), ("Thu, 01 Jan 1970 00:01:30 GMT", [90]), ("3600", [300])]
 )
-def test_the_server_sets_the_pause(fetch, server, header, pauses):
+def test_the_server_sets_the_pause_up_to_five_minutes(fetch, server, header, pauses):
     server.faults[TRAIN] = [{"Retry-After": header}]
     assert fetch().fetched == len(FILES)
     assert server.pauses == pauses
 
 
-def test_a_server_that_asks_for_a_long_pause_is_left_alone(fetch, server):
-    server.faults[BOXES] = {"Retry-After": "3600"}
-    with pytest.raises(PathgenError, match=r"asks for 3,600 seconds.*again later"):
+def test_a_pause_that_makes_no_sense_is_an_error(fetch, server):
+    server.faults[TRAIN] = {"Retry-After": "soon"}
+    with pytest.raises(PathgenError, match=r"Retry-After header: soon.*again later"):
         fetch()
-    assert (server.asked.index(BOXES), server.pauses) == (len(server.asked) - 1, [])
 
 
 @pytest.mark.parametrize("status", [403, 404, 410])
@@ -230,7 +229,7 @@ def test_a_wrong_file_is_asked_for_once_and_discarded(fetch, server, tmp_path, f
 
 
 def test_an_endless_file_is_refused(fetch, monkeypatch):
-    monkeypatch.setattr(fetching, "MAX_BYTES", 100)
+    monkeypatch.setattr(downloads, "MAX_BYTES", 100)
     with pytest.raises(PathgenError, match=r"villa.*over 100 bytes"):
         fetch()
 
@@ -275,16 +274,16 @@ def test_a_wrong_part_is_not_kept(fetch, server, public, tmp_path):
 
 
 def test_a_silent_server_times_out(fetch, server, monkeypatch):
-    monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.01)
+    monkeypatch.setattr(downloads, "TIMEOUT_SECONDS", 0.01)
     server.faults["connectivity/scans.txt"] = "silence"
-    with pytest.raises(PathgenError, match=r"no answer in 0\.01 seconds"):
+    with pytest.raises(PathgenError, match=r"timed out.*0\.01"):
         fetch()
 
 
 def test_a_server_that_is_down(fetch):
     with socket.socket() as deaf:
         deaf.bind(("127.0.0.1", 0))
-        with pytest.raises(PathgenError, match=r"scans\.txt: (the connection failed|no answer)"):
+        with pytest.raises(PathgenError, match=r"scans\.txt: the connection failed"):
             fetch(mirror=f"http://127.0.0.1:{deaf.getsockname()[1]}")
 
 
