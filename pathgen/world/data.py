@@ -1,7 +1,7 @@
 """Finding scans, labels and R2R's splits on this machine, and reporting what is there."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
@@ -13,28 +13,24 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.overwrites import protect
 from pathgen.world import demo
-from pathgen.world.graph_files import graph_files_in, read_scan, scan_name, up_axis
+from pathgen.world.graph_files import METRES_IN, UP_AXES, graph_files_in, graphs_given, load_scan
 from pathgen.world.labelling import (
-    Objects,
+    GivenObjects,
+    GivenRooms,
     Rooms,
-    check_scan_names,
     downloaded_regions,
     downloaded_rooms,
-    merged_rooms,
-    own_rooms,
-    plain_id,
 )
-from pathgen.world.labels import Sight
-from pathgen.world.named_places import NamedPlaces
-from pathgen.world.occupancy import MAP_ENDINGS, OccupancyMap, read_map
-from pathgen.world.plausibility import METRES_IN, UP_AXES, check_units, check_up, converted
+from pathgen.world.labels import UNKNOWN, Sight
+from pathgen.world.occupancy import MAP_ENDINGS, NamedPlaces, OccupancyMap, read_map
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
 SPLITS = ("train", "val_seen", "val_unseen", "test")
 DEMO = "demo"
-ROOM_LABELS = "labels/house_pano_info.json"
 MATTERPORT_SCANS = 90
+
+ROOM_LABELS = "labels/house_pano_info.json"
 ROOM_CLASSES = "labels/region_label.txt"
 VOCABULARY = "vocab/r2r_train_vocab.txt"
 # Where `download` puts each, and then where else it is looked for: unpacked, or in DUET's layout.
@@ -57,7 +53,7 @@ SPLIT_LAYOUTS = (
 )
 # About a thousand houses stay loaded, so that shuffled episodes do not reload them all the time.
 CACHED_VIEWPOINTS = 200_000
-SCANS_IN_USE = 100
+SCANS_IN_USE = 100  # Only so many keep the tables that they derive, which are larger.
 
 
 class Data:
@@ -102,7 +98,7 @@ class Data:
                 raise PathgenError(f"{flag} is {value!r}. Give one of {', '.join(known)}.")
             if value is not None and scans is None:
                 raise PathgenError(f"{flag} describes the graphs of `scans=`. Give those with it.")
-        self.units, self.up = units, up
+        self._units, self._up = units, up
         if folder is not None:
             self.origin, self._folder = "--data", os.fspath(folder)
         elif os.environ.get("PATHGEN_DATA"):
@@ -114,14 +110,18 @@ class Data:
             if units or up:
                 raise PathgenError("A ROS map is in metres, with z up. Drop `units=` and `up=`.")
             self._map_file, scans = Path(scans), None
-        self.own_scans = {} if scans is None else _own_scans(scans)
+        self.given_scans = {} if scans is None else graphs_given(scans)
         self._read_labels(rooms, objects)
 
+    own_scans = property(lambda self: self.given_scans)  # MOVED
+
     def __getstate__(self) -> dict[str, Any]:
-        """Without what was loaded, which can be loaded again."""
-        loaded = {name for name, own in vars(Data).items() if isinstance(own, cached_property)}
-        kept = {name: own for name, own in vars(self).items() if name not in loaded}
-        return kept | {"_relabelled": {}, "_cache": {}, "_in_use": {}, "_viewpoints": 0}
+        """Leave out what was loaded, since a worker can load it again."""
+        return {
+            name: value
+            for name, value in vars(self).items()
+            if not isinstance(getattr(Data, name, None), cached_property)
+        }
 
     @cached_property
     def folder(self) -> Path:
@@ -137,14 +137,14 @@ class Data:
         return read_map(self._map_file) if self._map_file else None
 
     def find(self, *relative_paths: str) -> Path | None:
-        """The first of these files that the folder has, plain or gzipped."""
+        """Return the first of these files that the folder has, plain or gzipped."""
         paths = (self.folder / (path + ending) for path in relative_paths for ending in ("", ".gz"))
         if found := next((path for path in paths if path.is_file()), None):
             protect(found)
         return found
 
     def find_all(self, *places: str) -> list[Path]:
-        """The first of these that the folder has: a file, or the JSON files of a folder."""
+        """Return the first of these that the folder has: a file, or the JSON files of a folder."""
         for place in places:
             found = self.find(place)
             if files := [found] if found else sorted((self.folder / place).glob("*.json")):
@@ -162,7 +162,7 @@ class Data:
 
     @cached_property
     def object_files(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
-        """Those of REVERIE's boxes, and of their distances."""
+        """The files of REVERIE's boxes, and of their distances."""
         return tuple(self.find_all(*BOXES, *BOXES_IN_DUET)), tuple(self.find_all(*RANGES))
 
     def split_file(self, split: str) -> Path | None:
@@ -193,57 +193,78 @@ class Data:
             >>> scan.viewpoints[0], scan.rooms[0]
             ('v000', 'hallway')
         """
-        if name not in self._cache:
-            self._cache[name] = self._labelled(self._load(name))
-            self._viewpoints += len(self._cache[name])
-            while self._viewpoints > CACHED_VIEWPOINTS:
-                self._viewpoints -= len(self._cache.pop(next(iter(self._cache))))
-        if name not in self._in_use:
-            if len(self._in_use) >= SCANS_IN_USE:
-                self._in_use.pop(next(iter(self._in_use))).shed()
-            self._in_use[name] = self._cache[name]
-        return self._cache[name]
+        return self._loaded.get(name, lambda: self._labelled(self._load(name)))
+
+    def has(self, name: str) -> bool:
+        """Whether there is a graph of that name."""
+        return name in self.given_scans or demo.is_demo(name) or name in self.graph_files
+
+    def is_matterport(self, name: str) -> bool:
+        """Whether Matterport's terms cover what is made from this scan."""
+        if name in self.given_scans:
+            return self.scan(name).is_matterport or name in self.graph_files
+        return not demo.is_demo(name)
 
     def with_labels(self, sources: dict[str, str]) -> "Data":
-        """The same houses, with the label files of another `label_sources` where it has none."""
-        added = tuple((key, path) for key, path in sources.items() if key not in self.label_sources)
-        if added and added not in self._relabelled:
-            other = self._relabelled[added] = copy(self)
-            other._read_labels(**dict(added) | self.label_sources)
-        return self._relabelled[added] if added else self
+        """Return the same houses, with these `label_sources` for the kinds that this one lacks."""
+        merged = sources | self.label_sources
+        if merged == self.label_sources:
+            return self
+        if (key := frozenset(merged.items())) not in self._relabelled:
+            other = copy(self)  # As for a worker, it has nothing loaded.
+            other._read_labels(**merged)
+            self._relabelled[key] = other
+        return self._relabelled[key]
+
+    @cached_property
+    def _relabelled(self) -> dict[frozenset, "Data"]:
+        return {}
+
+    @cached_property
+    def _loaded(self) -> "_LoadedScans":
+        return _LoadedScans()
 
     def _read_labels(self, rooms: StrPath | None = None, objects: StrPath | None = None) -> None:
         given = {"rooms": rooms, "objects": objects}.items()
         self.label_sources = {key: os.path.abspath(path) for key, path in given if path is not None}
         self.named_places: NamedPlaces | None = None
-        if self._map_file and self.map and self.label_sources:
+        if self.label_sources and self.map:
             from pathgen.world.labels.table import landmarks_in
 
-            sources = self.label_sources.items()
-            each = (landmarks_in(Path(path), kind == "rooms") for kind, path in sources)
-            landmarks = {own[:2]: own for some in each for own in some}  # One file may be both.
+            landmarks = {  # One file may be given as both.
+                (landmark.name, landmark.place): landmark
+                for kind, path in self.label_sources.items()
+                for landmark in landmarks_in(Path(path), are_rooms=kind == "rooms")
+            }
             self.named_places = NamedPlaces(self.map, list(landmarks.values()))
             rooms = objects = None
-        self._own_rooms = {} if rooms is None else own_rooms(rooms)
-        self._objects = None if objects is None else Objects(objects)
-        counts = {name: len(labels) for name, labels in self._own_rooms.items()}
-        check_scan_names("`rooms=`", counts, self.has)
-        check_scan_names("`objects=`", self._objects.counts if self._objects else {}, self.has)
-        self._relabelled: dict[object, Data] = {}
-        self._cache: dict[str, Scan] = {}
-        self._in_use: dict[str, Scan] = {}
-        self._viewpoints = 0
+        self._rooms = None if rooms is None else GivenRooms(rooms, self.has)
+        self._objects = None if objects is None else GivenObjects(objects, self.has)
+
+    def _load(self, name: str) -> Scan:
+        if name in self.given_scans:
+            return load_scan(name, self.given_scans[name], self._units, self._up)
+        if demo.is_demo(name):
+            return demo.house(name)
+        if name in self.graph_files:
+            return load_scan(name, self.graph_files[name], is_matterport=True)
+        places = f"`scans=` or {self._searched}" if self.given_scans else self._searched
+        raise PathgenError(
+            f"There is no graph of scan {name} in {places}. {GET_DATA} Other houses need `scans=`."
+        )
 
     def _labelled(self, scan: Scan) -> Scan:
-        """A copy, if it gains labels, since the scan may be the caller's own."""
-        usual = {} if scan.rooms else self._downloaded_rooms.get(scan.name, {})
-        own = self._own_rooms.get(plain_id(scan.name), {})
-        if not (usual or own or self._objects or scan.is_matterport):
+        """Return a copy if there are labels to add, since the scan may be the caller's."""
+        rooms = {} if scan.rooms else self._downloaded_rooms.get(scan.name, {})
+        if not (rooms or self._rooms or self._objects or scan.is_matterport):
             return scan
         scan = copy(scan)
-        scan.rooms = merged_rooms(scan, usual, own) if usual or own else scan.rooms
-        if usual and (regions := self._downloaded_regions.get(scan.name)):
-            scan.regions = [regions.get(viewpoint, -1) for viewpoint in scan.viewpoints]
+        if rooms:
+            scan.rooms = [rooms.get(viewpoint, UNKNOWN) for viewpoint in scan.viewpoints]
+            if regions := self._downloaded_regions.get(scan.name):
+                scan.regions = [regions.get(viewpoint, -1) for viewpoint in scan.viewpoints]
+        if self._rooms:
+            scan.rooms = self._rooms.of(scan)
         if self._objects:
             scan.sights = self._objects.of(scan)
         elif scan.is_matterport and self.object_files[0]:
@@ -260,53 +281,42 @@ class Data:
         file = self.find(*REGIONS)
         return downloaded_regions(file) if file else {}
 
-    def has(self, name: str) -> bool:
-        """Whether there is a graph of that name."""
-        return name in self.own_scans or demo.is_demo(name) or name in self.graph_files
-
-    def is_matterport(self, name: str) -> bool:
-        """Whether Matterport's terms cover what is made from this scan."""
-        if name in self.own_scans:
-            return self.scan(name).is_matterport or name in self.graph_files
-        return not demo.is_demo(name)
-
-    def _load(self, name: str) -> Scan:
-        if name in self.own_scans:
-            return self._in_frame(name, self.own_scans[name], self.units, self.up)
-        if demo.is_demo(name):
-            return demo.house(name)
-        if name in self.graph_files:
-            return self._in_frame(name, self.graph_files[name], None, None)
-        places = f"`scans=` or {self._searched}" if self.own_scans else self._searched
-        raise PathgenError(
-            f"There is no graph of scan {name} in {places}. {GET_DATA} Other houses need `scans=`."
-        )
-
-    def _in_frame(self, name: str, graph: Scan | Path, units: str | None, up: str | None) -> Scan:
-        """In metres with z up. What the user has not stated is checked."""
-        if isinstance(graph, Scan):
-            scan, read_as_up = graph, "z"
-        else:
-            scan, read_as_up = read_scan(name, graph, name not in self.own_scans), up_axis(graph)
-        scan = converted(scan, units, up, read_as_up)
-        if units is None:
-            check_units(scan)
-        if up is None:
-            check_up(scan, read_as_up)
-        scan.frame_is_checked = True
-        return scan
-
     @property
     def _searched(self) -> str:
         missing = "" if self.folder.is_dir() else "; there is no such folder"
         return f"{self.folder} ({self.origin.replace('--data', '`data=`')}{missing})"
 
 
+class _LoadedScans:
+    """The scans that were loaded last. The oldest first lose their tables, and then are dropped."""
+
+    def __init__(self) -> None:
+        self._scans: dict[str, Scan] = {}
+        self._in_use: dict[str, Scan] = {}
+        self._viewpoints = 0
+
+    def get(self, name: str, load: Callable[[], Scan]) -> Scan:
+        if name not in self._scans:
+            self._scans[name] = load()
+            self._viewpoints += len(self._scans[name])
+            while self._viewpoints > CACHED_VIEWPOINTS:
+                self._viewpoints -= len(_pop_oldest(self._scans))
+        if name not in self._in_use:
+            if len(self._in_use) >= SCANS_IN_USE:
+                _pop_oldest(self._in_use).clear_caches()
+            self._in_use[name] = self._scans[name]
+        return self._scans[name]
+
+
+def _pop_oldest(scans: dict[str, Scan]) -> Scan:
+    return scans.pop(next(iter(scans)))
+
+
 DataLike = Data | StrPath | None
 
 
 def as_data(data: DataLike) -> Data:
-    """A folder, or nothing, stands for the Data of that folder or of the default one."""
+    """Return `data` itself, or the Data of a folder, or the default one."""
     if isinstance(data, Data):
         return data
     if data is not None and not isinstance(data, str | os.PathLike):
@@ -322,27 +332,6 @@ def _reverie_sights(
     from pathgen.world.reverie import sights_of
 
     return sights_of(boxes, ranges, scan)
-
-
-def _own_scans(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
-    if isinstance(scans, str | os.PathLike):
-        path = Path(scans)
-        if path.is_file():
-            files = {name: path} if (name := scan_name(path)) else {}
-        else:
-            files = graph_files_in(path) or graph_files_in(path / "connectivity")
-        if not files:
-            raise PathgenError(
-                f"`scans=` {path} holds no graph. Give a file named SCAN_connectivity.json, a "
-                "SCAN.json with `nodes` and `edges`, a SCAN.graphml, a folder of them, or a ROS "
-                "map's .yaml."
-            )
-        return dict(files)
-    by_name: dict[str, Scan | Path] = {}
-    for scan in scans:
-        if by_name.setdefault(scan.name, scan) is not scan:
-            raise PathgenError(f"Two scans are named {scan.name}. Rename one.")
-    return by_name
 
 
 class DataStatus(msgspec.Struct, frozen=True):
@@ -399,7 +388,7 @@ def data_status(data: DataLike = None) -> DataStatus:
             room_labels=_text(data.find(ROOM_LABELS)),
             room_classes=_text(data.find(ROOM_CLASSES)),
             vocabulary=_text(data.find(VOCABULARY)),
-            own_scans=len(data.own_scans),
+            own_scans=len(data.given_scans),
             demo_houses=len(demo.SCANS),
             regions=_text(data.find(*REGIONS)),
             objects=_place(data.object_files[0]),

@@ -1,6 +1,8 @@
-"""Reading a scan from a graph file."""
+"""Reading a scan from a graph file, and settling its units and the axis that is up."""
 
+import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,13 +10,22 @@ import msgspec
 import numpy as np
 
 from pathgen.errors import PathgenError, naming
-from pathgen.files import decode, read_json, read_text, reading
+from pathgen.files import StrPath, decode, read_json, read_text, reading
 from pathgen.overwrites import protect
-from pathgen.world.geometry import from_habitat
+from pathgen.world.geometry import CAMERA_ONLY_STAIRS_METRES, from_habitat, to_habitat
 from pathgen.world.scan import Scan, check_size
 
 GRAPH_FILE = re.compile(r"(?P<scan>[^.].*?)(?P<connectivity>_connectivity)?\.json(\.gz)?", re.I)
 MATTERPORT_VIEWPOINT = re.compile(r"[0-9a-f]{32}")
+
+METRES_IN = {"m": 1.0, "cm": 0.01, "mm": 0.001, "in": 0.0254, "ft": 0.3048}
+UP_AXES = "z", "y"
+HOUSE_LINK_METRES = 2.0
+USUAL_LINK_METRES = 0.02, 6.0
+CITY_VIEWPOINTS, LONGEST_STREET_METRES = 1000, 500  # No house has so many viewpoints.
+MOST_STEEP_SHARE = 0.15
+# Fewer links may be one long hall, or one ladder, so they are given more room.
+FEWEST_LINKS, LONGEST_HALL_METRES, HIGHEST_STEP_METRES = 5, 30.0, 1.0
 
 
 class _Viewpoint(msgspec.Struct):
@@ -37,26 +48,33 @@ class _HabitatGraph(msgspec.Struct):
     edges: dict[str, msgspec.Raw]
 
 
-def scan_name(path: Path) -> str | None:
-    """The scan of a graph file; None for any other file."""
-    if path.suffix.lower() == ".graphml":
-        return path.stem
-    match = GRAPH_FILE.fullmatch(path.name)
-    if not match or match["connectivity"]:
-        return match["scan"] if match else None
-    with reading(path) as stream:
-        return (
-            match["scan"]
-            if re.search(r'"(nodes|links|multigraph)"\s*:', stream.read(2**16))
-            else None
+def graphs_given(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
+    """Return the graphs that `scans=` gives, by name. Files are not read yet."""
+    graphs: dict[str, Scan | Path] = {}
+    if not isinstance(scans, str | os.PathLike):
+        for scan in scans:
+            if graphs.setdefault(scan.name, scan) is not scan:
+                raise PathgenError(f"Two scans are named {scan.name}. Rename one.")
+        return graphs
+    path = Path(scans)
+    if not path.is_file():
+        graphs |= graph_files_in(path) or graph_files_in(path / "connectivity")
+    elif name := _scan_name(path):
+        graphs[name] = path
+    if not graphs:
+        raise PathgenError(
+            f"`scans=` {path} holds no graph. Give a file named SCAN_connectivity.json, a "
+            "SCAN.json with `nodes` and `edges`, a SCAN.graphml, a folder of them, or a ROS "
+            "map's .yaml."
         )
+    return graphs
 
 
 def graph_files_in(folder: Path) -> dict[str, Path]:
-    """The graph files of a folder, by scan."""
+    """Return the graph files of a folder, by scan."""
     files: dict[str, Path] = {}
     for path in sorted(folder.glob("*")):
-        name = scan_name(path) if path.is_file() else None
+        name = _scan_name(path) if path.is_file() else None
         if not name:
             continue
         first = files.setdefault(name, path)
@@ -66,19 +84,51 @@ def graph_files_in(folder: Path) -> dict[str, Path]:
     return files
 
 
-def up_axis(path: Path) -> str:
-    """That of the file's format."""
-    return "z" if "_connectivity.json" in path.name.lower() or _is_networkx(path) else "y"
-
-
-def _is_networkx(path: Path) -> bool:
-    """Node-link JSON has lists of nodes and links, where Habitat's graphs have objects."""
+def _scan_name(path: Path) -> str | None:
+    """Return the scan of a graph file, or None for any other file."""
     if path.suffix.lower() == ".graphml":
-        return True
+        return path.stem
+    match = GRAPH_FILE.fullmatch(path.name)
+    if match and (match["connectivity"] or _opens_with(path, r'"(nodes|links|multigraph)"\s*:')):
+        return match["scan"]
+    return None
+
+
+def _opens_with(path: Path, pattern: str) -> bool:
     with reading(path) as stream:
-        return bool(
-            re.search(r'"(nodes"\s*:\s*\[\s*{|(links|edges)"\s*:\s*\[)', stream.read(2**16))
-        )
+        return re.search(pattern, stream.read(2**16)) is not None
+
+
+def load_scan(
+    name: str,
+    graph: Scan | Path,
+    units: str | None = None,
+    up: str | None = None,
+    is_matterport: bool = False,
+) -> Scan:
+    """Return the scan in metres with z up. If `units` or `up` is not stated, it is checked."""
+    scan, read_as_up = (
+        (graph, "z") if isinstance(graph, Scan) else _read(name, graph, is_matterport)
+    )
+    scan = _converted(scan, units, up, read_as_up)
+    if units is None:
+        check_units(scan)
+    if up is None:
+        check_up(scan, read_as_up)
+    scan.frame_is_checked = True
+    return scan
+
+
+def _read(name: str, path: Path, is_matterport: bool) -> tuple[Scan, str]:
+    """Return the scan, and the axis that is up in the file's format."""
+    protect(path)
+    if "_connectivity.json" in path.name.lower():
+        return _read_connectivity(name, path, is_matterport), "z"
+    # Node-link JSON has lists of nodes and links, where Habitat's graphs have objects.
+    node_link = r'"(nodes"\s*:\s*\[\s*{|(links|edges)"\s*:\s*\[)'
+    if path.suffix.lower() == ".graphml" or _opens_with(path, node_link):
+        return _read_networkx(name, path), "z"
+    return _read_habitat(name, path), "y"
 
 
 def _read_networkx(name: str, path: Path) -> Scan:
@@ -90,9 +140,8 @@ def _read_networkx(name: str, path: Path) -> Scan:
             graph = networkx.parse_graphml(text)
         else:
             stored = {"multigraph": False} | decode(text, dict[str, Any], path)
-            graph = networkx.node_link_graph(
-                stored, edges="links" if "links" in stored else "edges"
-            )
+            edges = "links" if "links" in stored else "edges"
+            graph = networkx.node_link_graph(stored, edges=edges)
     except PathgenError:
         raise
     except (networkx.NetworkXError, SyntaxError, LookupError, TypeError, ValueError) as error:
@@ -103,12 +152,7 @@ def _read_networkx(name: str, path: Path) -> Scan:
         return Scan.from_networkx(graph, name)
 
 
-def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
-    protect(path)
-    if "_connectivity.json" in path.name.lower():
-        return _read_connectivity(name, path, is_matterport)
-    if _is_networkx(path):
-        return _read_networkx(name, path)
+def _read_habitat(name: str, path: Path) -> Scan:
     graph: _HabitatGraph = read_json(path, _HabitatGraph)
     node_of = {viewpoint: node for node, viewpoint in enumerate(graph.nodes)}
     links = []
@@ -123,13 +167,8 @@ def read_scan(name: str, path: Path, is_matterport: bool) -> Scan:
         decode(record, tuple[float, float, float], f"{path}, node {viewpoint}")
         for viewpoint, record in graph.nodes.items()
     ]
-    positions = from_habitat(np.reshape(points, (-1, 3)))
-    return _scan(path, name, list(node_of), positions, links)
-
-
-def _scan(path: Path, *parts: Any) -> Scan:
     with naming(path):
-        return Scan(*parts)
+        return Scan(name, list(node_of), from_habitat(np.reshape(points, (-1, 3))), links)
 
 
 def _read_connectivity(name: str, path: Path, is_matterport: bool) -> Scan:
@@ -162,7 +201,76 @@ def _read_connectivity(name: str, path: Path, is_matterport: bool) -> Scan:
     heights = [viewpoint.height for viewpoint in kept]
     is_matterport = is_matterport or all(map(MATTERPORT_VIEWPOINT.fullmatch, ids))
     measured = np.array(heights) if is_matterport and None not in heights else None
-    scan = _scan(path, name, ids, [viewpoint.pose[3:12:4] for viewpoint in kept], links, measured)
+    with naming(path):
+        scan = Scan(name, ids, [viewpoint.pose[3:12:4] for viewpoint in kept], links, measured)
     scan.is_matterport = is_matterport
     scan.not_included = [viewpoint.image_id for viewpoint in listed if not viewpoint.included]
     return scan
+
+
+def _converted(scan: Scan, units: str | None, up: str | None, read_as_up: str) -> Scan:
+    """Correct a scan that was read as if in metres, with the axis `read_as_up` up."""
+    scale, positions = METRES_IN[units or "m"], scan.positions
+    if up not in (None, read_as_up):
+        positions = (from_habitat if up == "y" else to_habitat)(positions)
+    elif scale == 1:
+        return scan
+    links = np.column_stack([scan.edge_start, scan.edge_end])
+    heights = None if scan.heights is None else scan.heights * scale
+    moved = Scan(scan.name, scan.viewpoints, positions * scale, links, heights, scan.rooms)
+    moved.not_included, moved.is_matterport = scan.not_included, scan.is_matterport
+    return moved
+
+
+def check_units(scan: Scan) -> None:
+    """Refuse a scan whose links are too long or too short to be in metres."""
+    if not len(scan.edge_length):
+        return
+    median = float(np.median(scan.edge_length))
+    shortest, longest = USUAL_LINK_METRES
+    if _is_small(scan):
+        shortest, longest = 0, LONGEST_HALL_METRES
+    elif len(scan) >= CITY_VIEWPOINTS:
+        longest = LONGEST_STREET_METRES
+    if shortest <= median <= longest:
+        return
+    remedy = "Convert its positions to metres"
+    if median > longest:
+        others = ("cm", "mm", "in", "ft")
+        likely = min(others, key=lambda it: abs(np.log(median * METRES_IN[it] / HOUSE_LINK_METRES)))
+        remedy = f"They may be in {likely}: if so, give `units={likely}`"
+    raise PathgenError(
+        f"The units of scan {scan.name} look wrong: its median link is {median:,.4g} long, where a "
+        f"house's is about 2 m. {remedy}. If they are metres, give `units=m`."
+    )
+
+
+def check_up(scan: Scan, read_as_up: str) -> None:
+    """Refuse a scan that would be much flatter with another axis up."""
+    if not len(scan.edge_length):
+        return
+    offsets = scan.positions[scan.edge_end] - scan.positions[scan.edge_start]
+    # For each link and axis, whether the link would be steeper than 45° if that axis were up.
+    is_steep = 2 * offsets**2 > (scan.edge_length**2 + 1e-6)[:, None]
+    # A lone low step of a staircase is steep too, on a fine graph.
+    climbs = is_steep[:, 2] & (offsets[:, 2] > 0)
+    is_lone = ~np.isin(scan.edge_end, scan.edge_start[climbs])
+    is_lone &= ~np.isin(scan.edge_start, scan.edge_end[climbs])
+    steps = (climbs & is_lone & (offsets[:, 2] <= CAMERA_ONLY_STAIRS_METRES)).mean()
+    steep = is_steep.mean(axis=0) - [0, 0, 2 * steps]  # Each link is an edge in both directions.
+    has_high_step = (offsets[is_steep[:, 2], 2] > HIGHEST_STEP_METRES).any()
+    if _is_small(scan) and (steep[1] or not has_high_step):
+        return
+    if steep[2] > max(MOST_STEEP_SHARE, 2 * steep.min()):
+        (other,) = set(UP_AXES) - {read_as_up}
+        remedy = f"It may have {other} up: if so, give `up={other}`"
+        if steep[0] < steep[1]:
+            remedy = "It may have x up: if so, turn its positions"
+        raise PathgenError(
+            f"The up axis of scan {scan.name} looks wrong: {steep[2]:.0%} of its links are steeper "
+            f"than 45°. {remedy}. If {read_as_up} is up, give `up={read_as_up}`."
+        )
+
+
+def _is_small(scan: Scan) -> bool:
+    return len(scan.edge_length) < 2 * FEWEST_LINKS

@@ -1,6 +1,12 @@
-"""An occupancy map, read from a ROS map's YAML and image as map_server and Nav2 read them."""
+"""An occupancy map, and the rooms and things that a user has named on it.
+
+A ROS map's YAML and image are read as map_server and Nav2 read them.
+"""
 
 import cmath
+import math
+import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -13,11 +19,20 @@ from pathgen.errors import PathgenError, require
 from pathgen.files import read_text
 from pathgen.overwrites import protect
 from pathgen.world.geometry import Bools, Floats, Ints
+from pathgen.world.labels import SEEN_WITHIN_METRES, Landmark, Sight
 
 MAP_ENDINGS = ".yaml", ".yml"
 MAX_PIXELS, MAX_YAML_BYTES = 25_000_000, 100_000
 # ROS saves unknown space as this grey, though its default `free_thresh` may read that back as free.
 UNKNOWN_GREY = 205
+
+MAX_LANDMARKS, MAX_NAME = 2000, 60
+# A room ends at its doors, which are narrower than this, and at most this far from its point.
+DOOR_METRES, ROOM_METRES = 1.2, 6.0
+# A thing may itself be an obstacle, so the last of the way to it may be blocked.
+THICK_METRES = 0.6
+UNNAMED = "(unnamed)"
+
 Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 
 
@@ -34,7 +49,7 @@ class _Description(msgspec.Struct):
 @dataclass(eq=False)
 class OccupancyMap:
     """Its arrays are by row and column, from the bottom left. A cell that is neither `free` nor
-    `occupied` is unknown. Places are complex numbers, x + iy, as in `routes.corners`."""
+    `occupied` is unknown. Places are complex numbers, x + iy."""
 
     name: str
     free: Bools
@@ -54,10 +69,8 @@ class OccupancyMap:
     def cells_of(self, places: Any) -> tuple[Ints, Ints]:
         """A place beyond the map gets the nearest cell of its edge."""
         cells, (height, width) = (np.asarray(places) - self.origin) / self.cell, self.free.shape
-        rows, columns = (
-            np.floor(cells.imag).clip(0, height - 1),
-            np.floor(cells.real).clip(0, width - 1),
-        )
+        rows = np.floor(cells.imag).clip(0, height - 1)
+        columns = np.floor(cells.real).clip(0, width - 1)
         return rows.astype(np.intp), columns.astype(np.intp)
 
     def holds(self, place: complex) -> bool:
@@ -132,3 +145,80 @@ def _read_image(path: Path, description: Path) -> tuple[Floats, Bools]:
             f"Cannot read {path}, the `image` of {description}: {problem}. Put the image there."
         ) from None
     return pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] == 255
+
+
+class NamedPlaces:
+    """The rooms and things that a user has named on a map, and which of them are at a place.
+
+    A style may have other words for a name, or find it hard to say. So each gets a *label* that
+    means nothing to any style, and `names` has the words that take its place in a text.
+    """
+
+    def __init__(self, occupancy: OccupancyMap, landmarks: Sequence[Landmark]) -> None:
+        if len(landmarks) > MAX_LANDMARKS:
+            raise PathgenError(
+                f"{landmarks[MAX_LANDMARKS].where} is past the limit of {MAX_LANDMARKS:,} names."
+            )
+        for name, place, is_room, where in landmarks:
+            if not occupancy.holds(place):
+                raise PathgenError(f"{where}: {name} is off the map. Give x and y in its metres.")
+            if is_room and not occupancy.free[occupancy.cells_of(place)]:
+                raise PathgenError(
+                    f"{where}: {name} is in a wall or in unknown space. Move its point."
+                )
+            if len(name) > MAX_NAME or re.search(r"(?i)\b(left|right)\b", name):
+                raise PathgenError(
+                    f'{where}: "{name[:MAX_NAME]}" reads as a direction, or has over {MAX_NAME} '
+                    "characters. Rename it."
+                )
+        self.map, self.landmarks = occupancy, landmarks
+        distinct = sorted({mark.name.lower() for mark in landmarks})
+        self._label = {name: f"qz{_in_letters(at)}" for at, name in enumerate(distinct)}
+        self.names = {self._label_of(mark): mark.name for mark in landmarks}
+        self._rooms = [mark for mark in landmarks if mark.is_room]
+        self._things = [mark for mark in landmarks if not mark.is_room]
+        self.every_room = [UNNAMED, *map(self._label_of, self._rooms)]
+        self.every_thing = list(map(self._label_of, self._things))
+
+    def _label_of(self, landmark: Landmark) -> str:
+        return self._label[landmark.name.lower()]
+
+    @cached_property
+    def _areas(self) -> Ints:
+        """Number the open areas, which doors part. Every other cell takes the nearest one's."""
+        from scipy.ndimage import distance_transform_edt, label
+
+        cores, _ = label(self.map.clearance > DOOR_METRES / 2)
+        metres, nearest = distance_transform_edt(
+            cores == 0, self.map.resolution, return_indices=True
+        )
+        # What is further off lies behind a wall, or in a passage too narrow to be an area.
+        return np.where(metres <= 0.75 * DOOR_METRES, cores[tuple(nearest)], 0)
+
+    def rooms_at(self, places: np.ndarray) -> list[str]:
+        if not self._rooms:
+            return [""] * len(places)
+        points = np.array([room.place for room in self._rooms])
+        areas = self._areas[self.map.cells_of(points)]
+        metres = np.abs(places[:, None] - points)
+        metres[self._areas[self.map.cells_of(places)][:, None] != areas] = np.inf
+        # A narrow place has no area, and so no doors by which to know where it ends.
+        metres[metres > np.where(areas, ROOM_METRES, DOOR_METRES)] = np.inf
+        nearest = np.array(list(map(self._label_of, self._rooms)))[metres.argmin(axis=1)]
+        return np.where(np.isfinite(metres.min(axis=1)), nearest, UNNAMED).tolist()
+
+    def sights_at(self, places: np.ndarray) -> list[list[Sight]]:
+        sights: list[list[Sight]] = [[] for _ in places]
+        for thing in self._things:
+            for at in np.flatnonzero(np.abs(places - thing.place) <= SEEN_WITHIN_METRES).tolist():
+                metres, angle = cmath.polar(thing.place - places[at])
+                along = np.arange(0, metres - THICK_METRES, self.map.resolution / 2)
+                line_of_sight = self.map.cells_of(places[at] + along * cmath.rect(1, angle))
+                if not self.map.occupied[line_of_sight].any():
+                    bearing = 90 - math.degrees(angle)
+                    sights[at].append(Sight(self._label_of(thing), bearing, metres))
+        return sights
+
+
+def _in_letters(number: int) -> str:
+    return "".join(chr(ord("a") + int(digit)) for digit in f"{number:04}")

@@ -13,9 +13,26 @@ from pathgen.cache import cached, digest_of
 from pathgen.errors import PathgenError
 from pathgen.files import decode
 from pathgen.world.geometry import turn_between
-from pathgen.world.labels import Sight, json_documents, scan_of_file
+from pathgen.world.labels import Sight, json_documents, labels_by_name, scan_of_file
 from pathgen.world.scan import Scan
-from pathgen.world.things import LABEL_OF
+
+# Only big things that stand still are kept. After a label's colon come REVERIE's other names.
+_THINGS = """
+    bed; couch: sofa; chair: dining chair, office chair, desk chair, swivel chair, wooden chair;
+    armchair: sofa chair, easy chair, recliner; lounge chair; stool: bar stool; bench; pew: pews;
+    ottoman; table: office table; round table; dining table; coffee table; pool table;
+    end table: side table, sidetable; nightstand: bedside table; massage table: massage bed;
+    desk: computer desk; dresser: chest of drawers; wardrobe; display case;
+    cabinet: kitchen cabinet, cabinets, cupboard; shelf: shelves; bookshelf: bookcase;
+    counter: countertop, kitchen counter, bathroom counter;
+    island: kitchen island, kitchen center island; vanity; shower; toilet; bathtub: tub;
+    sink: washbasin, wash basin, basin, bathroom sink; mirror; stove; oven; refrigerator: fridge;
+    washer: washing machine; dryer: clothes dryer; fireplace; piano; tv: television;
+    lamp: floor lamp; rug; painting: picture, art, wall art; plant: potted plant, plants; vase;
+    statue: sculpture, bust; clock; column: pillar; railing: stair rail, banister; window;
+    treadmill; water cooler; fire extinguisher
+"""
+LABEL_OF = labels_by_name(_THINGS)
 
 WIDTH, HEIGHT = 640, 480
 FOCAL_PIXELS = HEIGHT / 2 / math.tan(math.radians(30))
@@ -42,9 +59,9 @@ _Sectors = list[dict[str, _Range]]
 
 
 def sights_of(boxes: tuple[Path, ...], ranges: tuple[Path, ...], scan: Scan) -> list[list[Sight]]:
-    """For each node. `ranges` are NavGPT's lists of the same objects, with their distances."""
-    code = [Path(__file__).with_name(f"{name}.py") for name in ("reverie", "things", "geometry")]
-    digests = *map(digest_of, (tuple(code), boxes, ranges)), scan.checksum
+    """Return what each node sees. `ranges` are NavGPT's lists of the objects' distances."""
+    code = Path(__file__), Path(__file__).with_name("geometry.py")
+    digests = *map(digest_of, (code, boxes, ranges)), scan.checksum
     return cached(partial(_sights_of, boxes, ranges, scan), list[list[Sight]], digests)
 
 
@@ -52,40 +69,38 @@ def _sights_of(boxes: tuple[Path, ...], ranges: tuple[Path, ...], scan: Scan) ->
     seen, sectors = _read_boxes(boxes).get(scan.name, {}), _read_ranges(ranges).get(scan.name, {})
     sightings: dict[str, list[tuple[int, Sight]]] = defaultdict(list)
     for node, viewpoint in enumerate(scan.viewpoints):
-        for key, own in seen.get(viewpoint, {}).items():
-            name = own.name.replace("#", " ")
-            if name in LABEL_OF and own.visible_pos:
+        for key, thing in seen.get(viewpoint, {}).items():
+            name = thing.name.replace("#", " ")
+            if name in LABEL_OF and thing.visible_pos:
                 where = f"{boxes[0]}, object {key} at viewpoint {viewpoint}"
-                bearing = _bearing(own.visible_pos, decode(own.bbox2d, _Corners, where))
-                metres = (
-                    0 if math.isnan(bearing) else _metres(name, bearing, sectors.get(viewpoint, []))
-                )
+                bearing = _bearing(thing.visible_pos, decode(thing.bbox2d, _Corners, where))
+                metres = _metres(name, bearing, sectors.get(viewpoint, []))
                 sightings[key].append((node, Sight(LABEL_OF[name], bearing, metres)))
     sights: list[list[Sight]] = [[] for _ in scan.viewpoints]
     places = [complex(y, x) for x, y, _ in scan.positions.tolist()]  # So that phases are bearings.
-    for own_sightings in sightings.values():
-        for node, sight in _agreeing(own_sightings, places):
+    for of_one_object in sightings.values():
+        for node, sight in _agreeing(of_one_object, places):
             sights[node].append(sight)
-    return [sorted(own) for own in sights]
+    return list(map(sorted, sights))
 
 
 def in_view(boxes: tuple[Path, ...], scan: Scan) -> dict[str, set[int]]:
-    """The nodes from which each object is seen, by its id."""
+    """Return the nodes from which each object is seen, by its id."""
     nodes = defaultdict(set)
     for viewpoint, seen in _read_boxes(boxes).get(scan.name, {}).items():
-        for key, own in seen.items():
-            if own.visible_pos and viewpoint in scan.node_of:
+        for key, thing in seen.items():
+            if thing.visible_pos and viewpoint in scan.node_of:
                 nodes[key].add(scan.node_of[viewpoint])
     return dict(nodes)
 
 
 def is_in_view(boxes: tuple[Path, ...], scan: str, viewpoint: str, key: str) -> bool:
-    own = _read_boxes(boxes).get(scan, {}).get(viewpoint, {}).get(key)
-    return bool(own and own.visible_pos)
+    thing = _read_boxes(boxes).get(scan, {}).get(viewpoint, {}).get(key)
+    return bool(thing and thing.visible_pos)
 
 
 def _bearing(views: tuple[int, ...], boxes: _Corners) -> float:
-    """The mean over its boxes, by their areas, or NaN."""
+    """Return the mean bearing of the boxes, weighted by area, or NaN if they disagree."""
     total, areas = 0j, 0.0
     for view, (x, y, width, height) in zip(views, boxes, strict=False):
         tilt = math.radians(30 * (view // 12 - 1))
@@ -97,26 +112,30 @@ def _bearing(views: tuple[int, ...], boxes: _Corners) -> float:
 
 
 def _metres(name: str, bearing: float, sectors: _Sectors) -> float:
-    """NavGPT numbers things of one name, and its headings are rough. 0 if it has none."""
-    sector = sectors[round(bearing / 45) % len(sectors)] if sectors else {}
-    ranges = [own for key, own in sector.items() if key.split("_")[0].strip() == name]
-    nearest = min(ranges, key=lambda own: abs(turn_between(own.heading, bearing)), default=None)
+    """Return NavGPT's distance to the thing of that name nearest the bearing, or 0 for none."""
+    if not sectors or math.isnan(bearing):
+        return 0.0
+    sector = sectors[round(bearing / 45) % len(sectors)]
+    # It numbers things of one name, as in sofa_1.
+    ranges = [found for key, found in sector.items() if key.split("_")[0].strip() == name]
+    nearest = min(ranges, key=lambda found: abs(turn_between(found.heading, bearing)), default=None)
     return nearest.distance if nearest else 0.0
 
 
 def _agreeing(sightings: list[tuple[int, Sight]], places: list[complex]) -> list[tuple[int, Sight]]:
-    """Those of one object that point to where they put it together, with its distance there."""
+    """Keep the sightings of one object that point to its median spot, and correct them to it."""
     spots = [
         places[node] + cmath.rect(sight.metres, math.radians(sight.bearing))
         for node, sight in sightings
         if sight.metres
     ]
     if not spots:
-        return [own for own in sightings if not math.isnan(own[1].bearing)]
-    spot = complex(median(own.real for own in spots), median(own.imag for own in spots))
+        return [(node, sight) for node, sight in sightings if not math.isnan(sight.bearing)]
+    middle = complex(median(spot.real for spot in spots), median(spot.imag for spot in spots))
     kept = []
     for node, sight in sightings:
-        metres, radians = cmath.polar(spot - places[node])
+        metres, radians = cmath.polar(middle - places[node])
+        # One with no bearing is kept too, since the others have now placed it.
         if not abs(turn_between(sight.bearing, math.degrees(radians))) > MAX_DEGREES_OFF:
             kept.append((node, Sight(sight.name, math.degrees(radians), metres)))
     return kept
@@ -138,5 +157,8 @@ def _read_boxes(files: tuple[Path, ...]) -> dict[str, dict[str, _Seen]]:
 
 @lru_cache(maxsize=1)
 def _read_ranges(files: tuple[Path, ...]) -> dict[str, dict[str, _Sectors]]:
-    documents = (own for file in files for own in json_documents(file, dict[str, _Sectors]))
-    return {scan_of_file(name): viewpoints for name, _, viewpoints in documents}
+    return {
+        scan_of_file(name): viewpoints
+        for file in files
+        for name, _, viewpoints in json_documents(file, dict[str, _Sectors])
+    }

@@ -44,12 +44,12 @@ def folder(tmp_path):
 def test_objects_are_found_and_placed(folder, layout):
     save(folder / "labels/objects_list/villa.json", RANGES)
     if layout == "duet":
-        merged = {f"villa_{viewpoint}": own for viewpoint, own in BOXES.items()}
+        merged = {f"villa_{viewpoint}": seen for viewpoint, seen in BOXES.items()}
         save(folder.parent / "REVERIE/annotations/BBoxes.json", merged)
     else:
         boxes = (folder / "labels" if layout == "files" else folder.parent) / "BBox"
-        for viewpoint, own in BOXES.items():
-            save(boxes / f"villa_{viewpoint}.json", {viewpoint: own})
+        for viewpoint, seen in BOXES.items():
+            save(boxes / f"villa_{viewpoint}.json", {viewpoint: seen})
         if layout == "archive":
             with tarfile.open(folder / "labels/reverie_bbox.tar.gz", "w:gz") as archive:
                 archive.add(boxes, "BBox")
@@ -66,7 +66,7 @@ def test_what_is_cached_follows_the_labels_and_the_graph(folder, tmp_path, monke
         return subprocess.check_output([sys.executable, "-c", code], text=True)
 
     save(folder / "labels/objects_list/villa.json", RANGES)
-    save(boxes := folder / "labels/BBoxes.json", {f"villa_{v}": own for v, own in BOXES.items()})
+    save(boxes := folder / "labels/BBoxes.json", {f"villa_{v}": box for v, box in BOXES.items()})
     first = seen()
     assert "couch" in first and seen() == first
     for file in cache.rglob("*.msgpack"):
@@ -100,7 +100,8 @@ def test_they_stand_where_matterport_has_them(real, real_file):
         for _, degrees, metres in sights:
             way = np.array([math.sin(math.radians(degrees)), math.cos(math.radians(degrees))])
             spot_errors = (
-                np.hypot(*(spots - (x, y) - own).T).min() for own in (metres * way, -metres * way)
+                np.hypot(*(spots - (x, y) - offset).T).min()
+                for offset in (metres * way, -metres * way)
             )
             errors.append(list(spot_errors))
     placed, opposite = np.median(errors, axis=0)

@@ -9,7 +9,7 @@ import numpy as np
 from pathgen.datasets.logs import LogFormat, Poses, read_columns
 from pathgen.errors import PathgenError
 from pathgen.tables import BLANKS, Table, possible_tables
-from pathgen.world.plausibility import METRES_IN
+from pathgen.world.graph_files import METRES_IN
 
 # A header is read in lower case, with _ between its words. A unit may follow.
 _NAMES = {

@@ -63,6 +63,8 @@ ROOM_KINDS = {
     "Z": UNKNOWN,
     "-": UNKNOWN,
 }
+# Before an object's label among the kinds of landmark, since a toilet is a kind of room too.
+OBJECT = "object:"
 # What people, spreadsheets and data frames write for no value.
 PLACEHOLDERS = frozenset(
     {"unknown", "unlabeled", "unlabelled", "nan", "n/a", "#n/a", "na", "<na>", "none", "null", "?"}
@@ -129,10 +131,19 @@ class LabelSource:
 
 @lru_cache(maxsize=4096)
 def plain_label(text: str) -> str:
-    """The one spelling of a room's or an object's name; UNKNOWN for a placeholder."""
+    """Return the one spelling of a room's or an object's name, or UNKNOWN for a placeholder."""
     spaced = re.sub(r"[_\-\u2010-\u2015]", " ", normalize("NFC", text.lower()))
     label = " ".join(spaced.split())
     return UNKNOWN if label in PLACEHOLDERS else _KIND_OF_LETTERS.get(label.replace(" ", ""), label)
+
+
+def labels_by_name(entries: str) -> dict[str, str]:
+    """Read "bed; couch: sofa, settee", where a label's other names follow its colon."""
+    return {
+        name.strip(): entry.split(":")[0].strip()
+        for entry in entries.split(";")
+        for name in re.split("[:,]", entry)
+    }
 
 
 def sources_of(kind: LabelKind) -> dict[str, LabelSource]:
@@ -140,7 +151,7 @@ def sources_of(kind: LabelKind) -> dict[str, LabelSource]:
 
 
 def label_files(path: StrPath, kind: LabelKind) -> list[tuple[Path, LabelSource]]:
-    """The file itself, or the label files below a folder, each with the source that reads it."""
+    """Return the file itself, or the label files below a folder, each with its source."""
     # A source that looks inside a file is asked before one that goes by the ending alone.
     sources = sorted(sources_of(kind).values(), key=lambda source: source.recognises is None)
     root = Path(path)
@@ -167,7 +178,7 @@ def scan_of_file(file: StrPath) -> str:
 
 
 def rows_of(file: Path) -> Iterator[tuple[str, list[str]]]:
-    """Each line's place, for messages, and its fields. Spaces part them."""
+    """Yield each line's place, for messages, and its fields. Spaces part them."""
     from pathgen.files import reading
 
     with reading(file) as stream:
@@ -177,7 +188,7 @@ def rows_of(file: Path) -> Iterator[tuple[str, list[str]]]:
 
 
 def json_documents(file: Path, schema: Any = Any) -> Iterator[tuple[str, str, Any]]:
-    """A JSON file, or each one in an archive: its name, its place for messages, and its content."""
+    """Yield the name, the place for messages and the content of a JSON file, or an archive's."""
     import tarfile
     import zlib
 
@@ -231,11 +242,14 @@ def room_of_letter(letter: str, where: str) -> str:
     return ROOM_KINDS[letter]
 
 
-def crossing(dx: float, dy: float, own: float, other: float) -> tuple[float, float]:
-    """How far along each of two rays they meet. The other one starts at (dx, dy)."""
-    if abs(sine := math.sin(own - other)) < 1e-6:
+def crossing(dx: float, dy: float, first: float, second: float) -> tuple[float, float]:
+    """Return how far along each of two rays they meet, given their bearings in radians.
+
+    The first starts at the origin, and the second at (dx, dy).
+    """
+    if abs(sine := math.sin(first - second)) < 1e-6:
         return math.inf, math.inf
     return (
-        (dx * math.cos(other) - dy * math.sin(other)) / sine,
-        (dx * math.cos(own) - dy * math.sin(own)) / sine,
+        (dx * math.cos(second) - dy * math.sin(second)) / sine,
+        (dx * math.cos(first) - dy * math.sin(first)) / sine,
     )

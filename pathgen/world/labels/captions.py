@@ -17,6 +17,7 @@ from pathgen.world.labels import (
     Sight,
     crossing,
     json_documents,
+    labels_by_name,
     scan_of_file,
 )
 
@@ -37,11 +38,7 @@ _THINGS = """
     rug; painting; plant; vase; statue: sculpture; clock; column: pillar; railing; window; pool;
     treadmill; christmas tree; fountain
 """
-_NAME_OF = {
-    word.strip(): entry.split(":")[0].strip()
-    for entry in _THINGS.split(";")
-    for word in re.split("[:,]", entry)
-}
+_NAME_OF = labels_by_name(_THINGS)
 _WORDS = "|".join(sorted(_NAME_OF, key=len, reverse=True))
 _COLOURS = "white black brown gray red blue green yellow orange purple pink beige"
 _LOOKS = f"{_COLOURS} wooden glass leather marble stone metal".split()
@@ -52,7 +49,7 @@ _THING = re.compile(
 
 
 def read_captions(files: list[Path]) -> dict[str, Captions]:
-    """By scan."""
+    """Return each scan's captions."""
     by_scan: dict[str, Captions] = {}
     for file in files:
         for name, where, captions in json_documents(file, Captions):
@@ -78,8 +75,11 @@ class _Locator:
 
 
 def _agreed(scan: Scan, captions: Captions) -> list[list[Sight]]:
-    """What each viewpoint names in a view whose line of sight crosses, near both, that of a
-    neighbour in its room which names it too. The best attested few are kept."""
+    """Return the few best attested things that each viewpoint sees.
+
+    A thing is attested when two linked viewpoints of one room name it, and their lines of sight
+    cross near both.
+    """
     named: list[dict[str, Counter[float]]] = [defaultdict(Counter) for _ in scan.viewpoints]
     for viewpoint, things in zip(scan.viewpoints, named, strict=True):
         for sector, caption in enumerate(captions.get(viewpoint, ())):
@@ -93,11 +93,12 @@ def _agreed(scan: Scan, captions: Captions) -> list[list[Sight]]:
         if slope or (scan.rooms and scan.rooms[here] != scan.rooms[there]):
             continue
         for name in named[here].keys() & named[there].keys():
-            ours, theirs = named[here][name], named[there][name]
-            for own, other in product(ours, theirs):
-                metres = crossing(dx, dy, math.radians(own), math.radians(other))
+            for (ours, times), (theirs, their_times) in product(
+                named[here][name].items(), named[there][name].items()
+            ):
+                metres = crossing(dx, dy, math.radians(ours), math.radians(theirs))
                 if min(metres) >= NEAREST_METRES and max(metres) <= SEEN_WITHIN_METRES:
-                    votes[here][name, own] += [metres[0]] * (ours[own] * theirs[other])
+                    votes[here][name, ours] += [metres[0]] * (times * their_times)
     return list(map(_best, votes))
 
 

@@ -43,7 +43,7 @@ def _rooms(file: Path) -> Iterator[RoomLabel]:
 
 
 def _objects(file: Path) -> Iterator[ObjectLabel]:
-    """An object is seen from the near viewpoints of its own region, where no wall is between."""
+    """An object is seen from the near viewpoints of its region, where no wall is between."""
     lines = _lines(file, {"P": 8, "C": 6, "O": 7})
     names = {_NONE: ""}
     for _, row in lines["C"]:
@@ -69,7 +69,7 @@ def _objects(file: Path) -> Iterator[ObjectLabel]:
 
 
 def _lines(file: Path, fields: Mapping[str, int]) -> dict[str, list[Line]]:
-    """The lines that open with these letters, and have at least these fields."""
+    """Return the lines that open with these letters, and have at least these fields."""
     found: dict[str, list[Line]] = {letter: [] for letter in fields}
     for where, row in rows_of(file):
         if row[0] in fields and (row[0], len(row)) != _PORTAL:

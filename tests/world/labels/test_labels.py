@@ -51,19 +51,19 @@ def test_rooms_from_each_format(tmp_path, name, text):
 
 def test_conflicting_labels_are_reported_and_not_used(tmp_path):
     saved(tmp_path, "house.house", HOUSE)
-    saved(tmp_path, "own.csv", "scan,viewpoint,room\nhouse,v0,sauna")
+    saved(tmp_path, "given.csv", "scan,viewpoint,room\nhouse,v0,sauna")
     with pytest.warns(UserWarning, match="v0 of house is kitchen and sauna"):
         assert labelled(rooms=tmp_path).rooms == ["", "bedroom", ""]
 
 
 @pytest.mark.parametrize("name", ["gZ6f7yhEvPG.house", "GdvgFV5R1Z5_panorama_to_region.txt"])
-def test_matterports_own_files_agree_with_the_download(real, real_file, name):
+def test_matterports_files_agree_with_the_download(real, real_file, name):
     scan = real.scan(name[:11])
     bare = pathgen.Scan("x", scan.viewpoints, scan.positions, [])
     bare.name = scan.name
-    own = pathgen.Data("nowhere", scans=[bare], rooms=real_file(f"labels/{name}")).scan(scan.name)
-    assert own.rooms == scan.rooms
-    assert any(own.rooms)
+    given = pathgen.Data("nowhere", scans=[bare], rooms=real_file(f"labels/{name}")).scan(scan.name)
+    assert given.rooms == scan.rooms
+    assert any(given.rooms)
 
 
 def test_objects_of_a_house_file_are_seen_within_their_region(tmp_path):

@@ -134,7 +134,7 @@ def test_a_viewpoint_that_the_graph_leaves_out_is_not_unknown(tmp_path):
     assert data.scan("house").rooms == ["living room", ""]
 
 
-def test_a_scans_own_rooms_are_spelt_alike():
+def test_a_scans_rooms_are_spelt_alike():
     rooms = ["Living_Room", "unknown", None]
     scan = pathgen.Scan("house", SCAN.viewpoints, SCAN.positions, [], rooms=rooms)
     assert scan.rooms == ["living room", "", ""]
@@ -142,12 +142,14 @@ def test_a_scans_own_rooms_are_spelt_alike():
 
 def test_a_templates_rooms_are_spelt_alike(tmp_path):
     source = (Path(__file__).parents[3] / "templates" / "natural.toml").read_text()
-    (tmp_path / "own.toml").write_text(source.replace("[rooms]\n", "[rooms]\nRoom_7 = {den = 1}\n"))
+    (tmp_path / "copy.toml").write_text(
+        source.replace("[rooms]\n", "[rooms]\nRoom_7 = {den = 1}\n")
+    )
     links, rooms = [(0, 1), (1, 2)], ["kitchen", "hallway", "room-7"]
     scan = pathgen.Scan("house", SCAN.viewpoints, SCAN.positions, links, rooms=rooms)
     data = pathgen.Data(scans=[scan])
     made = pathgen.sample(
-        n=2, data=data, min_edges=2, instructions=20, style=str(tmp_path / "own.toml")
+        n=2, data=data, min_edges=2, instructions=20, style=str(tmp_path / "copy.toml")
     )
     assert any(" den" in text for episode in made for text in episode.instructions)
 
