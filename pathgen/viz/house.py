@@ -7,6 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from scipy.ndimage import distance_transform_edt as distances
+from scipy.ndimage import find_objects
+from scipy.sparse import csr_matrix
+from scipy.sparse.csgraph import minimum_spanning_tree
 
 from pathgen.routes.frames import strides
 from pathgen.routes.outline import Outline
@@ -90,9 +94,6 @@ class FloorPlan:
     @cached_property
     def stairs(self) -> Ints:
         """The fewest steep links that join each staircase. With all, their treads would cross."""
-        from scipy.sparse import csr_matrix
-        from scipy.sparse.csgraph import minimum_spanning_tree
-
         layout, steep = self.layout, self._interior.steep & self._once
         ends = layout.edge_start[steep], layout.edge_end[steep]
         graph = csr_matrix((layout.edge_length[steep], ends), (len(layout), len(layout)))
@@ -104,9 +105,6 @@ class FloorPlan:
 
     def _areas_on(self, floor: int) -> Iterator[Area]:
         """Each cell of a grid goes to the room of the nearest viewpoint, or link within a room."""
-        from scipy.ndimage import distance_transform_edt as distances
-        from scipy.ndimage import find_objects
-
         points, nodes, claims = self._walkable(floor)
         cell = max(CELL_METRES, np.ptp(points, axis=0).max() / MOST_CELLS)
         margin = REACH_METRES + GAP_METRES + 2 * cell

@@ -35,10 +35,7 @@ from pathgen.world.geometry import SUCCESS_METRES
 
 LIMIT = 10_000
 # Each imports only from those before it.
-MODULES = (
-    *("dom", "data", "address", "search", "filters", "list", "camera", "lettering", "shapes"),
-    *("house", "map", "key", "steps", "review", "words", "keyboard", "main"),
-)
+MODULES = "dom", "data", "list", "camera", "lettering", "house", "map", "steps", "words", "main"
 
 
 def view(

@@ -1,4 +1,4 @@
-// What viewer.py wrote, with names for its arrays' parts.
+// What viewer.py wrote, with names for its arrays' parts, and the address that chooses from it.
 import { byId } from "./dom.js";
 
 export const data = JSON.parse(byId("data").textContent);
@@ -76,3 +76,23 @@ for (const it of instructions) {
 
 /** By an instr_id, or by a path_id for its first. */
 export const instructionOf = (id) => byLink.get(id) ?? byPathId.get(id)?.[0];
+
+// The address says what is shown: page.html#4332_1?search=kitchen&stairs=yes
+
+export function readAddress() {
+  const [id, ...query] = location.hash.slice(1).split("?");
+  return { id: decoded(id), filters: Object.fromEntries(new URLSearchParams(query.join("?"))) };
+}
+
+export function linkTo(id, filters = readAddress().filters) {
+  const query = String(new URLSearchParams(Object.entries(filters).filter(([, value]) => value)));
+  return `#${encodeURIComponent(id)}${query && "?"}${query}`;
+}
+
+function decoded(text) {
+  try {
+    return decodeURIComponent(text);
+  } catch {
+    return text; // Typed by hand, with a bare %.
+  }
+}

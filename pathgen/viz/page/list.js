@@ -1,8 +1,96 @@
-// The list of instructions. Only the rows in sight exist, and only one is a stop for Tab.
+// The list of instructions, and the search box and menus that filter it.
+import { data, instructions, linkTo } from "./data.js";
 import { add, byId, counted, emptied, numeral } from "./dom.js";
-import { data, instructions } from "./data.js";
-import { linkTo } from "./address.js";
-import { addWithHits, hitsIn } from "./search.js";
+
+// Finding words in a text, and marking them.
+
+/** A pattern for each word or "quoted phrase". */
+export function termsOf(query = "") {
+  const terms = [...query.matchAll(/["“”]([^"“”]*)["“”]?|[^\s"“”]+/g)].map(([all, quoted]) => quoted ?? all);
+  const escaped = (term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+  return terms.filter((term) => term.trim()).map((term) => new RegExp(escaped(term), "gi"));
+}
+
+export const hasAll = (text, terms) => terms.every((term) => text.search(term) >= 0);
+
+/** The start and end of each hit, in order. */
+export function hitsIn(text, terms) {
+  const hits = terms.flatMap((term) => [...text.matchAll(term)]);
+  return hits.map((hit) => [hit.index, hit.index + hit[0].length]).sort(([a], [b]) => a - b);
+}
+
+/** Append `words`, which begin at `offset` of the text that has these hits. */
+export function addWithHits(parent, words, hits, offset = 0) {
+  let done = 0;
+  for (const hit of hits) {
+    const [start, end] = hit.map((at) => Math.min(Math.max(at - offset, done), words.length));
+    if (start === end) continue;
+    parent.append(words.slice(done, start));
+    add(parent, "mark", {}, words.slice(start, end));
+    done = end;
+  }
+  parent.append(words.slice(done));
+}
+
+// The search box and the menus, and which instructions pass them.
+
+const FIELDS = ["search", "scan", "turns", "stairs", "audit", "outcome"];
+const outcomeTests = new Map();
+
+export function fillMenus() {
+  for (const name of [...new Set(data.houses.map((house) => house.name))].filter(Boolean).sort()) {
+    add(byId("scan"), "option", { value: name }, name);
+  }
+  for (const value of [...new Set(data.episodes.map(({ turns }) => turns))].sort((a, b) => a - b)) {
+    add(byId("turns"), "option", { value }, counted(value, "turn"));
+  }
+  data.agents.forEach(addOutcomes);
+  byId("outcome").hidden = !data.agents.length;
+}
+
+function addOutcomes({ name, letter }, index) {
+  const group = add(byId("outcome"), "optgroup", { label: `${letter}: ${name}` });
+  const offer = (key, words, test) => {
+    add(group, "option", { value: `${letter}-${key}` }, `${letter} ${words}`);
+    outcomeTests.set(`${letter}-${key}`, ({ attempts }) => test(attempts[index], attempts));
+  };
+  offer("succeeds", "succeeds", (it) => it.success);
+  offer("fails", "fails", (it) => it.success === false);
+  for (const [kind, words] of Object.entries(data.departures)) {
+    offer(kind, `fails: ${words}`, (it) => it.success === false && it.departure === kind);
+  }
+  data.agents.forEach((other, at) => {
+    const test = (it, all) => it.success && all[at].success === false;
+    if (at !== index) offer(`beats-${other.letter}`, `succeeds and ${other.letter} fails`, test);
+  });
+  offer("missing", "has no run", (it) => !it.walk);
+}
+
+export const readFilters = () => Object.fromEntries(FIELDS.map((id) => [id, byId(id).value]));
+
+/** A value that a menu lacks is dropped. */
+export function setFilters(filters) {
+  for (const id of FIELDS) {
+    if (byId(id).value !== (filters[id] ?? "")) byId(id).value = filters[id] ?? "";
+    if (byId(id).selectedIndex < 0) byId(id).value = "";
+  }
+}
+
+export function passing({ search, scan, turns, stairs, audit, outcome }) {
+  const terms = termsOf(search);
+  const tests = [
+    scan && ((it) => it.house.name === scan),
+    turns && ((it) => it.episode.turns === Number(turns)),
+    stairs && ((it) => (it.episode.stairs.length > 0) === (stairs === "yes")),
+    audit && ((it) => it.suspicion),
+    outcomeTests.get(outcome),
+    terms.length && ((it) => hasAll(`${it.id} ${it.episode.id} ${it.house.name} ${it.text}`, terms)),
+  ].filter(Boolean);
+  const found = instructions.filter((it) => tests.every((test) => test(it)));
+  return audit ? found.sort((a, b) => b.suspicion - a.suspicion) : found;
+}
+
+// The list of instructions. Only the rows in sight exist, and only one is a stop for Tab.
 
 const ROW_PIXELS = 48, SPARE_ROWS = 5, BEFORE_HIT = 12;
 // `place` is the row from which the arrows go on.

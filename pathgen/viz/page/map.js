@@ -1,10 +1,9 @@
-// The route, its twin and the agents' walks, over the house. They are drawn anew when the camera moves.
-import { add, byId, counted, emptied } from "./dom.js";
-import { data } from "./data.js";
+// The route, its twin, the agents' walks and their key. They are drawn anew when the camera moves.
 import { camera, fit, inSight, pixelOf } from "./camera.js";
+import { data } from "./data.js";
+import { add, byId, counted, emptied } from "./dom.js";
+import { addLine, addMark, drawHouse, drawThings, nameRooms, walkLook } from "./house.js";
 import { distanceTo, halfSizeOf, Lettering } from "./lettering.js";
-import { addLine, addMark, walkLook } from "./shapes.js";
-import { drawHouse, drawThings, nameRooms } from "./house.js";
 
 const CLEAR_PIXELS = 40; // Farther than this from other legs, one place for a number is as good as another.
 // `lit` has `edges` by their steps, `nodes` and `things`. `walker` has a `node` and its `facing`.
@@ -177,4 +176,35 @@ function drawTag(layer, leaders, node, about, colour) {
   const tag = add(layer, "g", { class: `tag${fade([node])}`, transform: `translate(${spot})`, ...look });
   add(tag, "rect", { x: -w, y: -h, width: 2 * w, height: 2 * h, rx: 4 });
   add(tag, "text", {}, words);
+}
+
+// The key to the marks that this instruction's map has.
+
+export function showKey({ episode, house, things, twinPath, attempts }) {
+  const key = emptied("key");
+  const entry = (words, draw) => {
+    const item = add(key, "span");
+    draw(add(item, "svg", { viewBox: "-18 -13 36 26" }));
+    item.append(words);
+  };
+  const mark = (words, shape) => entry(words, (svg) => addMark(svg, shape, [0, 0]));
+  const line = (words, name, look) => entry(words, (svg) => addLine(svg, [[-15, 0], [15, 0]], name, look));
+
+  entry("start, heading", (svg) => ["heading", "start"].map((shape) => addMark(svg, shape, [-12, 0], 90)));
+  if (episode.path.length > 1) mark(`goal, ${data.radius} m`, "goal");
+  if (twinPath) line("twin", "twin-route");
+  if (episode.forks.length) mark("counterfactual turn", "fork");
+  if (things.length) mark("object in the text", "thing");
+  if (house.stairs.length || episode.stairs.length) line("stairs", "treads");
+  if (episode.path.some((node) => house.floors[node] !== house.floors[episode.path[0]])) {
+    line("other floor", "leg elsewhere", { stroke: "#222" });
+  }
+  const walked = attempts.filter(({ walk }) => walk);
+  for (const attempt of walked) line(`${attempt.agent.letter}: ${attempt.agent.name}`, "walk", walkLook(attempt));
+  if (walked.length) {
+    entry("leaves the route; stops, with metres to go", (svg) => {
+      addLine(svg, [[-10, 0], [15, 0]], "leader", { stroke: "#222" });
+      add(svg, "circle", { cx: -10, r: 5 });
+    });
+  }
 }

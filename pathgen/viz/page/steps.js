@@ -1,7 +1,7 @@
 // Stepping along the route or an agent's walk, and lighting the words and edges that go together.
-import { add, byId } from "./dom.js";
-import { data } from "./data.js";
 import { keepInSight } from "./camera.js";
+import { data } from "./data.js";
+import { add, byId } from "./dom.js";
 import { floorShown, updateMap } from "./map.js";
 
 const SHORTEST_METRES = 0.05; // An edge shorter than this has no bearing.
