@@ -10,7 +10,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from pathgen import parallel, seeding
+from pathgen import seeding
 from pathgen.agents.agent import Agent, load_trained, using_device
 from pathgen.agents.examples import END, MAX_TOKENS, PAD, UNKNOWN, Corpus, Example, Minibatch
 from pathgen.agents.policies.generative import Generative, Speaker
@@ -21,11 +21,12 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.runner import Chunk, Run, Tally
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.parallel import batched
-from pathgen.sampling.wording import Chunk, Generated, Tally, check_instructions
+from pathgen.sampling.wording import INSTRUCTIONS, check_instructions, tally_of
 from pathgen.styles.style import Speech, count_directions
 
 TEMPERATURE = 0.7
@@ -38,7 +39,7 @@ def describe(
     source: Source,
     *,
     seed: int = 0,
-    instructions: int = 3,
+    instructions: int = INSTRUCTIONS,
     features: StrPath | None = None,
     device: str = "auto",
 ) -> Dataset:
@@ -69,35 +70,34 @@ def describe(
         agent = _load_generative(speaker, chosen)
     images = None if features is None else Features(features)
     options = {"source": dataset.name, "seed": seed, "instructions": instructions}
-    meta = {"command": "describe", "options": options | {"speaker": str(speaker)}}
+    provenance = Provenance().on_paths_of(dataset.provenance)
+    run = Run("describe", options | {"speaker": str(speaker)}, dataset.data, provenance)
 
     def reword(episodes: list[Episode]) -> Iterator[Chunk]:
         blank = [episode.reworded([""] * instructions) for episode in episodes]
         corpus = Corpus([Dataset(blank, dataset.data, dataset.name)], need_paths=True)
-        keys = np.array(
-            [
-                seeding.key_of(int(seed), episode.scan, episode.path, number)
-                for episode in episodes
-                for number in range(instructions)
-            ],
-            np.uint64,
-        )
+        keys = [
+            seeding.key_of(int(seed), episode.scan, episode.path, number)
+            for episode in episodes
+            for number in range(instructions)
+        ]
         senses, texts = agent.senses(corpus, images), []
         with using_device(device), torch.no_grad():
             for first in range(0, len(keys), DESCRIBED_AT_ONCE):
                 some = slice(first, first + DESCRIBED_AT_ONCE)
-                texts += _speak(agent, senses, agent.batch(corpus.examples[some]), keys[some])
-        groups, tally = list(batched(texts, instructions)), Tally()
-        for batch in by_scan(dataset, episodes):
-            said = [groups[at] for at in batch.places]
-            tally.add(Tally.of(batch.walks, Speech(range(len(said)), said, count_directions(said))))
-        meta.update(Provenance().with_terms(dataset.data, tally.scans).to_meta())
-        yield list(map(Episode.reworded, episodes, groups)), tally
+                batch = agent.batch(corpus.examples[some])
+                texts += _speak(agent, senses, batch, np.array(keys[some], np.uint64))
+        by_episode, tally = list(batched(texts, instructions)), Tally()
+        for group in by_scan(dataset, episodes):
+            said = [by_episode[at] for at in group.places]
+            tally.add(
+                tally_of(group.routes, Speech(range(len(said)), said, count_directions(said)))
+            )
+        yield list(map(Episode.reworded, episodes, by_episode)), tally
 
-    def chunks() -> Iterator[parallel.Task[Chunk]]:
-        return (partial(reword, episodes) for episodes in dataset.map_chunks(list))
-
-    return Generated(chunks, dataset.data, dataset.name, meta, jobs=1)
+    return run.generate(
+        dataset.name, lambda: (partial(reword, some) for some in dataset.map_chunks(list))
+    )
 
 
 def _load_generative(folder: StrPath, device: torch.device) -> Agent:

@@ -70,6 +70,14 @@ def test_it_takes_the_options_that_it_lists_and_refuses_the_rest(trained, option
             agents.run(trained.out, EPISODES[0], **given)
 
 
+def test_only_a_ranker_takes_beams_and_it_does_not_walk_step_by_step():
+    for name in "discriminative", "generative":
+        assert set(POLICIES[name].options) == {"combine", "backtrack"}
+    assert {"combine", "backtrack", "beams_from"} & set(POLICIES["ranker"].options) == {
+        "beams_from"
+    }
+
+
 def test_an_unknown_policy_is_refused_with_the_choices(tmp_path):
     with pytest.raises(pathgen.PathgenError, match=", ".join(POLICIES)):
         agents.train(EPISODES, tmp_path, policy="oracle")

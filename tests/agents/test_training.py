@@ -221,6 +221,20 @@ def test_a_half_trained_checkpoint_of_format_1_resumes_with_its_moments(tmp_path
     torch.testing.assert_close(resumed, expected, atol=3e-4, rtol=0)
 
 
+def test_a_checkpoint_of_format_2_walks_and_resumes_as_it_did(tmp_path):
+    """The ranker was stored by the release that introduced the format, after 4 and 8 updates."""
+    stored, episodes = STORED.with_name("format-2"), list(pathgen.read("demo"))[:8]
+    expected = json.loads((stored / "results.json").read_text())
+    assert agents.run(stored / "completed", episodes[:3]) == expected
+
+    shutil.copytree(stored / "half-trained", tmp_path, dirs_exist_ok=True)
+    report = agents.train(episodes, tmp_path, policy="ranker", sll=True, steps=3, batch=2, width=4)
+    assert (report.resumed_at, report.updates) == (4, 8)
+    resumed = safetensors.torch.load_file(tmp_path / "agent.safetensors")
+    completed = safetensors.torch.load_file(stored / "completed" / "agent.safetensors")
+    torch.testing.assert_close(resumed, completed, atol=1e-4, rtol=0)
+
+
 def test_a_ranker_takes_only_a_follower_that_fits(follower, generative, tmp_path):
     for options, problem in [
         ({"follower": follower}, "`follower=` is not for a discriminative agent"),

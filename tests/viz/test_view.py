@@ -255,7 +255,7 @@ def test_agents_leave_and_stop_and_one_with_no_run_stays_put(opened):
     expect(page.locator("#step")).to_have_text("C has no run")
     expect(page.locator(".walker")).to_have_count(0)
     page.click("#siblings >> text=1")
-    expect(page.locator(".tag")).to_have_text("C stops, 2.0 m")
+    expect(page.locator(".tag")).to_have_text(["C stops, 2.0 m"])
 
 
 def test_a_distance_from_positions_is_marked_as_an_estimate(opened):
