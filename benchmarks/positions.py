@@ -10,9 +10,8 @@ import sys
 import numpy as np
 
 import pathgen
-from pathgen.datasets.results.runs import read_runs
-from pathgen.scoring.estimates import metres_to_goal
-from pathgen.world.geometry import from_habitat, to_habitat
+from pathgen.scoring.results import read_runs
+from pathgen.world.geometry import to_habitat
 from pathgen.world.matching import evenly_spaced
 
 
@@ -22,21 +21,21 @@ def turns(results: object, source: pathgen.Dataset) -> float:
 
 
 def on_the_mesh(episodes: str, truth: str) -> dict[str, object]:
-    """The release's own walks, which follow each path to its goal."""
+    """The release's given walks, which follow each path to its goal."""
     source = pathgen.read(episodes)
     with gzip.open(truth) as stream:
-        walks = {key: own["locations"] for key, own in json.load(stream).items()}
+        walks = {key: walk["locations"] for key, walk in json.load(stream).items()}
     runs, misses, ratios = read_runs(walks, source).runs, [], []
     for run in runs:
-        points = np.vstack([run.outcome.points, from_habitat(np.array(run.task.reference[-1:]))])
+        points = np.vstack([run.points, run.reference[-1:]])
         left = np.linalg.norm(np.diff(points, axis=0), axis=1)[::-1].cumsum()[::-1]
-        estimates = metres_to_goal(run.task, run.nodes, points[:-1])
+        estimates = run.metres_to_goal(run.nodes, points[:-1])
         misses += list((estimates - left)[abs(left - 3) < 1])
-        ratios.append(estimates[0] / run.task.geodesic)
+        ratios.append(estimates[0] / run.geodesic)
     return {
         "metres_off_near_3m_5_50_95": np.percentile(misses, [5, 50, 95]).round(2).tolist(),
         "ratio_at_start_5_50_95": np.percentile(ratios, [5, 50, 95]).round(2).tolist(),
-        "walk_is_path": np.mean([run.nodes == run.task.path for run in runs]),
+        "walk_is_path": np.mean([run.nodes == run.path for run in runs]),
         "turns_correct": turns(walks, source),
     }
 
@@ -50,10 +49,10 @@ def on_the_graph(results: str) -> dict[str, object]:
         walks[run.instr_id] = to_habitat(points).tolist()
     return {
         name: {
-            "sr": pathgen.score(own, source, strict=False).sr,
-            "turns_correct": turns(own, source),
+            "sr": pathgen.score(given, source, strict=False).sr,
+            "turns_correct": turns(given, source),
         }
-        for name, own in (("viewpoints", results), ("positions", walks))
+        for name, given in (("viewpoints", results), ("positions", walks))
     }
 
 

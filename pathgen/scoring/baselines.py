@@ -8,10 +8,10 @@ from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import counted, warn
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
-from pathgen.routes.walks import Pose
 from pathgen.seeding import SeededRandom, key_of
 from pathgen.styles.style import Unreadable, as_prover
 from pathgen.world.geometry import turn_between
+from pathgen.world.scan import Scan
 
 BASELINES = ("random", "shortest", "rules", "side-blind")
 RANDOM_STEPS = 5
@@ -47,10 +47,9 @@ def baseline(
     for episode in source:
         scan = source.scan_of(episode)
         path = source.nodes_of(episode, scan)
-        pose = Pose.of(scan, path[0], episode.heading)
         for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
             if name == "random":
-                walk = _at_random(pose, SeededRandom(key_of(int(seed), instr_id)))
+                walk = _at_random(scan, path[0], SeededRandom(key_of(int(seed), instr_id)))
             elif name == "shortest":
                 by_scan(source, [episode])  # It needs a goal that can be reached.
                 walk = scan.way(path[0], path[-1])
@@ -58,7 +57,7 @@ def baseline(
                 try:
                     walk = _by_rules(as_worded(episode), text, blind=name == "side-blind")
                 except Unreadable:
-                    walk, unread = [pose.node], unread + 1
+                    walk, unread = [path[0]], unread + 1
             trajectory = [[scan.viewpoints[node]] for node in walk]
             results.append({"instr_id": instr_id, "trajectory": trajectory})
     if unread:
@@ -69,11 +68,11 @@ def baseline(
     return results
 
 
-def _at_random(pose: Pose, rng: SeededRandom) -> list[int]:
+def _at_random(scan: Scan, start: int, rng: SeededRandom) -> list[int]:
     """R2R's: face a random way, then take five steps, each as near to straight on as can be."""
-    walk, facing = [pose.node], 360 * rng.random()
+    walk, facing = [start], 360 * rng.random()
     for _ in range(RANDOM_STEPS):
-        ways = [(way.bearing, way.node) for way in pose.scan.exits[walk[-1]].values()]
+        ways = [(way.bearing, way.node) for way in scan.exits[walk[-1]].values()]
         turns = [(abs(turn_between(facing, to)), to, node) for to, node in ways if to is not None]
         if turns:
             _, facing, node = min(turns)
@@ -84,5 +83,5 @@ def _at_random(pose: Pose, rng: SeededRandom) -> list[int]:
 def _by_rules(worded: Worded, text: str, blind: bool) -> list[int]:
     """Text that no walk fits leaves it at the start."""
     style, pose = as_prover(worded.style), worded.pose
-    route = style.parse(text)
-    return style.best_walk(pose, style.without_sides(route) if blind else route) or [pose.node]
+    clauses = style.parse(text)
+    return style.best_walk(pose, style.without_sides(clauses) if blind else clauses) or [pose.node]

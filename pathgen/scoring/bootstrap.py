@@ -13,14 +13,15 @@ RESAMPLES, AT_ONCE = 1000, 10
 Interval = tuple[float, float]
 
 
-def intervals(values: Floats, paths: Ints, seed: int) -> list[Interval]:
-    """The 95% interval of each column's mean, without its NaNs. `paths` are `numbered`, by row."""
-    known = ~np.isnan(values)
-    counted = known.T[:1] if known.all() else known.T
-    sums = np.empty((paths.max() + 1, values.shape[1] + len(counted)))
-    for at, column in enumerate(chain(map(np.nan_to_num, values.T), counted)):
+def intervals(columns: list[Floats], paths: Ints, seed: int) -> list[Interval]:
+    """Return the 95% interval of each column's mean, without its NaNs. `paths` are `numbered`."""
+    known = [~np.isnan(column) for column in columns]
+    if all(map(np.all, known)):
+        known = known[:1]  # One count serves every column.
+    sums = np.empty((paths.max() + 1, len(columns) + len(known)))
+    for at, column in enumerate(chain(map(np.nan_to_num, columns), known)):
         sums[:, at] = np.bincount(paths, column)
-    totals, counts = np.hsplit(_resampled(sums, None, seed), [values.shape[1]])
+    totals, counts = np.hsplit(_resampled(sums, None, seed), [len(columns)])
     with np.errstate(invalid="ignore"):
         return [interval_of(column) for column in (totals / counts).T]
 
@@ -42,10 +43,10 @@ def _resampled(rows: Floats, row_of_path: Ints | None, seed: int) -> Floats:
     paths = len(rows if row_of_path is None else row_of_path)
     counts, found = np.empty((AT_ONCE, len(rows))), []
     for _ in range(RESAMPLES // AT_ONCE):
-        for own in counts:
+        for times_drawn in counts:
             drawn = random.randint(paths, size=paths)
             drawn = drawn if row_of_path is None else row_of_path.take(drawn)
-            own[:] = np.bincount(drawn, minlength=len(rows))
+            times_drawn[:] = np.bincount(drawn, minlength=len(rows))
         found.append(counts @ rows)
     return np.concatenate(found)
 

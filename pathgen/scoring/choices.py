@@ -9,10 +9,10 @@ from itertools import pairwise
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import ScanGroup, by_scan
-from pathgen.datasets.results.runs import Run, house_by_house
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import PathgenError, PathgenWarning
 from pathgen.routes.turns import Junction, junctions, kind_of_turn
+from pathgen.scoring.runs import Run, house_by_house
 from pathgen.text.align import estimate
 from pathgen.text.directions import AROUND
 from pathgen.text.links import Word
@@ -24,7 +24,7 @@ _AROUND_DEGREES = 105
 def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:
     """The counterfactual turns that the agent entered by the path's own edge, and whether it left
     each in the path's direction. Stopping there is wrong."""
-    path, walk, done = run.task.path, run.walk, 0
+    path, walk, done = run.path, run.walk, 0
     edges = list(pairwise(walk))
     last = {edge: at for at, edge in enumerate(edges)}
     for turn in junctions(run.scan, path):
@@ -49,8 +49,10 @@ def named_choices(
     unproved, waiting = [], []
     for group, proofs in zip(groups, worded, strict=True):
         texts: dict[int, list[str]] = defaultdict(list)
-        for at, (episode, path) in enumerate(zip(group.episodes, group.walks.paths(), strict=True)):
-            turns = [turn for turn in junctions(group.walks.scan, path) if turn.alternatives]
+        for at, (episode, path) in enumerate(
+            zip(group.episodes, group.routes.paths(), strict=True)
+        ):
+            turns = [turn for turn in junctions(group.routes.layout, path) if turn.alternatives]
             for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
                 if not turns:
                     yield instr_id, {}
@@ -60,7 +62,7 @@ def named_choices(
                     texts[at].append(text)
                     waiting.append((instr_id, turns))
         if texts:
-            unproved.append((group.walks.take(list(texts)), list(texts.values())))
+            unproved.append((group.routes.take(list(texts)), list(texts.values())))
     for (instr_id, turns), guess in zip(waiting, estimate(unproved), strict=True):
         if guess.apart in (None, "no_directions"):
             yield instr_id, {turn.step: _is_named(turn, guess.words) for turn in turns}
@@ -86,7 +88,7 @@ def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ..
     found, proofs, shared = {}, Proofs(source), cache(tuple)
     for chunk in source.map_chunks(list):
         groups = by_scan(
-            source, [own for own in chunk if not instr_ids.isdisjoint(own.instr_ids())]
+            source, [one for one in chunk if not instr_ids.isdisjoint(one.instr_ids())]
         )
         for instr_id, named in named_choices(groups, proofs(groups)):
             found[instr_id] = shared(tuple(filter(named.get, named)))
@@ -102,16 +104,16 @@ def _is_named(turn: Junction, words: list[Word]) -> bool:
 
 def twins_both_right(runs: list[Run]) -> list[bool]:
     """Each must end within 3 m of its goal, and nearer to it than to its twin's."""
-    twins = [run for run in runs if run.task.twin_id]
-    by_id = {(str(run.task.path_id), run.index): run for run in twins}
+    twins = [run for run in runs if run.twin_id]
+    by_id = {(run.path_id, run.index): run for run in twins}
     outcomes = []
     for _, run in house_by_house(twins):
-        twin_id = run.task.twin_id or ""
-        if str(run.task.path_id) < twin_id and (twin := by_id.get((twin_id, run.index))):
+        twin_id = run.twin_id or ""
+        if run.path_id < twin_id and (twin := by_id.get((twin_id, run.index))):
             outcomes.append(_is_right(run, twin) and _is_right(twin, run))
     return outcomes
 
 
 def _is_right(run: Run, twin: Run) -> bool:
-    own, other = run.scan.distances_from(run.nodes[-1])[[run.task.path[-1], twin.task.path[-1]]]
-    return bool(own < min(SUCCESS_METRES, other))
+    to_goal, to_twins = run.scan.distances_from(run.nodes[-1])[[run.path[-1], twin.path[-1]]]
+    return bool(to_goal < min(SUCCESS_METRES, to_twins))

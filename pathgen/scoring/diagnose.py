@@ -1,44 +1,37 @@
 """Whether an agent listens to directions, as in Hahn, Raj and Rehg's Table 3, and how it fails."""
 
-from collections import Counter
+import os
+import re
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from functools import reduce
-from itertools import compress, pairwise
-from typing import NamedTuple
+from itertools import compress, pairwise, product
 
 import numpy as np
 
 from pathgen.ablation.masks import MASKS
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.provenance import without_their_meta
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.results.outcomes import Results
-from pathgen.datasets.results.runs import Run, house_by_house, read_runs
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
+from pathgen.routes.walks import without_repeats
 from pathgen.scoring.bootstrap import intervals, numbered
 from pathgen.scoring.choices import named_steps, twins_both_right
-from pathgen.scoring.conditions import ORDER, by_condition
-from pathgen.scoring.departures import departure_of
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
-from pathgen.scoring.failures import ON_PATH, failures_of
-from pathgen.scoring.table import ESTIMATES, RULES, Table, table_of
-from pathgen.scoring.verdict import verdict_of
+from pathgen.scoring.failures import departures_of, failures_of
+from pathgen.scoring.results import Results, read_runs
+from pathgen.scoring.runs import ESTIMATES_NOTE, RULE_NOTES, Run, Runs, Table, table_of
+from pathgen.scoring.verdict import Outcomes, verdict_of
 from pathgen.text.words import is_foreign
 from pathgen.world.geometry import Bools
 
-_NO_WALKS = "Turns, twins and departures need trajectories."
-_ONE_WALK = (
+_ORIGINAL_AS_A_WORD = re.compile(rf"(?<![a-zA-Z]){ORIGINAL}(?![a-zA-Z])")
+_ONE_WALK_NOTE = (
     "Where the original leaves a path, it makes one walk for all of that path's instructions. "
     "So the table of turns cannot show whether naming a turn helps it."
 )
-
-
-class _Outcomes(NamedTuple):
-    """Of each run. The kinds of departure are empty with no trajectories."""
-
-    succeeds: Bools
-    departures: list[str]
 
 
 def diagnose(
@@ -88,123 +81,178 @@ def diagnose(
         >>> diagnosis.listens, diagnosis.conditions["original"].sr
         (True, 1.0)
     """
-    source = read(on).on_graphs()
+    source = read(on).reread(walks_file=None)
     given = dict(results) if isinstance(results, Mapping) else by_condition(results)
     if ORIGINAL not in given:
         raise PathgenError("No results are those of the original. Name them, as original=FILE.")
-    names = sorted(given, key=lambda name: ORDER.index(name) if name in ORDER else len(ORDER))
-    named = {name: list(own) if isinstance(own, Iterator) else own for name, own in given.items()}
-    shared = _shared_ids(named.values(), source, strict) if partial else None
-    conditions: dict[str, Condition] = {}
-    notes: list[str] = []
-    worse: dict[str, int] = {}
-    steps: dict[str, tuple[int, ...]] | None = None
-    for name in names:
-        matched = read_runs(named[name], source, partial, strict=strict)
-        matched.runs = runs = [
-            run for run in matched.runs if shared is None or run.instr_id in shared
-        ]
-        if not runs:
-            raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
-        if not MASKS.keys().isdisjoint(names):
-            matched.runs = runs = _in_english(runs, source, notes)
-        table = table_of(matched, source, success=success)
+    known = [name for name in (ORIGINAL, *MASKS) if name in given]
+    given = {name: given[name] for name in [*known, *given]}
+    given |= {name: list(one) for name, one in given.items() if isinstance(one, Iterator)}
+    shared = _shared_ids(given.values(), source, strict) if partial else None
+
+    comparison = _Comparison(source, success, seed, only_english=len(known) > 1)
+    for name, its_results in given.items():  # One condition's runs are held at a time.
+        comparison.add(name, _among(shared, read_runs(its_results, source, partial, strict=strict)))
+    conditions, original = comparison.conditions, comparison.original
+    listens, verdict = verdict_of(conditions, given, source, original, comparison.worse_paths)
+    notes = list(dict.fromkeys(comparison.notes))
+    return Diagnosis(len(original.instr_ids), conditions, listens, verdict, notes)
+
+
+def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> set[str]:
+    each = (read_runs(one, source, partial=True, strict=strict).runs for one in results)
+    shared = reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
+    if not shared:
+        raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
+    return shared
+
+
+def _among(instr_ids: set[str] | None, matched: Runs) -> Runs:
+    if instr_ids is None:
+        return matched
+    return matched._replace(runs=[run for run in matched.runs if run.instr_id in instr_ids])
+
+
+class _Comparison:
+    """Conditions beside the original, which is added first. All are on the same instructions."""
+
+    original: Outcomes
+
+    def __init__(self, source: Dataset, success: str | None, seed: int, only_english: bool) -> None:
+        self.source, self.success, self.seed = source, success, seed
+        self.only_english = only_english
+        self.named_steps: dict[str, tuple[int, ...]] | None = None
+        self.conditions: dict[str, Condition] = {}
+        self.worse_paths: dict[str, int] = {}
+        self.notes: list[str] = []
+
+    def add(self, name: str, matched: Runs) -> None:
+        if self.only_english:
+            matched = matched._replace(runs=self._in_english(matched.runs))
+        runs, table = matched.runs, table_of(matched, self.source, success=self.success)
         walked = all(run.nodes for run in runs)
-        conditions[name] = condition = _condition(runs if walked else [], table)
-        outcomes = _Outcomes(table.columns["sr"] > 0, _departures(runs) if walked else [])
+        succeeds, departures = table.columns["sr"] > 0, departures_of(runs) if walked else []
+        spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
+        condition = Condition(float(succeeds.mean()), spl, None, None, *[Share.of(0, 0)] * 2)
+        condition.estimated = [key for key in table.estimated if key in ("sr", "spl")]
+        self.conditions[name] = condition
         if walked:
-            if steps is None:
-                steps = named_steps(source, {run.instr_id for run in runs})
+            if self.named_steps is None:
+                self.named_steps = named_steps(self.source, {run.instr_id for run in runs})
             condition.failures = failures_of(
-                runs, table.columns["sr"], outcomes.departures, steps, seed
+                runs, succeeds, departures, self.named_steps, self.seed
             )
-            turns = condition.failures.turns["side"].values()
-            right, count = sum(own.count for own in turns), sum(own.of for own in turns)
-            condition.turns = Share.of([True] * right + [False] * (count - right))
+            sides, twins = condition.failures.turns["side"].values(), twins_both_right(runs)
+            condition.turns = Share.of(sum(s.count for s in sides), sum(s.of for s in sides))
+            condition.twins = Share.of(sum(twins), len(twins))
+            if table.estimated:
+                condition.estimated += ["turns", "twins", "failures"]
         if name == ORIGINAL:
-            original, rule = outcomes, table.rule
-            succeeded = {run.instr_id: run.task.group for run in compress(runs, original.succeeds)}
-            notes += [_ONE_WALK] if walked and _has_one_walk_a_path(runs) else []
-        elif table.rule == rule:
-            drops = original.succeeds - table.columns["sr"]
-            condition.drop, condition.versus = float(drops.mean()), _versus(original, outcomes)
-            groups = numbered(run.task.group for run in runs)
-            (condition.interval,) = intervals(drops[:, None], groups, seed)
-            by_path = np.bincount(groups, drops)
-            worse[name] = int((by_path > 0).sum())
+            instr_ids, paths = [run.instr_id for run in runs], numbered(run.group for run in runs)
+            self.original = Outcomes(table.rule, instr_ids, paths, succeeds, departures)
+            if walked and _has_one_walk_a_path(runs):
+                self.notes.append(_ONE_WALK_NOTE)
         else:
+            self._compare(name, table.rule, succeeds, departures)
+        self.notes += _notes(name, matched, table, condition)
+
+    def _compare(self, name: str, rule: str, succeeds: Bools, departures: list[str]) -> None:
+        original, condition = self.original, self.conditions[name]
+        if rule != original.rule:
             raise PathgenError(
                 f"Of the results for {ORIGINAL} and {name}, only one holds an evaluator's "
                 "measures, so their successes do not compare. Give the same kind for both."
             )
-        notes += [
-            RULES.get(rule, ""),
-            ESTIMATES * bool(condition.estimated),
-            _NO_WALKS * (not walked),
-        ]
-        if matched.jumps:
-            notes.append(
-                f"{name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
+        drops = original.succeeds - succeeds.astype(float)
+        condition.drop = float(drops.mean())
+        (condition.interval,) = intervals([drops], original.paths, self.seed)
+        self.worse_paths[name] = int((np.bincount(original.paths, drops) > 0).sum())
+        lost, gained = drops > 0, drops < 0
+        condition.versus = Versus(
+            both=int((original.succeeds & succeeds).sum()),
+            only_original=int(lost.sum()),
+            only_this=int(gained.sum()),
+            neither=int((~original.succeeds & ~succeeds).sum()),
+            lost=dict(Counter(compress(departures, lost)).most_common()),
+            gained=dict(Counter(compress(original.departures, gained)).most_common()),
+        )
+
+    def _in_english(self, runs: list[Run]) -> list[Run]:
+        """The masks leave other languages alone, so their runs would make every drop too small."""
+        english = [run for run in runs if not is_foreign((), run.language)]
+        if not english:
+            raise PathgenError(
+                f"None of these instructions of {self.source.name} is in English, and the masks "
+                "change no other language. Run the agent on English ones."
             )
-        if have := table.counts().get("spl"):
-            notes.append(f"The SPL of {name} is over the {have:,} of {len(runs):,} that have one.")
-        del matched, runs, table  # Or two conditions' runs are held while the next is read.
-    verdict = verdict_of(conditions, given, source.words_only(), succeeded, worse)
-    return Diagnosis(
-        len(original.succeeds), conditions, *verdict, [*filter(None, dict.fromkeys(notes))]
-    )
+        if len(english) < len(runs):
+            self.notes.append(
+                f"The masks change only English, so the figures are for the {len(english):,} of "
+                f"{len(runs):,} instructions that are in it."
+            )
+        return english
 
 
-def _condition(walked: list[Run], table: Table) -> Condition:
-    spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
-    estimated = [key for key in table.estimated if key in ("sr", "spl")]
-    estimated += ["turns", "twins", "failures"] if walked and table.estimated else []
-    choices = Share.of([]), Share.of(twins_both_right(walked))
-    return Condition(float(table.columns["sr"].mean()), spl, None, None, *choices, estimated)
-
-
-def _departures(runs: list[Run]) -> list[str]:
-    kinds = [ON_PATH] * len(runs)
-    for row, run in house_by_house(runs):
-        kinds[row] = departure_of(run).kind or ON_PATH
-    return kinds
+def _notes(name: str, matched: Runs, table: Table, condition: Condition) -> Iterator[str]:
+    if table.rule in RULE_NOTES:
+        yield RULE_NOTES[table.rule]
+    if condition.estimated:
+        yield ESTIMATES_NOTE
+    if not condition.failures:
+        yield "Turns, twins and departures need trajectories."
+    if matched.jumps:
+        yield f"{name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
+    if count := table.counts().get("spl"):
+        yield f"The SPL of {name} is over the {count:,} of {len(matched.runs):,} that have one."
 
 
 def _has_one_walk_a_path(runs: list[Run]) -> bool:
     """Whether, on 30 paths or more, runs that stray never differ between instructions."""
-    pairs = [
-        one.nodes == other.nodes
-        for one, other in pairwise(runs)
-        if one.task is other.task and other.index == 1 and tuple(one.visits) != one.task.path
+    alike = [
+        first.nodes == second.nodes
+        for first, second in pairwise(runs)
+        if second.index == 1 and first.path_id == second.path_id
+        if tuple(without_repeats(first.nodes)) != first.path
     ]
-    return len(pairs) >= 30 and all(pairs)
+    return len(alike) >= 30 and all(alike)
 
 
-def _versus(original: _Outcomes, this: _Outcomes) -> Versus:
-    was, now = original.succeeds, this.succeeds
-    cells = was & now, was & ~now, now & ~was, ~was & ~now
-    both, only_original, only_this, neither = map(int, np.sum(cells, axis=1))
-    lost = dict(Counter(compress(this.departures, was & ~now)).most_common())
-    gained = dict(Counter(compress(original.departures, now & ~was)).most_common())
-    return Versus(both, only_original, only_this, neither, lost, gained)
+def by_condition(files: Iterable[StrPath] | StrPath) -> dict[str, Results]:
+    """Sort files by the NAME of NAME=FILE, or by the names that an ablation suite gave them.
+
+    A lone file with no NAME is the original. A condition's several files are one run.
+    """
+    named: dict[str, list[str]] = defaultdict(list)
+    unnamed = []
+    given = without_their_meta([files] if isinstance(files, str | os.PathLike) else files)
+    for file in map(str, given):
+        name, _, path = file.partition("=")
+        if name and path and not os.path.exists(file):
+            named[name].append(path)
+        else:
+            unnamed.append(file)
+    if len(unnamed) == 1 and ORIGINAL not in named:
+        return {ORIGINAL: unnamed, **named}
+    in_suite = _conditions_in_suite(set(unnamed))
+    for file in unnamed:
+        if len(in_suite[file]) != 1:
+            raise PathgenError(
+                f"Nothing says which condition {file} is for. Write it as NAME=FILE, where NAME is "
+                f"{ORIGINAL}, a mask such as swap, or any other name for a row of its own."
+            )
+        (name,) = in_suite[file]
+        named[name].append(file)
+    return dict(named)
 
 
-def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> set[str]:
-    each = (read_runs(own, source, True, strict=strict).runs for own in results)
-    return reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
-
-
-def _in_english(runs: list[Run], source: Dataset, notes: list[str]) -> list[Run]:
-    """The masks leave other languages alone, so their runs would make every drop too small."""
-    english = [run for run in runs if not is_foreign((), run.language)]
-    if not english:
-        raise PathgenError(
-            f"None of these instructions of {source.name} is in English, and the masks change no "
-            "other language. Run the agent on English ones."
-        )
-    if len(english) < len(runs):
-        notes.append(
-            f"The masks change only English, so the figures are for the {len(english):,} of "
-            f"{len(runs):,} instructions that are in it."
-        )
-    return english
+def _conditions_in_suite(files: set[str]) -> dict[str, set[str]]:
+    """A suite's paths differ only in that each has its mask's name where one has "original"."""
+    conditions = defaultdict(set)
+    for file, mask in product(files, MASKS):
+        words = _ORIGINAL_AS_A_WORD.finditer(file)
+        siblings = {file[: word.start()] + mask + file[word.end() :] for word in words}
+        siblings.add(_ORIGINAL_AS_A_WORD.sub(mask, file))
+        for sibling in (siblings & files) - {file}:
+            conditions[file].add(ORIGINAL)
+            conditions[sibling].add(mask)
+    return conditions

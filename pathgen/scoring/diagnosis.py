@@ -1,9 +1,30 @@
-"""What `diagnose` finds."""
+"""What `diagnose` finds, and its tables: for the terminal, Markdown or LaTeX."""
+
+import re
+from typing import NamedTuple
 
 import msgspec
 
+from pathgen.ablation.suite import ORIGINAL
+from pathgen.registry import check_choice
 from pathgen.scoring.bootstrap import Interval
-from pathgen.scoring.failures import Failures
+from pathgen.scoring.failures import ON_PATH, Failures, Hint, Rate
+from pathgen.scoring.runs import DEPARTURES
+
+# Agents that hear no words have had gaps of this size, with intervals that left out 0.
+CLEAR_GAP = 0.05
+_DEPARTURES = DEPARTURES | {ON_PATH: "kept to the path"}
+_TURNS = {
+    "stairs": "onto stairs",
+    "level": "on the level",
+    "named": "named in the text",
+    "unnamed": "not named",
+}
+_LATEX = {
+    **{mark: "\\" + mark for mark in "&%$#_{}"},
+    **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}"},
+    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
+}
 
 
 class Share(msgspec.Struct):
@@ -14,10 +35,8 @@ class Share(msgspec.Struct):
     share: float | None
 
     @classmethod
-    def of(cls, outcomes: list[bool]) -> "Share":
-        return cls(
-            sum(outcomes), len(outcomes), sum(outcomes) / len(outcomes) if outcomes else None
-        )
+    def of(cls, right: int, count: int) -> "Share":
+        return cls(right, count, right / count if count else None)
 
 
 class Versus(msgspec.Struct):
@@ -57,3 +76,147 @@ class Diagnosis(msgspec.Struct, omit_defaults=True):
     listens: bool | None
     verdict: str
     notes: list[str] = []
+
+
+class Sheet(NamedTuple):
+    """The first row is the header."""
+
+    rows: list[list[str]]
+    caption: str
+
+
+def diagnosis_table(diagnosis: Diagnosis, format: str) -> str:
+    """Set a diagnosis as a table, with its verdict.
+
+    Args:
+        diagnosis: What `diagnose` returned.
+        format: "markdown", or "latex", which needs booktabs.
+
+    Returns:
+        The table's text, with a row a condition. Its figures are percentages. A diagnosis of
+        one results file has the tables of its failures too.
+
+    Examples:
+        >>> dataset = pathgen.sample("demo", 20)
+        >>> results = {
+        ...     "original": pathgen.baseline("rules", dataset),
+        ...     "swap": pathgen.baseline("rules", pathgen.ablate(dataset, "swap")),
+        ... }
+        >>> diagnosis = pathgen.diagnose(results, dataset)
+        >>> pathgen.diagnosis_table(diagnosis, "markdown").splitlines()[0]
+        '| condition | SR | drop | 95% interval | SPL | turns correct |'
+    """
+    check_choice("format", format, ("markdown", "latex"))
+    sheets = sheets_of(diagnosis)
+    if len(diagnosis.conditions) > 1:
+        sheets = sheets[:1]
+    return "\n\n".join(map(_markdown if format == "markdown" else _latex, sheets))
+
+
+def _markdown(sheet: Sheet) -> str:
+    def escaped(cell: str) -> str:
+        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(cell.split()))
+
+    header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in sheet.rows)
+    rule = "|---" + "|--:" * (len(sheet.rows[0]) - 1) + "|"
+    return "\n".join([header, rule, *rows, "", sheet.caption])
+
+
+def _latex(sheet: Sheet) -> str:
+    def escaped(text: str) -> str:
+        return " ".join(text.split()).translate(str.maketrans(_LATEX))
+
+    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in sheet.rows)
+    columns = "l" + "r" * (len(sheet.rows[0]) - 1)
+    opening = [r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}"]
+    body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
+    return "\n".join([*opening, *body, rf"\caption{{{escaped(sheet.caption)}}}", r"\end{table}"])
+
+
+def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
+    """Return that of the conditions, the comparison run for run, and the original's failures."""
+    original = diagnosis.conditions[ORIGINAL]
+    sheets = [_conditions(diagnosis), _run_for_run(diagnosis)]
+    if failures := original.failures:
+        estimated = "failures" in original.estimated
+        sheets += _departures(failures, estimated), _turns(failures, estimated)
+    return [sheet for sheet in sheets if len(sheet.rows) > 1]
+
+
+def _conditions(diagnosis: Diagnosis) -> Sheet:
+    def cell(share: Share, estimated: bool) -> str:
+        return f"{_percent(share.share, estimated)} (n = {share.count:,})" if share.count else ""
+
+    rows = [
+        ["condition", "SR", "drop", "95% interval", "SPL", "turns correct", "twins both correct"]
+    ]
+    for name, condition in diagnosis.conditions.items():
+        sr, spl, turns = (key in condition.estimated for key in ("sr", "spl", "turns"))
+        drop = _percent(condition.drop, sr), _range(condition.interval, sr)
+        choices = cell(condition.turns, turns), cell(condition.twins, turns)
+        rows.append(
+            [name, _percent(condition.sr, sr), *drop, _percent(condition.spl, spl), *choices]
+        )
+    if not any(condition.twins.count for condition in diagnosis.conditions.values()):
+        rows = [row[:-1] for row in rows]
+    return Sheet(rows, " ".join([diagnosis.verdict, *diagnosis.notes]))
+
+
+def _run_for_run(diagnosis: Diagnosis) -> Sheet:
+    def cell(count: int, kinds: dict[str, int]) -> str:
+        kind = max(kinds, key=kinds.__getitem__, default=None)
+        return f"{count:,} ({kinds[kind]:,} {_DEPARTURES[kind]})" if kind else f"{count:,}"
+
+    rows = [
+        ["beside the original", "both succeed", "only it fails", "only it succeeds", "both fail"]
+    ]
+    for name, condition in diagnosis.conditions.items():
+        if versus := condition.versus:
+            only = cell(versus.only_original, versus.lost), cell(versus.only_this, versus.gained)
+            rows.append([name, f"{versus.both:,}", *only, f"{versus.neither:,}"])
+    caption = "The instructions on which each run succeeds, beside the original's."
+    if any("(" in row[2] + row[3] for row in rows):
+        caption += " In brackets is how the failing run most often left the path."
+    return Sheet(rows, caption)
+
+
+def _departures(failures: Failures, estimated: bool) -> Sheet:
+    rows = [["departure", "runs", "% of all", "95% interval", "fail", "% succeed", "95% interval"]]
+    for kind, departed in failures.departures.items():
+        runs, succeed = departed.runs, departed.succeed
+        of_all = f"{runs.count:,}", *_rate(runs, estimated)
+        outcome = f"{runs.count - succeed.count:,}", *_rate(succeed, estimated)
+        rows.append([_DEPARTURES[kind], *of_all, *outcome])
+    caption = "How the original's runs first left the path, and how many succeeded all the same."
+    return Sheet(rows, caption)
+
+
+def _turns(failures: Failures, estimated: bool) -> Sheet:
+    rows = [["turn", "reached", "% correct", "95% interval"]]
+    for by, rates in failures.turns.items():
+        for name, rate in rates.items():
+            label = f"{name} degrees" if by == "angle" else _TURNS.get(name, name)
+            rows.append([label, f"{rate.of:,}", *_rate(rate, estimated)])
+    caption = "These are the original run's turns that offered a choice."
+    return Sheet(rows, f"{caption} {_hint(failures.hint)}" if failures.hint else caption)
+
+
+def _hint(hint: Hint) -> str:
+    finding = "suggests that it listens" if hint.interval[0] > CLEAR_GAP else "shows nothing"
+    return (
+        f"At like angles it is correct at named turns by {_percent(hint.gap)} points more than at "
+        f"unnamed ones ({_range(hint.interval)}), which {finding}. That is only a hint: the test "
+        "is its results for swap."
+    )
+
+
+def _percent(share: float | None, estimated: bool = False) -> str:
+    return "" if share is None else f"{'~' if estimated else ''}{100 * share:.1f}"
+
+
+def _range(interval: Interval | None, estimated: bool = False) -> str:
+    return f"{_percent(interval[0], estimated)} to {_percent(interval[1])}" if interval else ""
+
+
+def _rate(rate: Rate, estimated: bool) -> tuple[str, str]:
+    return _percent(rate.share, estimated), _range(rate.interval)

@@ -1,18 +1,15 @@
 """What goes wrong in one agent's runs: how they leave the path, and which turns they miss."""
 
-from array import array
 from collections.abc import Iterator, Mapping
-from typing import Any
+from itertools import product
 
 import msgspec
 import numpy as np
 
-from pathgen.datasets.results.runs import Run, house_by_house
-from pathgen.routes.turns import Junction
 from pathgen.scoring.bootstrap import Interval, interval_of, numbered, resampled_counts
 from pathgen.scoring.choices import choices_of
-from pathgen.scoring.departures import DEPARTURES
-from pathgen.world.geometry import Floats
+from pathgen.scoring.runs import DEPARTURES, Run, departure_of, house_by_house
+from pathgen.world.geometry import Bools, Floats
 
 ON_PATH = "none"
 # Each class of angle, by the most degrees that it holds.
@@ -25,6 +22,15 @@ CLASSES = {
 }
 # With fewer turns of either kind, the intervals are too narrow to trust.
 FEWEST_FOR_A_HINT = 30
+
+Case = tuple[str, str]  # A thing that is counted, such as ("side", "left").
+_KINDS = *DEPARTURES, ON_PATH
+_CASES: list[Case] = [
+    *(("departure", kind) for kind in _KINDS),
+    *((by, name) for by, names in CLASSES.items() for name in names),
+    *product(CLASSES["text"], CLASSES["angle"]),
+]
+_COLUMNS = {case: column for column, case in enumerate(_CASES)}
 
 
 class Rate(msgspec.Struct):
@@ -58,65 +64,61 @@ class Failures(msgspec.Struct):
     hint: Hint | None
 
 
+def departures_of(runs: list[Run]) -> list[str]:
+    kinds = [ON_PATH] * len(runs)
+    for row, run in house_by_house(runs):
+        kinds[row] = departure_of(run)[0] or ON_PATH
+    return kinds
+
+
 def failures_of(
     runs: list[Run],
-    success: Floats,
+    succeeds: Bools,
     departures: list[str],
-    named: Mapping[str, tuple[int, ...]],
+    named_steps: Mapping[str, tuple[int, ...]],
     seed: int,
 ) -> Failures:
-    """`named` is what `named_steps` gives."""
-    kinds = [*DEPARTURES, ON_PATH]
-    turns = [(by, own) for by, classes in CLASSES.items() for own in classes]
-    cells = [(text, angle) for text in CLASSES["text"] for angle in CLASSES["angle"]]
-    column = {key: at for at, key in enumerate([*kinds, *turns, *cells])}
-    rows = numbered(run.task.group for run in runs)
-    paths = int(rows.max()) + 1
-    # For each path and each key: how many cases there were, and how many went well.
-    tally = array("i", [0]) * (paths * len(column) * 2)
-    for at, run in house_by_house(runs):
-        outcomes: list[tuple[Any, bool]] = [(departures[at], bool(success[at]))]
-        for turn, correct in choices_of(run):
-            outcomes += [(key, correct) for key in _keys_of(run, turn, named.get(run.instr_id))]
-        first = int(rows[at]) * len(column)
-        for key, went_well in outcomes:
-            cell = 2 * (first + column[key])
-            tally[cell] += 1
-            tally[cell + 1] += went_well
-    counts = np.reshape(tally, (paths, len(column), 2))
-    resampled = resampled_counts(counts.reshape(paths, -1), seed)
-    # The first row is the runs as they are, and the others are resamples.
-    sums = np.vstack([counts.sum(axis=0).ravel(), resampled])
-    cases, good = ({key: sums[:, 2 * at + n] for key, at in column.items()} for n in (0, 1))
-    every = np.sum([cases[kind] for kind in kinds], axis=0)
-    return Failures(
-        {
-            kind: Departed(_rate(cases[kind], every), _rate(good[kind], cases[kind]))
-            for kind in kinds
-        },
-        {
-            by: {own: _rate(good[by, own], cases[by, own]) for own in classes if cases[by, own][0]}
-            for by, classes in CLASSES.items()
-        },
-        _hint(
-            *(
-                np.reshape([own[key] for key in cells], (2, len(ANGLES), -1))
-                for own in (good, cases)
-            )
-        ),
+    """Tally the departures and the turns. `named_steps` has those that each text names."""
+    paths = numbered(run.group for run in runs)
+    # For each path and each of _CASES: how often it came up, and how often it went well.
+    tally = np.zeros((paths.max() + 1, len(_CASES), 2), np.int32)
+    cells = tally.data  # A memoryview is quicker than numpy at one cell.
+    for row, run in house_by_house(runs):
+        path, departure = paths.item(row), (("departure", departures[row]), bool(succeeds[row]))
+        for case, went_well in departure, *_turn_cases(run, named_steps.get(run.instr_id)):
+            cells[path, _COLUMNS[case], 0] += 1
+            cells[path, _COLUMNS[case], 1] += went_well
+    # The first row of sums is for the runs as they are, and the others are for resamples.
+    counts = tally.reshape(len(tally), -1)
+    sums = np.vstack([counts.sum(axis=0), resampled_counts(counts, seed)])
+    total, good = (
+        dict(zip(_CASES, sums.T[::2], strict=True)),
+        dict(zip(_CASES, sums.T[1::2], strict=True)),
     )
 
+    failures = Failures({}, {by: {} for by in CLASSES}, _hint(good, total))
+    every_run = np.sum([total["departure", kind] for kind in _KINDS], axis=0)
+    for by, name in _CASES:
+        rate = _rate(good[by, name], total[by, name])
+        if by == "departure":
+            failures.departures[name] = Departed(_rate(total[by, name], every_run), rate)
+        elif by in CLASSES and rate.of:
+            failures.turns[by][name] = rate
+    return failures
 
-def _keys_of(run: Run, turn: Junction, named: tuple[int, ...] | None) -> Iterator[tuple[str, str]]:
-    here, there = run.task.path[turn.step : turn.step + 2]
-    angle = next(name for most, name in ANGLES.items() if abs(turn.degrees) <= most)
-    yield "side", turn.taken
-    yield "angle", angle
-    yield "stairs", "stairs" if run.scan.exits[here][there].slope else "level"
-    if named is not None:
-        text = "named" if turn.step in named else "unnamed"
-        yield "text", text
-        yield text, angle
+
+def _turn_cases(run: Run, named: tuple[int, ...] | None) -> Iterator[tuple[Case, bool]]:
+    """Yield each case that each of its choices counts as, with whether it chose right."""
+    for turn, correct in choices_of(run):
+        here, there = run.path[turn.step : turn.step + 2]
+        angle = next(name for most, name in ANGLES.items() if abs(turn.degrees) <= most)
+        yield ("side", turn.taken), correct
+        yield ("angle", angle), correct
+        yield ("stairs", "stairs" if run.scan.exits[here][there].slope else "level"), correct
+        if named is not None:
+            text = "named" if turn.step in named else "unnamed"
+            yield ("text", text), correct
+            yield (text, angle), correct
 
 
 def _rate(count: Floats, of: Floats) -> Rate:
@@ -127,13 +129,17 @@ def _rate(count: Floats, of: Floats) -> Rate:
     return Rate(int(count[0]), int(of[0]), float(shares[0]), interval_of(shares[1:]))
 
 
-def _hint(good: Floats, cases: Floats) -> Hint | None:
-    """People name the sharper turns, so each angle is compared apart, with Mantel and Haenszel's
-    weights. The axes are named or not, the angle, and the resample."""
-    if cases[..., 0].sum(axis=1).min() < FEWEST_FOR_A_HINT:
+def _hint(good: dict[Case, Floats], total: dict[Case, Floats]) -> Hint | None:
+    """Compare each angle apart, since people name the sharper turns."""
+    # The axes are named or not, the angle, and the resample.
+    correct, turns = (
+        np.array([[sums[text, angle] for angle in CLASSES["angle"]] for text in CLASSES["text"]])
+        for sums in (good, total)
+    )
+    if turns[..., 0].sum(axis=1).min() < FEWEST_FOR_A_HINT:
         return None
     with np.errstate(invalid="ignore"):
-        weights = np.nan_to_num(cases.prod(axis=0) / cases.sum(axis=0))
-        named, unnamed = np.nan_to_num(good / cases)
+        weights = np.nan_to_num(turns.prod(axis=0) / turns.sum(axis=0))  # Mantel and Haenszel's.
+        named, unnamed = np.nan_to_num(correct / turns)
         gaps = (weights * (named - unnamed)).sum(axis=0) / weights.sum(axis=0)
     return None if np.isnan(gaps[0]) else Hint(float(gaps[0]), interval_of(gaps[1:]))

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Container, Iterable, Sequence
 from itertools import chain
-from typing import NamedTuple
 
 import numpy as np
 
@@ -13,42 +12,32 @@ from pathgen.world.geometry import SUCCESS_METRES, Floats
 from pathgen.world.scan import Scan
 
 BATCH_CELLS = 500_000
+METRICS = "length", "ne", "sr", "osr", "spl", "ndtw", "sdtw", "cls"
 
 
-class Metrics(NamedTuple):
-    length: float
-    ne: float
-    sr: float
-    osr: float
-    spl: float
-    ndtw: float
-    sdtw: float
-    cls: float
-
-
-def measure(
+def measure_walks(
     scan: Scan,
     walks: Sequence[Sequence[int]],
     paths: Sequence[Sequence[int]],
     convention: Convention = STANDARD,
     goals: Sequence[Container[int]] | None = None,
-) -> Floats:
-    """Return a row of Metrics for each walk and its path.
+) -> dict[str, Floats]:
+    """Return each of METRICS for each walk and its path, and the "efficiency" that weights SPL.
 
     A run succeeds on one of its `goals`, if they are given, and else near the path's end.
     """
     if not convention.keeps_turns_in_place:
         walks = list(map(without_repeats, walks))
-    rows, sizes = np.empty((len(walks), len(Metrics._fields))), np.array(list(map(len, walks)))
-    waiting = np.argsort(-sizes)
+    columns = {key: np.empty(len(walks)) for key in (*METRICS, "efficiency")}
+    waiting = np.argsort([-len(walk) for walk in walks])
     while len(waiting):  # Walks of like length go together, so that little is padded.
-        most = max(BATCH_CELLS // max(sizes[waiting[0]], len(scan)), 1)
+        most = max(BATCH_CELLS // max(len(walks[waiting[0]]), len(scan)), 1)
         batch, waiting = waiting[:most].tolist(), waiting[most:]
-        walked, path = (_Padded([own[at] for at in batch]) for own in (walks, paths))
-        rows[batch] = _measure(
-            scan, walked, path, convention, goals and [goals[at] for at in batch]
-        )
-    return rows
+        walked, wanted = _Padded([walks[at] for at in batch]), _Padded([paths[at] for at in batch])
+        ends = [goals[at] for at in batch] if goals else None
+        for key, values in _measure(scan, walked, wanted, convention, ends).items():
+            columns[key][batch] = values
+    return columns
 
 
 class _Padded:
@@ -75,7 +64,7 @@ def _measure(
     paths: _Padded,
     convention: Convention,
     goals: Sequence[Container[int]] | None,
-) -> Floats:
+) -> dict[str, Floats]:
     each = np.arange(len(walks.sizes))
     costs, warping, covered = None, np.empty(len(each)), np.zeros(len(each))
     for at, nodes in enumerate(paths.nodes.T):
@@ -84,31 +73,33 @@ def _measure(
         costs, goes_on = _warped(costs, apart), at < paths.sizes
         warping[goes_on] = costs[each, walks.sizes - 1][goes_on]
         covered += np.exp(-apart.min(axis=1) / SUCCESS_METRES) * goes_on
-    arrived = apart < SUCCESS_METRES
+    to_goal = apart  # From the last node of each path.
+    arrived = to_goal < SUCCESS_METRES
     if goals:
         rows = zip(walks.nodes.tolist(), goals, strict=True)
-        arrived = np.array([[node in own for node in nodes] for nodes, own in rows])
+        arrived = np.array([[node in ends for node in nodes] for nodes, ends in rows])
     ndtw, coverage = np.exp(-warping / (SUCCESS_METRES * paths.sizes)), covered / paths.sizes
     length, reference, success = walks.lengths(scan), paths.lengths(scan), arrived[:, -1]
-    shortest = (
-        reference
-        if convention.spl_by_reference
-        else _Padded(paths.nodes[:, [0, -1]].tolist()).lengths(scan)
-    )
-    expected = coverage * reference
-    spl = success * _ratios(shortest, np.maximum(shortest, length))
-    cls = coverage * _ratios(expected, expected + abs(expected - length))
-    return np.c_[length, apart[:, -1], success, arrived.any(axis=1), spl, ndtw, success * ndtw, cls]
+    if convention.spl_by_reference:
+        shortest = reference
+    else:
+        shortest = _Padded(paths.nodes[:, [0, -1]].tolist()).lengths(scan)
+    expected, weight = coverage * reference, efficiency(shortest, length)
+    return {
+        "length": length,
+        "ne": to_goal[:, -1],
+        "sr": success,
+        "osr": arrived.any(axis=1),
+        "spl": success * weight,
+        "ndtw": ndtw,
+        "sdtw": success * ndtw,
+        "cls": coverage * _ratios(expected, expected + abs(expected - length)),
+        "efficiency": weight,
+    }
 
 
-def shortest_of(scan: Scan, path: Sequence[int], convention: Convention) -> float:
-    return (
-        _Padded([path if convention.spl_by_reference else [path[0], path[-1]]]).lengths(scan).item()
-    )
-
-
-def efficiency(shortest: float, length: float) -> float:
-    return float(_ratios(np.array(shortest), np.array(max(shortest, length))))
+def efficiency(shortest: Floats | float, length: Floats | float) -> Floats:
+    return _ratios(np.asarray(shortest), np.maximum(shortest, length))
 
 
 def ndtw_of(rows: Iterable[Floats]) -> float:

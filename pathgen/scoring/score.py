@@ -1,7 +1,7 @@
 """Scoring an agent's results: the metrics' means, their intervals and their breakdowns."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -10,21 +10,29 @@ import numpy as np
 import pathgen
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.results.outcomes import Results
-from pathgen.datasets.results.runs import Run, Runs, read_runs, rows_by_house
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
 from pathgen.routes.walks import Walks
 from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals, numbered
 from pathgen.scoring.conventions import CONVENTIONS, SUCCESS_RULES
-from pathgen.scoring.metrics import Metrics
-from pathgen.scoring.run_records import write_run_records
-from pathgen.scoring.table import ESTIMATES, table_of
-from pathgen.world.geometry import Floats, Ints
+from pathgen.scoring.metrics import METRICS
+from pathgen.scoring.results import Results, read_runs
+from pathgen.scoring.runs import (
+    ESTIMATES_NOTE,
+    RULE_NOTES,
+    Run,
+    Runs,
+    Table,
+    departure_of,
+    house_by_house,
+    rows_by_house,
+    table_of,
+    write_records,
+)
+from pathgen.world.geometry import Ints
 
 UNKNOWN = "unknown"
-BREAKDOWNS = "length", "turns", "scan", "language"
 
 
 class Means(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -111,7 +119,7 @@ def score(
         (960, 1.0, (1.0, 1.0))
     """
     check_choice("convention", convention, CONVENTIONS)
-    source = read(source).on_graphs()
+    source = read(source).reread(walks_file=None)
     matched = read_runs(results, source, partial, strict=strict)
     return score_runs(matched, source, convention, success, seed, out)
 
@@ -125,17 +133,10 @@ def score_runs(
     out: StrPath | None,
     needed: Iterable[str] = (),
 ) -> Scores:
-    """Nothing is written unless the source allows each of the `needed` breakdowns."""
+    """Make the report. Nothing is written unless the source allows the `needed` breakdowns."""
     runs, table = matched.runs, table_of(matched, source, CONVENTIONS[convention], success)
-    keys, values = list(table.columns), np.stack(list(table.columns.values()), axis=1)
-
-    def means(own: Floats) -> dict[str, Any]:
-        known = zip(keys, (column[~np.isnan(column)] for column in own.T), strict=True)
-        found = {key: float(column.mean()) for key, column in known if len(column)}
-        return {"instructions": len(own), **dict.fromkeys(Metrics._fields), **found}
-
     by = {
-        name: {value: Means(**means(values[rows])) for value, rows in groups.items()}
+        name: {label: Means(**_means(table, rows)) for label, rows in groups.items()}
         for name, groups in _breakdowns(runs).items()
     }
     for name in needed:
@@ -144,52 +145,94 @@ def score_runs(
             raise PathgenError(
                 f"`by={name}` needs the {needs} of {source.name}, which are not there."
             )
-    spread = intervals(values, numbered(run.task.group for run in runs), seed)
-    if table.rule in SUCCESS_RULES:
-        settings = (
-            f"convention:{convention}|success:{SUCCESS_RULES[table.rule]}|"
-            f"{CONVENTIONS[convention].signature}|"
-            + ("distances:estimated" if table.estimated else "jumps:graph")
-        )
-    else:
-        settings = "measures:evaluator"
-    signature = (
-        f"pathgen:{pathgen.__version__}|{settings}|n:{len(runs)}/{len(runs) + matched.missing}|"
-        f"bootstrap:{RESAMPLES},paths|seed:{seed}"
-    )
+    spread = intervals(list(table.columns.values()), numbered(run.group for run in runs), seed)
+    signature = _signature(matched, table, convention, seed)
     if out is not None:
-        write_run_records(matched, table, source, signature, out)
+        write_records(_run_records(runs, table), out, matched, source, signature=signature)
     return Scores(
-        **means(values),
-        intervals=dict(zip(keys, spread, strict=True)),
+        **_means(table, np.arange(len(runs))),
+        intervals=dict(zip(table.columns, spread, strict=True)),
         by=by,
         missing=matched.missing,
         jumps=matched.jumps,
         signature=signature,
         estimated=table.estimated,
-        notes=table.notes + [ESTIMATES] * bool(table.estimated),
+        notes=list(_notes(matched, table)),
         counts=table.counts(),
     )
 
 
+def _means(table: Table, rows: Ints) -> dict[str, Any]:
+    """Return the fields of the Means of these rows."""
+    fields: dict[str, Any] = {"instructions": len(rows), **dict.fromkeys(METRICS)}
+    for key, column in table.columns.items():
+        values = column[rows]
+        if len(known := values[~np.isnan(values)]):
+            fields[key] = float(known.mean())
+    return fields
+
+
 def _breakdowns(runs: list[Run]) -> dict[str, dict[str, Ints]]:
-    """The rows of each group. A breakdown in which all are unknown is left out."""
-    rows: dict[str, dict[Any, list[int]]] = {name: defaultdict(list) for name in BREAKDOWNS}
-    for scan, own in rows_by_house(runs):
-        paths = {row: runs[row].task.path for row in own if len(runs[row].task.path) > 1}
+    """Return the rows of each group. A breakdown in which all are unknown is left out."""
+    by: dict[str, dict[Any, list[int]]] = {
+        name: defaultdict(list) for name in ("length", "turns", "scan", "language")
+    }
+    for scan, rows in rows_by_house(runs):
+        paths = {row: runs[row].path for row in rows if len(runs[row].path) > 1}
         walks = Walks.of(scan, list(paths.values()), np.zeros(len(paths)))
         turns = dict(zip(paths, walks.turn_counts.tolist() if paths else (), strict=True))
-        for row in own:
-            path = runs[row].task.path
-            rows["length"][len(path) - 1 if path else UNKNOWN].append(row)
-            rows["turns"][turns.get(row, 0) if path else UNKNOWN].append(row)
-            rows["language"][runs[row].language or UNKNOWN].append(row)
-        rows["scan"][scan.name or UNKNOWN] += own
+        for row in rows:
+            path = runs[row].path
+            by["length"][len(path) - 1 if path else UNKNOWN].append(row)
+            by["turns"][turns.get(row, 0) if path else UNKNOWN].append(row)
+            by["language"][runs[row].language or UNKNOWN].append(row)
+        by["scan"][scan.name or UNKNOWN] += rows
     return {
         name: {
-            str(value): np.sort(own[value])
-            for value in sorted(own, key=lambda value: (value == UNKNOWN, value))
+            str(label): np.sort(groups[label])
+            for label in sorted(groups, key=lambda label: (label == UNKNOWN, label))
         }
-        for name, own in rows.items()
-        if set(own) != {UNKNOWN}
+        for name, groups in by.items()
+        if set(groups) != {UNKNOWN}
     }
+
+
+def _signature(matched: Runs, table: Table, convention: str, seed: int) -> str:
+    settings = "measures:evaluator"
+    if table.rule in SUCCESS_RULES:
+        distances = "distances:estimated" if table.estimated else "jumps:graph"
+        settings = (
+            f"convention:{convention}|success:{SUCCESS_RULES[table.rule]}|"
+            f"{CONVENTIONS[convention].signature}|{distances}"
+        )
+    count = len(matched.runs)
+    return (
+        f"pathgen:{pathgen.__version__}|{settings}|n:{count}/{count + matched.missing}|"
+        f"bootstrap:{RESAMPLES},paths|seed:{seed}"
+    )
+
+
+def _notes(matched: Runs, table: Table) -> Iterator[str]:
+    if table.rule in RULE_NOTES:
+        yield RULE_NOTES[table.rule]
+    if matched.jumps:
+        yield f"{matched.name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
+    if absent := [key for key in METRICS if key not in table.columns]:
+        yield f"The results have no {', '.join(absent)}: give a trajectory for those."
+    for key, count in table.counts().items():
+        yield f"{key} is the mean of the {count:,} of {len(matched.runs):,} results that have one."
+    if table.estimated:
+        yield ESTIMATES_NOTE
+
+
+def _run_records(runs: list[Run], table: Table) -> Iterator[dict[str, Any]]:
+    """A run with no trajectory has no `departure` at all, since null stands for the path itself."""
+    departures = {row: departure_of(run) for row, run in house_by_house(runs) if run.nodes}
+    for row, run in enumerate(runs):
+        record: dict[str, Any] = {"instr_id": run.instr_id}
+        record |= {key: float(column[row]) for key, column in table.columns.items()}
+        if row in departures:
+            record["departure"], record["departure_step"] = departures[row]
+            if table.estimated:
+                record["estimated"] = [*table.estimated, "departure", "departure_step"]
+        yield record

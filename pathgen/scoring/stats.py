@@ -1,9 +1,11 @@
 """What a dataset's words and paths are like: Table 1 of Hahn, Raj and Rehg, and more."""
 
 import math
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import chain
+from operator import methodcaller
 
 import msgspec
 import numpy as np
@@ -18,13 +20,13 @@ from pathgen.datasets.worded import Worded
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
-from pathgen.routes.outline import Chains, outlined
 from pathgen.scoring.choices import Proofs, named_choices
 from pathgen.text.lexicon import LEFT_RIGHT
 from pathgen.text.taggers import TAGGERS
 from pathgen.text.words import MASK, TOKEN, is_foreign, looks_foreign
 
 _TEXTS_PER_TASK = 500
+_Counts = tuple[dict[str, float], set[str]]  # Sums by name, and the words that were met.
 
 
 class PathStats(msgspec.Struct):
@@ -90,20 +92,19 @@ def stats(
     source = read(source).words_only()
     paths, proofs = _PathCounts(source), Proofs(source)
 
-    def tasks() -> Iterator[parallel.Task[tuple[dict[str, float], set[str]]]]:
+    def tasks() -> Iterator[Callable[[], _Counts]]:
         for chunk in source.map_chunks(list):
             groups = paths.add(chunk)
             yield partial(_count_named_turns, groups, proofs(groups))
-            texts = (
-                own for it in chunk for own in zip(it.instructions, it.languages(), strict=True)
+            each = (
+                zip(episode.instructions, episode.languages(), strict=True) for episode in chunk
             )
-            yield from (
-                partial(_count, own, tagger) for own in parallel.batched(texts, _TEXTS_PER_TASK)
-            )
+            for texts in parallel.batched(chain.from_iterable(each), _TEXTS_PER_TASK):
+                yield partial(_count_words, texts, tagger)
 
     sums: Counter[str] = Counter()
     vocabulary: set[str] = set()
-    for counts, words in parallel.run(tasks(), jobs):
+    for counts, words in parallel.map(methodcaller("__call__"), tasks(), jobs):
         sums.update(counts)
         vocabulary |= words
         if progress:
@@ -131,12 +132,9 @@ def stats(
     )
 
 
-def _count(
-    texts: list[tuple[str, str | None]], tagger: str
-) -> Iterator[tuple[dict[str, float], set[str]]]:
+def _count_words(texts: list[tuple[str, str | None]], tagger: str) -> _Counts:
     """Each text comes with the language that its record names."""
-    keys = *WORD_CLASSES, "tokens", "sides", "sides_as_nouns", "english", "foreign"
-    sums = dict.fromkeys(keys, 0.0)
+    sums: dict[str, float] = defaultdict(float, instructions=len(texts))
     vocabulary: set[str] = set()
     for text, language in texts:
         tokens = tuple(TOKEN.findall(text))
@@ -154,15 +152,13 @@ def _count(
         sums["english"] += 1
         sums["sides"] += sum(word in LEFT_RIGHT for word in words)
         sums["sides_as_nouns"] += sum(words[at] in LEFT_RIGHT for at in places["nouns"])
-    yield sums | {"instructions": len(texts)}, vocabulary
+    return sums, vocabulary
 
 
-def _count_named_turns(
-    groups: list[ScanGroup], worded: list[list[Worded]]
-) -> Iterator[tuple[dict[str, float], set[str]]]:
+def _count_named_turns(groups: list[ScanGroup], worded: list[list[Worded]]) -> _Counts:
     """A *choice* is a turn with a counterfactual, once for each instruction that could be read."""
-    named = [own for _, by_step in named_choices(groups, worded) for own in by_step.values()]
-    yield {"choices": len(named), "named": sum(named)}, set()
+    named = [said for _, by_step in named_choices(groups, worded) for said in by_step.values()]
+    return {"choices": len(named), "named": sum(named)}, set()
 
 
 class _PathCounts:
@@ -172,7 +168,7 @@ class _PathCounts:
         self._source = source
         self._sums = np.zeros(4)
         self._measurable = True
-        self._without_path: list[str] = []
+        self._without_path: list[int | str] = []
         self.has_headings = True
         self.episodes = 0
         self.scans: set[str] = set()
@@ -180,7 +176,7 @@ class _PathCounts:
     def add(self, chunk: list[Episode]) -> list[ScanGroup]:
         self.episodes += len(chunk)
         self.scans.update(episode.scan for episode in chunk if episode.scan)
-        self._without_path += [str(own.path_id) for own in chunk if own.path == NO_PATH]
+        self._without_path += [episode.path_id for episode in chunk if episode.path == NO_PATH]
         chunk = [episode for episode in chunk if episode.path != NO_PATH]
         if any(math.isnan(episode.heading) for episode in chunk):
             self.has_headings = False
@@ -190,14 +186,11 @@ class _PathCounts:
         except PathgenError as error:
             warn(f"There are no path statistics. {error}")
             self._measurable, groups = False, []
-        for walks in (group.walks for group in groups):
-            read = outlined(walks)
-            turns = int(read.turn_counts.sum())
-            scan, edges = walks.scan, walks.steps.sum()
-            if isinstance(scan, Chains):
-                edges = sum(len(outline.logged) - 1 for outline in scan.outlines)
-            climbing = np.unique(walks.step_walk[walks.scan.edge_slope[walks.step_edge] != 0])
-            self._sums += [edges, walks.lengths.sum(), turns, len(climbing)]
+        for routes in (group.routes for group in groups):
+            edges = routes.leaves[routes.first_node + routes.steps].sum()
+            turns = routes.outlined.turn_counts.sum()
+            with_stairs = len(np.unique(routes.step_route[routes.step_slope != 0]))
+            self._sums += [edges, routes.lengths.sum(), turns, with_stairs]
         return groups if self.has_headings else []
 
     def report(self) -> None:

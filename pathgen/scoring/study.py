@@ -11,10 +11,10 @@ from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.results.runs import read_runs
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, naming
 from pathgen.scoring.diagnose import diagnose
 from pathgen.scoring.diagnosis import Diagnosis
+from pathgen.scoring.results import read_runs
 from pathgen.text.words import MASK
 
 
@@ -59,21 +59,18 @@ def study(
         len(episodes)  # A set that cannot be made fails now, before the agent has spent any time.
     results = {}
     for name, episodes in sets.items():
-        returned = agent(episodes.text_for_text(_copies, episodes.name, episodes.meta))
-        try:
+        returned = agent(episodes.mapped(_copies, episodes.name, episodes.meta))
+        with naming(f"The agent's run for {name}"):
             results[name] = _records(returned, original)
-            # Now, and not after the other masks' runs.
-            read_runs(results[name], original, strict=strict)
-        except PathgenError as error:
-            raise PathgenError(f"The agent's run for {name}: {error}") from None
+            read_runs(results[name], original, strict=strict)  # A fault stops the study at once.
     return diagnose(results, original, success=success, strict=strict, seed=seed)
 
 
-def _copies(episodes: Dataset) -> Iterator[Episode]:
+def _copies(episodes: Iterator[Episode]) -> Iterator[Episode]:
     """An agent that changes its episodes must not change those that it is scored against."""
-    for own in episodes:
-        texts = list(own.instructions)
-        yield own.changed(path=list(own.path), instructions=texts, extra=deepcopy(own.extra))
+    for episode in episodes:
+        path, texts = list(episode.path), list(episode.instructions)
+        yield episode.changed(path=path, instructions=texts, extra=deepcopy(episode.extra))
 
 
 def _records(returned: Any, episodes: Dataset) -> list[dict[str, Any]]:
@@ -81,17 +78,17 @@ def _records(returned: Any, episodes: Dataset) -> list[dict[str, Any]]:
     if not isinstance(returned, Iterable):
         raise PathgenError(f"it returned {repr(returned)[:40]}. Return its trajectories.")
     if isinstance(returned, Mapping):
-        returned = [{"instr_id": key, "trajectory": own} for key, own in returned.items()]
+        returned = [{"instr_id": key, "trajectory": walk} for key, walk in returned.items()]
     # Copied as they come, since an agent may fill one list again and again.
-    each = [_plain(own) for own in returned]
+    each = [_plain(one) for one in returned]
     if not (each and isinstance(each[0], dict)):
         if len(each) != len(ids):
             raise PathgenError(
                 f"it returned {len(each):,} trajectories for the {len(ids):,} instructions of "
                 f"{episodes.name}. Return one for each instruction of each episode, in order."
             )
-        return [{"instr_id": key, "trajectory": own} for key, own in zip(ids, each, strict=True)]
-    named = {str(own["instr_id"]) for own in each if isinstance(own, dict) and "instr_id" in own}
+        return [{"instr_id": key, "trajectory": walk} for key, walk in zip(ids, each, strict=True)]
+    named = {str(one["instr_id"]) for one in each if isinstance(one, dict) and "instr_id" in one}
     if named and (missing := [key for key in ids if key not in named]):
         raise PathgenError(
             f"it returned nothing for {len(missing):,} of {len(ids):,} instructions, such as "
@@ -103,7 +100,7 @@ def _records(returned: Any, episodes: Dataset) -> list[dict[str, Any]]:
 def _plain(value: Any) -> Any:
     """A copy that has lists for arrays."""
     if isinstance(value, Mapping):
-        return {key: _plain(own) for key, own in value.items()}
+        return {key: _plain(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist()
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value

@@ -1,17 +1,19 @@
 """Whether an agent listens to directions, by how its success drops under an ablation."""
 
 import math
+import os
 from collections.abc import Iterator, Mapping
-from itertools import islice
+from itertools import compress, islice
+from typing import NamedTuple
 
 from pathgen.ablation.ablate import ablate_quietly
 from pathgen.ablation.masks import MASKS
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.results.outcomes import Results
 from pathgen.errors import counted
-from pathgen.scoring.conditions import ORDER, is_same
 from pathgen.scoring.diagnosis import Condition
+from pathgen.scoring.results import Results, files_of
+from pathgen.world.geometry import Bools, Ints
 
 # A drop matters from this share of the agent's success up.
 MATTERS = 0.1
@@ -20,47 +22,72 @@ MATTERS = 0.1
 FEWEST_WORSE, FEWEST_SUCCEEDING = 6, 30
 
 
+class Outcomes(NamedTuple):
+    """What is kept of the original's runs. With no trajectories, `departures` is empty."""
+
+    rule: str
+    instr_ids: list[str]
+    paths: Ints
+    succeeds: Bools
+    departures: list[str]
+
+
 def verdict_of(
     conditions: dict[str, Condition],
     results: Mapping[str, Results],
     source: Dataset,
-    succeeded: Mapping[str, str],
-    worse: Mapping[str, int],
+    original: Outcomes,
+    worse_paths: Mapping[str, int],
 ) -> tuple[bool | None, str]:
-    """By the sharpest test of directions that is a fair one.
+    """Return whether the agent listens and why, by the sharpest test of directions that is fair.
 
-    `succeeded` has the path of each instruction on which the original does, and `worse` the number
-    of paths that fare worse under each condition.
+    `worse_paths` counts the paths that fare worse under each condition.
     """
     tests = [name for name, mask in MASKS.items() if mask.direction_test and name in conditions]
     if not tests:
         return None, "To tell whether this agent listens to directions, add its results for swap."
+    succeeded = set(compress(original.instr_ids, original.succeeds))
     if not succeeded:
         return None, "This agent never succeeds, so there is no telling whether it listens."
-    flaws = []
+    succeeding_paths, flaws = len(set(original.paths[original.succeeds].tolist())), []
     for name in reversed(tests):
         listens, verdict = _by_one_test(name, conditions)
-        flaw = _given_twice(name, results) or _changes_too_little(name, source, succeeded, listens)
-        flaw = flaw or _too_few(name, listens, len(set(succeeded.values())), worse[name])
+        flaw = (
+            _given_twice(name, results)
+            or _changes_too_little(name, source.words_only(), succeeded, listens)
+            or _too_few(name, listens, succeeding_paths, worse_paths[name])
+        )
         if not flaw:
             return listens, verdict
         flaws.append(flaw)
     return None, f"There is no telling whether this agent listens to directions: {flaws[0]}"
 
 
-def _too_few(name: str, listens: bool | None, succeeding: int, worse: int) -> str | None:
-    if listens and worse < FEWEST_WORSE:
-        found = f"{MASKS[name].direction_test} makes it fare worse on {counted(worse, 'path')}"
-    elif not listens and succeeding < FEWEST_SUCCEEDING:
-        found = f"it succeeds on {counted(succeeding, 'path')}"
-    else:
-        return None
-    return f"{found}, too few to tell. Run it on more episodes."
+def _by_one_test(name: str, conditions: dict[str, Condition]) -> tuple[bool | None, str]:
+    success = conditions[ORIGINAL].sr
+    test = conditions[name]
+    low, high = test.interval or (0.0, 0.0)
+    effect = (
+        f"{MASKS[name].direction_test} takes its success from {success:.1%} to {test.sr:.1%} "
+        f"(the drop is between {100 * low:.1f} and {100 * high:.1f} points, with 95% confidence)."
+    )
+    if low > 0 and success - test.sr >= MATTERS * success:
+        return True, f"This agent listens to directions: {effect}"
+    if high < MATTERS * success:
+        return False, f"This agent {'barely uses' if low > 0 else 'ignores'} directions: {effect}"
+    return None, f"It is unclear whether this agent listens to directions: {effect}"
 
 
 def _given_twice(name: str, results: Mapping[str, Results]) -> str | None:
-    for other in ORDER:
-        if other != name and other in results and is_same(results[name], results[other]):
+    """The same file or the same list is a slip. Equal content is not: a deaf agent gives that."""
+
+    def inodes(condition: str) -> set[tuple[int, int]]:
+        return {(file.st_dev, file.st_ino) for file in map(os.stat, files_of(results[condition]))}
+
+    for other in ORIGINAL, *MASKS:
+        if other == name or other not in results:
+            continue
+        if results[other] is results[name] or inodes(other) & inodes(name):
             return (
                 f"the same results were given for {other} and for {name}, so nothing shows what "
                 f"{MASKS[name].direction_test} does. Give each run's own file."
@@ -69,7 +96,7 @@ def _given_twice(name: str, results: Mapping[str, Results]) -> str | None:
 
 
 def _changes_too_little(
-    name: str, source: Dataset, succeeded: Mapping[str, str], listens: bool | None
+    name: str, source: Dataset, succeeded: set[str], listens: bool | None
 ) -> str | None:
     """Success can drop only where the text changes, so a small drop may be the ablation's fault."""
     needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1
@@ -90,16 +117,11 @@ def _changed_ids(source: Dataset, mask: str) -> Iterator[str]:
         yield from (instr_id for instr_id, before, after in texts if before != after)
 
 
-def _by_one_test(name: str, conditions: dict[str, Condition]) -> tuple[bool | None, str]:
-    success = conditions[ORIGINAL].sr
-    test = conditions[name]
-    low, high = test.interval or (0.0, 0.0)
-    effect = (
-        f"{MASKS[name].direction_test} takes its success from {success:.1%} to {test.sr:.1%} "
-        f"(the drop is between {100 * low:.1f} and {100 * high:.1f} points, with 95% confidence)."
-    )
-    if low > 0 and success - test.sr >= MATTERS * success:
-        return True, f"This agent listens to directions: {effect}"
-    if high < MATTERS * success:
-        return False, f"This agent {'barely uses' if low > 0 else 'ignores'} directions: {effect}"
-    return None, f"It is unclear whether this agent listens to directions: {effect}"
+def _too_few(name: str, listens: bool | None, succeeding: int, worse: int) -> str | None:
+    if listens and worse < FEWEST_WORSE:
+        found = f"{MASKS[name].direction_test} makes it fare worse on {counted(worse, 'path')}"
+    elif not listens and succeeding < FEWEST_SUCCEEDING:
+        found = f"it succeeds on {counted(succeeding, 'path')}"
+    else:
+        return None
+    return f"{found}, too few to tell. Run it on more episodes."

@@ -4,7 +4,7 @@ import pytest
 
 import pathgen
 from pathgen.errors import PathgenWarning
-from pathgen.scoring.conditions import by_condition
+from pathgen.scoring.diagnose import by_condition
 from tests.reference import corridor, dataset, episode
 
 
@@ -91,7 +91,7 @@ def test_no_condition_is_guessed(files):
 def straight_paths(texts):
     house = corridor((0, 0), (0, 4))
     each = enumerate(texts)
-    return dataset(house, *(episode(house, instructions=own, path_id=at) for at, own in each))
+    return dataset(house, *(episode(house, instructions=said, path_id=at) for at, said in each))
 
 
 @pytest.mark.parametrize(

@@ -42,10 +42,10 @@ def test_a_record_for_each_run(tmp_path):
         results(WALKS), source(["Go."] * 10), out=tmp_path / "runs.json", strict=False
     )
     records = json.loads((tmp_path / "runs.json").read_text())
-    found = [(own["departure"], own["departure_step"], own["sr"]) for own in records]
+    found = [(run["departure"], run["departure_step"], run["sr"]) for run in records]
     assert found == list(WALKS.values())
     for key in "length", "ne", "sr", "osr", "spl", "ndtw", "sdtw", "cls":
-        assert sum(own[key] for own in records) / 10 == pytest.approx(getattr(report, key))
+        assert sum(run[key] for run in records) / 10 == pytest.approx(getattr(report, key))
 
 
 def test_measures_alone_claim_no_departure(tmp_path):
@@ -56,7 +56,7 @@ def test_measures_alone_claim_no_departure(tmp_path):
 def test_departures_and_recoveries_by_hand():
     found = pathgen.diagnose({"original": results(WALKS)}, source(["Go."] * 10), strict=False)
     departures = found.conditions["original"].failures.departures
-    assert {kind: (own.runs.count, own.succeed.count) for kind, own in departures.items()} == {
+    assert {kind: (left.runs.count, left.succeed.count) for kind, left in departures.items()} == {
         **{"first_move": (2, 1), "wrong_way": (2, 0), "stopped_early": (2, 1)},
         **{"overshot": (1, 0), "none": (3, 3)},
     }
@@ -67,7 +67,7 @@ def test_turns_by_kind_by_hand():
     texts = ["Walk ahead, turn right and stop at the end."] * 2 + ["Walk to the kitchen."] * 3
     found = pathgen.diagnose({"original": results(["abcd"] * 3 + ["abf", "ag"])}, source(texts))
     turns = found.conditions["original"].failures.turns
-    assert {by: {k: (r.count, r.of) for k, r in own.items()} for by, own in turns.items()} == {
+    assert {by: {k: (r.count, r.of) for k, r in rates.items()} for by, rates in turns.items()} == {
         "side": {"right": (3, 4)},
         "angle": {"60-90": (3, 4)},
         "stairs": {"level": (3, 4)},
@@ -85,10 +85,10 @@ def test_the_hint_tells_who_listens(listens):
         for one, other in zip(told, hidden, strict=True)
     ]
     runs = [
-        {"instr_id": instr_id, "trajectory": own.path[: None if goes else 3]}
-        for own in texts
-        for index, instr_id in enumerate(own.instr_ids())
-        for goes in [index == 0 if listens else own.path_id % 2]
+        {"instr_id": instr_id, "trajectory": episode.path[: None if goes else 3]}
+        for episode in texts
+        for index, instr_id in enumerate(episode.instr_ids())
+        for goes in [index == 0 if listens else episode.path_id % 2]
     ]
     low, high = (
         pathgen.diagnose({"original": runs}, texts).conditions["original"].failures.hint.interval
@@ -99,16 +99,16 @@ def test_the_hint_tells_who_listens(listens):
 def test_two_agents_run_for_run():
     one, other = ["abcd", "abcd", "abcd", "ag", "a"], ["abcd", "abf", "abf", "abc", "ag"]
     found = pathgen.diagnose({"original": results(one), "b": results(other)}, source(["Go."] * 5))
-    own = found.conditions["b"].versus
-    assert (own.both, own.only_original, own.only_this, own.neither) == (1, 2, 1, 1)
-    assert (own.lost, own.gained) == ({"wrong_way": 2}, {"first_move": 1})
+    versus = found.conditions["b"].versus
+    assert (versus.both, versus.only_original, versus.only_this, versus.neither) == (1, 2, 1, 1)
+    assert (versus.lost, versus.gained) == ({"wrong_way": 2}, {"first_move": 1})
 
 
 def test_a_real_agent(run, real_folder, real_file):
     file = real_file("results/trained_val_unseen.json")
     run("score", file, "val_unseen", "--data", real_folder, "--out", "runs.jsonl")
     records = list(map(json.loads, Path("runs.jsonl").read_text().splitlines()))
-    first_moves = sum(own["departure"] == "first_move" for own in records)
+    first_moves = sum(record["departure"] == "first_move" for record in records)
     assert round(first_moves / len(records), 2) == 0.30
     shown = run("diagnose", file, "--on", "val_unseen", "--data", real_folder).stdout
     assert "turns correct" in shown and "76.6" in shown and "only a hint" in shown

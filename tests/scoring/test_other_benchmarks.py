@@ -45,7 +45,7 @@ def test_real_measures_are_read_as_they_are(real, real_file, agent, sr):
     report = pathgen.score(results, pathgen.read(episodes, real))
     each = json.loads(results.read_text()).values()
     assert report.sr == pytest.approx(sr, abs=1e-6) and report.cls is None
-    assert report.ne == pytest.approx(sum(own["distance_to_goal"] for own in each) / 778)
+    assert report.ne == pytest.approx(sum(record["distance_to_goal"] for record in each) / 778)
     assert sum(means.instructions for means in report.by["turns"].values()) == 778
     assert pathgen.score(results, episodes).intervals == report.intervals  # With no graphs.
 
@@ -85,7 +85,7 @@ def test_faulty_results_are_refused(run, content, cause):
 
 def test_diagnose_pairs_measures_and_does_not_mix_them_with_walks():
     def measures(*outcomes):
-        return {f"1_{n}": {"success": own} for n, own in enumerate(outcomes)}
+        return {f"1_{n}": {"success": sr} for n, sr in enumerate(outcomes)}
 
     results = {"original": measures(1, 1, 0, 1), "swap": measures(0, 1, 0, 0)}
     diagnosis = pathgen.diagnose(results, source(4))
@@ -100,7 +100,7 @@ def test_diagnose_pairs_measures_and_does_not_mix_them_with_walks():
     [((5.5, 4), 2.5, 9.5, 1), ((4.5, 4), 3.5, 8.5, 1), ((-3, 4), 11, 7, 0)],
 )
 def test_positions_give_estimates(end, ne, length, turns):
-    results = {"1_0": [{"position": own} for own in habitat((0, 0), (0, 4), end)]}
+    results = {"1_0": [{"position": point} for point in habitat((0, 0), (0, 4), end)]}
     report = pathgen.score(results, source(), strict=False)
     assert report.jumps == 2 and "length" in report.estimated
     assert (report.ne, report.length, report.sr) == pytest.approx((ne, length, int(ne < 3)))
@@ -126,7 +126,7 @@ def test_a_measure_is_the_mean_of_those_that_have_it(run, name):
     save(name, records if name == "array.json" else "\n".join(map(json.dumps, records)))
     report = pathgen.score(name, source(3), out="runs.json")
     assert (report.spl, report.intervals["spl"], report.counts) == (0.4, (0.4, 0.4), {"spl": 2})
-    assert [own["spl"] for own in json.loads(Path("runs.json").read_text())] == [0.8, None, 0]
+    assert [record["spl"] for record in json.loads(Path("runs.json").read_text())] == [0.8, None, 0]
     assert pathgen.score(records, source(3)) == report
     diagnosis = pathgen.diagnose([name], source(3))
     assert diagnosis.conditions["original"].spl == 0.4 and "2 of 3" in diagnosis.notes[-1]
@@ -139,12 +139,16 @@ def test_a_resumed_run_writes_on_after_its_means(run, name):
     assert pathgen.score(save(name, first + means + second + means * 2), source(2)).sr == 0.5
 
 
-def test_a_file_for_each_episode_is_known_by_its_name(run):
-    save("log/1_0.json", {"success": 1})
-    save("log/stats_1_1.json", {"success": 0})
+def test_a_file_for_each_episode_is_known_by_its_id_and_not_its_name(run):
+    save("log/stats_1_0.json", {"id": "1_1", "success": 0})
+    save("log/stats_1_1.json", {"id": "1_0", "success": 1})
     save("log/any.json", {"id": "1_2", "success": 0})
     save("log/notes.txt", "Not a result.")
-    assert pathgen.score("log", source(3)).sr == 1 / 3
+    assert pathgen.score("log", source(3), out="runs.json").sr == 1 / 3
+    assert [record["sr"] for record in json.loads(Path("runs.json").read_text())] == [1, 0, 0]
+    save("log/stats_1_3.json", {"success": 1})
+    with pytest.raises(pathgen.PathgenError, match=r"stats_1_3\.json has measures but no `id`"):
+        pathgen.score("log", source(4))
 
 
 def stepping(*corners, metres=0.25):
@@ -168,7 +172,7 @@ def test_a_step_that_vln_ce_s_server_refuses_is_a_jump(start, metres):
 
 @pytest.mark.parametrize("points", [[(0, 0)] * 11, [(0, 0), (0, 3)]])
 def test_positions_past_the_limit_are_refused(monkeypatch, points):
-    monkeypatch.setattr("pathgen.datasets.results.runs.MAX_POSITIONS_BY_EDGES", 80)
+    monkeypatch.setattr("pathgen.scoring.habitat.MAX_POSITIONS_BY_EDGES", 80)
     with pytest.raises(pathgen.PathgenError, match="limit is 10 positions"):
         pathgen.score({"1_0": habitat(*points)}, source(), strict=False)
 
@@ -233,7 +237,7 @@ def test_stopping_one_short_on_real_reverie(real, real_file):
     with pytest.raises(pathgen.PathgenError, match="goal of 3 episodes"):
         pathgen.score(pathgen.baseline("shortest", second), second)
     changed = {"1333_363", "4784_794", "4780_237"}
-    episodes = pathgen.read([own for own in second if own.extra["id"] not in changed], real)
+    episodes = pathgen.read([e for e in second if e.extra["id"] not in changed], real)
     results = [
         {"instr_id": id, "trajectory": e.path[:-1]} for e in episodes for id in e.instr_ids()
     ]
@@ -249,7 +253,7 @@ def test_the_leaderboard_reads_reverie_s_test_split_and_keeps_every_key(run):
     assert (record["predObjId"], record["mine"], len(record["trajectory"])) == ("7", [1], 2)
 
 
-def test_rxr_s_own_example_has_our_ndtw_for_its_warping_cost():
+def test_rxr_s_example_has_our_ndtw_for_its_warping_cost():
     """Its README gives both, for a path of five viewpoints."""
     rows = np.full((5, 5), 99.0)
     np.fill_diagonal(rows, 1.54617 / 5)
@@ -259,12 +263,12 @@ def test_rxr_s_own_example_has_our_ndtw_for_its_warping_cost():
 def test_rxr_by_language(run):
     languages = "en-US", "hi-IN", "hi-IN"
     records = [
-        RECORD | {"instruction_id": 10 + n, "language": own, "instruction": "Turn right."}
-        for n, own in enumerate(languages)
+        RECORD | {"instruction_id": 10 + n, "language": code, "instruction": "Turn right."}
+        for n, code in enumerate(languages)
     ]
     episodes = pathgen.read(save("rxr.json", records), DATA)
     paths = "abcd", "abe", "abcd"
-    results = [{"instruction_id": 10 + n, "path": list(own)} for n, own in enumerate(paths)]
+    results = [{"instruction_id": 10 + n, "path": list(path)} for n, path in enumerate(paths)]
     by = pathgen.score(results, episodes).by["language"]
     assert {name: means.sr for name, means in by.items()} == {"en-US": 1, "hi-IN": 0.5}
     assert pathgen.diagnose({"original": results}, episodes).instructions == 3

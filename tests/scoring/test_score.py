@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import pathgen
-from pathgen.datasets.results.runs import read_runs, runs_of
 from pathgen.scoring.metrics import ndtw_of
-from pathgen.scoring.table import table_of
+from pathgen.scoring.results import read_runs, runs_of
+from pathgen.scoring.runs import table_of
 from tests.reference import corridor, dataset, episode
 
 HOUSE = corridor((0, 0), (0, 2), (0, 4), (0, 6), (0, 8))
@@ -74,7 +74,8 @@ def test_duets_layout_scores_the_same():
         (SOURCE, "holds episodes, not an agent's results"),
         ([{"1_0": ["v0"]}], "record 1 is no result"),
         ([], "holds no result"),
-        ([{"inst_idx": 1, "trajectory": ["v0"]}], "CVDN's own"),
+        ([{"inst_idx": 1, "trajectory": ["v0"]}], "record 1 has no `instr_id`"),
+        ([result("1_0", 0), {"instr_id": "1_1", "success": 1}], "record 2 .*one run's files"),
         ([7], "record 1 is no result"),
     ],
 )
@@ -173,7 +174,7 @@ def test_several_files_are_one_run(run, files):
     parts, whole = sorted(Path("parts").iterdir()), run("score", "whole.json", "e.json").stdout
     assert run("score", "parts", "e.json").stdout == run("score", *parts, "e.json").stdout == whole
     assert pathgen.score(parts, "e.json").instructions == 3
-    assert run("diagnose", *(f"original={own}" for own in parts), "--on", "e.json").exit_code == 0
+    assert run("diagnose", *(f"original={part}" for part in parts), "--on", "e.json").exit_code == 0
     assert "whole.json, record 1" in run("score", "parts", "whole.json", "e.json").stderr
     Path("empty").mkdir()
     assert "has no .json" in run("score", "empty", "e.json").stderr
@@ -220,7 +221,7 @@ def test_an_episode_of_one_viewpoint_is_named(others):
 
 
 @pytest.mark.parametrize(
-    ("file", "kind"), [("e.json", "holds episodes"), ("e.json.meta.json", "how another file")]
+    ("file", "kind"), [("e.json", "holds episodes"), ("e.json.meta.json", "is no result")]
 )
 def test_a_file_of_another_kind_is_named_for_what_it_is(run, tmp_path, file, kind):
     pathgen.write(pathgen.sample("demo", 2), tmp_path / "e.json")

@@ -10,15 +10,18 @@ import pathgen
 def test_a_study_in_one_call(form, twins):
     def agent(episodes):
         records = pathgen.baseline("rules", episodes)
-        walks = {own["instr_id"]: own["trajectory"] for own in records}
+        walks = {record["instr_id"]: record["trajectory"] for record in records}
         return {"records": records, "mapping": walks, "trajectories": walks.values()}[form]
 
     diagnosis = pathgen.study(agent, twins, masks=["swap"])
-    assert diagnosis.listens and [own.sr for own in diagnosis.conditions.values()] == [1, 0]
+    assert diagnosis.listens and [condition.sr for condition in diagnosis.conditions.values()] == [
+        1,
+        0,
+    ]
 
 
 def paths(episodes):
-    return [own.path for own in episodes for _ in own.instructions]
+    return [episode.path for episode in episodes for _ in episode.instructions]
 
 
 def test_an_agent_that_changes_its_episodes_is_scored_against_the_real_ones():
@@ -30,7 +33,7 @@ def test_an_agent_that_changes_its_episodes_is_scored_against_the_real_ones():
 
     episodes = list(pathgen.sample("demo", 10, min_distance=10))
     diagnosis = pathgen.study(one_step, episodes, masks=["swap"])
-    assert [own.sr for own in diagnosis.conditions.values()] == [0, 0]
+    assert [condition.sr for condition in diagnosis.conditions.values()] == [0, 0]
     assert all(len(episode.path) > 5 for episode in episodes)
 
 
@@ -49,8 +52,14 @@ def test_arrays_and_a_list_that_is_filled_again_will_do():
 @pytest.mark.parametrize(
     ("mistake", "said"),
     [
-        (lambda episodes: [own.path for own in episodes], "5 trajectories for the 15 instructions"),
-        (lambda episodes: {own.path_id: own.path for own in episodes}, "such as 1000000_0"),
+        (
+            lambda episodes: [episode.path for episode in episodes],
+            "5 trajectories for the 15 instructions",
+        ),
+        (
+            lambda episodes: {episode.path_id: episode.path for episode in episodes},
+            "such as 1000000_0",
+        ),
         (lambda episodes: pathgen.baseline("shortest", episodes)[1:], "nothing for 1 of 15"),
         (lambda episodes: [["nowhere"]] * 15, "nowhere"),
         (lambda episodes: {}, "0 trajectories"),

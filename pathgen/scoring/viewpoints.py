@@ -1,0 +1,180 @@
+"""Results that list viewpoints, as those for R2R, RxR and REVERIE do."""
+
+import math
+import sys
+from array import array
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import Annotated, Any
+
+import msgspec
+import numpy as np
+
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import Episode
+from pathgen.datasets.one_path import steps_of
+from pathgen.errors import PathgenError, counted
+from pathgen.scoring.conventions import Convention
+from pathgen.scoring.metrics import METRICS, measure_walks
+from pathgen.scoring.runs import Run, Runs, Table, check_steps, rows_by_house
+from pathgen.world.reverie import in_view, is_in_view
+from pathgen.world.scan import Scan
+
+REVERIE_OBJECT, DUET_OBJECT = "predObjId", "pred_objid"
+# In REVERIE's first release, one training path is reported to end where its object is not seen.
+MOST_UNSEEN = 0.001
+_OR_R2R = "or give `success=r2r` for R2R's rule of 3 m, whose figures are not REVERIE's."
+_NO_ANGLES = math.nan, math.nan
+
+
+class _Triples(msgspec.Struct):
+    trajectory: Annotated[list[tuple[str, float, float]], msgspec.Meta(min_length=1)]
+
+
+class _Lists(msgspec.Struct):
+    trajectory: Annotated[list[list[str]], msgspec.Meta(min_length=1)]
+
+
+class _Mixed(msgspec.Struct):
+    trajectory: Annotated[list[str | list[str | float]], msgspec.Meta(min_length=1)]
+
+
+class GraphRun(Run, kw_only=True):
+    """A walk from viewpoint to viewpoint.
+
+    Attributes:
+        viewpoints: Their ids, until `locate` has made `nodes` of them.
+        target, chosen: The ids of REVERIE's object, and of the one that the agent chose.
+        angles, other_keys: Each step's heading and elevation in turn, or NaN, and the rest of the
+            record. Only a leaderboard's file needs them.
+    """
+
+    viewpoints: tuple[str, ...] = ()
+    heading: float = 0.0
+    target: str | None = None
+    chosen: str | None = None
+    angles: Sequence[float] = ()
+    other_keys: dict[str, Any] | None = None
+
+    @classmethod
+    def read(cls, record: Mapping[str, Any], whole: bool) -> "GraphRun":
+        steps = _steps_in(record)
+        check_steps(len(steps))
+        # Each viewpoint's id is held once, however often it is visited.
+        run = cls(viewpoints=tuple([sys.intern(str(step[0])) for step in steps]))
+        if REVERIE_OBJECT in record or DUET_OBJECT in record:
+            run.chosen = str(record.get(REVERIE_OBJECT, record.get(DUET_OBJECT)))
+        if whole:
+            run.angles = array("d", (angle for step in steps for angle in step[1:]))
+            others = [key for key in record if key not in ("instr_id", "trajectory")]
+            run.other_keys = {key: record[key] for key in others} or None
+        return run
+
+    def locate(self, episode: Episode) -> None:
+        first = self.viewpoints[0] if self.viewpoints else "no viewpoint"
+        if first != episode.path[0]:
+            raise PathgenError(
+                f"it starts at {first}, and the episode at {episode.path[0]}. Begin each "
+                "trajectory with its start."
+            )
+        try:
+            self.nodes = tuple(map(self.scan.node_of.__getitem__, self.viewpoints))
+        except KeyError as unknown:
+            raise PathgenError(
+                f"scan {self.scan.name} has no viewpoint {unknown.args[0]}. Correct it."
+            ) from None
+        self.viewpoints, self.heading = (), episode.heading
+        if episode.extra.get("objId") is not None:
+            self.target = str(episode.extra["objId"])
+
+    def jumps(self) -> list[str]:
+        scan, exits, steps, jumps = self.scan, self.scan.exits, len(self.nodes), []
+        for here, there in pairwise(self.nodes):
+            if there == here or there in exits[here]:
+                continue
+            ends = f"from {scan.viewpoints[here]} to {scan.viewpoints[there]}"
+            if math.isinf(scan.distances_from(there)[here]):
+                raise PathgenError(f"no way leads {ends}. Correct it.")
+            steps += len(scan.way(here, there)) - 2
+            check_steps(steps)
+            jumps.append(f"moves {ends}, which no edge links")
+        return jumps
+
+    @staticmethod
+    def measure(
+        matched: Runs, source: Dataset, convention: Convention, success: str | None
+    ) -> Table:
+        runs: list[GraphRun] = matched.runs
+        rule = success or ("reverie" if any(run.target for run in runs) else "r2r")
+        if rule == "reverie":
+            _check_boxes(source)
+        columns = {key: np.empty(len(runs)) for key in (*METRICS, "efficiency")}
+        for scan, rows in rows_by_house(runs):
+            house = [runs[row] for row in rows]
+            goals = _views_of_targets(scan, house, source) if rule == "reverie" else None
+            walks, paths = [run.nodes for run in house], [run.path for run in house]
+            for key, values in measure_walks(scan, walks, paths, convention, goals).items():
+                columns[key][rows] = values
+        efficiency = columns.pop("efficiency")
+        if rule == "reverie" and any(run.chosen is not None for run in runs):
+            columns["rgs"] = np.array([run.chosen == run.target for run in runs], float)
+            columns["rgspl"] = columns["rgs"] * efficiency
+        return Table(columns, rule, [])
+
+
+def _steps_in(record: Mapping[str, Any]) -> list[tuple[str, float, float]]:
+    """Return each viewpoint with its angles. The leaderboard's layout and DUET's are quickest."""
+    key = "trajectory" if "trajectory" in record else "path"  # RxR's submissions have `path`.
+    given = {"trajectory": record[key]} if key in record else {}
+    with suppress(msgspec.ValidationError):
+        return msgspec.convert(given, _Triples).trajectory
+    with suppress(msgspec.ValidationError):
+        lists = msgspec.convert(given, _Lists).trajectory
+        return [(name, math.nan, math.nan) for names in lists for name in names]
+    entries = msgspec.convert(given, _Mixed).trajectory
+    steps = (step for entry in entries for step in steps_of(entry, "its trajectory"))
+    return [(name, *(angles or _NO_ANGLES)) for name, angles in steps]
+
+
+def _views_of_targets(scan: Scan, runs: list[GraphRun], source: Dataset) -> list[set[int]]:
+    """Return the nodes from which each run's object is in view."""
+    boxes, _ = source.data.object_files
+    views, goals = in_view(boxes, scan), []
+    for run in runs:
+        where = f"{source.name}, path_id {run.path_id}"
+        if run.target is None:
+            raise PathgenError(
+                f"{where} has no `objId`, which REVERIE's rule needs. Add it, {_OR_R2R}"
+            )
+        if not boxes:
+            raise PathgenError(
+                f"{source.name} is REVERIE's, where success means that the object is in view, and "
+                f"{source.data.folder} has no boxes to tell that. Run `pathgen data download`, or "
+                f"put DUET's BBoxes.json there, {_OR_R2R}"
+            )
+        if run.target not in views:
+            raise PathgenError(
+                f"{where}: {boxes[0]} shows object {run.target} from no viewpoint of scan "
+                f"{scan.name}. Give the boxes of this release of REVERIE, {_OR_R2R}"
+            )
+        goals.append(views[run.target])
+    return goals
+
+
+def _check_boxes(source: Dataset) -> None:
+    """Refuse the boxes of another release of REVERIE, in which paths end out of their view."""
+    boxes, _ = source.data.object_files
+    count, unseen = 0, []
+    for episode in source if boxes else ():
+        if (target := episode.extra.get("objId")) is not None:
+            count += 1
+            if not is_in_view(boxes, episode.scan, episode.path[-1], str(target)):
+                unseen.append(episode.path_id)
+    if len(unseen) > MOST_UNSEEN * count:
+        raise PathgenError(
+            f"{source.name} does not fit the boxes in {boxes[-1]}: they show no object at the goal "
+            f"of {counted(len(unseen), 'episode')}, such as path_id {unseen[0]}. REVERIE's two "
+            "releases have different boxes, and `pathgen data download` gets the first's. Give "
+            f"`data=` a folder with this release's in labels/BBox, {_OR_R2R}"
+        )
