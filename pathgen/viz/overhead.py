@@ -72,11 +72,11 @@ class Overhead:
         for name, node in ("start", path[0]), ("goal", path[-1]):
             if not self.on_floor[node]:
                 self._tag(node, name)
-        for agent, (walk, _, metres, departure, step) in walked:
+        for agent, (walk, _, metres, departure, left_at) in walked:
             name, colour = letter_of(agent), agent_look(agent)["color"]
             self._tag(walk[-1], f"{name} stops, {metres}" if metres else f"{name} stops", colour)
-            if step is not None and departure != "stopped_early":
-                self._tag(path[step], f"{name} leaves", colour)
+            if left_at is not None and departure != "stopped_early":
+                self._tag(path[left_at], f"{name} leaves", colour)
         for step in sorted({word.step for word in self.reading.suspects}):
             self._tag(path[step], f"step {step}")
         self._name_places()

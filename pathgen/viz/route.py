@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 import textwrap
-from collections.abc import Iterable
 from itertools import islice
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -110,6 +109,11 @@ def plot(
             raise PathgenError(
                 f"The results {name} lack instr_id {panels[0].reading.id}. Choose another `id=`."
             )
+    return _figure(panels, list(agents), out)
+
+
+def _figure(panels: list[_Panel], agents: list[str], out: StrPath | None) -> Figure:
+    """From the top, a column has its title, map, profile, words and agents. The key is below."""
     bounds = _bounds(panels)
     across, up = np.ptp(bounds, axis=0)
     inner = WIDTH - 2 * MARGIN
@@ -208,7 +212,7 @@ def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, Look]:
     return marks
 
 
-def _walks(agents: Iterable[str], panel: _Panel) -> dict[str, Look]:
+def _walks(agents: list[str], panel: _Panel) -> dict[str, Look]:
     walks = {}
     for agent, (name, attempt) in enumerate(zip(agents, panel.attempts, strict=True)):
         label = f"{letter_of(agent)}: {plain(name, 24)}"

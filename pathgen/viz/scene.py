@@ -51,11 +51,10 @@ class Attempt(NamedTuple):
 
 
 class Sentence(NamedTuple):
-    """It has the leg from `path[first]` to `path[last]`, or speaks of that one viewpoint.
+    """A sentence, with the leg from `path[first]` to `path[last]`, which may be one viewpoint.
 
-    Its words and its leg are both drawn in `colour`, and with `number` unless that is 0. It speaks
-    of the edges at `steps` too, which may be a neighbour's, and names `things`, which are places in
-    the house's list.
+    Its words and its leg are drawn in `colour`, and with `number` unless that is 0. `steps` are
+    the edges that it speaks of, even in another's leg. `things` are indices of the house's objects.
     """
 
     pieces: list[Piece]
@@ -68,8 +67,10 @@ class Sentence(NamedTuple):
 
 
 class Reading(NamedTuple):
-    """An instruction against its path. `rooms` are the kinds that it names, and `room_nodes` has
-    a viewpoint in each room that it means by them."""
+    """An instruction, matched with its path.
+
+    `rooms` are the kinds that it names, and `room_nodes` has a node in each room that it means.
+    """
 
     id: str
     sentences: list[Sentence]
