@@ -106,6 +106,7 @@ class Dataset:
         """What makes the episodes may be any function, so a pickle holds what it made."""
         index = self._indexed()
         kept = {key: vars(self)[key] for key in ("meta", "split", "file", "_was_given_data")}
+        kept |= {"reader": None if self._steps else self.reader}
         kept |= {"_make": index.__iter__, "_index": index}
         return Dataset, ((), self.data, self.name), kept
 

@@ -4,26 +4,22 @@ import re
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from itertools import chain, islice
 from typing import Any, BinaryIO
 
-from pathgen.datasets.dataset import CHUNK, Dataset
-from pathgen.datasets.derived_keys import Rewriter
-from pathgen.datasets.edits import DESCRIBED
-from pathgen.datasets.episode import FALSE_TEXT, SPANS, Episode
-from pathgen.datasets.episode_file import EpisodeFile
+from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import Episode
 from pathgen.datasets.provenance import encode_meta, meta_path
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode, write_encoded
-from pathgen.datasets.shapes.shape import Entry, Raw, Shape, with_key
+from pathgen.datasets.rewriter import Rewriter
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, check_ending, is_json_lines, is_stream, writing
-from pathgen.parallel import batched
 from pathgen.registry import SAME
 
 Progress = Callable[[int], None]
-# How many records show how a file's token ids were made.
-SAMPLES = 200
+Meta = Callable[[], dict[str, Any]]
+Layout = Callable[[BinaryIO, Iterable[bytes]], None]
+RecordsOf = Callable[[list[Episode]], list[Any]]
 _SPLIT = re.compile(r"(?<![a-z])(val_seen|val_unseen|val_train_seen|train|test)(?![a-z])")
 
 
@@ -46,31 +42,12 @@ def write(episodes: Source, out: StrPath, *, progress: Progress | None = None) -
         100
     """
     dataset = read(episodes)
-    written, scans = 0, set()
-
-    def chunks() -> Iterator[bytes]:
-        nonlocal written
-        for count, chunk_scans, chunk in dataset.map_chunks(_encode):
-            yield chunk
-            written += count
-            scans.update(chunk_scans)
-            if progress:
-                progress(count)
-
-    def meta() -> dict[str, Any]:
-        return dataset.meta | dataset.provenance.with_terms(dataset.data, scans).to_meta()
-
     if dataset.provenance.parts:
         _refuse_shared_ids(dataset)
-    write_with_meta(out, chunks(), meta)
-    if not written:
+    counts = _write(dataset, out, _as_r2r, progress, lambda: dataset.meta)
+    if not counts["episodes"]:
         warn(f"{dataset.name} gave no episode, so {out} is empty.")
-    return written
-
-
-def _encode(episodes: list[Episode]) -> tuple[int, set[str], bytes]:
-    records = [episode.to_record() if episode.extra else episode for episode in episodes]
-    return len(episodes), {episode.scan for episode in episodes}, encode(records)
+    return counts["episodes"]
 
 
 def _refuse_shared_ids(dataset: Dataset) -> None:
@@ -98,69 +75,57 @@ def write_in_shape(
     Episodes that come from no file get R2R's records. `meta` says how the file was made, if it is
     no export. The result counts the `episodes`, `instructions` and `records` written.
     """
-    counts: Counter[str] = Counter()
-    scans: set[str] = set()
-    episodes = _with_raw(dataset)
-    head = list(islice(episodes, SAMPLES))
-    shape = head[0][1].shape if head else _shape_of(dataset)
-    samples = [entry.record for _, raw in head for entry in raw.entries]
-    rewriter = Rewriter(shape, samples[:SAMPLES], vocab)
 
-    def entries() -> Iterator[Entry]:
-        for episode, raw in chain(head, episodes):
-            yield from _rewritten(episode, raw, rewriter)
-            counts["episodes"] += 1
-            counts["instructions"] += len(episode.instructions)
-            counts["records"] += len(raw.entries)
-            scans.add(episode.scan)
-            if progress:
-                progress(1)
+    def made() -> dict[str, Any]:
+        return meta or {"command": "export", **dataset.meta, "export": {"to": SAME}}
 
-    def whole_meta() -> dict[str, Any]:
-        made = meta or {"command": "export", **dataset.meta, "export": {"to": SAME}}
-        return made | dataset.provenance.with_terms(dataset.data, scans).to_meta()
-
-    chunks = map(shape.encode, batched(entries(), CHUNK))
-    write_with_meta(out, chunks, whole_meta, partial(shape.write, out))
-    if rewriter.lacks_token_ids:
-        warn(
-            f"{shape.file.path} has no token ids. If your agent reads stored text features, as "
-            "RxR's baseline in VLN-CE does, make them anew, or it gets the old words."
-        )
+    if not dataset.reader:
+        return _write(dataset, out, _as_r2r, progress, made)
+    shape = dataset.reader.shape()
+    rewriter = Rewriter(shape, vocab)
+    layout = partial(shape.write, out)
+    counts = _write(dataset.words_only(), out, rewriter.records, progress, made, layout)
+    rewriter.warn_of_features()
     return counts
 
 
-def _shape_of(dataset: Dataset) -> Shape:
-    if dataset.reader:
-        return dataset.reader.shape()
-    return Shape(EpisodeFile(dataset.name, dataset.data), first=("", {}))
+def _write(
+    dataset: Dataset,
+    out: StrPath,
+    records_of: RecordsOf,
+    progress: Progress | None,
+    meta: Meta,
+    layout: Layout | None = None,
+) -> Counter[str]:
+    counts: Counter[str] = Counter()
+    scans: set[str] = set()
+
+    def chunks() -> Iterator[bytes]:
+        for chunk, sizes, its_scans in dataset.map_chunks(partial(_encoded, records_of)):
+            yield chunk
+            counts.update(sizes)
+            scans.update(its_scans)
+            if progress:
+                progress(sizes["episodes"])
+
+    def with_terms() -> dict[str, Any]:
+        return meta() | dataset.provenance.with_terms(dataset.data, scans).to_meta()
+
+    write_with_meta(out, chunks(), with_terms, layout)
+    return counts
 
 
-def _with_raw(dataset: Dataset) -> Iterator[tuple[Episode, Raw]]:
-    if dataset.reader:
-        for episode in dataset.words_only():
-            assert episode.raw, "A step must pass on its episodes, or their `changed` copies."
-            yield episode, episode.raw
-    else:
-        shape = _shape_of(dataset)
-        for episode in dataset:
-            yield episode, Raw(shape, (Entry(f"path_id {episode.path_id}", episode.to_record()),))
+def _encoded(
+    records_of: RecordsOf, episodes: list[Episode]
+) -> tuple[bytes, dict[str, int], set[str]]:
+    records = records_of(episodes)
+    texts = sum(len(episode.instructions) for episode in episodes)
+    sizes = {"episodes": len(episodes), "instructions": texts, "records": len(records)}
+    return encode(records), sizes, {episode.scan for episode in episodes}
 
 
-def _rewritten(episode: Episode, raw: Raw, rewriter: Rewriter) -> Iterator[Entry]:
-    """Yield an episode's records, with what has become of its texts."""
-    shape, end = raw.shape, 0
-    spans, false_text = episode.extra.get(SPANS), episode.extra.get(FALSE_TEXT)
-    for entry in raw.entries:
-        start, end = end, end + len(shape.texts(entry.record))
-        record = rewriter.with_texts(entry, episode.instructions[start:end], raw.edits or ())
-        if raw.edits is not None:
-            # Beside a `path`, a key `spans` is the user's and not ours.
-            if shape.takes_spans and not record.get("path"):
-                record = with_key(record, SPANS, spans[start:end] if spans else None)
-            if false_text or DESCRIBED in raw.edits:
-                record = shape.marked(record, false_text)
-        yield entry._replace(record=record)
+def _as_r2r(episodes: list[Episode]) -> list[Any]:
+    return [episode.to_record() if episode.extra else episode for episode in episodes]
 
 
 def format_keeping_shape(dataset: Dataset) -> str:
@@ -179,10 +144,7 @@ def rewritten_name(dataset: Dataset, suffix: str) -> str:
 
 
 def write_with_meta(
-    out: StrPath | None,
-    chunks: Iterable[bytes],
-    meta: Callable[[], dict[str, Any]],
-    layout: Callable[[BinaryIO, Iterable[bytes]], None] | None = None,
+    out: StrPath | None, chunks: Iterable[bytes], meta: Meta, layout: Layout | None = None
 ) -> None:
     """`meta` is asked for last, since only then is it known what was dropped.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import BinaryIO
 
 from pathgen.datasets.episode import as_id
-from pathgen.datasets.records import WHOLE_FILE, Placed, Record, encode, write_object
+from pathgen.datasets.records import WHOLE_FILE, Placed, Record, write_object
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
@@ -28,11 +28,8 @@ class Keyed(Shape):
     def as_r2r(self, entry: Entry) -> Record:
         record = super().as_r2r(entry)
         if "instructions" in record:
-            return {"path_id": as_id(entry.key)} | record
+            return {"path_id": as_id(entry.key or "")} | record
         return {"instr_id": entry.key} | record
-
-    def encode(self, entries: list[Entry]) -> bytes:
-        return encode({entry.key: entry.record} for entry in entries)
 
     def write(self, out: StrPath, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         self.refuse_lines(out)

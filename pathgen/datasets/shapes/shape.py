@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from pathgen.datasets.episode import DERIVED_FROM_WORDS, FALSE_TEXT
-from pathgen.datasets.records import WHOLE_FILE, Placed, Record, encode, known_as, write_encoded
+from pathgen.datasets.records import WHOLE_FILE, Placed, Record, known_as, write_encoded
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_json_lines, is_stream
 
@@ -24,7 +24,7 @@ class Entry(NamedTuple):
 
     place: str
     record: Record
-    key: str = ""
+    key: str | None = None
 
 
 class Raw(NamedTuple):
@@ -155,12 +155,8 @@ class Shape:
         """A copy that says `how` its text was made false or, with None, no longer says so."""
         return with_key(record, FALSE_TEXT, how)
 
-    def encode(self, entries: list[Entry]) -> bytes:
-        """One a line."""
-        return encode([entry.record for entry in entries])
-
     def write(self, out: StrPath, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
-        """Lay out what `encode` gave. A stream has no ending, so it takes the source's."""
+        """Lay out encoded records. A stream has no ending, so it takes the source's."""
         as_lines = is_json_lines(self.file.path if is_stream(out) else out)
         write_encoded(stream, chunks, as_lines or self.first_place == WHOLE_FILE)
 

@@ -1,6 +1,7 @@
-"""Putting new words into a record, with the keys that follow from them.
+"""Making a file's records again from its edited episodes.
 
-Those are its token ids, and keys that restate its text, such as RxR's `timed_instruction`.
+The keys that follow from a text change with it: its token ids, its spans, and those that restate
+it, such as RxR's `timed_instruction`.
 """
 
 import ast
@@ -10,32 +11,67 @@ from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
 from pathgen.datasets.edits import DESCRIBED, MASKED, Edit, edited
-from pathgen.datasets.episode import DERIVED_FROM_WORDS, RESTATED_WORDS, SPANS, TOKEN_IDS
+from pathgen.datasets.episode import (
+    DERIVED_FROM_WORDS,
+    FALSE_TEXT,
+    RESTATED_WORDS,
+    SPANS,
+    TOKEN_IDS,
+    Episode,
+)
 from pathgen.datasets.records import Record
-from pathgen.datasets.shapes.shape import Entry, Shape
+from pathgen.datasets.shapes.shape import Entry, Raw, Shape, with_key
 from pathgen.datasets.tokens import habitat_words, word_pieces
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.text.words import MASK, TOKEN
 
 PAD, BERT_CLS = 0, 101
 Ids = list[int]
+SAMPLES = 200  # How many records show how a file's token ids were made.
 # Keys that say nothing true of a wholly new text.
 _OUTDATED = {*DERIVED_FROM_WORDS, "language"} - {*TOKEN_IDS, SPANS}
 
 
 class Rewriter:
-    """Rewrites the records of one file. Its `samples` show how their token ids were made.
+    """Call `records` with each chunk of one pass over a dataset that has a file."""
 
-    `lacks_token_ids` becomes true once a record of VLN-CE's that has none is changed.
-    """
-
-    def __init__(self, shape: Shape, samples: list[Record], vocab: StrPath | None) -> None:
-        self._shape, self._samples, self._vocab = shape, samples, vocab
+    def __init__(self, shape: Shape, vocab: StrPath | None) -> None:
+        self._shape, self._vocab = shape, vocab
+        self._samples: list[Record] = []
         self._encoders: dict[str, Encoder | None] = {}
-        self.lacks_token_ids = False
+        self._lacks_token_ids = False
 
-    def with_texts(self, entry: Entry, new: list[str], edits: Collection[str]) -> Record:
+    def records(self, episodes: list[Episode]) -> list[Record]:
+        raws = [episode.raw for episode in episodes if episode.raw]
+        if not self._samples:
+            self._samples = [entry.record for raw in raws for entry in raw.entries][:SAMPLES]
+        each = zip(episodes, raws, strict=True)
+        return [record for episode, raw in each for record in self._records_of(episode, raw)]
+
+    def warn_of_features(self) -> None:
+        if self._lacks_token_ids:
+            warn(
+                f"{self._shape.file.path} has no token ids. If your agent reads stored text "
+                "features, as RxR's baseline in VLN-CE does, make them anew, or it gets the old "
+                "words."
+            )
+
+    def _records_of(self, episode: Episode, raw: Raw) -> Iterator[Record]:
+        shape, end = self._shape, 0
+        spans, false_text = episode.extra.get(SPANS), episode.extra.get(FALSE_TEXT)
+        for entry in raw.entries:
+            start, end = end, end + len(shape.texts(entry.record))
+            record = self._with_texts(entry, episode.instructions[start:end], raw.edits or ())
+            if raw.edits is not None:
+                # Beside a `path`, a key `spans` is the user's and not ours.
+                if shape.takes_spans and not record.get("path"):
+                    record = with_key(record, SPANS, spans[start:end] if spans else None)
+                if false_text or DESCRIBED in raw.edits:
+                    record = shape.marked(record, false_text)
+            yield {entry.key: record} if entry.key is not None else record
+
+    def _with_texts(self, entry: Entry, new: list[str], edits: Collection[str]) -> Record:
         """Return the record with these texts, which `edits` of these kinds have made."""
         shape, record = self._shape, entry.record
         words, text_key, old = shape.words(record), shape.text_key(record), shape.texts(record)
@@ -54,7 +90,7 @@ class Rewriter:
                 changes[key] = ids
             elif not is_second_text:
                 raise self._stale(entry, key, "give `vocab=` the BERT vocab.txt that made it")
-        self.lacks_token_ids |= text_key == "instruction_text" and len(changes) == 1
+        self._lacks_token_ids |= text_key == "instruction_text" and len(changes) == 1
         if not is_second_text:
             changes |= self._restatements(entry, old, new, edits)
         return shape.with_words(record, changes)
