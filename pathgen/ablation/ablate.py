@@ -86,7 +86,7 @@ def _ablate(dataset: Dataset, mask: str, context: Context, token: str, reports: 
         as_worded, masker = AsWorded(dataset), _Masker(mask, token)
         for episode in episodes:
             run.scans.add(episode.scan)
-            style = as_worded.own_style(episode)
+            style = as_worded.users_style(episode)
             each = zip(episode.instructions, episode.instr_ids(), episode.languages(), strict=True)
             edits = [
                 masker.edits(text, context._replace(instr_id=instr_id), language, style)

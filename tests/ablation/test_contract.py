@@ -43,7 +43,7 @@ def name(request):
 
 @pytest.mark.parametrize("tagger_name", TAGGERS)
 def test_it_changes_its_words_and_nothing_else(name, tagger_name):
-    mask, source = MASKS[name], dataset(HOUSE, episode(HOUSE, instructions=[TEXT, ""]))
+    source = dataset(HOUSE, episode(HOUSE, instructions=[TEXT, ""]))
     ablated = pathgen.ablate(source, name, tagger=tagger_name)
     (original,), (changed,) = source, ablated
     stated = (EXPECTED_OF_NLTK if tagger_name == "nltk" else EXPECTED)[name]
@@ -51,21 +51,25 @@ def test_it_changes_its_words_and_nothing_else(name, tagger_name):
     differences = sum(map(str.__ne__, expected, TOKEN.findall(TEXT)))
     assert TOKEN.findall(changed.instructions[0]) == expected
     for now, was in zip(TOKEN.split(changed.instructions[0]), TOKEN.split(TEXT), strict=True):
-        assert now == was or (not mask.replace and (was, now) == ("", " "))
+        assert now == was or (name != "swap" and (was, now) == ("", " "))
     assert changed.instructions[0].split().count(MASK) == expected.count(MASK)
     assert changed.instructions[1] == ""
     mark = {"false_text": "swap"} if name == "swap" else {}
     assert changed == original.changed(instructions=changed.instructions, extra=mark)
     assert list(ablated) == [changed]
     assert ablated.meta["summary"]["tokens_changed"] == differences > 0
-    assert set(ablated.meta["options"]) == {"source", "mask", "tagger", "token", *mask.options}
+    options = {"source", "mask", "tagger", "token"}
+    assert set(ablated.meta["options"]) == options | (
+        {"like", "seed"} if name == "random" else set()
+    )
 
 
 def test_only_a_word_class_has_a_density_and_a_control(name, tagger):
     source = dataset(HOUSE, episode(HOUSE, instructions=[TEXT]))
     density = pathgen.stats(source, tagger="nav").density
-    assert (name in density) == MASKS[name].is_word_class
-    if MASKS[name].is_word_class:
+    is_word_class = name not in ("swap", "all", "random")
+    assert (name in density) == is_word_class
+    if is_word_class:
         (control,) = pathgen.ablate(source, "random", like=name)
         hidden = control.instructions[0].count(MASK)
         assert hidden / len(TOKEN.findall(TEXT)) == pytest.approx(density[name])
@@ -79,7 +83,12 @@ def test_only_a_test_of_directions_gives_a_verdict(mask):
     source = dataset(HOUSE, episode(HOUSE, instructions=[TEXT]))
     results = pathgen.baseline("shortest", source)
     report = pathgen.diagnose({"original": results, mask: results}, source)
-    assert (MASKS[mask].direction_test or "add its results") in report.verdict
+    tests = {
+        "spatial": "hiding spatial words",
+        "left-right": "hiding left and right",
+        "swap": "swapping left and right",
+    }
+    assert tests.get(mask, "add its results") in report.verdict
 
 
 @pytest.mark.parametrize(

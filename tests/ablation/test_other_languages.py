@@ -19,7 +19,7 @@ def episode(*instructions):
 
 
 @pytest.mark.filterwarnings("error")
-def test_a_templates_own_sides_are_swapped_and_hidden(tmp_path):
+def test_a_templates_sides_are_swapped_and_hidden(tmp_path):
     pathgen.write(pathgen.sample("demo", 30, style=SPANISH), file := tmp_path / "a.json")
     other, side = {"izquierda": "derecha", "derecha": "izquierda"}, re.compile("izquierda|derecha")
     before = texts(pathgen.read(file))

@@ -30,7 +30,7 @@ def test_it_is_found_in_the_data_folder(monkeypatch, real_file):
     assert load_tagger().tag(["the"]) == [("the", "DT")] and len(nltk.data.path) == 1
 
 
-def test_the_quick_tags_are_nltks_own(monkeypatch, real, real_file):
+def test_the_quick_tags_are_nltks(monkeypatch, real, real_file):
     monkeypatch.setenv("PATHGEN_DATA", str(real_file("nltk_data").parent))
     plain = load_tagger()
     for episode in pathgen.read("val_seen", real):

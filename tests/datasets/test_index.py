@@ -30,12 +30,12 @@ each_kind = pytest.mark.parametrize("kind", KINDS)
 def test_length_index_and_pickle_agree_with_a_pass(kind, tmp_path):
     dataset = KINDS[kind](tmp_path)
     episodes = [*iter(dataset)]
-    for own in dataset, pickle.loads(pickle.dumps(dataset)):
-        assert [own[at] for at in range(len(own))] == episodes == list(own)
-        assert (own[-1], own[1:4]) == (episodes[-1], episodes[1:4])
-        assert pathgen.verify(own).true == pathgen.verify(own[:3]).true == 1  # The style is kept.
+    for copy in dataset, pickle.loads(pickle.dumps(dataset)):
+        assert [copy[at] for at in range(len(copy))] == episodes == list(copy)
+        assert (copy[-1], copy[1:4]) == (episodes[-1], episodes[1:4])
+        assert pathgen.verify(copy).true == pathgen.verify(copy[:3]).true == 1  # The style is kept.
         with pytest.raises(IndexError):
-            own[len(episodes)]
+            copy[len(episodes)]
 
 
 def test_a_pickle_keeps_the_user_s_houses():
@@ -68,9 +68,11 @@ def test_a_plain_data_loader(start):
         dataset, 16, shuffle=True, num_workers=workers, multiprocessing_context=start
     )
     batches = list(loader)
-    found = sorted((own for batch in batches for own in batch), key=lambda own: own.path_id)
+    found = sorted(
+        (episode for batch in batches for episode in batch), key=lambda episode: episode.path_id
+    )
     assert found == list(dataset)
-    assert sum(len({own.scan for own in batch}) for batch in batches) > 4 * len(batches)
+    assert sum(len({episode.scan for episode in batch}) for batch in batches) > 4 * len(batches)
 
 
 def test_shuffle_mixes_the_scans_of_the_same_records(run):
@@ -78,5 +80,5 @@ def test_shuffle_mixes_the_scans_of_the_same_records(run):
     for name, more in ("a", []), ("b", ["--shuffle"]), ("c", ["--shuffle", "--jobs", 2]):
         assert "200" in run(*flags, *more, "--out", f"{name}.json").stdout
     plain, mixed, again = (json.loads(Path(f"{name}.json").read_text()) for name in "abc")
-    assert sorted(mixed, key=lambda own: own["path_id"]) == plain and mixed == again
-    assert len(list(groupby(own["scan"] for own in mixed))) > 100
+    assert sorted(mixed, key=lambda record: record["path_id"]) == plain and mixed == again
+    assert len(list(groupby(record["scan"] for record in mixed))) > 100

@@ -39,7 +39,7 @@ def r2r(say):
 
 
 def without(records, *keys):
-    return [{key: own for key, own in record.items() if key not in keys} for record in records]
+    return [{key: value for key, value in record.items() if key not in keys} for record in records]
 
 
 def vln_ce(say):
@@ -67,24 +67,32 @@ FILES = {
     "r2r.json": r2r,
     "r2r.jsonl.gz": r2r,
     "reverie.json": lambda say: [
-        own | {"id": f"{own['path_id']}_3", "objId": 3} for own in r2r(say)
+        record | {"id": f"{record['path_id']}_3", "objId": 3} for record in r2r(say)
     ],
     "reverie_test.json": lambda say: without(
-        [own | {"id": str(own["path_id"]), "path": own["path"][:1]} for own in r2r(say)], "path_id"
+        [
+            record | {"id": str(record["path_id"]), "path": record["path"][:1]}
+            for record in r2r(say)
+        ],
+        "path_id",
     ),
     "navgpt.json": singles,
     "annotations.json": lambda say: [
-        {"id": own["path_id"], "instructions": own["instructions"], "actions": [-1, 1, 1, 3, 1]}
-        for own in r2r(say)
+        {
+            "id": record["path_id"],
+            "instructions": record["instructions"],
+            "actions": [-1, 1, 1, 3, 1],
+        }
+        for record in r2r(say)
     ],
     "shuffled.json": lambda say: singles(say)[::2] + singles(say)[1::2],
     "pretrain.jsonl": lambda say: without(singles(say), "heading", "path_id"),
     "words.jsonl": lambda say: without(singles(say), "heading", "path", "scan"),
     "rxr.jsonl": lambda say: without(
-        [own | {"instruction_id": n} for n, own in enumerate(singles(say, language="en-US"))],
+        [record | {"instruction_id": n} for n, record in enumerate(singles(say, language="en-US"))],
         "instr_id",
     ),
-    "keyed.json": lambda say: {own.pop("instr_id"): own for own in singles(say)},
+    "keyed.json": lambda say: {record.pop("instr_id"): record for record in singles(say)},
     "vln_ce.json.gz": vln_ce,
 }
 each_file = pytest.mark.parametrize("name", FILES)
@@ -147,7 +155,7 @@ def test_a_copy_of_swapped_text_is_known_as_false_until_it_is_described(run, nam
 
 @pytest.mark.parametrize("name", ["negatives.json", "negatives.jsonl"])
 def test_negatives_are_false_until_they_are_described(run, name):
-    pathgen.write(pathgen.negatives(EPISODES), name)
+    pathgen.write(pathgen.negatives(EPISODES, kinds=["swapped"]), name)
     run("describe", name, "--out", f"new_{name}")
     assert {episode.has_false_text for episode in pathgen.read(name)} == {True}
     assert {episode.has_false_text for episode in pathgen.read(f"new_{name}")} == {False}
@@ -199,7 +207,7 @@ def test_describe_gives_a_true_text_for_each_and_keeps_the_shape(run, name):
     texts = texts_of(new)
     assert len(texts) == 24 and "Old words." not in texts
     if name == "shuffled.json":
-        blank = [own | {"instruction": "Old words."} for own in load(new)]
+        blank = [record | {"instruction": "Old words."} for record in load(new)]
         assert blank == load(old)
     else:
         assert load(new) == FILES[name](said(texts))
@@ -245,11 +253,13 @@ def test_ids_that_cannot_be_made_anew_are_refused(run):
 def test_episodes_off_the_graph_are_no_silent_part(tmp_path):
     def read(moved, move, copies=1):
         content = vln_ce(str)
-        episodes = [own | {"episode_id": at} for at, own in enumerate(content["episodes"] * copies)]
-        for own in episodes[:moved]:
-            own["reference_path"] = [move(*point) for point in own["reference_path"]]
+        episodes = [
+            record | {"episode_id": at} for at, record in enumerate(content["episodes"] * copies)
+        ]
+        for record in episodes[:moved]:
+            record["reference_path"] = [move(*point) for point in record["reference_path"]]
         (tmp_path / "a.json").write_text(json.dumps(content | {"episodes": episodes}))
-        return sum(len(own.instructions) for own in pathgen.read(tmp_path / "a.json"))
+        return sum(len(episode.instructions) for episode in pathgen.read(tmp_path / "a.json"))
 
     with pytest.raises(pathgen.PathgenError, match=r"22 of the 24 .* fit with z up"):
         read(22, lambda x, y, z: [x, -z, y])
@@ -288,12 +298,14 @@ def test_vln_ce_s_release(run, real, real_file, name):
     left, right = map(before["instruction_vocab"]["word_list"].index, OTHER)
     exchanged = 0
     for old, new in zip(before["episodes"], after["episodes"], strict=True):
-        was, now = (own.pop("instruction")["instruction_tokens"] for own in (old, new))
+        was, now = (record.pop("instruction")["instruction_tokens"] for record in (old, new))
         assert new["info"].pop("false_text") == "swap"
         exchanged += now == [{left: right, right: left}.get(id, id) for id in was]
     assert before == after and exchanged >= 0.97 * 778
     paths = {episode.path_id: episode.path for episode in pathgen.read("val_seen", real)}
-    assert sum(own.path == paths[own.path_id] for own in pathgen.read(file, real)) == 258
+    assert (
+        sum(episode.path == paths[episode.path_id] for episode in pathgen.read(file, real)) == 258
+    )
 
 
 def test_bert_s_ids_are_made_anew(run, real_file):

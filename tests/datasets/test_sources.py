@@ -18,10 +18,10 @@ def labelled(tmp_path, monkeypatch):
     """Natural text about rooms that only a user's table knows."""
     monkeypatch.chdir(tmp_path)
     house = demo.house("demo-1")
-    rows = [f"own,{at},{room}" for at, room in zip(house.viewpoints, house.rooms, strict=True)]
+    rows = [f"mine,{at},{room}" for at, room in zip(house.viewpoints, house.rooms, strict=True)]
     Path("rooms.csv").write_text("\n".join(["scan,viewpoint,room", *rows]))
     links = list(zip(house.edge_start, house.edge_end, strict=True))
-    bare = pathgen.Scan("own", house.viewpoints, house.positions, links)
+    bare = pathgen.Scan("mine", house.viewpoints, house.positions, links)
     data = pathgen.Data(scans=[bare], rooms="rooms.csv")
     return pathgen.sample(None, 12, data=data, style="natural", **FEW), pathgen.Data(scans=[bare])
 
