@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any, BinaryIO, cast
+from typing import Any, BinaryIO, cast, get_args, get_origin
 
 import msgspec
 
@@ -106,19 +106,24 @@ def read_text(path: StrPath) -> str:
         return "".join(pieces)
 
 
-def decode(text: str | msgspec.Raw, schema: Any, where: StrPath) -> Any:
+def decode(text: str | bytes | msgspec.Raw, schema: Any, where: StrPath) -> Any:
     """Return JSON as `schema`, or raise an error that names `where` and the field."""
     try:
         return _decoder(schema).decode(text)
     except msgspec.ValidationError as error:
+        if get_origin(schema) is dict and "$[...]" in str(error):  # msgspec leaves out the key.
+            for key, value in decode(text, dict[str, msgspec.Raw], where).items():
+                decode(value, get_args(schema)[1], f"{where}, at {key}")
         raise PathgenError(f"{where}: {error}. Correct that field.") from None
+    except UnicodeDecodeError:
+        raise NotText(f"{where} is not UTF-8 text. Save it as UTF-8.") from None
     except RecursionError:
         raise limits.too_deep(where) from None
     except msgspec.DecodeError as error:
         raise PathgenError(f"{where} is not valid JSON{_explain(error, text)}") from None
 
 
-def _explain(error: Exception, text: str | msgspec.Raw) -> str:
+def _explain(error: Exception, text: str | bytes | msgspec.Raw) -> str:
     """Turn the decoder's byte offset into a line, a field and a remedy."""
     raw = text.encode() if isinstance(text, str) else bytes(text)
     if not raw.strip():

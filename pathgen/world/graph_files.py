@@ -43,9 +43,9 @@ class _Edge(msgspec.Struct):
 class _HabitatGraph(msgspec.Struct):
     """Discrete-Continuous-VLN's."""
 
-    # Decoded one at a time, so that an error can name the record.
-    nodes: dict[str, msgspec.Raw]
-    edges: dict[str, msgspec.Raw]
+    # Decoded apart, so that an error can name the node or the edge.
+    nodes: msgspec.Raw
+    edges: msgspec.Raw
 
 
 def graphs_given(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
@@ -154,21 +154,18 @@ def _read_networkx(name: str, path: Path) -> Scan:
 
 def _read_habitat(name: str, path: Path) -> Scan:
     graph: _HabitatGraph = read_json(path, _HabitatGraph)
-    node_of = {viewpoint: node for node, viewpoint in enumerate(graph.nodes)}
+    points = decode(graph.nodes, dict[str, tuple[float, float, float]], f"{path}, `nodes`")
+    node_of = {viewpoint: node for node, viewpoint in enumerate(points)}
     links = []
-    for key, record in graph.edges.items():
-        edge: _Edge = decode(record, _Edge, f"{path}, edge {key}")
+    for key, edge in decode(graph.edges, dict[str, _Edge], f"{path}, `edges`").items():
         if unknown := [end for end in edge.nodes if str(end) not in node_of]:
             raise PathgenError(
                 f"{path}: edge {key} ends at {unknown[0]}, which `nodes` lacks. Add it."
             )
         links.append([node_of[str(end)] for end in edge.nodes])
-    points = [
-        decode(record, tuple[float, float, float], f"{path}, node {viewpoint}")
-        for viewpoint, record in graph.nodes.items()
-    ]
+    positions = from_habitat(np.reshape(list(points.values()), (-1, 3)))
     with naming(path):
-        return Scan(name, list(node_of), from_habitat(np.reshape(points, (-1, 3))), links)
+        return Scan(name, list(points), positions, links)
 
 
 def _read_connectivity(name: str, path: Path, is_matterport: bool) -> Scan:

@@ -14,7 +14,7 @@ from unicodedata import normalize
 import msgspec
 
 from pathgen.errors import PathgenError, counted, warn
-from pathgen.files import StrPath, read_text
+from pathgen.files import StrPath, read_json
 from pathgen.world.geometry import Floats
 from pathgen.world.labels import (
     ROOM_KINDS,
@@ -23,7 +23,6 @@ from pathgen.world.labels import (
     LabelSource,
     Sight,
     crossing,
-    decode_labels,
     label_files,
     plain_label,
 )
@@ -38,7 +37,7 @@ HasScan = Callable[[str], bool]  # Says whether there is a graph of that name.
 def downloaded_rooms(path: Path) -> Rooms:
     """Read the labels that `download` fetches, which number the kinds of room."""
     kinds = dict(enumerate(ROOM_KINDS.values()))
-    scans = decode_labels(read_text(path), dict[str, dict[str, int]], str(path))
+    scans = read_json(path, dict[str, dict[str, int]])
     if unknown := {number for scan in scans.values() for number in scan.values()} - kinds.keys():
         raise PathgenError(f"{path} has a room class {min(unknown)}. Delete it and download again.")
     return {
@@ -57,7 +56,7 @@ class _Regions(msgspec.Struct):
 
 def downloaded_regions(path: Path) -> dict[str, dict[str, int]]:
     """Read Matterport's number for each viewpoint's room, by scan."""
-    scans = decode_labels(read_text(path), _Regions, str(path)).pano_info
+    scans = read_json(path, _Regions).pano_info
     try:
         return {
             name: {viewpoint: int(room.region_index) for viewpoint, room in scan.items()}
@@ -150,7 +149,7 @@ class GivenObjects:
             raise PathgenError(f"`objects=` {path} holds no label. Give a file that has some.")
         counts = Counter({scan: len(views) for scan, views in self._views.items()})
         for locator in self._locators:
-            for scan, count in getattr(locator, "counts", {}).items():
+            for scan, count in locator.counts.items():
                 counts[_plain_id(scan)] += count
         _check_scans("`objects=`", counts, has_scan)
 

@@ -44,6 +44,14 @@ def packed(folder):
 FILES |= {name: packed(folder) for name, folder in downloads.BUNDLES.items()}
 
 
+def unpacked(path, folder):
+    with tarfile.open(path) as archive:
+        return {
+            member.name.removeprefix(f"{folder}/"): archive.extractfile(member).read()
+            for member in archive
+        }
+
+
 def contents(folder):
     """An archive is given as it was served, if it holds the same files."""
     files = {
@@ -51,8 +59,7 @@ def contents(folder):
     }
     return {
         name: FILES[name]
-        if name in downloads.BUNDLES
-        and downloads.members_of(path.read_bytes(), downloads.BUNDLES[name]) == MEMBERS
+        if name in downloads.BUNDLES and unpacked(path, downloads.BUNDLES[name]) == MEMBERS
         else path.read_bytes()
         for name, path in files.items()
     }
@@ -359,5 +366,5 @@ def test_the_shipped_list_pins_every_file_and_names_no_scan():
 def test_the_pins_match_the_real_files(real_folder):
     scans = (real_folder / "connectivity/scans.txt").read_text().split()
     files = downloads.pinned_files(scans)
-    found = {name: downloads.checksum(name, (real_folder / name).read_bytes()) for name in files}
+    found = {name: downloads.checksum(name, real_folder / name) for name in files}
     assert found == files

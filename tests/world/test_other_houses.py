@@ -44,6 +44,19 @@ def test_an_edge_to_nowhere_is_named(tmp_path):
         pathgen.Data(scans=tmp_path / "h.json").scan("h")
 
 
+@pytest.mark.parametrize(
+    ("graph", "place"),
+    [
+        ({"nodes": {"a": [0, 0, 0], "b": [1, 0]}, "edges": {}}, "`nodes`, at b"),
+        ({"nodes": {"a": [0, 0, 0]}, "edges": {"e7": {"nodes": ["a"]}}}, "`edges`, at e7"),
+    ],
+)
+def test_a_faulty_node_or_edge_is_named(tmp_path, graph, place):
+    (tmp_path / "h.json").write_text(json.dumps(graph))
+    with pytest.raises(pathgen.PathgenError, match=rf"h\.json, {place}"):
+        pathgen.Data(scans=tmp_path / "h.json").scan("h")
+
+
 def test_five_thousand_viewpoints():
     spots = np.indices((1000, 5, 1)).reshape(3, -1).T * 2.0
     spots += np.random.default_rng(0).uniform(-0.1, 0.1, spots.shape)

@@ -58,10 +58,10 @@ def _columns(table: Table) -> dict[str, list[tuple[int, float]]]:
     for index, heading in enumerate(header):
         name = "_".join(re.findall("[a-z0-9]+", heading.lower()))
         for key, pattern in _NAMES.items():
-            units = {None: 1.0, **_UNITS.get(key, {})}
+            units = {"": 1.0, **_UNITS.get(key, {})}
             match = re.fullmatch(f"(?:{pattern})(?:_(?P<unit>[a-z]+))?", name)
-            if match and match["unit"] in units:
-                columns[key].append((index, units[match["unit"]]))
+            if match and (unit := match["unit"] or "") in units:
+                columns[key].append((index, units[unit]))
     return columns
 
 

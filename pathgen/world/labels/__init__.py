@@ -9,12 +9,13 @@ from __future__ import annotations
 import math
 import os
 import re
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, get_args, get_origin
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
 from unicodedata import normalize
 
 from pathgen.errors import PathgenError
@@ -96,7 +97,14 @@ LabelKind = Literal["rooms", "objects"]
 RoomLabel = tuple[str, str, str]  # A scan, a viewpoint and its kind of room.
 # A scan, a viewpoint, what is seen from it, and perhaps that thing's colour or material.
 ObjectLabel = tuple[str, str, Sight] | tuple[str, str, Sight, str]
-Locator = Callable[["Scan"], dict[str, list[Sight]]]  # A scan's sights, by viewpoint.
+
+
+class Locator(Protocol):
+    """Places a source's objects on a scan, and returns what each viewpoint sees."""
+
+    counts: dict[str, int]  # Of each scan's labels, so that those of unknown scans are reported.
+
+    def __call__(self, scan: Scan) -> dict[str, list[Sight]]: ...
 
 
 @dataclass(frozen=True)
@@ -107,9 +115,7 @@ class LabelSource:
         endings: How its files' names end, in lower case and without a last .gz.
         rooms: Reads the room labels in one file.
         objects: Reads the objects in one file.
-        locator: For objects that only the graph can place. It reads all of the source's files, and
-            returns a function that is called with each scan. If that has `counts`, of the labels
-            of each scan, those of unknown scans are reported.
+        locator: Reads all of the source's files, for objects that only the graph can place.
         recognises: Says whether a file is of this format. It is needed only where another source
             has the same ending.
     """
@@ -189,43 +195,40 @@ def rows_of(file: Path) -> Iterator[tuple[str, list[str]]]:
 
 def json_documents(file: Path, schema: Any = Any) -> Iterator[tuple[str, str, Any]]:
     """Yield the name, the place for messages and the content of a JSON file, or an archive's."""
+    from pathgen.files import decode, read_json
+
+    if _plain_name(file).endswith(".json"):
+        yield file.name, str(file), read_json(file, schema)
+    else:
+        for name, content in json_members(file):
+            where = f"{file}, {name}"
+            yield (
+                os.path.basename(name),
+                where,
+                decode(content.removeprefix(BOM_UTF8), schema, where),
+            )
+
+
+def json_members(file: Path) -> Iterator[tuple[str, bytes]]:
+    """Yield the path and the content of each JSON file in a tar archive, but for hidden ones."""
     import tarfile
     import zlib
 
-    from pathgen.files import read_text
-
-    if _plain_name(file).endswith(".json"):
-        yield file.name, str(file), decode_labels(read_text(file), schema, str(file))
-        return
     try:
         with tarfile.open(file) as archive:
             for member in archive:
-                name, where = os.path.basename(member.name), f"{file}, {member.name}"
-                if member.size > MAX_MEMBER_BYTES:
-                    raise PathgenError(f"{where} is over {MAX_MEMBER_BYTES:,} bytes. Remove it.")
+                name = os.path.basename(member.name)
                 if member.isfile() and name.endswith(".json") and name[0] != ".":
+                    if member.size > MAX_MEMBER_BYTES:
+                        raise PathgenError(
+                            f"{file}, {name} is over {MAX_MEMBER_BYTES:,} bytes. Remove it."
+                        )
                     # `extractfile` takes longer than parsing, where there are 10,000 small files.
                     archive.fileobj.seek(member.offset_data)
-                    text = archive.fileobj.read(member.size).decode().removeprefix("\ufeff")
-                    yield name, where, decode_labels(text, schema, where)
-    except (tarfile.TarError, zlib.error, OSError, EOFError, UnicodeDecodeError) as error:
+                    yield member.name, archive.fileobj.read(member.size)
+    except (tarfile.TarError, zlib.error, OSError, EOFError) as error:
         problem = str(error).splitlines()[0].rstrip(":")
         raise PathgenError(f"Cannot read {file}: {problem}. Copy it again.") from None
-
-
-def decode_labels(text: str, schema: Any, where: str) -> Any:
-    """As `files.decode`, but an error names the key of the record, which msgspec leaves out."""
-    from msgspec import Raw
-
-    from pathgen.files import decode
-
-    try:
-        return decode(text, schema, where)
-    except PathgenError:
-        if get_origin(schema) is dict:
-            for key, record in decode(text, dict[str, Raw], where).items():
-                decode_labels(bytes(record).decode(), get_args(schema)[1], f"{where}, at {key}")
-        raise
 
 
 def finite_numbers(cells: list[str], where: str) -> list[float]:

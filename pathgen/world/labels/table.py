@@ -1,4 +1,4 @@
-"""A user's own rooms or objects, as a CSV file with a header."""
+"""Rooms or objects from a CSV file with a header."""
 
 from __future__ import annotations
 
