@@ -247,7 +247,7 @@ def test_streamvln_comes_back_in_its_own_shape(run):
     assert new | {"instructions": ["Old."]} == record
     assert run("verify", "new.json").exit_code == 0
     assert run("ablate", "new.json", "--mask", "swap", "--out", "swap.json").exit_code == 0
-    assert json.loads(Path("swap.json").read_text())[0].keys() == record.keys()
+    assert json.loads(Path("swap.json").read_text())[0].keys() == {*record, "false_text"}
 
 
 def test_vln_ce_follows_its_ground_truth_with_no_graph(run):
