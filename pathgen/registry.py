@@ -11,10 +11,9 @@ from typing import TYPE_CHECKING, Any, TypeVar
 from pathgen.errors import PathgenError
 
 if TYPE_CHECKING:
-    from pathgen.datasets.logs.shared.log import LogFormat
-    from pathgen.labels import LabelSource
-    from pathgen.trainers.shared.target import Target
-    from pathgen.trainers.shared.trainer import Trainer
+    from pathgen.datasets.logs import LogFormat
+    from pathgen.trainers.shared.target import Target, Trainer
+    from pathgen.world.labels import LabelSource
 
 T = TypeVar("T")
 _PACKAGE = Path(__file__).parent
@@ -57,8 +56,8 @@ def check_choice(parameter: str, name: object, choices: Collection[str]) -> None
 SAME = "same"  # The `to=` that is no target: the shape that the source came in.
 STYLES = sorted(file.stem for file in TEMPLATES.glob("*.toml"))
 TRAINERS: Registry["Trainer"] = Registry("TRAINER", "trainers")
-# What `to=` writes: the trainers' files, and formats that no one trainer owns.
+# What `to=` writes: the trainers' files, and formats that belong to no one trainer.
 TARGETS: Registry["Target"] = Registry("TRAINER", "trainers", "trainers.formats")
-LABEL_SOURCES: Registry["LabelSource"] = Registry("SOURCE", "labels")
+LABEL_SOURCES: Registry["LabelSource"] = Registry("SOURCE", "world.labels")
 LOG_FORMATS: Registry["LogFormat"] = Registry("FORMAT", "datasets.logs")
 POLICIES: Registry[Any] = Registry("POLICY", "agents.policies")

@@ -1,1 +1,1 @@
-"""One file a trainer: its limits, writer, checks and recipe. Each defines `TRAINER`."""
+"""One file a trainer: its limits, its recipe and what is peculiar to it. Each defines `TRAINER`."""

@@ -1,19 +1,19 @@
 """ETPNav's pre-training: MarSaKi/ETPNav. It walks the graph with DUET's loader, on shorter text."""
 
-from pathgen.trainers.duet_pretrain import DuetPretrain
+from dataclasses import replace
 
+from pathgen.trainers import duet_pretrain
 
-class EtpNavPretrain(DuetPretrain):
-    tokens = 100
-
-    file = "R2R_{}_etpnav_pretrain.jsonl"
-    goes = "pretrain_src/datasets/R2R/annotations/pretrain_map/{file} in ETPNav"
-    then = (
+TRAINER = replace(
+    duet_pretrain.TRAINER,
+    name="etpnav-pretrain",
+    tokens=100,
+    file="R2R_{}_etpnav_pretrain.jsonl",
+    goes="pretrain_src/datasets/R2R/annotations/pretrain_map/{file} in ETPNav",
+    flag=(
         'add "pretrain_src/datasets/R2R/annotations/pretrain_map/{file}" to train_traj_files in '
         "pretrain_src/run_pt/r2r_pretrain_habitat.json"
-    )
-
-    evaluation = ("pre-training does not navigate, so write the suite with --to etpnav",)
-
-
-TRAINER = EtpNavPretrain()
+    ),
+    evaluation=("pre-training does not navigate, so write the suite with --to etpnav",),
+    evaluate_with="etpnav",
+)

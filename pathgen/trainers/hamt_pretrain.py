@@ -7,37 +7,18 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
 from pathgen.routes.views import nearest_view, step_angles
 from pathgen.routes.walks import Walks, split
-from pathgen.trainers.shared.bert import BertTrainer
-from pathgen.trainers.shared.target import Job, Records
+from pathgen.trainers.shared.target import Job, Records, Trainer, r2r_records
 from pathgen.world.geometry import HEADING_STEP_DEGREES, HEADINGS, turn_between
 
 _VIEW_KEYS = ("path_viewindex", "action_viewindex", "rel_act_angles", "abs_pos_angles")
 
 
-class HamtPretrain(BertTrainer):
-    tokens = 100
-    steps = 29
-    step_unit = "viewpoints"
-    keys = ("scan", "path", "instr_ids", "instr_encodings", *_VIEW_KEYS)
-
-    file = "R2R_{}_hamt_pretrain.jsonl"
-    goes = "datasets/R2R/annotations/pretrain/{file} in VLN-HAMT"
-    then = (
-        'add "datasets/R2R/annotations/pretrain/{file}" to train_traj_files in '
-        "pretrain_src/config/pretrain_r2r.json"
-    )
-
-    evaluation = ("pre-training does not navigate, so write the suite with `to=` hamt",)
-    results = None
-
-    needs_path = True
-
-    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        groups = by_scan(source, episodes)
-        views = in_chunk_order(groups, (_views(group.walks) for group in groups))
-        records = super().records(job, source, episodes)
-        for episode, record, own_views in zip(episodes, records, views, strict=True):
-            yield record | {"instr_ids": episode.instr_ids()} | own_views
+def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    groups = by_scan(source, episodes)
+    views = in_chunk_order(groups, (_views(group.walks) for group in groups))
+    plain = r2r_records(job, source, episodes)
+    for episode, record, path_views in zip(episodes, plain, views, strict=True):
+        yield record | {"instr_ids": episode.instr_ids()} | path_views
 
 
 def _views(walks: Walks) -> Records:
@@ -59,4 +40,22 @@ def _views(walks: Walks) -> Records:
         }
 
 
-TRAINER = HamtPretrain()
+TRAINER = Trainer(
+    name="hamt-pretrain",
+    tokens=100,
+    steps=29,
+    step_unit="viewpoints",
+    keys=("scan", "path", "instr_ids", *_VIEW_KEYS),
+    file="R2R_{}_hamt_pretrain.jsonl",
+    goes="datasets/R2R/annotations/pretrain/{file} in VLN-HAMT",
+    flag=(
+        'add "datasets/R2R/annotations/pretrain/{file}" to train_traj_files in '
+        "pretrain_src/config/pretrain_r2r.json"
+    ),
+    evaluation=("pre-training does not navigate, so write the suite with `to=` hamt",),
+    results=None,
+    evaluate_with="hamt",
+    needs_path=True,
+    records=records,
+    token_key="instr_encodings",
+)

@@ -1,58 +1,18 @@
-"""The sequence-to-sequence baseline of Matterport3DSimulator. Its format is R2R's own."""
+"""The sequence-to-sequence baseline of Matterport3DSimulator. Its format is R2R's."""
 
 from pathgen.datasets.tokens import r2r_words
-from pathgen.files import StrPath
 from pathgen.routes.views import ROW_DEGREES, step_angles
 from pathgen.routes.walks import Walks, split
-from pathgen.trainers.shared.target import Job
-from pathgen.trainers.shared.trainer import Trainer
-from pathgen.trainers.shared.word_list import WordListChecker
+from pathgen.trainers.shared.check import Checker
+from pathgen.trainers.shared.target import Target, Trainer
 from pathgen.world.geometry import HEADING_STEP_DEGREES, TURN_DEGREES, Floats, turn_between
 
 _HALF_VIEW_DEGREES = 40  # The simulator takes its 60° upward times 640 / 480 as the width.
 
 
-class R2RChecker(WordListChecker):
-    def check_instruction_count(self, count: int, has_keys: bool, at: str) -> None:
-        if count < 3:  # It scores the train split too.
-            self.add("crash", "its evaluator needs 3 instructions", at, "Use `instructions=3`.")
-
-
-class R2R(Trainer):
-    tokens = 80
-    steps = 20
-    teacher = "shortest"
-    needs_integer_ids = True
-    checker = R2RChecker
-    takes_positions = True  # For its format, in which other records are rewritten too.
-
-    file = "R2R_{}_r2r.json"
-    sample_file = suite_file = "R2R_{}.json"
-    goes = "tasks/R2R/data/R2R_train.json in Matterport3DSimulator, after you back up the original"
-    then = (
-        "it needs three instructions for each path. It reads no other file, so to keep R2R's "
-        "paths, export `train` together with yours"
-    )
-
-    evaluation = (
-        *Trainer.evaluation,
-        "the R2R baseline itself loads only the four official names, so keep a copy of its split "
-        "and give it each file as tasks/R2R/data/R2R_val_unseen.json. It splits [MASK] in three, "
-        "so write its suite with --to envdrop",
-    )
-
-    needs_text = False
-    naming_keys = ("instr_id", "instruction_id", "id")
-
-    def count_tokens(self, text: str, vocab: StrPath | None) -> int:
-        return len(r2r_words(text)) + 1  # <EOS>
-
-    def count_steps(self, walks: Walks) -> list[int]:
-        facings = walks.step_facing[walks.first_step].tolist()
-        return list(map(_teacher_steps, facings, split(step_angles(walks), walks.steps)))
-
-    def check_options(self, job: Job) -> None:
-        """Any ending will do, since this is also the format in which to merge files."""
+def count_steps(walks: Walks) -> list[int]:
+    facings = walks.step_facing[walks.first_step].tolist()
+    return list(map(_teacher_steps, facings, split(step_angles(walks), walks.steps)))
 
 
 def _teacher_steps(facing: float, edges: list[Floats]) -> int:
@@ -74,4 +34,38 @@ def _teacher_steps(facing: float, edges: list[Floats]) -> int:
     return steps
 
 
-TRAINER = R2R()
+def check(checker: Checker) -> None:
+    remedy = "Add them to its train_vocab.txt before training. `style=natural` has few."
+    for _ in checker.records_by_word_list(remedy):
+        pass
+
+
+TRAINER = Trainer(
+    name="r2r",
+    tokens=80,
+    steps=20,
+    teacher="shortest",
+    needs_integer_ids=True,
+    if_under_three="crash",  # It scores the train split too.
+    count_tokens=lambda text, vocab: len(r2r_words(text)) + 1,  # <EOS>
+    count_steps=count_steps,
+    check=check,
+    takes_positions=True,  # For its format, in which other records are rewritten too.
+    file="R2R_{}_r2r.json",
+    sample_file_name="R2R_{}.json",
+    split_file_name="R2R_{}.json",
+    goes="tasks/R2R/data/R2R_train.json in Matterport3DSimulator, after you back up the original",
+    flag=(
+        "it needs three instructions for each path. It reads no other file, so to keep R2R's "
+        "paths, export `train` together with yours"
+    ),
+    evaluation=(
+        *Target.evaluation,
+        "the R2R baseline itself loads only the four official names, so keep a copy of its split "
+        "and give it each file as tasks/R2R/data/R2R_val_unseen.json. It splits [MASK] in three, "
+        "so write its suite with --to envdrop",
+    ),
+    needs_text=False,
+    naming_keys=("instr_id", "instruction_id", "id"),
+    any_ending=True,  # This is also the format in which to merge files.
+)

@@ -1,16 +1,17 @@
-"""ScaleVLN's pre-training: wz0919/ScaleVLN. It has DUET's loader, and a config of its own."""
+"""ScaleVLN's pre-training: wz0919/ScaleVLN. It has DUET's loader, and another config."""
 
-from pathgen.trainers.duet_pretrain import DuetPretrain
+from dataclasses import replace
 
+from pathgen.trainers import duet_pretrain
 
-class ScaleVlnPretrain(DuetPretrain):
-    goes = "VLN-DUET/datasets/R2R/annotations/pretrain_map/{file} in ScaleVLN"
-    then = (
+TRAINER = replace(
+    duet_pretrain.TRAINER,
+    name="scalevln-pretrain",
+    goes="VLN-DUET/datasets/R2R/annotations/pretrain_map/{file} in ScaleVLN",
+    flag=(
         'add "../datasets/R2R/annotations/pretrain_map/{file}" to train_traj_files in '
         "VLN-DUET/pretrain_src/config/r2r_pretrain_hm3d+mp3d+gibson_clip-b16.json"
-    )
-
-    evaluation = ("pre-training does not navigate, so write the suite with `to=` scalevln",)
-
-
-TRAINER = ScaleVlnPretrain()
+    ),
+    evaluation=("pre-training does not navigate, so write the suite with `to=` scalevln",),
+    evaluate_with="scalevln",
+)

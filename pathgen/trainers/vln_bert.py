@@ -14,10 +14,9 @@ from pathgen.files import StrPath, is_json_lines, read_json
 from pathgen.routes.views import edge_angles
 from pathgen.routes.wrong_paths import wrong_walk
 from pathgen.seeding import SeededRandom, key_of
-from pathgen.text.words import TOKEN, is_foreign
+from pathgen.text.words import MASK, TOKEN, is_foreign
 from pathgen.trainers.shared.check import Checker
-from pathgen.trainers.shared.target import Job, Records, SideFile
-from pathgen.trainers.shared.trainer import Trainer
+from pathgen.trainers.shared.target import Job, Records, SideFile, Trainer
 from pathgen.world.scan import Scan
 
 BEAMS = 30
@@ -26,6 +25,20 @@ VIEWPOINTS = 8
 _MAX_EDGES = VIEWPOINTS - 1
 # Its tokenizer splits at spaces first, and keeps a mask whole only if nothing touches it.
 _TOUCHES_MASK = re.compile(r"(?<=\S)(?=\[MASK])|(?<=\[MASK])(?=\S)")
+
+
+def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    for episode in episodes:
+        # It makes the ids itself, so BERT's vocabulary is fetched only for text in doubt.
+        for text in episode.instructions:
+            if not text.isascii() and is_foreign(TOKEN.findall(text), None):
+                job.bert_ids(text, source, episode)
+        texts = [_spaced(text) for text in episode.instructions]
+        yield (episode if texts == episode.instructions else episode.edited(texts)).to_record()
+
+
+def _spaced(text: str) -> str:
+    return _TOUCHES_MASK.sub(" ", text) if MASK in text else text
 
 
 def beams_path(episodes: StrPath) -> Path:
@@ -87,58 +100,47 @@ class _Beams(msgspec.Struct):
     ranked_paths: list[msgspec.Raw]
 
 
-class VlnBertChecker(Checker):
-    def __init__(self, source: Dataset, trainer: Trainer, vocab: StrPath | None) -> None:
-        super().__init__(source, trainer, vocab)
-        self._beam_counts = self._count_beams(beams_path(source.file or source.name))
-
-    def _count_beams(self, path: Path) -> dict[str, int] | None:
-        if not path.is_file():
-            self.add("crash", "it has no file of beams", str(path), self.export_remedy, "files")
-            return None
-        if is_json_lines(path):
-            return None  # It cannot read that anyway, as `check_file` reports.
-        return {entry.instr_id: len(entry.ranked_paths) for entry in read_json(path, list[_Beams])}
-
-    def check_file(self, file: Path) -> None:
-        super().check_file(file)
-        for cache in file.parent.glob(f"{file.stem}_tokenized_*"):
-            self.add("drop", "it reads a cache instead", cache.name, "Delete it.", "files")
-
-    def check_instruction_count(self, count: int, has_keys: bool, at: str) -> None:
-        if count < 3:
-            self.add("warning", "its evaluator needs 3 instructions", at, "Use `instructions=3`.")
-
-    def check_instruction(self, episode: Episode, index: int, at: str) -> None:
-        if _TOUCHES_MASK.search(episode.instructions[index]):
-            problem = "it splits a [MASK] that touches another character"
-            self.add("unknown_words", problem, at, self.export_remedy, "instructions")
-        counts = self._beam_counts
-        if counts is not None and counts.get(f"{episode.path_id}_{index}", 0) < MIN_BEAMS:
-            self.add("drop", f"it needs {MIN_BEAMS} beams", at, self.export_remedy, "instructions")
+def check(checker: Checker) -> None:
+    file, remedy = checker.source.file, checker.export_remedy
+    beams_file, beam_counts = beams_path(file or checker.source.name), None
+    if not beams_file.is_file():
+        checker.add_for_file("crash", "it has no file of beams", remedy, str(beams_file))
+    elif not is_json_lines(beams_file):  # It cannot read those at all, as is reported.
+        entries = read_json(beams_file, list[_Beams])
+        beam_counts = {entry.instr_id: len(entry.ranked_paths) for entry in entries}
+    for cache in file.parent.glob(f"{file.stem}_tokenized_*") if file else ():
+        checker.add_for_file("drop", "it reads a cache instead", "Delete it.", cache.name)
+    for _, episode, at in checker.records():
+        for index, text in enumerate(episode.instructions):
+            if _TOUCHES_MASK.search(text):
+                problem = "it splits a [MASK] that touches another character"
+                checker.add("unknown_words", problem, at, remedy, "instructions")
+            instr_id = f"{episode.path_id}_{index}"
+            if beam_counts is not None and beam_counts.get(instr_id, 0) < MIN_BEAMS:
+                checker.add("drop", f"it needs {MIN_BEAMS} beams", at, remedy, "instructions")
 
 
-class VlnBert(Trainer):
-    tokens = 60
-    steps = VIEWPOINTS
-    step_unit = "viewpoints"
-    teacher = None
-    needs_integer_ids = True
-    checker = VlnBertChecker
-
-    file = "R2R_{}_vln_bert.json"
-    suite_file = "R2R_{}.json"  # It loads a split by this name.
-    goes = "data/task/R2R_train.json in vln-bert, and its beams as data/beamsearch/beams_train.json"
-    then = "--training_mode provided, after deleting data/task/*_tokenized_60.json"
-    recipe = (
+TRAINER = Trainer(
+    name="vln-bert",
+    tokens=60,
+    steps=VIEWPOINTS,
+    step_unit="viewpoints",
+    teacher=None,
+    needs_integer_ids=True,
+    if_under_three="warning",
+    check=check,
+    file="R2R_{}_vln_bert.json",
+    split_file_name="R2R_{}.json",
+    goes="data/task/R2R_train.json in vln-bert, and its beams as data/beamsearch/beams_train.json",
+    flag="--training_mode provided, after deleting data/task/*_tokenized_60.json",
+    then=(
         "keep copies of the two files that these replace",
         "run train.py with {flag}",
         "put the two files back and delete that cache again, since it now holds your text",
-    )
-
-    # It loads only its own splits, and caches their tokens beside them. So it runs in a scratch
-    # folder that links to all else in the checkout.
-    evaluation = (
+    ),
+    # It loads only the official splits, and caches their tokens beside them. So it runs in a
+    # scratch folder that links to all else in the checkout.
+    evaluation=(
         '(root=$PWD; tmp=$(mktemp -d) && trap \'rm -rf "$tmp"\' EXIT && mkdir "$tmp/data" && '
         'ln -s "$root"/data/* "$tmp/data" && cd "$tmp" && rm -f data/task data/beamsearch && '
         "mkdir data/task data/beamsearch && for split in {each}; do rm -f data/task/* && "
@@ -148,22 +150,9 @@ class VlnBert(Trainer):
         "--from_pretrained /ABSOLUTE/PATH/OF/YOUR_CHECKPOINT && "
         'mv ablations/run-$split/results_val_unseen.json "$root/results_$split.json" '
         "|| exit; done)",
-    )
-
-    side_files = (SideFile(beams_path, beams),)
-    needs_path = True
-    writes_integer_ids = True
-
-    def with_whole_masks(self, text: str) -> str:
-        return _TOUCHES_MASK.sub(" ", text)
-
-    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        for episode in episodes:
-            # It makes its own ids, so BERT's vocabulary is fetched only for text in doubt.
-            for text in episode.instructions:
-                if not text.isascii() and is_foreign(TOKEN.findall(text), None):
-                    job.ids_of(text, source, episode)
-            yield episode.to_record()
-
-
-TRAINER = VlnBert()
+    ),
+    records=records,
+    side_file=SideFile(beams_path, beams),
+    needs_path=True,
+    writes_integer_ids=True,
+)

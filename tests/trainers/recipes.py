@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from pathgen.registry import TARGETS
+from pathgen.trainers.shared.recipes import recipe
 
 DOCS = Path(__file__).parents[2] / "docs" / "trainers.md"
 BLOCK = re.compile(r"<!-- recipe: (\S+) -->\n```text\n(.*?)```", re.DOTALL)
@@ -13,7 +14,7 @@ COUNTS = {"episodes": 6000, "instructions": 18000, "records": 18000}
 
 def last_lines(name, counts=COUNTS):
     target = TARGETS[name]
-    goes, _, steps = target.recipe_for(target.file.format("pathgen"), counts)
+    goes, _, steps = recipe(target, target.file.format("pathgen"), counts)
     return f"put it at  {goes}\n" + "".join(f"then       {step}\n" for step in steps)
 
 

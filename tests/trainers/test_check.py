@@ -122,10 +122,10 @@ def baseline_actions(spots, heading):
 
 def test_the_baseline_levels_its_camera_before_it_turns():
     spots = np.random.default_rng(0).uniform(-2, 2, (200, 6, 3))
-    for own in spots:
-        scan = pathgen.Scan("s", list("abcdef"), own, list(pairwise(range(6))))
+    for points in spots:
+        scan = pathgen.Scan("s", list("abcdef"), points, list(pairwise(range(6))))
         walks = Walks.of(scan, [list(range(6))], [1.0])
-        assert TRAINERS["r2r"].count_steps(walks) == [baseline_actions(own, 1.0)]
+        assert TRAINERS["r2r"].count_steps(walks) == [baseline_actions(points, 1.0)]
 
 
 @pytest.mark.parametrize("trainer", TRAINERS)

@@ -132,7 +132,8 @@ def test_the_ablation_suite_is_written_in_its_format(name):
     assert len({text_of(file) for file in files.values()}) == 3
     assert TARGETS[name].mask_token.strip() in text_of(files["left-right"])
     if name in TRAINERS:
-        assert all(pathgen.check(file, name).ok for file in files.values())
+        passes = [pathgen.check(file, name).ok for file in files.values()]
+        assert passes == [True, True, not TARGETS[name].trains_only]  # The swap is false.
 
 
 @pytest.mark.parametrize("form", ["split", "str", "path", "list", "iterator", "episode"])

@@ -8,6 +8,7 @@ import pytest
 
 import pathgen
 from pathgen.registry import TARGETS
+from pathgen.trainers.shared.recipes import recipe
 from tests.reference import corridor, dataset, episode
 from tests.trainers.files import load
 
@@ -101,5 +102,5 @@ def test_it_refuses_before_writing(out, words, message):
 
 
 def test_the_pretraining_entry_starts_at_the_checkouts_root():
-    goes, flag, _ = TARGETS["etpnav-pretrain"].recipe_for("x.jsonl", {})
+    goes, flag, _ = recipe(TARGETS["etpnav-pretrain"], "x.jsonl", {})
     assert flag.split('"')[1] == goes.split()[0]

@@ -3,6 +3,7 @@ import json
 import math
 import re
 import statistics
+from dataclasses import replace
 from itertools import pairwise
 from pathlib import Path
 
@@ -154,10 +155,8 @@ def test_vln_ce_matches_the_release(real, real_file, tmp_path):
 )
 def test_other_datasets_survive_a_round_trip(real, real_file, tmp_path, name, to):
     path = real_file(f"other/{name}.json")
-    pathgen.write(pathgen.read(path, real), tmp_path / "between_val_seen.jsonl")
-    pathgen.export(
-        pathgen.read(tmp_path / "between_val_seen.jsonl", real), to, tmp_path / "out.json"
-    )
+    pathgen.write(pathgen.read(path, real), tmp_path / "between.jsonl")
+    pathgen.export(pathgen.read(tmp_path / "between.jsonl", real), to, tmp_path / "out.json")
     original = load(path)
     assert load(tmp_path / "out.json") == (original if isinstance(original, list) else [original])
 
@@ -207,8 +206,9 @@ def test_a_side_file_and_a_recipe_with_counts(tmp_path, monkeypatch):
         return ({"viewpoints": len(walked.path)} for walked in episodes)
 
     side_file = SideFile(lambda out: Path(out).with_name("lengths.json"), lengths)
-    monkeypatch.setattr(TARGETS["envdrop"], "side_files", (side_file,))
-    monkeypatch.setattr(TARGETS["envdrop"], "then", "{episodes} {instructions} {records}")
+    flag = "{episodes} {instructions} {records}"
+    changed = replace(TARGETS["envdrop"], side_file=side_file, flag=flag)
+    monkeypatch.setattr("pathgen.trainers.envdrop.TRAINER", changed)
     elsewhere = pathgen.Episode(
         path_id=1, scan="s", path=["a", "b"], heading=0.0, instructions=["Go.", "Walk."]
     )

@@ -7,11 +7,14 @@ from pathlib import Path
 import pytest
 
 import pathgen
-from pathgen.trainers.shared.held_out import HeldOut
+from pathgen.registry import TARGETS
+from pathgen.trainers.shared.screening import HeldOut
 from tests.trainers.files import load
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HOUSES = {"train": "demo-0", "val_seen": "demo-0", "val_unseen": "demo-1", "test": "demo-2"}
+NAMES = "R2R_val_unseen.json", "pretrained_train_aug.json", "R2R_val_seen.json"
+ONLY_TRAIN = [name for name in TARGETS if "pretrain" in name] + ["recurrent-vln-bert", "chat"]
 
 
 @pytest.fixture(autouse=True)
@@ -48,35 +51,26 @@ def test_check_counts_each_kind(splits):
     assert held_out(pathgen.check("mine.json.gz", "vln-ce")) == {"val_unseen": 6, "test": 9}
 
 
-@pytest.mark.parametrize(
-    ("name", "ok"),
-    [
-        ("R2R_val_unseen_swap.json", True),
-        ("unseen.json", True),
-        ("val_unseen_aug.json", False),
-        ("train_and_val_unseen.json", False),
-    ],
-)
-def test_check_names_held_out_houses_and_fails_a_training_file(run, splits, name, ok):
+@pytest.mark.parametrize("name", NAMES)
+def test_check_passes_a_held_out_file_for_evaluation_alone(run, splits, name):
     result = run("check", save(name, splits["val_unseen"]), "--for", "envdrop")
     assert "held out for val_unseen: demo-1" in " ".join(result.stdout.split())
-    assert result.exit_code == (not ok)
+    assert result.exit_code == 0 and pathgen.check(name, "envdrop").evaluation_only
+    mixed = pathgen.check(save(name, splits["val_unseen"] + splits["train"][:1]), "envdrop")
+    assert not mixed.ok and not mixed.evaluation_only
+    fit = pathgen.check(save(name, splits["train"]), "envdrop")
+    assert fit.ok and not fit.evaluation_only and not held_out(fit)
 
 
+@pytest.mark.parametrize("out", NAMES[:2])
 @pytest.mark.parametrize(
-    ("sources", "out", "split"),
+    ("sources", "split"),
     [
-        (["train"], "x.json", None),
-        (["val_unseen"], "x.json", None),
-        (["val_seen", "val_unseen"], "x.json", None),
-        (["train", "val_seen"], "x.json", "val_seen"),
-        (["train", "mine.json"], "x.json", "val_unseen"),
-        (["train", "mine.json"], "val_unseen.json", "val_unseen"),
-        (["val_unseen"], "R2R_train.json", "val_unseen"),
-        (["val_unseen"], "aug.json", "val_unseen"),
-        (["val_unseen"], "R2R_augment2_enc.json", "val_unseen"),
-        (["val_unseen"], "R2R_training.json", "val_unseen"),
-        (["val_unseen"], "pretraining.json", "val_unseen"),
+        (["train"], None),
+        (["val_unseen"], None),
+        (["val_seen", "val_unseen"], None),
+        (["train", "val_seen"], "val_seen"),
+        (["train", "mine.json"], "val_unseen"),
     ],
 )
 def test_export_refuses_held_out_paths_in_training_data(run, splits, sources, out, split):
@@ -99,7 +93,7 @@ def test_a_stream_gets_no_held_out_record_of_a_training_file(run):
 def test_r2rs_houses_are_known_without_its_splits(real):
     known = HeldOut(pathgen.Data())
     for split in HOUSES:
-        found = {known.split_of(episode.scan) for episode in pathgen.read(split, real)}
+        found = {known.split_of(episode) for episode in pathgen.read(split, real)}
         assert found == {split if split in ("val_unseen", "test") else None}
 
 
@@ -117,24 +111,93 @@ def test_a_generated_path_that_holds_one_of_val_seen_is_refused(splits, way):
 def test_a_sample_is_held_out_as_its_env_is(run, vocab):
     for env in "val_seen", "val_unseen":
         flags = "sample", "--env", env, "--n", 4
-        assert " out for " not in run(*flags, "--to", "recurrent-vln-bert", "--vocab", vocab).stderr
+        assert "never train" in run(*flags, "--to", "duet", "--vocab", vocab).stdout
         run(*flags, "--out", "drawn.json")
         assert held_out(pathgen.check("drawn.json", "envdrop")) == {env: 4}
         with pytest.raises(pathgen.PathgenError, match=f"for {env}.*4 episodes"):
             pathgen.export(["train", "drawn.json"], "r2r", "x.json")
+        pathgen.write(pathgen.describe("drawn.json"), "worded.json")
+        pathgen.write(pathgen.ablate("worded.json", "left-right"), "masked.json")
+        listed = [*pathgen.read("train"), *pathgen.read("drawn.json")]
+        for sources in ["train", "worded.json"], ["train", "masked.json"], listed:
+            with pytest.raises(pathgen.PathgenError, match=f"for {env}.*4 episodes"):
+                pathgen.export(sources, "r2r", "x.json")
 
 
 @pytest.mark.parametrize("split", HOUSES)
 def test_rxr_records_have_their_real_split(splits, split):
     drawn = pathgen.sample(split, 2)
-    for source in drawn, pathgen.ablate(drawn, "swap"), save("mine.json", splits[split]):
+    for source in drawn, pathgen.ablate(drawn, "swap"), save(NAMES[2], splits[split]):
         pathgen.export(source, "rxr", "out.jsonl", allow_held_out=True)
         assert {record["split"] for record in load("out.jsonl")} == {split}
 
 
-def test_an_export_for_evaluation_gives_no_recipe_for_training():
-    assert "never train" in pathgen.export("val_unseen", "envdrop", "a.json").then[0]
-    assert "--aug" in " ".join(pathgen.export("train", "envdrop", "a.json").then)
+@pytest.mark.parametrize("name", NAMES)
+def test_the_recipe_follows_the_content_and_not_the_name(splits, vocab, name):
+    report = pathgen.export("val_unseen", "duet", name, vocab=vocab)
+    assert "never train" in report.then[0] and "--aug" not in str(report)
+    assert report.then[1].split()[:2] == ["cp", report.goes]
+    split = re.fullmatch(r"R2R_(.*)_enc.json", Path(report.goes).name)[1]
+    assert report.then[2].endswith(f"val_env_names = ['{split}']")
+    assert "--aug" in pathgen.export("val_unseen", "envdrop", name, allow_held_out=True).then[0]
+    Path(f"{name}.meta.json").unlink()
+    assert "--aug" in pathgen.export(save(name, splits["train"]), "envdrop", f"a_{name}").then[0]
+
+
+@pytest.mark.parametrize("name", sorted(TARGETS.keys() - set(ONLY_TRAIN)))
+def test_no_recipe_for_held_out_data_trains(vocab, name):
+    words = None if name == "vln-ce" else vocab
+    report = pathgen.export("val_unseen", name, TARGETS[name].file.format("x"), vocab=words)
+    advice = " ".join([report.goes, report.flag, *report.then[1:]])
+    assert "never train" in report.then[0]
+    assert not re.search(r"--aug|/R2R_train.json|type train|training_mode|bash train", advice)
+
+
+@pytest.mark.parametrize("name", ONLY_TRAIN)
+def test_a_target_that_only_trains_takes_no_held_out_data(vocab, name):
+    out = TARGETS[name].file.format("val_unseen")
+    with pytest.raises(pathgen.PathgenError, match=r"only for training.*val_unseen.*To evaluate"):
+        pathgen.export("val_unseen", name, out, vocab=vocab)
+    assert not Path(out).exists()
+    pathgen.export("val_unseen", name, out, vocab=vocab, allow_held_out=True)
+    if name != "chat":
+        assert pathgen.check(out, name, vocab=vocab).ok
+        Path(f"{out}.meta.json").unlink()
+        assert pathgen.check(out, name, vocab=vocab).findings[0].kind == "unfit"
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"video": "images/Loft7_r2r_000001"},
+        {"frames": ["Loft7/0.jpg", "Loft7/1.jpg"]},
+        {"scan": "mp3d/Loft7/Loft7.glb"},
+        {"split": "val_unseen"},
+    ],
+)
+def test_a_trajectory_is_held_out_by_any_key_that_tells(splits, keys):
+    save("r2r/R2R_val_unseen.json", [splits["val_unseen"][0] | {"scan": "Loft7"}])
+    record = {"path_id": 1, "positions": [[0, 0, 0], [0, 3, 0]], "instructions": ["Go."]}
+    with pytest.raises(pathgen.PathgenError, match="held out for val_unseen"):
+        pathgen.export(save("a.json", [record | keys]), "chat", "a.jsonl")
+    elsewhere = record | {"video": "images/Loft77_r2r_000001"}
+    assert "SFTTrainer" in pathgen.export(save("b.json", [elsewhere]), "chat", "b.jsonl").then[0]
+
+
+def test_a_trajectory_of_val_seen_is_known_by_its_text(real):
+    published = next(iter(pathgen.read("val_seen", real)))
+    record = {"id": 1, "video": f"{published.scan}_1", "actions": [-1, 1, 1, 1, 1]}
+    file = save("a.json", [record | {"instructions": published.instructions[:1]}])
+    with pytest.raises(pathgen.PathgenError, match="held out for val_seen"):
+        pathgen.export(pathgen.read(file, real), "chat", "a.jsonl")
+
+
+@pytest.mark.parametrize("file", ["REVERIE_val_seen.json", "vlnce_val_seen.json.gz"])
+def test_the_val_seen_of_other_datasets_is_for_evaluation(real, real_file, file):
+    source = pathgen.read(real_file(f"other/{file}"), real)
+    assert "never train" in pathgen.export(source, "r2r", "a.json", renumber=True).then[0]
+    trainer = "vln-ce" if "vlnce" in file else "r2r"
+    assert pathgen.check(source, trainer).evaluation_only
 
 
 def test_check_repeats_what_only_the_export_knew():

@@ -52,7 +52,7 @@ def test_a_record_holds_one_instruction_and_no_token_ids(tmp_path, name):
     ]
 
 
-def test_val_unseen_equals_navgpts_own_file_but_for_white_space(tmp_path, real, real_file):
+def test_val_unseen_equals_navgpts_released_file_but_for_white_space(tmp_path, real, real_file):
     def records(file):
         return [one | {"instruction": one["instruction"].split()} for one in load(file)]
 

@@ -11,6 +11,7 @@ import pytest
 import pathgen
 from pathgen.ablation import suite
 from pathgen.registry import TARGETS
+from pathgen.trainers.shared import recipes
 from tests.released import surface
 from tests.trainers.recipes import BLOCK, DOCS, last_lines
 
@@ -46,7 +47,7 @@ def test_the_docs_hold_an_exports_last_lines(run, name):
 
 
 @pytest.mark.parametrize("name", ["hamt", "scalevln", "envdrop", "recurrent-vln-bert"])
-def test_a_script_that_passes_its_own_aug_has_it_replaced(name):
+def test_a_script_that_passes_an_aug_has_it_replaced(name):
     assert "replace its own --aug" in last_lines(name)
 
 
@@ -59,7 +60,7 @@ def test_a_script_that_passes_its_own_aug_has_it_replaced(name):
     ],
 )
 def test_a_pretraining_entry_leads_to_where_the_file_goes(name, runs_in):
-    goes, flag, _ = TARGETS[name].recipe_for("x.jsonl", {})
+    goes, flag, _ = recipes.recipe(TARGETS[name], "x.jsonl", {})
     assert Path(runs_in, flag.split('"')[1]).resolve() == Path(goes.split()[0]).resolve()
 
 

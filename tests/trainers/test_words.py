@@ -1,13 +1,14 @@
 """Text that must not be trained on, or that a trainer would not read as it was meant."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
 
 import pathgen
 from pathgen.datasets.tokens import habitat_words, r2r_words
-from pathgen.registry import TARGETS
+from pathgen.registry import TARGETS, TRAINERS
 from tests.reference import corridor, dataset, episode
 from tests.trainers.files import load
 
@@ -15,7 +16,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TRUE = list(pathgen.read("demo"))[:6]
 ALTER = {
     "swap": lambda: pathgen.ablate(TRUE[3:], "swap"),
-    "mask": lambda: pathgen.ablate(TRUE[3:], "left-right"),
+    "masked swap": lambda: pathgen.ablate(pathgen.ablate(TRUE[3:], "swap"), "left-right"),
     "negatives": lambda: pathgen.negatives(TRUE[3:], kinds=["mismatched", "swapped"]),
 }
 
@@ -32,7 +33,7 @@ def saying(text):
 
 
 @pytest.mark.parametrize("how", ALTER)
-def test_altered_text_is_refused_for_training_by_whatever_way_it_comes(how):
+def test_false_text_is_refused_for_training_by_whatever_way_it_comes(how):
     altered = ALTER[how]()
     pathgen.write(altered, "file.json")
     assert "never train" in pathgen.export("file.json", "duet", "alone.json").then[0]
@@ -43,19 +44,47 @@ def test_altered_text_is_refused_for_training_by_whatever_way_it_comes(how):
     for sources in *([TRUE[:3], form] for form in forms), "mixed.json":
         with pytest.raises(pathgen.PathgenError, match="not for training"):
             pathgen.export(sources, "duet", "out.json", allow_held_out=True)
-    with pytest.raises(pathgen.PathgenError, match="not for training"):
-        pathgen.export("file.json", "duet", "aug.json")
-    assert not Path("out.json").exists() and not Path("aug.json").exists()
+    assert not Path("out.json").exists()
     # Its paths with new words are fit again, and so are its originals.
     again = [TRUE, pathgen.describe("file.json")]
     assert "--aug" in pathgen.export(again, "duet", "out.json", renumber=True).then[0]
 
 
-def test_negatives_are_known_without_their_meta():
-    pathgen.write(ALTER["negatives"](), "file.json")
-    Path("file.json.meta.json").unlink()
+@pytest.mark.parametrize("how", ["swap", "negatives"])
+@pytest.mark.parametrize("name", [name for name in TARGETS if TARGETS[name].keeps_routes])
+def test_false_text_is_known_in_every_format_without_its_meta(how, name):
+    file = TARGETS[name].file.format("train_aug")
+    first = pathgen.export(ALTER[how](), name, file)
+    Path(f"{file}.meta.json").unlink()
+    for report in first, pathgen.export(file, "duet", "again_train.json", renumber=True):
+        assert report.then[0].endswith("never train on it: its text is wrong on purpose")
+        advice = " ".join([report.goes, report.flag, *report.then])
+        assert not re.search(r"--aug \S+json|train_traj_files|/R2R_train.json|type train", advice)
     with pytest.raises(pathgen.PathgenError, match="wrong on purpose"):
-        pathgen.export([TRUE, "file.json"], "r2r", "out.json")
+        pathgen.export([TRUE, file], "r2r", "out.json", renumber=True)
+    if name in TRAINERS:
+        checked = pathgen.check(file, name)
+        (finding,) = (one for one in checked.findings if "wrong on purpose" in one.problem)
+        only_trains = "pretrain" in name or name == "recurrent-vln-bert"
+        assert checked.evaluation_only and finding.kind == ("unfit" if only_trains else "warning")
+
+
+def test_an_export_marks_swapped_text_that_only_its_meta_told_of():
+    Path("old.json").write_text(json.dumps([one.to_record() for one in TRUE]))
+    meta = {"format": 1, "command": "ablate", "options": {"mask": "swap"}}
+    Path("old.json.meta.json").write_text(json.dumps(meta))
+    pathgen.export("old.json", "duet", "new.json")
+    assert [record["false_text"] for record in load("new.json")] == ["swap"] * 6
+
+
+@pytest.mark.parametrize("beside", [[], [TRUE[:3]]])
+def test_masked_text_is_a_control_to_train_on(beside):
+    masked = pathgen.ablate(TRUE[3:], "left-right")
+    assert "--aug" in pathgen.export([*beside, masked], "duet", "R2R_train_enc.json").then[0]
+    assert not any("false_text" in record for record in load("R2R_train_enc.json"))
+    checked = pathgen.check("R2R_train_enc.json", "duet")
+    assert checked.ok and not checked.evaluation_only
+    assert any("masked" in finding.problem for finding in checked.findings)
 
 
 def test_each_mask_is_one_token_for_its_trainer(vocab):

@@ -19,54 +19,48 @@ _WORD = re.compile(r"\[mask]|\d+[.,]\d+|\w+")
 _ESTIMATED = "instructions have an estimated alignment, marked in chunk_view_estimated"
 
 
-class FGR2R(Target):
-    file = "FGR2R_{}.json"
-    goes = "beside FGR2R_train.json, as FGR2R_SPLIT.json"
-    then = "give your loader SPLIT as a split"
+def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    new = [episode for episode in episodes if "new_instructions" not in episode.extra]
+    aligned = iter(_alignments(source, new))
+    for episode in episodes:
+        record = episode.to_record()
+        if "new_instructions" not in episode.extra:
+            record |= _keys_of(next(aligned))
+        job.notes[_ESTIMATED] += sum(record.get("chunk_view_estimated", ()))
+        yield record
 
-    needs_path = True
 
-    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        new = [episode for episode in episodes if "new_instructions" not in episode.extra]
-        aligned = iter(_alignments(source, new))
-        for episode in episodes:
-            record = episode.to_record()
-            if "new_instructions" not in episode.extra:
-                record |= _keys_of(next(aligned))
-            job.notes[_ESTIMATED] += sum(record.get("chunk_view_estimated", ()))
-            yield record
-
-    def prepare_ablation(self, original: Dataset, ablated: Dataset) -> Dataset:
-        """Masked words cannot be parsed, so they take the alignment of their original."""
-        return ablated.derived(partial(_aligned, original, ablated), ablated.name, ablated.meta)
+def prepare_ablation(original: Dataset, ablated: Dataset) -> Dataset:
+    """Masked words cannot be parsed, so they take the alignment of their original."""
+    return ablated.derived(partial(_aligned, original, ablated), ablated.name, ablated.meta)
 
 
 def _alignments(source: Dataset, episodes: list[Episode]) -> Iterator[list[Alignment]]:
     worded = list(map(AsWorded(source), episodes))
-    for episode, own in zip(episodes, alignments(episodes, worded), strict=True):
-        if None in own:
+    for episode, found in zip(episodes, alignments(episodes, worded), strict=True):
+        if None in found:
             raise source.error(
                 episode,
-                f"instruction {own.index(None)} cannot be aligned: it is empty, too long or not "
+                f"instruction {found.index(None)} cannot be aligned: it is empty, too long or not "
                 "English, and no true text of its style. Remove it, or use `pathgen describe`.",
             )
-        yield list(filter(None, own))
+        yield list(filter(None, found))
 
 
 def _keys_of(aligned: list[Alignment]) -> dict[str, Any]:
-    words = [[_WORD.findall(span.text.lower()) for span in own.spans] for own in aligned]
-    views = [[[span.first + 1, span.last + 1] for span in own.spans] for own in aligned]
+    words = [[_WORD.findall(span.text.lower()) for span in one.spans] for one in aligned]
+    views = [[[span.first + 1, span.last + 1] for span in one.spans] for one in aligned]
     keys: dict[str, Any] = {"new_instructions": repr(words), "chunk_view": views}
-    estimated = [own.estimated for own in aligned]
+    estimated = [one.estimated for one in aligned]
     return keys | {"chunk_view_estimated": estimated} if any(estimated) else keys
 
 
 def _aligned(original: Dataset, ablated: Dataset) -> Iterator[Episode]:
-    aligned = (own for chunk in batched(original, CHUNK) for own in _alignments(original, chunk))
+    aligned = (one for chunk in batched(original, CHUNK) for one in _alignments(original, chunk))
     for episode, unmasked in zip(ablated, aligned, strict=True):
         each = zip(unmasked, episode.instructions, strict=True)
         episode.extra |= _keys_of(
-            [own._replace(spans=_cut_like(own.spans, text)) for own, text in each]
+            [one._replace(spans=_cut_like(one.spans, text)) for one, text in each]
         )
         yield episode
 
@@ -79,9 +73,18 @@ def _cut_like(spans: list[Span], text: str) -> list[Span]:
         raise PathgenError("`to=fgr2r` needs a `token=` that is one token. Use [MASK].")
     cut = []
     for span, size in zip(spans, sizes, strict=True):
-        own, tokens = tokens[:size], tokens[size:]
-        cut.append(span._replace(text=text[own[0].start() : own[-1].end()]))
+        sentence, tokens = tokens[:size], tokens[size:]
+        cut.append(span._replace(text=text[sentence[0].start() : sentence[-1].end()]))
     return cut
 
 
-TRAINER = FGR2R()
+TRAINER = Target(
+    name="fgr2r",
+    file="FGR2R_{}.json",
+    goes="beside FGR2R_train.json, as FGR2R_SPLIT.json",
+    flag="give your loader SPLIT as a split",
+    needs_path=True,
+    recipe_trains=False,
+    records=records,
+    prepare_ablation=prepare_ablation,
+)

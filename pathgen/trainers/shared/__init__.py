@@ -1,1 +1,1 @@
-"""What the trainers share: their base classes, tokens, `export` and `check`."""
+"""What the trainers share: `Target` and `Trainer`, `export`, `check` and the recipes."""

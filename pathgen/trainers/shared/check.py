@@ -1,13 +1,11 @@
 """Predicting what a trainer would do to a file, from the records as they are stored."""
 
-from __future__ import annotations
-
 import codecs
+from collections import Counter, deque
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise, zip_longest
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 
@@ -19,19 +17,19 @@ from pathgen.datasets.records import read_records
 from pathgen.datasets.shapes.keyed import Keyed
 from pathgen.datasets.shapes.r2r import episode_at
 from pathgen.datasets.shapes.vln_ce import VlnCe
+from pathgen.datasets.tokens import r2r_words
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath, is_gzip, is_json_lines
+from pathgen.files import StrPath, is_gzip, is_json_lines, read_text
 from pathgen.parallel import batched
 from pathgen.registry import TRAINERS, check_choice
 from pathgen.routes.walks import Walks
-from pathgen.trainers.shared.held_out import is_named_for_training
-from pathgen.trainers.shared.screening import LEAVE_OUT, REWORD, Held, Screening
+from pathgen.trainers.shared.screening import KEEP_APART, LEAVE_OUT, Held, Screening
+from pathgen.trainers.shared.target import Trainer
+from pathgen.world.data import VOCABULARY
 from pathgen.world.scan import Scan
 
-if TYPE_CHECKING:
-    from pathgen.trainers.shared.trainer import Trainer
-
 DETOUR_METRES = 0.01
+SHOWN_WORDS = 10
 # The worst first.
 Kind = Literal["crash", "drop", "unfit", "truncate", "steps", "unknown_words", "warning"]
 
@@ -48,13 +46,17 @@ class Finding(msgspec.Struct):
 
 
 class Check(msgspec.Struct):
-    """It is `ok` unless the trainer would crash, drop records or train on what it must not."""
+    """It is `ok` unless the trainer would crash, drop records or train on what it must not.
+
+    A file of nothing but held-out paths or false text is `evaluation_only`.
+    """
 
     trainer: str
     records: int
     instructions: int
     ok: bool
     findings: list[Finding]
+    evaluation_only: bool = False
 
 
 def check(source: Source, trainer: str, *, vocab: StrPath | None = None) -> Check:
@@ -70,10 +72,11 @@ def check(source: Source, trainer: str, *, vocab: StrPath | None = None) -> Chec
 
     Returns:
         A report with `trainer`, the numbers of `records` and `instructions`, `ok` (False if the
-        trainer would crash, drop records, or train on held-out paths or altered text) and
-        `findings`, the worst first. A finding has a `kind` ("crash", "drop", "unfit", "truncate",
-        "steps", "unknown_words" or "warning"), a `problem`, a `count` of its `unit`, an `example`
-        and a `remedy`.
+        trainer would crash, drop records, or train on held-out paths or false text),
+        `evaluation_only` (True if the file has nothing but those, so that it is `ok` only to
+        evaluate on) and `findings`, the worst first. A finding has a `kind` ("crash", "drop",
+        "unfit", "truncate", "steps", "unknown_words" or "warning"), a `problem`, a `count` of its
+        `unit`, an `example` and a `remedy`.
 
     Examples:
         >>> pathgen.write(pathgen.sample("demo", 10), "paths.jsonl")
@@ -86,34 +89,34 @@ def check(source: Source, trainer: str, *, vocab: StrPath | None = None) -> Chec
     dataset = read(source)
     if dataset.file and dataset.file.is_dir():
         raise PathgenError(f"{dataset.name} is a folder. Give one episode file in it, or a split.")
-    return TRAINERS[trainer].checker(dataset, TRAINERS[trainer], vocab).run()
+    checker = Checker(dataset, TRAINERS[trainer], vocab)
+    if checker.trainer.check:
+        checker.trainer.check(checker)
+    else:
+        deque(checker.records(), maxlen=0)
+    return checker.report()
+
+
+class Stored(NamedTuple):
+    """A record as the file has it, its episode, and its name in a finding's example."""
+
+    record: dict[str, Any]
+    episode: Episode
+    at: str
 
 
 class Checker:
-    """One run of the checks that hold for every trainer. A trainer's file extends its methods.
-
-    Throughout, `at` names the record for a finding's example.
-    """
+    """Gathers the findings on one file. Its `records` makes the checks that all trainers share."""
 
     def __init__(self, source: Dataset, trainer: Trainer, vocab: StrPath | None) -> None:
         self.source, self.trainer, self.vocab = source, trainer, vocab
         self.findings: dict[str, Finding] = {}
-        self.records = self.instructions = 0
+        self.record_count = self.instruction_count = 0
         self.export_remedy = f"Run `pathgen export {source.name} --to {trainer.name}`."
         self.renumber_remedy = f"Run `pathgen export {source.name} --to {trainer.name} --renumber`."
         self.limit_remedy = f"Use `pathgen sample --for {trainer.name}`, or raise its limit."
-        self._seen = SeenIds()
         self.screening = Screening([source])
-
-    def run(self) -> Check:
-        if self.source.file:
-            self.check_file(self.source.file)
-        self.check_contents()
-        self._report_screening()
-        kinds = get_args(Kind)
-        findings = sorted(self.findings.values(), key=lambda finding: kinds.index(finding.kind))
-        ok = not any(finding.kind in ("crash", "drop", "unfit") for finding in findings)
-        return Check(self.trainer.name, self.records, self.instructions, ok, findings)
+        self._seen = SeenIds()
 
     def add(
         self, kind: Kind, problem: str, example: str, remedy: str, unit: str = "records", n: int = 1
@@ -123,131 +126,178 @@ class Checker:
             self.findings[problem] = Finding(kind, problem, 0, unit, example, remedy)
         self.findings[problem].count += n
 
-    def _report_screening(self) -> None:
-        export = self.source.meta.get("export")
+    def add_for_file(self, kind: Kind, problem: str, remedy: str, example: str = "") -> None:
+        self.add(kind, problem, example or self.source.name, remedy, "files")
+
+    def report(self) -> Check:
+        evaluation_only = self._report_screening()
+        kinds = get_args(Kind)
+        findings = sorted(self.findings.values(), key=lambda finding: kinds.index(finding.kind))
+        ok = not any(finding.kind in ("crash", "drop", "unfit") for finding in findings)
+        counts = self.record_count, self.instruction_count
+        return Check(self.trainer.name, *counts, ok, findings, evaluation_only)
+
+    def _report_screening(self) -> bool:
+        """Report held-out paths and altered text. Return whether the file is only to evaluate."""
+        screening, export = self.screening, self.source.meta.get("export")
         export = export if isinstance(export, dict) else {}
-        evaluates = self.screening.evaluation_only(self.source.name, self.trainer.file)
-        found = {held.split: held for held in self.screening.held()}
+        found = {held.split: held for held in screening.held()}
         # Only the export knew which paths were sampled for val_seen.
         if "val_seen" not in found and (noted := export.get("held_out", {}).get("val_seen")):
             found["val_seen"] = Held("val_seen", noted, [], "as its .meta.json says")
-        # An export that noted them was either told to allow them, or was for evaluation.
-        meant = evaluates or export.get("allow_held_out")
-        meant = meant or (
-            "held_out" in export and not is_named_for_training(self.source.name, self.trainer.file)
-        )
+        # An export that was not told to allow held-out paths wrote them only by themselves.
+        allowed = export.get("allow_held_out")
+        kept_apart = allowed is False and export.get("records") == self.record_count
+        evaluation_only = bool(kept_apart or screening.evaluation_only())
+        kind: Kind = "warning" if evaluation_only and not self.trainer.trains_only else "unfit"
         for held in found.values():
-            kind: Kind = "warning" if meant else "unfit"
-            self.add(kind, held.problem, held.example, LEAVE_OUT, n=held.episodes)
-        if problem := self.screening.altered():
-            self.add(
-                "warning" if evaluates else "unfit", problem, self.source.name, REWORD, "files"
-            )
+            held_kind: Kind = "warning" if allowed else kind
+            self.add(held_kind, held.problem, held.example, LEAVE_OUT, n=held.episodes)
+        if screening.false_text:
+            self.add_for_file(kind, screening.false_text, KEEP_APART)
+        elif screening.masked_text:
+            self.add_for_file("warning", screening.masked_text, "Train on it only as a control.")
+        return evaluation_only
 
     # The file
 
-    def check_file(self, file: Path) -> None:
+    def check_packing(self, remedy: str) -> None:
+        if not (file := self.source.file):
+            return
         if not self.trainer.loads_ending(file):
             packing = "gzipped" if is_gzip(self.trainer.file) else "plain"
             layout = "JSON Lines" if is_json_lines(self.trainer.file) else "JSON"
-            problem = f"it reads only {packing} {layout}"
-            self.add("crash", problem, file.name, self.export_remedy, "files")
+            self.add_for_file("crash", f"it reads only {packing} {layout}", remedy, file.name)
         elif not is_gzip(file):
             with open(file, "rb") as stream:
                 if stream.read(3) == codecs.BOM_UTF8:
                     problem = "its JSON reader refuses a byte order mark"
-                    self.add("crash", problem, file.name, self.export_remedy, "files")
+                    self.add_for_file("crash", problem, remedy, file.name)
 
-    def check_contents(self) -> None:
-        if self.source.file and self.source.stored:
-            shape, _ = self.source.stored.open()
-            if isinstance(shape, Keyed | VlnCe):
-                problem = "it reads a list of records, and this is one object"
-                self.add("crash", problem, self.source.name, self.export_remedy, "files")
-                return
-        for chunk in batched(self._stored_records(), CHUNK):
-            self.check_paths([self.check_record(place, record) for place, record in chunk])
-        if not self.records:
-            self.add("crash", "it has no records", self.source.name, "Check the file.", "files")
-
-    def _stored_records(self) -> Iterator[tuple[str, dict[str, Any]]]:
-        if self.source.file:
-            return read_records(self.source.file)
-        numbered = enumerate(self.source, start=1)
-        return ((f"record {number}", episode.to_record()) for number, episode in numbered)
+    def check_no_at_sign(self) -> None:
+        """For EnvDrop's loader and its heirs, to which NAME@10 means ten records of NAME."""
+        if (file := self.source.file) and "@" in file.name:
+            self.add_for_file("crash", "it reads @ as a sample size", "Rename it.", file.name)
 
     # Records and their words
 
-    def check_record(self, place: str, record: dict[str, Any]) -> Episode:
-        # HAMT's own pre-training files have neither.
+    def records(self) -> Iterator[Stored]:
+        """Check the file as a list of R2R's records, and yield each for further checks."""
+        source = self.source
+        self.check_packing(self.export_remedy)
+        if source.file and source.reader and isinstance(source.reader.shape(), Keyed | VlnCe):
+            problem = "it reads a list of records, and this is one object"
+            self.add_for_file("crash", problem, self.export_remedy)
+            return
+        unstored = ((f"record {n}", episode.to_record()) for n, episode in enumerate(source, 1))
+        for chunk in batched(read_records(source.file) if source.file else unstored, CHUNK):
+            episodes = []
+            for place, record in chunk:
+                stored = self._check_record(place, record)
+                episodes.append(stored.episode)
+                yield stored
+            self._check_paths(episodes)
+        if not self.record_count:
+            self.add_for_file("crash", "it has no records", "Check the file.")
+
+    def records_by_word_list(self, remedy: str) -> Iterator[Stored]:
+        """As `records`, for a trainer that looks whole words up in R2R's train_vocab.txt."""
+        if not (path := self.vocab or self.source.data.find(VOCABULARY)):
+            remedy = "Run `pathgen data download`, or give `vocab=`."
+            self.add_for_file("warning", "unknown words were not looked for", remedy)
+            yield from self.records()
+            return
+        known = {word.strip() for word in read_text(path).splitlines()}
+        texts_with: Counter[str] = Counter()
+        texts = 0
+        for stored in self.records():
+            for text in stored.episode.instructions:
+                unknown = set(r2r_words(text)) - known
+                texts_with.update(unknown)
+                texts += bool(unknown)
+            yield stored
+        if texts:
+            commonest = sorted(texts_with, key=lambda word: (-texts_with[word], word))
+            shown = ", ".join(f"{word} ({texts_with[word]:,})" for word in commonest[:SHOWN_WORDS])
+            problem = "it reads words as <UNK>"
+            self.add("unknown_words", problem, shown, remedy, "instructions", texts)
+
+    def _check_record(self, place: str, record: dict[str, Any]) -> Stored:
+        trainer = self.trainer
+        # HAMT's pre-training files have neither.
         absent = {"path_id": place, "heading": 0} if "instr_ids" in record else {}
         episode = episode_at(self.source.name, place, absent | record)
         at = f"path_id {record['path_id']}" if "path_id" in record else place
-        missing = [key for key in self.trainer.keys if key not in record]
-        if missing:
-            self.report_missing(", ".join(f"`{key}`" for key in missing), at)
-        self.check_ids(record, at)
         self.screening.add(self.source, episode)
-        self.check_instruction_count(len(episode.instructions), not missing, at)
-        encodings = self.stored_token_ids(record, len(episode.instructions), at)
-        self.records += 1
-        for index, (text, ids) in enumerate(zip_longest(episode.instructions, encodings)):
-            self.instructions += 1
-            self.check_length(text, ids, at)
-            if text is not None:
-                self.check_instruction(episode, index, at)
-        return episode
+        self.record_count += 1
 
-    def report_missing(self, keys: str, at: str) -> None:
-        self.add("crash", f"it needs {keys}", at, self.export_remedy)
-
-    def check_ids(self, record: dict[str, Any], at: str) -> None:
-        own = record.get("instr_id", record.get("path_id"))
-        if own is not None and not self._seen.add(str(own)):
-            problem = "an id repeats, and overwrites its ground truth"
-            self.add("drop", problem, at, self.renumber_remedy)
-        path_id = record.get("path_id")
-        if self.trainer.needs_integer_ids and isinstance(path_id, str):
+        missing = [key for key in (*trainer.keys, trainer.token_key) if key and key not in record]
+        if missing:
+            kind, problem = trainer.if_key_missing
+            keys = ", ".join(f"`{key}`" for key in missing)
+            self.add(kind, problem.format(keys=keys), at, self.export_remedy)
+        self.check_id(record.get("instr_id", record.get("path_id")), at, self.renumber_remedy)
+        if trainer.needs_integer_ids and isinstance(path_id := record.get("path_id"), str):
             remedy = self.export_remedy if isinstance(as_id(path_id), int) else self.renumber_remedy
             self.add("crash", "it needs whole-number ids", at, remedy)
 
-    def check_instruction_count(self, count: int, has_keys: bool, at: str) -> None:
-        if not count and has_keys and "instructions" in self.trainer.keys:
+        count = len(episode.instructions)
+        if trainer.if_under_three and count < 3:
+            problem = "its evaluator needs 3 instructions"
+            self.add(trainer.if_under_three, problem, at, "Use `instructions=3`.")
+        elif not count and not missing and "instructions" in trainer.keys:
             self.add("drop", "it has no instruction", at, "Run `pathgen describe`.")
+        for text, ids in zip_longest(episode.instructions, self._token_ids(record, count, at)):
+            self.instruction_count += 1
+            self.check_length(text, ids, at)
+        return Stored(record, episode, at)
 
-    def stored_token_ids(self, record: dict[str, Any], count: int, at: str) -> list[list[int]]:
-        """Those of each instruction, for a trainer that does not tokenize the text itself."""
-        return []
+    def check_id(self, name: object, at: str, remedy: str) -> None:
+        if name is not None and not self._seen.add(str(name)):
+            self.add("drop", "an id repeats, and overwrites its ground truth", at, remedy)
+
+    def _token_ids(self, record: dict[str, Any], count: int, at: str) -> list[list[int]]:
+        """Check and return the stored ids of each instruction, for a trainer that reads those."""
+        trainer, key, remedy = self.trainer, self.trainer.token_key, self.export_remedy
+        if not key or key not in record:
+            return []
+        stored = [record[key]] if trainer.single else record[key]
+        try:
+            lists = msgspec.convert(stored, list[list[int]])
+        except msgspec.ValidationError:
+            lists = []
+        if len(lists) < (1 if trainer.single else count):
+            self.add("crash", f"`{key}` needs ids for each instruction", at, remedy)
+        elif trainer.padded and any(len(ids) != trainer.tokens for ids in lists):
+            self.add("crash", f"`{key}` must be padded to {trainer.tokens}", at, remedy)
+        elif not trainer.padded and any(ids[-1:] == [0] for ids in lists):
+            self.add("warning", "it reads padding as text", at, remedy)
+        return lists
 
     def check_length(self, text: str | None, ids: list[int] | None, at: str) -> None:
         limit = self.trainer.tokens
         tokens = len(ids) - ids.count(0) if ids else 0
         # Ids that fill the limit may have been cut to it.
-        if text is not None and tokens in (0, limit) and self._can_count_tokens:
+        if text is not None and tokens in (0, limit) and self.can_count_tokens:
             tokens = self.trainer.count_tokens(text, self.vocab)
         if tokens > limit:
             problem = f"it keeps only {limit} tokens"
             self.add("truncate", problem, f"{at} has {tokens}", self.limit_remedy, "instructions")
 
     @cached_property
-    def _can_count_tokens(self) -> bool:
+    def can_count_tokens(self) -> bool:
         """A default vocabulary that cannot be fetched should not stop the other checks."""
         if not self.vocab:
             try:
                 self.trainer.count_tokens("", None)
             except PathgenError as error:
-                self.add(
-                    "warning", "tokens were not counted", self.source.name, str(error), "files"
-                )
+                self.add_for_file("warning", "tokens were not counted", str(error))
                 return False
         return True
 
-    def check_instruction(self, episode: Episode, index: int, at: str) -> None:
-        """For a trainer's own checks of one instruction."""
-
     # Paths
 
-    def check_paths(self, episodes: list[Episode]) -> None:
+    def _check_paths(self, episodes: list[Episode]) -> None:
         by_scan: dict[str, list[tuple[Episode, list[int]]]] = {}
         for episode in episodes:
             if path := self._taught_path(episode):
@@ -263,14 +313,16 @@ class Checker:
                     self.add("steps", problem, example, self.limit_remedy)
 
     def _taught_path(self, episode: Episode) -> list[int] | None:
-        """The path that the trainer's teacher would walk, if there is one."""
+        """Check the path, and return the one that the trainer's teacher would walk, if any."""
         at = f"path_id {episode.path_id}"
         if not self.source.data.has(episode.scan):
             problem = "the graph is not here, so the path was not checked"
             self.add("warning", problem, f"scan {episode.scan}", "Give `data=` or `scans=`.")
             return None
         scan = self.source.data.scan(episode.scan)
-        self.check_scan(episode.scan, at)
+        if not self.source.data.is_matterport(episode.scan):
+            problem = "it drops or fails on houses whose graphs and image features it lacks"
+            self.add("warning", problem, f"scan {episode.scan}", "Add both for these houses.")
         if unknown := [name for name in episode.path if name not in scan.node_of]:
             problem = "a viewpoint is not in the graph"
             self.add("crash", problem, f"{at}: {unknown[0]}", "Correct it.")
@@ -284,7 +336,9 @@ class Checker:
         if self.trainer.teacher == "shortest":
             return self._shortest_way(scan, path, jumps, at)
         if not jumps:
-            self.check_walk(path, at)
+            if self.trainer.stops_at_goal and path[-1] in path[:-1]:
+                problem = "it stops on first reaching the goal"
+                self.add("warning", problem, at, "Leave out paths that loop.")
             return path
         if self.trainer.teacher == "path":
             if any(here == there for here, there in pairwise(path)):
@@ -307,11 +361,3 @@ class Checker:
             problem = "its teacher takes the shortest way, not the one described"
             self.add("warning", problem, at, "Use a trainer that follows the path, such as HAMT.")
         return scan.way(start, goal) if start != goal else None
-
-    def check_scan(self, name: str, at: str) -> None:
-        if not self.source.data.is_matterport(name):
-            problem = "it drops or fails on houses whose graphs and image features it lacks"
-            self.add("warning", problem, f"scan {name}", "Add both for these houses.")
-
-    def check_walk(self, path: list[int], at: str) -> None:
-        """For a trainer's own checks of a path that it would take as it is."""

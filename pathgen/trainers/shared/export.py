@@ -3,37 +3,42 @@
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
-from typing import Any
+from tempfile import SpooledTemporaryFile
+from typing import IO, Any
 
 import msgspec
 
 from pathgen.datasets.dataset import CHUNK, Dataset
-from pathgen.datasets.episode import DERIVED_FROM_WORDS, FIRST_ID, TOKEN_IDS, Episode, as_id
+from pathgen.datasets.episode import (
+    DERIVED_FROM_WORDS,
+    FALSE_TEXT,
+    FIRST_ID,
+    TOKEN_IDS,
+    Episode,
+    as_id,
+)
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.ids import Renumbering, SeenIds
 from pathgen.datasets.provenance import Checksum, Merge
 from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.records import encode
-from pathgen.datasets.rewrite import write_in_own_shape
-from pathgen.datasets.write import Progress, write_with_meta
+from pathgen.datasets.write import Progress, write_in_shape, write_with_meta
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, check_writable, is_stream, together, writing
+from pathgen.files import StrPath, check_writable, is_stream, together, write_errors, writing
 from pathgen.parallel import batched
 from pathgen.registry import SAME
 from pathgen.text.words import MASK
+from pathgen.trainers.shared.recipes import Recipe, evaluation_recipe, recipe
 from pathgen.trainers.shared.screening import Screening, is_as_published
-from pathgen.trainers.shared.target import Job, SideFile, Target, Writer, target_named
+from pathgen.trainers.shared.target import Job, SideFile, Target, target_named
 
-EVALUATE_ONLY = (
-    "evaluate on it, and never train on it: {}. `pathgen ablate --suite` prints the steps for "
-    "evaluating"
-)
+SPOOL_BYTES = 1 << 24
 
 
 class Export(msgspec.Struct):
     """`goes` says where the trainer looks for the `files`, and `flag` what to run it with.
 
-    `then` has the steps in full.
+    `then` has the steps in full. A file that must not be trained on has those of evaluation.
     """
 
     to: str
@@ -60,14 +65,15 @@ def export(
 ) -> Export:
     """Merge episodes into the file that a trainer loads, with OUT.meta.json beside it.
 
-    Held-out paths, and text from `ablate` or `negatives`, are refused in a training file. With
-    nothing else beside them they make a file for evaluation.
+    Held-out paths, and false text from a swap or from `negatives`, are refused beside training
+    data. By themselves they make a file for evaluation, whatever its name, though a target that
+    only trains takes no held-out paths. Masked text is not false.
 
     Args:
         sources: A Dataset, a split's name, a file's path, a list of episodes or one episode; or a
             list of those, which are written one after another.
         to: The format, such as "r2r", "duet", "hamt" or "vln-ce". `pathgen export --help` lists
-            them. "same" is the shape of one source's own file. After `ablate`, only the words and
+            them. "same" is the shape of one source's file. After `ablate`, only the words and
             their token ids then differ from that file's.
         out: The file, or "-" for standard output. Its ending picks JSON, JSON Lines (.jsonl) or
             either gzipped (.gz). One that the trainer cannot load is refused.
@@ -76,8 +82,8 @@ def export(
         renumber: Give every episode a new path_id. Without it, ids that clash are refused.
         scene: For VLN-CE, the path of each scan's mesh, with {scan} for its name, {hash} for
             the part after its hyphen and {split} for HM3D's. The default is Matterport's or HM3D's.
-        allow_held_out: Let val_seen's paths, and the houses of val_unseen and test, into a training
-            file.
+        allow_held_out: Let held-out houses and paths into a training file. These are the houses of
+            val_unseen and test, and the paths of val_seen.
         progress: Called with the number of episodes in each chunk that is written.
 
     Returns:
@@ -96,133 +102,159 @@ def export(
     if to == SAME:
         if len(datasets) > 1 or renumber or scene:
             raise PathgenError(
-                "`to=same` writes one file's own records, so it cannot merge, renumber or move "
+                "`to=same` writes one file's records, so it cannot merge, renumber or move "
                 "them. Give one SOURCE and no such flag, or another `to=`."
             )
-        return _export_in_own_shape(datasets[0], out, vocab, progress)
-    target, job = target_named(to), Job(out, vocab, scene=scene, allow_held_out=allow_held_out)
+        check_writable(out)
+        written = write_in_shape(datasets[0], out, vocab, progress)
+        sizes = written["episodes"], written["instructions"], written["records"]
+        goes = "the place of the file that it was made from"
+        return Export(SAME, *sizes, files=[str(out)], goes=goes, flag="", notes={})
+
+    target = target_named(to)
     if scene and not target.names_meshes:
         raise PathgenError(f"`to={to}` names no meshes. Drop `scene=`.")
-    side_files = _side_files(target, out)
-    files = [str(out), *(str(side_file.path(out)) for side_file in side_files)]
+    side_file = _side_file(target, out)
+    files = [str(out), str(side_file.path(out))] if side_file else [str(out)]
+    job = Job(target, out, vocab, scene, Screening(datasets))
+    exporter = _Exporter(datasets, job, renumber, allow_held_out)
     with together():
         for file in files:
             check_writable(file)
-        target.check_options(job)
-        main = _Pass(datasets, target, job, renumber)
-        for side_file in side_files:
-            chunks = _Pass(datasets, target, job, renumber).chunks(side_file.records, progress)
-            with writing(side_file.path(out)) as stream:
-                side_file.write(job, stream, chunks)
-            progress = None  # Each episode is counted once.
-        chunks = main.chunks(target.records, progress)
-        write_with_meta(out, chunks, main.meta, partial(target.write, job))
-    for note, count in main.notes.items():
+        if not (target.any_ending or is_stream(out) or target.loads_ending(out)):
+            ending = target.file.partition(".")[2]
+            raise PathgenError(f"{to} cannot load {out}. End `out=` in .{ending}.")
+        exporter.write(side_file, progress)
+
+    counts, notes = exporter.counts, dict(+job.notes)
+    if not counts["instructions"] and to != "facts":
+        warn("The export holds paths with no words. `pathgen describe` adds some.")
+    for note, count in notes.items():
         warn(f"{count:,} {note}." if count > 1 else f"Once in this export, {note}.")
-
-    counts = {"episodes": main.episodes, "instructions": main.instructions, "records": main.records}
-    goes, flag, then = target.recipe_for("FILE" if is_stream(out) else Path(out).name, counts)
-    then += target.further_steps(job)
-    if main.evaluation_only:
-        target.warn_of_evaluation(job)
-        then = [EVALUATE_ONLY.format(main.evaluation_only)]
-    return Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=main.notes, then=then)
+    goes, flag, then = _recipe(job, counts)
+    return Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=notes, then=then)
 
 
-def _export_in_own_shape(
-    dataset: Dataset, out: StrPath, vocab: StrPath | None, progress: Progress | None
-) -> Export:
-    check_writable(out)
-    counts = write_in_own_shape(dataset, out, vocab, progress)
-    sizes = counts["episodes"], counts["instructions"], counts["records"]
-    goes = "the place of the file that it was made from"
-    return Export(SAME, *sizes, files=[str(out)], goes=goes, flag="", notes={})
-
-
-def _side_files(target: Target, out: StrPath) -> tuple[SideFile, ...]:
-    if not (target.side_files and is_stream(out)):
-        return target.side_files
-    number = "two" if len(target.side_files) == 1 else "several"
-    message = f"`to={target.name}` writes {number} files"
-    if not all(side_file.optional for side_file in target.side_files):
+def _side_file(target: Target, out: StrPath) -> SideFile | None:
+    if not (target.side_file and is_stream(out)):
+        return target.side_file
+    message = f"`to={target.name}` writes two files"
+    if not target.side_file.optional:
         raise PathgenError(f"{message}. Give `out=` a file name.")
     warn(f"{message}, and a stream takes only the first. For all, give `out=` a file name.")
-    return ()
+    return None
 
 
-class _Pass:
-    """One pass over the sources, which checks each episode and counts it."""
+def _recipe(job: Job, counts: dict[str, int]) -> Recipe:
+    """Return what to do with the file. For held-out or false data, that is never to train."""
+    file = Path("FILE" if is_stream(job.out) else job.out)
+    if job.evaluation_only and job.target.recipe_trains:
+        goes, flag, then = evaluation_recipe(job.target, file)
+    else:
+        goes, flag, then = recipe(job.target, file.name, counts)
+    if job.evaluation_only:
+        then.insert(0, f"evaluate on it, and never train on it: {job.evaluation_only}")
+    return Recipe(goes, flag, then + job.target.advice(job))
 
-    def __init__(self, sources: list[Dataset], target: Target, job: Job, renumber: bool) -> None:
-        self._sources, self._target, self._job, self._renumber = sources, target, job, renumber
+
+class _Exporter:
+    """The one pass over the sources, which checks each episode, fits it and counts it."""
+
+    def __init__(
+        self, sources: list[Dataset], job: Job, renumber: bool, allow_held_out: bool
+    ) -> None:
+        self._sources, self._job, self._target = sources, job, job.target
+        self._renumber, self._allow_held_out = renumber, allow_held_out
         self._seen = SeenIds()
         self._inputs = Checksum(sources[0].data)
         self._merge = Merge(source.provenance for source in sources)
         self._taken: list[dict[str, Any]] = []
-        self._unchecked = self._turning = 0
-        self._screening = Screening(sources, job.held_out)
-        self.evaluation_only: str | None = None
-        self.episodes = self.instructions = self.records = 0
+        self.counts = {"episodes": 0, "instructions": 0, "records": 0}
 
-    @property
-    def notes(self) -> dict[str, int]:
-        return dict(+self._job.notes)
+    def write(self, side_file: SideFile | None, progress: Progress | None) -> None:
+        job, counts = self._job, self.counts
 
-    def chunks(self, writer: Writer, progress: Progress | None) -> Iterator[bytes]:
+        def chunks(spool: IO[bytes]) -> Iterator[bytes]:
+            for source, episodes in self._fitted():
+                if side_file:
+                    spool.write(encode(side_file.records(job, source, episodes)))
+                records = list(self._target.records(job, source, episodes))
+                counts["episodes"] += len(episodes)
+                counts["instructions"] += sum(len(episode.instructions) for episode in episodes)
+                counts["records"] += len(records)
+                yield encode(records)
+                if progress:
+                    progress(len(episodes))
+            if not counts["episodes"]:
+                raise PathgenError("The sources hold no episode, so there is nothing to export.")
+
+        # The side file's records wait on disk, so that the sources are read or sampled only once.
+        folder = Path(job.out).parent if side_file else None
+        with write_errors(job.out), SpooledTemporaryFile(SPOOL_BYTES, dir=folder) as spool:
+            write_with_meta(job.out, chunks(spool), self._meta, partial(self._target.layout, job))
+            if side_file:
+                spool.seek(0)
+                with writing(side_file.path(job.out)) as stream:
+                    side_file.layout(job, stream, spool)
+
+    def _fitted(self) -> Iterator[tuple[Dataset, list[Episode]]]:
+        """Yield each source's episodes in chunks, as the target takes them."""
         for source in self._sources:
-            before = self.episodes
+            before, provenance = self.counts["episodes"], source.provenance
             renumbered = Renumbering(source, FIRST_ID + before)
-            provenance = source.provenance
             # Iterating gives each episode its origin, which it keeps under a new id.
             for chunk in batched(source, CHUNK):
                 self._check_paths(source, chunk)
                 for episode in chunk:
-                    self._screening.add(source, episode)
+                    self._job.screening.add(source, episode)
                     self._job.scans.add(episode.scan)
                 if is_stream(self._job.out):  # What it has taken cannot be taken back.
                     self._screen()
-                chunk = [self._fit(source, episode, renumbered) for episode in chunk]
+                chunk = [self._fit(source, episode) for episode in chunk]
+                chunk = [
+                    renumbered(episode) if self._renumber else self._check_id(source, episode)
+                    for episode in chunk
+                ]
                 for episode in chunk:
                     self._merge.add(episode.path_id, provenance.of_episode(episode))
-                records = list(writer(self._job, source, chunk))
-                self.episodes += len(chunk)
-                self.instructions += sum(len(episode.instructions) for episode in chunk)
-                self.records += len(records)
-                yield encode(records)
-                if progress:
-                    progress(len(chunk))
-            self._taken.append({"source": source.name, "episodes": self.episodes - before})
+                yield source, chunk
+            taken = self.counts["episodes"] - before
+            self._taken.append({"source": source.name, "episodes": taken})
         self._screen()
-        if not self.episodes:
-            raise PathgenError("The sources hold no episode, so there is nothing to export.")
-        if not (self.instructions or self._target.name == "facts"):
-            warn("The export holds paths with no words. `pathgen describe` adds some.")
 
     def _screen(self) -> None:
-        job, screening = self._job, self._screening
-        self.evaluation_only = screening.evaluation_only(str(job.out), self._target.file)
-        if not self.evaluation_only:
-            screening.refuse_for_training(job.allow_held_out)
+        """Decide whether the file is for training, and refuse what such a file must not hold."""
+        target, screening = self._target, self._job.screening
+        reason = screening.evaluation_only()
+        if self._allow_held_out and not screening.false_text:
+            reason = None
+        if not reason:
+            screening.refuse_for_training(self._allow_held_out)
+        elif target.trains_only and not self._allow_held_out:
+            screening.refuse_held_out(
+                f"`to={target.name}` is only for training. In this data",
+                f"To evaluate on them, use `to={target.evaluate_with}`.",
+            )
+        self._job.evaluation_only = reason
 
     def _check_paths(self, source: Dataset, chunk: list[Episode]) -> None:
         if not self._target.takes_positions:
-            for episode in (episode for episode in chunk if episode.positions is not None):
+            for episode in (episode for episode in chunk if not episode.path):
                 raise source.needs_graph(episode)
         if not self._target.needs_path:
             walked = [episode for episode in chunk if len(episode.path) > 1]
             chunk = [episode for episode in walked if source.data.has(episode.scan)]
-            self._unchecked += len(walked) - len(chunk)
             note = "paths were not checked, since their graphs are not here (`data=`, `scans=`)"
-            self._job.notes[note] = self._unchecked  # Not added, since each pass sees them all.
+            self._job.notes[note] += len(walked) - len(chunk)
         for group in by_scan(source, chunk, trajectories=True):
-            self._inputs.add(group.walks.scan, group.walks, data=source.data)
+            self._inputs.add(group.routes.layout, group.routes, data=source.data)
 
-    def _fit(self, source: Dataset, episode: Episode, renumbered: Renumbering) -> Episode:
+    def _fit(self, source: Dataset, episode: Episode) -> Episode:
         target, whole = self._target, episode
         if source.data_of(episode).has(episode.scan):
             episode = episode.without_turns_in_place()
-            self._turning += episode is not whole
-            self._job.notes["paths repeated a viewpoint, which now stands once"] = self._turning
+            note = "paths repeated a viewpoint, which now stands once"
+            self._job.notes[note] += episode is not whole
         if not episode.instructions and (keys := episode.extra.keys() & TOKEN_IDS):
             raise source.error(
                 episode,
@@ -230,15 +262,21 @@ class _Pass:
                 "one trainer. Give the file that it was encoded from, or word its paths anew with "
                 "`pathgen describe`.",
             )
-        if any(MASK in text for text in episode.instructions):
-            texts = list(map(target.with_whole_masks, episode.instructions))
-            episode = episode if texts == episode.instructions else episode.edited(texts)
         if target.needs_text and not episode.instructions:
             raise source.error(episode, "it has no instructions. `pathgen describe` adds some.")
-        if target.encodes_text and episode.extra:
+        if target.mask_token != MASK and any(MASK in text for text in episode.instructions):
+            texts = [text.replace(MASK, target.mask_token) for text in episode.instructions]
+            episode = episode.edited(texts)
+        if target.token_key and episode.extra:
             episode = episode.without(DERIVED_FROM_WORDS)
-        if self._renumber:
-            return renumbered(episode)
+        # Earlier releases marked swapped text only in its .meta.json.
+        if self._job.screening.is_false(source, episode) and not episode.has_false_text:
+            episode = episode.changed(extra=episode.extra | {FALSE_TEXT: "swap"})
+        return episode
+
+    def _check_id(self, source: Dataset, episode: Episode) -> Episode:
+        """Return the episode with its id as the target writes it. Refuse one that clashes."""
+        target = self._target
         if target.writes_integer_ids and isinstance(episode.path_id, str):
             if isinstance(number := as_id(episode.path_id), str):
                 problem = f"{target.name} needs whole-number ids. Give `renumber=True`."
@@ -254,17 +292,23 @@ class _Pass:
                 )
         return episode
 
-    def meta(self) -> dict[str, Any]:
+    def _meta(self) -> dict[str, Any]:
+        job = self._job
         merged = self._merge.result([source.provenance for source in self._sources])
         known = self._inputs.onto(merged).to_meta()
         if len(self._sources) == 1:
             # One source's options, summary and checksum still describe the file.
             known |= {key: value for key, value in self._sources[0].meta.items() if key != "parts"}
-        vocab = self._job.vocab and str(self._job.vocab)
-        options = {"to": self._target.name, "vocab": vocab, "renumber": self._renumber}
-        done = {**options, "sources": self._taken, "records": self.records, "notes": self.notes}
-        if held := {held.split: held.episodes for held in self._screening.held()}:
-            done |= {"held_out": held, "allow_held_out": self._job.allow_held_out}
+        done = {
+            "to": self._target.name,
+            "vocab": job.vocab and str(job.vocab),
+            "renumber": self._renumber,
+            "sources": self._taken,
+            "records": self.counts["records"],
+            "notes": dict(+job.notes),
+        }
+        if held := {held.split: held.episodes for held in job.screening.held()}:
+            done |= {"held_out": held, "allow_held_out": self._allow_held_out}
         if any(map(is_as_published, self._sources)):
             done["as_published"] = True
         return {"command": "export", **known, "export": done}

@@ -1,30 +1,116 @@
-"""Keeping held-out paths, and text that is wrong on purpose, out of training."""
+"""Keeping held-out paths and false text out of training.
 
+Both are read from the records and from how they were made. A file's name decides nothing.
+"""
+
+import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from pathlib import Path
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import pairwise
 from typing import NamedTuple
+
+import msgspec
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError, counted
+from pathgen.files import read_json
+from pathgen.routes.walks import without_repeats
 from pathgen.text.words import MASK
-from pathgen.trainers.shared.held_out import (
-    HeldOut,
-    is_named_for_training,
-    options_of,
-    split_in,
-    stated_split,
-)
 from pathgen.world.data import Data
+from pathgen.world.matterport import split_of_house
 
 LEAVE_OUT = "Leave them out of training, or scores on that split will mean nothing."
-REWORD = "Keep it in a file of its own, for evaluation. `pathgen describe` gives true words."
-_ALTERED = {
-    "masked": "its words are masked",
-    "false": "its text is wrong on purpose",
-    "partly": "some of its text is masked or wrong on purpose",
-}
+KEEP_APART = "Keep it in a separate file, for evaluation. `pathgen describe` gives true words."
+HELD_OUT_SPLITS = ("val_seen", "val_unseen", "test")
+# A source with this share of val_seen's paths is another dataset's val_seen. REVERIE's has 97%.
+VAL_SEEN_SHARE = 0.9
+_FALSE = "its text is wrong on purpose"
+_PARTLY_FALSE = "some of its text is masked or wrong on purpose"
+_NAME = re.compile(r"[A-Za-z0-9]+")
+
+Way = tuple[str, ...]  # A scan, then viewpoints.
+
+
+class _Published(msgspec.Struct):
+    scan: str
+    path: list[str]
+    instructions: list[str] = []
+
+
+class HeldOut:
+    """R2R's held-out houses and, if the data folder has that split, the episodes of val_seen."""
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._split = cache(self._read_split)
+
+    def _read_split(self, split: str) -> list[_Published]:
+        file = self._data.split_file(split)
+        return read_json(file, list[_Published]) if file else []
+
+    @cached_property
+    def _houses(self) -> dict[str, str]:
+        return {one.scan: split for split in ("val_unseen", "test") for one in self._split(split)}
+
+    @cached_property
+    def _train(self) -> set[Way]:
+        return {(one.scan, *one.path) for one in self._split("train")}
+
+    @cached_property
+    def _val_seen(self) -> set[Way]:
+        return {(one.scan, *one.path) for one in self._split("val_seen")}
+
+    @cached_property
+    def _val_seen_texts(self) -> set[tuple[str, str]]:
+        published = self._split("val_seen")
+        return {(one.scan, text.strip()) for one in published for text in one.instructions}
+
+    @cached_property
+    def _val_seen_by_first_step(self) -> dict[Way, list[Way]]:
+        found = defaultdict(list)
+        for scan, *path in self._val_seen:
+            for way in path, path[::-1]:
+                found[(scan, *way[:2])].append(tuple(way))
+        return found
+
+    def split_of_house(self, name: str) -> str | None:
+        """Return "train", "val_unseen" or "test", or None for a house that R2R lacks."""
+        return self._houses.get(name) or split_of_house(name)
+
+    def split_of(self, episode: Episode) -> str | None:
+        """Return the split that holds out the episode's house, its path or its text."""
+        house = episode.scan
+        if not self.split_of_house(house):
+            house = next(filter(self.split_of_house, _names_in(episode)), house)
+        if (split := self.split_of_house(house)) in HELD_OUT_SPLITS:
+            return split
+        if (house, *without_repeats(episode.path)) in self._val_seen:
+            return "val_seen"
+        # A trajectory has no viewpoints to compare. Demo houses share their rule-made texts.
+        texts = ((house, text.strip()) for text in episode.instructions)
+        return "val_seen" if split and not self._val_seen_texts.isdisjoint(texts) else None
+
+    def holds_val_seen(self, episode: Episode) -> bool:
+        """Whether a path of val_seen lies whole in the episode's, forwards or backwards.
+
+        Those of R2R's train split pass, since everyone trains on them.
+        """
+        path = tuple(without_repeats(episode.path))
+        for at, step in enumerate(pairwise(path)):
+            for way in self._val_seen_by_first_step.get((episode.scan, *step), ()):
+                if path[at : at + len(way)] == way:
+                    return (episode.scan, *path) not in self._train
+        return False
+
+
+def _names_in(episode: Episode) -> Iterator[str]:
+    """Yield the words that may name a house, as in a `video` of "images/HOUSE_r2r_000001"."""
+    for value in episode.scan, episode.path_id, *episode.extra.values():
+        first = value[0] if isinstance(value, list) and value else value
+        if isinstance(first, str):
+            yield from _NAME.findall(first)
 
 
 class Held(NamedTuple):
@@ -42,100 +128,98 @@ class Held(NamedTuple):
         return f"paths are in houses that are held out for {self.split}: {', '.join(self.houses)}"
 
 
-class _Known(NamedTuple):
-    held_out: HeldOut
-    split: str | None
-    altered: str | None
-    drawn_here: bool
-
-
 def is_as_published(source: Dataset) -> bool:
-    """Whether the user asked for the paper's own filters, for it or for a part of it."""
-    export = source.meta.get("export")
-    in_export = isinstance(export, dict) and export.get("as_published")
-    return bool(options_of(source).get("as_published") or in_export)
+    """Whether the user asked for the paper's filters, for the source or for a part of it."""
+    notes = source.meta.get("options"), source.meta.get("export")
+    return any(isinstance(note, dict) and note.get("as_published") for note in notes)
 
 
 class Screening:
-    """What the episodes of one file, or of one run of training, hold that is unfit to train on."""
+    """Sorts the episodes of one file, or of one run of training: held out, false, or fit to train.
 
-    def __init__(
-        self, sources: Sequence[Dataset], held_out: Callable[[Data], HeldOut] = HeldOut
-    ) -> None:
-        self._known: dict[Dataset, _Known] = {}
-        for source in sources:
-            made = source.provenance
-            # Published datasets, and samples by the published rules, do overlap with val_seen.
-            drawn_here = (made.style or made.parts) and not is_as_published(source)
-            own = held_out(source.data), stated_split(source), made.altered, bool(drawn_here)
-            self._known[source] = _Known(*own)
-        self._splits: Counter[str | None] = Counter()
+    Masked text is not false, and an agent that is trained on it is a standard control.
+
+    Attributes:
+        false_text: If some text is false, a sentence that names the first source with any.
+        masked_text: The same for masked text.
+    """
+
+    def __init__(self, sources: Sequence[Dataset]) -> None:
+        self.false_text: str | None = None
+        self.masked_text: str | None = None
+        self.held_out = cache(HeldOut)
+        self._provenance = {source: source.provenance for source in sources}
+        # Published datasets, and samples by the published rules, do overlap with val_seen.
+        self._must_avoid_val_seen = {
+            source
+            for source, made in self._provenance.items()
+            if (made.style or made.parts) and not is_as_published(source)
+        }
+        self._counts: dict[Dataset, Counter[str]] = {source: Counter() for source in sources}
         self._houses: dict[str, set[str]] = defaultdict(set)
         self._examples: dict[str, str] = {}
-        # For each way in which text was altered, or None, the first source with such text.
-        self._altered: dict[str | None, str] = {}
+
+    def split_of(self, source: Dataset, episode: Episode) -> str | None:
+        """Return the split that holds the episode out, if any does."""
+        if split := self.held_out(source.data).split_of(episode):
+            return split
+        if (stated := episode.extra.get("split")) in HELD_OUT_SPLITS:  # As RxR's records say.
+            return stated
+        # Paths that were sampled for val_seen are none of R2R's.
+        made = episode.origin.provenance if episode.origin else self._provenance[source]
+        return "val_seen" if made.for_val_seen or self._provenance[source].for_val_seen else None
+
+    def is_false(self, source: Dataset, episode: Episode) -> bool:
+        # Earlier releases left the keys of a negative in place when they worded it anew.
+        is_marked = episode.has_false_text and source.meta.get("command") != "describe"
+        return is_marked or self._provenance[source].altered == "false"
 
     def add(self, source: Dataset, episode: Episode) -> None:
-        # A negative or a mask shows even when its file has lost its .meta.json.
-        is_negative = "kind" in episode.extra and "source_id" in episode.extra
-        is_negative = is_negative and source.meta.get("command") != "describe"
-        is_masked = any(MASK in text for text in episode.instructions)
-        shown = "false" if is_negative else "masked" if is_masked else None
-        self.add_place(source, episode.scan, episode.path, episode.path_id, shown)
+        altered, is_false = self._provenance[source].altered, self.is_false(source, episode)
+        if is_false or altered == "partly":
+            problem = _FALSE if is_false else _PARTLY_FALSE
+            self.false_text = self.false_text or f"{source.name}: {problem}"
+        elif altered == "masked" or any(MASK in text for text in episode.instructions):
+            self.masked_text = self.masked_text or f"{source.name}: its words are masked"
 
-    def add_place(
-        self, source: Dataset, scan: str, path: list[str], name: object, altered: str | None = None
-    ) -> None:
-        known = self._known[source]
-        self._altered.setdefault(
-            "false" if altered == "false" else known.altered or altered, source.name
-        )
-        split = known.held_out.split_of(scan, path)
-        if not split and (
-            known.split == "val_seen"  # A sample for it, whose paths R2R lacks.
-            or (known.drawn_here and known.held_out.holds_val_seen(scan, path))
-        ):
+        split = self.split_of(source, episode)
+        must_avoid = not split and source in self._must_avoid_val_seen
+        if must_avoid and self.held_out(source.data).holds_val_seen(episode):
             split = "val_seen"
-        self._splits[split] += 1
+        self._counts[source][split or ("false" if is_false else "training")] += 1
         if split:
-            self._houses[split].add(scan)
-            self._examples.setdefault(split, f"{source.name}, id {name}")
+            names = filter(self.held_out(source.data).split_of_house, _names_in(episode))
+            self._houses[split].add(next(names, episode.scan))
+            self._examples.setdefault(split, f"{source.name}, id {episode.path_id}")
 
     def held(self) -> Iterator[Held]:
         for split, example in self._examples.items():
-            yield Held(split, self._splits[split], sorted(self._houses[split]), example)
+            episodes = sum(counts[split] for counts in self._counts.values())
+            yield Held(split, episodes, sorted(self._houses[split]), example)
 
-    def altered(self, *kinds: str) -> str | None:
-        """What was done to the text of the first source that is of one of these kinds, or any."""
-        found = (kind for kind in self._altered if kind and kind in (kinds or _ALTERED))
-        return next((f"{self._altered[kind]}: {_ALTERED[kind]}" for kind in found), None)
+    def evaluation_only(self) -> str | None:
+        """Return why the episodes are for evaluation alone, if none of them is fit to train on."""
+        for counts in self._counts.values():
+            if counts["training"] and counts["val_seen"] < VAL_SEEN_SHARE * counts.total():
+                return None
+        if self.false_text:
+            return _FALSE
+        return "its paths are held out" if self._examples else None
 
-    def evaluation_only(self, name: str, pattern: str) -> str | None:
-        """Why the file `name` is for evaluation alone, if it is. `pattern` is its trainer's."""
-        for_training = is_named_for_training(name, pattern)
-        if self._altered and self._altered.keys() <= {"masked", "false"}:
-            # An ablation of the train split has that word in its name, beside the mask's.
-            marks = {str(options_of(source).get("mask") or "negatives") for source in self._known}
-            inherited = any(mark in Path(name).name for mark in marks)
-            return "its text is altered on purpose" if inherited or not for_training else None
-        if not self._examples or for_training or self.altered():
-            return None
-        named = split_in(name) not in (None, "train")
-        from_train = any(known.split == "train" for known in self._known.values())
-        if not self._splits[None] or (named and not from_train):
-            return "its paths are held out"
-        return None
+    def refuse_for_training(self, allow_held_out: bool, allow_masked: bool = True) -> None:
+        """Raise if any text is false or, unless that is allowed, if any episode is held out."""
+        if self.false_text:
+            raise PathgenError(f"{self.false_text}, so it is not for training. {KEEP_APART}")
+        if not allow_held_out:
+            self.refuse_held_out("In this training data")
 
-    def refuse_for_training(self, allow_held_out: bool, allow_masked: bool = False) -> None:
-        if problem := self.altered("false", "partly") if allow_masked else self.altered():
-            raise PathgenError(f"{problem}, so it is not for training. {REWORD}")
-        if self._examples and not allow_held_out:
-            found = (
-                f"{held.problem} ({counted(held.episodes, 'episode')}; the first is {held.example})"
-                for held in self.held()
-            )
+    def refuse_held_out(self, opening: str, remedy: str = LEAVE_OUT) -> None:
+        found = [
+            f"{held.problem} ({counted(held.episodes, 'episode')}; the first is {held.example})"
+            for held in self.held()
+        ]
+        if found:
             raise PathgenError(
-                f"In this training data, {'; '.join(found)}. {LEAVE_OUT} "
-                "To train on them all the same, give `export` or `agent train` "
-                "`allow_held_out=True`."
+                f"{opening}, {'; '.join(found)}. {remedy} To train on them all the same, give "
+                "`export` or `agent train` `allow_held_out=True`."
             )

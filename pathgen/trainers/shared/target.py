@@ -1,186 +1,245 @@
-"""A target of `pathgen export`: how its records are written, and what to do with the file."""
+"""What a target of `pathgen export` is: a writer of records, a recipe and a trainer's limits."""
+
+from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import write_encoded
 from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath, is_json_lines, is_stream
+from pathgen.files import StrPath, is_gzip, is_json_lines, is_stream
 from pathgen.registry import SAME, TARGETS, check_choice
+from pathgen.routes.walks import Walks
 from pathgen.text.words import MASK
-from pathgen.trainers.shared.held_out import HeldOut
-from pathgen.world.data import Data
+from pathgen.trainers.shared.screening import Screening
+
+if TYPE_CHECKING:
+    from pathgen.trainers.shared.check import Checker, Kind
 
 IDS_PER_PATH = 100
-FEW_TOKENS = 3
+FEW_TOKENS = 3  # So few may all be unknown by chance.
+R2R_KEYS = ("path_id", "scan", "path", "heading", "instructions")
 
 
 @dataclass
 class Job:
     """One export. `notes` counts what the user should be told at its end."""
 
+    target: Target
     out: StrPath
     vocab: StrPath | None
-    scene: str | None = None
-    allow_held_out: bool = False
+    scene: str | None
+    screening: Screening
+    # Why nobody must train on the file, if that is so. It is known once all is written.
+    evaluation_only: str | None = None
     scans: set[str] = field(default_factory=set)
     notes: Counter[str] = field(default_factory=Counter)
-    # For a format that holds its own word list.
+    # For a format that holds its word list.
     word_ids: dict[str, int] = field(default_factory=dict)
-    _held_out: dict[Data, HeldOut] = field(default_factory=dict)
-
-    def held_out(self, data: Data) -> HeldOut:
-        return self._held_out.setdefault(data, HeldOut(data))
 
     @cached_property
     def pieces(self) -> WordPieces:
         return word_pieces(self.vocab)
 
-    def ids_of(self, text: str, source: Dataset, episode: Episode) -> list[int]:
-        """BERT's ids of one of the episode's texts, between CLS and SEP."""
+    def bert_ids(self, text: str, source: Dataset, episode: Episode) -> list[int]:
+        """Return BERT's ids of one of the episode's texts, between CLS and SEP."""
         ids = self.pieces(text)
         refuse_unknown(ids.count(self.pieces.id_of["[UNK]"]), len(ids) - 2, source, episode)
         return ids
 
 
-def refuse_unknown(unknown: int, tokens: int, source: Dataset, episode: Episode) -> None:
-    """A text of a few words may be all unknown by chance."""
-    if unknown > max(tokens / 2, FEW_TOKENS):
-        raise source.error(
-            episode,
-            f"{unknown:,} of an instruction's {tokens:,} tokens are unknown words ([UNK]) to this "
-            "trainer. If it is not English, give `vocab=` a vocabulary of its language, or write "
-            "the words alone with `to=r2r`.",
-        )
-
-
 Records = Iterator[dict[str, Any]]
 Writer = Callable[[Job, Dataset, list[Episode]], Records]
+# Each chunk holds encoded records, one a line.
+Layout = Callable[[Job, BinaryIO, Iterable[bytes]], None]
 
 
-def write_records(job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
-    """As an array or as JSON Lines, by the ending of the export's name."""
-    write_encoded(stream, chunks, is_json_lines(job.out))
+def r2r_records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    """Yield R2R's records, with BERT's ids under the target's `token_key` if it has one.
+
+    The ids are unpadded, or padding would be read as text.
+    """
+    for episode in episodes:
+        record = episode.to_record()
+        if key := job.target.token_key:
+            record[key] = [job.bert_ids(text, source, episode) for text in episode.instructions]
+        yield record
 
 
-@dataclass(frozen=True)
-class SideFile:
-    """A further output, made from the same episodes. `path` names it after the main file.
+def array_or_lines(job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
+    """Write an array or JSON Lines, as the file's ending says. A stream gets the target's usual."""
+    write_encoded(stream, chunks, is_json_lines(job.target.file if is_stream(job.out) else job.out))
 
-    One that is `optional` is left out when the main file goes to a stream.
+
+def bert_length(text: str, vocab: StrPath | None) -> int:
+    return len(word_pieces(vocab)(text))
+
+
+def viewpoint_steps(walks: Walks) -> list[int]:
+    return (walks.steps + 1).tolist()
+
+
+class SideFile(NamedTuple):
+    """A second output, made from the same episodes. `path` names it after the first.
+
+    One that is `optional` is left out when the first goes to a stream.
     """
 
     path: Callable[[StrPath], Path]
     records: Writer
-    write: Callable[[Job, BinaryIO, Iterable[bytes]], None] = write_records
+    layout: Layout = array_or_lines
     optional: bool = False
 
 
+@dataclass(frozen=True, kw_only=True)
 class Target:
-    """A subclass sets the recipe, and overrides whatever differs from R2R's format.
+    """A format that `export` writes. Give only what differs from R2R's.
 
     One with no limits and no checks goes in trainers/formats/. The others are each a `Trainer`.
 
     Attributes:
-        file: The default name, with {} for the source's.
+        name: That of its module, with - for _.
+        file: The default name of an export, with {} for the source's.
+        sample_file_name: That under `pathgen sample --to`, if it differs.
+        split_file_name: The name by which the trainer loads a split to evaluate, if it differs.
+        name_holds: A word without which its loader misreads a file. The recipe adds it.
+        any_ending: It may be written as JSON or JSON Lines, gzipped or not, and not only as `file`.
+
         goes: Where the file goes. It may hold {file}, {episodes}, {instructions} and {records},
-            {stem} for a folder of its own, and {side} for the name of the first side file.
-        then: What to run, with the same fields.
-        recipe: The steps that an export prints, with those fields and {flag} for `then`.
-        evaluation: The steps that evaluate an ablation suite. They may hold its {folder}, its
-            {files}, and their splits' names for a shell ({each}) or for Python ({list}).
+            {stem} to name a folder after it, and {side} for the name of the side file.
+        flag: What to run the trainer with, with the same fields.
+        then: The steps that an export prints, with those fields and {flag}.
+        advice: Returns further steps, for what an export turned out to hold.
+        recipe_trains: Those steps train a model, so held-out or false data never gets them.
+        evaluation: The steps that evaluate some files. They may hold their {folder}, the {files},
+            and their splits' names for a shell ({each}) or for Python ({list}).
         results: The files that those steps write. None if they hold no trajectories.
-        side_files: What is written beside the file.
+        evaluate_with: For a target that only trains, the one to evaluate with in its place.
+
+        records: Yields the records of one chunk of episodes.
+        layout: Writes the records into the file.
+        side_file: What is written beside the file.
+        token_key: The key of BERT's ids in a record. The source's token ids are then dropped.
+        mask_token: What stands for a hidden word, such that its tokenizer reads one token.
+        prepare_ablation: Given a dataset and an ablation of it, returns the ablation with what
+            only the original words can tell.
         needs_text: An episode with no instructions is refused.
         needs_path: An episode whose graph is missing, or whose path is only a start, is refused.
         takes_positions: A trajectory is written, though it has no path on a graph.
         keeps_routes: Its records can be read back as episodes.
-        encodes_text: It writes token ids, so the source's own, which may not match, are dropped.
         writes_integer_ids: A path_id that is no whole number is refused.
         naming_keys: REVERIE and RxR repeat a path_id, and name instructions by another key. These
             are the ones that this format keeps, so that their episodes need no new ids.
         names_meshes: Its records hold the path of a mesh, which `scene=` sets.
-        mask_token: What stands for a hidden word, such that its tokenizer reads as one.
     """
 
+    name: str
     file: str
+    sample_file_name: str | None = None
+    split_file_name: str | None = None
+    name_holds: str | None = None
+    any_ending: bool = True
+
     goes: str
-    then: str
-    recipe: tuple[str, ...] = ("{flag}",)
+    flag: str
+    then: tuple[str, ...] = ("{flag}",)
+    advice: Callable[[Job], list[str]] = lambda job: []
+    recipe_trains: bool = True
     evaluation: tuple[str, ...] = (
         "run your agent on each file, and save its trajectories as results_{each}.json",
     )
     results: str | None = "results_{each}.json"
-    side_files: tuple[SideFile, ...] = ()
-    needs_text = True
-    needs_path = False
-    takes_positions = False
-    keeps_routes = True
-    encodes_text = False
-    writes_integer_ids = False
-    naming_keys: tuple[str, ...] = ()
-    names_meshes = False
-    mask_token = MASK
+    evaluate_with: str | None = None
 
-    @property
-    def name(self) -> str:
-        """The target's name, which is its module's file name."""
-        return type(self).__module__.rpartition(".")[2].replace("_", "-")
+    records: Writer = r2r_records
+    layout: Layout = array_or_lines
+    side_file: SideFile | None = None
+    token_key: str | None = None
+    mask_token: str = MASK
+    prepare_ablation: Callable[[Dataset, Dataset], Dataset] = lambda original, ablated: ablated
+    needs_text: bool = True
+    needs_path: bool = False
+    takes_positions: bool = False
+    keeps_routes: bool = True
+    writes_integer_ids: bool = False
+    naming_keys: tuple[str, ...] = ()
+    names_meshes: bool = False
+
+    def __init_subclass__(cls) -> None:  # Until chat.py and facts.py are data.
+        if cls.__module__.rpartition(".")[2] in ("chat", "facts"):
+            name, flag = cls.__module__.rpartition(".")[2], cls.then
+            cls.name, cls.flag, cls.then = name, flag, ("{flag}",)  # type: ignore
+            cls.evaluate_with, cls.recipe_trains = (
+                "same" if name == "chat" else None,
+                name == "chat",
+            )
+            for key in "advice", "layout", "prepare_ablation":
+                setattr(cls, key, staticmethod(getattr(Target, key)))
+            cls.__init__ = lambda self: None  # type: ignore
 
     @property
     def sample_file(self) -> str:
-        """The default name under `pathgen sample --to`."""
-        return self.file
+        return self.sample_file_name or self.file
 
     @property
     def suite_file(self) -> str:
-        """The name of each file in an ablation suite."""
-        return self.file
+        return self.split_file_name or self.file
 
-    def recipe_for(self, name: str, counts: Mapping[str, object]) -> tuple[str, str, list[str]]:
-        """`goes`, `then` and `recipe` for a file of that name. The docs hold the same text."""
-        side = self.side_files[0].path(name).name if self.side_files else ""
-        fields = {
-            "file": name,
-            "stem": "pathgen_" + name.partition(".")[0].removeprefix("pathgen_"),
-            "side": side,
-            **counts,
-        }
-        flag = self.then.format(**fields)
-        steps = [step.format(flag=flag, **fields) for step in self.recipe]
-        return self.goes.format(**fields), flag, steps
+    @property
+    def trains_only(self) -> bool:
+        return self.evaluate_with is not None
 
-    def check_options(self, job: Job) -> None:
-        """Refuse before anything is written."""
+    def loads_ending(self, path: StrPath) -> bool:
+        same_packing = is_gzip(path) == is_gzip(self.file)
+        return same_packing and is_json_lines(path) == is_json_lines(self.file)
 
-    def further_steps(self, job: Job) -> list[str]:
-        """What the recipe needs besides, for what this export turned out to hold."""
-        return []
 
-    def warn_of_evaluation(self, job: Job) -> None:
-        """For a file that gets no recipe, say which checkpoints cannot read it."""
+@dataclass(frozen=True, kw_only=True)
+class Trainer(Target):
+    """A target that one trainer loads, and so has limits. docs/trainers.md gives their sources.
 
-    def with_whole_masks(self, text: str) -> str:
-        return text.replace(MASK, self.mask_token)
+    For examples, see hamt.py (only data), duet_pretrain.py (records), r2r.py (counting tokens and
+    steps), envdrop.py (checks) and vln_ce.py (a layout and a side file).
 
-    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        """The records of one chunk of `source`."""
-        return (episode.to_record() for episode in episodes)
+    Attributes:
+        tokens: The most tokens that it keeps of a text, with the markers round it.
+        steps: The most steps that it takes, with the stop.
+        step_unit: What messages call those steps.
+        count_tokens: Returns the length of a text, given the vocabulary's file or None.
+        count_steps: Returns the steps that its teacher takes on each walk.
+        teacher: Whether it is taught the "path" or the "shortest" way. A ranker has no teacher.
+        stops_at_goal: Its teacher stops on first reaching the goal, though the path goes on.
+        keys: What each record must have, besides `token_key`.
+        single: A record has one instruction, and so one list of ids.
+        padded: Each list of ids must be padded to `tokens`.
+        needs_integer_ids: It crashes on a path_id that is a string.
+        if_key_missing: The kind and the problem that `check` reports of a record that lacks {keys}.
+        if_under_three: The kind that it reports of a record with under three instructions.
+        check: Adds the trainer's checks, in a loop over `checker.records()`.
+    """
 
-    def write(self, job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
-        """Lay out the file. Each chunk holds encoded records, one a line."""
-        write_encoded(stream, chunks, is_json_lines(self.file if is_stream(job.out) else job.out))
-
-    def prepare_ablation(self, original: Dataset, ablated: Dataset) -> Dataset:
-        """`ablated`, with whatever this format needs that only the original words can tell."""
-        return ablated
+    any_ending: bool = False
+    tokens: int
+    steps: int
+    step_unit: str = "steps"
+    count_tokens: Callable[[str, StrPath | None], int] = bert_length
+    count_steps: Callable[[Walks], list[int]] = viewpoint_steps
+    teacher: Literal["path", "shortest"] | None = "path"
+    stops_at_goal: bool = False
+    keys: tuple[str, ...] = R2R_KEYS
+    single: bool = False
+    padded: bool = False
+    needs_integer_ids: bool = False
+    if_key_missing: tuple[Kind, str] = ("crash", "it needs {keys}")
+    if_under_three: Kind | None = None
+    check: Callable[[Checker], None] | None = None
 
 
 def target_named(name: str) -> Target:
@@ -191,7 +250,18 @@ def target_named(name: str) -> Target:
 
 
 def instruction_number(source: Dataset, episode: Episode, index: int) -> int:
-    """An integer id for formats that need one an instruction."""
+    """Return an integer id, for formats that need one an instruction."""
     if index >= IDS_PER_PATH:
         raise source.error(episode, f"it has over {IDS_PER_PATH} instructions. Split it in two.")
     return int(episode.path_id) * IDS_PER_PATH + index
+
+
+def refuse_unknown(unknown: int, tokens: int, source: Dataset, episode: Episode) -> None:
+    """Raise if most of a text's tokens are unknown."""
+    if unknown > max(tokens / 2, FEW_TOKENS):
+        raise source.error(
+            episode,
+            f"{unknown:,} of an instruction's {tokens:,} tokens are unknown words ([UNK]) to this "
+            "trainer. If it is not English, give `vocab=` a vocabulary of its language, or write "
+            "the words alone with `to=r2r`.",
+        )
