@@ -79,16 +79,12 @@ def ablation_suite(
         names = {mask: rewritten_name(original, mask) for mask in sets}
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
+    # A suite is for evaluation, but not in a format that only trains.
+    allow = not (target and target.trains_only)
     with together():
         for mask, dataset in sets.items():
-            export(
-                dataset,
-                to,
-                folder / names[mask],
-                vocab=vocab,
-                renumber=renumber,
-                allow_held_out=True,
-            )
+            out = folder / names[mask]
+            export(dataset, to, out, vocab=vocab, renumber=renumber, allow_held_out=allow)
             if progress:
                 progress(1)
     return {mask: str(folder / name) for mask, name in names.items()}

@@ -124,6 +124,13 @@ def test_a_suite_has_fresh_ids_for_each_mask(run, tagger, vocab, tmp_path):
                     assert ids.count(pieces.index(word)) == text.count(word), mask
 
 
+def test_a_suite_for_a_trainer_that_cannot_evaluate_it_leaves_no_file(run, real, vocab, tmp_path):
+    flags = "--only", "swap", "--to", "recurrent-vln-bert", "--vocab", vocab, "--data", real.folder
+    result = run("ablate", "val_unseen", "--probe", 5, "--suite", "s", *flags)
+    assert result.exit_code == 2 and "--to r2r" in result.stderr
+    assert not list(tmp_path.glob("s/*"))
+
+
 def test_sll_masks_the_spatial_words_and_nothing_else(vocab, tmp_path):
     pathgen.write_sll(of_texts("Turn left, go up the stairs."), tmp_path / "o.jsonl", vocab=vocab)
     example, pieces = json.loads((tmp_path / "o.jsonl").read_text()), vocab.read_text().split("\n")
