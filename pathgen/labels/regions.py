@@ -1,2 +1,0 @@
-# ruff: noqa: RUF100, I001
-from pathgen.world.labels.regions import SOURCE as SOURCE  # noqa: F401  MOVED
