@@ -19,7 +19,7 @@ from typing import Any
 import numpy as np
 
 import pathgen
-from pathgen.text.numbers import value_of, written_like
+from pathgen.text.words import value_of, written_like
 
 MARK = re.compile(r"\[\[(\w+):(.*?)]]")
 TEXTS = [json.loads(line) for line in Path(__file__).with_name("model_written.jsonl").open()]

@@ -1,4 +1,4 @@
-"""Fit the audit's network on R2R train and pathgen's own text, and write its weights.
+"""Fit the audit's network on R2R train and pathgen's text, and write its weights.
 
     python benchmarks/fit_aligner.py
 
@@ -22,19 +22,20 @@ from torch.nn import functional as F
 
 import pathgen
 from pathgen.datasets.grouping import chunks_by_scan
-from pathgen.routes.outline import Chains, outline_of
+from pathgen.routes.outline import outline_of
+from pathgen.routes.routes import Routes
 from pathgen.text import lattice, network
-from pathgen.text.directions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_directions
-from pathgen.text.stations import FIRST, LAST, ROOMS, Stations, joined, stations_of
+from pathgen.text.features import FIRST, LAST, ROOMS, Features, features_of, joined
+from pathgen.text.mentions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_text
 
 # Chosen on val_seen and a seventh of train's paths.
 WORD, HIDDEN, KEY, LINK = 64, 96, 32, network.LINK
 EPOCHS, BATCH, RATE = 9, 64, 3e-3
-FEWEST_USES, OWN_TEXTS_AN_EPOCH, OTHER_PATHS = 4, 1100, 2
+FEWEST_USES, GENERATED_TEXTS_AN_EPOCH, OTHER_PATHS = 4, 1100, 2
 # How often a path is shown whole, with no rooms, and as a bare trajectory.
 VIEWS = 0.6, 0.12, 0.28
 # The share of direction words that the loss expects to be wrong, and so does not learn from.
-PEOPLES_NOISE, OWN_NOISE = 0.035, 0.001
+PEOPLES_NOISE, GENERATED_NOISE = 0.035, 0.001
 PATH_WEIGHT = WORD_WEIGHT = 0.5
 # A token's way is 0, or its place in WAYS from 1.
 CODE = {way: code for code, way in enumerate(WAYS, start=1)}
@@ -44,7 +45,7 @@ OTHER = torch.tensor([0, *(CODE[OPPOSITE.get(way, way)] for way in WAYS)])
 class Example(NamedTuple):
     text: Text
     fold: int | None
-    views: tuple[Stations, Stations, Stations]
+    views: tuple[Features, Features, Features]
 
 
 def examples_of(source: Any) -> list[Example]:
@@ -53,22 +54,15 @@ def examples_of(source: Any) -> list[Example]:
         for group in groups:
             for at, episode in enumerate(group.episodes):
                 walk = group.walks.take([at])
-                scan, heading = walk.scan, np.radians(walk.poses()[0].facing)
-                slopes = scan.edge_slope[walk.step_edge]
-                bare = Chains("", [outline_of(scan.positions[walk.nodes], 1, slopes)])
-                views = (
-                    stations_of(walk),
-                    stations_of(walk, False),
-                    stations_of(bare.walks([heading])),
-                )
-                fold = network.fold_of(scan.name)
-                found += [
-                    Example(read_directions(text), fold, views) for text in episode.instructions
-                ]
+                outline = outline_of(walk.layout.positions[walk.nodes], 1, walk.step_slope)
+                bare = Routes.along("", [outline], np.radians(walk.facings))
+                views = features_of(walk), features_of(walk, use_rooms=False), features_of(bare)
+                fold = network.fold_of(walk.layout.name)
+                found += [Example(read_text(text), fold, views) for text in episode.instructions]
     return found
 
 
-def own_examples() -> list[Example]:
+def generated_examples() -> list[Example]:
     flags: dict[str, Any] = {"instructions": 1, "min_edges": 2, "balance": "length"}
     sizes = {"paper": 1500, "precise": 1500, "natural": 3000}
     samples = (
@@ -84,18 +78,18 @@ def padded(rows: list[Any]) -> Tensor:
 
 def tensors(batch: list[Example], ids: dict[int, int], odds: tuple[float, ...]) -> list[Tensor]:
     """Word ids, ways, angles, sizes, rooms and the number of stations."""
-    words = [[ids.get(network.hashed(word), 1) for word in own.text.blind] for own in batch]
-    ways = [[0] * len(own) for own in words]
-    for own, example in zip(ways, batch, strict=True):
+    words = [[ids.get(network.hashed(word), 1) for word in one.text.blind] for one in batch]
+    ways = [[0] * len(row) for row in words]
+    for row, example in zip(ways, batch, strict=True):
         for direction in example.text.directions:
-            own[direction.token] = CODE[direction.way]
-    paths = [random.choices(own.views, odds)[0] for own in batch]
+            row[direction.token] = CODE[direction.way]
+    paths = [random.choices(example.views, odds)[0] for example in batch]
     columns = [[getattr(path, name) for path in paths] for name in ("angles", "sizes", "rooms")]
     return [*map(padded, [words, ways, *columns]), torch.tensor([path.counts[0] for path in paths])]
 
 
 class Network(nn.Module):
-    def __init__(self, words: int, path: Stations) -> None:
+    def __init__(self, words: int, path: Features) -> None:
         super().__init__()
         self.words, self.rooms = nn.Embedding(words, WORD), nn.Embedding(3 * ROOMS, HIDDEN)
         nn.init.normal_(self.words.weight, std=0.3)
@@ -163,8 +157,8 @@ def sum_over_alignments(
     apart = in_text[..., None] - (state / (2 * n[:, None] - 2))[:, None]
     pace = (-network.PACE * F.softplus(queries[..., KEY + 1, None] - 1) * apart.square()).clamp(-30)
     said, other = (
-        (scores.take_along_dim(own[..., None, None], 2)[:, :, 0] + pace).exp() * allowed
-        for own in (ways, OTHER[ways])
+        (scores.take_along_dim(codes[..., None, None], 2)[:, :, 0] + pace).exp() * allowed
+        for codes in (ways, OTHER[ways])
     )
     skipped = (-F.softplus(skip)).cumsum(1)
     ahead = F.pad(skipped, (1, 0))[:, :-1]
@@ -210,9 +204,9 @@ def loss_of(net: Network, noise: float, words: Tensor, ways: Tensor, *path: Tens
     queries, rows = net.queries(words), torch.arange(len(words))
     texts = rows.repeat(1 + OTHER_PATHS)
     paths = torch.cat([rows.roll(shift) for shift in range(1 + OTHER_PATHS)])
-    of_paths = (own[paths] for own in (*net.keys(*path[:3]), path[3]))
+    of_paths = (column[paths] for column in (*net.keys(*path[:3]), path[3]))
     results = sum_over_alignments(queries[texts], ways[texts], words[texts] > 0, *of_paths)
-    total, said, other = (own.unflatten(0, (-1, len(words))) for own in results)
+    total, said, other = (result.unflatten(0, (-1, len(words))) for result in results)
     sides = noisy((said[0] - other[0] + agreement(queries, ways))[OTHER[ways] != ways])
     founded = noisy(said[0, ways > 0]) + F.softplus(said[1:, ways > 0]).mean(0).sum()
     return (sides + WORD_WEIGHT * founded - PATH_WEIGHT * total.log_softmax(0)[0].sum()) / len(
@@ -222,19 +216,21 @@ def loss_of(net: Network, noise: float, words: Tensor, ways: Tensor, *path: Tens
 
 def batches(examples: list[Example]) -> list[list[Example]]:
     """Of about equal lengths."""
-    ordered = sorted(examples, key=lambda own: len(own.text.blind) * random.uniform(1, 1.15))
+    ordered = sorted(
+        examples, key=lambda example: len(example.text.blind) * random.uniform(1, 1.15)
+    )
     return [ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH)]
 
 
 @cache
 def training_examples() -> tuple[list[Example], list[Example]]:
-    return examples_of("train"), own_examples()
+    return examples_of("train"), generated_examples()
 
 
 def fit(seed: int, ids: dict[int, int]) -> Network:
     """The seed is the member's number, and so decides which houses it does not see."""
     left_out = seed % network.FOLDS if seed < network.CROSS_FITTED else None
-    people, own = (
+    people, generated = (
         [example for example in examples if example.fold != left_out]
         for examples in training_examples()
     )
@@ -244,7 +240,10 @@ def fit(seed: int, ids: dict[int, int]) -> Network:
     net, plan = Network(len(ids) + 2, people[0].views[0]), []
     for _ in range(EPOCHS):
         epoch = [(PEOPLES_NOISE, batch) for batch in batches(people)]
-        epoch += [(OWN_NOISE, batch) for batch in batches(random.sample(own, OWN_TEXTS_AN_EPOCH))]
+        epoch += [
+            (GENERATED_NOISE, batch)
+            for batch in batches(random.sample(generated, GENERATED_TEXTS_AN_EPOCH))
+        ]
         plan += random.sample(epoch, len(epoch))
     optimizer = torch.optim.AdamW(net.parameters(), RATE)
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, len(plan), pct_start=0.1)
@@ -287,22 +286,22 @@ def scale_of(margins: np.ndarray) -> float:
 
 
 def main() -> None:
-    uses = Counter(word for own in chain(*training_examples()) for word in own.text.blind)
+    uses = Counter(word for example in chain(*training_examples()) for word in example.text.blind)
     hashes = sorted({network.hashed(word) for word, count in uses.items() if count >= FEWEST_USES})
-    ids = {own: at for at, own in enumerate(hashes, start=2)}
+    ids = {hashed: at for at, hashed in enumerate(hashes, start=2)}
     nets = Parallel(2, backend="multiprocessing")(
         delayed(fit)(seed, ids) for seed in range(network.MEMBERS)
     )
 
-    held_out = [own for own in examples_of("val_seen") if own.text.directions]
-    held_out.sort(key=lambda own: own.fold or 0)
-    folds = [[own for own in held_out if own.fold == fold] for fold in range(network.FOLDS)]
+    held_out = [example for example in examples_of("val_seen") if example.text.directions]
+    held_out.sort(key=lambda example: example.fold or 0)
+    folds = [[one for one in held_out if one.fold == fold] for fold in range(network.FOLDS)]
     by_fold = [
-        margins(nets[fold : network.CROSS_FITTED : network.FOLDS], own, ids)
-        for fold, own in enumerate(folds)
+        margins(nets[fold : network.CROSS_FITTED : network.FOLDS], examples, ids)
+        for fold, examples in enumerate(folds)
     ]
     found = np.concatenate(by_fold)
-    has_opposite = [one.way in OPPOSITE for own in held_out for one in own.text.directions]
+    has_opposite = [word.way in OPPOSITE for one in held_out for word in one.text.directions]
     weights = {
         name: np.stack([net.state_dict()[name].numpy() for net in nets]).astype(np.float16)
         for name in nets[0].state_dict()
@@ -310,10 +309,10 @@ def main() -> None:
     scale = scale_of(found[has_opposite])
     np.savez_compressed(network.WEIGHTS, hashes=np.uint32(hashes), scale=scale, **weights)
 
-    stations = joined([own.views[0] for own in folds[0]])
+    features = joined([example.views[0] for example in folds[0]])
     net = network.network(tuple(range(0, network.CROSS_FITTED, network.FOLDS)))
-    fits = lattice.fits(net, [own.text for own in folds[0]], np.arange(len(folds[0])), stations)
-    ours = np.concatenate([fit.against_opposite for fit in fits])
+    fits = lattice.fits(net, [(example.text, at) for at, example in enumerate(folds[0])], features)
+    ours = [word.against_opposite for fit in fits for word in fit.directions.values()]
     np.testing.assert_allclose(ours, scale * by_fold[0], atol=0.01)
     print(f"Wrote {network.WEIGHTS.stat().st_size:,} bytes, and NumPy agrees with PyTorch.")
 

@@ -7,27 +7,26 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 import numpy as np
 
-from pathgen import parallel
 from pathgen.checking.error_rate import METHOD, ErrorRate
 from pathgen.checking.keep import Keeper, Kept
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.grouping import ScanGroup, chunks_by_scan, in_chunk_order
-from pathgen.datasets.one_path import walk_of
-from pathgen.datasets.provenance import Checksum
+from pathgen.datasets.grouping import ScanGroup
+from pathgen.datasets.one_path import route_of
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
-from pathgen.datasets.write import Progress, write_with_meta
+from pathgen.datasets.runner import Run
+from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath, together
-from pathgen.routes.outline import LONGEST_STEP_METRES, logged_steps
+from pathgen.routes.outline import LONGEST_STEP_METRES
+from pathgen.routes.routes import Routes
 from pathgen.routes.trajectory import Trajectory
-from pathgen.routes.walks import Walks
 from pathgen.text.align import MAX_STATIONS, MAX_TOKENS, Apart, Estimate, estimate
 from pathgen.text.links import ERROR_SHARE, THRESHOLD, Unsaid, Word
 from pathgen.world.data import DataLike
@@ -119,50 +118,31 @@ def audit(
     """
     _check_threshold(threshold)
     dataset = read(source)
+    run = Run("audit", {"source": dataset.name, "threshold": threshold}, dataset.data, jobs=jobs)
+    keeper = None if keep is None else Keeper(dataset, keep, out)
     counts: Counter[str] = Counter()
-    rate, checksum = ErrorRate(), Checksum(dataset.data)
-    worst: list[Finding] = []
-    without_heading: list[int] = []
-    options = {"source": dataset.name, "threshold": threshold}
-
-    def tasks() -> Iterator[parallel.Task[list[tuple[Finding, float]]]]:
-        for groups in chunks_by_scan(dataset, trajectories=True):
-            for group in groups:
-                checksum.add(group.walks.scan, group.walks)
-                old = filter(_is_before_v1_3, group.episodes)
-                without_heading.append(sum(len(episode.instructions) for episode in old))
-            yield partial(_judge_all, groups, threshold)
+    rate, worst, without_heading = ErrorRate(), list[Finding](), list[int]()
 
     def chunks() -> Iterator[bytes]:
-        for judged in parallel.run(tasks(), jobs):
-            findings = [finding for finding, _ in judged]
-            counts.update(finding.verdict for finding in findings)
+        judge = partial(_judge_chunk, threshold=threshold)
+        for findings, ratios, old in run.map(judge, run.read(dataset, trajectories=True)):
             _refuse_too_long(dataset, findings)
-            rate.add(ratio for finding, ratio in judged if finding.words)
+            counts.update(finding.verdict for finding in findings)
+            without_heading.append(old)
+            rate.add(ratios)
             flagged = [finding for finding in findings if finding.verdict == "flagged"]
-            worst[:] = heapq.nlargest(SHOWN, worst + flagged, key=lambda own: own.suspicion)
+            worst[:] = heapq.nlargest(SHOWN, worst + flagged, key=lambda found: found.suspicion)
             if keeper:
                 keeper.add(finding.verdict == "flagged" for finding in findings)
             if progress:
                 progress(len(findings))
             if out is not None:
                 yield encode(findings)
-        if not counts:
-            raise PathgenError(f"{dataset.name} has no instructions. `pathgen describe` adds some.")
-        if counts["not_english"] and counts.keys() <= {"not_english", "no_directions"}:
-            raise PathgenError(
-                f"{dataset.name} has no English direction word, and "
-                f"{counted(counts['not_english'], 'instruction')} in another language. The audit "
-                "knows only English. For a template's text, use `pathgen verify`."
-            )
-
-    def meta() -> dict[str, object]:
-        return {"command": "audit", "options": options, **checksum.onto().to_meta()}
+        _refuse_unreadable(dataset, counts)
 
     with together():
-        keeper = None if keep is None else Keeper(dataset, keep, out)
-        write_with_meta(out, chunks(), meta)
-        kept = keeper.write(options) if keeper else None
+        run.write(out, chunks())
+        kept = keeper.write(run.meta["options"]) if keeper else None
 
     total = counts.total()
     counts["with_directions"] = counts["flagged"] + counts["passed"] + counts["unjudged"]
@@ -207,7 +187,7 @@ def audit_text(
         Its `verdict`: "flagged" or "passed" or, if it was not judged, "unjudged", "no_directions",
         "not_english" or "too_long". Its `suspicion`, from 0 to 1. And its direction `words`, each
         with the `word`, its `start` and `end` in the text, the `step` that it speaks of, the
-        `degrees` of the turn there, its own `suspicion`, the `way` that it says, whether the route
+        `degrees` of the turn there, its `suspicion`, the `way` that it says, whether the route
         can tell (`judged`), its `kind`, the `evidence` in words and perhaps a `correction`.
         `unsaid` lists the turns that the text leaves out.
 
@@ -221,9 +201,9 @@ def audit_text(
         raise PathgenError(
             "Give one text and a list of viewpoints. For episodes, use pathgen.audit."
         )
-    walks = walk_of(path, scan, heading, data)
-    (guess,) = estimate([(walks, [[text]])])
-    return _finding("", text, guess, threshold, logged_steps(walks)[0])
+    route = route_of(path, scan, heading, data)
+    (guess,) = estimate([(route, [[text]])])
+    return _finding("", text, guess, threshold, route.arrives.tolist())
 
 
 def _check_threshold(threshold: float) -> None:
@@ -242,6 +222,17 @@ def _refuse_too_long(dataset: Dataset, findings: list[Finding]) -> None:
             )
 
 
+def _refuse_unreadable(dataset: Dataset, verdicts: Counter[str]) -> None:
+    if not verdicts:
+        raise PathgenError(f"{dataset.name} has no instructions. `pathgen describe` adds some.")
+    if verdicts["not_english"] and verdicts.keys() <= {"not_english", "no_directions"}:
+        raise PathgenError(
+            f"{dataset.name} has no English direction word, and "
+            f"{counted(verdicts['not_english'], 'instruction')} in another language. The audit "
+            "knows only English. For a template's text, use `pathgen verify`."
+        )
+
+
 def _is_before_v1_3(episode: Episode) -> bool:
     """VLN-CE's files name no version. Since v1-3, R2R's episodes start in one of the simulator's
     twelve directions, and before it they did not. RxR's episodes name their language."""
@@ -254,41 +245,62 @@ def _is_before_v1_3(episode: Episode) -> bool:
     )
 
 
-def as_the_writers_faced(group: ScanGroup) -> Walks:
-    headings = [math.nan if _is_before_v1_3(own) else own.heading for own in group.episodes]
-    return replace(group.walks, headings=np.array(headings))
+def _mask_unreliable_headings(group: ScanGroup) -> Routes:
+    headings = [math.nan if _is_before_v1_3(one) else one.heading for one in group.episodes]
+    return replace(group.routes, headings=np.array(headings))
 
 
-def _judge_all(groups: list[ScanGroup], threshold: float) -> Iterator[list[tuple[Finding, float]]]:
-    """Each instruction's finding and ratio, in the order of the chunk."""
-    said = (
-        (as_the_writers_faced(group), [own.instructions for own in group.episodes])
-        for group in groups
-    )
-    guesses = iter(estimate(said))
+class Judged(NamedTuple):
+    """An instruction of a chunk, by its episode's `place` and its `number` there. It was judged
+    against that `route` of `routes`, whose nodes were logged at these `poses`."""
 
-    def of_episode(episode: Episode, steps: list[int]) -> list[tuple[Finding, float]]:
-        each = zip(episode.instr_ids(), episode.instructions, guesses, strict=False)
-        return [
-            (_finding(name, text, guess, threshold, steps), guess.ratio)
-            for name, text, guess in each
-        ]
+    place: int
+    number: int
+    instr_id: str
+    text: str
+    guess: Estimate
+    routes: Routes
+    route: int
+    poses: list[int]
 
-    judged = in_chunk_order(
-        groups, (map(of_episode, group.episodes, logged_steps(group.walks)) for group in groups)
-    )
-    yield [pair for own in judged for pair in own]
+
+def judge_groups(groups: list[ScanGroup]) -> list[Judged]:
+    """Judge each instruction of a chunk, and return them in the chunk's order."""
+    routes = list(map(_mask_unreliable_headings, groups))
+    texts = ([episode.instructions for episode in group.episodes] for group in groups)
+    guesses, found = iter(estimate(zip(routes, texts, strict=True))), []
+    for group, of_group in zip(groups, routes, strict=True):
+        poses = of_group.by_route(of_group.arrives)
+        for route, (place, episode) in enumerate(zip(group.places, group.episodes, strict=True)):
+            for number, instr_id in enumerate(episode.instr_ids()):
+                said = instr_id, episode.instructions[number], next(guesses)
+                found.append(Judged(place, number, *said, of_group, route, poses[route]))
+    return sorted(found, key=lambda judged: judged.place)
+
+
+def _judge_chunk(
+    groups: list[ScanGroup], threshold: float
+) -> tuple[list[Finding], list[float], int]:
+    """Return the findings, the ratios of texts with directions, and how many have no heading."""
+    findings, ratios, without_heading = [], [], 0
+    for one in judge_groups(groups):
+        findings.append(_finding(one.instr_id, one.text, one.guess, threshold, one.poses))
+        without_heading += math.isnan(one.routes.headings[one.route])
+        if one.guess.words:
+            ratios.append(one.guess.ratio)
+    return findings, ratios, without_heading
 
 
 def _finding(
-    instr_id: str, text: str, guess: Estimate, threshold: float, steps: list[int]
+    instr_id: str, text: str, guess: Estimate, threshold: float, poses: list[int]
 ) -> Finding:
+    """A finding's steps are those of the route as it was logged, which are its nodes' `poses`."""
     for word in guess.words:
-        word.step = steps[word.step]
-    for turn in guess.unsaid:
-        turn.step = steps[turn.step]
-    finding = Finding(instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words)
-    finding.unsaid = list(guess.unsaid)
-    if any(word.judged for word in guess.words):
+        word.step = poses[word.step]
+    unsaid = [Unsaid(poses[turn.step], turn.degrees) for turn in guess.unsaid]
+    finding = Finding(
+        instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words, unsaid
+    )
+    if guess.is_judged:
         finding.verdict = "flagged" if guess.suspicion >= threshold else "passed"
     return finding

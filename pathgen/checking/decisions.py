@@ -4,8 +4,8 @@ import hashlib
 
 import msgspec
 
-from pathgen.checking.edits import Edit
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.edits import Edit
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, read_json
 
@@ -38,34 +38,37 @@ def fingerprint(source: Dataset) -> str:
 
 
 class Decisions:
+    """Those in the file at `path`, which must have been saved for `source`. None has none."""
+
     def __init__(self, path: StrPath | None, source: Dataset) -> None:
-        self._accepts: dict[tuple[str, int, int, str], bool] = {}
         self._path = path
-        if path is None:
-            return
-        saved: _File = read_json(path, _File)
-        if saved.format != FORMAT:
-            raise PathgenError(f"{path} has format {saved.format}, not {FORMAT}. Upgrade pathgen.")
-        if saved.data != fingerprint(source):
-            raise PathgenError(
-                f"{path} was made for other data ({saved.source}) than {source.name}. Repair that, "
-                "or review this source with `pathgen view`."
-            )
         self._accepts = {
-            (own.instr_id, own.start, own.end, own.new): own.accept for own in saved.decisions
+            (decision.instr_id, decision.start, decision.end, decision.new): decision.accept
+            for decision in (_read(path, source) if path is not None else ())
         }
         self._unused = {key for key, accepts in self._accepts.items() if accepts}
 
     def makes(self, instr_id: str, edit: Edit) -> bool:
         """An edit on which nothing was decided is made if it is clear."""
         key = instr_id, edit.start, edit.end, edit.new
-        if key in self._accepts:
-            self._unused.discard(key)
+        self._unused.discard(key)
         return self._accepts.get(key, edit.clear)
 
     def check_all_used(self) -> None:
-        if self._accepts and self._unused:
+        if self._unused:
             raise PathgenError(
                 f"{self._path} accepts an edit of {min(self._unused)[0]} that is not proposed now. "
                 "Give the same graphs and labels as for `pathgen view`, or review it again."
             )
+
+
+def _read(path: StrPath, source: Dataset) -> list[Decision]:
+    saved: _File = read_json(path, _File)
+    if saved.format != FORMAT:
+        raise PathgenError(f"{path} has format {saved.format}, not {FORMAT}. Upgrade pathgen.")
+    if saved.data != fingerprint(source):
+        raise PathgenError(
+            f"{path} was made for other data ({saved.source}) than {source.name}. Repair that, "
+            "or review this source with `pathgen view`."
+        )
+    return saved.decisions

@@ -1,142 +1,136 @@
-"""Adding the turns that a text leaves out, as short clauses between its own."""
+"""Adding the turns that a text leaves out, as short clauses between those that it has."""
 
 import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import numpy as np
-
-from pathgen.checking.edits import Edit, Instruction, edited, estimates
-from pathgen.routes.outline import outlined
+from pathgen.checking.corrections import Instruction, estimates
+from pathgen.datasets.edits import Edit
+from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
 from pathgen.text import lexicon
-from pathgen.text.align import Estimate
-from pathgen.text.directions import AROUND, LEFT, RIGHT, tokens_in
+from pathgen.text.align import Estimate, Placed
 from pathgen.text.links import THRESHOLD, Unsaid, Word
+from pathgen.text.mentions import Text, side_of
 from pathgen.world.geometry import TURN_DEGREES
 
-# The clauses on each side of a place must lie on their own side of the turn, by so many stations.
-LEAST_MARGIN = 0.0
-SLIGHT_DEGREES, AROUND_DEGREES = 45, 150
-_OPENINGS = lexicon.words_of("once when after at from you now finally next as upon there")
-_NO_FULL_STOP = lexicon.words_of("approx e g i etc vs no st dr mr mrs ft")
+# An added turn is worded "slightly" up to the first of these, and "around" beyond the second.
+SLIGHT_DEGREES, U_TURN_DEGREES = 45, 150
 
 
-class Place(NamedTuple):
-    """A clause begins at character `at`, with the `join` before its verb. The text can gain a turn
-    before it. `station` is the clause's mean one, and it `moves` unless it only turns."""
+class _Command(NamedTuple):
+    """A part of a text before which a turn can be added, at character `at`."""
 
     at: int
-    token: int
-    join: str
-    station: float
-    moves: bool
+    join: str  # The words that join it to the one before, as in ", then". It may be "".
+    station: float  # The mean of its words'.
+    moves: bool  # It does more than turn.
     has_bare_turn: bool  # It says "turn" and no side, which may mean the turn in question.
+
+
+class _Addition(NamedTuple):
+    """A turn to add between two commands."""
+
+    turn: Unsaid
+    earlier: _Command | None
+    later: _Command
 
 
 def additions(instructions: Sequence[Instruction]) -> list[list[Edit]]:
     """Return each text's insertions. They stay only if the audit reads them as they are meant."""
-    guesses = estimates(instructions, with_spans=True)
-    plans = [_plan(*own) for own in zip(instructions, guesses, strict=True)]
+    before = estimates(instructions, with_spans=True)
     found: list[list[Edit]] = [[] for _ in instructions]
-    while waiting := [at for at, plan in enumerate(plans) if plan]:
-        edits = {at: list(_edits(instructions[at].text, plans[at], guesses[at])) for at in waiting}
-        texts = (
-            instructions[at]._replace(text=edited(instructions[at].text, edits[at]))
-            for at in waiting
-        )
-        for at, guess in zip(waiting, estimates(texts), strict=True):
-            unsaid = {turn.step for turn in guess.unsaid}
-            was_named = unsaid - {turn.step for turn in guesses[at].unsaid}
-            kept = [own for own in plans[at] if own.turn.step not in unsaid]
-            if guess.suspicion >= THRESHOLD or (was_named and len(kept) == len(plans[at])):
-                kept = kept[:-1]
-            found[at], plans[at] = (edits[at], []) if len(kept) == len(plans[at]) else ([], kept)
+    plans = dict(enumerate(map(_plan, instructions, before)))
+    while plans := {at: plan for at, plan in plans.items() if plan}:
+        edits = {at: list(_edits(instructions[at].text, plans[at], before[at])) for at in plans}
+        judged = estimates(instructions[at].with_edits(edits[at]) for at in edits)
+        for at, after in zip(edits, judged, strict=True):
+            kept = _read_as_meant(plans[at], before[at], after)
+            if kept == plans[at]:
+                found[at] = edits[at]
+                del plans[at]
+            else:
+                plans[at] = kept
     return found
 
 
-class _Addition(NamedTuple):
-    turn: Unsaid
-    place: Place
-    earlier: Place | None
+def _read_as_meant(plan: list[_Addition], before: Estimate, after: Estimate) -> list[_Addition]:
+    """Return the additions that name their turns. If the text got worse, the last of those goes."""
+    unsaid = {turn.step for turn in after.unsaid}
+    kept = [addition for addition in plan if addition.turn.step not in unsaid]
+    lost_a_turn = not unsaid.issubset(turn.step for turn in before.unsaid)
+    if after.suspicion >= THRESHOLD or (lost_a_turn and kept == plan):
+        return kept[:-1]
+    return kept
+
+
+# Where each turn goes
 
 
 def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
-    if not guess.spans or guess.suspicion >= THRESHOLD:
+    if guess.placed is None or guess.suspicion >= THRESHOLD:
         return []
-    wanted = _choices(instruction)
-    turns = [turn for turn in guess.unsaid if turn.step and (wanted is None or turn.step in wanted)]
-    places, plan = list(_places(instruction.text, guess)) if turns else [], []
-    said = [word for word in guess.words if word.judged and word.way in (LEFT, RIGHT, AROUND)]
-    for turn in turns:
-        station, best = guess.steps.index(turn.step), (LEAST_MARGIN, 0)
-        if any(_may_mean(word, turn, guess) for word in said):
-            continue
-        for at, place in enumerate(places):
-            earlier = places[at - 1].station if at else 0.0
-            if all((word.start < place.at) == (word.step < turn.step) for word in said):
-                best = max(best, (min(station - earlier, place.station - station), at + 1))
-        if not (at := best[1]) or any(own.has_bare_turn for own in places[max(at - 2, 0) : at]):
-            continue
-        # The same side in a neighbouring clause may tell of this turn and the one beside it as one.
-        start, end = places[max(at - 2, 0)].at, places[at].at if at < len(places) else math.inf
-        near = (
-            word for word in said if start <= word.start < end and word.way == _side(turn.degrees)
-        )
-        if all(abs(guess.steps.index(word.step) - station) > 1 for word in near):
-            plan.append(_Addition(turn, places[at - 1], places[at - 2] if at > 1 else None))
-    return plan
+    turns = _worth_adding(guess.unsaid, instruction.route)
+    commands = list(_commands(guess.placed, guess.words)) if turns else []
+    said = [word for word in guess.words if word.tells_a_turn]
+    plan = (_place(turn, commands, said, guess.placed.steps) for turn in turns)
+    return [addition for addition in plan if addition]
 
 
-def _side(degrees: float) -> str:
-    return LEFT if degrees < 0 else RIGHT
+def _worth_adding(unsaid: Sequence[Unsaid], route: Routes) -> list[Unsaid]:
+    """Return the turns after the start at which another way was open, where that is known.
 
-
-def _may_mean(word: Word, turn: Unsaid, guess: Estimate) -> bool:
-    """Whether it speaks of this very turn, or is near and has no turn of its own to speak of."""
-    apart = abs(guess.steps.index(word.step) - guess.steps.index(turn.step))
-    has_turn = abs(word.degrees or 0) > TURN_DEGREES and _side(word.degrees or 0) == word.way
-    return not apart or (apart <= 2 and word.way == _side(turn.degrees) and not has_turn)
-
-
-def _choices(instruction: Instruction) -> set[int] | None:
-    """Return the steps at which another way was open, or None where that is not known.
-
-    A bend within a staircase is left out, since a clause can only stand before or after the stairs.
+    One within a staircase is left out, since a clause can only stand before or after the stairs.
     """
-    walk = instruction.walk
-    if not outlined(walk).scan.shows_other_ways:
+    turns = [turn for turn in unsaid if turn.step]
+    if not route.outlined.layout.shows_other_ways:
+        return turns
+    choices = {turn.step for turn in junctions(route.layout, route.paths()[0]) if turn.alternatives}
+    return [
+        turn
+        for turn in turns
+        if turn.step in choices and not route.step_slope[turn.step - 1 : turn.step + 1].all()
+    ]
+
+
+def _place(
+    turn: Unsaid, commands: list[_Command], said: list[Word], steps: Sequence[int]
+) -> _Addition | None:
+    """Return where the turn goes, or None if that is unclear or a word may tell of it already."""
+    station, side = steps.index(turn.step), side_of(turn.degrees)
+    # By how many stations the commands before and after each place clear the turn.
+    margins = []
+    for at, command in enumerate(commands):
+        keeps_order = all((word.start < command.at) == (word.step < turn.step) for word in said)
+        margin = min(station - (commands[at - 1].station if at else 0), command.station - station)
+        if keeps_order and margin >= 0:
+            margins.append((margin, at))
+    if not margins:
         return None
-    slopes, turns = walk.scan.edge_slope[walk.step_edge], junctions(walk.scan, walk.paths()[0])
-    return {
-        own.step
-        for own in turns
-        if own.alternatives and not (slopes[own.step - 1] and slopes[own.step])
-    }
+    _, at = max(margins)
+    earlier, later = commands[at - 1] if at else None, commands[at]
+    if later.has_bare_turn or (earlier and earlier.has_bare_turn):
+        return None
+
+    start, end = (earlier or later).at, commands[at + 1].at if at + 1 < len(commands) else math.inf
+    for word in said:
+        apart, degrees = abs(steps.index(word.step) - station), word.degrees or 0
+        has_its_turn = abs(degrees) > TURN_DEGREES and side_of(degrees) == word.way
+        # A word for the same side may have been placed a little off, or may tell of two turns.
+        is_misplaced = apart <= 2 and not has_its_turn
+        is_neighbour = apart <= 1 and start <= word.start < end
+        if apart == 0 or (word.way == side and (is_misplaced or is_neighbour)):
+            return None
+    return _Addition(turn, earlier, later)
 
 
-def _places(text: str, guess: Estimate) -> Iterator[Place]:
-    tokens = list(tokens_in(text))
-    words = [token[0].lower() for token in tokens]
-    starts = [(0, "")] if words[0].isalpha() else []
-    is_subordinate = words[0] in _OPENINGS
-    for at in range(1, len(words)):
-        first = at
-        while first and words[first - 1] in lexicon.JOINS:
-            first -= 1
-        opens = first and words[first - 1] in lexicon.ENDS and words[at] not in lexicon.JOINS
-        if opens and words[at].isalpha():
-            is_subordinate = words[at] in _OPENINGS
-            is_end = words[first - 2] not in _NO_FULL_STOP and not words[first - 2].isdigit()
-            if is_end and (is_subordinate or words[at] in lexicon.COMMANDS):
-                starts.append((first, ""))
-        elif first < at and words[at] in lexicon.COMMANDS and first:
-            # "Once you are there, turn left" is one clause.
-            if not is_subordinate and words[at + 1 : at + 2] != ["of"]:
-                starts.append((first, " ".join(words[first:at])))
-            is_subordinate = False
-    for (first, join), (end, _) in zip(starts, [*starts[1:], (len(words), "")], strict=False):
+def _commands(placed: Placed, found: list[Word]) -> Iterator[_Command]:
+    tokens, words = placed.text.tokens, placed.text.words
+    openings = list(_openings(placed.text))
+    ends = [*(first for first, _ in openings[1:]), len(words)]
+    for (first, join), end in zip(openings, ends, strict=False):
+        said = words[first:end]
         content = [
             at for at in range(first, end) if words[at].isalnum() and words[at] not in lexicon.JOINS
         ]
@@ -144,43 +138,74 @@ def _places(text: str, guess: Estimate) -> Iterator[Place]:
             continue
         only_turns = (
             len(content) <= 4
-            and not lexicon.SPATIAL.isdisjoint(words[first:end])
             and words[content[0]] in ("turn", "take", "make", "veer")
+            and not lexicon.SPATIAL.isdisjoint(said)
         )
-        at = tokens[first - 1].end() if join else tokens[first].start()
-        clause, station = words[first:end], np.mean([guess.places[own] for own in content])
-        inside = range(tokens[first].start(), tokens[end - 1].end())
-        has_side = any(word.judged and word.start in inside for word in guess.words)
-        is_bare = not (has_side or lexicon.TURNING.isdisjoint(clause))
-        yield Place(at, first, join, float(station), not only_turns, is_bare)
+        characters = range(tokens[first].start(), tokens[end - 1].end())
+        has_side = any(word.judged and word.start in characters for word in found)
+        yield _Command(
+            at=tokens[first - 1].end() if join else characters.start,
+            join=join,
+            station=float(placed.places[content].mean()),
+            moves=not only_turns,
+            has_bare_turn=not has_side and not lexicon.TURNING.isdisjoint(said),
+        )
+
+
+def _openings(text: Text) -> Iterator[tuple[int, str]]:
+    """Yield the first token of each command, and the words that join it to the one before."""
+    words = text.words
+    if words[0].isalpha():
+        yield 0, ""
+    in_preamble = words[0] in lexicon.PREAMBLES  # "Once you are there, turn left" is one command.
+    for lead, first, _, opens_sentence, _ in text.clauses:
+        if not lead or not words[first].isalpha():
+            continue
+        is_command = words[first] in lexicon.COMMANDS
+        if opens_sentence:
+            in_preamble = words[first] in lexicon.PREAMBLES
+            is_false_stop = words[lead - 2] in lexicon.ABBREVIATIONS or words[lead - 2].isdigit()
+            if (in_preamble or is_command) and not is_false_stop:
+                yield lead, ""
+        elif is_command and lead < first:
+            if not in_preamble and words[first + 1 : first + 2] != ["of"]:  # Not "and end of".
+                yield lead, " ".join(words[lead:first])
+            in_preamble = False
+
+
+# Its words
 
 
 def _edits(text: str, plan: list[_Addition], guess: Estimate) -> Iterator[Edit]:
     by_place = defaultdict(list)
-    for addition in plan:
-        by_place[addition.place].append(addition)
-    for place, together in by_place.items():
-        earlier = together[0].earlier
-        # Two turns in a row, with no walk between them, would be made on one spot.
-        needs_walk = not (earlier and earlier.moves)
-        for number, (turn, _, _) in enumerate(together):
-            clause = ("go forward and " if needs_walk or number else "") + _words(turn.degrees)
-            if not (earlier or number) and not guess.unsaid[0].step:
-                # "Go forward" is true only once the walker faces the first move.
-                clause = f"{_words(guess.unsaid[0].degrees)}, {clause}"
-            if not place.moves and number == len(together) - 1:
+    for turn, earlier, later in plan:
+        by_place[earlier, later].append(turn)
+    for (earlier, later), turns in by_place.items():
+        for turn in turns:
+            is_first, is_last = turn is turns[0], turn is turns[-1]
+            clause = _turn_in_words(turn.degrees)
+            # Two turns in a row, with no walk between them, would be made on one spot.
+            if not (is_first and earlier and earlier.moves):
+                clause = f"go forward and {clause}"
+            if is_last and not later.moves:
                 clause += ", then go forward" if " and " in clause else " and go forward"
-            if not place.join:
-                is_lower = text[place.at].islower()
-                new = f"{clause if is_lower else clause.capitalize()}. "
+            # "Go forward" is true only once the walker faces the first move.
+            if is_first and not earlier and guess.unsaid[0].step == 0:
+                clause = f"{_turn_in_words(guess.unsaid[0].degrees)}, {clause}"
+
+            if not later.join:
+                new = f"{clause if text[later.at].islower() else clause.capitalize()}. "
+            elif is_last and not later.join.startswith(","):
+                new = f", {clause},"
             else:
-                ends_list = number == len(together) - 1 and not place.join.startswith(",")
-                new = f", {clause}" + "," * ends_list
-            evidence = f"the route turns {abs(turn.degrees):.0f}° {_side(turn.degrees)} there"
-            yield Edit(place.at, place.at, "", new, "turn", evidence)
+                new = f", {clause}"
+            evidence = f"the route turns {abs(turn.degrees):.0f}° {side_of(turn.degrees)} there"
+            yield Edit(later.at, later.at, "", new, "turn", evidence)
 
 
-def _words(degrees: float) -> str:
-    if abs(degrees) > AROUND_DEGREES:
+def _turn_in_words(degrees: float) -> str:
+    if abs(degrees) > U_TURN_DEGREES:
         return "turn around"
-    return f"turn {'slightly ' * (abs(degrees) <= SLIGHT_DEGREES)}{_side(degrees)}"
+    if abs(degrees) <= SLIGHT_DEGREES:
+        return f"turn slightly {side_of(degrees)}"
+    return f"turn {side_of(degrees)}"

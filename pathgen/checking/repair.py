@@ -1,39 +1,39 @@
 """Correcting wrong words, and adding left-out turns, in anybody's instructions."""
 
 import math
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Iterator
 from contextlib import nullcontext
 from functools import partial
-from pathlib import Path
 from typing import BinaryIO
 
 import msgspec
 
-from pathgen import parallel
-from pathgen.checking.audit import as_the_writers_faced
+from pathgen.checking.audit import judge_groups
+from pathgen.checking.corrections import Instruction, corrections
 from pathgen.checking.decisions import Decisions
 from pathgen.checking.densify import additions
-from pathgen.checking.edits import Edit, Instruction, corrections, edited
-from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.dataset import Dataset, in_chunks
+from pathgen.datasets.edits import Edit, edited, with_edits
 from pathgen.datasets.episode import NO_PATH, Episode
-from pathgen.datasets.episode_file import MOST_UNMATCHED_SHARE
 from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
-from pathgen.datasets.rewrite import write_in_own_shape
+from pathgen.datasets.runner import Run
+from pathgen.datasets.shapes.vln_ce import MOST_UNMATCHED_SHARE
 from pathgen.datasets.worded import AsWorded
-from pathgen.datasets.write import Progress, write
+from pathgen.datasets.write import Progress, write, write_in_shape
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath, check_writable, is_stream, together, writing
-from pathgen.text.align import estimate
 from pathgen.text.links import THRESHOLD
 
 SHOWN = 5
-Key = tuple[int, int]
+Key = tuple[int, int]  # An episode's place in its chunk, and an instruction's in its episode.
 
 
 class Proposal(msgspec.Struct):
+    """What could be done to one instruction."""
+
     is_flagged: bool = False
     is_foreign: bool = False
     corrections: list[Edit] = []
@@ -43,15 +43,15 @@ class Proposal(msgspec.Struct):
 class Repair(msgspec.Struct):
     """Counts of what was changed, the files that were written, and the first few changed texts."""
 
-    instructions: int
-    instructions_changed: int
-    words_changed: int
-    turns_added: int
-    left_flagged: int
-    unchecked: int
-    out: str
-    edits: str | None
-    examples: list[dict[str, str]]
+    instructions: int = 0
+    instructions_changed: int = 0
+    words_changed: int = 0
+    turns_added: int = 0
+    left_flagged: int = 0
+    unchecked: int = 0
+    out: str = ""
+    edits: str | None = None
+    examples: list[dict[str, str]] = []
 
 
 def repair(
@@ -97,99 +97,97 @@ def repair(
     """
     dataset = read(source)
     check_writable(out)
-    decided = Decisions(decisions, dataset)
-    edits_file = None if is_stream(out) else Path(f"{out}.edits.jsonl")
+    decided, as_worded = Decisions(decisions, dataset), AsWorded(dataset)
     options = {
         "source": dataset.name,
         "densify": densify,
         "decisions": decisions and str(decisions),
     }
-    meta = dataset.provenance.to_meta() | {"command": "repair", "options": options}
-    run = _Run(densify, decided, jobs, progress)
-    repaired = dataset.text_for_text(run.episodes, dataset.name, meta)
-    with together(), writing(edits_file) if edits_file else nullcontext() as run.log:
-        if repaired.stored:
-            write_in_own_shape(repaired, out, vocab, None)
+    run = Run("repair", options, dataset.data, dataset.provenance, jobs)
+    report = Repair(out=str(out), edits=None if is_stream(out) else f"{out}.edits.jsonl")
+
+    def repaired(episodes: Iterator[Episode]) -> Iterator[Episode]:
+        waiting: deque[list[Episode]] = deque()  # The chunks that workers have.
+        foreign = 0
+
+        def routes() -> Iterator[list[ScanGroup]]:
+            for chunk in in_chunks(episodes):
+                waiting.append(chunk)
+                yield groups_to_repair(dataset, chunk)
+
+        for proposed in run.map(partial(proposals, densify=densify), routes()):
+            chunk = waiting.popleft()
+            foreign += sum(proposal.is_foreign for proposal in proposed.values())
+            for place, episode in enumerate(chunk):
+                edits = []
+                for number, instr_id in enumerate(episode.instr_ids()):
+                    text, proposal = episode.instructions[number], proposed.get((place, number))
+                    # The audit doubts a few texts that their style proves true.
+                    if not proposal or (proposal.is_flagged and as_worded(episode).align(text)):
+                        proposal = Proposal()
+                    edits.append(_chosen(instr_id, proposal, decided))
+                    _record(instr_id, text, proposal, edits[-1], report, log)
+                report.unchecked += len(edits) if episode.path == NO_PATH else 0
+                yield with_edits(episode, edits) if any(edits) else episode
+            if progress:
+                progress(sum(len(episode.instructions) for episode in chunk))
+        _refuse_unreadable(dataset, report, foreign)
+        decided.check_all_used()
+
+    result = dataset.mapped(repaired, dataset.name, run.meta)
+    with together(), writing(report.edits) if report.edits else nullcontext() as log:
+        if dataset.reader:
+            write_in_shape(result, out, vocab)
         else:
             # A merge is read twice as it is written, and its edits must be counted once.
-            write(list(repaired) if dataset.provenance.parts else repaired, out)
-    counts = {key: run.counts[key] for key in Repair.__struct_fields__[:6]}
-    edits = str(edits_file) if edits_file else None
-    return Repair(**counts, out=str(out), edits=edits, examples=run.examples)
+            write(list(result) if dataset.provenance.parts else result, out)
+    return report
 
 
-class _Run:
-    """One pass over a dataset, which counts its edits and writes them to `log`."""
-
-    def __init__(
-        self, densify: bool, decisions: Decisions, jobs: int, progress: Progress | None
-    ) -> None:
-        self._densify, self._decisions, self._jobs = densify, decisions, jobs
-        self._progress = progress
-        self.log: BinaryIO | None = None
-        self.counts: Counter[str] = Counter()
-        self.examples: list[dict[str, str]] = []
-
-    def episodes(self, source: Dataset) -> Iterator[Episode]:
-        waiting: deque[list[Episode]] = deque()
-
-        def tasks() -> Iterator[parallel.Task[dict[Key, Proposal]]]:
-            for chunk in source.map_chunks(list):
-                waiting.append(chunk)
-                yield partial(_one, routes_of(source, chunk), self._densify)
-
-        as_worded = AsWorded(source)
-        for proposed in parallel.run(tasks(), self._jobs):
-            chunk = waiting.popleft()
-            for place, episode in enumerate(chunk):
-                texts = list(self._texts(episode, place, proposed, as_worded))
-                yield episode if texts == episode.instructions else episode.edited(texts)
-            if self._progress:
-                self._progress(sum(len(episode.instructions) for episode in chunk))
-        if not self.counts["instructions"]:
-            raise PathgenError(f"{source.name} has no instructions. `pathgen describe` adds some.")
-        if self.counts["unchecked"] > MOST_UNMATCHED_SHARE * self.counts["instructions"]:
-            raise PathgenError(
-                f"The paths of {counted(self.counts['unchecked'], 'instruction')} of {source.name} "
-                "are on no graph here. Give `scans=` the graphs that they were made on."
-            )
-        if self.counts["foreign"] == self.counts["instructions"]:
-            raise PathgenError(f"{source.name} is not in English, the one language that is read.")
-        self._decisions.check_all_used()
-
-    def _texts(
-        self, episode: Episode, place: int, proposed: dict[Key, Proposal], as_worded: AsWorded
-    ) -> Iterator[str]:
-        each = zip(episode.instr_ids(), episode.instructions, strict=True)
-        for index, (instr_id, text) in enumerate(each):
-            proposal = proposed.get((place, index), Proposal())
-            if proposal.is_flagged and is_proved(as_worded, episode, text):
-                proposal = Proposal()
-            made = [own for own in proposal.corrections if self._decisions.makes(instr_id, own)]
-            # The turns were placed in the text as its clear corrections leave it.
-            as_planned = made == [own for own in proposal.corrections if own.clear]
-            added = proposal.additions if as_planned else []
-            self.counts.update(
-                instructions=1,
-                instructions_changed=int(bool(made or added)),
-                words_changed=len(made),
-                turns_added=len(added),
-                left_flagged=int(proposal.is_flagged and not made),
-                unchecked=int(episode.path == NO_PATH),
-                foreign=int(proposal.is_foreign),
-            )
-            new = edited(text, made + added)
-            if new != text and len(self.examples) < SHOWN:
-                self.examples.append({"instr_id": instr_id, "old": text, "new": new})
-            if self.log:
-                records = (
-                    {"instr_id": instr_id} | msgspec.to_builtins(own) for own in made + added
-                )
-                self.log.write(encode(records))
-            yield new
+def _chosen(instr_id: str, proposal: Proposal, decided: Decisions) -> list[Edit]:
+    made = [edit for edit in proposal.corrections if decided.makes(instr_id, edit)]
+    # The turns were placed in the text as its clear corrections leave it.
+    return made + proposal.additions if made == _clear(proposal.corrections) else made
 
 
-def routes_of(source: Dataset, chunk: list[Episode]) -> list[ScanGroup]:
+def _clear(edits: list[Edit]) -> list[Edit]:
+    return [edit for edit in edits if edit.clear]
+
+
+def _record(
+    instr_id: str,
+    text: str,
+    proposal: Proposal,
+    edits: list[Edit],
+    report: Repair,
+    log: BinaryIO | None,
+) -> None:
+    """Count the edits that were made to one instruction, and write them to the log."""
+    corrected = sum(edit in proposal.corrections for edit in edits)
+    report.instructions += 1
+    report.instructions_changed += bool(edits)
+    report.words_changed += corrected
+    report.turns_added += len(edits) - corrected
+    report.left_flagged += proposal.is_flagged and not corrected
+    if edits and len(report.examples) < SHOWN:
+        report.examples.append({"instr_id": instr_id, "old": text, "new": edited(text, edits)})
+    if edits and log:
+        log.write(encode({"instr_id": instr_id} | msgspec.to_builtins(edit) for edit in edits))
+
+
+def _refuse_unreadable(source: Dataset, report: Repair, foreign: int) -> None:
+    if not report.instructions:
+        raise PathgenError(f"{source.name} has no instructions. `pathgen describe` adds some.")
+    if report.unchecked > MOST_UNMATCHED_SHARE * report.instructions:
+        raise PathgenError(
+            f"The paths of {counted(report.unchecked, 'instruction')} of {source.name} are on no "
+            "graph here. Give `scans=` the graphs that they were made on."
+        )
+    if foreign == report.instructions:
+        raise PathgenError(f"{source.name} is not in English, the one language that is read.")
+
+
+def groups_to_repair(source: Dataset, chunk: list[Episode]) -> list[ScanGroup]:
     """Group the episodes, but for those of VLN-CE whose paths are on no graph."""
     places = []
     for place, episode in enumerate(chunk):
@@ -204,40 +202,38 @@ def routes_of(source: Dataset, chunk: list[Episode]) -> list[ScanGroup]:
     return groups
 
 
-def is_proved(as_worded: AsWorded, episode: Episode, text: str) -> bool:
-    """The audit doubts a few texts that their own style proves true."""
-    return bool(as_worded(episode).align(text))
-
-
-def _one(groups: list[ScanGroup], densify: bool) -> Iterator[dict[Key, Proposal]]:
-    yield proposals(groups, densify)
+routes_of = groups_to_repair  # MOVED
 
 
 def proposals(groups: list[ScanGroup], densify: bool = False) -> dict[Key, Proposal]:
-    """Return one for each instruction, by its episode's place and its own index."""
-    walks = list(map(as_the_writers_faced, groups))
-    texts = ([episode.instructions for episode in group.episodes] for group in groups)
-    guesses = iter(estimate(zip(walks, texts, strict=True)))
-    found, flagged, sparse = {}, {}, {}
-    for group, of_group in zip(groups, walks, strict=True):
-        for at, (place, episode) in enumerate(zip(group.places, group.episodes, strict=True)):
-            for index, (text, guess) in enumerate(zip(episode.instructions, guesses, strict=False)):
-                key, is_judged = (place, index), any(word.judged for word in guess.words)
-                is_flagged = is_judged and guess.suspicion >= THRESHOLD
-                found[key] = Proposal(is_flagged, guess.apart == "not_english")
-                if is_flagged:
-                    flagged[key] = Instruction(text, of_group.take([at]))
-                if densify and any(turn.step for turn in guess.unsaid):
-                    sparse[key] = Instruction(text, of_group.take([at]))
-    for key, edits in zip(flagged, corrections(list(flagged.values())), strict=True):
-        found[key].corrections = edits
-        if key in sparse:
-            clear = (edit for edit in edits if edit.clear)
-            sparse[key] = sparse[key]._replace(text=edited(sparse[key].text, clear))
-    for key, edits in zip(sparse, additions(list(sparse.values())), strict=True):
-        for edit in edits:  # Back to its place in the text as it was given.
-            for correction in found[key].corrections:
-                if correction.clear and correction.start < edit.start:
-                    edit.start = edit.end = edit.start - len(correction.new) + len(correction.old)
-        found[key].additions = edits
+    """Return what could be done to each instruction of a chunk."""
+    found: dict[Key, Proposal] = {}
+    flagged, sparse = [], []
+    for one in judge_groups(groups):
+        is_flagged = one.guess.is_judged and one.guess.suspicion >= THRESHOLD
+        is_sparse = densify and any(turn.step for turn in one.guess.unsaid)
+        proposal = Proposal(is_flagged, is_foreign=one.guess.apart == "not_english")
+        found[one.place, one.number] = proposal
+        if is_flagged or is_sparse:
+            instruction = Instruction(one.text, one.routes.take([one.route]))
+            if is_flagged:
+                flagged.append((proposal, instruction, one.guess))
+            if is_sparse:
+                sparse.append((proposal, instruction))
+
+    corrected = corrections([(instruction, guess) for _, instruction, guess in flagged])
+    for (proposal, _, _), edits in zip(flagged, corrected, strict=True):
+        proposal.corrections = edits
+    added = additions([text.with_edits(_clear(proposal.corrections)) for proposal, text in sparse])
+    for (proposal, _), edits in zip(sparse, added, strict=True):
+        proposal.additions = [_moved_back(edit, _clear(proposal.corrections)) for edit in edits]
     return found
+
+
+def _moved_back(insertion: Edit, made: list[Edit]) -> Edit:
+    """Return an insertion at its place in the text as it was before those edits were `made`."""
+    at = insertion.start
+    for edit in made:
+        if edit.start < at:
+            at -= len(edit.new) - len(edit.old)
+    return msgspec.structs.replace(insertion, start=at, end=at)

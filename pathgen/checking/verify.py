@@ -3,28 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
+from itertools import chain
 from operator import attrgetter
 from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import replace
 
-from pathgen import parallel
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.grouping import ScanGroup, chunks_by_scan, in_chunk_order
-from pathgen.datasets.provenance import Checksum
+from pathgen.datasets.grouping import ScanGroup, in_chunk_order
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
+from pathgen.datasets.runner import Run
 from pathgen.datasets.worded import AsWorded, Worded
-from pathgen.datasets.write import Progress, write_with_meta
+from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.styles.style import Route, Undecided, as_prover
+from pathgen.styles.style import Clauses, Undecided, as_prover
 from pathgen.world.geometry import SUCCESS_METRES
 
 SHOWN_FAILURES = {"untrue": 5, "unreadable": 1, "unchecked": 1}
 _SHARES = ("true", "unique_goal", "within_3m", "untrue", "unreadable", "undecided", "unchecked")
 _OF_THE_SEARCH = "unique_goal", "within_3m", "undecided"
+_Chunk = tuple[list[ScanGroup], list[list[Worded]]]
 
 
 class Verdict(msgspec.Struct, kw_only=True, gc=False):
@@ -71,7 +72,7 @@ def verify(
 ) -> Verification:
     """Read each instruction back: is it true of its path, and where else could it lead?
 
-    Only a style's own text can be read. People's text, such as R2R's, is "unreadable". Text
+    Only a style's text can be read. People's text, such as R2R's, is "unreadable". Text
     that fails where labels are missing, or have changed since it was made, is "unchecked".
 
     Args:
@@ -102,18 +103,19 @@ def verify(
     styles: dict[str, None] = {}
     counts: Counter[str] = Counter()
     failures: list[Verdict] = []
-    checksum = Checksum(dataset.data)
+    options = {"source": dataset.name, "style": "", "truth_only": truth_only}
+    run = Run("verify", options, dataset.data, jobs=jobs)
 
-    def tasks() -> Iterator[parallel.Task[_Judged]]:
-        for groups in chunks_by_scan(dataset, trajectories=True):
-            for group in groups:
-                checksum.add(group.walks.scan, group.walks)
+    def worded_chunks() -> Iterator[_Chunk]:
+        for groups in run.read(dataset, trajectories=True):
             worded = list(map(as_worded.of_group, groups))
-            styles.update(dict.fromkeys(own.style.name for some in worded for own in some))
-            yield partial(_judge_all, groups, worded, truth_only, out is not None)
+            styles.update(dict.fromkeys(one.style.name for of_group in worded for one in of_group))
+            run.meta["options"]["style"] = ", ".join(styles)
+            yield groups, worded
 
     def chunks() -> Iterator[bytes]:
-        for judged in parallel.run(tasks(), jobs):
+        judge = partial(_judge_chunk, truth_only=truth_only, is_written=out is not None)
+        for judged in run.map(judge, worded_chunks()):
             counts.update(judged.counts)
             failures[:] = _first_failures(failures + judged.failures)
             if progress:
@@ -122,11 +124,7 @@ def verify(
         if not counts["instructions"]:
             raise PathgenError(f"{dataset.name} has no instructions. `pathgen describe` adds some.")
 
-    def meta() -> dict[str, object]:
-        options = {"source": dataset.name, "style": ", ".join(styles), "truth_only": truth_only}
-        return {"command": "verify", "options": options, **checksum.onto().to_meta()}
-
-    write_with_meta(out, chunks(), meta)
+    run.write(out, chunks())
     known = [key for key in _SHARES if not (counts["unsearched"] and key in _OF_THE_SEARCH)]
     shares: dict[str, Any] = dict.fromkeys(_SHARES)
     shares |= {key: counts[key] / counts["instructions"] for key in known}
@@ -147,18 +145,17 @@ class _Judged(NamedTuple):
     records: bytes
 
 
-def _judge_all(
-    groups: list[ScanGroup], worded: list[list[Worded]], truth_only: bool, is_written: bool
-) -> Iterator[_Judged]:
+def _judge_chunk(chunk: _Chunk, truth_only: bool, is_written: bool) -> _Judged:
+    groups, worded = chunk
     # A scan at a time, since a style keeps its facts of only a few.
-    judged = (_judge_group(*own, truth_only) for own in zip(groups, worded, strict=True))
-    verdicts = [verdict for own in in_chunk_order(groups, judged) for verdict in own]
+    by_group = map(partial(_judge_group, truth_only=truth_only), groups, worded)
+    verdicts = list(chain.from_iterable(in_chunk_order(groups, by_group)))
     counts = Counter[str](map(attrgetter("verdict"), verdicts))
     for key in _OF_THE_SEARCH:
         counts[key] = sum(filter(None, map(attrgetter(key), verdicts)))
     counts["instructions"] = len(verdicts)
     counts["unsearched"] = sum(verdict.undecided is None for verdict in verdicts)
-    yield _Judged(counts, _first_failures(verdicts), encode(verdicts) if is_written else b"")
+    return _Judged(counts, _first_failures(verdicts), encode(verdicts) if is_written else b"")
 
 
 def _first_failures(verdicts: list[Verdict]) -> list[Verdict]:
@@ -173,41 +170,43 @@ def _first_failures(verdicts: list[Verdict]) -> list[Verdict]:
 def _judge_group(group: ScanGroup, worded: list[Worded], truth_only: bool) -> list[list[Verdict]]:
     if worded[0].can_be_followed and not truth_only:
         # The scan remembers these, and finds many much faster than one at a time.
-        worded[0].pose.scan.remember_distances_from(group.walks.goals)
-    return [_judge(*own, truth_only) for own in zip(group.episodes, worded, strict=True)]
+        worded[0].scan.remember_distances_from(group.walks.goals)
+    return list(map(partial(_judge, truth_only=truth_only), group.episodes, worded))
 
 
 def _judge(episode: Episode, worded: Worded, truth_only: bool) -> list[Verdict]:
     matches = worded.match(episode.instructions)
     truth_only = truth_only or not worded.can_be_followed
-    followed: dict[Route, Verdict] = {}
+    followed: dict[Clauses, Verdict] = {}
     verdicts = []
-    for instr_id, text, (verdict, route, clause, problem) in zip(
+    for instr_id, text, (verdict, clauses, leg, problem) in zip(
         episode.instr_ids(), episode.instructions, matches, strict=True
     ):
         if verdict == "true" and not truth_only:
-            if route not in followed:
-                followed[route] = _follow(worded, route)
-            verdicts.append(replace(followed[route], instr_id=instr_id, instruction=text))
+            if clauses not in followed:
+                followed[clauses] = _follow(worded, clauses)
+            verdicts.append(replace(followed[clauses], instr_id=instr_id, instruction=text))
             continue
         if verdict == "untrue" and worded.changed:
             verdict, problem = "unchecked", f"{worded.changed}, and now {problem}"
-        own = Verdict(instr_id=instr_id, instruction=text, verdict=verdict, true=verdict == "true")
-        own.leg, own.problem = clause, problem
+        found = Verdict(
+            instr_id=instr_id, instruction=text, verdict=verdict, true=verdict == "true"
+        )
+        found.leg, found.problem = leg, problem
         if truth_only:
-            own.unique_goal = own.within_3m = own.undecided = None
-        verdicts.append(own)
+            found.unique_goal = found.within_3m = found.undecided = None
+        verdicts.append(found)
     return verdicts
 
 
-def _follow(worded: Worded, route: Route) -> Verdict:
-    """Where a true route may lead. A slow search stops at the first walk that ends far away."""
+def _follow(worded: Worded, clauses: Clauses) -> Verdict:
+    """Where a true text may lead. A slow search stops at the first walk that ends far away."""
     style, pose, path = as_prover(worded.style), worded.pose, worded.path
     goal, walks, near, undecided = path[-1], [], True, False
     try:
-        for walk in style.follow(pose, route, every=style.searches_quickly):
+        for walk in style.follow(pose, clauses, every=style.searches_quickly):
             walks.append(walk)
-            if walk[-1] != goal and pose.scan.distances_from(goal)[walk[-1]] >= SUCCESS_METRES:
+            if walk[-1] != goal and worded.scan.distances_from(goal)[walk[-1]] >= SUCCESS_METRES:
                 near = False
                 if not style.searches_quickly:
                     break

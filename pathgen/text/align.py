@@ -1,168 +1,144 @@
-"""Aligning free text with its path, and weighing each of its claims against the route."""
+"""Aligning free text with its route, and weighing each of its claims against it."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from functools import partial
-from itertools import chain, repeat
+from itertools import chain, islice
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
-from pathgen.routes.outline import Chains, logged_steps, outlined
-from pathgen.routes.walks import Walks
-from pathgen.text.directions import AROUND, LEFT, RIGHT, Text, read_directions
+from pathgen.routes.routes import Routes
+from pathgen.text.features import features_of, joined
 from pathgen.text.lattice import fits
-from pathgen.text.links import Path, Unsaid, Word, suspicion_of, turns_left_out, weighed
-from pathgen.text.mentions import Claims, claims_of
+from pathgen.text.links import Unsaid, Word, score_mentions, suspicion_of, turns_left_out
+from pathgen.text.mentions import Text, read_text, tokens_in
 from pathgen.text.network import Network, members_for, network
-from pathgen.text.pairing import Route
+from pathgen.text.pairing import courses_of
 from pathgen.text.sentences import Span, spans_of
-from pathgen.text.stations import Stations, joined, stations_of
 from pathgen.text.words import TOKEN, looks_foreign
-from pathgen.world.geometry import Floats, Ints
+from pathgen.world.geometry import Floats
 
 MAX_TOKENS, MAX_STATIONS = 2000, 300
 # The steps that are aligned at once. Each takes up to 30 KB.
 BLOCK_STEPS = 4000
 
 Apart = Literal["no_directions", "not_english", "too_long"]
-Said = tuple[Walks, Sequence[Sequence[str]]]
+Said = tuple[Routes, Sequence[Sequence[str]]]  # Routes, and the texts of each.
+
+
+class Placed(NamedTuple):
+    """A text on its path: the mean station of each token, and each station's index in the path."""
+
+    text: Text
+    places: Floats
+    steps: Sequence[int]
 
 
 class Estimate(NamedTuple):
     """`ratio` is how much likelier the text is with one wrong word than with none. A text that is
-    `apart` was not judged. `spans` are its sentences and `places` the station of each token, if
-    those were asked for. `steps` then has the index of each station in the path."""
+    `apart` was not judged. It is `placed` only if its spans were asked for."""
 
     words: list[Word]
-    ratio: float
+    ratio: float = 1.0
     apart: Apart | None = None
-    spans: list[Span] | None = None
     unsaid: Sequence[Unsaid] = ()
-    places: Sequence[float] | Floats = ()
-    steps: Sequence[int] = ()
+    placed: Placed | None = None
 
     @property
     def suspicion(self) -> float:
         return 0.0 if self.apart == "no_directions" else suspicion_of(self.ratio)
 
+    @property
+    def is_judged(self) -> bool:
+        return any(word.judged for word in self.words)
+
+    @property
+    def spans(self) -> list[Span] | None:
+        """Its sentences, each with its stretch of the path."""
+        if self.placed is None:
+            return None
+        text, places, steps = self.placed
+        turns = {
+            mention.token: word.step
+            for mention, word in zip(text.mentions, self.words, strict=True)
+            if word.tells_a_turn and word.step < steps[-1]
+        }
+        return spans_of(text, places, steps, turns)
+
 
 def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]:
-    """Return one for each text of each walk of each group, in order. Each is judged alone.
+    """Return one for each text of each route of each group, in order. Each is judged alone.
 
-    Where a walk's heading is NaN, its first turn is not judged.
+    Where a route's heading is NaN, its first turn is not judged.
     """
     judges, by_members = [], defaultdict(list)
-    for walks, said in groups:
-        members = members_for(walks.scan.name)
-        by_members[members].append((_read(walks), said))
-        judges += [members] * sum(map(len, said))
-    found = {
-        members: chain.from_iterable(
-            map(partial(_estimate_block, network(members), with_spans), _blocks(read))
-        )
-        for members, read in by_members.items()
-    }
+    for routes, texts in groups:
+        members = members_for(routes.layout.name)
+        by_members[members].append((routes, texts))
+        judges += [members] * sum(map(len, texts))
+    found = {}
+    for members, said in by_members.items():
+        blocks = [_estimate_block(network(members), block, with_spans) for block in _blocks(said)]
+        found[members] = chain.from_iterable(blocks)
     return [next(found[members]) for members in judges]
 
 
-class _Read(NamedTuple):
-    """Walks as the network reads them. For each station, `steps` has its index in the path that was
-    given, and `poses` its index in the route as that was logged."""
-
-    walks: Walks
-    steps: list[list[int]]
-    poses: list[list[int]]
-
-    def take(self, which: Ints) -> "_Read":
-        part = slice(which[0], which[-1] + 1)
-        return _Read(self.walks.take(which), self.steps[part], self.poses[part])
-
-
-def _read(given: Walks) -> _Read:
-    walks = outlined(given)
-    poses = logged_steps(walks)
-    return _Read(
-        walks, [list(range(len(own))) for own in poses] if walks is given else poses, poses
-    )
-
-
-_Said = tuple[_Read, Sequence[Sequence[str]]]
-
-
-def _blocks(groups: Iterable[_Said]) -> Iterator[list[_Said]]:
-    """Each has at most BLOCK_STEPS, or is one walk."""
-    block: list[_Said] = []
+def _blocks(groups: Iterable[Said]) -> Iterator[list[Said]]:
+    """Each has at most BLOCK_STEPS, or is one route."""
+    block: list[Said] = []
     steps = 0
-    for read, said in groups:
-        own = int(read.walks.steps.sum())
-        if block and steps + own > BLOCK_STEPS:
+    for routes, texts in groups:
+        more = int(routes.outlined.steps.sum())
+        if block and steps + more > BLOCK_STEPS:
             yield block
             block, steps = [], 0
-        if own > BLOCK_STEPS and len(read.walks) > 1:
-            halves = np.array_split(np.arange(len(read.walks)), 2)
-            yield from _blocks((read.take(at), said[at[0] : at[-1] + 1]) for at in halves)
+        if more > BLOCK_STEPS and len(routes) > 1:
+            halves = np.array_split(np.arange(len(routes)), 2)
+            yield from _blocks(
+                (routes.take(half), texts[half[0] : half[-1] + 1]) for half in halves
+            )
         else:
-            block.append((read, said))
-            steps += own
+            block.append((routes, texts))
+            steps += more
     if block:
         yield block
 
 
-def _estimate_block(net: Network, with_spans: bool, block: list[_Said]) -> list[Estimate]:
-    first, said = block[0][0].walks, [texts for _, of_walks in block for texts in of_walks]
-    if first.steps.sum() > BLOCK_STEPS:
-        return [Estimate([], 1.0, "too_long") for _ in said[0]]
-    stations = joined([stations_of(read.walks) for read, _ in block])
-    paths = list(_paths(stations, [read for read, _ in block]))
+def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[Estimate]:
+    strings = [of_route for _, texts in block for of_route in texts]
+    if block[0][0].outlined.steps.sum() > BLOCK_STEPS:
+        return [Estimate([], apart="too_long") for _ in strings[0]]
+    courses = [course for routes, _ in block for course in courses_of(routes)]
     found: list[Estimate] = []
-    waiting: list[tuple[int, int, Text, Claims]] = []
-    for path, of_path in enumerate(said):
-        for text in (read_directions(whole, MAX_TOKENS + 1) for whole in of_path):
-            if len(text.words) > MAX_TOKENS or len(paths[path].steps) > MAX_STATIONS:
-                found.append(Estimate([], 1.0, "too_long"))
+    waiting: list[tuple[int, int, Text]] = []  # For the network: a place in `found`, and a route.
+    for route, course in enumerate(courses):
+        for string in strings[route]:
+            if _is_too_long(string) or len(course.steps) > MAX_STATIONS:
+                found.append(Estimate([], apart="too_long"))
                 continue
-            claims = claims_of(text)
-            apart = None if claims.mentions else _why_apart(text)
-            if claims.mentions or (apart == "no_directions" and with_spans and text.words):
-                waiting.append((len(found), path, text, claims))
-                found.append(Estimate([], 1.0, apart))
+            text = read_text(string)
+            if text.mentions:
+                found.append(Estimate([]))
+            elif looks_foreign(TOKEN.findall(normalize("NFC", string))):
+                found.append(Estimate([], apart="not_english"))
+                continue
             else:
-                unsaid = turns_left_out(paths[path]) if apart == "no_directions" else []
-                found.append(Estimate([], 1.0, apart, unsaid=unsaid))
+                found.append(Estimate([], apart="no_directions", unsaid=turns_left_out(course)))
+            if text.mentions or (with_spans and text.words):
+                waiting.append((len(found) - 1, route, text))
 
-    texts, which = [own[2] for own in waiting], np.array([own[1] for own in waiting], int)
-    for (at, path, text, claims), fit in zip(
-        waiting, fits(net, texts, which, stations), strict=True
-    ):
-        words, ratio, unsaid = weighed(text, claims, fit, paths[path])
-        found[at] = Estimate(words, ratio, found[at].apart, unsaid=unsaid)
+    features = joined([features_of(routes.outlined) for routes, _ in block])
+    fitted = fits(net, [(text, route) for _, route, text in waiting], features)
+    for (at, route, text), fit in zip(waiting, fitted, strict=True):
+        if text.mentions:
+            words, ratio, unsaid = score_mentions(text, fit, courses[route])
+            found[at] = Estimate(words, ratio, unsaid=unsaid)
         if with_spans:
-            steps = paths[path].steps
-            turns = {
-                mention.token: word.step
-                for mention, word in zip(claims.mentions, words, strict=True)
-                if word.judged and word.way in (LEFT, RIGHT, AROUND) and word.step < steps[-1]
-            }
-            spans = spans_of(text, fit.places, steps, turns)
-            found[at] = found[at]._replace(spans=spans, places=fit.places, steps=steps)
+            found[at] = found[at]._replace(placed=Placed(text, fit.places, courses[route].steps))
     return found
 
 
-def _paths(stations: Stations, reads: list[_Read]) -> Iterator[Path]:
-    first = 0
-    for read in reads:
-        scan = read.walks.scan
-        scales = scan.scale[read.walks.starts] if isinstance(scan, Chains) else repeat(1.0)
-        for steps, poses, scale in zip(read.steps, read.poses, scales, strict=False):
-            rows = slice(first, first + len(steps))
-            route = Route(stations.turn[rows], stations.walked[rows], float(scale))
-            yield Path(route, stations.slope[rows], stations.rise[rows], first, steps, poses)
-            first = rows.stop
-
-
-def _why_apart(text: Text) -> Apart:
-    whole = text.tokens[0].string if text.tokens else ""
-    is_foreign = looks_foreign(TOKEN.findall(normalize("NFC", whole)))
-    return "not_english" if is_foreign else "no_directions"
+def _is_too_long(string: str) -> bool:
+    """It stops counting at the limit, so that a huge text takes no memory."""
+    return len(string) > MAX_TOKENS and any(islice(tokens_in(string), MAX_TOKENS, None))

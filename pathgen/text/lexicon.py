@@ -112,6 +112,9 @@ METRES_IN_UNIT = {
     "yards?": 0.9144,
     "steps?|paces?|strides?": STEP_METRES,
 }
+UNIT = re.compile("|".join(METRES_IN_UNIT))
+# Near "three steps", these show that they are the steps of a staircase.
+STEPS_OF_STAIRS = words_of("up down climb ascend descend stairs flight the those these")
 # After a length, these show that it is what remains of a stretch, as in "it is 4 m ahead".
 REMAINING = words_of("ahead further farther later on down along straight")
 # These do too, after "is", as in "the door is 4 m away".
@@ -122,10 +125,15 @@ NOT_WALKED = words_of("""
     off per
 """)
 
-# Sentences
+# Clauses and sentences
 
 ENDS = words_of(". ! ? ;")
 JOINS = words_of(", and then")
+BREAKS = ENDS | JOINS | words_of(": \u2014 \u2192 > |")
+# The full stop after one of these ends no sentence.
+ABBREVIATIONS = words_of("approx e g i etc vs no st dr mr mrs ft")
+# A sentence that begins with one of these comes to its command later: "Once there, turn left".
+PREAMBLES = words_of("once when after at from you now finally next as upon there")
 OPENING_VERBS = words_of("""
     go walk turn take make head continue enter exit leave pass move proceed follow veer climb
 """)

@@ -1,36 +1,49 @@
-"""Weighing each mention against the route: the network's evidence and the pairing's, together."""
+"""Linking each mention to its place on the route, and scoring it by both aligners' evidence.
+
+A *ratio* is how much likelier a text is with some mistake than with none.
+"""
 
 import math
 import re
+from collections import defaultdict
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
 
-from pathgen.text.directions import AROUND, DOWN, LEFT, OPPOSITE, RIGHT, UP, Text
+from pathgen.text.claims import Claims, claims_of
 from pathgen.text.lattice import Fit
-from pathgen.text.mentions import Claims, Mention
-from pathgen.text.numbers import value_of, written_like
-from pathgen.text.pairing import BY_EYE, MEASURED, ON_STREETS, Pairing, Route, pairings
-from pathgen.text.words import opposite
-from pathgen.world.geometry import TURN_DEGREES, Floats, Ints
+from pathgen.text.mentions import AROUND, DOWN, LEFT, OPPOSITE, RIGHT, UP, Mention, Text, side_of
+from pathgen.text.pairing import (
+    BY_EYE,
+    MEASURED,
+    ON_STREETS,
+    STRAIGHT_ON_DEGREES,
+    Course,
+    Manner,
+    Pairing,
+    pairings,
+)
+from pathgen.text.words import cased_like, opposite, value_of, written_like
+from pathgen.world.geometry import TURN_DEGREES, Floats
 
 # `suspicion` is a probability, where this share of the texts with directions have a wrong one.
 ERROR_SHARE = 0.1
 THRESHOLD = 0.5
 # Of wrong words, the share that speak of nothing on the path. The rest say the opposite.
-UNFOUNDED = {LEFT: 0.05, RIGHT: 0.05, UP: 0.5, DOWN: 0.5, AROUND: 1.0}
-# The most that a word which no graph can judge is likelier wrong than right: a suspicion of 0.18.
-UNJUDGED_RATIO = 2.0
+UNFOUNDED_SHARES = {LEFT: 0.05, RIGHT: 0.05, UP: 0.5, DOWN: 0.5, AROUND: 1.0}
+CLOCK_UNFOUNDED_SHARE = 0.5
+COUNTED_UNFOUNDED_SHARE = 0.2  # At least, for "another left" and "the next right".
+SWAPPED_SHARE = 0.1  # How common two turns in the wrong order are, beside one wrong side.
+MOST_RATIO = 1e12
+MOST_UNJUDGED_RATIO = 2.0  # For a word that no route can judge. That is a suspicion of 0.18.
 # What the log odds of a turn's side take from the network, and from the pairing. The network knows
 # houses and people's words, and the pairing knows numbers and any scale.
-WEIGHTS = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
-COUNTED_UNFOUNDED = 0.2  # The same share, for "another left" and "the next right".
-SWAPPED_SHARE = 0.1  # How common two turns in the wrong order are, beside one wrong side.
+TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
 STREET_SCALE = 3
-SLIGHT_DEGREES, AROUND_DEGREES = 15, 105
-MOST_RATIO = 1e12
+MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
 
 
 class Word(msgspec.Struct):
@@ -53,6 +66,10 @@ class Word(msgspec.Struct):
     kind: str
     correction: str | None = None
 
+    @property
+    def tells_a_turn(self) -> bool:
+        return self.judged and self.way in (LEFT, RIGHT, AROUND)
+
 
 class Unsaid(msgspec.Struct):
     """A turn at `path[step]` that the text leaves out."""
@@ -61,18 +78,13 @@ class Unsaid(msgspec.Struct):
     degrees: float
 
 
-class Path(NamedTuple):
-    """One path's stations, which begin at row `first` of their batch.
+class _Link(NamedTuple):
+    """The station that a mention speaks of, and the ratios of its being `wrong` or `unfounded`."""
 
-    For each, `steps` has its index in the path that was given, and `poses` in the route as logged.
-    """
-
-    route: Route
-    slope: Ints
-    rise: Floats
-    first: int
-    steps: Sequence[int]
-    poses: Sequence[int]
+    site: int
+    wrong: float
+    unfounded: float
+    judged: bool
 
 
 def suspicion_of(ratio: float) -> float:
@@ -81,7 +93,7 @@ def suspicion_of(ratio: float) -> float:
 
 
 def suspects(words: list[Word], suspicion: float, threshold: float = THRESHOLD) -> list[Word]:
-    """The words to blame for a flagged text: those past the threshold, or else the likeliest."""
+    """Return the words to blame for a flagged text: those past the threshold, or the likeliest."""
     judged = [word for word in words if word.judged]
     if suspicion < threshold or not judged:
         return []
@@ -89,171 +101,217 @@ def suspects(words: list[Word], suspicion: float, threshold: float = THRESHOLD) 
     return [word for word in judged if word.suspicion >= least]
 
 
-def weighed(
-    text: Text, claims: Claims, fit: Fit, path: Path
-) -> tuple[list[Word], float, list[Unsaid]]:
-    """Return the words, how much likelier the text is with a wrong one, and the turns left out.
+def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], float, list[Unsaid]]:
+    """Return a Word for each mention, the ratio of one wrong word, and the turns left out.
 
     Each word is as likely as any other to be the wrong one.
     """
-    route, on_street = path.route, path.route.scale >= STREET_SCALE
-    manner = MEASURED if claims.states_numbers else ON_STREETS if on_street else BY_EYE
-    columns = fit.against_opposite, fit.against_unfounded, fit.stations
+    claims = claims_of(text)
+    manner = _manner_of(text, course)
+    paired: dict[Mention, Pairing] = {}
+    named = None
     # Pairing takes as long as all the rest, and adds nothing where the network has no doubt.
-    is_plain = manner is BY_EYE and _is_beyond_doubt(claims, fit)
-    paired, named = ({}, None) if is_plain else pairings(claims, route, manner)
-    by_token = {own.token: rest for own, *rest in zip(text.directions, *columns, strict=True)}
-    swapped = _swapped(claims, paired)
-    counted = {own for turn in claims.turns if turn.another for own in turn.mentions}
-    of_network, of_pairing = WEIGHTS[manner]
-    words, total, said = [], 0.0, []
-    for mention in claims.mentions:
-        pairing, judged, site = paired.get(mention), mention.judged, 0
-        wrong, unfounded = (pairing.wrong, pairing.unfounded) if pairing else (1.0, 1.0)
-        if not mention.after:  # The network reads it.
-            margin, founded, station = by_token[mention.token]
-            site, weight = int(station) - path.first, of_network if pairing else 1
-            judged &= bool(pairing) or not on_street
-            wrong = math.exp(-margin * weight) * wrong**of_pairing if judged or not on_street else 1
-            if mention.kind == "around" and manner is BY_EYE:
-                unfounded = 0.0  # People say it of much less than a U-turn.
-            unfounded = max(math.exp(-founded * weight), unfounded if pairing else 0)
-        if pairing and (mention.after or manner is not BY_EYE):
-            site = pairing.site
-        elif mention.after:
-            site = round(fit.places[mention.token])
-        share = UNFOUNDED.get(mention.way, 0.0) if mention.kind != "clock" else 0.5
-        share = max(share, COUNTED_UNFOUNDED * (mention in counted))
-        if mention.kind == "around" and pairing:
-            unfounded = max(
-                unfounded, pairing.wrong * (manner is not BY_EYE or bool(mention.after))
-            )
-        wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped.get(mention, 0) / 2
-        ratio = min(wrong + share * unfounded, MOST_RATIO if judged else UNJUDGED_RATIO)
-        if not route.is_known[site] and mention.kind not in ("stairs", "distance"):
+    if manner is not BY_EYE or not _network_is_sure(text, claims, fit):
+        paired, named = pairings(claims, course, manner)
+    swapped = _swapped_ratios(claims, paired)
+    counted = {mention for turn in claims.turns if turn.another for mention in turn.mentions}
+
+    words, total, turns_said = [], 0.0, []
+    for mention in text.mentions:
+        pairing = paired.get(mention)
+        link = _link(mention, fit, pairing, manner, course)
+        share = _unfounded_share(mention, mention in counted)
+        as_wrong = (1 - share) * link.wrong + SWAPPED_SHARE * swapped.get(mention, 0) / 2
+        as_unfounded = share * link.unfounded
+        judged = link.judged
+        ratio = min(as_wrong + as_unfounded, MOST_RATIO if judged else MOST_UNJUDGED_RATIO)
+        if not course.is_known[link.site] and mention.kind not in ("stairs", "distance"):
             judged, ratio = False, 1.0
-        total += (ratio := ratio / len(claims.mentions))
-        word = _word(text, mention, path, site, pairing)
-        word.judged, word.suspicion = judged, suspicion_of(ratio)
-        if judged and word.suspicion >= THRESHOLD / 10 and wrong > share * unfounded:
+        ratio /= len(text.mentions)
+        total += ratio
+
+        word = _word(text, mention, course, link.site, pairing, suspicion_of(ratio), judged)
+        if judged and word.suspicion >= THRESHOLD / 10 and as_wrong > as_unfounded:
             word.correction = _correction(word.word, mention, pairing)
         words.append(word)
-        said += [(site, {-1: LEFT, 1: RIGHT}.get(mention.side, mention.way))] * (
-            mention.judged and mention.kind != "stairs"
-        )
-    unsaid = turns_left_out(path, None if manner is BY_EYE else named, said)
-    return words, max(total, 1e-12) if words else 1.0, unsaid
+        if mention.judged:
+            turns_said.append((link.site, side_of(mention.side) if mention.side else mention.way))
+    unsaid = turns_left_out(course, turns_said, None if manner is BY_EYE else named)
+    return words, max(total, 1 / MOST_RATIO), unsaid
 
 
-def _is_beyond_doubt(claims: Claims, fit: Fit) -> bool:
+def _manner_of(text: Text, course: Course) -> Manner:
+    """Two numbers, or one in metres, show that a text was written from measurements."""
+    numbers = [mention for mention in text.mentions if mention.judged and mention.number]
+    if len(numbers) > 1 or any(one.kind == "distance" and one.unit == 1 for one in numbers):
+        return MEASURED
+    return ON_STREETS if course.scale >= STREET_SCALE else BY_EYE
+
+
+def _network_is_sure(text: Text, claims: Claims, fit: Fit) -> bool:
     """Whether the network reads all that the text claims, and finds each turn well founded."""
-    if any(own.after for own in claims.mentions) or any(own.another for own in claims.turns):
+    if not all(mention.by_network for mention in text.mentions):
         return False
-    turns = {own.token for turn in claims.turns for own in turn.mentions}
-    each = zip(claims.mentions, fit.against_opposite, fit.against_unfounded, strict=True)
-    return all(
-        founded > 0 and (margin > SURE_LOG_ODDS or own.kind == "around")
-        for own, margin, founded in each
-        if own.token in turns
+    for turn in claims.turns:
+        for mention in turn.mentions:
+            odds = fit.directions[mention.token]
+            is_clear = odds.against_opposite > SURE_LOG_ODDS or mention.kind == "around"
+            if turn.another or odds.against_unfounded <= 0 or not is_clear:
+                return False
+    return True
+
+
+def _link(
+    mention: Mention, fit: Fit, pairing: Pairing | None, manner: Manner, course: Course
+) -> _Link:
+    """Join the evidence of whichever aligners know the mention."""
+    is_around = mention.kind == "around"
+    if not mention.by_network:
+        if pairing is None:
+            return _Link(round(fit.places[mention.token]), 1.0, 1.0, mention.judged)
+        # "Around" has no opposite, so it is unfounded whenever it is wrong.
+        unfounded = max(pairing.unfounded, pairing.wrong) if is_around else pairing.unfounded
+        return _Link(pairing.site, pairing.wrong, unfounded, mention.judged)
+
+    against_opposite, against_unfounded, site = fit.directions[mention.token]
+    in_network, in_pairing = TRUST[manner] if pairing else (1.0, 0.0)
+    wrong = math.exp(-against_opposite * in_network)
+    unfounded = math.exp(-against_unfounded * in_network)
+    if pairing is None:
+        if course.scale >= STREET_SCALE:  # The network knows no streets.
+            return _Link(site, 1.0, unfounded, False)
+        return _Link(site, wrong, unfounded, mention.judged)
+
+    wrong *= pairing.wrong**in_pairing
+    if not is_around:
+        unfounded = max(unfounded, pairing.unfounded)
+    elif manner is not BY_EYE:  # By eye, people say "around" of much less than a U-turn.
+        unfounded = max(unfounded, pairing.unfounded, pairing.wrong)
+    return _Link(site if manner is BY_EYE else pairing.site, wrong, unfounded, mention.judged)
+
+
+def _unfounded_share(mention: Mention, is_counted: bool) -> float:
+    share = (
+        CLOCK_UNFOUNDED_SHARE if mention.kind == "clock" else UNFOUNDED_SHARES.get(mention.way, 0)
     )
+    return max(share, COUNTED_UNFOUNDED_SHARE) if is_counted else share
 
 
-def _swapped(claims: Claims, paired: dict[Mention, Pairing]) -> dict[Mention, float]:
+def _swapped_ratios(claims: Claims, paired: dict[Mention, Pairing]) -> dict[Mention, float]:
     """Two turns in the wrong order are the fault of both."""
-    found: dict[Mention, float] = {}
-    for turn, later in zip(claims.turns, claims.turns[1:] if paired else (), strict=False):
-        for mention in (own for own in turn.mentions if paired[own].swapped):
-            for own in mention, *(own for own in later.mentions if own.kind == "side"):
-                found[own] = found.get(own, 0) + paired[mention].swapped
-    return found
+    ratios: dict[Mention, float] = defaultdict(float)
+    if not paired:
+        return ratios
+    for turn, later in pairwise(claims.turns):
+        later_sides = [mention for mention in later.mentions if mention.kind == "side"]
+        for mention in turn.mentions:
+            for blamed in mention, *later_sides:
+                ratios[blamed] += paired[mention].swapped
+    return ratios
 
 
 def turns_left_out(
-    path: Path, named: Floats | None = None, said: Sequence[tuple[int, str]] = ()
+    course: Course, said: Sequence[tuple[int, str]] = (), named: Floats | None = None
 ) -> list[Unsaid]:
-    """`named` has how surely each station's turn is paired, and `said` each word's site and way."""
-    turns, found = path.route.turn.tolist(), []
+    """`said` has each word's site and way, and `named` how surely each station's turn is paired."""
+    turns, unsaid = course.turn.tolist(), []
     for site, degrees in enumerate(turns):
         if abs(degrees) <= TURN_DEGREES or (named is not None and named[site] > 0.5):
             continue
-        ways = [LEFT if degrees < 0 else RIGHT, *[AROUND] * (abs(degrees) > AROUND_DEGREES)]
+        ways = {side_of(degrees)}
+        if abs(degrees) > MAY_BE_AROUND_DEGREES:
+            ways.add(AROUND)
         # A word may be placed one station off, where there is no turn for it to speak of.
-        if not any(
-            way in ways
-            and (
-                at == site
-                or (abs(at - site) == 1 and turns[at] * degrees < TURN_DEGREES * abs(degrees))
-            )
-            for at, way in said
-        ):
-            found.append(Unsaid(path.steps[site], round(degrees, 1)))
-    return found
+        beside = [at for at in (site - 1, site + 1) if 0 <= at < len(turns)]
+        sites = [site, *(at for at in beside if turns[at] * degrees < TURN_DEGREES * abs(degrees))]
+        if not any(at in sites and way in ways for at, way in said):
+            unsaid.append(Unsaid(course.steps[site], round(degrees, 1)))
+    return unsaid
 
 
-def _word(text: Text, mention: Mention, path: Path, site: int, pairing: Pairing | None) -> Word:
-    pose, route = path.poses[site], path.route
-    degrees = round(float(route.turn[site]), 1) if route.is_known[site] else None
+# Evidence and corrections, in words
+
+
+def _word(
+    text: Text,
+    mention: Mention,
+    course: Course,
+    site: int,
+    pairing: Pairing | None,
+    suspicion: float,
+    judged: bool,
+) -> Word:
+    degrees = round(float(course.turn[site]), 1) if course.is_known[site] else None
+    return Word(
+        word=text.string[mention.start : mention.end],
+        start=mention.start,
+        end=mention.end,
+        step=course.steps[site],
+        degrees=degrees,
+        suspicion=suspicion,
+        way=mention.way,
+        judged=judged,
+        evidence=_evidence(mention, course, site, degrees, pairing),
+        kind=mention.kind,
+    )
+
+
+def _evidence(
+    mention: Mention, course: Course, site: int, degrees: float | None, pairing: Pairing | None
+) -> str:
+    step = course.poses[site]
     if mention.kind == "distance":
-        evidence = "it is no stretch that one walks"
-        if pairing:
-            evidence = f"the stretch from step {pose} is {pairing.truth:.1f} m long"
-    elif site == len(path.steps) - 1:
-        evidence = "the path has ended there"
-    elif mention.kind == "stairs":
-        evidence = _climb(pose, int(path.slope[site]), float(path.rise[site]) * route.scale)
-    else:
-        evidence = _turn(pose, degrees)
-    said = text.tokens[0].string[mention.start : mention.end]
-    place = mention.start, mention.end, path.steps[site]
-    return Word(said, *place, degrees, 0.0, mention.way, True, evidence, mention.kind)
-
-
-def _turn(step: int, degrees: float | None) -> str:
+        if pairing is None:
+            return "it is no stretch that one walks"
+        return f"the stretch from step {step} is {pairing.truth:.1f} m long"
+    if site == len(course.steps) - 1:
+        return "the path has ended there"
+    if mention.kind == "stairs":
+        slope, rise = course.slope[site], float(course.rise[site])
+        if slope:
+            return f"step {step} goes {abs(rise):.1f} m {UP if slope > 0 else DOWN}"
+        return f"step {step} takes no stairs ({round(rise, 1) + 0:+.1f} m)"
     if degrees is None:
         return "the heading at the start is not known"
-    angle = f"{abs(degrees):.0f}° {LEFT if degrees < 0 else RIGHT}"
-    if abs(degrees) < SLIGHT_DEGREES:
+    angle = f"{abs(degrees):.0f}° {side_of(degrees)}"
+    if abs(degrees) < STRAIGHT_ON_DEGREES:
         return f"step {step} goes straight on ({angle})"
     return f"step {step} turns {angle}"
 
 
-def _climb(step: int, slope: int, rise: float) -> str:
-    if slope:
-        return f"step {step} goes {abs(rise):.1f} m {UP if slope > 0 else DOWN}"
-    return f"step {step} takes no stairs ({round(rise, 1) + 0:+.1f} m)"
-
-
 def _correction(said: str, mention: Mention, pairing: Pairing | None) -> str | None:
+    """Return the words that the route bears out in place of `said`, if they are clear."""
     if mention.kind == "side":
         return opposite(said)
     if mention.kind == "stairs":
         return _other_slope(said, OPPOSITE[mention.way])
     if mention.kind == "rotation":
-        return _cased("counterclockwise" if mention.way == RIGHT else "clockwise", said)
+        return cased_like("counterclockwise" if mention.way == RIGHT else "clockwise", said)
     if not (mention.number and pairing and pairing.is_sure) or "half" in said.lower():
         return None
-    if mention.kind == "angle" and value_of(mention.number) > 180:
-        return None
+    unit = said[len(mention.number) :]
     if mention.kind == "clock":
         value = float(round(pairing.truth / 30) % 12 or 12)
     elif mention.kind == "angle":
+        if value_of(mention.number) > 180:
+            return None
         value = 5.0 * round(abs(pairing.truth) / 5)
     else:
-        value = pairing.truth / mention.unit
-        value = round(value, 1) if "." in mention.number else float(round(value))
-    unit = said[len(mention.number) :]
-    if mention.kind == "distance" and len(unit) > 4 and unit[0] == " ":  # It has a plural.
-        unit = re.sub("(?i)feet$", "foot", unit).rstrip("sS")
-        unit = unit if value == 1 else re.sub("(?i)foots$", "feet", unit + "s")
-    return written_like(value, mention.number) + unit if value > 0 else None
+        value = round(pairing.truth / mention.unit, 1 if "." in mention.number else 0)
+        unit = _unit_for(value, unit)
+    return written_like(float(value), mention.number) + unit if value > 0 else None
+
+
+def _unit_for(value: float, unit: str) -> str:
+    """Return a unit, with the space before it, in the singular or the plural as `value` needs."""
+    if len(unit) <= 4 or unit[0] != " ":  # As in "4 km" and "a 4-meter walk".
+        return unit
+    singular = re.sub("(?i)feet$", "foot", unit).rstrip("sS")
+    return singular if value == 1 else re.sub("(?i)foots$", "feet", singular + "s")
 
 
 def _other_slope(said: str, way: str) -> str | None:
     """Return None for "climb", whose opposite takes other words after it."""
     ascent = "a" if way == UP else "de"
     other = re.sub("^(a|de)(?=scend)", ascent, re.sub("^(up|down)", way, said.lower()))
-    return _cased(other, said) if other != said.lower() else None
-
-
-def _cased(word: str, like: str) -> str:
-    return word.upper() if like.isupper() else word.capitalize() if like[0].isupper() else word
+    return cased_like(other, said) if other != said.lower() else None

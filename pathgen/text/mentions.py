@@ -1,32 +1,29 @@
-"""What a text claims of its route, in order: its turns, and the stretches between them."""
+"""The one reader of English: a text's tokens, its clauses, and each thing that it claims."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import pairwise
-from typing import Literal
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
 
 from pathgen.text import lexicon
-from pathgen.text.directions import (
-    AROUND,
-    DOWN,
-    LEFT,
-    RIGHT,
-    UP,
-    Text,
-    is_denied,
-    is_someone_elses,
-)
-from pathgen.text.numbers import NUMBER, value_of
+from pathgen.text.words import NUMBER, TOKEN, sides_in, value_of
 
 Kind = Literal["side", "around", "stairs", "rotation", "clock", "angle", "distance", "straight"]
+WAYS = LEFT, RIGHT, UP, DOWN, AROUND = "left", "right", "up", "down", "around"
+OPPOSITE = {LEFT: RIGHT, RIGHT: LEFT, UP: DOWN, DOWN: UP}
+_KIND_OF_WAY: dict[str, Kind] = {
+    LEFT: "side",
+    RIGHT: "side",
+    UP: "stairs",
+    DOWN: "stairs",
+    AROUND: "around",
+}
 
-_UNIT = "|".join(lexicon.METRES_IN_UNIT)
-_ANY_UNIT = re.compile(_UNIT, re.IGNORECASE)
-_CLAIM = re.compile(
+# Each group but `number` and `half` is named for a Kind.
+_PHRASE = re.compile(
     rf"(?P<number>{NUMBER})(?: more| further| additional| final)?\**[ -]?"
-    rf"(?:(?P<distance>{_UNIT})\b(?P<half> and a half)?"
+    rf"(?:(?P<distance>{lexicon.UNIT.pattern})\b(?P<half> and a half)?"
     r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
     r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
     r"|(?P<around>u[ -]?turn|about[ -](?:face|turn)|reverse (?:your )?(?:direction|course))"
@@ -34,8 +31,9 @@ _CLAIM = re.compile(
     r"|(?:do not|don[\'\u2019]?t|never) turn(?! (?:left|right|in|at|to|a|down|on|off|until))))\b",
     re.IGNORECASE,
 )
-# Most texts have none of those, and this finds that out quickly.
-_HINT = re.compile(
+_PHRASE_KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
+# Most texts have no such phrase, and this finds that out quickly.
+_PHRASE_HINT = re.compile(
     r"\d|met[er]|feet|foot|yard|step|pace|stride|deg|clock"
     r"|without|no turn|t turn|never|u.?turn|about.(face|turn)|reverse"
 )
@@ -47,330 +45,267 @@ _BARE_NUMBER = re.compile(
 )
 # "Right by" mostly means "just beside", but not before an angle.
 _RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
+# A list has a clause on each line, but a line that was only wrapped goes on in lower case.
 _NEW_LINE = re.compile(r"\n\s*(?=[^\sa-z])")
-_KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
-_BOUNDARIES = lexicon.ENDS | lexicon.JOINS | {":", "\u2014", "\u2192", ">", "|"}
-_UNITS = [(re.compile(pattern, re.I), metres) for pattern, metres in lexicon.METRES_IN_UNIT.items()]
+_UNITS = [(re.compile(unit, re.I), metres) for unit, metres in lexicon.METRES_IN_UNIT.items()]
 
 
 @dataclass(eq=False, slots=True)
 class Mention:
-    """One thing that a text claims, in `text[start:end]`, from token number `token` on.
-
-    A `side` of -1 is left and 1 is right. `amount` is in degrees or metres, and is written as
-    `number` times `unit`. One that is not `judged` speaks of something that no route shows.
-    """
+    """One thing that a text claims, in the characters `start:end` and the tokens `token:after`."""
 
     kind: Kind
     start: int
     end: int
     token: int
-    way: str = ""
-    judged: bool = True
-    side: int = 0
-    amount: float = 0.0
-    number: str = ""
+    after: int
+    way: str = ""  # One of WAYS, as it is written.
+    judged: bool = True  # False if it speaks of something that no route shows.
+    by_network: bool = False  # Whether the network judges it, which knows single words only.
+    amount: float = 0.0  # In degrees or metres.
+    number: str = ""  # The amount as it is written, in its `unit`.
     unit: float = 1.0
-    after: int = 0  # The token after its last. It is 0 for a word that the network reads.
-    is_remaining: bool = False
-
-
-@dataclass
-class TurnClaim:
-    """The mentions that tell of one turn. One that is `another` cannot repeat the one before."""
-
-    mentions: list[Mention]
-    slight: bool = False
-    another: bool = False
-
-
-@dataclass
-class StretchClaim:
-    """What is said between two turns. It is `partial` if it tells of a move that has no length."""
-
-    distances: list[Mention] = field(default_factory=list)
-    straight: Mention | None = None
-    partial: bool = False
-
-
-@dataclass
-class Claims:
-    """There is a stretch before each turn, and one after the last."""
-
-    mentions: list[Mention]
-    turns: list[TurnClaim]
-    stretches: list[StretchClaim]
+    is_reflex: bool = False  # It is part of a turn such as 270° right, which shows as 90° left.
+    is_remaining: bool = False  # It is what is left of a stretch, as in "the door is 4 m ahead".
 
     @property
-    def states_numbers(self) -> bool:
-        """Whether it was written from measurements, and not by eye."""
-        stated = [own for own in self.mentions if own.judged and own.number]
-        return len(stated) > 1 or any(own.kind == "distance" and own.unit == 1 for own in stated)
+    def side(self) -> int:
+        """The sign of the turn that the route should show: -1 for left, 1 for right, and else 0."""
+        sign = (self.way == RIGHT) - (self.way == LEFT)
+        return -sign if self.is_reflex else sign
 
 
-def claims_of(text: Text) -> Claims:
-    words = text.words
-    mentions = [*_directions(text), *_quantities(text)]
-    mentions = sorted([*mentions, *_implied(text, mentions)], key=lambda own: own.start)
-    claims = Claims(mentions, [], [StretchClaim()])
-    if not mentions:
-        return claims
-    waiting = iter(mentions)
-    mention = next(waiting, None)
-    clauses = []
-    for first, end in _clauses(text, mentions):
-        inside = []
-        while mention and mention.token < end:
-            inside.append(mention)
-            mention = next(waiting, None)
-        clauses.append((first, end, inside))
-        # "Before turning right, go 5 meters" is done in the other order.
-        if len(clauses) > 1 and words[clauses[-2][0]] == "before" and words[first - 1] == ",":
-            clauses[-2:] = clauses[-1], clauses[-2]
-    for clause in clauses:
-        _add_clause(claims, words, *clause)
-    for turn in claims.turns:
-        if any(own.kind == "angle" and own.amount > 200 for own in turn.mentions):
-            _take_the_short_way(turn)
-    for stretch in claims.stretches:
-        # "The door is 5 m ahead. Walk those 5 m" tells of one stretch twice.
-        if len(stretch.distances) > 1:
-            for own in (own for own in stretch.distances if own.is_remaining):
-                own.judged, stretch.partial = False, True
-            stretch.distances = [own for own in stretch.distances if own.judged]
-    return claims
+class Clause(NamedTuple):
+    """The tokens `first:end`, and their mentions. The tokens `lead:first` join it to the clause
+    before, as ", and then" does. It `opens_sentence` if a full stop or the like precedes those."""
+
+    lead: int
+    first: int
+    end: int
+    opens_sentence: bool
+    mentions: list[Mention]
 
 
-def _take_the_short_way(turn: TurnClaim) -> None:
-    """A route shows 270° to the right as 90° to the left."""
-    for mention in turn.mentions:
-        mention.side, mention.after = -mention.side, mention.after or mention.token + 1
-        mention.amount = mention.amount and 360 - mention.amount
+class Text(NamedTuple):
+    """A text that has been read. `words` are its tokens in lower case.
+
+    `directions` are the mentions that are one word with a way, such as "left" or "upstairs". The
+    network reads `blind`, which is `words` with those ways hidden.
+    """
+
+    string: str
+    tokens: list[re.Match[str]]
+    words: list[str]
+    blind: list[str]
+    directions: list[Mention]
+    mentions: list[Mention]
+    clauses: list[Clause]
 
 
-def _directions(text: Text) -> Iterator[Mention]:
-    for token, way, judged in text.directions:
-        kind: Kind = "stairs" if way in (UP, DOWN) else "around" if way == AROUND else "side"
-        side = {LEFT: -1, RIGHT: 1}.get(way, 0)
-        yield Mention(kind, *text.tokens[token].span(), token, way, judged, side)
+def tokens_in(string: str) -> Iterator[re.Match[str]]:
+    """Yield the tokens of a text, but for Markdown's marks of emphasis."""
+    tokens = TOKEN.finditer(string)
+    if "*" in string or "`" in string:
+        return (token for token in tokens if token[0] not in "*`")
+    return tokens
 
 
-def _quantities(text: Text) -> Iterator[Mention]:
-    whole = text.tokens[0].string[: text.tokens[-1].end()] if text.tokens else ""
-    if not _HINT.search(whole.lower()):
-        return
-    starts, taken = [token.start() for token in text.tokens], {own.token for own in text.directions}
-    for found in _CLAIM.finditer(whole):
-        start = found.end() - len(found[0].lstrip(" -"))
+def read_text(string: str) -> Text:
+    """Find the mentions and the clauses of a text, each in order."""
+    tokens = list(tokens_in(string))
+    words = [token[0].lower() for token in tokens]
+    directions = list(_directions(tokens, words))
+    blind = words.copy()
+    for mention in directions:
+        blind[mention.token] = _blinded(words[mention.token], mention.way)
+    mentions = directions.copy()
+    if _PHRASE_HINT.search(string.lower()):
+        starts = [token.start() for token in tokens]
+        mentions += _phrases(string, starts, words, {mention.token for mention in directions})
+        mentions += list(_implied_by_numbers(string, starts, mentions))
+        mentions.sort(key=lambda mention: mention.start)
+    clauses = list(_clauses(string, tokens, words, mentions))
+    return Text(string, tokens, words, blind, directions, mentions, clauses)
+
+
+def side_of(degrees: float) -> str:
+    return LEFT if degrees < 0 else RIGHT
+
+
+# Clauses
+
+
+def _clauses(
+    string: str, tokens: list[re.Match[str]], words: list[str], mentions: list[Mention]
+) -> Iterator[Clause]:
+    """Cut at punctuation, "and", "then" and the lines of a list, but never inside a mention."""
+    breaks = {at for at, word in enumerate(words) if word in lexicon.BREAKS}
+    for mention in mentions:
+        breaks.difference_update(range(mention.token, mention.after))
+        if mention.number and words[mention.token - 1] == ":":  # As in "Distance: 4 m".
+            breaks.discard(mention.token - 1)
+    lines = {found.end() for found in _NEW_LINE.finditer(string)}
+    heads = {at for at, token in enumerate(tokens) if token.start() in lines} if lines else set()
+
+    first = 0
+    for end in sorted({*breaks, *heads, len(words)}):
+        if first < end:
+            lead = first
+            while lead and words[lead - 1] in lexicon.JOINS:
+                lead -= 1
+            opens_sentence = not lead or words[lead - 1] in lexicon.ENDS
+            inside = [mention for mention in mentions if first <= mention.token < end]
+            yield Clause(lead, first, end, opens_sentence, inside)
+        first = end + 1 if end in breaks else end
+
+
+# Single words: left and right, turning around, and up and down stairs
+
+
+def _directions(tokens: list[re.Match[str]], words: list[str]) -> Iterator[Mention]:
+    cues = [at for at, word in enumerate(words) if word in lexicon.CUES]
+    for at in sorted(sides_in(words) + cues):
+        way = _way_of(words, at)
+        if way and not _is_someone_elses(words, at):
+            kind = _KIND_OF_WAY[way]
+            is_aside = is_denied(words, at) or (kind == "side" and _is_beside_a_thing(words, at))
+            yield Mention(kind, *tokens[at].span(), at, at + 1, way, not is_aside, by_network=True)
+
+
+def _way_of(words: list[str], at: int) -> str | None:
+    """Return the way that a side word or a cue says, or None if it is no direction here."""
+    word, after = words[at], words[at + 1 : at + 4]
+    if word not in lexicon.CUES:
+        if after[:1] in (["angle"], ["angles"]):
+            return None
+        return LEFT if word.startswith(LEFT) else RIGHT
+    if word.startswith("climb"):
+        # In "climb down the stairs", it is "down" that says the way.
+        climbs = any(map(lexicon.STAIRS.fullmatch, after)) and {UP, DOWN, "to"}.isdisjoint(after)
+        return UP if climbs else None
+    if word in (AROUND, "180"):
+        return AROUND if _turns_around(words, at) else None
+    if _takes_stairs(words, at):
+        return UP if word.startswith(("up", "asc")) else DOWN
+    return None
+
+
+def _blinded(word: str, way: str) -> str:
+    """Return the word that the network sees, which is the same for a way and its opposite."""
+    if way in (LEFT, RIGHT):
+        return word.replace(way, "<side>")
+    if way == AROUND:
+        return "<around>"
+    return (
+        "<slope>scend" if word.startswith("climb") else re.sub("^(up|down|a|de)", "<slope>", word)
+    )
+
+
+def _turns_around(words: list[str], at: int) -> bool:
+    fillers = "all", "the", "way", "back", "completely", "yourself"
+    before = (word for word in reversed(words[max(at - 4, 0) : at]) if word not in fillers)
+    after = words[at + 1] if at + 1 < len(words) else "."
+    if after.isdigit() and after != "180":  # "Turn around 45 degrees" is about that many.
+        return False
+    return next(before, "") in lexicon.TURNING and after not in ("the", "a", "it", "that", "this")
+
+
+def _takes_stairs(words: list[str], at: int) -> bool:
+    before, after = words[max(at - 3, 0) : at], words[at + 1 : at + 8]
+    if before and before[-1] in lexicon.DESCRIBING:
+        return False
+    if words[at] not in (UP, DOWN):
+        return True
+    for place, word in enumerate(after):
+        if lexicon.STAIRS.fullmatch(word):
+            # "Up to the stairs" stops at their foot, and "up to the third step" does not.
+            return after[0] != "to" or (word == "step" and place > 2)
+        if word in lexicon.NOT_THE_STAIRS or not word.isalnum() or (word == "to" and place):
+            break
+    # "Take the stairs down."
+    return before[:1] in (["take"], ["follow"]) and bool(lexicon.STAIRS.fullmatch(before[-1]))
+
+
+def _is_someone_elses(words: list[str], at: int) -> bool:
+    """As in "a man going upstairs" and "the woman who turns left"."""
+    before = words[max(at - 7, 0) : at + 1]
+    if lexicon.PEOPLE.isdisjoint(before):
+        return False
+    person = max(place for place, word in enumerate(before) if word in lexicon.PEOPLE)
+    doing = before[person + 1 :]
+    if not all(map(str.isalpha, doing)) or not {"and", "then", "you", "your"}.isdisjoint(doing):
+        return False
+    verb = next((word for word in doing if word not in ("is", "are", "was", "that")), "")
+    return verb.endswith(("ing", "s"))
+
+
+def _is_beside_a_thing(words: list[str], at: int) -> bool:
+    """As in "left of the couch", "the right-hand side of the bed" and "the lamp on your left"."""
+    if next((word for word in words[at + 1 : at + 5] if word not in lexicon.PART_OF), "") == "of":
+        return True
+    if at < 3:
+        return False
+    thing, link, article = words[at - 3 : at]
+    is_placed = link in ("on", "to") and article in ("the", "your")
+    return is_placed and not lexicon.IN_THE_GRAPH.fullmatch(thing)
+
+
+def is_denied(words: list[str], at: int) -> bool:
+    """As in "do not turn left"."""
+    for word in reversed(words[max(at - 5, 0) : at]):
+        if word in lexicon.DENYING or not word.isalpha() or word in ("and", "then", "but"):
+            return word in lexicon.DENYING
+    return False
+
+
+# Phrases: distances, angles, U-turns and the like
+
+
+def _phrases(
+    string: str, starts: list[int], words: list[str], taken: set[int]
+) -> Iterator[Mention]:
+    """`starts` has each token's first character. The `taken` tokens are mentions already."""
+    for found in _PHRASE.finditer(string):
+        start, end = found.end() - len(found[0].lstrip(" -")), found.end()
         token = min(bisect_left(starts, start), len(starts) - 1)
-        if token in taken or is_someone_elses(text.words, token):
+        if token in taken or _is_someone_elses(words, token):
             continue
-        kind = next(kind for kind in _KINDS if found[kind])
-        mention = Mention(kind, start, found.end(), token, number=found["number"] or "")
-        mention.after = bisect_left(starts, found.end())
-        mention.judged = kind == "straight" or not is_denied(text.words, token)
+        kind = next(kind for kind in _PHRASE_KINDS if found[kind])
+        mention = Mention(kind, start, end, token, bisect_left(starts, end))
+        mention.number = found["number"] or ""
+        mention.judged = kind == "straight" or not is_denied(words, token)
         if kind == "distance":
-            mention.unit = next(size for unit, size in _UNITS if unit.fullmatch(found[kind]))
+            mention.unit = next(metres for unit, metres in _UNITS if unit.fullmatch(found[kind]))
             mention.amount = (value_of(mention.number) + 0.5 * bool(found["half"])) * mention.unit
         elif kind == "angle":
             mention.amount = value_of(mention.number)
+            # Just past a half turn, or near a whole one, the route does not show the side.
             mention.judged &= mention.amount <= 200 or 220 <= mention.amount <= 320
         elif kind == "clock":
             hours = (value_of(mention.number) + 6) % 12 - 6
-            mention.amount, mention.side = 30 * abs(hours), (hours > 0) - (-6 < hours < 0)
+            mention.amount = 30 * abs(hours)
+            mention.way = "" if hours in (0, -6) else side_of(hours)
         elif kind == "rotation":
-            mention.side = 1 if found[0].lower().strip(" -") == "clockwise" else -1
-        mention.way = AROUND if kind == "around" else {-1: LEFT, 1: RIGHT}.get(mention.side, "")
+            mention.way = RIGHT if found[0].lower().strip(" -") == "clockwise" else LEFT
+        elif kind == "around":
+            mention.way = AROUND
         yield mention
 
 
-def _implied(text: Text, stated: list[Mention]) -> Iterator[Mention]:
+def _implied_by_numbers(string: str, starts: list[int], stated: list[Mention]) -> Iterator[Mention]:
     """Yield the mentions that only the text's quantities show to be such."""
-    if not any(own.number for own in stated):
+    if not any(mention.number for mention in stated):
         return
-    whole, starts = text.tokens[0].string, [token.start() for token in text.tokens]
-    for found in _RIGHT_BY.finditer(whole):
-        if all(own.start != found.start() for own in stated):
+    for found in _RIGHT_BY.finditer(string):
+        if all(mention.start != found.start() for mention in stated):
             token = bisect_left(starts, found.start())
-            yield Mention("side", *found.span(1), token, RIGHT, side=1, after=token + 1)
-    for found in _BARE_NUMBER.finditer(whole):
+            yield Mention("side", *found.span(1), token, token + 1, RIGHT)
+    distances = [mention for mention in stated if mention.kind == "distance"]
+    for found in _BARE_NUMBER.finditer(string):
         start, end = found.span("number")
-        if units := [own.unit for own in stated if own.kind == "distance" and own.start < start]:
-            mention = Mention("distance", start, end, bisect_left(starts, start), unit=units[-1])
-            mention.number, mention.after = found["number"], bisect_left(starts, end)
+        if units := [distance.unit for distance in distances if distance.start < start]:
+            tokens = bisect_left(starts, start), bisect_left(starts, end)
+            mention = Mention("distance", start, end, *tokens)
+            mention.number, mention.unit = found["number"], units[-1]
             mention.amount = value_of(mention.number) * mention.unit
             yield mention
-
-
-def _clauses(text: Text, mentions: list[Mention]) -> Iterator[tuple[int, int]]:
-    """Yield the first token of each clause, and the one after its last."""
-    within = {at for own in mentions for at in range(own.token, own.after)}
-    within |= {own.token - 1 for own in mentions if own.number and text.words[own.token - 1] == ":"}
-    words, whole, first = text.words, text.tokens[0].string, 0
-    # A list has a clause on each line, but a line that was only wrapped goes on in lower case.
-    lines = {found.end() for found in _NEW_LINE.finditer(whole)}
-    for at, word in enumerate(words):
-        if lines and first < at and text.tokens[at].start() in lines:
-            yield first, at
-            first = at
-        if word in _BOUNDARIES and at not in within:
-            if first < at:
-                yield first, at
-            first = at + 1
-    yield first, len(words)
-
-
-def _add_clause(
-    claims: Claims, words: list[str], first: int, end: int, mentions: list[Mention]
-) -> None:
-    clause = words[first:end]
-    if not mentions:
-        claims.stretches[-1].partial |= _moves(clause)
-        return
-    steers = not lexicon.STEERING_VERBS.isdisjoint(clause)
-    turning: list[Mention] = []
-    walked: list[Mention] = []
-    # "90° to its left" is a turn, whatever its verb.
-    angled = {
-        own
-        for angle, side in pairwise(mentions)
-        if (angle.kind, side.kind) == ("angle", "side")
-        and lexicon.BEFORE_A_SIDE.issuperset(words[angle.after : side.token])
-        and not {"is", "at", "s", "lies"} & {*words[first : angle.token]}
-        for own in (angle, side)
-    }
-    for mention in mentions:
-        before = words[first : mention.token]
-        if mention.kind == "distance":
-            after = words[mention.after : end]
-            if walked and _restates(mention, walked[-1], words):
-                mention.judged = False
-            elif not _is_walked(mention, before, after):
-                mention.is_remaining = _remains(before, after)
-                mention.judged &= mention.is_remaining and mention.unit != lexicon.STEP_METRES
-            walked += [mention] * mention.judged
-        elif mention.kind == "straight":
-            claims.stretches[-1].straight = mention
-        elif mention.kind == "side":
-            if mention in angled or _is_turn(before, words[mention.token + 1 : end]):
-                mention.judged = not is_denied(words, mention.token)
-                turning += [mention] * mention.judged
-        elif mention.kind != "stairs":
-            # "The lamp at 3 o'clock" and "a 45 degree wall" steer nobody.
-            if "counting" in before:
-                mention.judged = False
-            is_aside = len(clause) <= 5 and mention.kind != "clock"
-            mention.judged &= (
-                steers or is_aside or "you" in clause[:1] or bool(turning) or mention in angled
-            )
-            turning += [mention] * mention.judged
-
-    # "Turn left after 5 meters" walks first, and "walk 5 meters to the left" turns first.
-    def walks_first(mention: Mention) -> bool:
-        if turning and {"after", "past"} & {*words[mention.after : turning[0].token]}:
-            return False
-        if not turning or {"after", "in"} & {*words[max(first, mention.token - 4) : mention.token]}:
-            return True
-        between = words[mention.token : turning[0].token]
-        return not lexicon.STEERING_VERBS.isdisjoint(between)
-
-    early = [own for own in walked if walks_first(own)]
-    claims.stretches[-1].distances += early
-    opening = words[first : turning[0].token] if turning else clause
-    if not walked and (not turning or {"until", "before", "after", "past"} & {*opening}):
-        is_plain = all(own.kind == "straight" for own in mentions)
-        claims.stretches[-1].partial |= _moves(opening) and not is_plain
-    _add_turns(claims, clause, turning, is_aside=not steers)
-    claims.stretches[-1].distances += [own for own in walked if own not in early]
-    if walked and {"past", "beyond"} & {*words[walked[-1].after : walked[-1].after + 1]}:
-        claims.stretches[-1].partial = True
-    if turning and not walked:  # "Head left down the hall" goes somewhere too.
-        claims.stretches[-1].partial |= _moves(opening) and len(clause) - len(opening) > 2
-
-
-def _add_turns(claims: Claims, clause: list[str], mentions: list[Mention], is_aside: bool) -> None:
-    """Mentions of different kinds tell of one turn, as in "turn left, about 90 degrees"."""
-    last = claims.stretches[-1]
-    goes_on = is_aside and bool(claims.turns) and not (last.distances or last.partial)
-    for mention in mentions:
-        if goes_on and all(own.kind != mention.kind for own in claims.turns[-1].mentions):
-            claims.turns[-1].mentions.append(mention)
-            continue
-        another = not lexicon.AGAIN.isdisjoint(clause) and "to" not in clause
-        claims.turns.append(TurnClaim([mention], not lexicon.SLIGHT.isdisjoint(clause), another))
-        claims.stretches.append(StretchClaim())
-        goes_on = True
-
-
-def _moves(clause: list[str]) -> bool:
-    if not clause or lexicon.MOVING.isdisjoint(clause) or clause[0] in ("stop", "wait", "facing"):
-        return False
-    return not (len(clause) == 2 and clause[1].isdigit())  # As in "Step 2:".
-
-
-def _is_turn(before: list[str], after: list[str]) -> bool:
-    """Whether a side tells one to turn, unlike "the door on your left" and "the left wall"."""
-    if "turn" in after[:3] and after[0] in ("turn", "-", "hand"):
-        return True
-    if before[-2:] == ["take", "the"] and not lexicon.PLACES.isdisjoint(after[:3]):
-        return "of" not in after[:3]
-    if after[:1] in (["-"], ["hand"], ["side"], ["of"]) or after[:2] == ["to", "go"]:
-        return False
-    if (
-        after[:1] in (["until"], ["before"], [])
-        and {"only", "just", "have", "are"} & {*before}
-        and lexicon.STEERING_VERBS.isdisjoint(before)
-    ):
-        return False
-    for word in reversed(before):
-        if word in lexicon.STEERING_VERBS or _ANY_UNIT.fullmatch(word):
-            return not (before[-1] == "the" and after and after[0] in lexicon.PLACES)
-        if not (word in lexicon.BEFORE_A_SIDE or word in lexicon.NUMBER_WORDS or word.isdigit()):
-            return False
-    # "Then left" is a turn, but "to your left is a sofa" is not.
-    return not {"to", "toward", "towards"} & {*before}
-
-
-def _restates(mention: Mention, earlier: Mention, words: list[str]) -> bool:
-    """As the feet do in "10 meters (about 33 feet)"."""
-    between = words[earlier.after : mention.token]
-    return mention.unit != earlier.unit and len(between) < 5 and bool({"(", "or", "/"} & {*between})
-
-
-def _remains(before: list[str], after: list[str]) -> bool:
-    """Whether a length is what is left of its stretch, as in "the door is 4 m ahead"."""
-    if not after or "until" in before:
-        return False
-    lies = after[0] in lexicon.LYING or after[:2] in (["from", "that"], ["from", "there"])
-    return after[0] in lexicon.REMAINING or (lies and bool({"is", "s", "lies"} & {*before[-3:]}))
-
-
-def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
-    if after[:1] in (["walk"], ["stretch"], ["leg"]) or "travel" in after[1:3]:
-        return True
-    if before[-2:] in (["the", "last"], ["the", "final"]):
-        return before[-3:-2] in (["for"], ["cover"], ["walk"], ["go"])
-    if (
-        after
-        and after[0] in lexicon.NOT_WALKED
-        and not (after[0] in ("before", "of") and _moves(before))
-    ):
-        return False
-    if mention.unit == lexicon.STEP_METRES and not (
-        {"up", "down", "climb", "ascend", "descend", "stairs", "flight", "the", "those", "these"}
-    ).isdisjoint([*before, *after[:1]]):
-        return False  # Those are the steps of a staircase.
-    if (
-        ({"within", "total", "every"} & {*before[-3:]})
-        or before[-2:] == ["the", "first"]
-        or "total" in after[:4]
-    ):
-        return False
-    if {"after", "in", "for", "another"} & {*before[-3:]}:
-        return True
-    if {"stop", "wait", "stand", "is", "s", "see"} & {*before}:
-        return False
-    is_bare = len(before) <= 2 and not {"a", "the"} & {*before}
-    return (
-        is_bare or _moves(before) or "take" in before or not lexicon.LEFT_RIGHT.isdisjoint(before)
-    )

@@ -6,13 +6,14 @@ fitted without a third of R2R's training houses, and only those judge a house of
 """
 
 from functools import cache, lru_cache
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 from zlib import crc32
 
 import numpy as np
 
-from pathgen.text.stations import FIRST, LAST, ROOMS, Singles, Stations
+from pathgen.text.features import FIRST, LAST, ROOMS, Features, Singles
 from pathgen.world.geometry import Floats, Ints
 from pathgen.world.matterport import split_of_house
 
@@ -24,6 +25,7 @@ LINK, LINK_TOKENS = 8, 10
 # How hard a token is drawn to the place in the path that it has in the text.
 PACE = 4.0
 PADDING, RARE = 0, 1
+_TABLES = "words.weight", "rooms.weight"  # These are looked up, and the others multiplied.
 _GRID = 2.0**16
 # Of the first CROSS_FITTED members, number k has not seen the houses of fold k % FOLDS.
 FOLDS, CROSS_FITTED, MEMBERS = 3, 6, 10
@@ -69,13 +71,14 @@ def members_for(house: str) -> tuple[int, ...]:
 def product(rows: Floats, columns: Floats) -> Singles:
     """`rows @ columns`, the same to the last bit whatever order BLAS adds in.
 
-    That order changes with its threads and with the size of a batch. But both sides are `on_grid`,
+    That order changes with its threads and with the size of a batch. But both sides are rounded,
     as weights in half precision are, so no sum under 8,192 is rounded in double precision.
     """
     return (rows @ columns).astype(np.float32)
 
 
-def on_grid(values: Singles) -> Floats:
+def _rounded(values: Singles) -> Floats:
+    """Round to a grid on which `product` is exact."""
     steps = values * _GRID
     np.rint(steps, out=steps)
     steps *= 1 / _GRID
@@ -85,9 +88,7 @@ def on_grid(values: Singles) -> Floats:
 class Network:
     def __init__(self, members: tuple[int, ...]) -> None:
         with np.load(WEIGHTS) as stored:
-            self._ids = {
-                own: at for at, own in enumerate(stored["hashes"].tolist(), start=RARE + 1)
-            }
+            self._ids = dict(zip(stored["hashes"].tolist(), count(RARE + 1)))
             self.scale = float(stored["scale"])
             self._weights = {
                 name: stored[name][list(members)].astype(np.float32)
@@ -96,13 +97,13 @@ class Network:
         self.id_of = lru_cache(50_000)(lambda word: self._ids.get(hashed(word), RARE))
 
         self._matrices = {
-            name.removesuffix(".weight"): own.swapaxes(1, 2).astype(float, order="C")
-            for name, own in self._weights.items()
-            if own.ndim == 3 and name not in ("words.weight", "rooms.weight")  # Those are tables.
+            name.removesuffix(".weight"): weights.swapaxes(1, 2).astype(float, order="C")
+            for name, weights in self._weights.items()
+            if weights.ndim == 3 and name not in _TABLES
         }
 
         # What depends on a word alone is worked out once.
-        words = on_grid(self._weights["words.weight"])
+        words = _rounded(self._weights["words.weight"])
         self._from_context, from_word = np.split(self._matrices["token"], [-words.shape[2]], axis=1)
         self._from_word = product(words, from_word) + self._weights["token.bias"][:, None]
         gates = product(np.concatenate([words, words]), self._gru(self._matrices, "weight_ih"))
@@ -125,17 +126,17 @@ class Network:
         """`ids` has a row for each text, with PADDING at its end."""
         members, real = len(self._from_word), ids != PADDING
         place, length = np.arange(ids.shape[1]), real.sum(axis=1, keepdims=True)
-        turned = np.arange(len(ids))[:, None], np.where(real, length - 1 - place, place)
-        onward, back = np.split(self._read(np.repeat([ids, ids[turned]], members, axis=0)), 2)
-        context = np.concatenate([onward, back[:, turned[0], turned[1]]], axis=3)
+        reverse = np.arange(len(ids))[:, None], np.where(real, length - 1 - place, place)
+        onward, back = np.split(self._read(np.repeat([ids, ids[reverse]], members, axis=0)), 2)
+        context = np.concatenate([onward, back[:, reverse[0], reverse[1]]], axis=3)
         hidden = product(context.reshape(members, ids.size, -1), self._from_context)
         hidden += self._from_word.take(ids.ravel(), axis=1)
-        rows = self._linear("query", on_grid(np.maximum(hidden, 0, out=hidden)))
+        rows = self._linear("query", _rounded(np.maximum(hidden, 0, out=hidden)))
         rows = rows.reshape(members, *ids.shape, -1)
-        vectors, own, links = np.split(rows, [-2 - 2 * LINK, -2 * LINK], axis=3)
-        pace: Singles = np.logaddexp(0, own[..., 1] - 1) * np.float32(PACE)
-        moves = _sigmoid(own[..., 0]) * real
-        return Queries(on_grid(vectors / vectors.shape[3] ** 0.5), moves, pace, links)
+        vectors, timing, links = np.split(rows, [-2 - 2 * LINK, -2 * LINK], axis=3)
+        pace: Singles = np.logaddexp(0, timing[..., 1] - 1) * np.float32(PACE)
+        moves = _sigmoid(timing[..., 0]) * real
+        return Queries(_rounded(vectors / vectors.shape[3] ** 0.5), moves, pace, links)
 
     def _read(self, ids: Ints) -> Floats:
         """A GRU's states, for each member in each direction."""
@@ -144,37 +145,37 @@ class Network:
         rows = ids + words * np.arange(readers)[:, None, None]
         states = np.empty((*ids.shape, size))
         state = np.zeros((*ids.shape[:2], size), dtype=np.float32)
-        rounded, bias = on_grid(state), self._recurrent_bias.repeat(ids.shape[1], axis=2)
+        exact, bias = _rounded(state), self._recurrent_bias.repeat(ids.shape[1], axis=2)
         for at in range(ids.shape[2]):
-            new, old = table.take(rows[:, :, at], axis=1), product(rounded, self._recurrent)
+            new, old = table.take(rows[:, :, at], axis=1), product(exact, self._recurrent)
             old += bias
             reset, keep = _sigmoid(new[:2] + old[:2])
             fresh = np.tanh(new[2] + reset * old[2])
             state = fresh + keep * (state - fresh)
-            states[:, :, at] = rounded = on_grid(state)
+            states[:, :, at] = exact = _rounded(state)
         return states
 
-    def keys(self, stations: Stations) -> Keys:
+    def keys(self, features: Features) -> Keys:
         """Left's keys are right's for the mirrored path, so neither side is favoured."""
-        rooms = self._weights["rooms.weight"][:, stations.rooms + np.arange(3) * ROOMS].sum(axis=2)
-        base = rooms + self._linear("sizes", on_grid(stations.sizes))
-        both = [self._stations(stations, base, mirrored) for mirrored in (False, True)]
-        states = len(base), 2 * len(stations.step), -1
-        right, left = (self._linear("side", on_grid(own)).reshape(states) for own in both)
-        even = self._linear("even", on_grid((both[0] + both[1]) / 2)).reshape(states)
+        rooms = self._weights["rooms.weight"][:, features.rooms + np.arange(3) * ROOMS].sum(axis=2)
+        base = rooms + self._linear("sizes", _rounded(features.sizes))
+        both = [self._stations(features, base, mirrored) for mirrored in (False, True)]
+        states = len(base), 2 * len(features.turn), -1
+        right, left = (self._linear("side", _rounded(view)).reshape(states) for view in both)
+        even = self._linear("even", _rounded((both[0] + both[1]) / 2)).reshape(states)
         plain, up, down, around = np.split(even[..., :-2], 4, axis=2)
         skip = -np.logaddexp(0, even[..., -2])
-        return Keys([*map(on_grid, (plain, left, right, up, down, around))], skip, even[..., -1])
+        return Keys([*map(_rounded, (plain, left, right, up, down, around))], skip, even[..., -1])
 
-    def _stations(self, stations: Stations, base: Singles, mirrored: bool) -> Singles:
+    def _stations(self, features: Features, base: Singles, mirrored: bool) -> Singles:
         """What each station shows, with the one before and the one after it."""
-        angles = stations.angles[..., ::-1] if mirrored else stations.angles
-        hidden = self._linear("angles", on_grid(angles.reshape(len(angles), -1)))
+        angles = features.angles[..., ::-1] if mirrored else features.angles
+        hidden = self._linear("angles", _rounded(angles.reshape(len(angles), -1)))
         hidden += base
-        rounded = on_grid(np.maximum(hidden, 0, out=hidden))
+        exact = _rounded(np.maximum(hidden, 0, out=hidden))
         rows = np.arange(len(angles))[:, None] + np.arange(-1, 2)
-        nearby = rounded.take(rows, axis=1, mode="wrap")
-        nearby[:, stations.sizes[:, FIRST] > 0, 0] = nearby[:, stations.sizes[:, LAST] > 0, 2] = 0
+        nearby = exact.take(rows, axis=1, mode="wrap")
+        nearby[:, features.sizes[:, FIRST] > 0, 0] = nearby[:, features.sizes[:, LAST] > 0, 2] = 0
         more = self._linear("station", nearby.reshape(*hidden.shape[:2], -1))
         hidden += np.maximum(more, 0, out=more)
         return hidden

@@ -5,15 +5,19 @@ that keep the order gives the text's likelihood, and doing so with one mention t
 how much better the text would fit then.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
+from pathgen.routes.routes import Routes
+from pathgen.text.claims import Claims, StretchClaim, TurnClaim
+from pathgen.text.features import at_stations
 from pathgen.text.lexicon import STEP_METRES
-from pathgen.text.mentions import Claims, Mention, StretchClaim, TurnClaim
-from pathgen.world.geometry import TURN_DEGREES, Floats
+from pathgen.text.mentions import Mention
+from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
 
 
 class Manner(NamedTuple):
@@ -35,32 +39,49 @@ PLAINLY_INVENTS = 0.002
 GROSS_ERROR = 0.001  # A right text has a number that is off by much.
 WRONG_FITS = 0.3  # How well a wrong number fits, whatever the truth.
 AT_THE_GOAL = 0.1  # A last turn is made at the goal, where the route cannot show it.
-NEAR_METRES = 3.0  # Stations this near may share one turn.
-_SPREAD_FITS = np.array([[1], [0.7], [0.7]])  # A turn that is made at one, two or three of them.
+SURE_SHARE = 0.8  # One site has this much of the weight.
+STRAIGHT_ON_DEGREES = TURN_DEGREES / 2  # Nobody calls less than this a turn.
+NEAR_METRES = 3.0  # A writer may tell of the turns at stations this near as one.
+_READING_FITS = np.array([[1], [1], [0.7], [0.7]])  # How readily, for each of Course.readings.
 
 
-class Route:
-    """The `turn` at each station, NaN if unknown, and the metres `walked` to it over the scale."""
+@dataclass(eq=False)
+class Course:
+    """One route as the audit sees it, with a value for each of its stations."""
 
-    def __init__(self, turn: Floats, walked: Floats, scale: float) -> None:
-        self.is_known, self._walked, self.scale = ~np.isnan(turn), walked, scale
-        self.turn = np.where(self.is_known, turn, 0)
-        self.size = np.abs(self.turn)
-        self._skips: dict[Manner, Floats] = {}
+    turn: Floats  # The finder's, in which a bend is one turn. It is 0 unless it `is_known`.
+    swerve: Floats  # The change of bearing at the station itself.
+    is_known: Bools
+    walked: Floats
+    slope: Ints
+    rise: Floats
+    scale: float
+    steps: Sequence[int]  # The index in the path that was given.
+    poses: Sequence[int]  # The index in the route as it was logged.
+    _skips: dict[Manner, Floats] = field(default_factory=dict)
 
     @cached_property
-    def summed(self) -> Floats:
-        """A turn may be spread over two stations, or three on a landing: a row for each."""
-        turn, summed = self.turn, np.tile(self.turn, (3, 1))
-        near = self._walked[1:] - self._walked[:-1] <= NEAR_METRES
-        near &= (np.maximum(self.size[:-1], self.size[1:]) < 180) & (turn[:-1] * turn[1:] > 0)
-        for row in 1, 2:
-            summed[row, :-1] += summed[row - 1, 1:] * near
-        return summed
+    def size(self) -> Floats:
+        return np.abs(self.turn)
 
     @cached_property
     def never_bends(self) -> bool:
-        return bool(self.size.max() < TURN_DEGREES / 2)
+        return bool(self.size.max() < STRAIGHT_ON_DEGREES)
+
+    @cached_property
+    def readings(self) -> Floats:
+        """The angles that a writer may give to the turn at each station, in four rows.
+
+        They are the finder's turn; the station's swerve alone; that with the next station's; and
+        that with the next two, as on a landing.
+        """
+        swerve, size = self.swerve, np.abs(self.swerve)
+        near = np.diff(self.walked) <= NEAR_METRES * self.scale
+        near &= (np.maximum(size[:-1], size[1:]) < 180) & (swerve[:-1] * swerve[1:] > 0)
+        rows = np.array([self.turn, swerve, swerve, swerve])
+        for row in 2, 3:
+            rows[row, :-1] += rows[row - 1, 1:] * near
+        return rows
 
     def skips(self, manner: Manner) -> Floats:
         """From each site to each later one: the chance that the turns between go unsaid.
@@ -68,97 +89,111 @@ class Route:
         Row 0 is before the start, and the last column is after the goal.
         """
         if manner not in self._skips:
-            unsaid = np.interp(
-                self.size, [25, 45, 60], [1, manner.leaves_out**0.5, manner.leaves_out]
-            )
+            chances = [1, manner.leaves_out**0.5, manner.leaves_out]
+            unsaid = np.interp(self.size, [25, 45, 60], chances)
             unsaid[0] = max(unsaid[0], manner.leaves_out_first)
-            before = np.concatenate([[0], np.cumsum(np.log(unsaid))])
-            self._skips[manner] = np.exp(np.minimum(before - before[:, None], 0)) * _later(
-                len(before)
-            )
+            so_far = np.concatenate([[0], np.cumsum(np.log(unsaid))])
+            between = np.exp(np.minimum(so_far - so_far[:, None], 0))
+            self._skips[manner] = between * _upper_triangle(len(so_far))
         return self._skips[manner]
 
+    @cached_property
     def between(self) -> Floats:
         """The metres from each site to each other, in the layout of `skips`."""
-        metres = np.concatenate([[0], self._walked]) * self.scale
+        metres = np.concatenate([[0], self.walked])
         return np.maximum(np.append(metres[1:], metres[-1]) - metres[:, None], 0)
 
 
+def courses_of(given: Routes) -> Iterator[Course]:
+    routes = given.outlined
+    heights = routes.layout.positions[:, 2]
+    turn = at_stations(routes, routes.events.step_turn)
+    swerve = at_stations(routes, routes.step_swerve)
+    is_known = ~at_stations(routes, np.isnan(routes.step_facing))
+    metres = at_stations(routes, routes.step_metres)
+    slope = at_stations(routes, routes.step_slope)
+    rise = at_stations(routes, heights[routes.step_end] - heights[routes.step_start])
+    walked = np.cumsum(metres) - metres
+    each = routes.first_node.tolist(), routes.scales.tolist(), routes.by_route(routes.arrives)
+    for first, scale, poses, steps in zip(*each, given.outline_steps(), strict=True):
+        at = slice(first, first + len(steps))
+        geometry = turn[at], swerve[at], is_known[at], walked[at] - walked[first]
+        yield Course(*geometry, slope[at], rise[at], scale, steps, poses)
+
+
 @cache
-def _later(size: int) -> Floats:
+def _upper_triangle(size: int) -> Floats:
     return np.triu(np.ones((size, size)))
 
 
 class Pairing(NamedTuple):
-    """How much likelier the text is if a mention is `wrong`, if its turn is `unfounded`, or if it
-    is `swapped` with the next turn's side. `site` is the station that it speaks of, and `truth` the
-    degrees or metres that the route has there, if `is_sure`."""
+    """What the route says of one mention. The first three are likelihood ratios of the text."""
 
-    wrong: float
-    unfounded: float
-    swapped: float
+    wrong: float  # With this mention taken for wrong.
+    unfounded: float  # With its turn taken to be nowhere.
+    swapped: float  # With its side and the next turn's exchanged.
     site: int
-    truth: float
+    truth: float  # The degrees or metres that the route has there.
     is_sure: bool
 
 
-def pairings(claims: Claims, route: Route, manner: Manner) -> tuple[dict[Mention, Pairing], Floats]:
-    """Return those of the mentions of turns and stretches, and how surely each station is named."""
-    count, stretches = len(route.turn), claims.stretches
-    ways = [_way(stretch, route, manner) for stretch in stretches]
-    moves = [_with_repeat(way, turn, manner) for way, turn in zip(ways, claims.turns, strict=False)]
-    ends = [not (own.distances or own.partial) and own is stretches[-1] for own in stretches[1:]]
-    fits = [_fit(*own, route, manner) for own in zip(claims.turns, ends, strict=True)]
-    if_wrong = {
-        mention: _fit(turn, is_last, route, manner, wrong=mention)
-        for turn, is_last in zip(claims.turns, ends, strict=True)
-        for mention in turn.mentions
-    }
+def pairings(
+    claims: Claims, course: Course, manner: Manner
+) -> tuple[dict[Mention, Pairing], Floats]:
+    """Return a Pairing of each mention in `claims`, and how surely each station's turn is named."""
+    turns, stretches, count = claims.turns, claims.stretches, len(course.turn)
+    stretch_fits = [_stretch_fit(stretch, course, manner) for stretch in stretches]
+    moves = [_move_to(turn, stretch_fits[at], manner) for at, turn in enumerate(turns)]
+    fits, if_wrong = [], {}
+    for turn in turns:
+        ends_text = turn is turns[-1] and not stretches[-1].moves
+        fits.append(_turn_fit(turn, ends_text, course, manner))
+        for mention in turn.mentions:
+            if_wrong[mention] = _turn_fit(turn, ends_text, course, manner, wrong=mention)
 
-    # `before` has the weight of each site of the previous turn, and `after` that of all the rest.
-    before = [np.zeros(count + 1)]
-    before[0][0] = 1
+    # For each stretch, `forward` weighs the sites at which it may begin by the text before it, and
+    # `backward` weighs them by the rest of the text.
+    forward = [np.zeros(count + 1)]
+    forward[0][0] = 1
     for move, fit in zip(moves, fits, strict=True):
-        before.append(_shares(np.concatenate([[0], before[-1] @ move * fit])))
-    after = [_shares(ways[-1][:, -1])]
+        forward.append(_shares(np.concatenate([[0], forward[-1] @ move * fit])))
+    backward = [_shares(stretch_fits[-1][:, -1])]
     for move, fit in zip(moves[::-1], fits[::-1], strict=True):
-        after.append(_shares(move @ (fit * after[-1][1:])))
-    after.reverse()
+        backward.append(_shares(move @ (fit * backward[-1][1:])))
+    backward.reverse()
+
+    def likelihood_of_two(at: int, fit: Floats, next_fit: Floats) -> float:
+        """With these fits for a turn and the one after it."""
+        arrives = forward[at] @ moves[at]
+        return float((arrives * fit) @ moves[at + 1][1:] @ (next_fit * backward[at + 2][1:]))
 
     found: dict[Mention, Pairing] = {}
     named = np.zeros(count)
-    for at, turn in enumerate(claims.turns):
-        arrives = before[at] @ moves[at]
-        where = arrives * after[at + 1][1:]
+    for at, turn in enumerate(turns):
+        where = forward[at] @ moves[at] * backward[at + 1][1:]
         as_said = where @ fits[at]
         named += where * fits[at] / as_said
+        wrong = {mention: float(where @ if_wrong[mention] / as_said) for mention in turn.mentions}
         unfounded = float(where.sum() / count / as_said)
-        for mention in turn.mentions:
-            other, swapped = if_wrong[mention], 0.0
-            if later := _opposite_next(claims, at, mention):
-                both, neither = (
-                    (arrives * one) @ moves[at + 1][1:] @ (two * after[at + 2][1:])
-                    for one, two in ((other, if_wrong[later]), (fits[at], fits[at + 1]))
-                )
-                swapped = float(both / neither)
-            wrong = float(where @ other / as_said)
-            sites = where * (fits[at] + other if wrong > 1 else fits[at])
+        if len(wrong) > 1 and max(wrong.values()) > 0.1 * unfounded:
+            unfounded = 0  # The turn is there, but with another size or side.
+        for mention, ratio in wrong.items():
+            swapped = 0.0
+            if later := _opposite_side_in(turns[at + 1 : at + 2], mention):
+                swapped = likelihood_of_two(at, if_wrong[mention], if_wrong[later])
+                swapped /= likelihood_of_two(at, fits[at], fits[at + 1])
+            sites = where * (fits[at] + if_wrong[mention] if ratio > 1 else fits[at])
             site = int(sites.argmax())
-            found[mention] = Pairing(
-                wrong, unfounded, swapped, site, route.turn[site], sites[site] > 0.8 * sites.sum()
-            )
-        # A turn that is there, but with another size or side, is not unfounded too.
-        best = max(found[own].wrong for own in turn.mentions)
-        if len(turn.mentions) > 1 and best > 0.1 * found[turn.mentions[0]].unfounded:
-            found |= {own: found[own]._replace(unfounded=0) for own in turn.mentions}
+            is_sure = sites[site] > SURE_SHARE * sites.sum()
+            found[mention] = Pairing(ratio, unfounded, swapped, site, course.turn[site], is_sure)
 
     for at, stretch in enumerate(stretches):
-        onward = np.zeros(count + 1)
-        if at < len(fits):
-            onward[:-1] = fits[at] * after[at + 1][1:]
+        ends = np.zeros(count + 1)
+        if at < len(turns):
+            ends[:-1] = fits[at] * backward[at + 1][1:]
         else:
-            onward[-1] = 1
-        found.update(_of_stretch(stretch, before[at], ways[at], onward, route, manner))
+            ends[-1] = 1
+        found.update(_pair_stretch(stretch, forward[at], stretch_fits[at], ends, course, manner))
     return found, named
 
 
@@ -166,53 +201,53 @@ def _shares(weights: Floats) -> Floats:
     return weights / weights.sum()
 
 
-def _with_repeat(way: Floats, turn: TurnClaim, manner: Manner) -> Floats:
-    """Return the way to a turn's site, which may be that of the turn before."""
-    move = way[:, :-1].copy()
+def _move_to(turn: TurnClaim, stretch_fit: Floats, manner: Manner) -> Floats:
+    """Return the weight of going from each site to a turn's, which may repeat the turn before."""
+    move = stretch_fit[:, :-1].copy()
     repeats = PLAINLY_INVENTS if turn.another else manner.repeats
-    np.fill_diagonal(move[1:], repeats * way[0, 0])
+    np.fill_diagonal(move[1:], repeats * stretch_fit[0, 0])
     return move
 
 
-def _opposite_next(claims: Claims, at: int, mention: Mention) -> Mention | None:
-    later = claims.turns[at + 1].mentions if at + 1 < len(claims.turns) else []
-    return next((own for own in later if own.kind == "side" and own.side * mention.side < 0), None)
+def _opposite_side_in(turns: list[TurnClaim], mention: Mention) -> Mention | None:
+    sides = (other for turn in turns for other in turn.mentions if other.kind == "side")
+    return next((other for other in sides if other.side * mention.side < 0), None)
 
 
-def _fit(
-    turn: TurnClaim, is_last: bool, route: Route, manner: Manner, wrong: Mention | None = None
+def _turn_fit(
+    turn: TurnClaim, ends_text: bool, course: Course, manner: Manner, wrong: Mention | None = None
 ) -> Floats:
     """Return how well the turn fits each site, if that one of its mentions is `wrong`."""
-    is_small = turn.slight or any(own.number for own in turn.mentions)
-    wide = any(own.kind == "around" for own in turn.mentions)
-    # To face nearly backwards one may turn either way, but a stated angle leaves less play.
-    either_way = 170 if any(own.kind == "angle" for own in turn.mentions) else 140
-    degrees, fit = route.summed[: 2 + wide], _SPREAD_FITS[: 2 + wide]
+    first, is_around = turn.mentions[0], turn.has("around")
+    rows = 4 if is_around else 3
+    degrees, fit = course.readings[:rows], _READING_FITS[:rows]
     for mention in turn.mentions:
-        fit = fit * _mention_fit(mention, degrees, is_small, either_way, mention is wrong)
+        fit = fit * _mention_fit(mention, turn, degrees, mention is wrong)
     best: Floats = fit.max(axis=0)
-    best[~route.is_known] = 0.5
-    if is_last and not turn.another and turn.mentions[0].kind != "clock":
-        is_u_turn = wide and bool(turn.mentions[0].after)
-        best[-1] = AT_THE_GOAL * (not is_u_turn)
-    is_plain = turn.another or route.never_bends
-    is_plain |= any(own.kind != "side" and own.after for own in turn.mentions)
-    best += min(manner.invents, PLAINLY_INVENTS if is_plain else 1) / len(best)
-    return best
+    best[~course.is_known] = 0.5
+    if ends_text and not turn.another and first.kind != "clock":
+        # One may turn around at the goal, but one makes a U-turn only to go on.
+        best[-1] = 0 if is_around and not first.by_network else AT_THE_GOAL
+    is_exact = any(mention.kind != "side" and not mention.by_network for mention in turn.mentions)
+    invents = manner.invents
+    if is_exact or turn.another or course.never_bends:
+        invents = min(invents, PLAINLY_INVENTS)
+    return best + invents / len(best)
 
 
-def _mention_fit(
-    mention: Mention, degrees: Floats, is_small: bool, either_way: float, is_wrong: bool
-) -> Floats:
+def _mention_fit(mention: Mention, turn: TurnClaim, degrees: Floats, is_wrong: bool) -> Floats:
     size = np.abs(degrees)
     if is_wrong and (mention.number or not mention.side):
-        return np.where(size > TURN_DEGREES / 2, WRONG_FITS, 0.0)
-    fit = np.ones(degrees.shape)
+        return np.where(size > STRAIGHT_ON_DEGREES, WRONG_FITS, 0.0)
     if mention.kind == "around":
         return np.interp(size, [95, 135], [0, 1])
+    fit = np.ones(degrees.shape)
     if mention.side:
-        toward = degrees * mention.side * (-1 if is_wrong else 1)
-        least, full = (0, 8) if is_small else (8, 40)
+        toward = degrees * (-mention.side if is_wrong else mention.side)
+        may_be_small = turn.slight or any(other.number for other in turn.mentions)
+        least, full = (0, 8) if may_be_small else (8, 40)
+        # To face nearly backwards one may turn either way, but a stated angle leaves less play.
+        either_way = 170 if turn.has("angle") else 140
         fit = np.interp(toward, [-180, -either_way, least, full], [1, 0, 0, 1])
     if mention.number:
         spread = 8 + 0.12 * np.minimum(size, mention.amount)
@@ -220,46 +255,45 @@ def _mention_fit(
     return fit
 
 
-def _way(
-    stretch: StretchClaim, route: Route, manner: Manner, wrong: Mention | None = None
+def _stretch_fit(
+    stretch: StretchClaim, course: Course, manner: Manner, wrong: Mention | None = None
 ) -> Floats:
     """Return how well the stretch fits from each site to each other, in the layout of `skips`."""
-    way = route.skips(manner)
+    fit = course.skips(manner)
     if not (stretch.straight or stretch.distances):
-        return way
-    turns = route.skips(_LEAVES_NOTHING_OUT) < 0.1
+        return fit
+    has_turns = course.skips(_LEAVES_NOTHING_OUT) < 0.1
     if stretch.straight and stretch.straight is not wrong and not stretch.partial:
-        way = way * np.where(turns, GROSS_ERROR, 1)
-    if distances := [own for own in stretch.distances if own is not wrong]:
-        slack = 0.7 * route.scale
-        in_steps = any(own.unit == STEP_METRES for own in distances)
-        spread = max(manner.spread, 0.25 * in_steps)
-        excess = np.log((sum(own.amount for own in distances) + slack) / (route.between() + slack))
-        fit = np.exp(-0.5 * (excess / spread) ** 2)
+        fit = fit * np.where(has_turns, GROSS_ERROR, 1)
+    if distances := [mention for mention in stretch.distances if mention is not wrong]:
+        said, slack = sum(mention.amount for mention in distances), 0.7 * course.scale
+        in_steps = any(mention.unit == STEP_METRES for mention in distances)
+        spread = max(manner.spread, 0.25) if in_steps else manner.spread
+        excess = np.log((said + slack) / (course.between + slack))
+        as_whole = np.exp(-0.5 * (excess / spread) ** 2)
         # Words may cover only a part of the stretch, or its part before a turn that goes unsaid.
         is_partial = stretch.partial or manner is BY_EYE or wrong in stretch.distances
-        fit = np.maximum(fit, (excess < 0) * (0.5 if is_partial else 0.3 * turns))
-        way = way * (fit + GROSS_ERROR)
-    return way * WRONG_FITS if wrong else way
+        as_part = (excess < 0) * (0.5 if is_partial else 0.3 * has_turns)
+        fit = fit * (np.maximum(as_whole, as_part) + GROSS_ERROR)
+    return fit * WRONG_FITS if wrong else fit
 
 
-def _of_stretch(
-    stretch: StretchClaim, before: Floats, way: Floats, onward: Floats, route: Route, manner: Manner
+def _pair_stretch(
+    stretch: StretchClaim, starts: Floats, fit: Floats, ends: Floats, course: Course, manner: Manner
 ) -> Iterator[tuple[Mention, Pairing]]:
+    """`starts` and `ends` weigh the sites where it may begin and end, by the rest of the text."""
     for mention in filter(None, [*stretch.distances, stretch.straight]):
-        as_said = before[:, None] * way * onward
-        if_wrong = before[:, None] * _way(stretch, route, manner, mention) * onward
+        as_said = starts[:, None] * fit * ends
+        if_wrong = starts[:, None] * _stretch_fit(stretch, course, manner, mention) * ends
         ratio = if_wrong.sum() / max(as_said.sum(), 1e-300)
-        ends = if_wrong if ratio > 1 else as_said
-        first, last = divmod(int(ends.argmax()), len(ends))
-        is_sure = ends.max() > 0.8 * ends.sum() and len(stretch.distances) == 1
-        if mention is stretch.straight:
-            site = first + int(np.append(route.size[first:last], 0).argmax())
-            site = min(site, len(route.turn) - 1)
-            yield mention, Pairing(ratio, 0, 0, site, route.turn[site], False)
+        weights = if_wrong if ratio > 1 else as_said
+        first, last = divmod(int(weights.argmax()), len(weights))
+        if mention is stretch.straight:  # It speaks of the widest turn on its way.
+            site = first + int(np.append(course.size[first:last], 0).argmax())
+            site = min(site, len(course.turn) - 1)
+            yield mention, Pairing(ratio, 0, 0, site, course.turn[site], False)
         else:
-            truth = route.between()[first, last]
-            yield (
-                mention,
-                Pairing(ratio, 0, 0, max(first - 1, 0), truth, is_sure and not stretch.partial),
-            )
+            is_whole = len(stretch.distances) == 1 and not stretch.partial
+            is_sure = is_whole and weights.max() > SURE_SHARE * weights.sum()
+            metres = course.between[first, last]
+            yield mention, Pairing(ratio, 0, 0, max(first - 1, 0), metres, is_sure)

@@ -1,14 +1,14 @@
-"""Cutting free text into sentences, each with its stretch of the path."""
+"""Sharing a path out among the sentences of a text."""
 
 from collections.abc import Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathgen.text.directions import Text
-from pathgen.text.lexicon import ENDS, JOINS, OPENING_VERBS
+from pathgen.text.lexicon import ENDS, OPENING_VERBS
+from pathgen.text.mentions import Text
 from pathgen.world.geometry import Floats
 
-# People run sentences on, so a command opens a new one after this many tokens.
+# People run sentences on, so a command opens a new one if that leaves both this many tokens.
 FEWEST_TOKENS = 5
 
 
@@ -27,42 +27,44 @@ class Span(NamedTuple):
 
     def at(self, steps: Sequence[int]) -> "Span":
         """Return it for the path in which each of its nodes is at that one of `steps`."""
-        turns, moves = (tuple(steps[at] for at in own) for own in (self.turns, self.moves))
+        turns = tuple(steps[at] for at in self.turns)
+        moves = tuple(steps[at] for at in self.moves)
         return Span(self.text, steps[self.first], steps[self.last], turns, moves)
 
 
 def spans_of(text: Text, places: Floats, steps: Sequence[int], turns: dict[int, int]) -> list[Span]:
-    """`places` has each token's station, `steps` each station's index in the path, and `turns` the
-    step of each token that tells one to turn."""
-    cuts = _cuts(text.blind)
-    bounds = [0]
-    for cut in cuts:
-        bounds.append(max(bounds[-1], round((places[cut - 1] + places[cut]) / 2)))
-    ends = pairwise([*(steps[at] for at in bounds), steps[-1]])
-    tokens, whole = text.tokens, text.tokens[0].string
-    return [
-        Span(
-            whole[tokens[first].start() : tokens[after - 1].end()],
-            *own,
-            tuple(turns[at] for at in range(first, after) if at in turns),
-        )
-        for (first, after), own in zip(pairwise([0, *cuts, len(tokens)]), ends, strict=True)
-    ]
+    """Return the sentences of a text, which cover its path in order.
+
+    `places` has each token's station, `steps` each station's index in the path, and `turns` the
+    step of each token that tells one to turn.
+    """
+    spans, station = [], 0
+    for first, end in pairwise([*_first_tokens(text), len(text.tokens)]):
+        start = station
+        if end < len(text.tokens):
+            station = max(station, round((places[end - 1] + places[end]) / 2))
+        else:
+            station = len(steps) - 1
+        sentence = text.string[text.tokens[first].start() : text.tokens[end - 1].end()]
+        turning = tuple(turns[at] for at in range(first, end) if at in turns)
+        spans.append(Span(sentence, steps[start], steps[station], turning))
+    return spans
 
 
-def _cuts(words: list[str]) -> list[int]:
-    """The first token of each sentence but the first."""
-    cuts = [0]
-    for at, (before, word) in enumerate(pairwise(words), start=1):
-        if not word.isalpha() and not word.startswith("<"):
-            continue
-        if before in ENDS:
-            if any(map(str.isalnum, words[cuts[-1] : at])):
-                cuts.append(at)
-        elif word in OPENING_VERBS and before in JOINS:
-            while words[at - 1] in ("and", "then") and at > cuts[-1]:
-                at -= 1
-            rest = words[at : at + FEWEST_TOKENS]
-            if at - cuts[-1] >= FEWEST_TOKENS == len(rest) and ENDS.isdisjoint(rest):
-                cuts.append(at)
-    return cuts[1:]
+def _first_tokens(text: Text) -> list[int]:
+    """Return the first token of each sentence."""
+    words, firsts = text.words, [0]
+    for clause in text.clauses:
+        start = clause.first
+        while start > clause.lead and words[start - 1] != ",":  # A comma stays behind.
+            start -= 1
+        if clause.opens_sentence and words[clause.lead].isalpha():
+            # What is only marks, or only a direction word, joins the next sentence.
+            if any(map(str.isalnum, text.blind[firsts[-1] : clause.lead])):
+                firsts.append(clause.lead)
+        elif clause.lead < clause.first and text.blind[clause.first] in OPENING_VERBS:
+            rest = words[start : start + FEWEST_TOKENS]
+            is_long = len(rest) == FEWEST_TOKENS and ENDS.isdisjoint(rest)
+            if is_long and start - firsts[-1] >= FEWEST_TOKENS:
+                firsts.append(start)
+    return firsts

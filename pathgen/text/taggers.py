@@ -2,8 +2,9 @@
 
 import io
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -59,39 +60,40 @@ def _perceptron() -> Any:
         ) from None
 
 
+class _QuickModel:
+    """Stands in for the model of NLTK's tagger. It gives the same tags in a third of the time."""
+
+    def __init__(self, model: Any) -> None:
+        import numpy as np  # `--help` imports this module.
+
+        tags = sorted(model.classes, reverse=True)  # Of equals, NLTK takes the last.
+
+        @lru_cache(maxsize=50_000)
+        def scores(feature: str) -> Any:
+            weights = model.weights.get(feature, {})
+            return np.array([weights.get(tag, 0.0) for tag in tags])
+
+        @lru_cache(maxsize=50_000)  # Instructions repeat the same few words around a word.
+        def best_tag(*features: str) -> str:
+            return tags[sum(map(scores, features), np.zeros(1)).argmax()]
+
+        self._best_tag = best_tag
+
+    def predict(self, features: Iterable[str], return_conf: bool = False) -> tuple[str, None]:
+        return self._best_tag(*features), None
+
+
+@lru_cache(maxsize=1)
+def _quickened(plain: Any) -> Any:
+    tagger = copy(plain)
+    tagger.model, tagger.normalize = _QuickModel(tagger.model), lru_cache(10_000)(tagger.normalize)
+    return tagger
+
+
 @lru_cache(maxsize=16)
 def nltk_tags(tokens: tuple[str, ...]) -> tuple[str, ...]:
-    """Return the first two letters of each token's Penn Treebank tag, as NLTK's `tag` finds it."""
-    tagger = _perceptron()
-    context, tags = (*tagger.START, *map(_normalized, tokens), *tagger.END), tagger.START[::-1]
-    for at, word in enumerate(tokens):
-        known = tagger.tagdict.get(word)
-        tags.append(known or _predicted(word, context[at : at + 5], tags[-1], tags[-2]))
-    return tuple(tag[:2] for tag in tags[2:])
-
-
-@lru_cache(maxsize=10_000)
-def _normalized(word: str) -> str:
-    return _perceptron().normalize(word)
-
-
-@lru_cache(maxsize=50_000)  # Instructions repeat the same few words around a word.
-def _predicted(word: str, around: tuple[str, ...], last_tag: str, tag_before: str) -> str:
-    features = _perceptron()._get_features(0, word, around, last_tag, tag_before)
-    return _classes()[sum(map(_weights, features)).argmax()]  # type: ignore[union-attr]
-
-
-@cache
-def _classes() -> list[str]:
-    return sorted(_perceptron().classes, reverse=True)  # Of equals, NLTK takes the last.
-
-
-@lru_cache(maxsize=50_000)
-def _weights(feature: str) -> Any:
-    import numpy as np  # `--help` imports this module.
-
-    weights = _perceptron().model.weights.get(feature, {})
-    return np.array([weights.get(tag, 0.0) for tag in _classes()])
+    """Return the first two letters of each token's Penn Treebank tag."""
+    return tuple(tag[:2] for _, tag in _quickened(_perceptron()).tag(tokens))
 
 
 def nav_tags(tokens: tuple[str, ...]) -> list[str]:

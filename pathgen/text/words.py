@@ -1,12 +1,13 @@
-"""English tokens and direction words: "turn left" has one, and "the room you left" has none."""
+"""English words: tokens, sides and numbers. "Turn left" names a side, and "you left" none."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from unicodedata import category
 
 from pathgen.text.lexicon import (
     ENGLISH,
     LEFT_RIGHT,
+    NUMBER_WORDS,
     PERFECT,
     PLACING,
     RESTING,
@@ -22,6 +23,15 @@ TOKEN = re.compile(rf"\[MASK]|\w[\w{_MARKS}\u200c\u200d]*|[^\w\s]")
 # A density is the share of an instruction's tokens, averaged over instructions. These are of R2R's
 # train split, and a test measures them again.
 R2R_DENSITY = {"left-right": 0.048, "spatial": 0.111}
+_NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
+_BELOW_100 = rf"(?:{_NUMBER_WORD})(?:(?<=ty)[ -](?:one|two|three|four|five|six|seven|eight|nine))?"
+NUMBER = (
+    r"(?<![\w.,])(?:\d{1,3}(?:,\d{3})+|\d{1,6}(?:[.,]\d{1,3})?|half an?"
+    rf"|(?:a|{_NUMBER_WORD})[ -]hundred(?:[ -](?:and[ -])?{_BELOW_100})?"
+    rf"|one[ -]eighty|{_BELOW_100})(?: and a half)?"
+)
+_IN_WORDS = {value: word for word, value in NUMBER_WORDS.items()}
+_LAST_LATIN = "\u036f"  # With its combining accents.
 
 
 def direction_counts(text: str) -> tuple[int, int, int]:
@@ -31,10 +41,8 @@ def direction_counts(text: str) -> tuple[int, int, int]:
     return sides, spatial, len(tokens)
 
 
-_LAST_LATIN = "\u036f"  # With its combining accents.
-
-
 def looks_english(tokens: Sequence[str]) -> bool:
+    """Whether a text has an everyday English word, or a mask."""
     return not ENGLISH.isdisjoint(map(str.lower, tokens)) or MASK in tokens
 
 
@@ -73,6 +81,7 @@ def sides_in(words: Sequence[str]) -> list[int]:
 
 
 def _is_direction(earlier: str, before: str, word: str, after: str, later: str) -> bool:
+    """Whether a word names a side, by the two words before it and the two after."""
     if after in ("of", "hand", "-", "side", "turn") or word not in ("left", "right"):
         return True
     if word == "left":
@@ -87,39 +96,47 @@ def _is_direction(earlier: str, before: str, word: str, after: str, later: str) 
 
 
 def opposite(word: str) -> str:
-    """The other side, in the same case."""
-    side = "left" if word.lower().startswith("left") else "right"
-    other = "right" if side == "left" else "left"
-    other = other.upper() if word.isupper() else other.title() if word[0].isupper() else other
-    return other + word[len(side) :]
+    """Return the word for the other side, in the same case."""
+    side, other = ("left", "right") if word.lower().startswith("left") else ("right", "left")
+    return cased_like(other, word) + word[len(side) :]
 
 
-def replaced(text: str, changes: Iterable[tuple[re.Match[str], str]]) -> str:
-    """`text` with these tokens, in order, changed, and all else as it was."""
-    parts: list[str] = []
-    done = 0
-    for token, new in changes:
-        parts += text[done : token.start()], new
-        done = token.end()
-    return "".join(parts) + text[done:]
-
-
-def hidden(text: str, tokens: Iterable[re.Match[str]], mask: str = MASK) -> str:
-    """`text` with a mask for each of these tokens, in order.
-
-    Each stands between spaces: to a tokenizer that splits at those first, "[MASK]," is no mask.
-    """
-    changes, done = [], None
-    for token in tokens:
-        start, end = token.span()
-        before = text[start - 1 : start].strip() and mask[:1].strip() and start != done
-        after = text[end : end + 1].strip() and mask[-1:].strip()
-        changes.append((token, f"{' ' * bool(before)}{mask}{' ' * bool(after)}"))
-        done = end
-    return replaced(text, changes)
+def cased_like(word: str, model: str) -> str:
+    """Return a lower-case word in the case of `model`."""
+    if model.isupper():
+        return word.upper()
+    return word.capitalize() if model[0].isupper() else word
 
 
 def swap_sides(text: str) -> str:
+    """Return the text with each word that names a side changed for its opposite."""
     tokens = list(TOKEN.finditer(text))
-    sides = (tokens[at] for at in sides_in([token[0].lower() for token in tokens]))
-    return replaced(text, ((token, opposite(token[0])) for token in sides))
+    for at in reversed(sides_in([token[0].lower() for token in tokens])):
+        start, end = tokens[at].span()
+        text = text[:start] + opposite(text[start:end]) + text[end:]
+    return text
+
+
+def value_of(number: str) -> float:
+    """Return the value of a match of NUMBER."""
+    number = number.lower()
+    half = 0.5 if "half" in number else 0.0
+    number = number.removesuffix(" and a half")
+    if number[0].isdigit():
+        return float(re.sub(r",(?=\d{3})", "", number).replace(",", ".")) + half
+    words = re.split("[ -]", number)
+    if words == ["one", "eighty"]:
+        return 180
+    value = 0
+    for word in words:
+        value = max(value, 1) * 100 if word == "hundred" else value + NUMBER_WORDS.get(word, 0)
+    return value + half
+
+
+def written_like(value: float, number: str) -> str:
+    """Write `value` in words if `number` is in words and that is short, and else in digits."""
+    if number[0].isdigit() or value not in range(1, 100):
+        return f"{value:g}"
+    tens, ones = divmod(int(value), 10)
+    word = _IN_WORDS.get(int(value)) or f"{_IN_WORDS[10 * tens]}-{_IN_WORDS[ones]}"
+    return cased_like(word, number)

@@ -3,7 +3,7 @@
 import pytest
 
 import pathgen
-from pathgen.text.numbers import value_of, written_like
+from pathgen.text.words import value_of, written_like
 from tests.drives import Drive
 from tests.reference import corridor
 

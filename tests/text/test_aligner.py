@@ -6,8 +6,8 @@ import pytest
 
 import pathgen
 from pathgen.text.align import estimate
-from pathgen.text.directions import read_directions
-from pathgen.text.lattice import by_the_others
+from pathgen.text.lattice import leave_one_out_posterior
+from pathgen.text.mentions import read_text
 from pathgen.text.network import WEIGHTS
 from pathgen.text.words import swap_sides
 from tests.reference import corridor, random_house, wander
@@ -44,7 +44,7 @@ TEXTS = [
     ],
 )
 def test_direction_words(text, expected):
-    found = read_directions(text).directions
+    found = read_text(text).directions
     assert [one.way + "?" * (not one.judged) for one in found] == expected
 
 
@@ -62,8 +62,8 @@ def test_the_lattice_equals_a_sum_over_every_alignment(seed):
         for token, at in enumerate(places):
             expected[token, at] += weight / scores[token, at]
 
-    arrays = (own[None, None] for own in (scores, moves, skip, enter))
-    found = by_the_others(*arrays, np.ones((1, states), dtype=bool))[0, 0]
+    arrays = (array[None, None] for array in (scores, moves, skip, enter))
+    found = leave_one_out_posterior(*arrays, np.ones((1, states), dtype=bool))[0, 0]
     assert found / found.sum(1, keepdims=True) == pytest.approx(
         expected / expected.sum(1, keepdims=True)
     )
@@ -77,9 +77,9 @@ def test_a_mirror_image_with_its_sides_swapped_is_judged_the_same(seed):
     for path in wander(scan, seed, 10).paths():
         names = [scan.viewpoints[node] for node in path]
         for text in TEXTS:
-            own = pathgen.audit_text(text, names, scan, 0.7)
+            given = pathgen.audit_text(text, names, scan, 0.7)
             other = pathgen.audit_text(swap_sides(text), names, mirror, -0.7)
-            assert own.suspicion == pytest.approx(other.suspicion, rel=0.01)
+            assert given.suspicion == pytest.approx(other.suspicion, rel=0.01)
 
 
 def test_a_text_is_judged_alone_whatever_shares_its_batch():

@@ -1,0 +1,131 @@
+"""What the network sees of a route: a row of numbers for each *station*.
+
+The stations are a path's viewpoints, or the points of its outline. Lengths are divided by the
+route's scale, so that a street looks like a hall. The weights were fitted to exactly these numbers.
+"""
+
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from pathgen.routes.routes import Routes
+from pathgen.routes.turns import facings_along
+from pathgen.world.geometry import Floats, Ints, bearings, matching, on_grid, turn_between
+from pathgen.world.labels import ROOM_KINDS, UNKNOWN
+from pathgen.world.layout import Layout
+
+Singles = NDArray[np.float32]
+Value = TypeVar("Value", bound=np.generic)
+# Symmetric, so that a mirror image has the same bins in reverse.
+BINS = np.arange(-165.0, 180.0, 30.0)
+_KINDS = {kind: at for at, kind in enumerate(dict.fromkeys([UNKNOWN, *ROOM_KINDS.values()]))}
+ROOMS = len(_KINDS)
+# The columns of `sizes` that mark a route's ends.
+FIRST, LAST = 0, 1
+
+
+class Features(NamedTuple):
+    """The stations of many routes, end to end. Each route has `counts` of them.
+
+    `turn` is the finder's, or NaN where the facing is not known, and leads onto a step of that
+    `slope`. The network reads the `angles`, in bins; the `sizes`, which a mirror leaves alone; and
+    the `rooms` before, at and after each station.
+    """
+
+    counts: Ints
+    turn: Floats
+    slope: Ints
+    angles: Singles
+    sizes: Singles
+    rooms: Ints
+
+
+def features_of(routes: Routes, use_rooms: bool = True) -> Features:
+    """The routes must be `outlined`."""
+    layout, rows = routes.layout, _Rows(routes)
+    labels = layout.rooms if use_rooms and layout.rooms else [UNKNOWN] * len(layout)
+    kinds = np.array([_KINDS.get(label, 0) for label in labels])
+    rooms = kinds[rows.nodes[np.stack([rows.before, rows.here, rows.after], axis=1)]]
+
+    places, first, last = rows.places, rows.is_first, rows.is_last
+    facing = facings_along(bearings(places[rows.after] - places), first, routes.facings)
+    swerve = np.where(np.isnan(facing), np.nan, at_stations(routes, routes.step_swerve))
+    earlier = np.where(first, np.nan, swerve[rows.before])
+    later = np.where(last[rows.after], np.nan, swerve[rows.after])
+    ahead = [np.where(last, np.nan, swerve), earlier, later, swerve + earlier, swerve + later]
+    ahead += [bearings(places[at] - places) - facing for at in (rows.after[rows.after], rows.goal)]
+    ahead.append(facing - routes.facings[rows.route])
+    other_ways = _other_ways(layout, rows, facing, kinds)
+    angles = np.concatenate([_binned(np.stack(ahead, axis=1)), other_ways], axis=1)
+
+    turn = np.where(np.isnan(facing), np.nan, at_stations(routes, routes.events.step_turn))
+    return Features(routes.steps + 1, turn, rows.slope, angles, _sizes(layout, rows, rooms), rooms)
+
+
+def joined(parts: list[Features]) -> Features:
+    return Features(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def at_stations(routes: Routes, of_steps: NDArray[Value]) -> NDArray[Value]:
+    """Give each station the value of the step that leaves it, and each goal 0."""
+    values = np.zeros(len(routes.nodes), dtype=of_steps.dtype)
+    values[np.arange(len(of_steps)) + routes.step_route] = of_steps
+    return values
+
+
+class _Rows:
+    """A row for each station: its `route`, the metres `walked` so far, and the step on from it.
+
+    `before`, `after`, `start` and `goal` are the rows of other stations of the same route.
+    """
+
+    def __init__(self, routes: Routes) -> None:
+        self.nodes, self.here = routes.nodes, np.arange(len(routes.nodes))
+        self.route = np.repeat(np.arange(len(routes)), routes.steps + 1)
+        self.start = routes.first_node[self.route]
+        self.goal = self.start + routes.steps[self.route]
+        self.is_first, self.is_last = self.here == self.start, self.here == self.goal
+        self.before, self.after = self.here - ~self.is_first, self.here + ~self.is_last
+        scale = routes.scales[self.route]
+        self.places = routes.layout.positions[routes.nodes] / scale[:, None]
+        self.slope = at_stations(routes, routes.step_slope)
+        self.length = on_grid(at_stations(routes, routes.step_metres) / scale)
+        walked = np.cumsum(self.length) - self.length
+        self.walked = walked - walked[self.start]
+
+
+def _sizes(layout: Layout, rows: _Rows, rooms: Ints) -> Singles:
+    """Where a station is in its route, and what lies before and after it, each from -1 to 1."""
+    first, last, walked, total = rows.is_first, rows.is_last, rows.walked, rows.walked[rows.goal]
+    sizes = [first, last, first[rows.before] & ~first, last[rows.after] & ~last]
+    sizes += [walked / np.maximum(total, 0.1), np.tanh(walked / 5), np.tanh((total - walked) / 5)]
+    sizes += [np.tanh(rows.length / 4), np.tanh(rows.length[rows.before] * ~first / 4)]
+    sizes += [np.tanh(total / 15)]
+    height = rows.places[:, 2]
+    rise = height[rows.after] - height
+    for at, exists in (rows.before, ~first), (rows.here, True), (rows.after, True):
+        slope = rows.slope[at] * exists
+        sizes += [slope > 0, slope < 0, np.tanh(rise[at]) * exists]
+    sizes += [np.tanh(height - height[rows.start]), np.tanh(height[rows.goal] - height)]
+    sizes += [rooms[:, 0] != rooms[:, 1], rooms[:, 1] != rooms[:, 2]]
+    sizes += [np.tanh(np.bincount(layout.edge_start, minlength=len(layout))[rows.nodes] / 6)]
+    return np.stack(sizes, axis=1).astype(np.float32)
+
+
+def _binned(degrees: Floats) -> Singles:
+    """Each angle, shared between its two nearest bins. NaN is in none."""
+    apart = np.abs(turn_between(np.zeros(1), degrees)[..., None] - BINS)
+    return np.fmax(1 - np.minimum(apart, 360 - apart) / (BINS[1] - BINS[0]), 0).astype(np.float32)
+
+
+def _other_ways(layout: Layout, rows: _Rows, facing: Floats, kinds: Ints) -> Singles:
+    """Where the ways lie that are not taken: all, those to another room, and stairs up and down."""
+    nodes = rows.nodes
+    row, edges = matching(nodes, layout.edge_start)
+    there, slope = layout.edge_end[edges], layout.edge_slope[edges]
+    is_other = (there != nodes[rows.before][row]) & (there != nodes[rows.after][row])
+    classes = [is_other, kinds[there] != kinds[nodes][row], slope > 0, slope < 0]
+    wanted = np.stack(classes, axis=1) & is_other[:, None]
+    bins = _binned(layout.edge_bearing[edges] - facing[row])
+    return np.maximum.reduceat(wanted[:, :, None] * bins[:, None], np.searchsorted(row, rows.here))
