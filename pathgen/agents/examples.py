@@ -10,6 +10,7 @@ import numpy as np
 
 from pathgen.agents.walking import Walks, World
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.text.lexicon import SIDE
@@ -49,38 +50,38 @@ class Corpus:
         self.spans: list[range] = []
         self.rooms: list[str] = []
         self.data: list[Data] = []  # Of each scan.
-        scans: dict[str, tuple[Scan, int]] = {}
-        spelling: dict[str, str] = {}  # One copy of each word, of which there are millions.
+        self._scans: dict[str, tuple[Scan, int]] = {}  # Each with its first node in the World.
+        self._spelling: dict[str, str] = {}  # One copy of each word, of which there are millions.
         for source in sources:
             first = len(self.examples)
             for chunk in source.map_chunks(list):
                 if need_paths:
-                    by_scan(source, chunk)
+                    by_scan(source, chunk)  # Refuses a path that is missing or jumps.
                 headings = np.radians(start_facing([episode.heading for episode in chunk])).tolist()
                 for episode, heading in zip(chunk, headings, strict=True):
                     if screening:
                         screening.add(source, episode)
-                    scan = source.scan_of(episode)
-                    if scan.name not in scans:
-                        scans[scan.name] = scan, len(self.rooms)
-                        self.data.append(source.data_of(episode))
-                        self.rooms += scan.rooms or [""] * len(scan)
-                    scan, offset = scans[scan.name]
-                    path = [offset + node for node in source.nodes_of(episode, scan)]
-                    for name, text in zip(episode.instr_ids(), episode.instructions, strict=True):
-                        words = [
-                            spelling.setdefault(word, word.lower()) for word in TOKEN.findall(text)
-                        ]
-                        self.examples.append(Example(name, words, path, heading))
+                    self._add(source, episode, heading)
             self.spans.append(range(first, len(self.examples)))
             if not self.spans[-1]:
                 raise PathgenError(f"{source.name} has no instructions. Run `pathgen describe`.")
-        if long := [
-            example.instr_id for example in self.examples if len(example.words) > MAX_TOKENS
-        ]:
+        long = [example.instr_id for example in self.examples if len(example.words) > MAX_TOKENS]
+        if long:
             cut = counted(len(long), "instruction")
             warn(f"Agents read {MAX_TOKENS} tokens, which cuts {cut}, such as {long[0]}.")
-        self.world = World([scan for scan, _ in scans.values()])
+        self.world = World([scan for scan, _ in self._scans.values()])
+
+    def _add(self, source: Dataset, episode: Episode, heading: float) -> None:
+        scan = source.scan_of(episode)
+        if scan.name not in self._scans:
+            self._scans[scan.name] = scan, len(self.rooms)
+            self.data.append(source.data_of(episode))
+            self.rooms += scan.rooms or [""] * len(scan)
+        scan, offset = self._scans[scan.name]
+        path = [offset + node for node in source.nodes_of(episode, scan)]
+        for name, text in zip(episode.instr_ids(), episode.instructions, strict=True):
+            words = [self._spelling.setdefault(word, word.lower()) for word in TOKEN.findall(text)]
+            self.examples.append(Example(name, words, path, heading))
 
     def vocabulary(self) -> list[str]:
         """The commoner words, each side with its opposite."""

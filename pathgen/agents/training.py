@@ -132,8 +132,7 @@ def train(
             images.refuse_logits()
         screening = Screening(datasets)
         corpus = Corpus(datasets, need_paths=True, screening=screening)
-        # Masked words are not false, and an agent trained on them is a baseline.
-        screening.refuse_for_training(allow_held_out, allow_masked=True)
+        screening.refuse_for_training(allow_held_out)
         if options.get("teacher") is None and not begun:
             _refuse_detours(corpus)
         metadata = _metadata(settings, corpus, images, pretrained)

@@ -31,6 +31,17 @@ def test_false_text_is_refused_and_masked_text_makes_a_baseline(tmp_path):
     assert agents.train(pathgen.ablate(EPISODES, "left-right"), tmp_path, **TINY).updates == 2
 
 
+def test_a_file_is_judged_by_its_content_and_not_by_its_name(tmp_path):
+    false, sound = tmp_path / "R2R_train.json", tmp_path / "swap_val_unseen.json"
+    pathgen.write(pathgen.ablate(EPISODES, "swap"), false)
+    pathgen.write(EPISODES, sound)
+    for meta in tmp_path.glob("*.meta.json"):
+        meta.unlink()
+    with pytest.raises(pathgen.PathgenError, match="wrong on purpose"):
+        agents.train(false, tmp_path / "agent", **TINY)
+    assert agents.train(sound, tmp_path / "agent", **TINY).updates == 2
+
+
 def test_detours_need_a_teacher(tmp_path):
     loops = [episode.changed(path=episode.path + episode.path[-2:0:-1]) for episode in EPISODES]
     with pytest.raises(pathgen.PathgenError, match="`teacher=path"):
