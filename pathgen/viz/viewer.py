@@ -11,9 +11,9 @@ from typing import Any
 import msgspec
 
 from pathgen.checking import decisions
-from pathgen.checking.edits import Edit
-from pathgen.checking.repair import proposals, routes_of
+from pathgen.checking.repair import groups_to_repair, proposals
 from pathgen.datasets.dataset import Dataset, find
+from pathgen.datasets.edits import Edit
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError, warn
@@ -114,7 +114,7 @@ def view(
 def _edits(source: Dataset, scenes: list[Scene]) -> dict[str, list[Edit]]:
     """Return the corrections that `repair` proposes, by instr_id."""
     suspect = [scene for scene in scenes if any(reading.suspects for reading in scene.readings)]
-    found = proposals(routes_of(source, [scene.episode for scene in suspect]))
+    found = proposals(groups_to_repair(source, [scene.episode for scene in suspect]))
     return {
         suspect[place].readings[index].id: proposal.corrections
         for (place, index), proposal in found.items()
