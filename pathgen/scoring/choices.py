@@ -4,41 +4,39 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
 from itertools import pairwise
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import PathgenError, PathgenWarning
-from pathgen.routes.turns import Junction, junctions, kind_of_turn
+from pathgen.routes.turns import Junction, junctions, kind_of_turn, turn_onto
 from pathgen.scoring.runs import Run, house_by_house
 from pathgen.text.align import estimate
 from pathgen.text.directions import AROUND
-from pathgen.text.links import Word
-from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, turn_between
-
-_AROUND_DEGREES = 105
+from pathgen.text.links import AROUND_DEGREES, Word
+from pathgen.world.geometry import SUCCESS_METRES
 
 
 def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:
-    """The counterfactual turns that the agent entered by the path's own edge, and whether it left
-    each in the path's direction. Stopping there is wrong."""
-    path, walk, done = run.path, run.walk, 0
-    edges = list(pairwise(walk))
-    last = {edge: at for at, edge in enumerate(edges)}
-    for turn in junctions(run.scan, path):
-        came_from, here, there = path[turn.step - 1 : turn.step + 2]
-        if not turn.alternatives or last.get((came_from, here), -1) < done:
+    """Yield each counterfactual turn that the agent entered along the path, and whether it left in
+    the path's direction. Stopping there is wrong."""
+    walk = run.walk
+    last_taken = {edge: step for step, edge in enumerate(pairwise(walk))}
+    at = 0  # Where in the walk the last choice was made.
+    for turn in junctions(run.scan, run.path):
+        came_from, here, there = run.path[turn.step - 1 : turn.step + 2]
+        if not turn.alternatives or last_taken.get((came_from, here), -1) < at:
             continue
-        done = edges.index((came_from, here), done) + 1
-        went = walk[done + 1] if done + 1 < len(walk) else None
+        at += 1
+        while (walk[at - 1], walk[at]) != (came_from, here):
+            at += 1
+        went = walk[at + 1] if at + 1 < len(walk) else None
         if went is None or went in (there, came_from):
             yield turn, went == there
-            continue
-        bearing = run.scan.exits[here][went].bearing
-        degrees = 0.0 if bearing is None else turn_between(turn.facing, bearing)
-        yield turn, kind_of_turn(degrees, TURN_DEGREES) == turn.taken
+        else:
+            bearing = run.scan.exits[here][went].bearing
+            yield turn, kind_of_turn(turn_onto(turn.facing, bearing)[0]) == turn.taken
 
 
 def named_choices(
@@ -49,10 +47,9 @@ def named_choices(
     unproved, waiting = [], []
     for group, proofs in zip(groups, worded, strict=True):
         texts: dict[int, list[str]] = defaultdict(list)
-        for at, (episode, path) in enumerate(
-            zip(group.episodes, group.routes.paths(), strict=True)
-        ):
-            turns = [turn for turn in junctions(group.routes.layout, path) if turn.alternatives]
+        layout, paths = group.routes.layout, group.routes.paths()
+        for at, episode in enumerate(group.episodes):
+            turns = [turn for turn in junctions(layout, paths[at]) if turn.alternatives]
             for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
                 if not turns:
                     yield instr_id, {}
@@ -69,7 +66,7 @@ def named_choices(
 
 
 class Proofs:
-    """Call it with groups of the source's episodes, for what `named_choices` takes as `worded`."""
+    """Call it with groups of episodes, for their styles. A group gets none if no style made it."""
 
     def __init__(self, source: Dataset) -> None:
         made = source.provenance
@@ -84,26 +81,27 @@ class Proofs:
 
 
 def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ...]]:
-    """The steps of the counterfactual turns that each of these texts names, if it can be read."""
-    found, proofs, shared = {}, Proofs(source), cache(tuple)
+    """Return the steps of the counterfactual turns that each text names, if it can be read."""
+    found, proofs = {}, Proofs(source)
+    distinct: dict[tuple[int, ...], tuple[int, ...]] = {}  # Equal tuples are held once.
     for chunk in source.map_chunks(list):
-        groups = by_scan(
-            source, [one for one in chunk if not instr_ids.isdisjoint(one.instr_ids())]
-        )
-        for instr_id, named in named_choices(groups, proofs(groups)):
-            found[instr_id] = shared(tuple(filter(named.get, named)))
+        wanted = [episode for episode in chunk if not instr_ids.isdisjoint(episode.instr_ids())]
+        groups = by_scan(source, wanted)
+        for instr_id, by_step in named_choices(groups, proofs(groups)):
+            steps = tuple(step for step, is_named in by_step.items() if is_named)
+            found[instr_id] = distinct.setdefault(steps, steps)
         for group in groups[:-1]:
             group.walks.scan.shed()
     return found
 
 
 def _is_named(turn: Junction, words: list[Word]) -> bool:
-    ways = {turn.taken, AROUND} if abs(turn.degrees) > _AROUND_DEGREES else {turn.taken}
+    ways = {turn.taken, AROUND} if abs(turn.degrees) > AROUND_DEGREES else {turn.taken}
     return any(word.judged and word.step == turn.step and word.way in ways for word in words)
 
 
 def twins_both_right(runs: list[Run]) -> list[bool]:
-    """Each must end within 3 m of its goal, and nearer to it than to its twin's."""
+    """Return for each pair whether both end within 3 m of their goals, and nearer to them."""
     twins = [run for run in runs if run.twin_id]
     by_id = {(run.path_id, run.index): run for run in twins}
     outcomes = []

@@ -51,12 +51,12 @@ def diagnose(
         results: Maps "original" and masks' names to results, as `score` takes them. Or it lists
             files, each written as "swap=FILE" or named as an ablation suite's are; a lone file with
             no name is the original. The verdict needs "swap", "left-right" or "spatial".
-        on: The original episodes: a Dataset, a split's name, a file's path, a list of episodes or
-            one episode.
+        on: The original split or episode file. A Dataset, a list of episodes or one episode will
+            do too.
         success: "r2r" or "reverie", as for `score`.
         partial: Allow results that lack some instructions, and leave those out.
         strict: Refuse results that jump, as for `score`.
-        seed: For the bootstrap.
+        seed: The seed of the bootstrap.
 
     Returns:
         A report with these attributes.
@@ -87,12 +87,12 @@ def diagnose(
         raise PathgenError("No results are those of the original. Name them, as original=FILE.")
     known = [name for name in (ORIGINAL, *MASKS) if name in given]
     given = {name: given[name] for name in [*known, *given]}
-    given |= {name: list(one) for name, one in given.items() if isinstance(one, Iterator)}
+    given |= {name: list(given[name]) for name in given if isinstance(given[name], Iterator)}
     shared = _shared_ids(given.values(), source, strict) if partial else None
 
     comparison = _Comparison(source, success, seed, only_english=len(known) > 1)
-    for name, its_results in given.items():  # One condition's runs are held at a time.
-        comparison.add(name, _among(shared, read_runs(its_results, source, partial, strict=strict)))
+    for name in given:  # One condition's runs are held at a time.
+        comparison.add(name, _among(shared, read_runs(given[name], source, partial, strict=strict)))
     conditions, original = comparison.conditions, comparison.original
     listens, verdict = verdict_of(conditions, given, source, original, comparison.worse_paths)
     notes = list(dict.fromkeys(comparison.notes))
@@ -100,7 +100,7 @@ def diagnose(
 
 
 def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> set[str]:
-    each = (read_runs(one, source, partial=True, strict=strict).runs for one in results)
+    each = (read_runs(given, source, partial=True, strict=strict).runs for given in results)
     shared = reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
     if not shared:
         raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")

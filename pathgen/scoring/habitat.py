@@ -146,8 +146,7 @@ class HabitatRun(Run, kw_only=True):
         _check_spl(matched, source)
         columns = {key: np.full(len(runs), math.nan) for key in METRICS}
         estimated: set[str] = set()
-        for row, _ in house_by_house(runs):
-            run = runs[row]
+        for row, run in house_by_house(runs):
             estimates = run.estimates() if run.nodes and len(run.path) > 1 else {}
             exact = {*run.measures} if run.jumps() else {*run.measures, "length"}
             estimated |= estimates.keys() - exact

@@ -6,8 +6,6 @@ from functools import cache
 from pathlib import Path
 from typing import Any
 
-import msgspec
-
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.grouping import by_scan
@@ -121,10 +119,7 @@ class _Waiting:
         self.needs_graph = any(run.needs_graph for run in self.runs.values())
 
     def _read(self, record: Mapping[str, Any], whole: bool) -> Run:
-        try:
-            run = HabitatRun.read(record) or GraphRun.read(record, whole)
-        except msgspec.ValidationError as error:
-            raise PathgenError(f"{error}. Correct that field.") from None
+        run = HabitatRun.read(record) or GraphRun.read(record, whole)
         self.format = self.format or type(run)
         if type(run) is not self.format:
             raise PathgenError(
@@ -180,8 +175,8 @@ def _match(waiting: _Waiting, source: Dataset) -> tuple[list[Run], list[str]]:
     missing: list[str] = []
     seen: set[str] = set()
     for chunk in (source if on_graph else source.words_only()).map_chunks(list):
-        # This refuses a path that is no walk on its graph.
-        by_scan(source, [one for one in chunk if one.positions or (on_graph and len(one.path) > 1)])
+        # Measures need no path. Any other must be a walk on a graph, or this refuses it.
+        by_scan(source, [episode for episode in chunk if on_graph and len(episode.path) > 1])
         for episode in chunk:
             ids = waiting.ids_of(episode)
             for run_id in ids:

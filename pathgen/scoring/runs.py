@@ -1,19 +1,15 @@
 """An agent's runs, whatever format they came in, and the one table of their metrics."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple, TypeVar
 
 import msgspec
 import numpy as np
 
-from pathgen.datasets import runner
-from pathgen.datasets.dataset import CHUNK, Dataset
+from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.records import encode
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath
-from pathgen.parallel import batched
 from pathgen.registry import check_choice
 from pathgen.scoring.conventions import STANDARD, SUCCESS_RULES, Convention
 from pathgen.world.geometry import Floats
@@ -117,6 +113,9 @@ class Run(msgspec.Struct, kw_only=True, gc=False):
         return walk
 
 
+AnyRun = TypeVar("AnyRun", bound=Run)
+
+
 class Runs(NamedTuple):
     """One agent's runs, in the source's order. `missing` counts the instructions left out."""
 
@@ -145,7 +144,7 @@ def rows_by_house(runs: Sequence[Run]) -> Iterator[tuple[Scan, list[int]]]:
             scan.shed()
 
 
-def house_by_house(runs: Sequence[Run]) -> Iterator[tuple[int, Run]]:
+def house_by_house(runs: Sequence[AnyRun]) -> Iterator[tuple[int, AnyRun]]:
     return ((row, runs[row]) for _, rows in rows_by_house(runs) for row in rows)
 
 
@@ -201,13 +200,3 @@ def departure_of(run: Run) -> tuple[str | None, int | None]:
     if len(walk) < len(path):
         return "stopped_early", len(walk) - 1
     return None, None
-
-
-def write_records(
-    records: Iterable[dict[str, Any]], out: StrPath, matched: Runs, source: Dataset, **meta: Any
-) -> None:
-    """Write a record for each run, with a .meta.json that also holds `meta`."""
-    command = runner.Run("score", {"results": matched.name, "source": source.name}, source.data)
-    command.meta.update(meta)
-    command.scans.update(run.scan.name for run in matched.runs)
-    command.write(out, map(encode, batched(records, CHUNK)))

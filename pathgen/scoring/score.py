@@ -1,5 +1,6 @@
-"""Scoring an agent's results: the metrics' means, their intervals and their breakdowns."""
+"""Scoring an agent's results: means, intervals and breakdowns, and the files to go with them."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -8,10 +9,13 @@ import msgspec
 import numpy as np
 
 import pathgen
-from pathgen.datasets.dataset import Dataset
+from pathgen.datasets import runner
+from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.read import Source, read
+from pathgen.datasets.records import encode
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
+from pathgen.parallel import batched
 from pathgen.registry import check_choice
 from pathgen.routes.walks import Walks
 from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals, numbered
@@ -28,8 +32,8 @@ from pathgen.scoring.runs import (
     house_by_house,
     rows_by_house,
     table_of,
-    write_records,
 )
+from pathgen.scoring.viewpoints import DUET_OBJECT, REVERIE_OBJECT, GraphRun
 from pathgen.world.geometry import Ints
 
 UNKNOWN = "unknown"
@@ -94,7 +98,7 @@ def score(
         partial: Allow results that lack some instructions, and leave those out.
         strict: Refuse results that move between unlinked viewpoints, or by 0.75 m or more
             between positions. If False, each jump is charged the shortest way.
-        seed: For the bootstrap.
+        seed: The seed of the bootstrap.
         out: A file for a record of each run: its `instr_id`, its metrics, and how (`departure`)
             and where (`departure_step`) it first left the path.
 
@@ -148,7 +152,7 @@ def score_runs(
     spread = intervals(list(table.columns.values()), numbered(run.group for run in runs), seed)
     signature = _signature(matched, table, convention, seed)
     if out is not None:
-        write_records(_run_records(runs, table), out, matched, source, signature=signature)
+        _write(_run_records(runs, table), out, matched, source, signature=signature)
     return Scores(
         **_means(table, np.arange(len(runs))),
         intervals=dict(zip(table.columns, spread, strict=True)),
@@ -236,3 +240,77 @@ def _run_records(runs: list[Run], table: Table) -> Iterator[dict[str, Any]]:
             if table.estimated:
                 record["estimated"] = [*table.estimated, "departure", "departure_step"]
         yield record
+
+
+def leaderboard(
+    results: Results,
+    source: Source,
+    out: StrPath,
+    *,
+    partial: bool = False,
+    strict: bool = True,
+) -> int:
+    """Rewrite an agent's results as R2R's leaderboard wants them: every move on an edge.
+
+    A record's other keys are kept, such as REVERIE's `predObjId`.
+
+    Args:
+        results: A results file or its records, in the leaderboard's layout or DUET's.
+        source: What the agent ran on: a Dataset, a split's name, a file's path or episodes.
+        out: The file to write, with [viewpoint, heading, elevation] for each step.
+        partial: Allow results that lack some of the source's instructions.
+        strict: Refuse a move between unlinked viewpoints. If False, each is filled in.
+
+    Returns:
+        The number of results written.
+
+    Examples:
+        >>> pathgen.leaderboard(pathgen.baseline("shortest", "demo"), "demo", "submission.json")
+        960
+    """
+    dataset = read(source)
+    matched = read_runs(results, dataset, partial, strict=strict, whole=True)
+    return write_leaderboard(matched, dataset, out)
+
+
+def write_leaderboard(matched: Runs, source: Dataset, out: StrPath) -> int:
+    """Write runs that were read `whole`, and return how many."""
+    if not isinstance(matched.runs[0], GraphRun):
+        raise PathgenError(
+            f"`leaderboard=` rewrites trajectories of viewpoints, and {matched.name} has none. "
+            "Drop it, and submit what the evaluator wrote."
+        )
+    _write(map(_submission, matched.runs), out, matched, source, jumps_filled=matched.jumps)
+    return len(matched.runs)
+
+
+def _submission(run: GraphRun) -> dict[str, Any]:
+    record = {"instr_id": run.instr_id, "trajectory": list(_triples(run)), **(run.other_keys or {})}
+    if DUET_OBJECT in record:
+        record.setdefault(REVERIE_OBJECT, record[DUET_OBJECT])
+    return record
+
+
+def _triples(run: GraphRun) -> Iterator[tuple[str, float, float]]:
+    """Yield each step, with jumps filled in. With no angles, it faces the way that it came."""
+    scan, here, heading = run.scan, run.nodes[0], run.heading
+    for node, given, elevation in zip(run.nodes, run.angles[::2], run.angles[1::2], strict=True):
+        is_jump = node != here and node not in scan.exits[here]
+        for there in scan.way(here, node)[1:] if is_jump else [node]:
+            has_angles = there == node and not math.isnan(given)
+            if has_angles:
+                heading = given
+            elif there != here and (bearing := scan.exits[here][there].bearing) is not None:
+                heading = round(math.radians(bearing % 360), 6)
+            yield scan.viewpoints[there], heading, elevation if has_angles else 0.0
+            here = there
+
+
+def _write(
+    records: Iterable[dict[str, Any]], out: StrPath, matched: Runs, source: Dataset, **meta: Any
+) -> None:
+    """Write a record for each run, with a .meta.json that also holds `meta`."""
+    command = runner.Run("score", {"results": matched.name, "source": source.name}, source.data)
+    command.meta.update(meta)
+    command.scans.update(run.scan.name for run in matched.runs)
+    command.write(out, map(encode, batched(records, CHUNK)))

@@ -80,21 +80,22 @@ def _records(returned: Any, episodes: Dataset) -> list[dict[str, Any]]:
     if isinstance(returned, Mapping):
         returned = [{"instr_id": key, "trajectory": walk} for key, walk in returned.items()]
     # Copied as they come, since an agent may fill one list again and again.
-    each = [_plain(one) for one in returned]
-    if not (each and isinstance(each[0], dict)):
-        if len(each) != len(ids):
+    items = [_plain(item) for item in returned]
+    if not (items and isinstance(items[0], dict)):
+        if len(items) != len(ids):
             raise PathgenError(
-                f"it returned {len(each):,} trajectories for the {len(ids):,} instructions of "
+                f"it returned {len(items):,} trajectories for the {len(ids):,} instructions of "
                 f"{episodes.name}. Return one for each instruction of each episode, in order."
             )
-        return [{"instr_id": key, "trajectory": walk} for key, walk in zip(ids, each, strict=True)]
-    named = {str(one["instr_id"]) for one in each if isinstance(one, dict) and "instr_id" in one}
+        return [{"instr_id": key, "trajectory": walk} for key, walk in zip(ids, items, strict=True)]
+    records = (item for item in items if isinstance(item, dict))
+    named = {str(record["instr_id"]) for record in records if "instr_id" in record}
     if named and (missing := [key for key in ids if key not in named]):
         raise PathgenError(
             f"it returned nothing for {len(missing):,} of {len(ids):,} instructions, such as "
             f"{missing[0]}. Return a trajectory for each of every episode's `instr_ids()`."
         )
-    return each
+    return items
 
 
 def _plain(value: Any) -> Any:

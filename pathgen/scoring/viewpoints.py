@@ -6,7 +6,7 @@ from array import array
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import pairwise
-from typing import Annotated, Any
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -29,15 +29,11 @@ _NO_ANGLES = math.nan, math.nan
 
 
 class _Triples(msgspec.Struct):
-    trajectory: Annotated[list[tuple[str, float, float]], msgspec.Meta(min_length=1)]
+    steps: list[tuple[str, float, float]]
 
 
 class _Lists(msgspec.Struct):
-    trajectory: Annotated[list[list[str]], msgspec.Meta(min_length=1)]
-
-
-class _Mixed(msgspec.Struct):
-    trajectory: Annotated[list[str | list[str | float]], msgspec.Meta(min_length=1)]
+    steps: list[list[str]]
 
 
 class GraphRun(Run, kw_only=True):
@@ -125,15 +121,17 @@ class GraphRun(Run, kw_only=True):
 
 def _steps_in(record: Mapping[str, Any]) -> list[tuple[str, float, float]]:
     """Return each viewpoint with its angles. The leaderboard's layout and DUET's are quickest."""
-    key = "trajectory" if "trajectory" in record else "path"  # RxR's submissions have `path`.
-    given = {"trajectory": record[key]} if key in record else {}
+    trajectory = record.get("trajectory", record.get("path"))  # RxR's submissions have `path`.
+    if not (isinstance(trajectory, list | tuple) and trajectory):
+        raise PathgenError(
+            f"its `trajectory` is {repr(trajectory)[:40]}. List the viewpoints, from the start on."
+        )
     with suppress(msgspec.ValidationError):
-        return msgspec.convert(given, _Triples).trajectory
+        return msgspec.convert({"steps": trajectory}, _Triples).steps
     with suppress(msgspec.ValidationError):
-        lists = msgspec.convert(given, _Lists).trajectory
+        lists = msgspec.convert({"steps": trajectory}, _Lists).steps
         return [(name, math.nan, math.nan) for names in lists for name in names]
-    entries = msgspec.convert(given, _Mixed).trajectory
-    steps = (step for entry in entries for step in steps_of(entry, "its trajectory"))
+    steps = (step for entry in trajectory for step in steps_of(entry, "trajectory"))
     return [(name, *(angles or _NO_ANGLES)) for name, angles in steps]
 
 

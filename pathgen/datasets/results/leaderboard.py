@@ -1,2 +1,2 @@
-from pathgen.scoring.leaderboard import leaderboard as leaderboard
-from pathgen.scoring.leaderboard import write_leaderboard as write_leaderboard
+from pathgen.scoring.score import leaderboard as leaderboard
+from pathgen.scoring.score import write_leaderboard as write_leaderboard
