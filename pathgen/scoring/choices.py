@@ -13,8 +13,8 @@ from pathgen.errors import PathgenError, PathgenWarning
 from pathgen.routes.turns import Junction, junctions, kind_of_turn, turn_onto
 from pathgen.scoring.runs import Run, house_by_house
 from pathgen.text.align import estimate
-from pathgen.text.directions import AROUND
-from pathgen.text.links import AROUND_DEGREES, Word
+from pathgen.text.links import MAY_BE_AROUND_DEGREES, Word
+from pathgen.text.mentions import AROUND
 from pathgen.world.geometry import SUCCESS_METRES
 
 
@@ -96,7 +96,7 @@ def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ..
 
 
 def _is_named(turn: Junction, words: list[Word]) -> bool:
-    ways = {turn.taken, AROUND} if abs(turn.degrees) > AROUND_DEGREES else {turn.taken}
+    ways = {turn.taken, AROUND} if abs(turn.degrees) > MAY_BE_AROUND_DEGREES else {turn.taken}
     return any(word.judged and word.step == turn.step and word.way in ways for word in words)
 
 

@@ -17,15 +17,14 @@ from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
 from pathgen.routes.walks import without_repeats
-from pathgen.scoring.bootstrap import intervals, numbered
+from pathgen.scoring.bootstrap import intervals
 from pathgen.scoring.choices import named_steps, twins_both_right
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
-from pathgen.scoring.failures import departures_of, failures_of
+from pathgen.scoring.failures import Outcomes, failures_of, outcomes_of
 from pathgen.scoring.results import Results, read_runs
 from pathgen.scoring.runs import ESTIMATES_NOTE, RULE_NOTES, Run, Runs, Table, table_of
-from pathgen.scoring.verdict import Outcomes, verdict_of
+from pathgen.scoring.verdict import verdict_of
 from pathgen.text.words import is_foreign
-from pathgen.world.geometry import Bools
 
 _ORIGINAL_AS_A_WORD = re.compile(rf"(?<![a-zA-Z]){ORIGINAL}(?![a-zA-Z])")
 _ONE_WALK_NOTE = (
@@ -87,7 +86,9 @@ def diagnose(
         raise PathgenError("No results are those of the original. Name them, as original=FILE.")
     known = [name for name in (ORIGINAL, *MASKS) if name in given]
     given = {name: given[name] for name in [*known, *given]}
-    given |= {name: list(given[name]) for name in given if isinstance(given[name], Iterator)}
+    for name, records in given.items():
+        if isinstance(records, Iterator):
+            given[name] = list(records)  # With `partial`, they are read twice.
     shared = _shared_ids(given.values(), source, strict) if partial else None
 
     comparison = _Comparison(source, success, seed, only_english=len(known) > 1)
@@ -130,50 +131,50 @@ class _Comparison:
         if self.only_english:
             matched = matched._replace(runs=self._in_english(matched.runs))
         runs, table = matched.runs, table_of(matched, self.source, success=self.success)
-        walked = all(run.nodes for run in runs)
-        succeeds, departures = table.columns["sr"] > 0, departures_of(runs) if walked else []
-        spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
-        condition = Condition(float(succeeds.mean()), spl, None, None, *[Share.of(0, 0)] * 2)
-        condition.estimated = [key for key in table.estimated if key in ("sr", "spl")]
-        self.conditions[name] = condition
-        if walked:
-            if self.named_steps is None:
-                self.named_steps = named_steps(self.source, {run.instr_id for run in runs})
-            condition.failures = failures_of(
-                runs, succeeds, departures, self.named_steps, self.seed
-            )
-            sides, twins = condition.failures.turns["side"].values(), twins_both_right(runs)
-            condition.turns = Share.of(sum(s.count for s in sides), sum(s.of for s in sides))
-            condition.twins = Share.of(sum(twins), len(twins))
-            if table.estimated:
-                condition.estimated += ["turns", "twins", "failures"]
+        outcomes = outcomes_of(runs, table)
+        self.conditions[name] = condition = self._condition(runs, table, outcomes)
         if name == ORIGINAL:
-            instr_ids, paths = [run.instr_id for run in runs], numbered(run.group for run in runs)
-            self.original = Outcomes(table.rule, instr_ids, paths, succeeds, departures)
-            if walked and _has_one_walk_a_path(runs):
+            self.original = outcomes
+            if outcomes.departures and _has_one_walk_a_path(runs):
                 self.notes.append(_ONE_WALK_NOTE)
         else:
-            self._compare(name, table.rule, succeeds, departures)
+            self._compare(name, outcomes)
         self.notes += _notes(name, matched, table, condition)
 
-    def _compare(self, name: str, rule: str, succeeds: Bools, departures: list[str]) -> None:
+    def _condition(self, runs: list[Run], table: Table, outcomes: Outcomes) -> Condition:
+        sr = float(outcomes.succeeds.mean())
+        spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
+        estimated = [key for key in table.estimated if key in ("sr", "spl")]
+        if not outcomes.departures:
+            return Condition(sr, spl, None, None, Share.of(0, 0), Share.of(0, 0), estimated)
+        if table.estimated:
+            estimated += ["turns", "twins", "failures"]
+        if self.named_steps is None:
+            self.named_steps = named_steps(self.source, set(outcomes.instr_ids))
+        failures = failures_of(runs, outcomes, self.named_steps, self.seed)
+        sides, pairs = failures.turns["side"].values(), twins_both_right(runs)
+        turns = Share.of(sum(side.count for side in sides), sum(side.of for side in sides))
+        twins = Share.of(sum(pairs), len(pairs))
+        return Condition(sr, spl, None, None, turns, twins, estimated, failures)
+
+    def _compare(self, name: str, this: Outcomes) -> None:
         original, condition = self.original, self.conditions[name]
-        if rule != original.rule:
+        if this.rule != original.rule:
             raise PathgenError(
                 f"Of the results for {ORIGINAL} and {name}, only one holds an evaluator's "
                 "measures, so their successes do not compare. Give the same kind for both."
             )
-        drops = original.succeeds - succeeds.astype(float)
+        drops = original.succeeds - this.succeeds.astype(float)
         condition.drop = float(drops.mean())
         (condition.interval,) = intervals([drops], original.paths, self.seed)
         self.worse_paths[name] = int((np.bincount(original.paths, drops) > 0).sum())
         lost, gained = drops > 0, drops < 0
         condition.versus = Versus(
-            both=int((original.succeeds & succeeds).sum()),
+            both=int((original.succeeds & this.succeeds).sum()),
             only_original=int(lost.sum()),
             only_this=int(gained.sum()),
-            neither=int((~original.succeeds & ~succeeds).sum()),
-            lost=dict(Counter(compress(departures, lost)).most_common()),
+            neither=int((~original.succeeds & ~this.succeeds).sum()),
+            lost=dict(Counter(compress(this.departures, lost)).most_common()),
             gained=dict(Counter(compress(original.departures, gained)).most_common()),
         )
 

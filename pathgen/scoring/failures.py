@@ -2,14 +2,15 @@
 
 from collections.abc import Iterator, Mapping
 from itertools import product
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
 from pathgen.scoring.bootstrap import Interval, interval_of, numbered, resampled_counts
 from pathgen.scoring.choices import choices_of
-from pathgen.scoring.runs import DEPARTURES, Run, departure_of, house_by_house
-from pathgen.world.geometry import Bools, Floats
+from pathgen.scoring.runs import DEPARTURES, Run, Table, departure_of, house_by_house
+from pathgen.world.geometry import Bools, Floats, Ints
 
 ON_PATH = "none"
 # Each class of angle, by the most degrees that it holds.
@@ -64,37 +65,44 @@ class Failures(msgspec.Struct):
     hint: Hint | None
 
 
-def departures_of(runs: list[Run]) -> list[str]:
-    kinds = [ON_PATH] * len(runs)
-    for row, run in house_by_house(runs):
-        kinds[row] = departure_of(run)[0] or ON_PATH
-    return kinds
+class Outcomes(NamedTuple):
+    """How each run went. `paths` are numbered; `departures` is empty with no trajectories."""
+
+    rule: str
+    instr_ids: list[str]
+    paths: Ints
+    succeeds: Bools
+    departures: list[str]
+
+
+def outcomes_of(runs: list[Run], table: Table) -> Outcomes:
+    departures = []
+    if all(run.nodes for run in runs):
+        departures = [ON_PATH] * len(runs)
+        for row, run in house_by_house(runs):
+            departures[row] = departure_of(run)[0] or ON_PATH
+    instr_ids, paths = [run.instr_id for run in runs], numbered(run.group for run in runs)
+    return Outcomes(table.rule, instr_ids, paths, table.columns["sr"] > 0, departures)
 
 
 def failures_of(
-    runs: list[Run],
-    succeeds: Bools,
-    departures: list[str],
-    named_steps: Mapping[str, tuple[int, ...]],
-    seed: int,
+    runs: list[Run], outcomes: Outcomes, named_steps: Mapping[str, tuple[int, ...]], seed: int
 ) -> Failures:
     """Tally the departures and the turns. `named_steps` has those that each text names."""
-    paths = numbered(run.group for run in runs)
     # For each path and each of _CASES: how often it came up, and how often it went well.
-    tally = np.zeros((paths.max() + 1, len(_CASES), 2), np.int32)
+    tally = np.zeros((outcomes.paths.max() + 1, len(_CASES), 2), np.int32)
     cells = tally.data  # A memoryview is quicker than numpy at one cell.
     for row, run in house_by_house(runs):
-        path, departure = paths.item(row), (("departure", departures[row]), bool(succeeds[row]))
+        path = outcomes.paths.item(row)
+        departure = ("departure", outcomes.departures[row]), outcomes.succeeds.item(row)
         for case, went_well in departure, *_turn_cases(run, named_steps.get(run.instr_id)):
             cells[path, _COLUMNS[case], 0] += 1
             cells[path, _COLUMNS[case], 1] += went_well
     # The first row of sums is for the runs as they are, and the others are for resamples.
     counts = tally.reshape(len(tally), -1)
     sums = np.vstack([counts.sum(axis=0), resampled_counts(counts, seed)])
-    total, good = (
-        dict(zip(_CASES, sums.T[::2], strict=True)),
-        dict(zip(_CASES, sums.T[1::2], strict=True)),
-    )
+    total = dict(zip(_CASES, sums.T[::2], strict=True))
+    good = dict(zip(_CASES, sums.T[1::2], strict=True))
 
     failures = Failures({}, {by: {} for by in CLASSES}, _hint(good, total))
     every_run = np.sum([total["departure", kind] for kind in _KINDS], axis=0)

@@ -228,7 +228,7 @@ def _measures_in(record: Mapping[str, Any]) -> dict[str, float]:
             continue
         value = record[key]
         # Habitat gives NaN or infinity where it finds no way to the goal.
-        is_lacking = value is None or (isinstance(value, Real) and not abs(value) < math.inf)
+        is_lacking = value is None or (isinstance(value, Real) and not math.isfinite(value))
         if is_lacking and name != "sr":
             if name in ("spl", "sdtw") and not measures["sr"]:
                 measures[name] = 0.0  # As for any failure.

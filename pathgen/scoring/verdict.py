@@ -4,7 +4,6 @@ import math
 import os
 from collections.abc import Iterator, Mapping
 from itertools import compress, islice
-from typing import NamedTuple
 
 from pathgen.ablation.ablate import ablate_quietly
 from pathgen.ablation.masks import MASKS
@@ -12,24 +11,14 @@ from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
 from pathgen.errors import counted
 from pathgen.scoring.diagnosis import Condition
+from pathgen.scoring.failures import Outcomes
 from pathgen.scoring.results import Results, files_of
-from pathgen.world.geometry import Bools, Ints
 
 # A drop matters from this share of the agent's success up.
 MATTERS = 0.1
 # A bootstrap of a few paths that fare alike gives an interval of no width. Chance makes six paths
 # all fare worse once in 64 times, and a tenth of all paths goes unseen among 30 once in 24 times.
 FEWEST_WORSE, FEWEST_SUCCEEDING = 6, 30
-
-
-class Outcomes(NamedTuple):
-    """What is kept of the original's runs. With no trajectories, `departures` is empty."""
-
-    rule: str
-    instr_ids: list[str]
-    paths: Ints
-    succeeds: Bools
-    departures: list[str]
 
 
 def verdict_of(
