@@ -18,6 +18,11 @@ def sll(source, results, vocab):
     return Path("sll.jsonl").read_text()
 
 
+def page(source, *_):
+    pathgen.view(source, "page.html")
+    return Path("page.html").read_text()
+
+
 def distributions(source, *_):
     axes = pathgen.plot_distributions(source).axes
     return [chart.patches[0].get_data().values.tolist() for chart in axes]
@@ -33,7 +38,7 @@ CALLS = {
     "stats": lambda source, *_: pathgen.stats(source).density,
     "plot": lambda source, *_: pixels(pathgen.plot(source)),
     "plot_distributions": distributions,
-    "view": lambda source, *_: pathgen.view(source, "page.html"),
+    "view": page,
 }
 
 

@@ -211,6 +211,11 @@ def test_reverie_succeeds_where_the_object_is_in_view(with_boxes):
     ].sr == pytest.approx(0)
 
 
+def test_rgspl_charges_for_a_detour(with_boxes):
+    report = pathgen.score(walks("abebcd", predObjId=7), source(1, with_boxes, objId=7))
+    assert (report.rgs, report.rgspl) == pytest.approx((1, 12 / 20))
+
+
 def test_reverie_is_refused_without_its_boxes(with_boxes):
     for episodes in source(objId=7), source(data=with_boxes, objId=8):
         with pytest.raises(pathgen.PathgenError, match="`success=r2r`"):
