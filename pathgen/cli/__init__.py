@@ -37,7 +37,9 @@ class _Commands(click.Group):
         return list(COMMANDS)
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        return import_module(f"pathgen.cli.{cmd_name}").command if cmd_name in COMMANDS else None
+        if cmd_name not in COMMANDS:
+            return None
+        return getattr(import_module(f"pathgen.cli.{cmd_name}"), cmd_name)
 
     def invoke(self, ctx: click.Context) -> Any:
         note_once = cache(show.note)
@@ -62,7 +64,6 @@ class _Commands(click.Group):
 def cli() -> None:
     """Make training data for vision-and-language navigation, audit a dataset's directions, and
     test whether an agent listens to them.
-
     """
 
 

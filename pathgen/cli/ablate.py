@@ -4,125 +4,140 @@ import click
 
 import pathgen
 from pathgen.ablation.masks import MASKS, WORD_CLASSES
-from pathgen.cli import help_page, options, show
-from pathgen.cli.summary import export_rows
+from pathgen.cli import flags, show
+from pathgen.cli.command import command, default_out, refuse
+from pathgen.cli.flags import Flag
+from pathgen.cli.summary import Rows, default_export
 from pathgen.registry import SAME
 
 _PROBE = (
     "{instructions:,} of {of:,} instructions. A drop in success will be known to about "
     "±{usual_margin:.1%} (95%), and at worst ±{worst_margin:.1%}"
 )
+_CHANGED = (
+    "{tokens_changed:,} of {tokens:,} tokens, in {instructions_changed:,} of {instructions:,} "
+    "instructions"
+)
+Report = tuple[dict[str, Any], Rows]  # For --json, and for people.
 
 
-@help_page.command("ablate", "pathgen ablate demo --suite ablations --only swap --only left-right")
-@options.source
-@click.option("--mask", metavar="WORDS", help=f"What to hide: {', '.join(MASKS)}.")
-@click.option("--suite", metavar="DIR", help="Write the original and every mask into this folder.")
-@click.option("--only", multiple=True, metavar="WORDS", help="Limit --suite to a mask. Repeatable.")
-@click.option(
-    "--probe", type=int, metavar="N", help="Take only N instructions, the same for every mask."
+@command(
+    example="pathgen ablate demo --suite ablations --only swap --only left-right",
+    call="ablation_suite",
+    flags=[
+        flags.SOURCE,
+        Flag("mask", metavar="WORDS", help=f"What to hide: {', '.join(MASKS)}."),
+        Flag("suite", metavar="DIR", help="Write the original and every mask into this folder."),
+        Flag("only", multiple=True, metavar="WORDS", help="Limit --suite to a mask. Repeatable."),
+        Flag(
+            "probe",
+            type=int,
+            metavar="N",
+            help="Take only N instructions, the same for every mask.",
+        ),
+        Flag("sll", is_flag=True, help="Write examples for the spatial language loss."),
+        Flag(
+            "like",
+            help=f"random hides as many tokens as this class has: {', '.join(WORD_CLASSES)}.",
+        ),
+        flags.out(default="SOURCE's name with the mask"),
+        flags.to(same=True),
+        flags.VOCAB,
+        flags.JSON,
+    ],
+    reads=flags.ROUTES,
 )
-@click.option("--sll", is_flag=True, help="Write examples for the spatial language loss.")
-@options.tagger("nav")
-@click.option(
-    "--like",
-    default="left-right",
-    show_default=True,
-    help=f"random hides as many tokens as this class has: {', '.join(WORD_CLASSES)}.",
-)
-@click.option("--token", help="What stands for a hidden word.  [default: [MASK], or --to's]")
-@options.out(default="SOURCE's name with the mask")
-@options.to(same=True)
-@options.vocab
-@options.renumber
-@options.seed
-@options.data
-@options.trajectories
-@options.fill_paths
-@options.as_json
-def command(
+def ablate(
     source: "pathgen.Dataset",
     mask: str | None,
     suite: str | None,
-    only: tuple[str, ...],
     probe: int | None,
     sll: bool,
     out: str | None,
+    to: str | None,
+    seed: int,
     as_json: bool,
-    **flags: Any,
+    **options: Any,
 ) -> None:
     """Hide one class of words, or swap left and right.
 
     SOURCE is a split, an episode file or a pose log. Give one of --mask, --suite and --sll. The
     file keeps its shape unless --to names another: only the words and their token ids change.
     """
-    from pathgen.datasets.rewrite import format_keeping_shape
-
     if [mask is not None, suite is not None, sll].count(True) != 1:
         raise click.UsageError("Give one of --mask, --suite and --sll.")
-    if (suite is not None and out) or (sll and flags["to"]):
+    if (suite is not None and out) or (sll and to):
         raise click.UsageError("--suite takes no --out, and --sll no --to. Drop one.")
     if suite is None:
-        options.refuse(["only"], "needs --suite")
-    flags = {key: value for key, value in flags.items() if value is not None}
+        refuse(["only"], "needs --suite")
     if probe is not None:
-        source = pathgen.probe(source, probe, seed=flags["seed"])
-    report: dict[str, Any]
+        source = pathgen.probe(source, probe, seed=seed)
     if suite is not None:
-        to = flags["to"] = flags.get("to") or format_keeping_shape(source)
-        with show.progress("Writing") as advance:
-            files = pathgen.ablation_suite(source, suite, only=only, progress=advance, **flags)
-        text = source.stored.text if source.stored else None
-        recipe = pathgen.suite_recipe(files, to, data=source.data, text=text)
-        report = {"files": files}
-        report |= {"steps": recipe.steps, "diagnose": recipe.diagnose}
-        steps = filter(None, [*recipe.steps, recipe.diagnose])
-        rows = [*report["files"].items(), *(("then", step) for step in steps)]
-    elif sll:
-        out = out or options.default_out("{env}_sll.jsonl", source.stem)
-        counts = pathgen.write_sll(source, out, tagger=flags["tagger"], vocab=flags.get("vocab"))
-        report = {**counts, "out": out}
-        rows = [(key.replace("_", " "), f"{count:,}") for key, count in counts.items()]
-        rows.append(("wrote", show.place(out)))
+        report, rows = _suite(source, suite, to, seed=seed, **options)
+    elif mask is not None:
+        report, rows = _one_mask(source, mask, out, to, seed=seed, **options)
     else:
-        if "to" not in flags and format_keeping_shape(source) == SAME:
-            flags["to"] = SAME
-        out, report, rows = _one_mask(source, str(mask), out, **flags)
+        report, rows = _sll(source, out, options)
     if probe is not None:
         report["probe"] = source.meta["probe"]
         rows.insert(0, ("probe", _PROBE.format(**report["probe"])))
     if as_json:
         show.as_json(report)
     else:
-        show.facts(rows, err=show.takes_stdout(out))
+        show.facts(rows)
+
+
+def _suite(source: "pathgen.Dataset", folder: str, to: str | None, **options: Any) -> Report:
+    from pathgen.datasets.rewrite import format_keeping_shape
+
+    to = to or format_keeping_shape(source)
+    with show.progress("Writing") as advance:
+        files = pathgen.ablation_suite(source, folder, to=to, progress=advance, **options)
+    text = source.stored.text if source.stored else None
+    recipe = pathgen.suite_recipe(files, to, data=source.data, text=text)
+    steps = [("then", step) for step in (*recipe.steps, recipe.diagnose) if step]
+    report = {"files": files, "steps": recipe.steps, "diagnose": recipe.diagnose}
+    return report, [*files.items(), *steps]
+
+
+def _sll(source: "pathgen.Dataset", out: str | None, options: dict[str, Any]) -> Report:
+    out = out or default_out("{}_sll.jsonl", source.stem)
+    given = {name: options[name] for name in ("tagger", "vocab") if name in options}
+    counts = pathgen.write_sll(source, out, **given)
+    rows = [(key.replace("_", " "), f"{count:,}") for key, count in counts.items()]
+    return {**counts, "out": out}, [*rows, ("wrote", show.place(out))]
 
 
 def _one_mask(
     source: "pathgen.Dataset",
     mask: str,
     out: str | None,
-    renumber: bool,
-    to: str | None = None,
+    to: str | None,
+    renumber: bool = False,
     vocab: str | None = None,
-    **flags: Any,
-) -> tuple[str, dict[str, Any], list[tuple[str, str]]]:
+    **options: Any,
+) -> Report:
     from pathgen.ablation.suite import mask_token
-    from pathgen.datasets.rewrite import rewritten_name
+    from pathgen.datasets.rewrite import format_keeping_shape, rewritten_name
 
-    flags.setdefault("token", mask_token(to or "r2r"))
-    dataset, stem = pathgen.ablate(source, mask, **flags), f"{source.stem}_{mask}"
+    is_exported = to or renumber or format_keeping_shape(source) == SAME
+    to = to or format_keeping_shape(source)
+    options.setdefault("token", mask_token(to))
+    dataset = pathgen.ablate(source, mask, **options)
     if to == SAME:
-        out = out or options.default_name(rewritten_name(source, mask))
+        out = out or default_out(rewritten_name(source, mask))
+    out = out or default_export(to, f"{source.stem}_{mask}")
     with show.progress("Masking") as advance:
-        if to or renumber:
-            out = out or options.default_export(to or "r2r", stem)
-            how: dict[str, Any] = {"vocab": vocab, "renumber": renumber, "progress": advance}
-            rows = export_rows(pathgen.export(dataset, to or "r2r", out, **how))[:1]
+        if is_exported:
+            files = pathgen.export(
+                dataset, to, out, vocab=vocab, renumber=renumber, progress=advance
+            ).files
         else:
-            out = out or options.default_out("R2R_{env}.json", stem)
+            files = [out]
             pathgen.write(dataset, out, progress=advance)
-            rows = [("wrote", show.place(out))]
     summary = dataset.meta["summary"]
-    changed = "{tokens_changed:,} of {tokens:,} tokens, in {instructions_changed:,} of "
-    changed += "{instructions:,} instructions"
-    return out, {**summary, "out": out}, [("changed", changed.format(**summary)), *rows]
+    rows = [
+        ("changed", _CHANGED.format(**summary)),
+        ("wrote", " and ".join(map(show.place, files))),
+    ]
+    return {**summary, "out": out}, rows

@@ -1,4 +1,3 @@
-from collections.abc import Callable
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -6,77 +5,78 @@ from typing import Any
 import click
 
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command, default_out, refuse
+from pathgen.cli.flags import Flag
 from pathgen.registry import POLICIES
 
 REPORT_SECONDS = 10
 
 
-def choice(flag: str, *values: str, help: str, multiple: bool = False) -> Callable[[Any], Any]:
-    return click.option(flag, type=click.Choice(values), help=help, multiple=multiple)
+def choice(name: str, *values: str, **settings: Any) -> Flag:
+    return Flag(name, type=click.Choice(values), **settings)
 
 
-folder = click.argument("agent", metavar="DIR")
-without = choice("--without", "language", "vision", help="Hide the words, or all but headings.")
+AGENT = click.Argument(["agent"], metavar="DIR")
+WITHOUT = choice("without", "language", "vision", help="Hide the words, or all but headings.")
+# What `train` takes as **options.
+SETTINGS = [
+    choice("policy", *POLICIES, help="The kind of agent.  [default: discriminative]"),
+    Flag("steps", type=int, help="Updates of the last stage.  [default: by policy]"),
+    Flag("pretrain_steps", type=int, help="Updates of the speaker, or of a ranker's follower."),
+    Flag("batch", type=int, help="Instructions in an update.  [default: by policy]"),
+    Flag("seed", type=int, help="Fixes every random choice.  [default: 0]"),
+    choice(
+        "senses",
+        "geometry",
+        "rooms",
+        "captions",
+        help="What it sees of each way out.  [default: geometry]",
+    ),
+    WITHOUT,
+    choice(
+        "teacher",
+        "goal",
+        "path",
+        "fidelity",
+        help="Whom it imitates. R4R needs path or fidelity.  [default: goal]",
+    ),
+    Flag("sampled", type=float, help="The share of steps that the agent itself takes."),
+    Flag("mix", type=float, help="The share of a batch from later sources.  [default: 0.75]"),
+    Flag("finish", type=float, help="The last share of updates, on the first source alone."),
+    Flag(
+        "mirror",
+        type=float,
+        help="The share of episodes mirrored, house and words.  [default: 0.5]",
+    ),
+    choice(
+        "negatives",
+        "shuffled",
+        "counterfactual",
+        "swapped",
+        multiple=True,
+        help="More wrong examples for a ranker. Repeatable.",
+    ),
+    Flag("sll", is_flag=True, help="Give a ranker the spatial language loss first."),
+    Flag("scratch", is_flag=True, help="Train a ranker on its own, not from its follower."),
+    Flag("width", type=int, help="The size of the hidden layers.  [default: by --steps]"),
+    Flag("learning_rate", type=float, help="The peak of the schedule.  [default: by --steps]"),
+]
 
 
-@help_page.command("train", "pathgen agent train demo --steps 200 --out follower")
-@options.sources
-@click.option("--out", required=True, metavar="DIR", help="Its folder. The same command resumes.")
-@choice("--policy", *POLICIES, help="The kind of agent.  [default: discriminative]")
-@click.option("--steps", type=int, help="Updates of the last stage.  [default: by policy]")
-@click.option(
-    "--pretrain-steps", type=int, help="Updates of the speaker, or of a ranker's follower."
+@command(
+    example="pathgen agent train demo --steps 200 --out follower",
+    call="agents.train",
+    flags=[
+        flags.SOURCES,
+        Flag("out", required=True, metavar="DIR", help="Its folder. The same command resumes."),
+        *SETTINGS,
+        Flag("follower", metavar="DIR"),
+        flags.JSON,
+    ],
+    reads=flags.PATHS + flags.ROOMS,
 )
-@click.option("--batch", type=int, help="Instructions in an update.  [default: by policy]")
-@options.seed
-@choice(
-    "--senses",
-    "geometry",
-    "rooms",
-    "captions",
-    help="What it sees of each way out.  [default: geometry]",
-)
-@options.features
-@click.option(
-    "--feature-size", type=int, help="Read this many values of each view.  [default: all]"
-)
-@without
-@choice(
-    "--teacher",
-    "goal",
-    "path",
-    "fidelity",
-    help="Whom it imitates. R4R needs path or fidelity.  [default: goal]",
-)
-@click.option("--sampled", type=float, help="The share of steps that the agent itself takes.")
-@click.option("--mix", type=float, help="The share of a batch from later sources.  [default: 0.75]")
-@click.option("--finish", type=float, help="The last share of updates, on the first source alone.")
-@click.option(
-    "--mirror", type=float, help="The share of episodes mirrored, house and words.  [default: 0.5]"
-)
-@choice(
-    "--negatives",
-    "shuffled",
-    "counterfactual",
-    "swapped",
-    help="More wrong examples for a ranker. Repeatable.",
-    multiple=True,
-)
-@click.option("--sll", is_flag=True, help="Give a ranker the spatial language loss first.")
-@click.option("--scratch", is_flag=True, help="Train a ranker on its own, not from its follower.")
-@click.option("--follower", metavar="DIR", help="A trained follower, for a ranker's candidates.")
-@click.option("--width", type=int, help="The size of the hidden layers.  [default: by --steps]")
-@click.option(
-    "--learning-rate", type=float, help="The peak of the schedule.  [default: by --steps]"
-)
-@click.option("--allow-held-out", is_flag=True, help="Train on held-out houses and paths too.")
-@options.device
-@options.rooms
-@options.data
-@options.fill_paths
-@options.as_json
-def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **flags: Any) -> None:
+def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **options: Any) -> None:
     """Train an agent on splits or episode files."""
     from pathgen import agents
 
@@ -91,7 +91,7 @@ def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **flags: An
             show.note(f"{stage}: {done:,} of {total:,}, loss {mean:.3f}, {shown - started:.0f} s")
             losses.clear()
 
-    report = agents.train(sources, out, progress=progress, **flags)
+    report = agents.train(sources, out, progress=progress, **options)
     if as_json:
         show.as_json(report)
         return
@@ -106,25 +106,22 @@ def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **flags: An
     )
 
 
-@help_page.command("run", "pathgen agent run side-blind demo --out results.json")
-@folder
-@options.source
-@options.out(default="results_SOURCE.json")
-@click.option("--combine", metavar="DIR", help="A second agent, whose opinion is added.")
-@click.option("--beta", default=0.5, show_default=True, help="The first agent's weight.")
-@click.option("--backtrack", is_flag=True, help="Back up when the favourite move would loop.")
-@click.option("--beam-width", default=20, show_default=True, help="A ranker's candidates.")
-@click.option("--beams-from", metavar="SOURCE", help="Find those with this source's words.")
-@without
-@options.features
-@options.device
-@options.seed
-@options.known_style
-@options.rooms
-@options.objects
-@options.data
-@options.fill_paths
-@options.as_json
+@command(
+    example="pathgen agent run side-blind demo --out results.json",
+    call="agents.run",
+    flags=[
+        AGENT,
+        flags.SOURCE,
+        flags.out(default="results_SOURCE.json"),
+        Flag("combine", metavar="DIR"),
+        Flag("beams_from", metavar="SOURCE"),
+        WITHOUT,
+        Flag("seed", call="baseline"),
+        flags.KNOWN_STYLE,
+        flags.JSON,
+    ],
+    reads=flags.PATHS + flags.LABELS,
+)
 def run(
     agent: str,
     source: "pathgen.Dataset",
@@ -132,7 +129,7 @@ def run(
     seed: int,
     style: str | None,
     as_json: bool,
-    **flags: Any,
+    **options: Any,
 ) -> None:
     """Write an agent's results, for `score` and `diagnose`.
 
@@ -140,72 +137,70 @@ def run(
     """
     from pathgen.scoring.baselines import BASELINES
 
-    out = out or options.default_out("results_{env}.json", source.stem)
+    out = out or default_out("results_{}.json", source.stem)
     if agent in BASELINES and not Path(agent, "agent.safetensors").exists():
-        options.refuse(flags, f"is for trained agents, not {agent}")
+        refuse(options, f"is for trained agents, not {agent}")
         results = pathgen.baseline(agent, source, style=style, seed=seed)
     else:
         from pathgen import agents
 
         with show.progress("Running") as advance:
-            results = agents.run(agent, source, progress=advance, **flags)
+            results = agents.run(agent, source, progress=advance, **options)
     _write(results, out, source, as_json)
 
 
-@help_page.command(
-    "explain",
-    "pathgen agent train demo --policy generative --steps 20 --out generative",
-    "pathgen agent explain generative demo --id 1_0 --plot tent.png",
+@command(
+    example="""
+        pathgen agent train demo --policy generative --steps 20 --out generative
+        pathgen agent explain generative demo --id 1_0 --plot tent.png
+    """,
+    call="agents.explain",
+    flags=[
+        AGENT,
+        flags.SOURCE,
+        flags.out(default="explained_SOURCE.json"),
+        flags.plot("Draw the first instruction"),
+        flags.JSON,
+    ],
+    reads=flags.PATHS + flags.ROOMS,
 )
-@folder
-@options.source
-@options.out(default="explained_SOURCE.json")
-@click.option("--id", help="A path_id or an instr_id.  [default: all]")
-@options.plot("Draw the first instruction")
-@options.features
-@options.device
-@options.rooms
-@options.data
-@options.fill_paths
-@options.as_json
 def explain(
     agent: str,
     source: "pathgen.Dataset",
     out: str | None,
     plot: str | None,
     as_json: bool,
-    **flags: Any,
+    **options: Any,
 ) -> None:
     """Give each token's 1-TENT at each step of a generative agent."""
     from pathgen import agents
 
     if out and Path(out).suffix.lower() in (".png", ".svg", ".pdf"):
         raise click.UsageError(f"--out takes the JSON. For a picture, give --plot {out}.")
-    out = out or options.default_out("explained_{env}.json", source.stem)
+    out = out or default_out("explained_{}.json", source.stem)
     with show.progress("Explaining") as advance:
-        explained = agents.explain(agent, source, progress=advance, **flags)
+        explained = agents.explain(agent, source, progress=advance, **options)
     if plot:
         pathgen.plot_explanation(explained[0], plot)
     _write(explained, out, source, as_json)
 
 
 def _write(records: list[Any], out: str, source: "pathgen.Dataset", as_json: bool) -> None:
-    from pathgen.datasets.provenance import Provenance
     from pathgen.datasets.records import encode
-    from pathgen.datasets.write import write_with_meta
+    from pathgen.datasets.runner import Run
 
     context = click.get_current_context()
-    meta = {"command": f"agent {context.info_name}", "options": context.params}
-    meta |= Provenance().with_terms(source.data, {episode.scan for episode in source}).to_meta()
-    write_with_meta(out, [encode(records)], lambda: meta)
+    written = Run(f"agent {context.info_name}", context.params, source.data)
+    written.scans.update(episode.scan for episode in source)
+    written.write(out, [encode(records)])
     if as_json:
         show.as_json({"instructions": len(records), "out": out})
     else:
         rows = [("instructions", f"{len(records):,}"), ("wrote", show.place(out))]
-        show.facts(rows, err=show.takes_stdout(out))
+        show.facts(rows)
 
 
-command = click.Group(
+agent = click.Group(
     "agent",
     [train, run, explain],
     help="Train, run and explain small agents, with no simulator.",

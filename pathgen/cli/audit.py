@@ -1,9 +1,9 @@
 from typing import TYPE_CHECKING, Any
 
-import click
-
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command, refuse
+from pathgen.cli.flags import Flag, Output
 from pathgen.errors import counted
 
 if TYPE_CHECKING:
@@ -23,20 +23,20 @@ CHECKED = (
 )
 
 
-@help_page.command(
-    "audit", "pathgen ablate demo --mask swap --out swapped.json", "pathgen audit demo swapped.json"
+@command(
+    example="""
+        pathgen ablate demo --mask swap --out swapped.json
+        pathgen audit demo swapped.json
+    """,
+    flags=[
+        flags.SOURCES,
+        flags.out("Write a verdict for each instruction."),
+        Flag("keep", type=Output()),
+        flags.JSON,
+    ],
+    reads=flags.ROUTES + flags.ROOMS,
 )
-@options.sources
-@click.option("--threshold", default=0.5, show_default=True, help="The least suspicion to flag.")
-@options.out("Write a verdict for each instruction.")
-@click.option("--keep", metavar="FILE", help="Write SOURCE without the flagged instructions.")
-@options.jobs
-@options.rooms
-@options.data
-@options.trajectories
-@options.fill_paths
-@options.as_json
-def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> None:
+def audit(sources: list["pathgen.Dataset"], as_json: bool, **options: Any) -> None:
     """Find wrong directions in anybody's instructions.
 
     Each SOURCE is a split or an episode file, in English. Its sides, stairs, distances and angles
@@ -44,16 +44,13 @@ def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> No
     have a wrong one, flagged or not, and comes with its 95% interval.
     """
     if len(sources) > 1:
-        options.refuse(["out", "keep"], "is for a run with one SOURCE")
-    if flags["keep"] is not None:
-        options.checked_out(flags["keep"], "keep")
+        refuse(["out", "keep"], "is for a run with one SOURCE")
     with show.progress("Auditing") as advance:
-        reports = [pathgen.audit(source, progress=advance, **flags) for source in sources]
+        reports = [pathgen.audit(source, progress=advance, **options) for source in sources]
     if as_json:
         show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
         return
 
-    err = show.takes_stdout(flags["out"]) or show.takes_stdout(flags["keep"])
     rows = [["instructions", *(f"{report.instructions:,}" for report in reports)]]
     for key, label in ROWS.items():
         rows.append([label, *(_count(report, key) for report in reports)])
@@ -61,25 +58,26 @@ def command(sources: list["pathgen.Dataset"], as_json: bool, **flags: Any) -> No
         counts = (f"{report.without_heading:,}" for report in reports)
         rows.append(["first turn not judged: VLN-CE v1-2", *counts])
     rows.append(["estimated error rate", *map(_error_rate, reports)])
-    show.table([f"threshold {flags['threshold']:g}", *(own.source for own in reports)], rows, err)
-    click.echo(CHECKED, err=err)
+    show.table(
+        [f"threshold {reports[0].threshold:g}", *(report.source for report in reports)], rows
+    )
+    show.line(CHECKED)
     for report in reports:
         for finding in report.worst[: None if len(reports) == 1 else 2]:
-            click.echo(err=err)
+            show.line()
             source = f"{report.source} " if len(reports) > 1 else ""
-            show.facts(_evidence(source, finding, report.threshold), err)
-    rows_out = [("wrote", show.place(flags["out"]))] if flags["out"] is not None else []
+            show.facts(_evidence(source, finding, report.threshold))
+    written = [("wrote", show.place(options["out"]))] if "out" in options else []
     if kept := reports[0].kept:
         removed = counted(kept.removed_instructions, "instruction")
-        rows_out.append(
-            ("removed", f"{removed}, and {counted(kept.removed_records, 'record')} with none left")
-        )
-        rows_out.append(
-            ("kept", f"{counted(kept.instructions, 'instruction')}, in {show.place(kept.file)}")
-        )
-    if rows_out:
-        click.echo(err=err)
-        show.facts(rows_out, err)
+        emptied = counted(kept.removed_records, "record")
+        written += [
+            ("removed", f"{removed}, and {emptied} with none left"),
+            ("kept", f"{counted(kept.instructions, 'instruction')}, in {show.place(kept.file)}"),
+        ]
+    if written:
+        show.line()
+        show.facts(written)
 
 
 def _count(report: "Audit", key: str) -> str:
@@ -99,6 +97,7 @@ def _evidence(source: str, finding: "Finding", threshold: float) -> list[tuple[s
     for word in reversed(words):
         text = f"{text[: word.start]}[{word.word}]{text[word.end :]}"
     rows = [
-        (f"[{own.word}]", f"{own.evidence}; suspicion {show.share(own.suspicion)}") for own in words
+        (f"[{word.word}]", f"{word.evidence}; suspicion {show.share(word.suspicion)}")
+        for word in words
     ]
     return [(show.printable(source + finding.instr_id), " ".join(text.split())[:1000]), *rows]

@@ -1,51 +1,53 @@
 import sys
-
-import click
+from typing import TYPE_CHECKING
 
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command
 from pathgen.errors import counted
 
+if TYPE_CHECKING:
+    from pathgen.trainers.shared.check import Check
 
-@help_page.command(
-    "check",
-    "pathgen export demo --to duet --out demo_enc.json",
-    "pathgen check demo_enc.json --for duet",
+
+@command(
+    example="""
+        pathgen export demo --to duet --out demo_enc.json
+        pathgen check demo_enc.json --for duet
+    """,
+    flags=[
+        flags.SOURCE,
+        flags.trainer("The trainer that is to load it", required=True),
+        flags.JSON,
+    ],
+    reads=flags.PATHS,
 )
-@options.source
-@options.trainer(required=True, help="The trainer that is to load it")
-@options.vocab
-@options.data
-@options.fill_paths
-@options.as_json
-def command(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: bool) -> None:
+def check(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: bool) -> None:
     """Predict what a trainer would do to a file.
 
     SOURCE is a split or an episode file. The exit status is 1 if the trainer would crash, lose
-    records, or train on held-out paths or altered text.
+    records, or train on held-out paths or false text.
     """
     report = pathgen.check(source, trainer, vocab=vocab)
     if as_json:
         show.as_json(report)
     else:
-        verdict = "would load them all"
-        if not report.ok:
-            loads = report.findings[0].kind == "unfit"
-            verdict = "must not train on them" if loads else "would crash or lose records"
-        counts = (
-            f"{counted(report.records, 'record')}, {counted(report.instructions, 'instruction')}"
-        )
-        show.facts([(trainer, f"{counts}: it {verdict}")])
-        for finding in report.findings:
-            click.echo()
-            problem = f"{finding.problem} ({finding.unit}: {finding.count:,})"
-            kind = finding.kind.replace("_", " ")
-            show.facts(
-                [
-                    (kind, problem),
-                    ("example", finding.example),
-                    ("remedy", show.with_flags(finding.remedy)),
-                ]
-            )
+        _print(report, trainer)
     if not report.ok:
         sys.exit(1)
+
+
+def _print(report: "Check", trainer: str) -> None:
+    if report.ok:
+        verdict = "would load them all"
+    elif report.findings[0].kind == "unfit":
+        verdict = "must not train on them"
+    else:
+        verdict = "would crash or lose records"
+    counts = f"{counted(report.records, 'record')}, {counted(report.instructions, 'instruction')}"
+    show.facts([(trainer, f"{counts}: it {verdict}")])
+    for finding in report.findings:
+        problem = f"{finding.problem} ({finding.unit}: {finding.count:,})"
+        kind, remedy = finding.kind.replace("_", " "), show.with_flags(finding.remedy)
+        show.line()
+        show.facts([(kind, problem), ("example", finding.example), ("remedy", remedy)])

@@ -3,44 +3,50 @@ from typing import Any
 import click
 
 import pathgen
-from pathgen.cli import help_page, options, show
-from pathgen.cli.score import exit_on_jumps, strict
+from pathgen.cli import flags, show
+from pathgen.cli.command import command
+from pathgen.cli.flags import Flag
+from pathgen.cli.score import exit_on_jumps
 
 
-@help_page.command(
-    "diagnose",
-    "pathgen ablate demo --mask swap --out swapped.json",
-    "pathgen agent run rules demo --out rules.json",
-    "pathgen agent run rules swapped.json --out rules_swap.json",
-    "pathgen diagnose rules.json swap=rules_swap.json --on demo",
+@command(
+    example="""
+        pathgen ablate demo --mask swap --out swapped.json
+        pathgen agent run rules demo --out rules.json
+        pathgen agent run rules swapped.json --out rules_swap.json
+        pathgen diagnose rules.json swap=rules_swap.json --on demo
+    """,
+    flags=[
+        click.Argument(["results"], nargs=-1, required=True),
+        Flag(
+            "source",
+            "--on",
+            required=True,
+            metavar="SOURCE",
+            help="The original split or episode file.",
+        ),
+        Flag(
+            "form",
+            "--format",
+            type=click.Choice(["table", "json", "markdown", "latex"]),
+            default="table",
+            show_default=True,
+            help="How to print the report.",
+        ),
+        flags.plot("Draw the success under each ablation,"),
+        flags.SUCCESS,
+        flags.STRICT,
+        flags.JSON,
+    ],
+    reads=flags.PATHS,
 )
-@click.argument("results", nargs=-1, required=True)
-@click.option(
-    "--on", "source", required=True, metavar="SOURCE", help="The original split or episode file."
-)
-@click.option(
-    "--format",
-    "form",
-    type=click.Choice(["table", "json", "markdown", "latex"]),
-    default="table",
-    show_default=True,
-    help="How to print the report.",
-)
-@options.plot("Draw the success under each ablation,")
-@options.success
-@options.partial
-@strict
-@options.seed
-@options.data
-@options.fill_paths
-@options.as_json
-def command(
+def diagnose(
     results: tuple[str, ...],
     source: "pathgen.Dataset",
     form: str,
-    as_json: bool,
     plot: str | None,
-    **flags: Any,
+    as_json: bool,
+    **options: Any,
 ) -> None:
     """Say if an agent listens to directions, and how it fails.
 
@@ -51,15 +57,16 @@ def command(
     from pathgen.scoring.diagnosis_tables import sheets_of
 
     with exit_on_jumps():
-        report = pathgen.diagnose(results, source, **flags)
+        report = pathgen.diagnose(results, source, **options)
     if plot:
         pathgen.plot_diagnosis(report, plot)
     if as_json or form == "json":
         show.as_json(report)
     elif form == "table":
         for number, ((header, *rows), caption) in enumerate(sheets_of(report)):
-            click.echo("\n" * bool(number), nl=False)
+            if number:
+                show.line()
             show.table(header, rows)
-            click.echo(f"\n{caption}")
+            show.line(f"\n{caption}")
     else:
-        click.echo(pathgen.diagnosis_table(report, form))
+        show.line(pathgen.diagnosis_table(report, form))

@@ -1,26 +1,25 @@
 from typing import Any
 
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command, default_out
+from pathgen.cli.summary import bare_stem
 
 
-@help_page.command("join", "pathgen join demo --out long.json")
-@options.source
-@options.out(default="R4R_pathgen_SOURCE.json")
-@options.first_id
-@options.as_published
-@options.data
-@options.fill_paths
-@options.as_json
-def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: Any) -> None:
+@command(
+    example="pathgen join demo --out long.json",
+    flags=[flags.SOURCE, flags.out(default="R4R_pathgen_SOURCE.json"), flags.JSON],
+    reads=flags.PATHS,
+)
+def join(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: Any) -> None:
     """Join paths end to start, as R4R does.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Each path is joined to
-    every path that starts within 3 m of its end. --first-id 0 gives R4R's own numbering.
+    every path that starts within 3 m of its end.
     """
-    out = out or options.default_out("R4R_pathgen_{env}.json", options.stem(source))
+    out = out or default_out("R4R_pathgen_{}.json", bare_stem(source))
     with show.progress("Pairing"):
-        dataset = pathgen.join(source, **flags)
+        dataset = pathgen.join(source, **options)
     summary = dataset.meta["summary"]
     with show.progress("Joining", summary["paths"]) as advance:
         pathgen.write(dataset, out, progress=advance)
@@ -33,4 +32,4 @@ def command(source: "pathgen.Dataset", out: str | None, as_json: bool, **flags: 
         ("scans", f"{summary['scans']:,}"),
         ("wrote", show.place(out)),
     ]
-    show.facts(rows, err=show.takes_stdout(out))
+    show.facts(rows)

@@ -1,28 +1,26 @@
 from typing import Any
 
-import click
-
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command, default_out
 
 
-@help_page.command("plot", "pathgen plot demo --id 1 --out route.png")
-@options.source
-@click.option("--id", help="A path_id or an instr_id.  [default: the first]")
-@options.results
-@options.success
-@options.known_style
-@options.out("A .png, .svg or .pdf.", default="SOURCE_ID.png", records=False)
-@options.rooms
-@options.objects
-@options.data
-@options.trajectories
-@options.fill_paths
-def command(source: "pathgen.Dataset", id: str | None, out: str | None, **flags: Any) -> None:
+@command(
+    example="pathgen plot demo --id 1 --out route.png",
+    flags=[
+        flags.SOURCE,
+        flags.RESULTS,
+        flags.SUCCESS,
+        flags.KNOWN_STYLE,
+        flags.out("A .png, .svg or .pdf.", default="SOURCE_ID.png", records=False),
+    ],
+    reads=flags.ROUTES + flags.LABELS,
+)
+def plot(source: "pathgen.Dataset", id: str | None, out: str | None, **options: Any) -> None:
     """Draw one route from above, with its instruction.
 
     SOURCE is a split, an episode file or a pose log.
     """
-    out = out or options.default_out("{env}.png", f"{source.stem}_{id}" if id else source.stem)
-    pathgen.plot(source, id, out=out, **flags)
+    out = out or default_out("{}.png", f"{source.stem}_{id}" if id else source.stem)
+    pathgen.plot(source, id, out=out, **options)
     show.facts([("wrote", out)])

@@ -3,63 +3,64 @@ from typing import Any
 import click
 
 import pathgen
-from pathgen.cli import help_page, options, show
-from pathgen.cli.summary import write_and_summarise
+from pathgen.cli import flags, show
+from pathgen.cli.command import command, default_out
+from pathgen.cli.flags import Flag
+from pathgen.cli.summary import default_export, write_and_summarise
+from pathgen.sampling.presets import PRESETS
+
+AUGMENT = ", ".join(f"`{name}={value}`" for name, value in PRESETS["augment"].items())
+ADVICE = "to train on", "--preset augment makes the data that trained agents best"
 
 
-@help_page.command(
-    "sample", "pathgen sample --env demo --style natural --n 1000 --out natural.json"
+class Shard(click.ParamType):
+    name = "K/N"
+
+    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> tuple[int, int]:
+        try:
+            index, shards = map(int, value.split("/"))
+        except ValueError:
+            self.fail(f"{value!r} is not of the form K/N, such as 2/8.", param, ctx)
+        return index, shards
+
+
+@command(
+    example="pathgen sample --env demo --style natural --n 1000 --out natural.json",
+    flags=[
+        *flags.POOL,
+        flags.out(default="R2R_pathgen_ENV.json"),
+        flags.to(),
+        Flag(
+            "preset",
+            metavar="|".join(PRESETS),
+            help=f"The flags that trained agents best: {show.with_flags(AUGMENT)}. Any that you "
+            "give override it.",
+        ),
+        flags.STYLE,
+        Flag("mid_room", metavar="SHARE"),
+        Flag("balance", metavar="scan|length"),
+        flags.trainer(help="Keep within the token and step limits of"),
+        Flag("shard", type=Shard(), default="1/1", show_default=False),
+        flags.JSON,
+    ],
+    reads=flags.DATA + flags.LABELS,
 )
-@options.env
-@click.option("--n", type=options.Count(), default=6000, show_default=True, help="How many paths.")
-@options.out(default="R2R_pathgen_ENV.json")
-@click.option(
-    "--preset",
-    metavar="augment",
-    help="The flags that trained agents best: natural, 1 instruction, 3 to 7 edges, 5 m or more "
-    "and --mid-room 0.2. Any that you give override it.",
-)
-@options.seed
-@options.style
-@options.instructions
-@options.unique
-@options.path_rules
-@options.as_published
-@click.option(
-    "--mid-room",
-    default=1.0,
-    metavar="SHARE",
-    help="Keep only this share of the paths that end past a room's first viewpoint.",
-)
-@click.option(
-    "--balance", metavar="scan|length", help="Equal numbers of each, as far as there are paths."
-)
-@options.to()
-@options.trainer(help="Keep within the token and step limits of")
-@options.vocab
-@options.first_id
-@click.option(
-    "--shard", type=options.Shard(), default="1/1", help="Only part K, from 1 to N, of the output."
-)
-@click.option("--shuffle", is_flag=True, help="Mix the scans. The records stay the same.")
-@click.option(
-    "--radius", default=0.2, show_default=True, help="The robot's radius on a map, in metres."
-)
-@options.jobs
-@options.rooms
-@options.objects
-@options.data
-@options.as_json
-def command(env: str | None, out: str | None, to: str | None, as_json: bool, **flags: Any) -> None:
+def sample(
+    env: str | None,
+    out: str | None,
+    to: str | None,
+    shard: tuple[int, int],
+    as_json: bool,
+    **options: Any,
+) -> None:
     """Sample shortest paths that R2R lacks, and word them."""
-    index, shards = flags["shard"]
+    index, shards = shard
     part = f"_{index:0{len(str(shards))}}of{shards}" if shards > 1 else ""
     stem = f"pathgen_{env or 'scans'}{part}"
     if to:
-        out = out or options.default_export(to, stem, sampled=True)
-    out = out or options.default_out("R2R_{env}.json", stem)
-    if flags["preset"] is not None:
-        flags = {name: value for name, value in flags.items() if not options.is_default(name)}
+        out = out or default_export(to, stem, sampled=True)
+    out = out or default_out("R2R_{}.json", stem)
     with show.progress("Counting the pool"):
-        dataset = pathgen.sample(env, **flags)
-    write_and_summarise(dataset, out, as_json, to, flags.get("vocab"))
+        dataset = pathgen.sample(env, shard=shard, **options)
+    advice = [] if "preset" in options else [ADVICE]
+    write_and_summarise(dataset, out, as_json, to, options.get("vocab"), advice)

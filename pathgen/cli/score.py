@@ -6,7 +6,9 @@ from typing import Any
 import click
 
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command
+from pathgen.cli.flags import Flag, Output
 from pathgen.errors import counted
 from pathgen.registry import check_choice
 from pathgen.scoring.conventions import CONVENTIONS
@@ -16,11 +18,6 @@ COLUMNS = {
     **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"},
 }
 GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language": "{}"}
-strict = click.option(
-    "--strict/--allow-jumps",
-    default=True,
-    help="At a jump, exit 1 (the default), or count it as the shortest way.",
-)
 
 
 @contextmanager
@@ -34,34 +31,31 @@ def exit_on_jumps() -> Iterator[None]:
         sys.exit(1)
 
 
-@help_page.command(
-    "score",
-    "pathgen agent run random demo --out results.json",
-    "pathgen score results.json demo --by turns",
+@command(
+    example="""
+        pathgen agent run random demo --out results.json
+        pathgen score results.json demo --by turns
+    """,
+    flags=[
+        click.Argument(["results"], nargs=-1, required=True),
+        flags.SOURCE,
+        Flag(
+            "by",
+            multiple=True,
+            type=click.Choice(list(GROUPS)),
+            help="Add a breakdown. Repeatable.",
+        ),
+        Flag(
+            "leaderboard", type=Output(), help="Rewrite RESULTS as triples, every move on an edge."
+        ),
+        flags.SUCCESS,
+        flags.STRICT,
+        flags.out("Write each run's metrics, and how it left the path."),
+        flags.JSON,
+    ],
+    reads=flags.PATHS,
 )
-@click.argument("results", nargs=-1, required=True)
-@options.source
-@click.option(
-    "--by", multiple=True, type=click.Choice(list(GROUPS)), help="Add a breakdown. Repeatable."
-)
-@click.option(
-    "--convention",
-    default="standard",
-    show_default=True,
-    help=f"Whose SPL and nDTW: {' or '.join(CONVENTIONS)}.",
-)
-@options.success
-@options.partial
-@strict
-@click.option(
-    "--leaderboard", metavar="OUT", help="Rewrite RESULTS as triples, every move on an edge."
-)
-@options.out("Write each run's metrics, and how it left the path.")
-@options.seed
-@options.data
-@options.fill_paths
-@options.as_json
-def command(
+def score(
     results: tuple[str, ...],
     source: "pathgen.Dataset",
     by: tuple[str, ...],
@@ -88,28 +82,25 @@ def command(
 
     # What pathgen.score and pathgen.leaderboard do, with the results read once.
     check_choice("--convention", convention, CONVENTIONS)
-    entry = leaderboard and options.checked_out(leaderboard, "leaderboard")
-    if entry and entry == out:
-        raise click.UsageError("--leaderboard and --out name one file. Change one.")
     with exit_on_jumps():
-        runs = read_runs(results, source, partial, strict=strict, whole=bool(entry))
-    problem = why_no_score(runs, source) if entry and not out else None
+        runs = read_runs(results, source, partial, strict=strict, whole=bool(leaderboard))
+    problem = why_no_score(runs, source) if leaderboard and not out else None
     with together():
         report = None if problem else score_runs(runs, source, convention, success, seed, out, by)
-        if entry:
-            write_leaderboard(runs, source, entry)
+        if leaderboard:
+            write_leaderboard(runs, source, leaderboard)
     if problem:
         show.note(problem)
     if as_json:
-        show.as_json(report or {"instructions": len(runs.runs), "leaderboard": entry})
+        show.as_json(report or {"instructions": len(runs.runs), "leaderboard": leaderboard})
     elif report:
-        _print(report, source.name, by, err=show.takes_stdout(entry) or show.takes_stdout(out))
-    for file, noun in (entry, "result"), (out, "run"):
+        _print(report, source.name, by)
+    for file, noun in (leaderboard, "result"), (out, "run"):
         if file:
             show.note(f"Wrote {counted(len(runs.runs), noun)} to {show.place(file)}.")
 
 
-def _print(report: Any, title: str, by: tuple[str, ...], err: bool) -> None:
+def _print(report: Any, title: str, by: tuple[str, ...]) -> None:
     keys = [key for key in COLUMNS if getattr(report, key) is not None]
 
     def figure(key: str, value: float | None) -> str:
@@ -129,5 +120,5 @@ def _print(report: Any, title: str, by: tuple[str, ...], err: bool) -> None:
         for name in by
         for key, means in report.by[name].items()
     ]
-    show.table(["", "instructions", *map(COLUMNS.__getitem__, keys)], rows, err)
-    click.echo("\n".join([*report.notes, report.signature]), err=err)
+    show.table(["", "instructions", *map(COLUMNS.__getitem__, keys)], rows)
+    show.line("\n".join([*report.notes, report.signature]))

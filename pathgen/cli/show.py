@@ -10,6 +10,7 @@ from typing import Any
 import click
 
 _FLAGS = {"trainer": "for", "kinds": "kind", "strict": "allow_jumps"}
+_TO_STDERR = "pathgen.report_to_stderr"
 
 
 def as_json(report: Any) -> None:
@@ -33,15 +34,29 @@ def note(message: str) -> None:
     click.echo(with_flags(message), err=True)
 
 
-def facts(rows: Iterable[tuple[str, object]], err: bool = False) -> None:
+def report_to_stderr() -> None:
+    """Keep this command's report off standard output, which its records take."""
+    click.get_current_context().meta[_TO_STDERR] = True
+
+
+def _to_stderr() -> bool:
+    return _TO_STDERR in click.get_current_context().meta
+
+
+def line(text: str = "") -> None:
+    """A line of the report."""
+    click.echo(text, err=_to_stderr())
+
+
+def facts(rows: Iterable[tuple[str, object]]) -> None:
     """Labelled lines. They are not wrapped, so that paths and instructions can be copied."""
     rows = list(rows)
     width = max(len(label) for label, _ in rows)
     for label, value in rows:
-        click.echo(f"{click.style(label.ljust(width), bold=True)}  {printable(value)}", err=err)
+        line(f"{click.style(label.ljust(width), bold=True)}  {printable(value)}")
 
 
-def table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bool = False) -> None:
+def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A table whose first column names the rows, and whose others hold figures."""
     from rich import box
     from rich.console import Console
@@ -52,7 +67,7 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]], err: bool = F
         grid.add_column(printable(title), justify="right" if column else "left", overflow="fold")
     for row in rows:
         grid.add_row(*map(printable, row))
-    console = Console(stderr=err, markup=False, emoji=False, highlight=False)
+    console = Console(stderr=_to_stderr(), markup=False, emoji=False, highlight=False)
     if not console.is_terminal:
         console.width = 200
     console.print(grid)
@@ -90,8 +105,3 @@ def progress(label: str, total: int | None = None) -> Iterator[Callable[[int], N
 
 def place(out: str) -> str:
     return "standard output" if out == "-" else out
-
-
-def takes_stdout(out: str | None) -> bool:
-    """Whether records are going to standard output, so that a report must not."""
-    return out in ("-", "/dev/stdout")

@@ -1,55 +1,51 @@
-from typing import Any
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any
 
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command
+
+if TYPE_CHECKING:
+    from pathgen.scoring.stats import Stats
 
 
-@help_page.command("stats", "pathgen stats demo")
-@options.sources
-@options.tagger("nltk")
-@options.jobs
-@options.plot("Draw turn angles and lengths beside R2R's,")
-@options.data
-@options.trajectories
-@options.fill_paths
-@options.as_json
-def command(
-    sources: list["pathgen.Dataset"], as_json: bool, plot: str | None, **flags: Any
+@command(
+    example="pathgen stats demo",
+    flags=[flags.SOURCES, flags.plot("Draw turn angles and lengths beside R2R's,"), flags.JSON],
+    reads=flags.ROUTES,
+)
+def stats(
+    sources: list["pathgen.Dataset"], plot: str | None, as_json: bool, **options: Any
 ) -> None:
     """Compare the words and the paths of datasets.
 
     Each SOURCE is a split, an episode file or a pose log.
     """
     with show.progress("Tagging") as advance:
-        reports = [pathgen.stats(source, progress=advance, **flags) for source in sources]
+        reports = [pathgen.stats(source, progress=advance, **options) for source in sources]
     if plot:
         pathgen.plot_distributions(sources, plot)
     if as_json:
         show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
         return
 
-    def row(label: str, form: str, values: Any) -> list[str]:
-        return [label, *(show.number(value, form) for value in values)]
+    columns = [list(_figures(report)) for report in reports]
+    rows = (
+        [cells[0][0], *(show.number(value, form) for _, form, value in cells)]
+        for cells in zip(*columns, strict=True)
+    )
+    show.table([f"tagger {reports[0].tagger}", *(report.source for report in reports)], rows)
 
-    counted = "episodes", "scans", "instructions", "vocabulary"
-    paths = {"edges": "edges a path", "meters": "meters a path", "turns": "turns a path"}
-    rows = [
-        *(row(key, ",", (getattr(report, key) for report in reports)) for key in counted),
-        row("length in tokens", ".1f", (report.length for report in reports)),
-        *(
-            row(key, ".3f", (report.density[key] for report in reports))
-            for key in reports[0].density
-        ),
-        row("left/right tagged noun", ".1%", (report.sides_as_nouns for report in reports)),
-        *(
-            row(label, ".2f", (getattr(report.paths, key, None) for report in reports))
-            for key, label in paths.items()
-        ),
-        row(
-            "paths with stairs",
-            ".1%",
-            (report.paths and report.paths.with_stairs for report in reports),
-        ),
-        row("counterfactual turns named", ".1%", (report.turns_named for report in reports)),
-    ]
-    show.table([f"tagger {flags['tagger']}", *(report.source for report in reports)], rows)
+
+def _figures(report: "Stats") -> Iterator[tuple[str, str, float | None]]:
+    """Yield each row's label, its format and this report's figure."""
+    for key in "episodes", "scans", "instructions", "vocabulary":
+        yield key, ",", getattr(report, key)
+    yield "length in tokens", ".1f", report.length
+    for key, density in report.density.items():
+        yield key, ".3f", density
+    yield "left/right tagged noun", ".1%", report.sides_as_nouns
+    for key in "edges", "meters", "turns":
+        yield f"{key} a path", ".2f", getattr(report.paths, key, None)
+    yield "paths with stairs", ".1%", getattr(report.paths, "with_stairs", None)
+    yield "counterfactual turns named", ".1%", report.turns_named

@@ -1,16 +1,31 @@
 """Writing generated episodes, and saying what they are like."""
 
 import shlex
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
 import pathgen
 from pathgen.cli import show
+from pathgen.cli.command import default_out
 from pathgen.registry import SAME, TRAINERS
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.export import Export
 
 Rows = list[tuple[str, str]]
+
+
+def default_export(to: str, stem: str, sampled: bool = False) -> str:
+    """Return the default output, by the name that the target's trainer looks for."""
+    from pathgen.trainers.shared.target import target_named
+
+    target = target_named(to)
+    return default_out(target.sample_file if sampled else target.file, stem)
+
+
+def bare_stem(source: "pathgen.Dataset") -> str:
+    """For a default name that adds "pathgen_" itself."""
+    return source.stem.removeprefix("pathgen_")
 
 
 def export_rows(report: "Export") -> Rows:
@@ -28,6 +43,7 @@ def write_and_summarise(
     as_json: bool,
     to: str | None = None,
     vocab: str | None = None,
+    advice: Sequence[tuple[str, str]] = (),
 ) -> None:
     exported = None
     with show.progress("Wording", dataset.meta.get("quota")) as advance:
@@ -44,7 +60,7 @@ def write_and_summarise(
         show.as_json(report)
     else:
         written = export_rows(exported) if exported else [("wrote", show.place(out))]
-        show.facts(_summary_rows(meta) + written, err=show.takes_stdout(out))
+        show.facts([*_summary_rows(meta), *written, *advice])
 
 
 def _summary_rows(meta: dict[str, Any]) -> Rows:

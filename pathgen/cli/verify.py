@@ -1,10 +1,9 @@
 import sys
 from typing import Any
 
-import click
-
 import pathgen
-from pathgen.cli import help_page, options, show
+from pathgen.cli import flags, show
+from pathgen.cli.command import command
 
 ROWS = {
     "true": "true",
@@ -17,47 +16,37 @@ ROWS = {
 }
 
 
-@help_page.command("verify", "pathgen verify demo --out verdicts.jsonl")
-@options.source
-@options.known_style
-@options.as_published
-@click.option("--truth-only", is_flag=True, help="Skip the search for other walks.")
-@options.out("Write a verdict for each instruction.")
-@options.jobs
-@options.rooms
-@options.objects
-@options.data
-@options.trajectories
-@options.fill_paths
-@options.as_json
-def command(source: "pathgen.Dataset", as_json: bool, **flags: Any) -> None:
+@command(
+    example="pathgen verify demo --out verdicts.jsonl",
+    flags=[
+        flags.SOURCE,
+        flags.KNOWN_STYLE,
+        flags.out("Write a verdict for each instruction."),
+        flags.JSON,
+    ],
+    reads=flags.ROUTES + flags.LABELS,
+)
+def verify(source: "pathgen.Dataset", as_json: bool, **options: Any) -> None:
     """Check that pathgen's words are true of their paths.
 
     SOURCE is a split, an episode file or a pose log. The exit status is 1 unless every instruction
     is true.
     """
     with show.progress("Verifying") as advance:
-        report = pathgen.verify(source, progress=advance, **flags)
+        report = pathgen.verify(source, progress=advance, **options)
     if as_json:
         show.as_json(report)
     else:
-        err = show.takes_stdout(flags["out"])
         rows = [
             (label, f"{report.counts[key]:,}", show.share(getattr(report, key)))
             for key, label in ROWS.items()
             if key in report.counts
         ]
-        show.table((f"style {report.style}", "instructions", "share"), rows, err)
+        show.table((f"style {report.style}", "instructions", "share"), rows)
         for failure in report.failures:
-            click.echo(err=err)
-            text = failure.instruction[:1000]
-            show.facts(
-                [
-                    (failure.instr_id, text),
-                    (ROWS[failure.verdict], show.with_flags(failure.problem)),
-                ],
-                err,
-            )
+            show.line()
+            problem = ROWS[failure.verdict], show.with_flags(failure.problem)
+            show.facts([(failure.instr_id, failure.instruction[:1000]), problem])
     if report.unreadable:
         show.note(
             f"\n{report.counts['unreadable']:,} instructions are unreadable: they are outside the "

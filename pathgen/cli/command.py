@@ -1,0 +1,179 @@
+"""What all commands share: flags from their library call, checks and reading, and the help page."""
+
+import inspect
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import click
+from click.core import ParameterSource
+
+import pathgen
+from pathgen.cli import flags, show
+from pathgen.cli.flags import Flag, Output
+from pathgen.cli.signatures import Parameter, parameters_of
+from pathgen.overwrites import note_default_name
+
+COMMON = "--data", "--scans", "--rooms", "--objects", "--text", "--fill-paths", "--json", "--help"
+NO_FLAGS = "data", "progress"
+TYPES = {"int": int, "float": float}
+
+
+class Command(click.Command):
+    """A function that calls the library and prints.
+
+    Each optional parameter of `call` is a flag, with that parameter's type, default and meaning.
+    The function always gets the parameters that it names, and in `**options` only the flags that
+    were given. It gets each SOURCE as a Dataset or, if there is none, `data` as a Data.
+
+    Args:
+        call: The public call, such as "agents.train". The default has the function's name.
+        example: Commands for the help page, which work in an empty folder with no data.
+        flags: The arguments, the flags that `call` lacks, and those that the shell spells otherwise.
+        reads: The flags that say where the data is and how to read it.
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., None],
+        *,
+        example: str,
+        call: str | None = None,
+        flags: Sequence[Flag | click.Argument] = (),
+        reads: Sequence[Flag],
+    ) -> None:
+        name, help = function.__name__, inspect.getdoc(function)
+        super().__init__(name, help=help, epilog=inspect.cleandoc(example))
+        self._function, self._call, self._flags, self._reads = function, call or name, flags, reads
+        del self.params  # They are made on first use, which a list of the commands never comes to.
+
+    @cached_property
+    def params(self) -> list[click.Parameter]:  # type: ignore[override]
+        parameters = parameters_of(self._call)
+        arguments = [flag for flag in self._flags if isinstance(flag, click.Argument)]
+        declared = {flag.name: flag for flag in self._flags if isinstance(flag, Flag)}
+        derived = {
+            name: declared.pop(name, Flag(name))
+            for name, parameter in parameters.items()
+            if name in declared or not (parameter.is_required or name in NO_FLAGS)
+        }
+        first = [flag for name, flag in derived.items() if parameters[name].is_positional]
+        later = [flag for flag in derived.values() if flag not in first]
+        in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._reads)}
+        return [*arguments, *(_option(flag, parameters) for flag in in_order.values())]
+
+    def invoke(self, ctx: click.Context) -> None:
+        values = dict(ctx.params)
+        for parameter in self.params:
+            if isinstance(parameter.type, Output) and values[str(parameter.name)] is not None:
+                _check_output(values[str(parameter.name)], str(parameter.name))
+        data = pathgen.Data(**_take(values, flags.DATA + flags.LABELS))
+        reading = _take(values, flags.RECORDS + flags.POSITIONS)
+        named = inspect.signature(self._function).parameters
+        values = {name: value for name, value in values.items() if name in named or is_given(name)}
+        if "source" in values:
+            values["source"] = pathgen.read(values["source"], data, **reading)
+        elif "sources" in values:
+            from pathgen.datasets.provenance import without_their_meta
+
+            names = without_their_meta(values["sources"])
+            values["sources"] = [pathgen.read(name, data, **reading) for name in names]
+        else:
+            values["data"] = data
+        self._function(**values)
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [option for option in self.get_params(ctx) if isinstance(option, click.Option)]
+        records = {max(option.opts, key=len): option.get_help_record(ctx) for option in options}
+        particular = [name for name in records if name not in COMMON]
+        for title, names in ("Options", particular), ("Common options", COMMON):
+            if rows := [record for name in names if (record := records.get(name))]:
+                with formatter.section(title):
+                    formatter.write_dl(rows)
+
+    def format_epilog(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Example"):
+            # Not wrapped, so that it can be pasted.
+            formatter.write("".join(f"  {line}\n" for line in str(self.epilog).splitlines()))
+
+
+def command(**settings: Any) -> Callable[[Callable[..., None]], Command]:
+    """Make a function a Command with these settings."""
+    return partial(Command, **settings)
+
+
+def _option(flag: Flag, parameters: dict[str, Parameter]) -> click.Option:
+    """What the flag does not say of itself is taken from its parameter, if it has one."""
+    parameters = parameters_of(flag.call) if flag.call else parameters
+    settings: dict[str, Any] = {}
+    if parameter := parameters.get(flag.name):
+        kind = parameter.annotation.removesuffix(" | None")
+        settings = {"help": _help(parameter.meaning, parameters), "type": TYPES.get(kind)}
+        if kind == "bool":
+            settings["is_flag"] = True
+        elif kind == "StrPath":
+            settings["metavar"] = "FILE"
+        if parameter.default not in (None, ()):
+            settings.update(default=parameter.default, show_default=kind != "bool")
+    settings |= flag.settings
+    spelling = flag.spelling or "--" + flag.name.replace("_", "-")
+    return settings.pop("cls", click.Option)([spelling, flag.name], **settings)
+
+
+def _help(meaning: str, parameters: Iterable[str]) -> str:
+    """Return the first sentence and any on the default, with names as the shell writes them."""
+    first, *others = re.split(r'(?<=\.) (?=[A-Z"`])', meaning)
+    defaults = (other for other in others if other.startswith(("The default", "By default")))
+    text = re.sub(r'"([^" ]+)"', r"\1", " ".join([first, *defaults]))
+    for name in parameters:
+        text = text.replace(f"`{name}`", "SOURCE" if name == "source" else f"`{name}=`")
+    return show.with_flags(text)
+
+
+def _take(values: dict[str, Any], wanted: Iterable[Flag]) -> dict[str, Any]:
+    return {flag.name: values.pop(flag.name) for flag in wanted if flag.name in values}
+
+
+def _check_output(path: str, flag: str) -> None:
+    """Refuse a file that cannot be written, or that is one of the command's other files."""
+    from pathgen.files import STDOUT, check_writable
+
+    context = click.get_current_context()
+    if path == STDOUT and context.params.get("as_json"):
+        raise click.UsageError(f"--json and `--{flag} -` both need standard output. Drop one.")
+    if path in (STDOUT, "/dev/stdout"):
+        show.report_to_stderr()
+    # Files that are read are known where they are opened. These may be outputs, or go unread.
+    for option in context.command.params:
+        if option.name != flag and option.metavar in ("FILE", "PATH"):
+            given = context.params[str(option.name)]
+            others = given if isinstance(given, tuple) else [given]
+            if os.path.realpath(path) in map(os.path.realpath, filter(None, others)):
+                raise click.UsageError(
+                    f"{path} is given to {option.opts[0]} too, and would be lost. "
+                    f"Choose another --{flag}."
+                )
+    check_writable(path)
+
+
+def default_out(pattern: str, stem: str | None = None) -> str:
+    """Return the name of an output that the user did not name, and that replaces no other data.
+
+    A `stem` takes the place of {} in the pattern.
+    """
+    path = pattern if stem is None else pattern.format(re.sub(r"[^\w-]", "_", stem))
+    note_default_name()
+    _check_output(path, "out")
+    return path
+
+
+def is_given(name: str) -> bool:
+    return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
+
+
+def refuse(names: Iterable[str], reason: str) -> None:
+    """Stop if one of these flags was given, since it would do nothing."""
+    for name in filter(is_given, names):
+        raise click.UsageError(f"--{name.replace('_', '-')} {reason}. Drop it.")

@@ -1,0 +1,164 @@
+"""Flags that several commands share, where the shell needs more than a parameter says."""
+
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from pathgen.registry import SAME, STYLES, TARGETS, TRAINERS
+
+
+class Flag:
+    """The flag for a parameter. Its `settings`, which are click's, go before the parameter's.
+
+    Args:
+        name: The parameter.
+        spelling: The flag, if that is not the name with hyphens.
+        call: The public call that has the parameter, if that is not the command's.
+    """
+
+    def __init__(self, name: str, spelling: str = "", call: str = "", **settings: Any) -> None:
+        self.name, self.spelling, self.call, self.settings = name, spelling, call, settings
+
+
+class Output(click.ParamType):
+    """A file to write. It is checked before any work starts."""
+
+    name = "FILE"
+
+    def __init__(self, check_ending: Callable[[str], object] | None = None) -> None:
+        self._check_ending = check_ending
+
+    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> str:
+        if self._check_ending:
+            self._check_ending(value)
+        return str(value)
+
+
+class Count(click.ParamType):
+    name = "N|all"
+
+    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
+        return self.name
+
+    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> int | str:
+        try:
+            return value if value == "all" else int(value)
+        except ValueError:
+            self.fail(f"{value!r} is neither a whole number nor `all`.", param, ctx)
+
+
+class _LabelOption(click.Option):
+    """Its help ends with the label sources, which are imported only if the help is shown."""
+
+    def get_help_record(self, ctx: click.Context) -> tuple[str, str]:
+        from pathgen.world.labels import sources_of
+
+        formats = (
+            f"{name} ({', '.join(source.endings)})"
+            for name, source in sources_of("rooms" if self.name == "rooms" else "objects").items()
+        )
+        return (
+            f"{self.opts[0]} {self.metavar}",
+            f"{self.help}, a file or a folder: {', '.join(formats)}.",
+        )
+
+
+def out(help: str = "Where to write.", default: str = "", records: bool = True) -> Flag:
+    """`default` only describes the name that the command chooses."""
+    if records:
+        help += " A .json, .jsonl or .gz; - is standard output."
+    if default:
+        help += f"  [default: {default}]"
+    return Flag("out", type=Output(_check_records if records else None), metavar="FILE", help=help)
+
+
+def plot(help: str) -> Flag:
+    help = f"{help} as .png, .svg or .pdf."
+    return Flag("plot", type=Output(_check_picture), metavar="FILE", help=help)
+
+
+def _check_records(path: str) -> None:
+    from pathgen.files import check_ending
+
+    check_ending(path)
+
+
+def _check_picture(path: str) -> None:
+    from pathgen.viz.canvas import format_of
+
+    format_of(path)
+
+
+def to(required: bool = False, same: bool = False) -> Flag:
+    targets = ", ".join(TARGETS) + (f"; or {SAME}, the shape of SOURCE's own file" if same else "")
+    return Flag("to", required=required, metavar="TARGET", help=f"The format: {targets}.")
+
+
+def trainer(help: str, required: bool = False) -> Flag:
+    help = f"{help}: {', '.join(TRAINERS)}."
+    return Flag("trainer", "--for", required=required, metavar="TRAINER", help=help)
+
+
+SOURCE = click.Argument(["source"])
+SOURCES = click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE...")
+JSON = Flag("as_json", "--json", is_flag=True, help="Report as one JSON object.")
+VOCAB = Flag("vocab", call="export")
+RESULTS = Flag(
+    "results", multiple=True, metavar="FILE", help="Add an agent's trajectories. Repeatable."
+)
+SUCCESS = Flag("success", call="score", metavar="RULE")
+STRICT = Flag(
+    "strict",
+    "--strict/--allow-jumps",
+    help="At a jump, exit 1 (the default), or count it as the shortest way.",
+)
+_STYLES = f"{', '.join(STYLES)} or a TOML template"
+STYLE = Flag("style", metavar="STYLE", help=f"The wording: {_STYLES}.")
+KNOWN_STYLE = Flag(
+    "style",
+    metavar="STYLE",
+    help=f"SOURCE's wording: {_STYLES}.  [default: its .meta.json's, or paper]",
+)
+POOL = [
+    Flag("n", type=Count()),
+    Flag("min_distance", metavar="METRES"),
+    Flag("max_drift", metavar="DEGREES"),
+    Flag("exclude", multiple=True, metavar="FILE", help="Leave out its paths too. Repeatable."),
+]
+
+# The arguments of `Data`.
+DATA = [
+    Flag(
+        "folder",
+        "--data",
+        metavar="FOLDER",
+        help="Matterport's graphs and R2R.  [default: PATHGEN_DATA, then the cache]",
+    ),
+    Flag("scans", metavar="PATH", help="Other houses: a graph, a folder of them, or a ROS map."),
+    Flag("units", metavar="UNIT", help="The unit of --scans: m, cm, mm, in or ft."),
+    Flag("up", metavar="AXIS", help="The axis of --scans that points up: z or y."),
+]
+ROOMS = [Flag("rooms", cls=_LabelOption, metavar="PATH", help="Room labels")]
+LABELS = [*ROOMS, Flag("objects", cls=_LabelOption, metavar="PATH", help="Objects in view")]
+
+# The arguments of `read`.
+RECORDS = [Flag("fill_paths", call="read"), Flag("text", call="read", metavar="KEY")]
+POSITIONS = [
+    Flag(
+        "frame",
+        help="The frame of the positions: ros, habitat, camera, ned, unity or unreal.  "
+        "[default: the format's]",
+    ),
+    Flag("topic", help="The topic to read, if a ROS recording has several."),
+    Flag("segment", call="read", metavar="METRES"),
+    Flag(
+        "scale",
+        type=float,
+        help="1 reads a trajectory as a walk indoors, 15 as a drive.  [default: by its shape]",
+    ),
+]
+
+# What a command reads: paths on a graph, or trajectories too.
+PATHS = DATA + RECORDS
+ROUTES = PATHS + POSITIONS
