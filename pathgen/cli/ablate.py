@@ -7,7 +7,7 @@ from pathgen.ablation.masks import MASKS, WORD_CLASSES
 from pathgen.cli import flags, show
 from pathgen.cli.command import command, default_out, refuse
 from pathgen.cli.flags import Flag
-from pathgen.cli.summary import Rows, default_export
+from pathgen.cli.summary import Rows, default_export, export_rows
 from pathgen.registry import SAME
 
 _PROBE = (
@@ -25,10 +25,9 @@ Report = tuple[dict[str, Any], Rows]  # For --json, and for people.
     example="pathgen ablate demo --suite ablations --only swap --only left-right",
     call="ablation_suite",
     flags=[
-        flags.SOURCE,
         Flag("mask", metavar="WORDS", help=f"What to hide: {', '.join(MASKS)}."),
         Flag("suite", metavar="DIR", help="Write the original and every mask into this folder."),
-        Flag("only", multiple=True, metavar="WORDS", help="Limit --suite to a mask. Repeatable."),
+        Flag("only", multiple=True, metavar="WORDS", help="Limit --suite to a mask."),
         Flag(
             "probe",
             type=int,
@@ -43,7 +42,6 @@ Report = tuple[dict[str, Any], Rows]  # For --json, and for people.
         flags.out(default="SOURCE's name with the mask"),
         flags.to(same=True),
         flags.VOCAB,
-        flags.JSON,
     ],
     reads=flags.ROUTES,
 )
@@ -88,12 +86,12 @@ def ablate(
 
 
 def _suite(source: "pathgen.Dataset", folder: str, to: str | None, **options: Any) -> Report:
-    from pathgen.datasets.rewrite import format_keeping_shape
+    from pathgen.datasets.write import format_keeping_shape
 
     to = to or format_keeping_shape(source)
     with show.progress("Writing") as advance:
         files = pathgen.ablation_suite(source, folder, to=to, progress=advance, **options)
-    text = source.stored.text if source.stored else None
+    text = source.reader.text if source.reader else None
     recipe = pathgen.suite_recipe(files, to, data=source.data, text=text)
     steps = [("then", step) for step in (*recipe.steps, recipe.diagnose) if step]
     report = {"files": files, "steps": recipe.steps, "diagnose": recipe.diagnose}
@@ -118,26 +116,22 @@ def _one_mask(
     **options: Any,
 ) -> Report:
     from pathgen.ablation.suite import mask_token
-    from pathgen.datasets.rewrite import format_keeping_shape, rewritten_name
+    from pathgen.datasets.write import format_keeping_shape, rewritten_name
 
-    is_exported = to or renumber or format_keeping_shape(source) == SAME
-    to = to or format_keeping_shape(source)
-    options.setdefault("token", mask_token(to))
-    dataset = pathgen.ablate(source, mask, **options)
+    if not to and (renumber or format_keeping_shape(source) == SAME):
+        to = format_keeping_shape(source)
+    options.setdefault("token", mask_token(to or "r2r"))
+    dataset, stem = pathgen.ablate(source, mask, **options), f"{source.stem}_{mask}"
     if to == SAME:
         out = out or default_out(rewritten_name(source, mask))
-    out = out or default_export(to, f"{source.stem}_{mask}")
     with show.progress("Masking") as advance:
-        if is_exported:
-            files = pathgen.export(
-                dataset, to, out, vocab=vocab, renumber=renumber, progress=advance
-            ).files
+        if to:
+            out = out or default_export(to, stem)
+            how: dict[str, Any] = {"vocab": vocab, "renumber": renumber, "progress": advance}
+            wrote = export_rows(pathgen.export(dataset, to, out, **how))[0]
         else:
-            files = [out]
+            out = out or default_out("R2R_{}.json", stem)
             pathgen.write(dataset, out, progress=advance)
+            wrote = "wrote", show.place(out)
     summary = dataset.meta["summary"]
-    rows = [
-        ("changed", _CHANGED.format(**summary)),
-        ("wrote", " and ".join(map(show.place, files))),
-    ]
-    return {**summary, "out": out}, rows
+    return {**summary, "out": out}, [("changed", _CHANGED.format(**summary)), wrote]

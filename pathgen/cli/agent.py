@@ -55,7 +55,7 @@ SETTINGS = [
         "counterfactual",
         "swapped",
         multiple=True,
-        help="More wrong examples for a ranker. Repeatable.",
+        help="More wrong examples for a ranker.",
     ),
     Flag("sll", is_flag=True, help="Give a ranker the spatial language loss first."),
     Flag("scratch", is_flag=True, help="Train a ranker on its own, not from its follower."),
@@ -68,11 +68,9 @@ SETTINGS = [
     example="pathgen agent train demo --steps 200 --out follower",
     call="agents.train",
     flags=[
-        flags.SOURCES,
         Flag("out", required=True, metavar="DIR", help="Its folder. The same command resumes."),
         *SETTINGS,
         Flag("follower", metavar="DIR"),
-        flags.JSON,
     ],
     reads=flags.PATHS + flags.ROOMS,
 )
@@ -111,14 +109,12 @@ def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **options: 
     call="agents.run",
     flags=[
         AGENT,
-        flags.SOURCE,
         flags.out(default="results_SOURCE.json"),
         Flag("combine", metavar="DIR"),
         Flag("beams_from", metavar="SOURCE"),
         WITHOUT,
         Flag("seed", call="baseline"),
         flags.KNOWN_STYLE,
-        flags.JSON,
     ],
     reads=flags.PATHS + flags.LABELS,
 )
@@ -157,10 +153,8 @@ def run(
     call="agents.explain",
     flags=[
         AGENT,
-        flags.SOURCE,
         flags.out(default="explained_SOURCE.json"),
         flags.plot("Draw the first instruction"),
-        flags.JSON,
     ],
     reads=flags.PATHS + flags.ROOMS,
 )

@@ -28,12 +28,7 @@ CHECKED = (
         pathgen ablate demo --mask swap --out swapped.json
         pathgen audit demo swapped.json
     """,
-    flags=[
-        flags.SOURCES,
-        flags.out("Write a verdict for each instruction."),
-        Flag("keep", type=Output()),
-        flags.JSON,
-    ],
+    flags=[flags.out("Write a verdict for each instruction."), Flag("keep", type=Output())],
     reads=flags.ROUTES + flags.ROOMS,
 )
 def audit(sources: list["pathgen.Dataset"], as_json: bool, **options: Any) -> None:

@@ -15,11 +15,7 @@ if TYPE_CHECKING:
         pathgen export demo --to duet --out demo_enc.json
         pathgen check demo_enc.json --for duet
     """,
-    flags=[
-        flags.SOURCE,
-        flags.trainer("The trainer that is to load it", required=True),
-        flags.JSON,
-    ],
+    flags=[flags.trainer("The trainer that is to load it", required=True)],
     reads=flags.PATHS,
 )
 def check(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: bool) -> None:

@@ -31,7 +31,8 @@ class Command(click.Command):
     Args:
         call: The public call, such as "agents.train". The default has the function's name.
         example: Commands for the help page, which work in an empty folder with no data.
-        flags: The arguments, the flags that `call` lacks, and those that the shell spells otherwise.
+        flags: The arguments before SOURCE, the flags that `call` lacks, and those that need more
+            than its parameters say.
         reads: The flags that say where the data is and how to read it.
     """
 
@@ -52,8 +53,11 @@ class Command(click.Command):
     @cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]
         parameters = parameters_of(self._call)
-        arguments = [flag for flag in self._flags if isinstance(flag, click.Argument)]
-        declared = {flag.name: flag for flag in self._flags if isinstance(flag, Flag)}
+        by_name = {flag.name: flag for flag in self._flags}
+        for name in inspect.signature(self._function).parameters.keys() & flags.BY_NAME:
+            by_name.setdefault(name, flags.BY_NAME[name])
+        arguments = [flag for flag in by_name.values() if isinstance(flag, click.Argument)]
+        declared = {flag.name: flag for flag in by_name.values() if isinstance(flag, Flag)}
         derived = {
             name: declared.pop(name, Flag(name))
             for name, parameter in parameters.items()
@@ -61,6 +65,7 @@ class Command(click.Command):
         }
         first = [flag for name, flag in derived.items() if parameters[name].is_positional]
         later = [flag for flag in derived.values() if flag not in first]
+        # In the order of the help page. A flag of `reads` replaces the call's of that name.
         in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._reads)}
         return [*arguments, *(_option(flag, parameters) for flag in in_order.values())]
 
@@ -118,6 +123,8 @@ def _option(flag: Flag, parameters: dict[str, Parameter]) -> click.Option:
         if parameter.default not in (None, ()):
             settings.update(default=parameter.default, show_default=kind != "bool")
     settings |= flag.settings
+    if settings.get("multiple"):
+        settings["help"] += " Repeatable."
     spelling = flag.spelling or "--" + flag.name.replace("_", "-")
     return settings.pop("cls", click.Option)([spelling, flag.name], **settings)
 

@@ -8,10 +8,8 @@ from pathgen.cli.command import command
 @command(
     example="pathgen counterfactuals demo --by-scan",
     flags=[
-        flags.SOURCE,
         flags.out("Write each turn with its alternatives."),
         flags.plot("Draw turn angles and lengths beside R2R's,"),
-        flags.JSON,
     ],
     reads=flags.PATHS,
 )

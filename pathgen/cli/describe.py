@@ -11,14 +11,12 @@ from pathgen.registry import SAME
 @command(
     example="pathgen describe demo --style natural --out described.json",
     flags=[
-        flags.SOURCE,
         flags.out(default="R2R_pathgen_SOURCE_described.json"),
         flags.STYLE,
         Flag("speaker", metavar="DIR", help="Let a generative agent speak, with no proof."),
         Flag("features", call="agents.describe"),
         Flag("device", call="agents.describe"),
         flags.VOCAB,
-        flags.JSON,
     ],
     reads=flags.ROUTES + flags.LABELS,
 )
@@ -35,7 +33,7 @@ def describe(
     SOURCE is a split (train, val_seen, val_unseen, demo), an episode file or a pose log. Ids stay
     the same, and so does the file's shape unless --instructions is given.
     """
-    from pathgen.datasets.rewrite import rewritten_name
+    from pathgen.datasets.write import rewritten_name
 
     if speaker is None:
         refuse(["features", "device"], "needs --speaker")
@@ -46,7 +44,7 @@ def describe(
         from pathgen import agents
 
         described = agents.describe(speaker, source, **options)
-    if described.stored:
+    if described.reader:
         out = out or default_out(rewritten_name(source, "described"))
     out = out or default_out("R2R_pathgen_{}_described.json", bare_stem(source))
-    write_and_summarise(described, out, as_json, SAME if described.stored else None, vocab)
+    write_and_summarise(described, out, as_json, SAME if described.reader else None, vocab)

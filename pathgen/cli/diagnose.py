@@ -36,7 +36,6 @@ from pathgen.cli.score import exit_on_jumps
         flags.plot("Draw the success under each ablation,"),
         flags.SUCCESS,
         flags.STRICT,
-        flags.JSON,
     ],
     reads=flags.PATHS,
 )

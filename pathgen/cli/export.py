@@ -14,11 +14,9 @@ from pathgen.registry import SAME
 @command(
     example="pathgen export demo --to duet",
     flags=[
-        flags.SOURCES,
         flags.to(required=True),
         flags.out(default="a name that suits the trainer"),
         Flag("scene", metavar="PATTERN"),
-        flags.JSON,
     ],
     reads=flags.ROUTES + flags.LABELS,
 )

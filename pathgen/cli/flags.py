@@ -100,13 +100,14 @@ def trainer(help: str, required: bool = False) -> Flag:
     return Flag("trainer", "--for", required=required, metavar="TRAINER", help=help)
 
 
-SOURCE = click.Argument(["source"])
-SOURCES = click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE...")
-JSON = Flag("as_json", "--json", is_flag=True, help="Report as one JSON object.")
+# A command has these if its function has parameters of their names.
+BY_NAME: dict[str, Flag | click.Argument] = {
+    "source": click.Argument(["source"]),
+    "sources": click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE..."),
+    "as_json": Flag("as_json", "--json", is_flag=True, help="Report as one JSON object."),
+}
 VOCAB = Flag("vocab", call="export")
-RESULTS = Flag(
-    "results", multiple=True, metavar="FILE", help="Add an agent's trajectories. Repeatable."
-)
+RESULTS = Flag("results", multiple=True, metavar="FILE", help="Add an agent's trajectories.")
 SUCCESS = Flag("success", call="score", metavar="RULE")
 STRICT = Flag(
     "strict",
@@ -122,9 +123,9 @@ KNOWN_STYLE = Flag(
 )
 POOL = [
     Flag("n", type=Count()),
-    Flag("min_distance", metavar="METRES"),
+    Flag("min_distance", metavar="METRES", show_default=False),
     Flag("max_drift", metavar="DEGREES"),
-    Flag("exclude", multiple=True, metavar="FILE", help="Leave out its paths too. Repeatable."),
+    Flag("exclude", multiple=True, metavar="FILE", help="Leave out its paths too."),
 ]
 
 # The arguments of `Data`.

@@ -8,7 +8,7 @@ from pathgen.cli.summary import bare_stem
 
 @command(
     example="pathgen join demo --out long.json",
-    flags=[flags.SOURCE, flags.out(default="R4R_pathgen_SOURCE.json"), flags.JSON],
+    flags=[flags.out(default="R4R_pathgen_SOURCE.json")],
     reads=flags.PATHS,
 )
 def join(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: Any) -> None:

@@ -10,11 +10,9 @@ from pathgen.cli.summary import bare_stem
 @command(
     example="pathgen negatives demo --kind counterfactual --kind swapped --out wrong.json",
     flags=[
-        flags.SOURCE,
         flags.out(default="R2R_pathgen_SOURCE_negatives.json"),
         Flag("kinds", "--kind", multiple=True, metavar="KIND"),
         Flag("shuffle", metavar="HOW"),
-        flags.JSON,
     ],
     reads=flags.PATHS + flags.LABELS,
 )

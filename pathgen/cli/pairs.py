@@ -14,7 +14,6 @@ from pathgen.cli.summary import default_export, write_and_summarise
         flags.to(),
         flags.VOCAB,
         flags.STYLE,
-        flags.JSON,
     ],
     reads=flags.DATA + flags.LABELS,
 )

@@ -8,7 +8,6 @@ from pathgen.cli.command import command, default_out
 @command(
     example="pathgen plot demo --id 1 --out route.png",
     flags=[
-        flags.SOURCE,
         flags.RESULTS,
         flags.SUCCESS,
         flags.KNOWN_STYLE,

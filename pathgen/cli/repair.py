@@ -10,7 +10,7 @@ from pathgen.cli.command import command, default_out
         pathgen ablate demo --mask swap --out swapped.json
         pathgen repair swapped.json --out repaired.json
     """,
-    flags=[flags.SOURCE, flags.out(default="SOURCE_repaired.json"), flags.JSON],
+    flags=[flags.out(default="SOURCE_repaired.json")],
     reads=flags.ROUTES + flags.ROOMS,
 )
 def repair(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: Any) -> None:
@@ -19,7 +19,7 @@ def repair(source: "pathgen.Dataset", out: str | None, as_json: bool, **options:
     SOURCE is a split or an episode file, in English. It is written again in its own shape. Each
     edit is recorded beside it, with its evidence.
     """
-    from pathgen.datasets.rewrite import rewritten_name
+    from pathgen.datasets.write import rewritten_name
 
     out = out or default_out(rewritten_name(source, "repaired"))
     with show.progress("Repairing") as advance:

@@ -40,8 +40,13 @@ class Shard(click.ParamType):
         Flag("mid_room", metavar="SHARE"),
         Flag("balance", metavar="scan|length"),
         flags.trainer(help="Keep within the token and step limits of"),
-        Flag("shard", type=Shard(), default="1/1", show_default=False),
-        flags.JSON,
+        Flag(
+            "shard",
+            type=Shard(),
+            default="1/1",
+            show_default=False,
+            help="Only part K, from 1 to N, of the output.",
+        ),
     ],
     reads=flags.DATA + flags.LABELS,
 )

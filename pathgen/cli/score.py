@@ -38,12 +38,11 @@ def exit_on_jumps() -> Iterator[None]:
     """,
     flags=[
         click.Argument(["results"], nargs=-1, required=True),
-        flags.SOURCE,
         Flag(
             "by",
             multiple=True,
             type=click.Choice(list(GROUPS)),
-            help="Add a breakdown. Repeatable.",
+            help="Add a breakdown.",
         ),
         Flag(
             "leaderboard", type=Output(), help="Rewrite RESULTS as triples, every move on an edge."
@@ -51,7 +50,6 @@ def exit_on_jumps() -> Iterator[None]:
         flags.SUCCESS,
         flags.STRICT,
         flags.out("Write each run's metrics, and how it left the path."),
-        flags.JSON,
     ],
     reads=flags.PATHS,
 )

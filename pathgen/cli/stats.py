@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 @command(
     example="pathgen stats demo",
-    flags=[flags.SOURCES, flags.plot("Draw turn angles and lengths beside R2R's,"), flags.JSON],
+    flags=[flags.plot("Draw turn angles and lengths beside R2R's,")],
     reads=flags.ROUTES,
 )
 def stats(

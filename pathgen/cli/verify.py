@@ -18,12 +18,7 @@ ROWS = {
 
 @command(
     example="pathgen verify demo --out verdicts.jsonl",
-    flags=[
-        flags.SOURCE,
-        flags.KNOWN_STYLE,
-        flags.out("Write a verdict for each instruction."),
-        flags.JSON,
-    ],
+    flags=[flags.KNOWN_STYLE, flags.out("Write a verdict for each instruction.")],
     reads=flags.ROUTES + flags.LABELS,
 )
 def verify(source: "pathgen.Dataset", as_json: bool, **options: Any) -> None:

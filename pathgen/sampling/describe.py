@@ -11,12 +11,12 @@ import msgspec
 from pathgen import parallel
 from pathgen.datasets.alignment import add_spans
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.edits import in_place_of
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import ScanGroup, in_chunk_order
 from pathgen.datasets.one_path import route_of
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.rewrite import in_place_of
 from pathgen.datasets.runner import Chunk, Run, Tally, options_of
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
@@ -60,15 +60,16 @@ def describe(
         1.0
     """
     options = options_of(describe, locals(), without=["source", "instructions"])
-    source = read(source).along_recorded_walks()
+    source = read(source).reread(prefers_walks=True)
     if instructions is None:
         worded = partial(describe, source, **options, jobs=jobs)
         return in_place_of(source, lambda count: worded(instructions=count)) or worded()
-    dataset = source.paths_only().on_any_graph()
+    dataset = source.reread(doubts_text=False)
+    dataset.meta = {}  # The words are new, so it does not matter if the graphs have changed.
     wording = Wording(load_style(style), instructions, unique)
     provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset), as_published)
-    if dataset.stored and dataset.stored.prefers_walks:
-        walks = os.path.abspath(dataset.stored.walks_file or "")
+    if dataset.reader and dataset.reader.walks_file:
+        walks = os.path.abspath(dataset.reader.walks_file)
         provenance = msgspec.structs.replace(provenance, walks=walks)
     options.update(source=dataset.name, style=wording.style.name, instructions=instructions)
     run = Run("describe", options, dataset.data, provenance.on_paths_of(source.provenance), jobs)

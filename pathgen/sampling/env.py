@@ -48,7 +48,7 @@ class Env:
     def __init__(self, name: str | None, data: Data, exclude: Exclude, as_published: bool) -> None:
         if data.map and name is None:
             raise PathgenError("This needs a graph, to find other ways, and `scans=` is a map.")
-        if name not in (*SPLITS, DEMO) and (name is not None or not data.own_scans):
+        if name not in (*SPLITS, DEMO) and (name is not None or not data.given_scans):
             problem = "There is no `env=`" + (f" {name}" if name else "")
             raise PathgenError(
                 f"{problem}. Choose from {', '.join([*SPLITS, DEMO])}, or give `scans=` alone."
@@ -67,26 +67,26 @@ class Env:
             self.scans = list(demo.SCANS)
         else:
             unseen = {episode.scan for split in UNSEEN for episode in splits.get(split, ())}
-            self.held_out_scans = [] if as_published else sorted(unseen & data.own_scans.keys())
-            self.scans = sorted(data.own_scans.keys() - self.held_out_scans)
+            self.held_out_scans = [] if as_published else sorted(unseen & data.given_scans.keys())
+            self.scans = sorted(data.given_scans.keys() - self.held_out_scans)
             if self.held_out_scans and not self.scans:
                 raise PathgenError(
                     f"R2R holds out every house of `scans=`, such as {self.held_out_scans[0]}, for "
                     "evaluation. To sample there, give `env=val_unseen` or `env=test`."
                 )
-        if name and data.own_scans and not data.own_scans.keys() & set(self.scans):
+        if name and data.given_scans and not data.given_scans.keys() & set(self.scans):
             raise PathgenError(f"No graph of `scans=` is in `env={name}`. Leave out `env=`.")
 
         self._users_walks: dict[str, list[tuple[str, Walks]]] = defaultdict(list)
         for dataset in exclude.datasets:
-            self._read_excluded(dataset.paths_only())
+            self._read_excluded(dataset.reread(doubts_text=False))
 
     def _splits_to_read(self) -> list[str]:
         if self.name == DEMO:
             return [DEMO]
         needed = SHARING_SCANS if self.name in SHARING_SCANS else (self.name,)
         found = [split for split in SPLITS if split in needed or self.data.split_file(split)]
-        given = self.data.own_scans if self.name == USERS_SCANS else ()
+        given = self.data.given_scans if self.name == USERS_SCANS else ()
         if len(found) < len(SPLITS) and (known := sorted(filter(split_of_house, given))):
             raise PathgenError(
                 f"Scan {known[0]} is one of Matterport's, and it takes R2R's four splits to keep "

@@ -9,7 +9,7 @@ import numpy as np
 from msgspec.structs import replace
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import FIRST_ID, Episode
+from pathgen.datasets.episode import FALSE_TEXT, FIRST_ID, Episode
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Run, options_of
@@ -139,7 +139,7 @@ class _Joins:
         self, first: Episode, second: Episode, path: list[int], instructions: list[str]
     ) -> Episode:
         scan, shortest = self.scan, self.scan.way(path[0], path[-1])
-        return Episode(
+        episode = Episode(
             path_id=0,
             scan=scan.name,
             path=[scan.viewpoints[node] for node in path],
@@ -153,6 +153,9 @@ class _Joins:
                 "shortest_path_distance": round(float(scan.length_of(shortest)), 6),
             },
         )
+        if not self.style and (first.has_false_text or second.has_false_text):
+            episode.extra[FALSE_TEXT] = "join"
+        return episode
 
 
 def _joins_in_their_style(source: Dataset, by_scan: list[list[Episode]]) -> list[_Joins]:

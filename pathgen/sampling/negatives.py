@@ -47,7 +47,8 @@ def negatives(
         kinds: Some of "shuffled" (the viewpoints in another order), "counterfactual" (another way
             at one turn), "swapped" (left and right exchanged) and "mismatched" (another path's
             words). The default is all four.
-        shuffle: "any" other order, or "non-adjacent" to swap two viewpoints as Airbert does.
+        shuffle: How viewpoints are shuffled: into "any" other order, or by swapping two
+            "non-adjacent" ones, as Airbert does.
         seed: The same seed gives the same records.
         first_id: The first path_id.
         as_published: Allow new paths that contain one of val_seen's.

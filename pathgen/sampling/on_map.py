@@ -98,7 +98,7 @@ def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]
     forwards: set[Ends] = set()
     for dataset in exclude.datasets:
         found = False
-        for episode in dataset.paths_only():
+        for episode in dataset.reread(doubts_text=False):
             if episode.positions and episode.scan in ("", occupancy.name):
                 forwards.add(_ends_of(occupancy, np.array(episode.positions)))
                 found = True

@@ -74,8 +74,8 @@ def pairs(
     that ignores that word cannot get both right.
 
     Args:
-        env: The scans: those of "train", "val_seen", "val_unseen" or "test", or the "demo" houses,
-            which need no download. None means the `scans` that `data` was given.
+        env: The houses: "train", "val_seen", "val_unseen", "test", or "demo", which needs no
+            download. The default is those that were given as `scans=`.
         n: How many pairs, or "all". Among over 100,000 paths, or on a very fine graph, the search
             ends once it has enough, and `meta["pairs_found"]` is then None.
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then

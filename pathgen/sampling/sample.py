@@ -73,8 +73,8 @@ def sample(
     from it uniformly. It is counted now, and the episodes are made as they are read.
 
     Args:
-        env: The scans: those of "train", "val_seen", "val_unseen" or "test", or the "demo" houses,
-            which need no download. None means the `scans` that `data` was given.
+        env: The houses: "train", "val_seen", "val_unseen", "test", or "demo", which needs no
+            download. The default is those that were given as `scans=`.
         n: How many paths, or "all" for the whole pool.
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then
             the cache.
@@ -91,19 +91,21 @@ def sample(
         mid_room: Keep only this share of the paths that end past the first viewpoint of a room.
             Most of R2R's end on it.
         exclude: Leave out these paths too: a Dataset, a file's path, episodes, or a list of them.
+            On a map, a route is known by its start and its goal.
         exclude_reversed: Leave out R2R's and the excluded paths in the other direction too.
         exclude_ends: Leave out any other route between their starts and goals too. Without it,
             `meta["summary"]["same_ends"]` counts those.
-        balance: "scan" or "length", for equal numbers in each scan or of each count of edges.
+        balance: Equal numbers in each "scan" or of each "length" in edges, as far as there are
+            paths.
         trainer: Keep within the token and step limits of this trainer, such as "duet" or "hamt".
-        vocab: BERT's vocab.txt, to count that trainer's tokens. The default is bert-base-uncased's.
+        vocab: BERT's vocab.txt, to count the trainer's tokens. The default is bert-base-uncased's.
         first_id: The first path_id. Give sets that you will merge different ranges.
         shard: (K, N) makes only part K, from 1 to N. The parts, in order, equal the whole.
         shuffle: Give the same records in a seeded random order, so that scans are mixed. They wait
             in a temporary file. A shard is shuffled by itself.
         as_published: Keep to the paper's own filters, to reproduce its data. Paths may then bend
             while they are called straight, and contain val_seen's.
-        radius: That of the robot in metres, on a map. Routes there have `positions`, and are from
+        radius: The robot's radius on a map, in metres. Routes there have `positions`, and are from
             `min_edges` metres to 2.5 times `max_edges` metres long.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 

@@ -9,14 +9,13 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from pathgen.datasets.runner import Chunk as Chunk
-from pathgen.datasets.runner import Run, Tally
+from pathgen.datasets.runner import Tally
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.routes.routes import Routes
 from pathgen.seeding import Keys
 from pathgen.styles.style import Speech, Style, count_directions
 from pathgen.world.geometry import TURN_DEGREES
-from pathgen.world.scan import Scan
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.trainer import Trainer
@@ -95,21 +94,5 @@ def tally_of(routes: Routes, speech: Speech, style: Style | None = None) -> Tall
     )
     if style and style.uses_labels:
         tally.unsaid = style.unsaid_labels(layout)
-        # Every graph should have rooms, and Matterport's should have REVERIE's objects.
-        scan = layout if isinstance(layout, Scan) else None
-        if scan and not any(scan.rooms or ()):
-            tally.unlabelled.add(("rooms", layout.name))
-        expects_objects = layout.sights is not None or (scan and scan.is_matterport)
-        if expects_objects and not any(layout.sights or ()):
-            tally.unlabelled.add(("objects", layout.name))
+        tally.unlabelled = {(labels, layout.name) for labels in layout.missing_labels()}
     return tally
-
-
-# Until agents/speaking.py calls `Run.generate`.
-Tally.of = staticmethod(tally_of)  # type: ignore  # MOVED
-
-
-def Generated(tasks, data, name, meta, jobs):  # type: ignore  # MOVED
-    run = Run(meta["command"], meta["options"], data, jobs=jobs)
-    run.meta = meta
-    return run.generate(name, tasks)
