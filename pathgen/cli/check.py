@@ -34,7 +34,9 @@ def check(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: b
 
 
 def _print(report: "Check", trainer: str) -> None:
-    if report.ok:
+    if report.ok and report.evaluation_only:
+        verdict = "would load them all, for evaluation only: never train on them"
+    elif report.ok:
         verdict = "would load them all"
     elif report.findings[0].kind == "unfit":
         verdict = "must not train on them"

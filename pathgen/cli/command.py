@@ -46,7 +46,7 @@ class Command(click.Command):
         reads: Sequence[Flag],
     ) -> None:
         name, help = function.__name__, inspect.getdoc(function)
-        super().__init__(name, help=help, epilog=inspect.cleandoc(example))
+        super().__init__(name, callback=self._run, help=help, epilog=inspect.cleandoc(example))
         self._function, self._call, self._flags, self._reads = function, call or name, flags, reads
         del self.params  # They are made on first use, which a list of the commands never comes to.
 
@@ -69,8 +69,7 @@ class Command(click.Command):
         in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._reads)}
         return [*arguments, *(_option(flag, parameters) for flag in in_order.values())]
 
-    def invoke(self, ctx: click.Context) -> None:
-        values = dict(ctx.params)
+    def _run(self, **values: Any) -> None:
         for parameter in self.params:
             if isinstance(parameter.type, Output) and values[str(parameter.name)] is not None:
                 _check_output(values[str(parameter.name)], str(parameter.name))

@@ -10,7 +10,7 @@ from pathgen.cli.summary import default_export, write_and_summarise
 from pathgen.sampling.presets import PRESETS
 
 AUGMENT = ", ".join(f"`{name}={value}`" for name, value in PRESETS["augment"].items())
-ADVICE = "to train on", "--preset augment makes the data that trained agents best"
+ADVICE = "advice", "to train an agent, use --preset augment, which trained ours best"
 
 
 class Shard(click.ParamType):

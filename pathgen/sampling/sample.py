@@ -27,7 +27,7 @@ from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.world.data import SPLITS, DataLike, as_data
 
 if TYPE_CHECKING:
-    from pathgen.trainers.shared.trainer import Trainer
+    from pathgen.trainers.shared.target import Trainer
 
 # Walks in one house share their claims, so a larger batch has less to work out for each.
 PATHS_AT_ONCE, TEXTS_AT_ONCE = 3 * CHUNK, 20_000

@@ -18,7 +18,7 @@ from pathgen.styles.style import Speech, Style, count_directions
 from pathgen.world.geometry import TURN_DEGREES
 
 if TYPE_CHECKING:
-    from pathgen.trainers.shared.trainer import Trainer
+    from pathgen.trainers.shared.target import Trainer
 
 INSTRUCTIONS = 3  # A path's wordings by default, as in R2R.
 MAX_INSTRUCTIONS = 100

@@ -1,10 +1,13 @@
+import inspect
 import json
 import math
+from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import pathgen
+from pathgen.cli.signatures import parameters_of
 from tests.reference import connectivity, corridor
 
 DEMO = "sample", "--env", "demo"
@@ -20,6 +23,36 @@ def test_sample_writes_r2r_and_its_meta(run):
     assert "terms" not in meta
     assert records[0]["instructions"][0] in result.stdout
     assert "R2R_pathgen_demo.json" in result.stdout
+
+
+def test_sample_names_the_preset_to_train_on_unless_it_was_used(run):
+    assert "--preset augment" in run(*DEMO, "--n", 5, "--out", "a.json").stdout
+    with_preset = run(*DEMO, "--n", 5, "--preset", "augment", "--out", "b.json")
+    assert with_preset.exit_code == 0 and "--preset" not in with_preset.stdout
+
+
+def test_a_flag_at_its_default_overrides_the_preset(run):
+    run(*DEMO, "--n", 5, "--preset", "augment", "--instructions", 3, "--out", "a.json")
+    options = pathgen.read("a.json").meta["options"]
+    assert (options["instructions"], options["style"]) == (3, "natural")
+
+
+@pytest.mark.parametrize(
+    "name", [*filter(str.islower, pathgen.__all__), "agents.train", "agents.run", "agents.explain"]
+)
+def test_a_signature_is_read_from_its_source_as_python_reads_it(name):
+    if name.startswith("agents."):
+        pytest.importorskip("torch")
+    module, _, attribute = f"pathgen.{name}".rpartition(".")
+    call = getattr(import_module(module), attribute)
+    expected = [
+        (parameter.name, None if parameter.default is parameter.empty else parameter.default)
+        for parameter in inspect.signature(call).parameters.values()
+        if parameter.kind != parameter.VAR_KEYWORD
+    ]
+    found = parameters_of(name)
+    assert [(name, parameter.default) for name, parameter in found.items()] == expected
+    assert all(parameter.meaning for parameter in found.values())
 
 
 def test_the_summary_counts_what_the_file_holds(run):
@@ -48,6 +81,7 @@ def test_counterfactuals_keys(run):
 def test_real_runs(run, real_folder):
     table = run("counterfactuals", "val_unseen", "--data", real_folder).stdout
     assert all(text in table for text in ("1,300", "87.31%", "published", "92.87%"))
+    assert table.splitlines()[-1].startswith("published")
     run("describe", "val_seen", "--data", real_folder, "--out", "a.json")
     assert "MP_TOS" in Path("a.json.meta.json").read_text()
     refused = run("describe", "test", "--data", real_folder)

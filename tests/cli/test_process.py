@@ -41,6 +41,17 @@ def test_heavy_libraries_stay_unimported(words, heavy):
     assert not {"nltk", "matplotlib", "networkx", "torch", *heavy} & set(imported)
 
 
+def test_no_help_page_imports_the_library():
+    program = """if True:
+        import sys
+        from pathgen.cli import COMMANDS, cli
+        for words in *COMMANDS, "agent train", "agent run", "agent explain", "data download":
+            cli([*words.split(), "--help"], standalone_mode=False)
+        sys.exit("numpy" in sys.modules)
+    """
+    assert subprocess.run([sys.executable, "-c", program], **PIPES).returncode == 0
+
+
 def test_head_gives_no_traceback():
     with subprocess.Popen([*SAMPLE, "--out", "-"], **PIPES) as process:
         assert process.stdout.readline() == "[\n"
@@ -110,7 +121,8 @@ def test_navilas_records_say_each_run_of_up_to_three_actions():
     subprocess.run([sys.executable, NAVILA, "."], check=True)
     records = map(json.loads, Path("navila.jsonl").read_text().splitlines())
     assert [
-        (len(own["frames"]), own["a"].removeprefix("The next action is ")) for own in records
+        (len(record["frames"]), record["a"].removeprefix("The next action is "))
+        for record in records
     ] == [
         (1, "turn left 15 degree."),
         (2, "move forward 75 cm."),

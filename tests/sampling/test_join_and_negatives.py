@@ -1,3 +1,5 @@
+import cmath
+import math
 from collections import Counter
 from itertools import product
 
@@ -5,7 +7,6 @@ import networkx as nx
 import pytest
 
 import pathgen
-from pathgen.routes.turns import junctions
 
 
 @pytest.mark.parametrize(
@@ -53,6 +54,20 @@ def test_wrong_text_is_not_joined():
         pathgen.join(pathgen.ablate("demo", "swap"))
 
 
+def test_a_join_of_false_text_is_marked_in_its_records():
+    halves = list(pathgen.read("demo"))[:40]
+    swapped = list(pathgen.ablate(halves[:20], "swap"))
+    false_ids = {half.path_id for half in swapped}
+    marks = Counter(
+        (
+            it.has_false_text,
+            bool(false_ids & {it.extra["first_path_id"], it.extra["second_path_id"]}),
+        )
+        for it in pathgen.join(swapped + halves[20:], as_published=True)
+    )
+    assert marks.keys() == {(True, True), (False, False)}
+
+
 def test_a_path_past_the_limit_gets_no_negatives():
     long = next(iter(pathgen.read("demo")))
     with pytest.raises(pathgen.PathgenError, match="limit for negatives is 1,000"):
@@ -65,9 +80,20 @@ def made():
     return [(source[it.extra["source_id"]], it) for it in pathgen.negatives(pathgen.read("demo"))]
 
 
+def way_at(graph, path, step):
+    before, here, after = (
+        complex(*graph.nodes[name]["position"][:2]) for name in path[step - 1 : step + 2]
+    )
+    leftwards = math.degrees(cmath.phase((after - here) / (here - before)))
+    return "straight" if abs(leftwards) <= 30 else "left" if leftwards > 0 else "right"
+
+
 def test_each_kind_is_what_it_says(made):
     data = pathgen.Data()
-    assert min(Counter(it.extra["kind"] for _, it in made).values()) > 200
+    counts = Counter(it.extra["kind"] for _, it in made)
+    assert (
+        min(counts[kind] for kind in ("shuffled", "counterfactual", "swapped", "mismatched")) > 200
+    )
     for true, it in made:
         scan, kind = data.scan(it.scan), it.extra["kind"]
         if kind == "shuffled":
@@ -77,8 +103,8 @@ def test_each_kind_is_what_it_says(made):
             step = turn["step"]
             assert nx.is_path(graph, it.path) and it.path[: step + 1] == true.path[: step + 1]
             assert nx.dijkstra_path_length(graph, it.path[-1], true.path[-1]) > 3
-            taken = {j.step: j.taken for j in junctions(scan, [scan.node_of[v] for v in it.path])}
-            assert taken.get(step, "straight") == turn["instead"] != turn["taken"]
+            assert way_at(graph, it.path, step) == turn["instead"] != turn["taken"]
+            assert way_at(graph, true.path, step) == turn["taken"]
         else:
             assert it.path == true.path and not {*it.instructions} & {*true.instructions}
 
@@ -115,7 +141,7 @@ def test_donors_do_not_depend_on_the_order(monkeypatch, kept):
 
     def donors(source):
         made = pathgen.negatives(source, kinds=["mismatched"])
-        return {own.extra["source_id"]: own.extra["instructions_of"] for own in made}
+        return {it.extra["source_id"]: it.extra["instructions_of"] for it in made}
 
     assert donors(episodes) == donors(episodes[::-1])
     assert 100 < len(set(donors(episodes).values())) <= kept

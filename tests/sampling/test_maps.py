@@ -38,14 +38,14 @@ def sampled(file, n=40, **options):
 
 
 def places(episodes):
-    return np.array([complex(x, y) for own in episodes for x, y, _ in own.positions])
+    return np.array([complex(x, y) for route in episodes for x, y, _ in route.positions])
 
 
 @pytest.mark.parametrize("degrees", [0, 10, 22, 45, 70])
 def test_a_straight_corridor_has_no_turn(degrees):
     way = cmath.rect(180, math.radians(degrees))
     file = saved(halls((200 - way.real, 200 - way.imag), (200 + way.real, 200 + way.imag)))
-    assert not re.search("(?i)turn", " ".join(own.instructions[0] for own in sampled(file)))
+    assert not re.search("(?i)turn", " ".join(route.instructions[0] for route in sampled(file)))
 
 
 def test_the_first_row_is_the_top_and_the_origin_and_yaw_place_it():
@@ -72,8 +72,8 @@ def test_routes_keep_off_the_walls_are_short_and_spread(radius):
     episodes = sampled(OFFICE / "office.yaml", 200, radius=radius)
     points = places(episodes)
     assert walls.query(np.c_[points.real, points.imag])[0].min() >= radius - 0.02
-    assert len({(int(own.real // 7), int(own.imag // 4.7)) for own in points}) == 9
-    assert len({json.dumps(own.positions) for own in episodes}) == 200
+    assert len({(int(point.real // 7), int(point.imag // 4.7)) for point in points}) == 9
+    assert len({json.dumps(route.positions) for route in episodes}) == 200
     free = {
         (x, y) for x in range(88) for y in range(56) if walls.query((x / 4, y / 4))[0] >= radius
     }
@@ -81,12 +81,12 @@ def test_routes_keep_off_the_walls_are_short_and_spread(radius):
     for x, y in free:
         near = ((x + dx, y + dy) for dx, dy in ((1, 0), (0, 1), (1, 1), (1, -1)))
         grid.add_weighted_edges_from(
-            ((x, y), own, math.dist((x, y), own) / 4) for own in near if own in free
+            ((x, y), cell, math.dist((x, y), cell) / 4) for cell in near if cell in free
         )
     for episode in episodes[::25]:
         ends = (
-            min(free, key=lambda at, own=own: math.dist(at, np.multiply(own[:2], 4)))
-            for own in (episode.positions[0], episode.positions[-1])
+            min(free, key=lambda at, end=end: math.dist(at, np.multiply(end[:2], 4)))
+            for end in (episode.positions[0], episode.positions[-1])
         )
         assert episode.distance < 1.15 * nx.dijkstra_path_length(grid, *ends) + 0.5
 
@@ -110,15 +110,48 @@ def test_negate_and_the_modes_give_the_same_map():
         (clear, {"mode": "scale"}),
     )
     found = [sampled(saved(Image.fromarray(pixels), **keys), 10) for pixels, keys in forms]
-    assert all(own == found[0] for own in found)
+    assert all(routes == found[0] for routes in found)
 
 
 def test_shards_and_workers_change_no_record():
     data = pathgen.Data(**NAMED)
     options = {"n": 30, "data": data, "style": "natural"}
     whole = list(pathgen.sample(**options))
-    assert [own for k in (1, 2) for own in pathgen.sample(**options, shard=(k, 2))] == whole
+    assert [route for k in (1, 2) for route in pathgen.sample(**options, shard=(k, 2))] == whole
     assert list(pathgen.sample(**options, jobs=2)) == whole
+
+
+def ends(episodes):
+    return {(*episode.positions[0], *episode.positions[-1]) for episode in episodes}
+
+
+def test_exclude_keeps_one_sample_out_of_another(run):
+    sample = "sample", "--scans", NAMED["scans"], "--instructions", 1
+    run(*sample, "--n", 50, "--out", "test.json")
+    run(*sample, "--n", 300, "--out", "leaky.json")
+    assert run(*sample, "--n", 300, "--exclude", "test.json", "--out", "train.json").exit_code == 0
+    test, leaky, train = (pathgen.read(f"{name}.json") for name in ("test", "leaky", "train"))
+    assert ends(test) < ends(leaky)
+    assert len(ends(train) - ends(test)) == 300
+    assert [episode.path_id for episode in train] == list(range(1_000_000, 1_000_300))
+    assert train.meta["left_out_of_pool"] == {"excluded": 50}
+    shards = (sampled(NAMED["scans"], 30, exclude=test, shard=(k, 2)) for k in (1, 2))
+    assert [route for shard in shards for route in shard] == sampled(
+        NAMED["scans"], 30, exclude=test
+    )
+
+
+def test_exclude_reversed_on_a_map():
+    routes = sampled(NAMED["scans"], 10)
+    backwards = [route.changed(positions=route.positions[::-1]) for route in routes]
+    assert ends(sampled(NAMED["scans"], 10, exclude=backwards)) == ends(routes)
+    others = sampled(NAMED["scans"], 10, exclude=backwards, exclude_reversed=True)
+    assert not ends(others) & ends(routes)
+
+
+def test_an_exclude_from_elsewhere_warns_on_a_map():
+    with pytest.warns(UserWarning, match="no route on map office"):
+        sampled(NAMED["scans"], 2, exclude="demo")
 
 
 def test_names_are_said_as_given_and_are_true(run):
@@ -139,7 +172,7 @@ def test_names_are_said_as_given_and_are_true(run):
         == 0
     )
     episodes = list(pathgen.read("a.json"))
-    text = " ".join(own.instructions[0] for own in episodes)
+    text = " ".join(route.instructions[0] for route in episodes)
     assert all(name in text for name in ("the conference room", "Room 101", "the printer"))
     assert not re.search("the Room|qz|unnamed", text)
     for episode in episodes:
@@ -191,11 +224,11 @@ def test_graphs_that_networkx_reads(name):
         nx.write_graphml(graph, name)
     else:
         Path(name).write_text(json.dumps(nx.node_link_data(graph, edges=name[:5])))
-    found = {own.path[0]: own.instructions[0] for own in sampled(name, "all", min_edges=2)}
+    found = {route.path[0]: route.instructions[0] for route in sampled(name, "all", min_edges=2)}
     assert re.search(r"3 meters. Turn right\D*4", found["a"]) and re.search(
         r"4 meters. Turn left", found["c"]
     )
-    assert pathgen.Scan.from_networkx(graph, "own").positions.tolist()[2] == [4, 3, 0]
+    assert pathgen.Scan.from_networkx(graph, "abc").positions.tolist()[2] == [4, 3, 0]
 
 
 def test_a_route_s_words_do_not_depend_on_the_routes_beside_it():
@@ -204,8 +237,8 @@ def test_a_route_s_words_do_not_depend_on_the_routes_beside_it():
     orders = (pathgen.read(order, data=data) for order in (routes, routes[::-1]))
     one, other = (
         {
-            own.path_id: own.instructions
-            for own in pathgen.describe(it, style="natural", instructions=10)
+            route.path_id: route.instructions
+            for route in pathgen.describe(it, style="natural", instructions=10)
         }
         for it in orders
     )

@@ -102,11 +102,11 @@ def test_an_exclude_of_other_scans_warns():
         sample(5, exclude="demo")
 
 
-def test_the_demo_s_own_episodes_never_come_out():
-    own = {(it.scan, *it.path) for it in pathgen.read("demo")}
+def test_the_demo_s_episodes_never_come_out():
+    in_demo = {(it.scan, *it.path) for it in pathgen.read("demo")}
     found = pathgen.sample("demo", "all", min_edges=4, max_edges=6, instructions=1)
-    assert not own & {(it.scan, *it.path) for it in found}
-    assert found.meta["left_out_of_pool"]["in_demo"] == len(own)
+    assert not in_demo & {(it.scan, *it.path) for it in found}
+    assert found.meta["left_out_of_pool"]["in_demo"] == len(in_demo)
 
 
 @pytest.mark.parametrize("options", [{}, {"balance": "length"}, {"max_drift": 25}])
