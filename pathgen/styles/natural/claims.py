@@ -1,21 +1,22 @@
-"""What an everyday instruction means: a route whose legs are claims, to be met in order."""
+"""What an everyday instruction means: a tuple of claims, which a walk must meet in order."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
+from pathgen.routes.walks import split
 from pathgen.styles.style import Turn
-from pathgen.world.geometry import Bools, Ints
+from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
 from pathgen.world.things import OBJECT as OBJECT
 
-# What a step can do, and where a viewpoint can be. docs/natural.md defines each.
+# An *act* is a move, which a step makes, or a place, where a step ends. docs/natural.md has each.
 CROSSINGS = ("leave", "enter", "with", "door", "outdoors", "indoors")
 WALKING = ("cross", "along", "toward", "away", "pass", "between")
 CLIMBS = {"up": 1, "down": -1}
 MOVES = (*CROSSINGS, *WALKING, *CLIMBS, "around", "ahead")
-LASTING = ("ahead", "cross", "along", *CLIMBS)
+LASTING = ("ahead", "cross", "along", *CLIMBS)  # These may speak of several steps.
 STARTED = ("started_up", "started_down")
 ON_STAIRS = ("top", "bottom", "landing", "stairs", "halfway", *STARTED)
 DEPTHS = ("inside", "further")
@@ -27,9 +28,21 @@ TURN, AGAIN, HERE = "turn", "again", "here"
 ACTS = ("", TURN, AGAIN, HERE, *MOVES, *PLACES)
 ACT = {act: code for code, act in enumerate(ACTS)}
 SEVERAL = "several:"  # In place of OBJECT, for two or more of a kind.
+# What "turn right" and "the door on your right" say of the turn.
+PLAIN_TURN = Turn(1, TURN_DEGREES, 150.0)
+
+
+def plain_turn(side: int) -> Turn:
+    return PLAIN_TURN._replace(side=side)
+
+
+def is_plain(turn: Turn) -> bool:
+    """Whether it has the degrees of the plain turn, whatever its side."""
+    return turn[1:] == PLAIN_TURN[1:]
 
 
 def among(acts: Ints, *names: str) -> Bools:
+    """Return whether each code is that of one of the named acts."""
     return _is_among(names).take(acts)
 
 
@@ -44,8 +57,7 @@ class Claim(NamedTuple):
     `turn` is made at that step or place. `side` is where the landmark lies (-1 left, 1 right), and
     `nth` which flight it is, or which door on the turn's side. A claim that `stops` is of the last
     viewpoint, and one that is `straight` of steps with no turn, up to its landmark and on. `other`
-    is a second
-    object: the one that a room is known by, or that the walk passes on its other hand.
+    is a second object: the one that a room is known by, or that the walk passes on its other hand.
     """
 
     act: str
@@ -61,12 +73,17 @@ class Claim(NamedTuple):
     def needs_facing(self) -> bool:
         """Whether a reader must know which way they face, so that no unsaid turn may precede it."""
         turns_anywhere = self.turn is not None and self.act not in PLACES
-        return (
-            turns_anywhere
-            or self.straight
-            or self.act == "ahead"
-            or (self.act == "pass" and self.side != 0)
-        )
+        passes_on_a_side = self.act == "pass" and self.side != 0
+        return turns_anywhere or passes_on_a_side or self.goes_straight
+
+    @property
+    def goes_straight(self) -> bool:
+        return self.straight or self.act == "ahead"
+
+    @property
+    def needs_history(self) -> bool:
+        """Whether its truth depends on more of a walk than the last two steps."""
+        return bool(self.nth and self.turn) or self.act in DEPTHS or self.act in STARTED
 
     @property
     def has_side(self) -> bool:
@@ -79,14 +96,21 @@ class Claim(NamedTuple):
 Claims = tuple[Claim, ...]
 
 
-def fits_its_text(claims: Sequence[Claim], at: int) -> bool:
-    """Whether "left again" follows a left, and "the first flight" no other."""
-    claim, so_far = claims[at], claims[: at + 1]
-    if claim.act == AGAIN:
-        sides = [own.turn.side for own in so_far if own.turn]
-        return len(sides) > 1 and sides[-1] == sides[-2]
-    return claim.act not in CLIMBS or claim.nth in (0, sum(own.act in CLIMBS for own in so_far))
+class ClaimBatch(NamedTuple):
+    """The claims of many texts end to end, with `sizes` clauses each.
 
+    A clause is an index into `distinct`, where each claim has the slot that its noun fills.
+    """
 
-def mirrored_at(claims: Sequence[Claim], at: int) -> Claims:
-    return (*claims[:at], claims[at].mirrored(), *claims[at + 1 :])
+    distinct: list[tuple[Claim, str]]
+    clauses: Ints
+    sizes: Ints
+
+    @classmethod
+    def of(cls, texts: Sequence[Claims], noun_slots: Mapping[str, str]) -> "ClaimBatch":
+        clauses = [(claim, noun_slots.get(claim.name, "")) for text in texts for claim in text]
+        return cls(clauses, np.arange(len(clauses)), np.array(list(map(len, texts)), np.intp))
+
+    def tolist(self) -> list[Claims]:
+        clauses = [self.distinct[at][0] for at in self.clauses.tolist()]
+        return list(map(tuple, split(clauses, self.sizes)))

@@ -1,184 +1,193 @@
-"""From claims to everyday text, a batch at a time."""
+"""From claims to everyday text, a batch at a time.
 
-from collections.abc import Callable, Mapping, Sequence
+Filling a phrase's slots is slow, so each form of claim is worded DECK times in advance, with gaps
+for its nouns. A clause draws one *card* from that deck, and the rest is done on arrays.
+"""
+
+from collections.abc import Callable
 from functools import cache, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from pathgen.routes.walks import split
 from pathgen.seeding import Keys, SeededRandom, below, key_of, mix, uniform
-from pathgen.styles.natural.claims import Claim, Claims
-from pathgen.styles.natural.phrasebook import NOUN_SLOTS, SLOT, Options, Phrasebook
+from pathgen.styles.natural.claims import Claim, ClaimBatch
+from pathgen.styles.natural.phrasebook import SLOT, Options, Phrasebook
 from pathgen.text.words import direction_counts
-from pathgen.world.geometry import Ints
+from pathgen.world.geometry import Bools, Floats, Ints
 
-# Each form of claim is worded this many times, and a clause draws one of those.
 DECK = 128
-# After these a clause may follow with no join, as in "walk down the hall past the stairs".
-_LEADING, _FOLLOWING = (
-    ("along", "cross", "leave", "up", "down"),
-    ("pass", "enter", "toward", "reach"),
-)
+# The salts of a clause's random choices.
+_CARD, _FULL_STOP, _JOIN, _SHORTENING = range(4)
+# A card has three wordings: "walk into the hall", "Walk into the hall" and "into the hall".
+_WHOLE, _CAPITALISED, _VERBLESS = range(3)
+# After the DECK joins that are words come these three.
+_NEW_SENTENCE, _NEW_TEXT, _SPACE = range(DECK, DECK + 3)
+# One of the first may run on into one of the second: "walk down the hall past the stairs".
+_RUN_ON_FROM = "along", "cross", "leave", "up", "down"
+_RUN_ON_TO = "pass", "enter", "toward", "reach"
 
 
-class ClaimRoutes(NamedTuple):
-    """ClaimRoutes end to end, with `sizes` clauses each. A clause is its index among the `distinct`
-    claims, each of which comes with the slot that its noun fills."""
+class Traits(NamedTuple):
+    """How a card may be joined with its neighbours. Each is a bool, or an array of them."""
 
-    distinct: list[tuple[Claim, str]]
-    clauses: Ints
-    sizes: Ints
-
-    @classmethod
-    def of(cls, routes: Sequence[Claims], slots: Mapping[str, str]) -> "ClaimRoutes":
-        clauses = [(claim, slots.get(claim.name, "")) for route in routes for claim in route]
-        return cls(clauses, np.arange(len(clauses)), np.array(list(map(len, routes)), np.intp))
-
-    def listed(self) -> list[Claims]:
-        clauses = [self.distinct[at][0] for at in self.clauses.tolist()]
-        return list(map(tuple, split(clauses, self.sizes)))
+    has_comma: Any
+    leads_in: Any  # It ends in a comma, as "once outside," does.
+    lends_verb: Any  # It begins with the verb that the next clause may leave out.
+    may_drop_verb: Any
+    may_run_on_from: Any
+    may_run_on_to: Any
 
 
-def speak(book: Phrasebook, routes: ClaimRoutes, keys: Keys) -> tuple[list[str], Ints]:
-    """The texts, and their `direction_counts`. No choice depends on a side, so that twins with one
-    key differ in one word."""
-    first = np.cumsum(routes.sizes) - routes.sizes
-    text = np.repeat(np.arange(len(keys)), routes.sizes)
+def speak(book: Phrasebook, batch: ClaimBatch, keys: Keys) -> tuple[list[str], Ints]:
+    """Return the texts, and their `direction_counts`.
+
+    No choice depends on a side, so that twins with one key differ in one word.
+    """
+    first = np.cumsum(batch.sizes) - batch.sizes
+    text = np.repeat(np.arange(len(keys)), batch.sizes)
     place = np.arange(len(text)) - first[text]
-    keys, decks = mix(keys[text], place), _decks(book)
-    deck = np.array([decks.of(*own) for own in routes.distinct], np.intp).reshape(-1, 2)
-    cards = deck[routes.clauses, 0] + below(mix(keys, 0), DECK)
-    phrases, counts, traits = decks.arrays()
-    has_comma, leads_in, walks, may_shorten, may_lead, may_follow = traits[cards].T
-    led_in = np.roll(leads_in, 1)
+    is_stop = place == batch.sizes[text] - 1
+    keys, decks = mix(keys[text], place), _decks_of(book)
 
-    opens, in_sentence = place == 0, np.ones(len(text), np.intp)
-    is_stop = place == routes.sizes[text] - 1
-    chance, odds = uniform(mix(keys, 1)), book.odds["full_stop"]
-    table = [[odds[key + own] for key in ("one", "two")] + [1] for own in ("", "_then_stop")]
-    for number in range(1, routes.sizes.max(initial=0)):
-        at = first[routes.sizes > number] + number
-        ends = chance[at] < np.array(table)[is_stop[at] * 1, in_sentence[at - 1] - 1]
-        opens[at] = (ends | has_comma[at]) & ~led_in[at]
-        in_sentence[at] = np.where(opens[at], 1, np.minimum(in_sentence[at - 1] + 1, 3))
+    found = np.array([decks.find(claim, slot) for claim, slot in batch.distinct], np.intp)
+    first_card, noun_tokens = found.reshape(-1, 2)[batch.clauses].T
+    cards = first_card + below(mix(keys, _CARD), DECK)
+    wordings, card_counts, card_traits = decks.arrays()
+    traits = Traits(*card_traits[cards].T)
+    opens = _sentence_openings(book, traits, first, batch.sizes, uniform(mix(keys, _FULL_STOP)))
+    is_verbless, runs_on = _shortenings(book, traits, opens, uniform(mix(keys, _SHORTENING)))
 
-    chance, odds = uniform(mix(keys, 3)), book.odds["say"]
-    follows_verb = np.roll(walks, 1) & ~opens
-    is_short = follows_verb & may_shorten & (chance < odds["same_verb"])
-    runs_on = follows_verb & np.roll(may_lead, 1) & may_follow & (chance < odds["no_join"])
-    runs_on &= ~np.roll(is_short | runs_on, 1)
-    is_short |= runs_on
-    joins = np.array([*decks.joins, ". ", "", " "], dtype=object)
-    join = np.where(opens, DECK + (place == 0), below(mix(keys, 2), DECK))
-    join[is_short], join[runs_on | led_in] = 0, DECK + 2
-    nouns = np.array([(own.name, own.other) for own, _ in routes.distinct], object).reshape(-1, 2)
+    join = np.where(opens, _NEW_SENTENCE, below(mix(keys, _JOIN), DECK))
+    join[first] = _NEW_TEXT
+    join[is_verbless] = 0  # The template's first join fits before a clause with no verb.
+    join[runs_on | np.roll(traits.leads_in, 1)] = _SPACE
+    wording = np.where(opens, _CAPITALISED, np.where(is_verbless, _VERBLESS, _WHOLE))
+    nouns = np.array([(claim.name, claim.other) for claim, _ in batch.distinct], object)
+
+    # A row is a join, a wording's three parts with the two nouns between them, and an ending.
     pieces = np.empty((len(text), 7), dtype=object)
-    pieces[:, 0], pieces[:, 1:6:2] = joins[join], phrases[cards, opens + 2 * is_short]
-    pieces[:, 2:5:2] = nouns[routes.clauses]
+    pieces[:, 0] = decks.joins[join]
+    pieces[:, 1:6:2] = wordings[cards, wording]
+    pieces[:, 2:5:2] = nouns.reshape(-1, 2)[batch.clauses]
     pieces[:, 6] = np.array(["", ".\n"], object)[is_stop * 1]
-    words = counts[cards, is_short * 1] + np.array(list(map(_counts, joins)))[join]
-    words[:, 2] += deck[routes.clauses, 1] + is_stop
     texts = "".join(pieces.ravel().tolist()).split("\n")[:-1]
-    return texts, np.add.reduceat(words, first) if texts else words
+
+    counts = card_counts[cards, is_verbless * 1] + decks.join_counts[join]
+    counts[:, 2] += noun_tokens + is_stop
+    return texts, np.add.reduceat(counts, first) if texts else counts
+
+
+def _sentence_openings(
+    book: Phrasebook, traits: Traits, first: Ints, sizes: Ints, draws: Floats
+) -> Bools:
+    """Return whether each clause opens a sentence. The more clauses one has, the sooner it ends."""
+    odds = book.odds["full_stop"]
+    chances = np.array(
+        [[odds["one"], odds["two"], 1], [odds["one_then_stop"], odds["two_then_stop"], 1]]
+    )
+    opens, clauses_so_far = np.ones(len(draws), bool), np.ones(len(draws), np.intp)
+    for place in range(1, sizes.max(initial=0)):
+        at = first[sizes > place] + place
+        is_stop = sizes[sizes > place] == place + 1
+        ends = draws[at] < chances[is_stop * 1, clauses_so_far[at - 1] - 1]
+        opens[at] = (ends | traits.has_comma[at]) & ~traits.leads_in[at - 1]
+        clauses_so_far[at] = np.where(opens[at], 1, np.minimum(clauses_so_far[at - 1] + 1, 3))
+    return opens
+
+
+def _shortenings(
+    book: Phrasebook, traits: Traits, opens: Bools, draws: Floats
+) -> tuple[Bools, Bools]:
+    """Return which clauses leave out their verb, and which of those leave out their join too."""
+    odds = book.odds["say"]
+    follows_verb = np.roll(traits.lends_verb, 1) & ~opens
+    drops_verb = follows_verb & traits.may_drop_verb & (draws < odds["same_verb"])
+    runs_on = follows_verb & np.roll(traits.may_run_on_from, 1) & traits.may_run_on_to
+    runs_on &= draws < odds["no_join"]
+    runs_on &= ~np.roll(drops_verb | runs_on, 1)
+    return drops_verb | runs_on, runs_on
+
+
+class _Card(NamedTuple):
+    whole: str
+    verbless: str
+    traits: Traits
 
 
 class _Decks:
-    """A card is a wording, cut where its two nouns go. It comes in lower case, with a capital, and
-    without its verb. Its `traits` say how it may be joined with its neighbours."""
+    """A style's decks end to end, each made when it is first needed."""
 
     def __init__(self, book: Phrasebook) -> None:
-        self._book, self._first = book, dict[object, int]()
-        self._new: list[tuple[str, str, tuple[bool, ...]]] = []
-        self._phrases, self._counts = np.empty((0, 3, 3), object), np.empty((0, 2, 3), np.intp)
-        self._traits = np.empty((0, 6), bool)
-        joins = (book.joins.pick((at + 0.5) / DECK) for at in range(DECK))
-        self.joins = [f" {join} " if join[0].isalpha() else f"{join} " for join in joins]
-        self.of = lru_cache(maxsize=50_000)(self._of)
-        self._phrases_for = cache(self._phrases_and_words)
+        self._book = book
+        self._first_cards: dict[object, int] = {}
+        self._new_cards: list[_Card] = []
+        self._wordings = np.empty((0, 3, 3), object)
+        self._counts = np.empty((0, 2, 3), np.intp)
+        self._traits = np.empty((0, len(Traits._fields)), bool)
+        spaced = [" " * join[0].isalpha() + f"{join} " for join in book.joins.spread(DECK)]
+        self.joins = np.array([*spaced, ". ", "", " "], dtype=object)
+        self.join_counts = np.array(list(map(_counts, self.joins)))
+        self.find = lru_cache(maxsize=50_000)(self._find)
+        self._phrases_for = cache(self._phrases_and_their_words)
 
-    def _phrases_and_words(self, claim: Claim, slot: str) -> tuple[Options[str], set[str]]:
+    def _phrases_and_their_words(self, claim: Claim, slot: str) -> tuple[Options, set[str]]:
         phrases, words = self._book.phrases_for(claim, slot), self._book.words
-        used = {name for phrase in phrases.weights for name in SLOT.findall(phrase)} & words.keys()
-        return phrases, {word for name in used for word in words[name].weights}
+        slots = words.keys() & SLOT.findall(" ".join(phrases.weights))
+        return phrases, {word for slot in slots for word in words[slot].weights}
 
-    def _of(self, claim: Claim, slot: str) -> tuple[int, int]:
-        """Return the first card of its deck, and the tokens of its nouns."""
+    def _find(self, claim: Claim, slot: str) -> tuple[int, int]:
+        """Return the first card of the claim's deck, and how many tokens its nouns have."""
         blank = claim._replace(name=claim.name and "x", other=claim.other and "x")
         phrases, words = self._phrases_for(blank, slot)
         # Nouns share a deck unless they prefer different words in it.
-        form = blank, slot, tuple(filter(words.__contains__, self._book.preferred(claim.name)))
-        if form not in self._first:
-            self._first[form] = DECK * len(self._first)
+        preferred = tuple(word for word in self._book.preferred_words(claim.name) if word in words)
+        deck = blank, slot, preferred
+        if deck not in self._first_cards:
+            self._first_cards[deck] = DECK * len(self._first_cards)
             random = SeededRandom(key_of(claim.act, claim.stops)).random
-            chosen = (phrases.pick((at + 0.5) / DECK) for at in range(DECK))
-            self._new += (self._card(own, claim, random) for own in chosen)
-        return self._first[form], len(f"{claim.name} {claim.other}".split())
+            self._new_cards += (self._card(text, claim, random) for text in phrases.spread(DECK))
+        return self._first_cards[deck], len(f"{claim.name} {claim.other}".split())
 
-    def _card(
-        self, phrase: str, claim: Claim, random: Callable[[], float]
-    ) -> tuple[str, str, tuple[bool, ...]]:
-        verb = f"{{{self._book.leaves_out}}} "
-        short = filled(self._book, phrase.removeprefix(verb), claim, random)
-        walks = phrase.startswith(verb)
-        whole = filled(self._book, verb, claim, random) + short if walks else short
-        may_shorten = walks and not (claim.turn or claim.act == "ahead" or "until" in phrase)
-        plain = not (claim.turn or claim.side)
-        may_lead = plain and claim.act in _LEADING and phrase.endswith("}")
-        may_follow = plain and walks and claim.act in _FOLLOWING and not claim.straight
-        walks &= claim.act != "ahead"
-        return (
-            whole,
-            short,
-            ("," in whole, whole[-1] == ",", walks, may_shorten, may_lead, may_follow),
+    def _card(self, phrase: str, claim: Claim, random: Callable[[], float]) -> _Card:
+        verb = f"{{{self._book.template.leaves_out}}} "
+        has_verb = phrase.startswith(verb)
+        verbless = self._book.fill(phrase.removeprefix(verb), claim, random)
+        whole = self._book.fill(verb, claim, random) + verbless if has_verb else verbless
+        lends_verb = has_verb and claim.act != "ahead"
+        is_simple = not (claim.turn or claim.side)
+        traits = Traits(
+            has_comma="," in whole,
+            leads_in=whole.endswith(","),
+            lends_verb=lends_verb,
+            may_drop_verb=lends_verb and not claim.turn and "until" not in phrase,
+            may_run_on_from=is_simple and claim.act in _RUN_ON_FROM and phrase.endswith("}"),
+            may_run_on_to=is_simple and claim.act in _RUN_ON_TO and has_verb and not claim.straight,
         )
+        return _Card(whole, verbless, traits)
 
     def arrays(self) -> tuple[np.ndarray, Ints, np.ndarray]:
-        if self._new:
-            new, self._new = self._new, []
-            cut = [_cut(whole) + _cut(short)[:3] for whole, short, _ in new]
-            counts = [(_counts(whole), _counts(short)) for whole, short, _ in new]
-            self._phrases = np.append(self._phrases, np.array(cut, object).reshape(-1, 3, 3), 0)
-            self._counts = np.append(self._counts, counts, 0)
-            self._traits = np.append(self._traits, [traits for *_, traits in new], 0)
-        return self._phrases, self._counts, self._traits
+        """Return each card's wordings, its word counts whole and verbless, and its Traits."""
+        if self._new_cards:
+            new, self._new_cards = self._new_cards, []
+            wordings = [_wordings(card.whole, card.verbless) for card in new]
+            counts = [(_counts(card.whole), _counts(card.verbless)) for card in new]
+            self._wordings = np.append(self._wordings, np.array(wordings, object), axis=0)
+            self._counts = np.append(self._counts, counts, axis=0)
+            self._traits = np.append(self._traits, [tuple(card.traits) for card in new], axis=0)
+        return self._wordings, self._counts, self._traits
 
 
-_decks = lru_cache(maxsize=8)(_Decks)
-
-
-@lru_cache(maxsize=50_000)
-def _cut(phrase: str) -> list[str]:
-    """Return its three parts, and then the same with a capital."""
-    parts = [*phrase.split("{}"), "", ""][:3]
-    return [*parts, parts[0][:1].upper() + parts[0][1:], *parts[1:]]
+_decks_of = lru_cache(maxsize=8)(_Decks)
 
 
 @lru_cache(maxsize=50_000)
-def _counts(phrase: str) -> tuple[int, int, int]:
-    return direction_counts(phrase.replace("{}", ""))
+def _wordings(whole: str, verbless: str) -> list[list[str]]:
+    """Return a card's three wordings, each cut into three parts where its nouns go."""
+    capitalised = whole[:1].upper() + whole[1:]
+    return [[*text.split("{}"), "", ""][:3] for text in (whole, capitalised, verbless)]
 
 
-def filled(book: Phrasebook, phrase: str, claim: Claim, random: Callable[[], float]) -> str:
-    """Return the phrase with a word in each slot, and {} for each noun."""
-    parts, preferred = _parts(phrase).copy(), book.preferred(claim.name)
-    for at in range(1, len(parts), 2):
-        if words := book.words.get(slot := parts[at]):
-            parts[at] = next(filter(words.weights.__contains__, preferred), "") or words.pick(
-                random()
-            )
-        elif slot in NOUN_SLOTS or slot == "other":
-            parts[at] = "{}"
-        elif claim.turn and slot in ("turn", "way"):
-            turn = book.turns[claim.turn.rightward()].pick(random()) if slot == "turn" else "{way}"
-            parts[at] = turn.replace("{way}", book.sides.get(claim.turn.side, ""))
-        elif slot in ("side", "flank"):
-            parts[at] = book.sides[claim.side if slot == "side" else -claim.side]
-        elif slot == "nth":
-            parts[at] = book.ordinals[claim.nth - 1]
-        else:
-            parts[at] = book.forward if slot == "forward" else book.straight
-    return "".join(parts)
-
-
-_parts = lru_cache(maxsize=5000)(SLOT.split)
+@lru_cache(maxsize=50_000)
+def _counts(wording: str) -> tuple[int, int, int]:
+    return direction_counts(wording.replace("{}", ""))
