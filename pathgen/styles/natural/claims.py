@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.routes.walks import split
+from pathgen.routes.routes import split
 from pathgen.styles.style import Turn
 from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
 from pathgen.world.things import OBJECT as OBJECT

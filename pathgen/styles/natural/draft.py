@@ -1,4 +1,4 @@
-"""The claims of a batch of walks while they are chosen: a table of steps by slots."""
+"""The claims of a batch of routes while they are being chosen: a table of steps by slots."""
 
 from functools import cached_property
 from typing import Any
@@ -7,136 +7,196 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from pathgen.routes.walks import Walks
+from pathgen.routes.routes import Routes
 from pathgen.seeding import Keys, mix, uniform
-from pathgen.styles.natural.claims import ACT, ACTS, among
+from pathgen.styles.natural.claims import ACT, ACTS, ClaimBatch, among
+from pathgen.styles.natural.conditions import Condition, conditions_in
 from pathgen.styles.natural.house import Step
-from pathgen.styles.natural.menu import ACT_, COLUMNS, KIND, NOUN, OTHER, Menu, unique_rows
-from pathgen.styles.natural.speak import ClaimRoutes
+from pathgen.styles.natural.menu import Column, Menu
 from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
 
-# What can be said of one step, in the order of saying.
-SLOTS = ARRIVE, TURNING, WALK, LEAVE, ENTER, CLIMB, STOP = range(7)
+
+class Slot:
+    """What can be said of one step, in the order of saying. ARRIVE is of the step's start."""
+
+    ALL = ARRIVE, TURN, WALK, LEAVE, ENTER, CLIMB, STOP = range(7)
+    MOVES = slice(WALK, STOP)
+
+
+def at_previous_step(values: NDArray[Any]) -> NDArray[Any]:
+    """Routes lie end to end, so a route's first step gets the value of another route's last."""
+    return np.roll(values, 1)
+
+
+def at_next_step(values: NDArray[Any]) -> NDArray[Any]:
+    return np.roll(values, -1)
 
 
 class Draft:
-    """Each array is by step. `claims` has a row of the menu's COLUMNS for each slot of each."""
+    """Every array is by step, with the routes end to end.
 
-    def __init__(self, menu: Menu, walks: Walks, keys: Keys, thorough: bool) -> None:
-        self.menu, self.house, self.walks, self.thorough = menu, menu.house, walks, thorough
-        self.walk, self.edge, self.degrees = walks.step_walk, walks.step_edge, walks.step_turn
-        self.index = np.arange(len(self.walk)) - walks.first_step[self.walk]
-        self.is_first, self.is_last = self.index == 0, self.index == walks.steps[self.walk] - 1
-        self.came_by, self.slope = np.roll(self.edge, 1), walks.scan.edge_slope[self.edge]
+    Attributes:
+        claims: A row of Columns for each Slot of each step.
+        acts: A view of those claims' acts, which are 0 in an empty slot.
+        route, index: The route that the step is in, and its place there.
+        edge, came_by: Its edge, and that of the step before.
+        degrees, turns: The turn onto it, and whether that is large enough to say.
+        on_flight: Whether it is on stairs that are said.
+        sides: By slot, where each landmark lies, until it is known whether that can be said.
+        said: Whether its turn is said. `say_turns` sets this and the next two.
+        stretch: The number of its *stretch*, which runs from one said turn to the next.
+        knows_facing: Whether a reader does so all along that stretch, as no turn in it is unsaid.
+    """
+
+    def __init__(self, menu: Menu, routes: Routes, keys: Keys) -> None:
+        self.menu, self.house, self.routes = menu, menu.house, routes
+        self.odds = menu.book.odds["say"]
+        self.route, self.edge, self.slope = routes.step_route, routes.step_edge, routes.step_slope
+        self.index = np.arange(len(self.route)) - routes.first_step[self.route]
+        self.is_first, self.is_last = self.index == 0, self.index == routes.steps[self.route] - 1
+        self.came_by = at_previous_step(self.edge)
+        self.degrees = routes.events.step_turn
         self.turns = abs(self.degrees) > TURN_DEGREES
         # Each column of each slot lies in one piece, since they are used one at a time.
-        shape = len(COLUMNS), len(SLOTS), len(self.walk)
+        shape = len(Column.ALL), len(Slot.ALL), len(self.route)
         self.claims: NDArray[Any] = np.zeros(shape, menu.dtype).T
-        self.acts: NDArray[Any] = self.claims[:, :, ACT_]
-        self.odds = menu.book.odds["say"]
+        self.acts: NDArray[Any] = self.claims[:, :, Column.ACT]
         self.on_flight = np.zeros_like(self.turns)
-        # Where each landmark lies, until it is known whether that can be said.
         self.sides: NDArray[Any] = np.zeros_like(self.acts)
-        self._walk_keys = keys[self.walk]
-        self._keys = mix(self._walk_keys, self.index)
+        self._route_keys = keys[self.route]
+        self._step_keys = mix(self._route_keys, self.index)
+
+    def say_turns(self, said: Bools) -> None:
+        self.said, self.stretch = said, self.runs(said)
+        self.knows_facing = ~self.any_in(self.stretch, self.turns & ~said)
 
     def keys(self, choice: str) -> Keys:
-        return mix(self._keys, crc32(choice.encode()))
+        """Return each step's key for the random choice of this name."""
+        return mix(self._step_keys, crc32(choice.encode()))
 
     def sometimes(self, choice: str, odds: Floats | float | None = None) -> Bools:
         """Draw True or False for each step, with these odds or else the template's for `choice`."""
         return uniform(self.keys(choice)) < (self.odds[choice] if odds is None else odds)
 
-    def noun(self, kinds: Ints, at: Ints, vague: Bools | bool = False) -> Ints:
-        """A landmark keeps its noun throughout a walk."""
-        return self.menu.noun(kinds, mix(self._walk_keys[at], kinds + np.int64(1 << 32)), vague)
+    def noun(self, kinds: Ints, steps: Ints, may_be_vague: Bools | bool = False) -> Ints:
+        """Draw a noun for a landmark at each of these steps. It keeps that throughout a route."""
+        keys = mix(self._route_keys[steps], kinds + np.int64(1 << 32))
+        return self.menu.noun(kinds, keys, may_be_vague)
 
-    def anywhere(self, true: Bools, groups: Ints | None = None) -> Bools:
-        """For each step, whether it is so at any step of its walk, or of its group."""
-        groups = self.walk if groups is None else groups
-        found = np.zeros(groups[-1] + 1, dtype=bool)
-        found[groups.compress(true)] = True
-        return found.take(groups)
+    def draw(self, table: str, edges: Ints, choice: str) -> tuple[Ints, Floats]:
+        """Return a claim for each step from the menu, with nouns, and the odds of saying any."""
+        claims, odds = self.menu.draw(table, edges, self.keys(choice))
+        named = np.flatnonzero(claims[:, Column.NOUN])
+        # "The room" is clear if one is in it, or if it has something to know it by.
+        may_be_vague = among(claims[named, Column.ACT], "leave", "cross", "with")
+        claims[named, Column.NOUN] = self.noun(claims[named, Column.KIND], named, may_be_vague)
+        claims[named, Column.OTHER] = self.noun(claims[named, Column.OTHER], named)
+        claims[named[claims[named, Column.NOUN] == 0]] = 0
+        return claims, odds
 
-    def in_walk(self, kinds: Ints) -> Ints:
-        """Numbers that are equal for the same landmark in the same walk."""
-        return (self.walk * len(self.house.kinds) + kinds.T).T
-
-    def among_those(self, kinds: Ints, others: Ints) -> Bools:
-        """Whether each step's landmark is one of its walk's `others`, which are by step too."""
-        return np.isin(self.in_walk(kinds), self.in_walk(others), kind="table")
-
-    def stretches(self, opens: Bools) -> Ints:
-        """A number for each run of steps, which these and each walk's first open."""
-        return np.cumsum(opens | self.is_first) - 1
+    def has(self, slot: int, *acts: str) -> Bools:
+        """Return whether each step has a claim in this slot: one of these acts, or else any."""
+        return among(self.acts[:, slot], *acts) if acts else self.acts[:, slot] > 0
 
     def change(self, slot: int, where: Bools, column: int, values: Ints | int) -> Bools:
-        """Set a column of these claims, if the style has a phrase for the result. Says where."""
-        at = np.flatnonzero(where & (self.acts[:, slot] > 0))
-        if not len(at):
-            return np.zeros(len(where), dtype=bool)
-        changed = self.claims[at, slot]
-        changed[:, column] = values if isinstance(values, int) else values[at]
-        sayable = self.menu.can_say(changed)
-        self.claims[at[sayable], slot] = changed[sayable]
-        done = np.zeros(len(where), dtype=bool)
-        done[at[sayable]] = True
+        """Set a column of these claims, if the style has a phrase for the result. Return where."""
+        steps, done = np.flatnonzero(where & self.has(slot)), np.zeros_like(where)
+        if len(steps):
+            changed = self.claims[steps, slot]
+            changed[:, column] = values if isinstance(values, int) else values[steps]
+            sayable = self.menu.can_say(changed)
+            self.claims[steps[sayable], slot] = changed[sayable]
+            done[steps[sayable]] = True
         return done
 
+    def runs(self, opens: Bools) -> Ints:
+        """Number the runs of steps that begin at these steps, and at each route's first."""
+        return np.cumsum(opens | self.is_first) - 1
+
+    @staticmethod
+    def any_in(runs: Ints, true: Bools) -> Bools:
+        """Return for each step whether any step of its run is true."""
+        found = np.zeros(runs[-1] + 1, dtype=bool)
+        found[runs.compress(true)] = True
+        return found.take(runs)
+
+    def any_in_route(self, true: Bools) -> Bools:
+        return self.any_in(self.route, true)
+
+    def recurs_in(self, others: Ints, kinds: Ints) -> Bools:
+        """Return whether each step's kind is among `others` at any step of its route."""
+        return np.isin(self._per_route(kinds), self._per_route(others), kind="table")
+
+    def first_of_each_kind(self, steps: Ints, kinds: Ints) -> Ints:
+        """Return those of these steps whose kind no earlier one of their route has."""
+        return steps[np.unique(self._per_route(kinds)[steps], return_index=True)[1]]
+
+    def _per_route(self, kinds: Ints) -> Ints:
+        """Return numbers that are equal for the same kind in the same route."""
+        return (self.route * len(self.house.kinds) + kinds.T).T
+
     def gaps(self, said: Bools) -> Bools:
-        """Where "go straight" would have to stand, so that no two steps in a row go unsaid."""
-        last = self.acts[:, WALK]
-        for slot in LEAVE, ENTER, CLIMB:
-            last = np.where(self.acts[:, slot], self.acts[:, slot], last)
-        idle, lasting = (np.zeros(len(self.walks), own) for own in (bool, np.intp))
-        gaps = np.zeros(len(last), dtype=bool)
-        for walk, at in self._by_index:
-            act, was_idle, turning = last[at], idle[walk], said[at]
-            silent = (act == 0) & (turning | was_idle | ~self._goes_on[lasting[walk], at])
-            gaps[at] = gap = silent & was_idle & ~turning
-            idle[walk] = silent & ~gap
-            lasting[walk] = np.where(gap, ACT["ahead"], np.where(act, act, lasting[walk]))
+        """Return where "go straight" must stand, with these turns said, for a complete text."""
+        last_move = self.acts[:, Slot.WALK]
+        for slot in Slot.LEAVE, Slot.ENTER, Slot.CLIMB:
+            last_move = np.where(self.has(slot), self.acts[:, slot], last_move)
+        # By route: whether nothing spoke of the step before, and the last move that was said.
+        was_silent, lasting = np.zeros(len(self.routes), bool), np.zeros(len(self.routes), np.intp)
+        gaps = np.zeros_like(said)
+        for route, step in self._steps_by_index:
+            move, turning, after_silence = last_move[step], said[step], was_silent[route]
+            is_covered = self._lasts_over[lasting[route], step] & ~(turning | after_silence)
+            is_silent = (move == 0) & ~is_covered
+            gaps[step] = is_gap = is_silent & after_silence & ~turning
+            was_silent[route] = is_silent & ~is_gap
+            lasting[route] = np.where(is_gap, ACT["ahead"], np.where(move, move, lasting[route]))
         return gaps
 
     @cached_property
-    def _by_index(self) -> list[tuple[Ints, Ints]]:
-        """The walks that have a first step, and those steps; then a second; and so on."""
-        steps = (np.flatnonzero(self.index == index) for index in range(self.walks.steps.max()))
-        return [(self.walk[at], at) for at in steps]
+    def _steps_by_index(self) -> list[tuple[Ints, Ints]]:
+        """The routes that have a first step, and those steps; then a second; and so on."""
+        steps = (np.flatnonzero(self.index == index) for index in range(self.routes.steps.max()))
+        return [(self.route[step], step) for step in steps]
 
     @cached_property
-    def _goes_on(self) -> Bools:
-        """By act and step: whether a claim that was made before speaks of that step too."""
-        defined, goes_on = self.house.defined, np.zeros((len(ACTS), len(self.edge)), dtype=bool)
-        stays = (defined.old > 0) & (defined.old == defined.new) & ~self.house.changes
-        goes_on[ACT["ahead"]] = ~self.turns
-        goes_on[[ACT["cross"], ACT["along"]]] = stays[self.edge] & (self.slope == 0)
-        goes_on[ACT["up"]], goes_on[ACT["down"]] = self.slope > 0, self.slope < 0
-        return goes_on
+    def _lasts_over(self) -> Bools:
+        """By act and step: whether an earlier claim speaks of that step too."""
+        house, lasts = self.house, np.zeros((len(ACTS), len(self.edge)), dtype=bool)
+        stays_in_room = (house.old > 0) & (house.old == house.new) & ~house.changes
+        lasts[ACT["ahead"]] = ~self.turns
+        lasts[[ACT["cross"], ACT["along"]]] = stays_in_room[self.edge] & (self.slope == 0)
+        lasts[ACT["up"]], lasts[ACT["down"]] = self.slope > 0, self.slope < 0
+        return lasts
 
-    def steps_to(self, at: int) -> list[Step]:
-        """Those of its walk, up to this one."""
-        first, walks = at - self.index[at], self.walks
-        path = [int(walks.step_start[first]), *walks.step_end[first : at + 1].tolist()]
-        return self.house.steps(path, float(walks.step_facing[first]), walks.as_published)
+    def walk_to(self, step: int) -> list[Step]:
+        """Return the steps of a route up to this one, as the prover sees them."""
+        first, routes = step - self.index[step], self.routes
+        path = [int(routes.step_start[first]), *routes.step_end[first : step + 1].tolist()]
+        return self.house.steps(path, float(routes.step_facing[first]), routes.as_published)
+
+    def conditions(self, claims: Ints) -> tuple[list[Condition], Ints]:
+        """Return the prover's Conditions of the distinct claims, and each claim's index there."""
+        distinct, index = _distinct_rows(claims)
+        condition_of = conditions_in(self.house, self.menu.book)
+        return [condition_of(self.menu.claim(*row)[0]) for row in distinct], index
 
     def in_order(self) -> tuple[Ints, Ints]:
-        """Return the step and the slot of every claim. Each walk's last is its stop."""
-        return np.divmod(np.flatnonzero(np.ascontiguousarray(self.acts > 0)), len(SLOTS))
+        """Return the step and the slot of every claim. Each route's last is its stop."""
+        return np.divmod(np.flatnonzero(np.ascontiguousarray(self.acts > 0)), len(Slot.ALL))
 
-    def routes(self) -> ClaimRoutes:
+    def finished(self) -> ClaimBatch:
         step, slot = self.in_order()
-        distinct, clauses = unique_rows(self.claims[step, slot])
+        distinct, clauses = _distinct_rows(self.claims[step, slot])
         claims = [self.menu.claim(*row) for row in distinct]
-        return ClaimRoutes(claims, clauses, np.bincount(self.walk[step]))
+        return ClaimBatch(claims, clauses, np.bincount(self.route[step]))
 
-    def draw(self, table: str, edges: Ints, choice: str) -> tuple[Ints, Floats]:
-        """A claim for each step from the menu, with its nouns, and the odds of saying any."""
-        claims, odds = self.menu.draw(table, edges, self.keys(choice))
-        at = np.flatnonzero(claims[:, NOUN])
-        # "The room" is clear if one is in it, or if it has something to know it by.
-        vague = among(claims[at, ACT_], "leave", "cross", "with")
-        claims[at, NOUN] = self.noun(claims[at, KIND], at, vague)
-        claims[at, OTHER] = self.noun(claims[at, OTHER], at)
-        claims[at[claims[at, NOUN] == 0]] = 0
-        return claims, odds
+
+def _distinct_rows(claims: Ints) -> tuple[list[list[int]], Ints]:
+    """Do as `np.unique` along an axis does, but far more quickly."""
+    codes = np.zeros(len(claims), np.intp)
+    for column in claims.T:  # Each is -1 or more.
+        codes = codes * (column.max(initial=0) + 2) + column
+    distinct, index = np.unique(codes, return_inverse=True)
+    example = np.empty(len(distinct), np.intp)
+    example[index] = np.arange(len(index))
+    return claims[example].tolist(), index

@@ -1,4 +1,4 @@
-"""What is true of each edge of a scan, and of the place that it leads to, as one table.
+"""What is true of each edge of a layout, and of the place that it leads to, as one table.
 
 A fact is *true* as widely as people use its phrase, which benchmarks/definitions.py measures. It is
 *clear* where nobody would doubt it, and only then is it said.
@@ -10,9 +10,10 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathgen.labels import UNKNOWN
+from pathgen.world.labels import UNKNOWN
+from pathgen.world.layout import Layout
 from pathgen.routes.turns import turns_between_edges
-from pathgen.styles.natural.claims import ACT, CLIMBS, OBJECT, SEVERAL
+from pathgen.styles.natural.claims import ACT, CLIMBS, DEPTHS, OBJECT, SEVERAL
 from pathgen.world.geometry import Bools, Floats, Ints, matching, turn_between
 from pathgen.world.interior import FLIGHT_METRES, HALLWAY, STAIRS, Interior
 
@@ -50,7 +51,7 @@ def fact(
     side: ArrayLike = 0,
     other: ArrayLike = 0,
 ) -> Ints:
-    """Columns of Facts, for those of these edges of which it is `true`."""
+    """Return the columns of Facts for those of these edges of which the act is `true`."""
     at = np.flatnonzero(true) if np.ndim(true) else np.arange(len(edge))
     columns = np.empty((len(Facts._fields), len(at)), dtype=np.intp)
     for column, values in zip(columns, (edge, ACT[act], clear, kind, side, other), strict=True):
@@ -59,79 +60,102 @@ def fact(
 
 
 def _side(angle: Floats) -> Ints:
+    """Return -1 or 1 for what lies beside the walker, and 0 for what is ahead or behind."""
     beside = (abs(angle) >= BESIDE_DEGREES[0]) & (abs(angle) <= BESIDE_DEGREES[1])
     return np.where(beside, np.sign(angle), 0).astype(np.intp)
 
 
-def _without_looks(seen: list[tuple]) -> Iterator[tuple[str, str]]:
+def _plain_names(sightings: list[tuple]) -> Iterator[tuple[str, str]]:
     """Yield "white couch" with "couch", if both are seen at one spot."""
-    known = set(seen)
-    for node, name, *spot in (own for own in seen if " " in own[1]):
-        ends = (name[at + 1 :] for at, letter in enumerate(name) if letter == " ")
-        yield from ((name, end) for end in ends if (node, end, *spot) in known)
+    known = set(sightings)
+    for node, name, *spot in sightings:
+        endings = (name[at + 1 :] for at, letter in enumerate(name) if letter == " ")
+        yield from ((name, end) for end in endings if (node, end, *spot) in known)
 
 
-class Definitions:
-    """`kinds` are the scan's landmarks, with none first, and `kind` is each node's room's.
+class Ways(NamedTuple):
+    """A row for each `edge` with each `way` out of one of its ends, which lies at that `angle`."""
 
-    `pairs` are each edge with each that can follow it, and the turn between them.
+    edge: Ints
+    way: Ints
+    angle: Floats
+
+
+class Definitions(Interior):
+    """A layout's landmarks, and the `facts` that they make true.
+
+    Arrays hold a landmark as its index in `kinds`, where 0 is none.
+
+    Attributes:
+        kinds: The labels of rooms, then those of one object, then those of several.
+        plain_kind: By kind: that of "the couch" for "the couches" and "the white couch".
+        old, new: By edge, the kind of the room in which it starts and ends.
+        beyond: By edge, the stairs or the other room that it leads to.
+        in_doorway: By edge, whether it goes through a door in which it starts.
+        forks, onward: The Ways out of each edge's start, and out of its end.
+        seen_from, seen_kind, seen_bearing, seen_metres: A row for each sighting of an object.
     """
 
-    def __init__(self, house: Interior) -> None:
-        self.house, scan = house, house.scan
-        self.start, self.end, self.slope = scan.edge_start, scan.edge_end, scan.edge_slope
-        self.edges, self.length = np.arange(len(self.start)), scan.edge_length
-        self.back = scan.edges_between(self.end, self.start)
-        seen = [(node, *sight) for node, own in enumerate(scan.sights or ()) for sight in own]
-        self.things = sorted({name for _, name, _, _ in seen})
-        self.kinds = list(dict.fromkeys([UNKNOWN, STAIRS, HALLWAY, *sorted(scan.rooms or ())]))
-        self.kinds += [prefix + name for prefix in (OBJECT, SEVERAL) for name in self.things]
-        code = {kind: at for at, kind in enumerate(self.kinds)}
-        # The plain kind of each: that of "the couches" and "the white couch" is "the couch".
-        plain = {OBJECT + name: OBJECT + own for name, own in _without_looks(seen)}
-        ones = (kind.replace(SEVERAL, OBJECT) for kind in self.kinds)
-        self.plain_kind = np.array([code[plain.get(kind, kind)] for kind in ones])
-        self.stairs, self.hallway = code[STAIRS], code[HALLWAY]
-        self.kind = np.array([code[label] for label in house.label.tolist()], dtype=np.intp)
-        self.old, self.new = self.kind[self.start], self.kind[self.end]
-        # What a way out leads to, if that is stairs or another room.
-        self.beyond = np.where(self.slope, self.stairs, self.new * house.changes)
+    def __init__(self, layout: Layout) -> None:
+        super().__init__(layout)
+        self.start, self.end, self.slope = layout.edge_start, layout.edge_end, layout.edge_slope
+        self.edges, self.length = np.arange(len(self.start)), layout.edge_length
+        self.back = layout.edges_between(self.end, self.start)
+        self.forks, self.onward = self._ways_from(self.start), self._ways_from(self.end)
+        self._number_landmarks()
+        self.old, self.new = self.room_kind[self.start], self.room_kind[self.end]
+        self.beyond = np.where(self.slope, self.stairs, self.new * self.changes)
 
-        rows = np.array([(node, code[OBJECT + name], *rest) for node, name, *rest in seen])
-        seen_from, thing, self.bearing, self.metres = rows.reshape(-1, 4).T
-        self.seen_from, self.thing = seen_from.astype(np.intp), thing.astype(np.intp)
-        self.pairs, self._forks = self._ways_from(self.end), self._ways_from(self.start)
-        edge, way, angle = self._forks
-        spread = (house.room[self.end[edge]] == house.room[self.end[way]]) & house.door[edge]
-        wide = self._any(edge, spread & (abs(angle) >= DOORWAY_DEGREES))
-        self.in_doorway = self._any(edge, spread & wide[way])
+        edge, way, angle = self.forks
+        same_door = self.door[edge] & (self.room[self.end[edge]] == self.room[self.end[way]])
+        spreads_widely = self._any(edge, same_door & (abs(angle) >= DOORWAY_DEGREES))
+        self.in_doorway = self._any(edge, same_door & spreads_widely[way])
 
-    def table(self) -> Facts:
-        parts = [self._rooms(), self._ways(), self._places(), self._stairs()]
+        parts = [self._rooms(), self._ways(), self._places(), self._ends(), self._stairs()]
         parts += [self._objects_on_the_way(), self._objects_at_the_end()]
         rows = np.concatenate([columns for part in parts for columns in part], axis=1)
-        return Facts(*rows[:, np.argsort(rows[0], kind="stable")])
+        self.facts = Facts(*rows[:, np.argsort(rows[0], kind="stable")])
 
-    def _ways_from(self, nodes: Ints) -> tuple[Ints, Ints, Floats]:
+    def _number_landmarks(self) -> None:
+        layout = self.layout
+        self.things = layout.thing_kinds()
+        self.kinds = list(dict.fromkeys([UNKNOWN, STAIRS, HALLWAY, *layout.room_kinds()]))
+        self.kinds += [prefix + name for prefix in (OBJECT, SEVERAL) for name in self.things]
+        code = {kind: at for at, kind in enumerate(self.kinds)}
+        self.stairs, self.hallway = code[STAIRS], code[HALLWAY]
+        self.room_kind = np.array([code[label] for label in self.label.tolist()], dtype=np.intp)
+
+        seen = [(node, *sight) for node, sights in enumerate(layout.sights or ()) for sight in sights]
+        rows = np.array([(node, code[OBJECT + name], *spot) for node, name, *spot in seen])
+        nodes, kinds, self.seen_bearing, self.seen_metres = rows.reshape(-1, 4).T
+        self.seen_from, self.seen_kind = nodes.astype(np.intp), kinds.astype(np.intp)
+
+        self.plain_kind = np.array([code[kind.replace(SEVERAL, OBJECT)] for kind in self.kinds])
+        elsewhere = [(None, name) for name in sorted(layout.things_elsewhere)]
+        for name, plain_name in _plain_names(seen + elsewhere):
+            self.plain_kind[[code[OBJECT + name], code[SEVERAL + name]]] = code[OBJECT + plain_name]
+
+    def _ways_from(self, nodes: Ints) -> Ways:
         edge, way = matching(nodes, self.start)
-        return edge, way, turns_between_edges(self.house.scan, edge, way)
+        return Ways(edge, way, turns_between_edges(self.layout, edge, way))
 
     def _any(self, at: Ints, true: Bools, size: int = 0) -> Bools:
+        """Return for each edge, or each of `size` nodes, whether any row `at` it is true."""
         return np.bincount(at[true], minlength=size or len(self.edges)) > 0
 
     def _rooms(self) -> Iterator[Ints]:
-        house, edges, old, new = self.house, self.edges, self.old, self.new
+        edges, old, new = self.edges, self.old, self.new
         yield fact("ahead", edges, True)
-        yield fact("leave", edges, house.changes, old, ~self.is_passage(old))
-        yield fact("enter", edges, house.changes, new, new != self.stairs)
-        yield fact("door", edges, house.door, new, new != self.stairs)
+        yield fact("leave", edges, self.changes, old, ~self.is_passage(old))
+        yield fact("enter", edges, self.changes, new, new != self.stairs)
+        yield fact("door", edges, self.door, new, new != self.stairs)
         # Stairs may be indoors or out.
-        crosses = house.changes & (old != self.stairs) & (new != self.stairs)
-        was_out, is_out = house.outdoors[self.start], house.outdoors[self.end]
+        crosses = self.changes & (old != self.stairs) & (new != self.stairs)
+        was_out, is_out = self.outdoors[self.start], self.outdoors[self.end]
         yield fact("outdoors", edges, crosses & is_out & ~was_out, new)
         yield fact("indoors", edges, crosses & was_out & ~is_out, new)
         level = (old > 0) & (self.slope == 0)
-        yield fact("cross", edges, level, old, ~house.changes & ~self.is_passage(old))
+        yield fact("cross", edges, level, old, ~self.changes & ~self.is_passage(old))
         yield fact("along", edges, level & (old == self.hallway) & (new == old), old)
 
     def is_passage(self, kind: Ints) -> Bools:
@@ -139,7 +163,7 @@ class Definitions:
 
     def _ways(self) -> Iterator[Ints]:
         """Other rooms and stairs, which lie beside an edge or beyond it."""
-        room, (edge, way, angle) = self.house.room, self._forks
+        room, (edge, way, angle) = self.room, self.forks
         kind, side = self.beyond[way], _side(angle)
         apart = (room[self.end[way]] != room[self.end[edge]]) | (self.slope[way] != 0)
         passed = apart & (kind > 0) & (side != 0) & (self.length[way] <= BESIDE_METRES)
@@ -150,9 +174,9 @@ class Definitions:
         clear = (abs(angle) >= AWAY_DEGREES[1]) & (self.length[way] <= 2) & self._is_landmark(way)
         yield fact("away", edge, behind, kind, clear & (self.slope[edge] == 0))
 
-        edge, way, angle = self.pairs
+        edge, way, angle = self.onward
         kind, level = self.beyond[way], (self.slope[edge] == 0) & self._is_landmark(way)
-        clear = level & (abs(angle) <= 40) & ~self.house.changes[edge]
+        clear = level & (abs(angle) <= 40) & ~self.changes[edge]
         yield fact("toward", edge, (kind > 0) & (abs(angle) <= 60), kind, clear)
         near = (kind > 0) & (self.length[way] <= NEAR_METRES) & (way != self.back[edge])
         close = level & (self.length[way] <= 2) & (abs(angle) <= 100) & (kind != self.new[edge])
@@ -161,32 +185,35 @@ class Definitions:
         yield fact("facing", edge, near & (abs(angle) < BESIDE_DEGREES[0]), kind, close)
 
     def _is_landmark(self, way: Ints) -> Bools:
-        return np.where(self.slope[way], self.house.steep[way], ~self.is_passage(self.new[way]))
+        """Whether a way leads to real stairs, or to a room that is no passage."""
+        return np.where(self.slope[way], self.steep[way], ~self.is_passage(self.new[way]))
 
     def _places(self) -> Iterator[Ints]:
-        house, edges, old, new = self.house, self.edges, self.old, self.new
+        edges, new = self.edges, self.new
         # People's "stop in the kitchen" mostly means its first viewpoint.
-        just_in, indoors = house.changes & (new != self.stairs), ~house.outdoors[self.end]
+        just_in, indoors = self.changes & (new != self.stairs), ~self.outdoors[self.end]
         yield fact("in", edges, new > 0, new, just_in)
-        yield fact("entered", edges, house.changes, new, just_in & indoors & (new != self.hallway))
-        yield fact("reach", edges, house.changes, new, just_in)
-        within = (new > 0) & (new != self.stairs) & (house.room[self.start] == house.room[self.end])
-        yield from (fact(act, edges, within, new) for act in ("inside", "further"))
+        yield fact("entered", edges, self.changes, new, just_in & indoors & (new != self.hallway))
+        yield fact("reach", edges, self.changes, new, just_in)
+        yield from (fact(act, edges, self._stays_in_room(), new) for act in DEPTHS)
 
-        edge, way, angle = self.pairs
+        edge, way, angle = self.onward
         close = self.length[way] <= DOORWAY_METRES
-        in_door = (close & house.door[way]) | self.in_doorway[way]
-        just_through = (way == self.back[edge]) & house.changes[way]
-        true = in_door | (close & house.changes[way]) | (just_through & (self.length[way] <= 2))
+        in_door = (close & self.door[way]) | self.in_doorway[way]
+        just_through = (way == self.back[edge]) & self.changes[way]
+        true = in_door | (close & self.changes[way]) | (just_through & (self.length[way] <= 2))
         # The walk has come through it, or stands before it.
         clear = in_door & ((abs(angle) <= 60) | just_through)
         for kind in new[edge], new[way]:
-            last = (kind == new[edge]) == just_through
-            yield fact("doorway", edge, true, kind, clear & last)
+            is_entered = (kind == new[edge]) == just_through  # People name the door by that room.
+            yield fact("doorway", edge, true, kind, clear & is_entered)
 
+    def _ends(self) -> Iterator[Ints]:
+        """The end of a hall, its corner, and the far side of a room."""
+        edges, old, new, (edge, way, angle) = self.edges, self.old, self.new, self.onward
         in_hall = new[way] == self.hallway
-        goes_on, bends = (self._any(edge, in_hall & (abs(angle) <= own)) for own in (30, 75))
-        faces = ~np.isnan(house.scan.edge_bearing)
+        goes_on, bends = (self._any(edge, in_hall & (abs(angle) <= most)) for most in (30, 75))
+        faces = ~np.isnan(self.layout.edge_bearing)
         clear = (new == self.hallway) & ~bends & (self.slope == 0) & faces & ~self._falls_short()
         yield fact("end", edges, (old == self.hallway) & ~goes_on, old, clear)
         onward, turns = way != self.back[edge], (abs(angle) >= 45) & (abs(angle) <= 135)
@@ -195,33 +222,41 @@ class Definitions:
             "corner", edges, self._any(edge, turns), self.hallway, clear & only_bends & (old == new)
         )
 
-        stays = house.room[self.end[way]] == house.room[self.end[edge]]
-        goes_on, bends = (self._any(edge, stays & (abs(angle) <= own)) for own in (30, 75))
+        within = self._stays_in_room()
+        stays = self.room[self.end[way]] == self.room[self.end[edge]]
+        goes_on, bends = (self._any(edge, stays & (abs(angle) <= most)) for most in (30, 75))
         clear = within & ~bends & ~self.is_passage(new) & (self.length >= ACROSS_METRES) & faces
         yield fact("across", edges, (old > 0) & ~(goes_on & within), old, clear & (self.slope == 0))
 
+    def _stays_in_room(self) -> Bools:
+        is_room = (self.new > 0) & (self.new != self.stairs)
+        return is_room & (self.room[self.start] == self.room[self.end])
+
     def _falls_short(self) -> Bools:
         """Whether another way from an edge's start leads further down the hall than it does."""
-        edge, way, angle = self._forks
+        edge, way, angle = self.forks
         further = self.length[way] * np.cos(np.radians(angle)) > self.length[edge] + FURTHER_METRES
         return self._any(edge, further & (self.new[way] == self.hallway))
 
     def _stairs(self) -> Iterator[Ints]:
-        edges, stairs, node, size = self.edges, self.stairs, self.end, len(self.kind)
-        near, real, goes, soon, left = {}, {}, {}, {}, {}
+        edges, stairs, node, size = self.edges, self.stairs, self.end, len(self.room_kind)
+        # These four have, for "up" and for "down", whether stairs go that way from an edge's end.
+        near, real, goes, soon = {}, {}, {}, {}
+        left = {}  # The metres still to climb.
         short = (self.slope == 0) & (self.length <= NEAR_METRES)
 
         def or_nearby(true: Bools, by: Bools) -> Bools:
+            """Whether it is true of each edge's end, or of a node one of these edges away."""
             return (true | self._any(self.start, by & true[node], size))[node]
 
         for act, slope in CLIMBS.items():
-            own = self.slope == slope
-            yield fact(act, edges, own)
-            close = self._any(self.start, own & (self.length <= NEAR_METRES), size)
+            climbs = self.slope == slope
+            yield fact(act, edges, climbs)
+            close = self._any(self.start, climbs & (self.length <= NEAR_METRES), size)
             near[act] = (self.slope == -slope) | close[node]
-            left[act] = self.house.still_to_climb(slope)[node]
+            left[act] = self.still_to_climb(slope)[node]
             real[act] = near[act] & (left[act] >= FLIGHT_METRES)
-            goes[act] = self._any(self.start, own, size)
+            goes[act] = self._any(self.start, climbs, size)
             soon[act] = or_nearby(goes[act], short & (self.new <= stairs))
 
         on, midway = near["up"] & near["down"], real["up"] & real["down"]
@@ -229,7 +264,7 @@ class Definitions:
         yield from (fact(act, edges, on, stairs, midway) for act in ("stairs", "in"))
         yield fact("halfway", edges, on, stairs, midway & (abs(share - 0.5) <= HALFWAY))
         # Many a staircase has a label and no edges, since nobody scanned it.
-        labelled = or_nearby(self.kind == stairs, short)
+        labelled = or_nearby(self.room_kind == stairs, short)
         for act, onward, behind in ("top", "up", "down"), ("bottom", "down", "up"):
             slope = CLIMBS[onward]
             yield fact(f"started_{onward}", edges, on & (self.slope == slope), stairs)
@@ -241,8 +276,8 @@ class Definitions:
 
     def _more_steps(self, slope: int) -> Bools:
         """By node: whether a viewpoint on stairs lies just above or below it, linked or not."""
-        positions, found = self.house.scan.positions, np.zeros(len(self.kind), dtype=bool)
-        for step in positions[self.kind == self.stairs]:
+        positions, found = self.layout.positions, np.zeros(len(self.room_kind), dtype=bool)
+        for step in positions[self.room_kind == self.stairs]:
             east, north, up = (step - positions).T
             near = np.hypot(east, north) <= DOORWAY_METRES
             found |= near & (slope * up >= STEP_METRES) & (abs(up) <= DOORWAY_METRES)
@@ -250,9 +285,9 @@ class Definitions:
 
     def _objects_on_the_way(self) -> Iterator[Ints]:
         """An object at no known distance is taken to be near."""
-        edge, kind, angle, metres = self._seen_from(self.start)
+        edge, kind, angle, metres = self._sightings(self.start)
         along, aside = metres * np.cos(np.radians(angle)), metres * abs(np.sin(np.radians(angle)))
-        side, length = np.sign(np.nan_to_num(angle)), self.house.across[edge]
+        side, length = np.sign(np.nan_to_num(angle)), self.across[edge]
         abreast = (along >= 0) & (along <= length + 0.5) & (aside > 0.2) & (aside <= BESIDE_METRES)
         passed = abreast | ((_side(angle) != 0) & (metres <= BESIDE_METRES))
         clear = (along >= -0.2) & (along <= length - 0.2) & (aside >= 0.5) & (aside <= 2)
@@ -276,7 +311,7 @@ class Definitions:
         yield fact("between", edge[one], side[one] * side[two] < 0, first, abreast, other=second)
 
     def _objects_at_the_end(self) -> Iterator[Ints]:
-        edge, kind, angle, metres = self._seen_from(self.end)
+        edge, kind, angle, metres = self._sightings(self.end)
         side, behind = np.sign(np.nan_to_num(angle)), (abs(angle) >= 60) & (metres <= NEAR_METRES)
         yield from (fact(act, edge, behind, kind, False, side) for act in ("pass", "around"))
         yield fact("away", edge, abs(angle) >= AWAY_DEGREES[0], kind, False)
@@ -287,27 +322,28 @@ class Definitions:
         yield fact("facing", edge, near & (abs(angle) <= 135), kind, close & (abs(angle) <= 45))
         # Seen from the room's first viewpoint, beyond it, and not from the last room's.
         known = np.isin(
-            self.start[edge] * len(self.kinds) + kind, self.seen_from * len(self.kinds) + self.thing
+            self.start[edge] * len(self.kinds) + kind, self.seen_from * len(self.kinds) + self.seen_kind
         )
         clear = ~known & (abs(angle) <= 90) & ~self.is_passage(self.new[edge])
-        yield fact("with", edge, self.house.changes[edge], self.new[edge], clear, other=kind)
-        room = self.house.room
+        yield fact("with", edge, self.changes[edge], self.new[edge], clear, other=kind)
+        room = self.room
         rooms, things = np.divmod(
-            np.unique(room[self.seen_from] * len(self.kinds) + self.thing), len(self.kinds)
+            np.unique(room[self.seen_from] * len(self.kinds) + self.seen_kind), len(self.kinds)
         )
         entry, held = matching(room[self.end], rooms)
         yield fact("with", entry, True, self.new[entry], False, other=things[held])
 
-    def _seen_from(self, nodes: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+    def _sightings(self, nodes: Ints) -> tuple[Ints, Ints, Floats, Floats]:
+        """Return the edge, the kind, the angle and the metres of each, from one end of it."""
         edge, sight = matching(nodes, self.seen_from)
-        angle = turn_between(self.house.scan.edge_bearing[edge], self.bearing[sight])
-        return edge, self.thing[sight], angle, self.metres[sight]
+        angle = turn_between(self.layout.edge_bearing[edge], self.seen_bearing[sight])
+        return edge, self.seen_kind[sight], angle, self.seen_metres[sight]
 
     def _counted(self, rows: Ints) -> Iterator[Ints]:
         """Two of a kind on one side are also "the chairs", and neither is clearly "the chair"."""
-        own = Facts(*rows)
-        keys = (own.edge * len(self.kinds) + own.kind) * 3 + own.side
+        facts = Facts(*rows)
+        keys = (facts.edge * len(self.kinds) + facts.kind) * 3 + facts.side
         _, group, counts = np.unique(keys, return_inverse=True, return_counts=True)
         several = Facts(*rows[:, counts[group] > 1])
         yield np.array(several._replace(kind=several.kind + len(self.things)))
-        yield np.array(own._replace(clear=own.clear * (counts[group] == 1)))
+        yield np.array(facts._replace(clear=facts.clear * (counts[group] == 1)))

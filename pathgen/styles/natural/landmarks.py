@@ -1,163 +1,182 @@
-"""Which of the true things to say of each walk: its stairs, its stop, and what it passes."""
+"""Which of the true things to say of each route: its stairs, its stop, and what it passes."""
 
 import numpy as np
 
 from pathgen.styles.natural.claims import ACT, DEPTHS, ENDS, HERE, ON_STAIRS, STARTED, among
-from pathgen.styles.natural.draft import CLIMB, ENTER, LEAVE, STOP, WALK, Draft
-from pathgen.styles.natural.history import history_fits
-from pathgen.styles.natural.menu import ACT_, KIND, NOUN, OTHER, SIDE, STOPS
+from pathgen.styles.natural.conditions import history_fits
+from pathgen.styles.natural.draft import Draft, Slot, at_next_step, at_previous_step
+from pathgen.styles.natural.menu import Column
+from pathgen.world.geometry import Bools, Ints
 from pathgen.world.interior import is_flight
 
-# A draw may not suit its walk, as "the top of the stairs" that were not taken does not.
+# A draw may not suit its route, as "the top of the stairs" that were not taken does not.
 STOP_DRAWS = 3
 
 
-def add_landmarks(draft: Draft) -> None:
+def add_landmarks(draft: Draft, thorough: bool) -> None:
     _add_stairs(draft)
     _add_stop(draft)
-    _add_crossings(draft)
-    _add_walking(draft)
+    _add_leaving_and_entering(draft)
+    _add_what_is_passed(draft, eagerness=2 if thorough else 1)
     _name_each_once(draft)
 
 
 def _add_stairs(draft: Draft) -> None:
     """Each flight is said at its first step, unless it is a mere step or slope."""
-    house, edge, slope = draft.house, draft.edge, draft.slope
-    # A reader might take a landing for the end, so what follows one is said again.
-    run = draft.stretches(slope == 0)
-    at = np.flatnonzero(slope)
-    opens = (np.diff(run[at], prepend=-1) != 0) | (np.diff(slope[at], prepend=0) != 0)
+    house, slope = draft.house, draft.slope
+    steps = np.flatnonzero(slope)
+    # A reader might take a landing for the end, so what follows one is a new flight.
+    opens = (draft.is_first | (slope != at_previous_step(slope)))[steps]
     flight = np.cumsum(opens) - 1
-    rise, across, steep = (
-        np.bincount(flight, own[edge[at]]).astype(float)
-        for own in (house.rise, house.across, house.steep)
+    rise, across, steep_edges = (
+        np.bincount(flight, by_edge[draft.edge[steps]]).astype(float)
+        for by_edge in (house.rise, house.across, house.steep)
     )
-    said = (is_flight(rise, across) | (steep > 0))[flight]
-    first = at[said & opens]
-    draft.acts[first, CLIMB] = np.where(slope[first] > 0, ACT["up"], ACT["down"])
-    draft.on_flight[at[said]] = True
+    is_said = (is_flight(rise, across) | (steep_edges > 0))[flight]
+    first = steps[is_said & opens]
+    draft.acts[first, Slot.CLIMB] = np.where(slope[first] > 0, ACT["up"], ACT["down"])
+    draft.on_flight[steps[is_said]] = True
 
 
 def _add_stop(draft: Draft) -> None:
-    stops, waiting, on_flight = draft.claims[:, STOP], draft.is_last.copy(), draft.on_flight
-    stops[waiting, ACT_], stops[waiting, STOPS] = ACT[HERE], 1
-    level, defined = ~draft.anywhere(draft.slope != 0), draft.house.defined
+    stops, wants_place = draft.claims[:, Slot.STOP], draft.is_last.copy()
+    stops[draft.is_last, Column.ACT], stops[draft.is_last, Column.STOPS] = ACT[HERE], 1
     for attempt in range(STOP_DRAWS):
-        drawn, odds = draft.draw("stop", np.where(waiting, draft.edge, -1), f"stop {attempt}")
-        if not attempt:
-            waiting &= draft.sometimes("place", odds / (odds + draft.odds["plain_stop"] + 1e-9))
-        act = drawn[:, ACT_]
-        on_them = on_flight & among(act, *ON_STAIRS, "in")
-        fits = waiting & (act > 0) & ((drawn[:, KIND] != defined.stairs) | level | on_them)
-        visited = draft.among_those(drawn[:, KIND], defined.old[draft.edge])
-        fits &= ~(visited & among(act, "by", "facing"))
-        fits &= on_flight | ~among(act, "landing", *STARTED)
-        for at in np.flatnonzero(fits & among(act, *DEPTHS, *STARTED)).tolist():
-            claim, _ = draft.menu.claim(*drawn[at].tolist())
-            fits[at] = history_fits(draft.house, claim, draft.steps_to(at))
-        stops[fits] = drawn[fits]
-        if not (waiting := waiting & ~fits).any():
+        drawn, odds = draft.draw("stop", np.where(wants_place, draft.edge, -1), f"stop {attempt}")
+        if attempt == 0:
+            wants_place &= draft.sometimes("place", odds / (odds + draft.odds["plain_stop"] + 1e-9))
+        suits = _suits_as_stop(draft, drawn, wants_place)
+        stops[suits] = drawn[suits]
+        wants_place &= ~suits
+        if not wants_place.any():
             break
 
     # "Enter the bedroom and wait in the doorway", "go up the stairs and stop at the top".
-    act, passage = stops[:, ACT_], defined.is_passage(stops[:, KIND])
-    just_said = among(act, "entered", "doorway") | (among(act, *ON_STAIRS) & on_flight)
-    bare = just_said & draft.sometimes("bare_place") | (among(act, "doorway") & passage)
-    draft.change(STOP, bare, NOUN, 0)
+    in_doorway = draft.has(Slot.STOP, "doorway")
+    on_stairs = draft.has(Slot.STOP, *ON_STAIRS) & draft.on_flight
+    is_obvious = in_doorway | on_stairs | draft.has(Slot.STOP, "entered")
+    unnamed = is_obvious & draft.sometimes("bare_place")
+    unnamed |= in_doorway & draft.house.is_passage(stops[:, Column.KIND])
+    draft.change(Slot.STOP, unnamed, Column.NOUN, 0)
 
 
-def _add_crossings(draft: Draft) -> None:
-    defined, odds = draft.house.defined, draft.odds
-    old, new, changes = defined.old[draft.edge], defined.new[draft.edge], draft.house.changes
-    visit = draft.stretches(np.roll(changes[draft.edge], 1))
-    first_room = visit == visit[draft.walks.first_step][draft.walk]
-    visit = draft.stretches(changes[draft.edge])
-    last_room = draft.anywhere(draft.is_last, visit)
+def _suits_as_stop(draft: Draft, drawn: Ints, wanted: Bools) -> Bools:
+    house, act, kind = draft.house, drawn[:, Column.ACT], drawn[:, Column.KIND]
+    suits = wanted & (act > 0)
+    # On a route that takes stairs, "the stairs" are those.
+    is_on_them = draft.on_flight & among(act, *ON_STAIRS, "in")
+    suits &= (kind != house.stairs) | is_on_them | ~draft.any_in_route(draft.slope != 0)
+    suits &= draft.on_flight | ~among(act, "landing", *STARTED)
+    # Nobody stops "by" a room that they came through.
+    suits &= ~(among(act, "by", "facing") & draft.recurs_in(house.old[draft.edge], kind))
+    for step in np.flatnonzero(suits & among(act, *DEPTHS, *STARTED)).tolist():
+        claim, _ = draft.menu.claim(*drawn[step].tolist())
+        suits[step] = history_fits(house, claim, draft.walk_to(step))
+    return suits
 
-    leaving, chance = draft.draw("leave", draft.edge, "leave")
-    leaves = draft.sometimes("leaves", chance * np.where(first_room, 1, odds["later_room"]))
-    draft.claims[leaves, LEAVE] = leaving[leaves]
-    leaves = draft.acts[:, LEAVE] > 0
 
-    entering, chance = draft.draw("enter", draft.edge, "enter")
-    act, stop = entering[:, ACT_], draft.claims[:, STOP]
-    chance *= np.where(new == defined.hallway, odds["hallway"], 1)
-    chance *= np.where(last_room, odds["last_room"], 1)
-    # Between two turns, a door is better than "go straight".
-    is_alone = draft.turns & np.roll(draft.turns, -1) & ~draft.is_last & ~leaves & (act > 0)
-    chance = np.maximum(chance, is_alone * odds["fill"])
-    inside_what = among(stop[:, ACT_], "entered") & (stop[:, NOUN] == 0)
-    enters = draft.sometimes("enters", chance) | inside_what
-    # "Enter the hall and go up the stairs" would put the hall before the stairs that lead to it.
-    climbs = draft.acts[:, CLIMB] > 0
-    enters &= ~climbs
-    # After "exit the bedroom", a door would be a second one.
-    same_noun = (old == new) | (entering[:, NOUN] == leaving[:, NOUN])
-    enters &= ~(leaves & (among(act, "door") | (among(act, "enter") & same_noun)))
-    in_or_out = draft.house.outdoors[defined.start] != draft.house.outdoors[defined.end]
-    only_once = np.bincount(draft.walk, in_or_out[draft.edge])[draft.walk] == 1
-    enters &= only_once | ~among(act, "indoors", "outdoors")
-    # Not "the room with the piano" where the stop names the piano.
-    stop_noun = stop[np.cumsum(draft.walks.steps)[draft.walk] - 1, NOUN]
-    enters &= (entering[:, OTHER] == 0) | (entering[:, OTHER] != stop_noun)
-    draft.claims[enters, ENTER] = entering[enters]
+def _add_leaving_and_entering(draft: Draft) -> None:
+    house, edge = draft.house, draft.edge
+    old, new = house.old[edge], house.new[edge]
+    visit = draft.runs(at_previous_step(house.changes[edge]))
+    in_first_room = draft.any_in(visit, draft.is_first)
+
+    leaving, chance = draft.draw("leave", edge, "leave")
+    chance *= np.where(in_first_room, 1, draft.odds["later_room"])
+    wanted = draft.sometimes("leaves", chance)
+    draft.claims[wanted, Slot.LEAVE] = leaving[wanted]
+    leaves = draft.has(Slot.LEAVE)
+
+    # "Stop just inside" needs a room to be inside of.
+    stop_lacks_room = draft.has(Slot.STOP, "entered")
+    stop_lacks_room &= draft.claims[:, Slot.STOP, Column.NOUN] == 0
+    _add_entering(draft, required=stop_lacks_room)
 
     noun = draft.noun(new, np.arange(len(new)))
-    named = among(draft.acts[:, ENTER], "door") & draft.sometimes("door_to_room") & (old != new)
-    draft.change(ENTER, named, NOUN, noun)
-    is_next = among(draft.acts[:, ENTER], "enter") & first_room & ~leaves & ~defined.is_passage(new)
-    is_next &= ~(draft.house.outdoors[defined.start] | draft.house.outdoors[defined.end])[
-        draft.edge
-    ]
-    draft.change(ENTER, is_next & (old != defined.hallway) & draft.sometimes("next_room"), NOUN, 0)
-    draft.change(STOP, inside_what & (draft.acts[:, ENTER] == 0) & (~leaves | climbs), NOUN, noun)
+    names_room = draft.has(Slot.ENTER, "door") & (old != new) & draft.sometimes("door_to_room")
+    draft.change(Slot.ENTER, names_room, Column.NOUN, noun)
+    is_next_room = draft.has(Slot.ENTER, "enter") & in_first_room & ~leaves
+    is_next_room &= (old != house.hallway) & ~house.is_passage(new)
+    is_next_room &= ~(house.outdoors[house.start] | house.outdoors[house.end])[edge]
+    draft.change(Slot.ENTER, is_next_room & draft.sometimes("next_room"), Column.NOUN, 0)
+    is_door_said = draft.has(Slot.ENTER) | (leaves & ~draft.has(Slot.CLIMB))
+    draft.change(Slot.STOP, stop_lacks_room & ~is_door_said, Column.NOUN, noun)
 
 
-def _add_walking(draft: Draft) -> None:
-    defined, edge = draft.house.defined, draft.edge
-    claims, chance = draft.draw("walk", edge, "walk")
-    act, kind = claims[:, ACT_], claims[:, KIND]
-    seen = among(act, "pass", "toward") & ~draft.menu.is_object[kind]
+def _add_entering(draft: Draft, required: Bools) -> None:
+    house, edge, odds, leaves = draft.house, draft.edge, draft.odds, draft.has(Slot.LEAVE)
+    entering, chance = draft.draw("enter", edge, "enter")
+    act, noun, other = (entering[:, column] for column in (Column.ACT, Column.NOUN, Column.OTHER))
+    into_last_room = draft.any_in(draft.runs(house.changes[edge]), draft.is_last)
+    chance *= np.where(house.new[edge] == house.hallway, odds["hallway"], 1)
+    chance *= np.where(into_last_room, odds["last_room"], 1)
+    # Between two turns, a door is better than "go straight".
+    between_turns = draft.turns & at_next_step(draft.turns) & ~draft.is_last
+    chance = np.maximum(chance, (between_turns & ~leaves & (act > 0)) * odds["fill"])
+    enters = draft.sometimes("enters", chance) | required
+
+    # "Enter the hall and go up the stairs" would put the hall before the stairs that lead to it.
+    enters &= ~draft.has(Slot.CLIMB)
+    # After "exit the bedroom", a door would be a second one, and "the bedroom" the same one.
+    noun_left = draft.claims[:, Slot.LEAVE, Column.NOUN]
+    sounds_alike = (house.old == house.new)[edge] | (noun == noun_left)
+    enters &= ~(leaves & (among(act, "door") | (among(act, "enter") & sounds_alike)))
+    # "Go outside" is said only on a route that passes in or out just once.
+    in_or_out = (house.outdoors[house.start] != house.outdoors[house.end])[edge]
+    just_once = np.bincount(draft.route, in_or_out)[draft.route] == 1
+    enters &= just_once | ~among(act, "indoors", "outdoors")
+    # Not "the room with the piano" where the stop names the piano.
+    stop_noun = draft.claims[draft.is_last, Slot.STOP, Column.NOUN][draft.route]
+    enters &= (other == 0) | (other != stop_noun)
+    draft.claims[enters, Slot.ENTER] = entering[enters]
+
+
+def _add_what_is_passed(draft: Draft, eagerness: int) -> None:
+    house, edge = draft.house, draft.edge
+    drawn, chance = draft.draw("walk", edge, "walk")
+    act, kind, side = drawn[:, Column.ACT], drawn[:, Column.KIND], drawn[:, Column.SIDE]
+    suits = (act > 0) & (draft.is_first | ~among(act, "away"))
     # A room that is passed is never entered, and one that is walked toward comes next.
-    met = draft.among_those(kind, np.c_[defined.old[edge], defined.beyond[edge]])
-    comes = ~draft.is_last & (np.roll(defined.beyond[edge], -1) == kind)
-    fits = ~seen | np.where(among(act, "pass"), ~met, comes)
-    fits &= (act > 0) & (draft.is_first | ~among(act, "away"))
+    is_room = ~draft.menu.is_object[kind]
+    is_visited = draft.recurs_in(np.c_[house.old[edge], house.beyond[edge]], kind)
+    comes_next = ~draft.is_last & (at_next_step(house.beyond[edge]) == kind)
+    suits &= ~(is_room & among(act, "pass") & is_visited)
+    suits &= ~(is_room & among(act, "toward") & ~comes_next)
 
-    wanted = fits & draft.sometimes("walks", chance * (1 + draft.thorough))
-    stretch = draft.stretches(draft.turns)
-    silent = ~draft.anywhere(wanted | draft.acts[:, LEAVE:STOP].any(axis=1), stretch)
-    spare = np.flatnonzero(silent & fits & draft.sometimes("fill"))
-    wanted[spare[np.diff(stretch[spare], prepend=-1) != 0]] = True
-    draft.claims[wanted, WALK] = claims[wanted]
-    gaps = fits & draft.gaps(np.zeros_like(fits)) & draft.sometimes("fill")
-    draft.claims[gaps, WALK] = claims[gaps]
+    wanted = suits & draft.sometimes("walks", chance * eagerness)
+    # A leg of which nothing is said gets the first that suits it, and then so does each gap.
+    leg, may_fill = draft.runs(draft.turns), suits & draft.sometimes("fill")
+    crosses_or_climbs = draft.acts[:, Slot.LEAVE : Slot.STOP].any(axis=1)
+    spare = np.flatnonzero(may_fill & ~draft.any_in(leg, wanted | crosses_or_climbs))
+    wanted[spare[np.diff(leg[spare], prepend=-1) != 0]] = True
+    draft.claims[wanted, Slot.WALK] = drawn[wanted]
+    fills_gap = may_fill & draft.gaps(said=np.zeros_like(suits))
+    draft.claims[fills_gap, Slot.WALK] = drawn[fills_gap]
+    draft.sides = draft.claims[:, :, Column.SIDE].copy()
+    draft.claims[:, :, Column.SIDE] = 0
 
     # A thing that is passed on the inside of a turn is walked around.
-    inside = draft.turns & (claims[:, SIDE] * draft.degrees > 0) & ~draft.is_first
-    inside &= ~draft.walks.step_bends
-    clear = draft.house.is_clear("around", edge, kind, claims[:, SIDE])
-    rounds = (
-        inside & clear & ~draft.menu.on_wall[kind] & among(act, "pass") & draft.sometimes("around")
-    )
-    draft.sides = draft.claims[:, :, SIDE].copy()
-    draft.claims[:, :, SIDE] = 0
-    draft.change(WALK, rounds, ACT_, ACT["around"])
+    turns_here = draft.turns & ~draft.is_first & ~draft.routes.step_bends
+    around = among(act, "pass") & turns_here & (side * draft.degrees > 0)
+    around &= house.is_clear("around", edge, kind, side) & ~draft.menu.on_wall[kind]
+    draft.change(Slot.WALK, around & draft.sometimes("around"), Column.ACT, ACT["around"])
 
 
 def _name_each_once(draft: Draft) -> None:
     """A room that is walked through is not also entered and left. The stop has first call."""
-    room, defined = draft.house.room, draft.house.defined
-    here, there = room[defined.start[draft.edge]], room[defined.end[draft.edge]]
-    keys, places = [], []
-    for slot, own_room in (STOP, there), (WALK, here), (ENTER, there), (LEAVE, here):
-        act, kind, noun = draft.claims[:, slot, : NOUN + 1].T
-        at = np.flatnonzero((noun > 0) & ~among(act, *ENDS, "with", *DEPTHS, *ON_STAIRS))
-        seen = draft.menu.is_object[kind] | among(act, "pass", "away", "by", "facing")
-        own_room = np.where(among(act, "toward"), np.roll(there, -1), own_room)
-        thing = np.where(seen, defined.plain_kind[kind], len(defined.kinds) + own_room)
-        keys.append((draft.walk * (len(defined.kinds) + len(room)) + thing)[at])
-        places.append(at * draft.acts.shape[1] + slot)
-    _, first = np.unique(np.concatenate(keys), return_index=True)
-    again = np.delete(np.concatenate(places), first)
-    draft.claims[np.divmod(again, draft.acts.shape[1])] = 0
+    house = draft.house
+    here, there = house.room[house.start[draft.edge]], house.room[house.end[draft.edge]]
+    by_priority = {Slot.STOP: there, Slot.WALK: here, Slot.ENTER: there, Slot.LEAVE: here}
+    landmarks, cells = [], []
+    for slot, room in by_priority.items():
+        kind, noun = draft.claims[:, slot, Column.KIND], draft.claims[:, slot, Column.NOUN]
+        steps = np.flatnonzero((noun > 0) & ~draft.has(slot, *ENDS, "with", *DEPTHS, *ON_STAIRS))
+        # What is only seen is known by its kind, and a room that is visited by its number.
+        is_seen = draft.menu.is_object[kind] | draft.has(slot, "pass", "away", "by", "facing")
+        room = np.where(draft.has(slot, "toward"), at_next_step(there), room)
+        landmark = np.where(is_seen, house.plain_kind[kind], len(house.kinds) + room)
+        landmarks.append((draft.route * (len(house.kinds) + len(house.room)) + landmark)[steps])
+        cells.append(steps * len(Slot.ALL) + slot)
+    _, first = np.unique(np.concatenate(landmarks), return_index=True)
+    repeats = np.delete(np.concatenate(cells), first)
+    draft.claims[np.divmod(repeats, len(Slot.ALL))] = 0

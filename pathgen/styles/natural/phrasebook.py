@@ -14,7 +14,7 @@ from unicodedata import normalize
 
 import msgspec
 
-from pathgen.labels import plain_label
+from pathgen.world.labels import plain_label
 from pathgen.styles.natural.claims import OBJECT, PLAIN_TURN, SEVERAL, Claim, is_plain
 from pathgen.styles.style import Turn
 

@@ -1,44 +1,45 @@
-"""A natural style: claims about rooms, doors, stairs and objects, in everyday words."""
+"""A natural style: claims about rooms, doors, stairs and objects, in everyday words.
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+    what is true   facts.py tabulates it for each edge, and house.py makes it quick to ask
+    speaking       plan.py fills a draft from the menu of clear facts, and speak.py words it
+    proving        parse.py reads claims back, and truth.py checks their conditions along a walk
+"""
+
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain, pairwise
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
-from pathgen.routes.walks import Pose, Walks, split
+from pathgen.routes.routes import Pose, Routes, split
+from pathgen.routes.walks import Walks
 from pathgen.seeding import WORDS, Keys, mix
 from pathgen.styles.loader import load_style
-from pathgen.styles.natural.claims import MOVES, OBJECT, SEVERAL, Claims
-from pathgen.styles.natural.failures import failure
-from pathgen.styles.natural.follow import follow, leads_only_to
+from pathgen.styles.natural.claims import OBJECT, SEVERAL, ClaimBatch, Claims
 from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.menu import menu_of
-from pathgen.styles.natural.names import with_labels, with_names
-from pathgen.styles.natural.parse import parse
+from pathgen.styles.natural.parse import ParsedClaims, parse
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.plan import plan
-from pathgen.styles.natural.speak import ClaimRoutes, speak
-from pathgen.styles.natural.template import phrasebook
-from pathgen.styles.natural.truth import Matcher
+from pathgen.styles.natural.speak import speak
+from pathgen.styles.natural.template import load_phrasebook
+from pathgen.styles.natural.truth import Matcher, Reading, follow, leads_only_to
 from pathgen.styles.natural.twins import forks, plan_twins
+from pathgen.styles.natural.verdicts import Incomplete, judge, spans_of, steps_with_said_turns
 from pathgen.styles.style import Match, Speech, Style, TwinMaker, Twins, Unreadable, as_twin_maker
 from pathgen.text.sentences import Span
 from pathgen.world.geometry import Ints
-from pathgen.world.scan import Scan
+from pathgen.world.layout import Layout
 
-# Draws in search of a route that fixes the goal, or of a new text.
-TRIES = 6
-
-
-class Incomplete(Claims):
-    """A route that is true of its path, but leaves steps of it unsaid."""
+# Draws in search of claims that fix the goal, or of a new text. The first few say every turn.
+TRIES, THOROUGH_TRIES = 6, 4
 
 
 def from_template(template: dict[str, Any], name: str, source: str) -> Style:
-    book = phrasebook(template, name)
-    return NaturalStyle(name, source, book.unique, book)
+    book = load_phrasebook(template, name, source)
+    return NaturalStyle(name, source, book.template.unique, book)
 
 
 @dataclass(eq=False)
@@ -48,134 +49,111 @@ class NaturalStyle(Style, TwinMaker):
     uses_labels = True
     searches_quickly = False
 
-    def speak(self, walks: Walks, keys: Keys, count: int, unique: bool) -> Speech:
+    def speak(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
         keys = mix(keys, WORDS)
         if unique:
-            fixing = self._fixing_routes(walks, keys)
+            fixing = self._claims_that_fix_goals(routes, keys)
             kept = sorted(fixing)
-            routes = [fixing[at] for at in kept]
-            return Speech(kept, *self._reworded(walks.scan, routes, keys[kept], count))
+            planned = [fixing[at] for at in kept]
+            return Speech(kept, *self._reworded(routes.layout, planned, keys[kept], count))
 
-        def words(which: Ints, own: Keys) -> tuple[list[str], Ints]:
-            # Where the other ways are not known, any turn may be one that matters.
-            thorough = not walks.scan.shows_other_ways
-            texts, counts = speak(self.book, plan(self.book, walks.take(which), own, thorough), own)
-            names = walks.scan.names
-            return [with_names(text, names) for text in texts] if names else texts, counts
+        def words(which: Ints, keys: Keys) -> tuple[list[str], Ints]:
+            texts, counts = speak(self.book, plan(self.book, routes.take(which), keys), keys)
+            names = routes.layout.names
+            return [_with_names(text, names) for text in texts] if names else texts, counts
 
-        return Speech(range(len(walks)), *_distinct(words, keys, count))
+        return Speech(range(len(routes)), *_distinct_texts(words, keys, count))
 
-    def _fixing_routes(self, walks: Walks, keys: Keys) -> dict[int, Claims]:
-        """By walk, for those that have one that leads to no other goal."""
+    def _claims_that_fix_goals(self, routes: Routes, keys: Keys) -> dict[int, Claims]:
+        """Return, by route, claims that lead to no other goal, where some were found."""
         found: dict[int, Claims] = {}
-        poses, goals = walks.poses(), walks.goals.tolist()
+        poses, goals = routes.poses(), routes.goals.tolist()
         for attempt in range(TRIES):
-            if rest := [at for at in range(len(walks)) if at not in found]:
-                routes = plan(self.book, walks.take(rest), mix(keys[rest], attempt), attempt < 4)
-                for at, route in zip(rest, routes.listed(), strict=True):
-                    if leads_only_to(poses[at], route, self.book, [goals[at]]):
-                        found[at] = route
+            if rest := [at for at in range(len(routes)) if at not in found]:
+                thorough = attempt < THOROUGH_TRIES
+                batch = plan(self.book, routes.take(rest), mix(keys[rest], attempt), thorough)
+                for at, claims in zip(rest, batch.tolist(), strict=True):
+                    if leads_only_to(poses[at], claims, self.book, [goals[at]]):
+                        found[at] = claims
         return found
 
     def _reworded(
-        self, scan: Scan, routes: list[Claims], keys: Keys, count: int
+        self, layout: Layout, planned: list[Claims], keys: Keys, count: int
     ) -> tuple[list[list[str]], Ints]:
-        slots = menu_of(house_of(scan), self.book).slot_of
+        """Return `count` wordings of each route's one plan."""
+        slot_of = menu_of(house_of(layout), self.book).slot_of
 
-        def words(which: Ints, own: Keys) -> tuple[list[str], Ints]:
-            return speak(self.book, ClaimRoutes.of([routes[at] for at in which], slots), own)
+        def words(which: Ints, keys: Keys) -> tuple[list[str], Ints]:
+            return speak(self.book, ClaimBatch.of([planned[at] for at in which], slot_of), keys)
 
-        return _distinct(words, keys, count)
+        return _distinct_texts(words, keys, count)
 
     def parse(self, text: str) -> Claims:
-        return parse(text, self.book).route
+        return parse(text, self.book).claims
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        house, names = house_of(pose.scan), pose.scan.names
-        steps = house.steps(path, pose.facing, pose.as_published)
+        house, names = house_of(pose.layout), pose.layout.names
+        walk = house.steps(path, pose.facing, pose.as_published)
         for text in texts:
             try:
-                parsed = parse(with_labels(text, names), self.book)
+                match = judge(parse(_with_labels(text, names), self.book), self.book, house, walk)
             except Unreadable as error:
-                yield Match("unreadable", problem=with_names(str(error), names))
-                continue
-            if (
-                self.book.complete
-                and Matcher(house, self.book, parsed.route, True).along(steps).true
-            ):
-                yield Match("true", parsed.route)
-                continue
-            matcher = Matcher(house, self.book, parsed.route, False)
-            true, readings = matcher.along(steps)
-            if true:
-                yield Match("true", Incomplete(parsed.route))
-            else:
-                failed = failure(parsed, readings, matcher, steps)
-                yield failed._replace(problem=with_names(failed.problem or "", names))
+                match = Match("unreadable", problem=str(error))
+            if match.problem:
+                match = match._replace(problem=_with_names(match.problem, names))
+            yield match
+
+    def _true_reading(
+        self, text: str, pose: Pose, path: Sequence[int], eagerly: bool
+    ) -> tuple[ParsedClaims, list[Reading]] | None:
+        try:
+            parsed = parse(_with_labels(text, pose.layout.names), self.book)
+        except Unreadable:
+            return None
+        house = house_of(pose.layout)
+        walk = house.steps(path, pose.facing, pose.as_published)
+        fit = Matcher(house, self.book, parsed.claims, complete=False).read(walk, eagerly)
+        return (parsed, fit.readings) if fit.true else None
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
-        try:
-            parsed = parse(with_labels(text, pose.scan.names), self.book)
-        except Unreadable:
+        if not (reading := self._true_reading(text, pose, path, eagerly=False)):
             return None
-        house = house_of(pose.scan)
-        steps = house.steps(path, pose.facing, pose.as_published)
-        fit = Matcher(house, self.book, parsed.route, complete=False).along(steps, eager=False)
-        if not fit.true:
-            return None
-        claims, met = parsed.route, [reading[0] for reading in fit.readings]
-        # How many steps it takes to meet each claim. A turn is made on the last of them.
-        steps_to = np.searchsorted(met, range(1, len(claims) + 1)).clip(max=len(path) - 1).tolist()
-        # A sentence that opens with a turn starts there, not at the unsaid steps before it.
-        starts = [
-            max(steps_to[first - 1], steps_to[first] - 1 if claims[first].turn else 0)
-            for first in parsed.ends[:-1]
-        ]
-        bounds = [0, *starts, len(path) - 1]
-        sentences = [range(first, end) for first, end in pairwise([0, *parsed.ends])]
-        turns, moves = (
-            [tuple(max(steps_to[at] - 1, 0) for at in own if says[at]) for own in sentences]
-            for says in ([own.turn for own in claims], [own.act in MOVES for own in claims])
-        )
-        said = (with_names(sentence, pose.scan.names) for sentence in parsed.sentences)
-        return list(map(Span, said, bounds, bounds[1:], turns, moves))
+        names = pose.layout.names
+        return [span._replace(text=_with_names(span.text, names)) for span in spans_of(*reading)]
 
     def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
-        try:
-            claims = parse(with_labels(text, pose.scan.names), self.book).route
-        except Unreadable:
-            return None
-        house = house_of(pose.scan)
-        steps = house.steps(path, pose.facing, pose.as_published)
-        true, readings = Matcher(house, self.book, claims, complete=False).along(steps)
-        met = (claims[one[0] : other[0]] for one, other in pairwise(readings))
-        return {at for at, own in enumerate(met) for claim in own if claim.turn} if true else None
+        reading = self._true_reading(text, pose, path, eagerly=True)
+        return steps_with_said_turns(*reading) if reading else None
 
-    def follow(self, pose: Pose, route: Claims, every: bool = False) -> Iterator[list[int]]:
-        """Those of which the text is complete; or all, if it is so of none or not of its own."""
+    def follow(self, pose: Pose, clauses: Claims, every: bool = False) -> Iterator[list[int]]:
+        """Yield the walks that the text describes completely.
+
+        If there are none, or it leaves steps of its path unsaid, yield all of which it is true.
+        """
         found = False
-        if self.book.complete and not isinstance(route, Incomplete):
-            for walk in follow(pose, route, self.book, True, every):
+        if self.book.template.complete and not isinstance(clauses, Incomplete):
+            for walk in follow(pose, clauses, self.book, complete=True, every=every):
                 found = True
                 yield walk
         if not found:
-            yield from follow(pose, route, self.book, False, every)
+            yield from follow(pose, clauses, self.book, complete=False, every=every)
 
-    def unsaid_labels(self, scan: Scan) -> set[str]:
-        if scan.names:
+    def unsaid_labels(self, layout: Layout) -> set[str]:
+        if layout.names:
             return set()
-        objects = {OBJECT + sight.name for sights in scan.sights or () for sight in sights}
-        why = {kind: self.book.why_unsaid(kind) for kind in {*(scan.rooms or ()), *objects} if kind}
-        return {f'"{kind.removeprefix(OBJECT)}" ({own})' for kind, own in why.items() if own}
+        kinds = [*filter(None, layout.room_kinds()), *map(OBJECT.__add__, layout.thing_kinds())]
+        reasons = ((kind.removeprefix(OBJECT), self.book.why_unsaid(kind)) for kind in kinds)
+        return {f'"{label}" ({reason})' for label, reason in reasons if reason}
 
     def landmark_nouns(self) -> Iterator[tuple[str, str]]:
         for kind, nouns in self.book.nouns.items():
             telling = (noun for noun in nouns.weights if not self.book.is_vague(noun))
             yield from ((noun.lower(), kind.replace(SEVERAL, OBJECT)) for noun in telling)
 
-    def without_sides(self, route: Claims) -> Claims:
+    def without_sides(self, clauses: Claims) -> Claims:
         return tuple(
-            claim._replace(side=0, turn=claim.turn and claim.turn.without_side()) for claim in route
+            claim._replace(side=0, turn=claim.turn and claim.turn.without_side())
+            for claim in clauses
         )
 
     def side_phrases(self) -> Iterator[tuple[str, Sequence[str]]]:
@@ -187,29 +165,65 @@ class NaturalStyle(Style, TwinMaker):
         return iter(dict.fromkeys(chain(paper.twin_candidates(walks), forks(walks))))
 
     def plan_twins(self, pairs: Walks, unique: bool) -> list[Twins | None]:
-        return list(plan_twins(pairs, self.book, unique))
+        return plan_twins(pairs, self.book, unique)
 
     def speak_twins(self, pairs: Walks, twins: list[Twins], keys: Keys, count: int) -> Speech:
-        routes = [route for pair in twins for route in pair.routes]
-        return Speech(
-            range(len(routes)), *self._reworded(pairs.scan, routes, keys.repeat(2), count)
-        )
+        planned = [claims for pair in twins for claims in pair.routes]
+        texts, counts = self._reworded(pairs.layout, planned, keys.repeat(2), count)
+        return Speech(range(len(planned)), texts, counts)
 
 
-def _distinct(
+def _distinct_texts(
     words: Callable[[Ints, Keys], tuple[list[str], Ints]], keys: Keys, count: int
 ) -> tuple[list[list[str]], Ints]:
-    """`count` texts for each key, with repeats only where new ones are hard to come by."""
+    """Return `count` texts for each key, with repeats only where new ones are hard to come by.
+
+    `words` takes indices of routes and a key for each, and gives their texts and word counts.
+    """
     if not len(keys):
         return [], np.zeros((0, 3), np.intp)
-    owner, number = np.divmod(np.arange(len(keys) * count), count)
-    keys = mix(keys[owner], number)
-    texts, counts = words(owner, keys)
+    route, number = np.divmod(np.arange(len(keys) * count), count)
+    keys = mix(keys[route], number)
+    texts, counts = words(route, keys)
     for attempt in range(TRIES if count > 1 else 0):
-        kept = {own: at for at, own in enumerate(zip(owner.tolist(), texts, strict=True))}
-        if not len(again := np.delete(np.arange(len(texts)), [*kept.values()])):
+        last_use = {text: at for at, text in enumerate(zip(route.tolist(), texts, strict=True))}
+        repeats = np.delete(np.arange(len(texts)), list(last_use.values()))
+        if not len(repeats):
             break
-        new, counts[again] = words(owner[again], mix(keys[again], attempt))
-        for at, text in zip(again.tolist(), new, strict=True):
+        new_texts, counts[repeats] = words(route[repeats], mix(keys[repeats], attempt))
+        for at, text in zip(repeats.tolist(), new_texts, strict=True):
             texts[at] = text
     return split(texts, np.full(len(texts) // count, count)), counts
+
+
+# A name that a user gave on a map, such as "Room 101", is no noun that the grammar can read. So its
+# room or thing has a made-up label, and the name takes that label's place only in finished text.
+_MADE_UP_LABEL = re.compile(r"(?i)(\b(?:the|a|this|that) )?\b(qz[a-j]{4})\b")
+
+
+def _is_proper(name: str) -> bool:
+    """Whether it takes no article, as "Room 101" and "Ada's desk" do not."""
+    return bool(re.search(r"\d|['\u2019]s\b|^[Tt]he | [A-Z]$", name))
+
+
+def _with_names(text: str, names: Mapping[str, str]) -> str:
+    def spoken(found: re.Match[str]) -> str:
+        name = names[found[2].lower()]
+        return name if _is_proper(name) else f"the {name}"
+
+    return _MADE_UP_LABEL.sub(spoken, text) if names else text
+
+
+def _with_labels(text: str, names: Mapping[str, str]) -> str:
+    """Undo `_with_names`. The longest goes first, so that "Room 10" is not found in "Room 101"."""
+    if not names:
+        return text
+    labels = {name.lower(): label for label, name in names.items()}
+    longest = sorted(labels, key=len, reverse=True)
+    pattern = rf"(?i)(?<!\w)(the )?({'|'.join(map(re.escape, longest))})(?!\w)"
+
+    def labelled(found: re.Match[str]) -> str:
+        label = labels[found[2].lower()]
+        return f"the {label}" if found[1] or _is_proper(names[label]) else found[0]
+
+    return re.sub(pattern, labelled, text)

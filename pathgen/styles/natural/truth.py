@@ -1,280 +1,303 @@
-"""Whether claims are true of a walk.
+"""Whether claims are true of a walk, and the search for all the walks of which they are.
 
 Claims are met in order. A walk may do more than they say, with three exceptions: every flight of
-stairs is said; a turn with a counterfactual is said, unless a landmark settles it; and after a turn
-that is not said, a landmark comes before the next left, right or straight. A stop that names no
-place comes at most one step after the last claim.
+stairs is said; a turn with a counterfactual is said, unless a landmark shows the way; and after a
+turn that is not said, a landmark comes before the next left, right or straight. A stop that names
+no place comes at most one step after the last claim.
 
 A text is *complete* if, besides, no two steps in a row pass with nothing said. "Go straight", "walk
 through the room", "down the hall" and stairs speak of every step for which they last, and "go
 straight past the bed" of those before the bed too.
+
+A step may meet a claim or leave it to a later step, so one walk has several *readings*.
+`Matcher.advance` takes a reading over one step, and both `read` and `follow` are built on it.
 """
 
-import math
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from collections import deque
+from collections.abc import Container, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
-from pathgen.styles.natural.claims import (
-    AGAIN,
-    CLIMBS,
-    CROSSINGS,
-    HERE,
-    LASTING,
-    MOVES,
-    TURN,
-    Claim,
-    Claims,
-    fits_its_text,
+from pathgen.routes.routes import Pose
+from pathgen.styles.natural.claims import AGAIN, CLIMBS, HERE, STARTED, Claims
+from pathgen.styles.natural.conditions import (
+    NEVER_MET,
+    Condition,
+    conditions_in,
+    foot_of_flight,
+    history_fits,
 )
-from pathgen.styles.natural.history import has_history, history_fits
-from pathgen.styles.natural.house import BY_OBJECTS, House, Step
+from pathgen.styles.natural.house import EVERY_FACT, House, Step, Walk, house_of
 from pathgen.styles.natural.phrasebook import Phrasebook
-from pathgen.styles.style import Turn
+from pathgen.styles.style import Undecided
 
-# One reading of a walk so far: how many claims are met; whether an unsaid turn came since; the
-# slope of the flight that was said, while it lasts; and the steps since the last claim, up to 2.
+# A search gives up after this many steps.
+MAX_STEPS = 30_000
+
+# A reading is a plain tuple, since a search makes millions. It has:
+#   met      how many claims are met;
+#   lost     whether an unsaid turn came since, so that a reader does not know which way they face;
+#   flight   the slope of the stairs that were said, while the walk is on them, and else 0;
+#   silence  for how many steps nothing has been said: one of the three below.
 Reading = tuple[int, bool, int, int]
-FIRST: Reading = 0, False, 0, 0
-Walk = Sequence[Step]
+NO_SILENCE, ONE_SILENT_STEP, LONG_SILENCE = range(3)
+AT_START: Reading = 0, False, 0, NO_SILENCE
 
 
-@dataclass(slots=True)
-class Test:
-    """One claim in one house. Any of its `facts` makes it true; `plain` has them too, unless it
-    turns or stops. `signs` point the way to it, and hide those of later claims if it `is_last`.
-    Its turn is of more degrees than `least` and fewer than `most`, which is all that a `bare` one
-    asks."""
-
-    claim: Claim
-    facts: int = 0
-    plain: int = 0
-    signs: int = 0
-    is_last: bool = True
-    turn: Turn | None = None
-    least: float = 0.0
-    most: float = 0.0
-    bare: bool = False
-    is_move: bool = False
-    needs_facing: bool = False
-    slope: int = 0
-    has_history: bool = False
-    lasts: int = 0
-    straight: bool = False
-
-
-_NO_MORE = Test(Claim(""))
-
-
-class Tests(dict[Claim, Test]):
-    """Made as they are asked for."""
-
-    def __init__(self, house: House, book: Phrasebook) -> None:
-        self.house, self.book = house, book
-
-    def __missing__(self, claim: Claim) -> Test:
-        act, mask = claim.act, self.house.mask
-        kinds, others = map(self.book.kinds_of, (claim.name, claim.other))
-        facts, signs = -1 if act in (TURN, AGAIN, HERE) else mask(act, kinds, claim.side, others), 0
-        if act in CROSSINGS or act in CLIMBS:
-            signs = facts
-        elif act in ("in", "entered", "reach", "toward"):
-            signs = mask("enter", kinds)
-        if kinds and act in (*BY_OBJECTS, "reach", "facing", "around", "between"):
-            signs |= sum(mask(own, kinds) for own in BY_OBJECTS)
-        least, most = _degrees_of(claim.turn)
-        self[claim] = Test(
-            claim,
-            facts,
-            plain=0 if claim.turn or claim.stops else facts,
-            signs=0 if claim.turn else signs,
-            is_last=bool(claim.turn) or act in CLIMBS or act not in MOVES,
-            turn=claim.turn,
-            least=least,
-            most=most,
-            bare=facts < 0 and most < math.inf and not has_history(claim),
-            is_move=act in MOVES,
-            needs_facing=claim.needs_facing,
-            slope=CLIMBS.get(act, 0),
-            has_history=has_history(claim),
-            lasts=(facts if act in LASTING else 0) | (mask("ahead") if claim.straight else 0),
-            straight=claim.straight,
-        )
-        return self[claim]
-
-
-def _degrees_of(turn: Turn | None) -> tuple[float, float]:
-    if not (turn and turn.side):
-        return (-math.inf, math.inf) if turn else (0.0, 0.0)
-    most = min(math.nextafter(turn.high, math.inf), 180.0)  # Straight back is no side.
-    return (turn.low, most) if turn.side > 0 else (-most, -turn.low)
-
-
-tests_of = lru_cache(maxsize=4)(Tests)
-
-
-class Reach(NamedTuple):
-    """`readings` has one for each viewpoint, as far as the best got. If `true`, that is the end."""
+class Fit(NamedTuple):
+    """The best of a walk's readings at each viewpoint, as far as any got. If `true`, to the end."""
 
     true: bool
     readings: list[Reading]
 
 
 class Matcher:
-    """Of one route, in one house. With `complete`, only walks of which it is that will fit."""
+    """One text's claims in one house.
+
+    With `complete`, it rejects walks on which two steps in a row go undescribed.
+    """
 
     def __init__(self, house: House, book: Phrasebook, claims: Claims, complete: bool) -> None:
-        self.house, self.book, known = house, book, tests_of(house, book)
-        self.tests = [*map(known.__getitem__, claims), _NO_MORE]
-        # For each claim, the signs of all that could settle a turn on the way to it.
-        self._signs = [0] * len(self.tests)
+        self.house, self._complete = house, complete
+        self.conditions = conditions = [*map(conditions_in(house, book), claims), NEVER_MET]
+        # Before each claim: the signs of all the claims that could show the way.
+        self._signs_ahead = signs_ahead = [0] * len(conditions)
         for at in reversed(range(len(claims))):
-            claim, test = claims[at], self.tests[at]
-            self._signs[at] = test.signs if test.is_last else test.signs | self._signs[at + 1]
-            if (claim.nth or claim.act == AGAIN) and not fits_its_text(claims, at):
-                self.tests[at] = replace(test, turn=None, plain=0, most=test.least)  # Never met.
-        self._counts_steps = int(complete or claims[-1].act == HERE)
-        self._complete = complete
+            signs_ahead[at] = conditions[at].signs
+            if not conditions[at].hides_later_signs:
+                signs_ahead[at] |= signs_ahead[at + 1]
+            if (claims[at].nth or claims[at].act == AGAIN) and not _counts_rightly(claims, at):
+                conditions[at] = replace(conditions[at], met_by=0, least=0.0, most=0.0)
+        # Where silence does not matter it is not counted, and a search has fewer readings to try.
+        minds_silence = complete or claims[-1].act == HERE
+        self._silent_step = ONE_SILENT_STEP if minds_silence else NO_SILENCE
 
-    def after(
-        self, reading: Reading, walk: Walk, steps: Walk, in_doorway: bool = True
+    def advance(
+        self, reading: Reading, walk: Walk, steps: Walk, from_doorway: bool = True
     ) -> list[tuple[Step, Reading]]:
-        """What the reading of `walk` can become by each of these next steps, with more claims met
-        later in the list. This is the inner loop of all checking."""
-        met, lost, flight, idle = reading
-        tests, signs = self.tests, self._signs[met]
-        test = tests[met]
-        plain, least, most = test.plain, test.least, test.most
-        if lost and test.needs_facing:
-            plain, least, most = 0, 0.0, 0.0
-        lasts = -1 if test.straight else tests[met - 1].lasts
-        may_idle = not (idle and self._complete)
+        """Return what a reading of `walk` can become by each of these next steps.
+
+        For each step, those that meet more claims come later. This is the inner loop of checking.
+        """
+        met, lost, last_flight, silence = reading
+        conditions, signs_ahead = self.conditions, self._signs_ahead[met]
+        condition = conditions[met]
+        lasting = EVERY_FACT if condition.straight else conditions[met - 1].lasts
+        if lost and condition.needs_facing:
+            condition = NEVER_MET
+        met_by, least, most = condition.met_by, condition.least, condition.most
+        may_stay_silent = not (silence and self._complete)
         found: list[tuple[Step, Reading]] = []
+
         for step in steps:
-            on_flight = 0 if step.ends_flight else flight
-            # The step goes straight on, or its turn may go unsaid.
-            if (
-                not step.turns
-                or step.free
-                or ((on_flight or step.toward & signs) and self._is_settled(step, met, on_flight))
-            ) and ((may_meet := step.slope or plain & step.facts) or may_idle):
-                unsaid = 2 if idle else 0 if lasts & step.lasts else self._counts_steps
-                went = met, lost or step.turns, on_flight, unsaid
-                if may_meet:
-                    self._arrive(found, went, walk, step)
+            flight = 0 if step.ends_flight else last_flight
+
+            # 1. The step goes straight on, or makes a turn that need not be said.
+            if not step.is_choice or (
+                (flight or step.signs & signs_ahead) and self._is_way_shown(step, met, flight)
+            ):
+                if silence:
+                    new_silence = LONG_SILENCE
+                elif lasting & step.lasts:
+                    new_silence = NO_SILENCE
                 else:
-                    found.append((step, went))
-            # It makes the turn that is said next.
-            if least < step.turn < most and (test.bare or self._turns(test, walk, step)):
-                unsaid = 0 if test.is_move or tests[met + 1].straight else self._counts_steps
-                went = met + 1, False, test.slope or on_flight, unsaid
-                if step.slope or tests[met + 1].plain & step.facts:
-                    self._arrive(found, went, walk, step)
-                else:
-                    found.append((step, went))
-            # It begins in a doorway, so that the crossing may be said before its turn.
-            if step.before and in_doorway and plain & step.before:
-                for own in self._meeting(reading, step.before, walk):
-                    found += self.after(own, walk, [step], in_doorway=False)
+                    new_silence = self._silent_step
+                if step.slope or met_by & step.facts:
+                    found += self._finish((met, lost or step.turns, flight, new_silence), walk, step)
+                elif may_stay_silent:
+                    found.append((step, (met, lost or step.turns, flight, new_silence)))
+
+            # 2. It makes the turn that is said next.
+            if least < step.turn < most and self._makes_turn(condition, walk, step):
+                is_walking_said = condition.is_move or conditions[met + 1].straight
+                new_silence = NO_SILENCE if is_walking_said else self._silent_step
+                turned = met + 1, False, condition.slope or flight, new_silence
+                found += self._finish(turned, walk, step)
+
+            # 3. It begins in a doorway, so that the crossing may be said before its turn.
+            if step.before_turn and from_doorway and met_by & step.before_turn:
+                for crossed in self._meet_claims(reading, step.before_turn, walk):
+                    found += self.advance(crossed, walk, [step], from_doorway=False)
         return found
 
-    def _arrive(
-        self, found: list[tuple[Step, Reading]], reading: Reading, walk: Walk, step: Step
-    ) -> None:
-        """Add the reading, and those that meet more claims along this step or at its end."""
-        tests, readings = self.tests, [reading]
-        if tests[reading[0]].plain & step.during:
-            readings += self._meeting(reading, step.during, walk, step, step.turns)
-        for own in readings:
-            met, _, flight, idle = own
+    def _finish(self, reading: Reading, walk: Walk, step: Step) -> list[tuple[Step, Reading]]:
+        """Take a reading from just after a step's turn, along its edge, to its end."""
+        conditions, readings, found = self.conditions, [reading], []
+        if conditions[reading[0]].met_by & step.during:
+            readings += self._meet_claims(reading, step.during, walk, step, step.turns)
+        for reading in readings:
+            met, _, flight, silence = reading
+            if step.steep and flight != step.slope:
+                continue  # These stairs are not said.
             if step.slope:
-                if step.steep and flight != step.slope:
-                    continue
-                own = met, False, flight, idle  # Stairs show the way, so nobody is lost on them.
-            if idle < 2 or not self._complete:
-                found.append((step, own))
-            if not tests[met].is_move and tests[met].plain & step.after:
-                for further in self._meeting(own, step.after, walk, step):
-                    found.append((step, further))
+                reading = met, False, flight, silence  # Stairs show the way, so nobody is lost.
+            if silence != LONG_SILENCE or not self._complete:
+                found.append((step, reading))
+            if not conditions[met].is_move and conditions[met].met_by & step.at_end:
+                for arrived in self._meet_claims(reading, step.at_end, walk, step):
+                    found.append((step, arrived))
+        return found
 
-    def _turns(self, test: Test, walk: Walk, step: Step) -> bool:
-        """Whether this step, whose degrees are in range, turns at or into the claim's landmark."""
-        if test.facts >= 0 and not test.facts & (step.during if test.is_move else step.at):
-            return False
-        if not (test.turn and (test.turn.side or test.turn.fits(step.turn))):
-            return False
-        return self._has_its_history(test, walk, step if test.is_move else None)
-
-    def _has_its_history(self, test: Test, walk: Walk, step: Step | None = None) -> bool:
-        return not test.has_history or history_fits(
-            self.house, test.claim, [*walk, step] if step else walk
-        )
-
-    def _meeting(
+    def _meet_claims(
         self,
         reading: Reading,
         facts: int,
         walk: Walk,
         step: Step | None = None,
-        turned: bool = False,
+        has_turned: bool = False,
     ) -> list[Reading]:
-        """With one more claim met by these facts, with two, and so on."""
+        """Return the reading with one more claim met by these facts, with two, and so on."""
         met, lost, flight, _ = reading
         found = []
-        while (test := self.tests[met]).plain & facts:
-            # After a turn on this very step, only that turn's own claim can have set the facing.
-            crooked = turned and (test.straight or test.claim.act == "ahead")
-            if (lost and test.needs_facing) or (crooked and not self.tests[met - 1].turn):
+        while (condition := self.conditions[met]).met_by & facts:
+            if lost and condition.needs_facing:
                 break
-            if test.has_history and not self._has_its_history(test, walk, step):
+            # A step that turns goes "straight" only after that turn is said.
+            if has_turned and condition.claim.goes_straight and not self._is_turn(met - 1):
                 break
-            met, lost, flight = met + 1, False, test.slope or flight
-            found.append((met, lost, flight, 0))
+            if condition.needs_history and not self._history_fits(condition, walk, step):
+                break
+            met, lost, flight = met + 1, False, condition.slope or flight
+            found.append((met, lost, flight, NO_SILENCE))
         return found
 
-    def _is_settled(self, step: Step, met: int, flight: int) -> bool:
-        """Whether the way to every landmark that fits a coming claim begins with this turn."""
+    def _is_turn(self, at: int) -> bool:
+        return self.conditions[at].claim.turn is not None
+
+    def _makes_turn(self, condition: Condition, walk: Walk, step: Step) -> bool:
+        """Whether this step, whose degrees are in range, turns at or into the claim's landmark."""
+        facts = step.during if condition.is_move else step.at_start
+        if condition.facts != EVERY_FACT and not condition.facts & facts:
+            return False
+        turn = condition.claim.turn
+        if turn and not turn.side and not turn.fits(step.turn):
+            return False
+        if condition.needs_history:
+            return self._history_fits(condition, walk, step if condition.is_move else None)
+        return True
+
+    def _history_fits(self, condition: Condition, walk: Walk, step: Step | None) -> bool:
+        return history_fits(self.house, condition.claim, [*walk, step] if step else walk)
+
+    def _is_way_shown(self, step: Step, met: int, flight: int) -> bool:
+        """Whether the stairs that are being taken, or a coming landmark, lie only this way."""
         if flight and flight == step.slope:
             signs = self.house.mask("up" if flight > 0 else "down")
-            if signs & step.toward and not signs & step.against:
+            if signs & step.signs and not signs & step.other_signs:
                 return True
-        while True:
-            test = self.tests[met]
-            if test.signs & step.toward and not test.signs & step.against:
+        for condition in self.conditions[met:]:
+            if condition.signs & step.signs and not condition.signs & step.other_signs:
                 return True
-            if test.is_last:
-                return False
-            met += 1
+            if condition.hides_later_signs:
+                break
+        return False
 
     def may_stop(self, reading: Reading, walk: Walk) -> bool:
-        test = self.tests[reading[0]]
-        if not (test.claim.stops and walk and (test.facts < 0 or test.facts & walk[-1].after)):
+        """Whether the stop is the next claim, and is true of the walk's end."""
+        met, _, _, silence = reading
+        stop = self.conditions[met]
+        if not (stop.claim.stops and walk) or silence == LONG_SILENCE:
             return False
-        return reading[3] < 2 and self._has_its_history(test, walk)
+        if stop.facts != EVERY_FACT and not stop.facts & walk[-1].at_end:
+            return False
+        return not stop.needs_history or history_fits(self.house, stop.claim, walk)
 
-    def along(self, steps: Walk, eager: bool = True) -> Reach:
-        """The reading that meets each claim soonest, or if not `eager` latest."""
-        if eager:  # Most true texts need no second look.
-            readings = [FIRST]
-            for done, step in enumerate(steps):
-                if not (later := self.after(readings[-1], steps[:done], [step])):
-                    break
-                readings.append(later[-1][1])
-            else:
-                if self.may_stop(readings[-1], steps):
-                    return Reach(True, readings)
-        waiting, seen, best = [[FIRST]], set(), [FIRST]
-        while waiting:
-            readings = waiting.pop()
+    def read(self, walk: Walk, eagerly: bool = True) -> Fit:
+        """Find the true reading that meets each claim soonest or, if not `eagerly`, latest."""
+        if eagerly and (readings := self._read_without_going_back(walk)):
+            return Fit(True, readings)
+        stack, tried, best = [[AT_START]], set(), [AT_START]
+        while stack:
+            readings = stack.pop()
             reading, done = readings[-1], len(readings) - 1
-            if done == len(steps) and self.may_stop(reading, steps):
-                return Reach(True, readings)
+            if done == len(walk) and self.may_stop(reading, walk):
+                return Fit(True, readings)
             if (reading[0], len(readings)) > (best[-1][0], len(best)):
                 best = readings
-            if done < len(steps) and (done, reading) not in seen:
-                seen.add((done, reading))
-                onward = [own for _, own in self.after(reading, steps[:done], [steps[done]])]
-                for own in onward if eager else sorted(onward, reverse=True):
-                    waiting.append([*readings, own])
-        return Reach(False, best)
+            if done < len(walk) and (done, reading) not in tried:
+                tried.add((done, reading))
+                later = [later for _, later in self.advance(reading, walk[:done], [walk[done]])]
+                for reading in later if eagerly else sorted(later, reverse=True):
+                    stack.append([*readings, reading])
+        return Fit(False, best)
+
+    def _read_without_going_back(self, walk: Walk) -> list[Reading] | None:
+        """Meet as many claims as can be met at each step, which is enough for most true texts."""
+        readings = [AT_START]
+        for done, step in enumerate(walk):
+            if not (found := self.advance(readings[-1], walk[:done], [step])):
+                return None
+            readings.append(found[-1][1])
+        return readings if self.may_stop(readings[-1], walk) else None
+
+
+def _counts_rightly(claims: Claims, at: int) -> bool:
+    """Whether "left again" follows a left in the text, and "the first flight" no other."""
+    claim, so_far = claims[at], claims[: at + 1]
+    if claim.act == AGAIN:
+        sides = [earlier.turn.side for earlier in so_far if earlier.turn]
+        return len(sides) > 1 and sides[-1] == sides[-2]
+    return claim.act not in CLIMBS or claim.nth == sum(earlier.act in CLIMBS for earlier in so_far)
+
+
+def follow(
+    pose: Pose, claims: Claims, book: Phrasebook, complete: bool, every: bool = False
+) -> Iterator[list[int]]:
+    """Yield walks that fit: at least one to each end, or `every` one that visits no node twice.
+
+    The first search is far quicker, since it goes on only once from each place with each reading.
+    Its walks may cross themselves. Nothing here knows the true path. Raises Undecided at the bound.
+    """
+    house = house_of(pose.layout)
+    matcher, stop = Matcher(house, book, claims, complete), len(claims) - 1
+    # All that "a few steps up" needs of a walk's past is where its flight began. Others need all.
+    with_history = {claim.act for claim in claims if claim.needs_history}
+    minds_foot = not with_history.isdisjoint(STARTED)
+    every |= not with_history.issubset(STARTED)
+    # There is a queue for each number of claims met, and the highest is served first.
+    queues: list[deque[tuple[tuple[Step, ...], Reading]]] = [deque() for _ in matcher.conditions]
+    queues[0].append(((), AT_START))
+    most_met, tried, ends = 0, set[object](), set[object]()
+    for _ in range(MAX_STEPS):
+        while not queues[most_met]:
+            if most_met == 0:
+                return
+            most_met -= 1
+        walk, reading = queues[most_met].popleft()
+        if most_met == stop and matcher.may_stop(reading, walk):
+            end = tuple(step.node for step in walk) if every else walk[-1].node
+            if end not in ends:
+                ends.add(end)
+                yield [pose.node, *(step.node for step in walk)]
+
+        steps = house.steps_onward(walk[-1]) if walk else house.steps_from(pose.node, pose.facing)
+        if len(walk) > 2 and not (walk[-1].turns or walk[-2].turns or pose.as_published):
+            # A reader may take a bend for a turn or go straight on round it, so both are tried.
+            steps = steps + house.bends_after(walk, steps)
+        if every:
+            visited = {pose.node, *(step.node for step in walk)}
+            steps = [step for step in steps if step.node not in visited]
+
+        for step, later in matcher.advance(reading, walk, steps):
+            if every:
+                state: object = (*walk, step), later
+            elif minds_foot:
+                state = step.place, foot_of_flight((*walk, step)), later
+            else:
+                state = step.place, later
+            if state not in tried:
+                tried.add(state)
+                met = later[0]
+                queues[met].append(((*walk, step), later))
+                if met > most_met:
+                    most_met = met
+    raise Undecided
+
+
+def leads_only_to(pose: Pose, claims: Claims, book: Phrasebook, goals: Container[int]) -> bool:
+    """Whether every walk that fits ends at one of the goals. False if the search gives up."""
+    try:
+        walks = follow(pose, claims, book, book.template.complete)
+        return all(walk[-1] in goals for walk in walks)
+    except Undecided:
+        return False
