@@ -11,7 +11,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import chain, groupby, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -21,7 +21,7 @@ import pathgen
 from pathgen.datasets.grouping import by_scan
 from pathgen.styles.loader import load_style
 from pathgen.styles.natural.claims import ACT, OBJECT, SEVERAL
-from pathgen.styles.natural.history import door_count
+from pathgen.styles.natural.conditions import door_count
 from pathgen.styles.natural.house import House, Step, house_of
 from pathgen.styles.style import Turn
 from pathgen.text.align import Estimate, estimate
@@ -92,16 +92,16 @@ def uses(source: pathgen.Dataset, shift: int = 0) -> Iterator[Use]:
     """Each text with its own path, or with the one `shift` places on in its scan."""
     for group in by_scan(source, list(source)):
         walks = group.walks.take(np.roll(np.arange(len(group.walks)), shift))
-        house, texts = house_of(walks.scan), [own.instructions for own in group.episodes]
+        house, texts = house_of(walks.layout), [episode.instructions for episode in group.episodes]
         aligned = iter(estimate([(walks, texts)], with_spans=True))
-        for path, pose, own in zip(walks.paths(), walks.poses(), texts, strict=True):
+        for path, pose, of_path in zip(walks.paths(), walks.poses(), texts, strict=True):
             steps = house.steps(path, pose.facing)
-            yield from (Use(text.lower(), house, steps, next(aligned)) for text in own)
+            yield from (Use(text.lower(), house, steps, next(aligned)) for text in of_path)
 
 
 def facts_at(use: Use, found: re.Match[str]) -> int:
     if re.match(STOP, found[0]):
-        return use.steps[-1].after
+        return use.steps[-1].at_end
     done, facts = 0, 0
     for span in use.aligned.spans or ():
         done = use.text.index(span.text.lower(), done) + len(span.text)
@@ -114,10 +114,10 @@ def facts_at(use: Use, found: re.Match[str]) -> int:
 
 def objects_of(use: Use, at_least: int = 1) -> set[str]:
     """Those in sight of the path."""
-    scan = use.house.scan
-    nodes = scan.edge_start[use.steps[0].edge], *(step.node for step in use.steps)
-    counts = (Counter(sight.name for sight in scan.sights[node]) for node in nodes)
-    return {OBJECT + name for own in counts for name, count in own.items() if count >= at_least}
+    sights = use.house.layout.sights
+    nodes = use.house.start[use.steps[0].edge], *(step.node for step in use.steps)
+    counts = (Counter(sight.name for sight in sights[node]) for node in nodes)
+    return {OBJECT + name for seen in counts for name, count in seen.items() if count >= at_least}
 
 
 def verdicts(use: Use) -> Iterator[tuple[str, float]]:
@@ -127,12 +127,12 @@ def verdicts(use: Use) -> Iterator[tuple[str, float]]:
             said = re.search(before, use.text[: word.start])
             if said and side is not None and abs(side) == turn.side:
                 near = use.steps[max(word.step - 1, 0) : word.step + 2]
-                yield name, any(turn._replace(side=side).fits(own.turn) for own in near)
+                yield name, any(turn._replace(side=side).fits(step.turn) for step in near)
         if word.way in ("left", "right") and re.search(
             AGAIN, use.text[word.start - 8 : word.end + 6]
         ):
             side = -1 if word.way == "left" else 1
-            turns = [own.turn * side > 0 for own in use.steps[: word.step + 2] if own.turns]
+            turns = [step.turn * side > 0 for step in use.steps[: word.step + 2] if step.turns]
             yield "again", any(all(two) for two in pairwise(turns))
         ordinal = re.search(r"(first|second) (door|room)\w* (on|to) \w+ $", use.text[: word.start])
         if ordinal and word.step < len(use.steps):
@@ -151,7 +151,7 @@ def verdicts(use: Use) -> Iterator[tuple[str, float]]:
 def stop_verdicts(use: Use) -> Iterator[tuple[str, float, float]]:
     for act, pattern in PLACES.items():
         if pattern.startswith(STOP) and re.search(pattern, use.text):
-            *others, goal = (bool(step.after & use.house.mask(act)) for step in use.steps)
+            *others, goal = (bool(step.at_end & use.house.mask(act)) for step in use.steps)
             yield act, goal, np.mean(others)
 
 
@@ -163,14 +163,14 @@ def object_verdicts(use: Use) -> Iterator[tuple[str, float, float]]:
             seen |= {kind.replace(OBJECT, SEVERAL) for kind in objects_of(use, at_least=2)}
         for found in re.finditer(pattern + r" (?:the|a) (\w+)(?: (\w+))?", use.text):
             nouns = f"{found[1]} {found[2]}", found[1], found[2] or "-"
-            if kinds := next(filter(None, (BOOK.kinds_of(own) & seen for own in nouns)), None):
+            if kinds := next(filter(None, (BOOK.kinds_of(noun) & seen for noun in nouns)), None):
                 if act == "between" and not (_has_both(use, found, kinds) or SEVERAL in min(kinds)):
                     continue
                 facts = facts_at(use, found)
                 mask = partial(use.house.mask, act.split()[0])
                 masks = [
-                    mask(others=own) if act == "with" else mask(own)
-                    for own in (kinds, *(frozenset([kind]) for kind in sorted(seen - kinds)))
+                    mask(others=named) if act == "with" else mask(named)
+                    for named in (kinds, *(frozenset([kind]) for kind in sorted(seen - kinds)))
                 ]
                 holds = [bool(facts & mask) for mask in masks]
                 yield f"{act} an object", holds[0], np.mean(holds[1:]) if holds[1:] else np.nan
@@ -183,7 +183,7 @@ def _has_both(use: Use, found: re.Match[str], kinds: frozenset[str]) -> bool:
 
 def clear_facts(use: Use) -> set[tuple[int, str]]:
     facts, edges = use.house.facts, [step.edge for step in use.steps]
-    at_goal = np.isin(facts.act, [ACT[own] for own in ("doorway", "by")])
+    at_goal = np.isin(facts.act, [ACT[act] for act in ("doorway", "by")])
     rows = (facts.clear > 0) & np.where(
         at_goal, facts.edge == edges[-1], np.isin(facts.edge, edges)
     )
@@ -194,22 +194,23 @@ def clear_facts(use: Use) -> set[tuple[int, str]]:
 def main() -> None:
     train = pathgen.read("train")
     people, ours = (
-        list(uses(own)) for own in (train, pathgen.describe(train, style="natural", instructions=1))
+        list(uses(source))
+        for source in (train, pathgen.describe(train, style="natural", instructions=1))
     )
     holds, chance = defaultdict(list), defaultdict(list)
     for table, some in (holds, people), (chance, uses(train, shift=1)):
-        for name, verdict in (own for use in some for own in verdicts(use)):
+        for name, verdict in chain.from_iterable(map(verdicts, some)):
             table[name].append(verdict)
     for name, verdict, by_chance in (
-        own for use in people for own in (*stop_verdicts(use), *object_verdicts(use))
+        row for use in people for row in (*stop_verdicts(use), *object_verdicts(use))
     ):
         holds[name].append(verdict)
         chance[name].append(by_chance)
     print_table(
         ["Phrase", "Uses", "Holds", "Chance"],
         (
-            [name, len(own), f"{np.mean(own):.0%}", f"{np.nanmean(chance[name]):.0%}"]
-            for name, own in sorted(holds.items())
+            [name, len(held), f"{np.mean(held):.0%}", f"{np.nanmean(chance[name]):.0%}"]
+            for name, held in sorted(holds.items())
         ),
     )
 

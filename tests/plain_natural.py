@@ -155,7 +155,7 @@ def is_true(house, claims, path, heading):
     edges = list(pairwise(path))
     facings = [cmath.rect(1, snapped)]
     for edge in edges:  # One that is too short to point anywhere leaves the facing as it was.
-        facings.append(own if abs(own := house.offset(*edge)) >= 0.05 else facings[-1])
+        facings.append(offset if abs(offset := house.offset(*edge)) >= 0.05 else facings[-1])
     turns = [round(angle(after / before), 6) for before, after in pairwise(facings)]
 
     def fits(claim, at):

@@ -13,7 +13,7 @@ import pathgen
 from pathgen.datasets.alignment import alignments
 from pathgen.datasets.worded import AsWorded
 from pathgen.registry import TEMPLATES
-from pathgen.routes.walks import Pose
+from pathgen.routes.routes import Pose
 from pathgen.styles.loader import load_style, tomllib
 from pathgen.world.scan import Sight
 from tests import plain_natural, reference
@@ -178,8 +178,8 @@ def test_objects_are_named_in_all_the_ways_that_people_do():
 
 def test_the_first_door_is_said_only_if_asked_for_and_no_other_comes_before(tmp_path):
     source = (TEMPLATES / "natural.toml").read_text()
-    (tmp_path / "own.toml").write_text(source.replace("first_door = 0", "first_door = 1"))
-    made, told = pathgen.sample("demo", 3000, **LIKE_R2R | {"style": tmp_path / "own.toml"}), 0
+    (tmp_path / "mine.toml").write_text(source.replace("first_door = 0", "first_door = 1"))
+    made, told = pathgen.sample("demo", 3000, **LIKE_R2R | {"style": tmp_path / "mine.toml"}), 0
     houses = plain_houses(made)
     for episode in (it for it in made if "first" in it.instructions[0]):
         house, path, told = houses[episode.scan], episode.path, told + 1
@@ -248,8 +248,8 @@ def test_words_depend_on_the_seed_and_the_path_alone():
 
 def test_a_template_with_no_phrase_for_a_place_does_not_name_it(tmp_path):
     source = (TEMPLATES / "natural.toml").read_text()
-    (tmp_path / "own.toml").write_text(re.sub(r"\[stop\.end\][^[]*", "", source))
-    for style in "natural", tmp_path / "own.toml":
+    (tmp_path / "mine.toml").write_text(re.sub(r"\[stop\.end\][^[]*", "", source))
+    for style in "natural", tmp_path / "mine.toml":
         made = pathgen.sample("demo", 600, **LIKE_R2R | {"style": style})
         stops = {pathgen.parse(it.instructions[0], style=style)[-1].act for it in made}
         assert ("end" in stops) == (style == "natural")
@@ -258,8 +258,8 @@ def test_a_template_with_no_phrase_for_a_place_does_not_name_it(tmp_path):
 
 def test_the_odds_are_the_template_s(tmp_path):
     source = (TEMPLATES / "natural.toml").read_text()
-    (tmp_path / "own.toml").write_text(re.sub(r"(?m)^object = .*", "object = 0", source))
-    for style in "natural", tmp_path / "own.toml":
+    (tmp_path / "mine.toml").write_text(re.sub(r"(?m)^object = .*", "object = 0", source))
+    for style in "natural", tmp_path / "mine.toml":
         texts = (it.instructions[0] for it in pathgen.sample("demo", 200, style=style))
         assert any("couch" in text for text in texts) == (style == "natural")
 
@@ -268,7 +268,7 @@ def test_truth_only_gives_the_same_verdicts_and_no_search(tmp_path):
     for style in "paper", "natural":
         source = list(pathgen.sample("demo", 40, style=style))
         source[::2] = pathgen.ablate(source[::2], "swap")
-        whole, quick = (pathgen.verify(source, truth_only=own) for own in (False, True))
+        whole, quick = (pathgen.verify(source, truth_only=only) for only in (False, True))
         assert 0.4 < whole.true == quick.true < 0.9 and whole.untrue == quick.untrue
         assert quick.within_3m is None and "within_3m" not in quick.counts
 
@@ -305,10 +305,10 @@ def test_mid_room_thins_only_the_paths_that_enter_no_room_at_their_end():
         {
             tuple(it.path)
             for it in pathgen.sample(
-                n="all", data=pathgen.Data(scans=[scan]), mid_room=own, max_edges=5
+                n="all", data=pathgen.Data(scans=[scan]), mid_room=share, max_edges=5
             )
         }
-        for own in (1, 0, 0.5)
+        for share in (1, 0, 0.5)
     )
     assert {it for it in every if label[it[-1]] != label[it[-2]]} <= none < half < every
     assert all(region[it[-1]] != region[it[-2]] for it in none)
@@ -407,7 +407,7 @@ def test_a_sentence_that_opens_with_a_turn_starts_at_that_turn(made):
 
 
 def test_it_speaks_as_people_do():
-    texts = [own.instructions[0] for own in pathgen.sample("demo", 3000, preset="augment")]
+    texts = [episode.instructions[0] for episode in pathgen.sample("demo", 3000, preset="augment")]
     for phrase in (
         "until you",
         "away from",
@@ -448,5 +448,5 @@ def test_colours_from_captions(real_folder):
     dataset = pathgen.sample(
         "val_unseen", 2000, preset="augment", data=pathgen.Data(real_folder, objects=captions)
     )
-    assert sum(" white " in own.instructions[0] for own in dataset) > 10
+    assert sum(" white " in episode.instructions[0] for episode in dataset) > 10
     assert pathgen.verify(dataset, truth_only=True).true == 1

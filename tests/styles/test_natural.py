@@ -9,7 +9,9 @@ stairs 8, rising to 9
 """
 
 import math
+import re
 from copy import copy
+from pathlib import Path
 
 import pytest
 
@@ -156,9 +158,9 @@ def test_follow_and_parse():
 def test_an_unsound_template_is_refused(tmp_path, old, new, problem):
     source = (TEMPLATES / "natural.toml").read_text()
     assert old in source
-    (tmp_path / "own.toml").write_text(source.replace(old, new))
-    with pytest.raises(pathgen.PathgenError, match=r"own\.toml") as raised:
-        pathgen.parse("Stop.", style=tmp_path / "own.toml")
+    (tmp_path / "mine.toml").write_text(source.replace(old, new))
+    with pytest.raises(pathgen.PathgenError, match=r"mine\.toml") as raised:
+        pathgen.parse("Stop.", style=tmp_path / "mine.toml")
     assert problem in str(raised.value)
 
 
@@ -172,7 +174,8 @@ def test_text_that_leaves_steps_unsaid_is_true_and_is_followed_anywhere():
 
 
 def test_the_built_in_template_reads_back(tmp_path):
-    (tmp_path / "copy.toml").write_text((TEMPLATES / "natural.toml").read_text())
+    # An exact copy would be taken on trust.
+    (tmp_path / "copy.toml").write_text((TEMPLATES / "natural.toml").read_text() + "# A copy.")
     assert pathgen.parse("Stop.", style=tmp_path / "copy.toml")[0].stops
 
 
@@ -188,9 +191,9 @@ def test_a_turn_is_of_over_30_degrees_and_at_most_150(side, degrees, true):
     angle = math.radians(degrees if side == "right" else -degrees)
     spots = [(0, 0, 0), (2 * math.sin(angle), 2 * math.cos(angle), 0)]
     scan = pathgen.Scan("house", "ab", spots, [(0, 1)])
-    texts = [f"Turn {own} and stop." for own in (side, "left" if side == "right" else "right")]
+    texts = [f"Turn {way} and stop." for way in (side, "left" if side == "right" else "right")]
     report = pathgen.verify(dataset(scan, episode(scan, instructions=texts)), style="natural")
-    assert [own.instruction for own in report.failures] == texts[true:]
+    assert [failure.instruction for failure in report.failures] == texts[true:]
 
 
 def test_straight_back_is_no_side():
@@ -206,3 +209,53 @@ def test_two_bedrooms_that_touch_are_two_rooms():
         scan.regions = regions
         source = dataset(scan, episode(scan, instructions=["Exit the bedroom and stop."]))
         assert pathgen.verify(source, style="natural").true == true
+
+
+def test_the_search_finds_a_stop_a_few_steps_inside():
+    text = "Exit the bedroom. Stop a few steps down the hallway."
+    assert pathgen.follow(text, HOUSE, "3", 0.0, style="natural").walks == [["3", "0", "1"]]
+
+
+def test_a_repeated_turn_at_a_landmark_is_read_as_release_0_1_0_wrote_it():
+    stored = list(pathgen.read(Path(__file__).with_name("natural-0.1.0.jsonl")))
+    assert pathgen.verify(stored, style="natural").true == 1
+
+    def swapped(side):
+        return "left" if side[0] == "right" else "right"
+
+    repeated = re.compile(r"(?<=another )(left|right)|(left|right)(?= again)")
+    wrong = [it.changed(instructions=[repeated.sub(swapped, it.instructions[0])]) for it in stored]
+    assert pathgen.verify(wrong, style="natural").untrue == 1
+
+
+@pytest.mark.parametrize(
+    "again", ["turn left again", "take another left", "make another left", "go left again"]
+)
+@pytest.mark.parametrize(
+    "phrase",
+    [
+        *("at the top, {}", "at the landing, {}", "once in the kitchen, {}", "{} at the couch"),
+        *("{} at the end of the hall", "{} at the second door", "{} to exit the bedroom"),
+        *("{} to enter the kitchen", "{} to go up the stairs", "when you reach the bottom, {}"),
+    ],
+)
+def test_within_a_longer_phrase_a_repeated_turn_is_a_plain_one(phrase, again):
+    repeated, plain = (
+        pathgen.parse(f"Turn left. {phrase.format(turn)}. Stop.", style="natural")
+        for turn in (again, "turn left")
+    )
+    assert repeated == plain
+
+
+def test_the_keys_of_older_templates_are_read_but_never_said(tmp_path):
+    source = (TEMPLATES / "natural.toml").read_text()
+    older = 'then = "whereupon"\nagain = { "turn {way} once more" = 50 }\n'
+    (style := tmp_path / "older.toml").write_text(older + source)
+    assert pathgen.parse("Turn left whereupon turn left once more. Stop.", style=style) == (
+        pathgen.parse("Turn left and turn left. Stop.", style="natural")
+    )
+    texts, usual = (
+        [it.instructions for it in pathgen.sample("demo", 50, style=name)]
+        for name in (style, "natural")
+    )
+    assert texts == usual

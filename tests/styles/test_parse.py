@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import pathgen
-from pathgen.routes.walks import Pose
+from pathgen.routes.routes import Pose
 from pathgen.styles.loader import load_style
 from pathgen.styles.metric import follow
 from pathgen.styles.metric.grammar import parse

@@ -9,7 +9,7 @@ import numpy as np
 from pathgen.routes.routes import split
 from pathgen.styles.style import Turn
 from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
-from pathgen.world.things import OBJECT as OBJECT
+from pathgen.world.labels import OBJECT as OBJECT
 
 # An *act* is a move, which a step makes, or a place, where a step ends. docs/natural.md has each.
 CROSSINGS = ("leave", "enter", "with", "door", "outdoors", "indoors")

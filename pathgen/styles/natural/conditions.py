@@ -109,7 +109,9 @@ def history_fits(house: House, claim: Claim, walk: Walk) -> bool:
     if claim.act in STARTED:
         foot = foot_of_flight(walk)
         assert foot
-        return abs(positions[last.node, 2] - positions[house.start[foot.edge], 2]) < FEW_STEPS_METRES
+        return (
+            abs(positions[last.node, 2] - positions[house.start[foot.edge], 2]) < FEW_STEPS_METRES
+        )
     entry = walk[_last_entry(house, walk) or 0]
     if not house.changes[entry.edge]:
         return False

@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from pathgen.world.labels import UNKNOWN
-from pathgen.world.layout import Layout
 from pathgen.routes.turns import turns_between_edges
 from pathgen.styles.natural.claims import ACT, CLIMBS, DEPTHS, OBJECT, SEVERAL
 from pathgen.world.geometry import Bools, Floats, Ints, matching, turn_between
 from pathgen.world.interior import FLIGHT_METRES, HALLWAY, STAIRS, Interior
+from pathgen.world.labels import UNKNOWN
+from pathgen.world.layout import Layout
 
 NEAR_METRES, BESIDE_METRES, DOORWAY_METRES, SEEN_METRES = 2.5, 3.5, 1.5, 8.0
 BY_METRES = 3.0
@@ -125,7 +125,9 @@ class Definitions(Interior):
         self.stairs, self.hallway = code[STAIRS], code[HALLWAY]
         self.room_kind = np.array([code[label] for label in self.label.tolist()], dtype=np.intp)
 
-        seen = [(node, *sight) for node, sights in enumerate(layout.sights or ()) for sight in sights]
+        seen = [
+            (node, *sight) for node, sights in enumerate(layout.sights or ()) for sight in sights
+        ]
         rows = np.array([(node, code[OBJECT + name], *spot) for node, name, *spot in seen])
         nodes, kinds, self.seen_bearing, self.seen_metres = rows.reshape(-1, 4).T
         self.seen_from, self.seen_kind = nodes.astype(np.intp), kinds.astype(np.intp)
@@ -322,7 +324,8 @@ class Definitions(Interior):
         yield fact("facing", edge, near & (abs(angle) <= 135), kind, close & (abs(angle) <= 45))
         # Seen from the room's first viewpoint, beyond it, and not from the last room's.
         known = np.isin(
-            self.start[edge] * len(self.kinds) + kind, self.seen_from * len(self.kinds) + self.seen_kind
+            self.start[edge] * len(self.kinds) + kind,
+            self.seen_from * len(self.kinds) + self.seen_kind,
         )
         clear = ~known & (abs(angle) <= 90) & ~self.is_passage(self.new[edge])
         yield fact("with", edge, self.changes[edge], self.new[edge], clear, other=kind)

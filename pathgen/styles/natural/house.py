@@ -29,7 +29,9 @@ Kinds = frozenset[str] | None
 EVERY_FACT = -1
 BY_OBJECTS = "toward", "pass", "by"
 START = -1
-Arrival = tuple[int, int, float]  # The edge by which the walker came or START, the node, the facing.
+Arrival = tuple[
+    int, int, float
+]  # The edge by which the walker came or START, the node, the facing.
 
 
 @dataclass(slots=True, eq=False)

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from pathgen.seeding import Keys, below, uniform
-from pathgen.styles.natural.claims import ACT, ACTS, OBJECT, SEVERAL, STARTED, Claim, among
+from pathgen.styles.natural.claims import ACTS, OBJECT, SEVERAL, STARTED, Claim, among
 from pathgen.styles.natural.house import House
 from pathgen.styles.natural.phrasebook import Options, Phrasebook
 from pathgen.styles.style import Turn

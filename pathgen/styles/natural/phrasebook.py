@@ -14,9 +14,9 @@ from unicodedata import normalize
 
 import msgspec
 
-from pathgen.world.labels import plain_label
 from pathgen.styles.natural.claims import OBJECT, PLAIN_TURN, SEVERAL, Claim, is_plain
 from pathgen.styles.style import Turn
+from pathgen.world.labels import plain_label
 
 SLOT = re.compile(r"\{(\w*)\}")
 NOUN_SLOTS = {"room", "object", "objects"}

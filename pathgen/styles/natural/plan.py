@@ -171,7 +171,9 @@ def _add_places_of_turns(draft: Draft) -> None:
     # A stretch of which nothing else is said is mostly tied to what ends it.
     is_silent = ~draft.any_in(draft.stretch, draft.acts[:, Slot.MOVES].any(axis=1))
     ends_silence = at_previous_step(is_silent) & (chance > 0)
-    wanted = suits & draft.sometimes("arrives", np.maximum(chance, ends_silence * draft.odds["tie"]))
+    wanted = suits & draft.sometimes(
+        "arrives", np.maximum(chance, ends_silence * draft.odds["tie"])
+    )
     draft.claims[wanted, Slot.ARRIVE] = drawn[wanted]
 
 
@@ -219,7 +221,9 @@ def _sides_of(draft: Draft, turns: Ints) -> Ints:
 def _count_doors(draft: Draft, turns_into: Bools) -> None:
     """Say "the first door on the left", where nobody could count otherwise."""
     house, counts = draft.house, np.zeros(len(turns_into), np.intp)
-    from_hall = turns_into & draft.has(Slot.ENTER, "door") & (house.old[draft.edge] == house.hallway)
+    from_hall = (
+        turns_into & draft.has(Slot.ENTER, "door") & (house.old[draft.edge] == house.hallway)
+    )
     for step in np.flatnonzero(from_hall & draft.sometimes("first_door")).tolist():
         counts[step] = door_count(house, draft.walk_to(step), strictly=True)
     draft.change(Slot.ENTER, counts > 0, Column.NTH, counts)

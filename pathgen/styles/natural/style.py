@@ -1,8 +1,8 @@
 """A natural style: claims about rooms, doors, stairs and objects, in everyday words.
 
-    what is true   facts.py tabulates it for each edge, and house.py makes it quick to ask
-    speaking       plan.py fills a draft from the menu of clear facts, and speak.py words it
-    proving        parse.py reads claims back, and truth.py checks their conditions along a walk
+what is true   facts.py tabulates it for each edge, and house.py makes it quick to ask
+speaking       plan.py fills a draft from the menu of clear facts, and speak.py words it
+proving        parse.py reads claims back, and truth.py checks their conditions along a walk
 """
 
 import re

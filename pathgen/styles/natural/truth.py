@@ -103,7 +103,9 @@ class Matcher:
                 else:
                     new_silence = self._silent_step
                 if step.slope or met_by & step.facts:
-                    found += self._finish((met, lost or step.turns, flight, new_silence), walk, step)
+                    found += self._finish(
+                        (met, lost or step.turns, flight, new_silence), walk, step
+                    )
                 elif may_stay_silent:
                     found.append((step, (met, lost or step.turns, flight, new_silence)))
 

@@ -53,7 +53,9 @@ def plan_twins(pairs: Walks, book: Phrasebook, unique: bool) -> list[Twins | Non
         return []
     scan, paths, poses = pairs.scan, pairs.paths(), pairs.poses()
     keys = seeding.pair_keys(0, "", scan.viewpoints, pairs.starts, pairs.goals)
-    plans = [plan(book, pairs, seeding.mix(keys, at), thorough=True).tolist() for at in range(TRIES)]
+    plans = [
+        plan(book, pairs, seeding.mix(keys, at), thorough=True).tolist() for at in range(TRIES)
+    ]
 
     def twins_at(at: int) -> Twins | None:
         house, pose, both = house_of(scan), poses[at], slice(at, at + 2)
