@@ -5,8 +5,7 @@ from pathgen.errors import require
 for _module in "torch", "safetensors", "h5py":
     require(_module, "agents")
 
-from pathgen.agents.running import run  # noqa: E402
-from pathgen.agents.speaking import describe, explain  # noqa: E402
+from pathgen.agents.running import describe, explain, run  # noqa: E402
 from pathgen.agents.training import train  # noqa: E402
 
 __all__ = ["describe", "explain", "run", "train"]

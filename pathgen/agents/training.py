@@ -308,7 +308,7 @@ class Optimizer:
 
     def __init__(self, model: nn.Module, stored: Mapping[str, Tensor], decay: float) -> None:
         self._model = model
-        matrices, others = dict[str, Tensor](), dict[str, Tensor]()
+        matrices, others = dict[str, nn.Parameter](), dict[str, nn.Parameter]()
         for name, weight in model.named_parameters():
             is_matrix = weight.dim() == 2 and "embed" not in name
             (matrices if is_matrix else others)[name] = weight

@@ -23,7 +23,7 @@ from pathgen.world.geometry import TURN_DEGREES
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-    from pathgen.agents.speaking import Explanation
+    from pathgen.agents.running import Explanation
 
 
 class _Histogram(NamedTuple):

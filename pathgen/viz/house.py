@@ -79,7 +79,7 @@ class FloorPlan:
         self.spots = layout.positions[:, :2]
         self._once = layout.edge_start < layout.edge_end
         self.links: Ints = np.stack([layout.edge_start, layout.edge_end], axis=1)[self._once]
-        self.things = Things(layout, self.floors)
+        self.things, self._seen_from = _things_of(layout, self.floors)
         labels = {*layout.room_kinds(), *(OBJECT + name for name in layout.thing_kinds())}
         self.labels = frozenset(labels - {UNKNOWN})
         self.picture: MapPicture | None = None
@@ -90,6 +90,11 @@ class FloorPlan:
         self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
         self.floors = self.floors * outline.slopes.any()  # A hill is no other floor.
         self.areas = []
+
+    def things_seen(self, labels: frozenset[str], nodes: Iterable[int]) -> set[int]:
+        """Return the indices of the things with these labels that are seen from these nodes."""
+        near = (at for node in nodes for at in self._seen_from[node])
+        return {at for at in near if OBJECT + self.things[at].name in labels}
 
     @cached_property
     def stairs(self) -> Ints:
@@ -202,30 +207,24 @@ class Thing(NamedTuple):
     measured: bool
 
 
-class Things:
-    """`all` of a house's objects. The sights of one from several viewpoints are merged."""
-
-    def __init__(self, layout: Layout, floors: Ints) -> None:
-        self.all: list[Thing] = []
-        self._seen_from: list[set[int]] = [set() for _ in range(len(layout))]
-        alike: dict[tuple[str, int], list[int]] = defaultdict(list)
-        sights = [(node, sight) for node, seen in enumerate(layout.sights or ()) for sight in seen]
-        # The measured come first, so that a guess never stands for one of them.
-        for node, (name, bearing, metres) in sorted(sights, key=lambda pair: not pair[1].metres):
-            (x, y, _), far = layout.positions[node].tolist(), metres or GUESSED_METRES
-            x += far * math.sin(math.radians(bearing))
-            y += far * math.cos(math.radians(bearing))
-            known = alike[name, floor := int(floors[node])]
-            same = [at for at in known if math.dist(self.all[at][2:4], (x, y)) < SAME_THING_METRES]
-            if not same:
-                known.append(len(self.all))
-                self.all.append(Thing(name, floor, round(x, 2), round(y, 2), metres > 0))
-            self._seen_from[node].add(same[0] if same else known[-1])
-
-    def seen(self, kind: frozenset[str], nodes: Iterable[int]) -> set[int]:
-        """The places in `all` of the things of these labels that are seen from these nodes."""
-        near = (at for node in nodes for at in self._seen_from[node])
-        return {at for at in near if OBJECT + self.all[at].name in kind}
+def _things_of(layout: Layout, floors: Ints) -> tuple[list[Thing], list[set[int]]]:
+    """Merge the sights of each object. Return the objects, and which of them each node sees."""
+    things: list[Thing] = []
+    seen_from: list[set[int]] = [set() for _ in floors]
+    alike: dict[tuple[str, int], list[int]] = defaultdict(list)
+    sights = [(node, sight) for node, seen in enumerate(layout.sights or ()) for sight in seen]
+    # The measured come first, so that a guess never stands for one of them.
+    for node, (name, bearing, metres) in sorted(sights, key=lambda pair: not pair[1].metres):
+        (x, y, _), far = layout.positions[node].tolist(), metres or GUESSED_METRES
+        x += far * math.sin(math.radians(bearing))
+        y += far * math.cos(math.radians(bearing))
+        known = alike[name, floor := int(floors[node])]
+        same = [at for at in known if math.dist(things[at][2:4], (x, y)) < SAME_THING_METRES]
+        if not same:
+            known.append(len(things))
+            things.append(Thing(name, floor, round(x, 2), round(y, 2), metres > 0))
+        seen_from[node].add(same[0] if same else known[-1])
+    return things, seen_from
 
 
 class MapPicture:

@@ -120,7 +120,7 @@ class Scene(NamedTuple):
     def things(self, reading: Reading) -> list[Thing]:
         """Return the objects that an instruction names."""
         places = {at for sentence in reading.sentences for at in sentence.things}
-        return [self.house.things.all[at] for at in sorted(places)]
+        return [self.house.things[at] for at in sorted(places)]
 
     def flights(self) -> Iterator[tuple[int, str]]:
         """The middle step of each flight of stairs on the route, and what to write beside it."""
@@ -220,7 +220,7 @@ def _things_meant(noun: frozenset[str], span: Span, path: list[int], house: Floo
     """Return the things in sight near the sentence, or else within a link of the route."""
     near = path[max(span.first - 1, 0) : span.last + 2]
     beside = (other for node in path for other in (node, *house.layout.exits[node]))
-    return house.things.seen(noun, near) or house.things.seen(noun, beside)
+    return house.things_seen(noun, near) or house.things_seen(noun, beside)
 
 
 def _named_in(text: str, style: Style, kinds: frozenset[str]) -> list[frozenset[str]]:

@@ -178,7 +178,7 @@ def _house(house: FloorPlan) -> dict[str, Any]:
         "links": house.links.tolist(),
         "stairs": house.stairs.tolist(),
         "areas": [area._asdict() for area in house.areas],
-        "things": house.things.all,
+        "things": house.things,
     }
 
 

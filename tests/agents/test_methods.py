@@ -12,8 +12,8 @@ from pathgen.agents.imitation import faithful_target, imitation_loss
 from pathgen.agents.policies.discriminative import Follower
 from pathgen.agents.policies.generative import Speaker
 from pathgen.agents.policy import Settings
+from pathgen.agents.running import one_minus_tent
 from pathgen.agents.senses import Senses, size_of
-from pathgen.agents.speaking import one_minus_tent
 from pathgen.agents.training import Optimizer
 from pathgen.agents.walking import World, backtracking, beams, greedy
 from tests.reference import corridor

@@ -54,7 +54,7 @@ def test_outlines_enclose_the_cells(cells):
 def test_a_house_of_any_size_with_no_labels(far):
     scan = corridor((0, 0), (0, 2), (far, 2 + far)) if far else corridor((0, 0))
     assert {area.kind for area in FloorPlan(scan).areas} == {""}
-    assert not FloorPlan(scan).things.all
+    assert not FloorPlan(scan).things
 
 
 @pytest.mark.parametrize(
@@ -69,7 +69,7 @@ def test_a_house_of_any_size_with_no_labels(far):
 def test_what_a_text_names(text, things, rooms):
     scene = scene_of(flat(text))
     (reading,) = scene.readings
-    named = [scene.house.things.all[at] for said in reading.sentences for at in said.things]
+    named = [scene.house.things[at] for said in reading.sentences for at in said.things]
     assert (named, reading.rooms) == (things, rooms)
 
 
