@@ -1,14 +1,17 @@
 """Whether an agent listens to directions, as in Hahn, Raj and Rehg's Table 3, and how it fails."""
 
+import math
 import os
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
 from functools import reduce
-from itertools import compress, pairwise, product
+from itertools import compress, islice, pairwise, product
 
 import numpy as np
 
+from pathgen.ablation.ablate import ablate_quietly
 from pathgen.ablation.masks import MASKS
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
@@ -21,12 +24,17 @@ from pathgen.scoring.bootstrap import intervals
 from pathgen.scoring.choices import named_steps, twins_both_right
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
 from pathgen.scoring.failures import Outcomes, failures_of, outcomes_of
-from pathgen.scoring.results import Results, read_runs
+from pathgen.scoring.results import Results, files_of, read_runs
 from pathgen.scoring.runs import ESTIMATES_NOTE, RULE_NOTES, Run, Runs, Table, table_of
-from pathgen.scoring.verdict import verdict_of
 from pathgen.text.words import is_foreign
 
+# A drop matters from this share of the agent's success up.
+MATTERS = 0.1
+# A bootstrap of a few paths that fare alike gives an interval of no width. Chance makes six paths
+# all fare worse once in 64 times, and a tenth of all paths goes unseen among 30 once in 24 times.
+FEWEST_WORSE, FEWEST_SUCCEEDING = 6, 30
 _ORIGINAL_AS_A_WORD = re.compile(rf"(?<![a-zA-Z]){ORIGINAL}(?![a-zA-Z])")
+_NO_TEST = "To tell whether this agent listens to directions, add its results for swap."
 _ONE_WALK_NOTE = (
     "Where the original leaves a path, it makes one walk for all of that path's instructions. "
     "So the table of turns cannot show whether naming a turn helps it."
@@ -91,13 +99,11 @@ def diagnose(
             given[name] = list(records)  # With `partial`, they are read twice.
     shared = _shared_ids(given.values(), source, strict) if partial else None
 
-    comparison = _Comparison(source, success, seed, only_english=len(known) > 1)
+    comparison = _Comparison(source, shared, success, seed, only_english=len(known) > 1)
     for name in given:  # One condition's runs are held at a time.
-        comparison.add(name, _among(shared, read_runs(given[name], source, partial, strict=strict)))
-    conditions, original = comparison.conditions, comparison.original
-    listens, verdict = verdict_of(conditions, given, source, original, comparison.worse_paths)
-    notes = list(dict.fromkeys(comparison.notes))
-    return Diagnosis(len(original.instr_ids), conditions, listens, verdict, notes)
+        comparison.add(name, read_runs(given[name], source, partial, strict=strict))
+    count, notes = len(comparison.original.instr_ids), list(dict.fromkeys(comparison.notes))
+    return Diagnosis(count, comparison.conditions, *comparison.verdict(given), notes)
 
 
 def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> set[str]:
@@ -108,29 +114,32 @@ def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> se
     return shared
 
 
-def _among(instr_ids: set[str] | None, matched: Runs) -> Runs:
-    if instr_ids is None:
-        return matched
-    return matched._replace(runs=[run for run in matched.runs if run.instr_id in instr_ids])
-
-
+@dataclass
 class _Comparison:
-    """Conditions beside the original, which is added first. All are on the same instructions."""
+    """Conditions beside the original, which is added first. All are on the same instructions.
 
-    original: Outcomes
+    Attributes:
+        shared: The instr_ids to compare on, where some results lack some.
+        worse_paths: How many paths fare worse under each condition.
+    """
 
-    def __init__(self, source: Dataset, success: str | None, seed: int, only_english: bool) -> None:
-        self.source, self.success, self.seed = source, success, seed
-        self.only_english = only_english
-        self.named_steps: dict[str, tuple[int, ...]] | None = None
-        self.conditions: dict[str, Condition] = {}
-        self.worse_paths: dict[str, int] = {}
-        self.notes: list[str] = []
+    source: Dataset
+    shared: set[str] | None
+    success: str | None
+    seed: int
+    only_english: bool
+    original: Outcomes = field(init=False)
+    named_steps: dict[str, tuple[int, ...]] | None = None
+    conditions: dict[str, Condition] = field(default_factory=dict)
+    worse_paths: dict[str, int] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
 
     def add(self, name: str, matched: Runs) -> None:
+        runs = [run for run in matched.runs if self.shared is None or run.instr_id in self.shared]
         if self.only_english:
-            matched = matched._replace(runs=self._in_english(matched.runs))
-        runs, table = matched.runs, table_of(matched, self.source, success=self.success)
+            runs = self._in_english(runs)
+        matched = matched._replace(runs=runs)
+        table = table_of(matched, self.source, success=self.success)
         outcomes = outcomes_of(runs, table)
         self.conditions[name] = condition = self._condition(runs, table, outcomes)
         if name == ORIGINAL:
@@ -178,6 +187,28 @@ class _Comparison:
             gained=dict(Counter(compress(original.departures, gained)).most_common()),
         )
 
+    def verdict(self, results: Mapping[str, Results]) -> tuple[bool | None, str]:
+        """Return whether the agent listens and why, by the sharpest test that is a fair one."""
+        tests = [name for name, mask in MASKS.items() if mask.direction_test and name in results]
+        if not tests:
+            return None, _NO_TEST
+        succeeded = set(compress(self.original.instr_ids, self.original.succeeds))
+        paths = self.original.paths[self.original.succeeds]
+        if not succeeded:
+            return None, "This agent never succeeds, so there is no telling whether it listens."
+        flaws = []
+        for name in reversed(tests):
+            listens, verdict = _by_one_test(name, self.conditions)
+            flaw = (
+                _given_twice(name, results)
+                or _changes_too_little(name, self.source.words_only(), succeeded, listens)
+                or _too_few(name, listens, len(np.unique(paths)), self.worse_paths[name])
+            )
+            if not flaw:
+                return listens, verdict
+            flaws.append(flaw)
+        return None, f"There is no telling whether this agent listens to directions: {flaws[0]}"
+
     def _in_english(self, runs: list[Run]) -> list[Run]:
         """The masks leave other languages alone, so their runs would make every drop too small."""
         english = [run for run in runs if not is_foreign((), run.language)]
@@ -216,6 +247,70 @@ def _has_one_walk_a_path(runs: list[Run]) -> bool:
         if tuple(without_repeats(first.nodes)) != first.path
     ]
     return len(alike) >= 30 and all(alike)
+
+
+def _by_one_test(name: str, conditions: dict[str, Condition]) -> tuple[bool | None, str]:
+    success = conditions[ORIGINAL].sr
+    test = conditions[name]
+    low, high = test.interval or (0.0, 0.0)
+    effect = (
+        f"{MASKS[name].direction_test} takes its success from {success:.1%} to {test.sr:.1%} "
+        f"(the drop is between {100 * low:.1f} and {100 * high:.1f} points, with 95% confidence)."
+    )
+    if low > 0 and success - test.sr >= MATTERS * success:
+        return True, f"This agent listens to directions: {effect}"
+    if high < MATTERS * success:
+        return False, f"This agent {'barely uses' if low > 0 else 'ignores'} directions: {effect}"
+    return None, f"It is unclear whether this agent listens to directions: {effect}"
+
+
+def _given_twice(name: str, results: Mapping[str, Results]) -> str | None:
+    """The same file or the same list is a slip. Equal content is not: a deaf agent gives that."""
+
+    def inodes(condition: str) -> set[tuple[int, int]]:
+        return {(file.st_dev, file.st_ino) for file in map(os.stat, files_of(results[condition]))}
+
+    for other in ORIGINAL, *MASKS:
+        if other == name or other not in results:
+            continue
+        if results[other] is results[name] or inodes(other) & inodes(name):
+            return (
+                f"the same results were given for {other} and for {name}, so nothing shows what "
+                f"{MASKS[name].direction_test} does. Give each run's own file."
+            )
+    return None
+
+
+def _changes_too_little(
+    name: str, source: Dataset, succeeded: set[str], listens: bool | None
+) -> str | None:
+    """Success can drop only where the text changes, so a small drop may be the ablation's fault."""
+    needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1
+    changed = (instr_id for instr_id in _changed_ids(source, name) if instr_id in succeeded)
+    count = sum(1 for _ in islice(changed, needed))
+    if count == needed:
+        return None
+    return (
+        f"{MASKS[name].direction_test} changes {f'only {count:,}' if count else 'none'} of the "
+        f"{len(succeeded):,} instructions on which it succeeds. Test it on texts that say left or "
+        "right, such as those of `pathgen pairs`."
+    )
+
+
+def _changed_ids(source: Dataset, mask: str) -> Iterator[str]:
+    for episode, ablated in zip(source, ablate_quietly(source, mask), strict=True):
+        texts = zip(episode.instr_ids(), episode.instructions, ablated.instructions, strict=True)
+        yield from (instr_id for instr_id, before, after in texts if before != after)
+
+
+def _too_few(name: str, listens: bool | None, succeeding: int, worse: int) -> str | None:
+    if listens and worse < FEWEST_WORSE:
+        found = f"{MASKS[name].direction_test} makes it fare worse on {counted(worse, 'path')}"
+    elif not listens and succeeding < FEWEST_SUCCEEDING:
+        found = f"it succeeds on {counted(succeeding, 'path')}"
+    else:
+        return None
+    return f"{found}, too few to tell. Run it on more episodes."
 
 
 def by_condition(files: Iterable[StrPath] | StrPath) -> dict[str, Results]:

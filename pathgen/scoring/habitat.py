@@ -201,8 +201,6 @@ def _step_lengths(points: Floats) -> Floats:
 
 def _lists_positions(trajectory: Any) -> bool:
     match trajectory:
-        case [[str(), *_], *_]:
-            return False  # The usual case, and quicker than asking for a Real.
         case [[Real(), *_] | {"position": _}, *_]:
             return True
     return False

@@ -104,8 +104,7 @@ class _Waiting:
             if _STREAMVLN_MEANS in keys:
                 continue
             self.id_key = self.id_key or next((key for key in _ID_KEYS if key in keys), "")
-            if not ("trajectory" in keys and isinstance(keys.get(self.id_key), str)):
-                _check_is_result(file, place, record, self.id_key)
+            _check_is_result(file, place, record, self.id_key)
             run_id = str(record[self.id_key])
             if run_id in self.runs:
                 raise PathgenError(
@@ -148,7 +147,7 @@ class _Waiting:
             scan = source.scan_of(episode)
             path = tuple(source.nodes_of(episode, scan))
         instr_ids = episode.instr_ids() if self.id_key == "instruction_id" else ids
-        languages = episode.languages() if episode.extra else [None] * len(ids)
+        languages = episode.languages()
         path_id, twin_id = str(episode.path_id), episode.extra.get("twin_id")
         for index, run_id in enumerate(ids):
             if (run := self.runs.pop(run_id, None)) is None:
