@@ -141,13 +141,14 @@ class _Waiting:
 
     def take(self, ids: list[str], episode: Episode, source: Dataset) -> Iterator[Run]:
         """Yield the runs that there are for an episode's `ids`, located in its house."""
-        scan, path = _without_graph(episode.scan), tuple[int, ...]()
         has_graph = self.needs_graph or source.data_of(episode).has(episode.scan)
         if has_graph and episode.path != NO_PATH:
             scan = source.scan_of(episode)
             path = tuple(source.nodes_of(episode, scan))
+        else:
+            scan, path = _without_graph(episode.scan), ()
         instr_ids = episode.instr_ids() if self.id_key == "instruction_id" else ids
-        languages = episode.languages()
+        languages = episode.languages() if episode.extra else [None] * len(ids)
         path_id, twin_id = str(episode.path_id), episode.extra.get("twin_id")
         for index, run_id in enumerate(ids):
             if (run := self.runs.pop(run_id, None)) is None:
@@ -174,8 +175,8 @@ def _match(waiting: _Waiting, source: Dataset) -> tuple[list[Run], list[str]]:
     missing: list[str] = []
     seen: set[str] = set()
     for chunk in (source if on_graph else source.words_only()).map_chunks(list):
-        # Measures need no path. Any other must be a walk on a graph, or this refuses it.
-        by_scan(source, [episode for episode in chunk if on_graph and len(episode.path) > 1])
+        if on_graph:  # This refuses a path that is no walk.
+            by_scan(source, [episode for episode in chunk if len(episode.path) > 1])
         for episode in chunk:
             ids = waiting.ids_of(episode)
             for run_id in ids:

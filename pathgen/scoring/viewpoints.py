@@ -127,10 +127,12 @@ def _steps_in(record: Mapping[str, Any]) -> list[tuple[str, float, float]]:
             f"its `trajectory` is {repr(trajectory)[:40]}. List the viewpoints, from the start on."
         )
     with suppress(msgspec.ValidationError):
-        return msgspec.convert({"steps": trajectory}, _Triples).steps
-    with suppress(msgspec.ValidationError):
-        lists = msgspec.convert({"steps": trajectory}, _Lists).steps
-        return [(name, math.nan, math.nan) for names in lists for name in names]
+        match trajectory[0]:
+            case [*_, str()]:
+                lists = msgspec.convert({"steps": trajectory}, _Lists).steps
+                return [(name, math.nan, math.nan) for names in lists for name in names]
+            case [*_]:
+                return msgspec.convert({"steps": trajectory}, _Triples).steps
     steps = (step for entry in trajectory for step in steps_of(entry, "trajectory"))
     return [(name, *(angles or _NO_ANGLES)) for name, angles in steps]
 
