@@ -63,7 +63,7 @@ def diagnose(
         success: "r2r" or "reverie", as for `score`.
         partial: Allow results that lack some instructions, and leave those out.
         strict: Refuse results that jump, as for `score`.
-        seed: The seed of the bootstrap.
+        seed: Fixes the bootstrap's draws.
 
     Returns:
         A report with these attributes.

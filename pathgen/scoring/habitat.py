@@ -1,6 +1,7 @@
 """Results from continuous houses: an evaluator's measures, positions in Habitat, or both."""
 
 import math
+import sys
 from collections.abc import Mapping
 from numbers import Real
 from typing import Any
@@ -226,8 +227,8 @@ def _measures_in(record: Mapping[str, Any]) -> dict[str, float]:
             continue
         value = record[key]
         # Habitat gives NaN or infinity where it finds no way to the goal.
-        is_lacking = value is None or (isinstance(value, Real) and not math.isfinite(value))
-        if is_lacking and name != "sr":
+        is_not_finite = isinstance(value, float | np.floating) and not math.isfinite(value)
+        if (value is None or is_not_finite) and name != "sr":
             if name in ("spl", "sdtw") and not measures["sr"]:
                 measures[name] = 0.0  # As for any failure.
         elif _is_in(unit, value):
@@ -242,7 +243,8 @@ def _measures_in(record: Mapping[str, Any]) -> dict[str, float]:
 def _is_in(unit: str, value: Any) -> bool:
     if unit == _FLAG:
         return value in (0, 1)
-    return isinstance(value, Real) and 0 <= float(value) < (1.001 if unit == _SHARE else math.inf)
+    most = 1.001 if unit == _SHARE else sys.float_info.max
+    return isinstance(value, int | float | np.number) and bool(0 <= value < most)
 
 
 def _check_spl(matched: Runs, source: Dataset) -> None:

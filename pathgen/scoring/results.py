@@ -25,7 +25,9 @@ _STREAMVLN_MEANS = "sucs_all"
 
 
 class JumpError(PathgenError):
-    """The results are well formed, but the agent moved as no agent can. Commands exit with 1."""
+    """The results are well formed, but the agent moved as no agent can."""
+
+    exit_code = 1
 
 
 def read_runs(

@@ -98,7 +98,7 @@ def score(
         partial: Allow results that lack some instructions, and leave those out.
         strict: Refuse results that move between unlinked viewpoints, or by 0.75 m or more
             between positions. If False, each jump is charged the shortest way.
-        seed: The seed of the bootstrap.
+        seed: Fixes the bootstrap's draws.
         out: A file for a record of each run: its `instr_id`, its metrics, and how (`departure`)
             and where (`departure_step`) it first left the path.
 
@@ -122,7 +122,6 @@ def score(
         >>> report.instructions, report.sr, report.intervals["sr"]
         (960, 1.0, (1.0, 1.0))
     """
-    check_choice("convention", convention, CONVENTIONS)
     source = read(source).reread(walks_file=None)
     matched = read_runs(results, source, partial, strict=strict)
     return score_runs(matched, source, convention, success, seed, out)
@@ -138,6 +137,7 @@ def score_runs(
     needed: Iterable[str] = (),
 ) -> Scores:
     """Make the report. Nothing is written unless the source allows the `needed` breakdowns."""
+    check_choice("convention", convention, CONVENTIONS)
     runs, table = matched.runs, table_of(matched, source, CONVENTIONS[convention], success)
     by = {
         name: {label: Means(**_means(table, rows)) for label, rows in groups.items()}

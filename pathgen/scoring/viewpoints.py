@@ -133,7 +133,11 @@ def _steps_in(record: Mapping[str, Any]) -> list[tuple[str, float, float]]:
                 return [(name, math.nan, math.nan) for names in lists for name in names]
             case [*_]:
                 return msgspec.convert({"steps": trajectory}, _Triples).steps
-    steps = (step for entry in trajectory for step in steps_of(entry, "trajectory"))
+    try:
+        entries = msgspec.convert(trajectory, list[str | list[str | float]])
+    except msgspec.ValidationError as error:
+        raise PathgenError(f"trajectory: {error}. Correct it.") from None
+    steps = (step for entry in entries for step in steps_of(entry, "trajectory"))
     return [(name, *(angles or _NO_ANGLES)) for name, angles in steps]
 
 

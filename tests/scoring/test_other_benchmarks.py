@@ -73,6 +73,7 @@ def test_streamvln_s_lines_and_its_closing_means(run):
         ('{"1_0": {"success": 0}, "1_0": {"success": 1}}', "repeats"),
         ({"1_0": {"success": 1, "scene_id": "elsewhere"}}, "ran in elsewhere"),
         ({"1_0": {"success": 1, "spl": 87.5}}, "from 0 to 1"),
+        ({"1_0": {"success": 1, "ne": 10**400}}, "Give metres|out of range"),
         ({"1_0": [[0, 4, 0], [0, 8, 0]]}, "Habitat's frame"),
         ({"1_0": habitat((0, 0), (1e9, 0))}, "from every viewpoint"),
         ('{"1_0": [[0, 0, 0], [NaN, 0, 0]]}', "1_0"),

@@ -71,6 +71,7 @@ def test_duets_layout_scores_the_same():
         ([result("1_0", 1)], "1_0: it starts at v1"),
         ([result("1_0", 0, 9)], "1_0: .* no viewpoint v9"),
         ([{"instr_id": "1_0"}], "1_0.*trajectory"),
+        ([{"instr_id": "1_0", "trajectory": [["v0", True, 0]]}], "1_0.*got `bool`"),
         (SOURCE, "holds episodes, not an agent's results"),
         ([{"1_0": ["v0"]}], "record 1 is no result"),
         ([], "holds no result"),
