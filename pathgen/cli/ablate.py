@@ -54,7 +54,6 @@ def ablate(
     out: str | None,
     to: str | None,
     seed: int,
-    as_json: bool,
     **options: Any,
 ) -> None:
     """Hide one class of words, or swap left and right.
@@ -79,10 +78,8 @@ def ablate(
     if probe is not None:
         report["probe"] = source.meta["probe"]
         rows.insert(0, ("probe", _PROBE.format(**report["probe"])))
-    if as_json:
-        show.as_json(report)
-    else:
-        show.facts(rows)
+    show.as_json(report)
+    show.facts(rows)
 
 
 def _suite(source: "pathgen.Dataset", folder: str, to: str | None, **options: Any) -> Report:

@@ -74,7 +74,7 @@ SETTINGS = [
     ],
     reads=flags.PATHS + flags.ROOMS,
 )
-def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **options: Any) -> None:
+def train(sources: list["pathgen.Dataset"], out: str, **options: Any) -> None:
     """Train an agent on splits or episode files."""
     from pathgen import agents
 
@@ -90,9 +90,7 @@ def train(sources: list["pathgen.Dataset"], out: str, as_json: bool, **options: 
             losses.clear()
 
     report = agents.train(sources, out, progress=progress, **options)
-    if as_json:
-        show.as_json(report)
-        return
+    show.as_json(report)
     earlier = f", {report.resumed_at:,} of them made before" if report.resumed_at else ""
     show.facts(
         [
@@ -124,7 +122,6 @@ def run(
     out: str | None,
     seed: int,
     style: str | None,
-    as_json: bool,
     **options: Any,
 ) -> None:
     """Write an agent's results, for `score` and `diagnose`.
@@ -142,7 +139,7 @@ def run(
 
         with show.progress("Running") as advance:
             results = agents.run(agent, source, progress=advance, **options)
-    _write(results, out, source, as_json)
+    _write(results, out, source)
 
 
 @command(
@@ -159,12 +156,7 @@ def run(
     reads=flags.PATHS + flags.ROOMS,
 )
 def explain(
-    agent: str,
-    source: "pathgen.Dataset",
-    out: str | None,
-    plot: str | None,
-    as_json: bool,
-    **options: Any,
+    agent: str, source: "pathgen.Dataset", out: str | None, plot: str | None, **options: Any
 ) -> None:
     """Give each token's 1-TENT at each step of a generative agent."""
     from pathgen import agents
@@ -176,10 +168,10 @@ def explain(
         explained = agents.explain(agent, source, progress=advance, **options)
     if plot:
         pathgen.plot_explanation(explained[0], plot)
-    _write(explained, out, source, as_json)
+    _write(explained, out, source)
 
 
-def _write(records: list[Any], out: str, source: "pathgen.Dataset", as_json: bool) -> None:
+def _write(records: list[Any], out: str, source: "pathgen.Dataset") -> None:
     from pathgen.datasets.records import encode
     from pathgen.datasets.runner import Run
 
@@ -187,11 +179,9 @@ def _write(records: list[Any], out: str, source: "pathgen.Dataset", as_json: boo
     written = Run(f"agent {context.info_name}", context.params, source.data)
     written.scans.update(episode.scan for episode in source)
     written.write(out, [encode(records)])
-    if as_json:
-        show.as_json({"instructions": len(records), "out": out})
-    else:
-        rows = [("instructions", f"{len(records):,}"), ("wrote", show.place(out))]
-        show.facts(rows)
+    show.as_json({"instructions": len(records), "out": out})
+    rows = [("instructions", f"{len(records):,}"), ("wrote", show.place(out))]
+    show.facts(rows)
 
 
 agent = click.Group(

@@ -31,7 +31,7 @@ CHECKED = (
     flags=[flags.out("Write a verdict for each instruction."), Flag("keep", type=Output())],
     reads=flags.ROUTES + flags.ROOMS,
 )
-def audit(sources: list["pathgen.Dataset"], as_json: bool, **options: Any) -> None:
+def audit(sources: list["pathgen.Dataset"], **options: Any) -> None:
     """Find wrong directions in anybody's instructions.
 
     Each SOURCE is a split or an episode file, in English. Its sides, stairs, distances and angles
@@ -42,9 +42,7 @@ def audit(sources: list["pathgen.Dataset"], as_json: bool, **options: Any) -> No
         refuse(["out", "keep"], "is for a run with one SOURCE")
     with show.progress("Auditing") as advance:
         reports = [pathgen.audit(source, progress=advance, **options) for source in sources]
-    if as_json:
-        show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
-        return
+    show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
 
     rows = [["instructions", *(f"{report.instructions:,}" for report in reports)]]
     for key, label in ROWS.items():

@@ -1,13 +1,9 @@
 import sys
-from typing import TYPE_CHECKING
 
 import pathgen
 from pathgen.cli import flags, show
 from pathgen.cli.command import command
 from pathgen.errors import counted
-
-if TYPE_CHECKING:
-    from pathgen.trainers.shared.check import Check
 
 
 @command(
@@ -18,22 +14,14 @@ if TYPE_CHECKING:
     flags=[flags.trainer("The trainer that is to load it", required=True)],
     reads=flags.PATHS,
 )
-def check(source: "pathgen.Dataset", trainer: str, vocab: str | None, as_json: bool) -> None:
+def check(source: "pathgen.Dataset", trainer: str, vocab: str | None) -> None:
     """Predict what a trainer would do to a file.
 
     SOURCE is a split or an episode file. The exit status is 1 if the trainer would crash, lose
     records, or train on held-out paths or false text.
     """
     report = pathgen.check(source, trainer, vocab=vocab)
-    if as_json:
-        show.as_json(report)
-    else:
-        _print(report, trainer)
-    if not report.ok:
-        sys.exit(1)
-
-
-def _print(report: "Check", trainer: str) -> None:
+    show.as_json(report)
     if report.ok and report.evaluation_only:
         verdict = "would load them all, for evaluation only: never train on them"
     elif report.ok:
@@ -49,3 +37,5 @@ def _print(report: "Check", trainer: str) -> None:
         kind, remedy = finding.kind.replace("_", " "), show.with_flags(finding.remedy)
         show.line()
         show.facts([(kind, problem), ("example", finding.example), ("remedy", remedy)])
+    if not report.ok:
+        sys.exit(1)

@@ -12,7 +12,7 @@ from click.core import ParameterSource
 
 import pathgen
 from pathgen.cli import flags, show
-from pathgen.cli.flags import Flag, Output
+from pathgen.cli.flags import JSON, Flag, Output
 from pathgen.cli.signatures import Parameter, parameters_of
 from pathgen.overwrites import note_default_name
 
@@ -34,6 +34,7 @@ class Command(click.Command):
         flags: The arguments before SOURCE, the flags that `call` lacks, and those that need more
             than its parameters say.
         reads: The flags that say where the data is and how to read it.
+        json: Whether it has --json.
     """
 
     def __init__(
@@ -44,20 +45,25 @@ class Command(click.Command):
         call: str | None = None,
         flags: Sequence[Flag | click.Argument] = (),
         reads: Sequence[Flag],
+        json: bool = True,
     ) -> None:
         name, help = function.__name__, inspect.getdoc(function)
         super().__init__(name, callback=self._run, help=help, epilog=inspect.cleandoc(example))
-        self._function, self._call, self._flags, self._reads = function, call or name, flags, reads
+        self._function, self._call, self._flags = function, call or name, flags
+        self._common = [*reads, JSON] if json else reads
+        self._named = inspect.signature(function).parameters
         del self.params  # They are made on first use, which a list of the commands never comes to.
 
     @cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]
         parameters = parameters_of(self._call)
-        by_name = {flag.name: flag for flag in self._flags}
-        for name in inspect.signature(self._function).parameters.keys() & flags.BY_NAME:
-            by_name.setdefault(name, flags.BY_NAME[name])
-        arguments = [flag for flag in by_name.values() if isinstance(flag, click.Argument)]
-        declared = {flag.name: flag for flag in by_name.values() if isinstance(flag, Flag)}
+        declared = {flag.name: flag for flag in self._flags if isinstance(flag, Flag)}
+        arguments = [flag for flag in self._flags if isinstance(flag, click.Argument)]
+        arguments += [
+            source
+            for source in (flags.SOURCE, flags.SOURCES)
+            if source.name in self._named and source.name not in declared
+        ]
         derived = {
             name: declared.pop(name, Flag(name))
             for name, parameter in parameters.items()
@@ -66,7 +72,7 @@ class Command(click.Command):
         first = [flag for name, flag in derived.items() if parameters[name].is_positional]
         later = [flag for flag in derived.values() if flag not in first]
         # In the order of the help page. A flag of `reads` replaces the call's of that name.
-        in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._reads)}
+        in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._common)}
         return [*arguments, *(_option(flag, parameters) for flag in in_order.values())]
 
     def _run(self, **values: Any) -> None:
@@ -75,8 +81,8 @@ class Command(click.Command):
                 _check_output(values[str(parameter.name)], str(parameter.name))
         data = pathgen.Data(**_take(values, flags.DATA + flags.LABELS))
         reading = _take(values, flags.RECORDS + flags.POSITIONS)
-        named = inspect.signature(self._function).parameters
-        values = {name: value for name, value in values.items() if name in named or is_given(name)}
+        values.pop(JSON.name, None)
+        values = {name: values[name] for name in values if name in self._named or _is_given(name)}
         if "source" in values:
             values["source"] = pathgen.read(values["source"], data, **reading)
         elif "sources" in values:
@@ -147,7 +153,7 @@ def _check_output(path: str, flag: str) -> None:
     from pathgen.files import STDOUT, check_writable
 
     context = click.get_current_context()
-    if path == STDOUT and context.params.get("as_json"):
+    if path == STDOUT and show.wants_json():
         raise click.UsageError(f"--json and `--{flag} -` both need standard output. Drop one.")
     if path in (STDOUT, "/dev/stdout"):
         show.report_to_stderr()
@@ -175,11 +181,11 @@ def default_out(pattern: str, stem: str | None = None) -> str:
     return path
 
 
-def is_given(name: str) -> bool:
+def _is_given(name: str) -> bool:
     return click.get_current_context().get_parameter_source(name) != ParameterSource.DEFAULT
 
 
 def refuse(names: Iterable[str], reason: str) -> None:
     """Stop if one of these flags was given, since it would do nothing."""
-    for name in filter(is_given, names):
+    for name in filter(_is_given, names):
         raise click.UsageError(f"--{name.replace('_', '-')} {reason}. Drop it.")

@@ -13,9 +13,7 @@ from pathgen.cli.command import command
     ],
     reads=flags.PATHS,
 )
-def counterfactuals(
-    source: "pathgen.Dataset", plot: str | None, as_json: bool, **options: Any
-) -> None:
+def counterfactuals(source: "pathgen.Dataset", plot: str | None, **options: Any) -> None:
     """Count turns, and the other ways out at each.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file.
@@ -23,9 +21,7 @@ def counterfactuals(
     report = pathgen.counterfactuals(source, **options)
     if plot:
         pathgen.plot_distributions(source, plot, threshold=report.threshold)
-    if as_json:
-        show.as_json(report)
-        return
+    show.as_json(report)
 
     def ways(counted: Any) -> list[str]:
         per_turn, share = counted.counterfactuals_per_turn, counted.share_with_counterfactual

@@ -25,7 +25,6 @@ def describe(
     out: str | None,
     speaker: str | None,
     vocab: str | None,
-    as_json: bool,
     **options: Any,
 ) -> None:
     """Give existing paths new words.
@@ -47,4 +46,4 @@ def describe(
     if described.reader:
         out = out or default_out(rewritten_name(source, "described"))
     out = out or default_out("R2R_pathgen_{}_described.json", bare_stem(source))
-    write_and_summarise(described, out, as_json, SAME if described.reader else None, vocab)
+    write_and_summarise(described, out, SAME if described.reader else None, vocab)

@@ -40,12 +40,7 @@ from pathgen.cli.score import exit_on_jumps
     reads=flags.PATHS,
 )
 def diagnose(
-    results: tuple[str, ...],
-    source: "pathgen.Dataset",
-    form: str,
-    plot: str | None,
-    as_json: bool,
-    **options: Any,
+    results: tuple[str, ...], source: "pathgen.Dataset", form: str, plot: str | None, **options: Any
 ) -> None:
     """Say if an agent listens to directions, and how it fails.
 
@@ -59,8 +54,9 @@ def diagnose(
         report = pathgen.diagnose(results, source, **options)
     if plot:
         pathgen.plot_diagnosis(report, plot)
-    if as_json or form == "json":
-        show.as_json(report)
+    show.as_json(report)
+    if form == "json":
+        show.line(show.json_text(report))
     elif form == "table":
         for number, ((header, *rows), caption) in enumerate(sheets_of(report)):
             if number:

@@ -20,9 +20,7 @@ from pathgen.registry import SAME
     ],
     reads=flags.ROUTES + flags.LABELS,
 )
-def export(
-    sources: list["pathgen.Dataset"], to: str, out: str | None, as_json: bool, **options: Any
-) -> None:
+def export(sources: list["pathgen.Dataset"], to: str, out: str | None, **options: Any) -> None:
     """Merge episodes into the file that a trainer loads.
 
     Each SOURCE is a split, an episode file or a pose log.
@@ -33,9 +31,7 @@ def export(
     out = out or default_export(to, f"pathgen_{stem}")
     with show.progress("Exporting") as advance:
         report = pathgen.export(sources, to, out, progress=advance, **options)
-    if as_json:
-        show.as_json(report)
-        return
+    show.as_json(report)
     counts = f"{report.records:,}, from {counted(report.episodes, 'path')}"
     counts += f" and {counted(report.instructions, 'instruction')}"
     show.facts([("records", counts), *export_rows(report)])

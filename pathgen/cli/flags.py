@@ -35,17 +35,11 @@ class Output(click.ParamType):
         return str(value)
 
 
-class Count(click.ParamType):
-    name = "N|all"
-
-    def get_metavar(self, param: click.Parameter, ctx: click.Context) -> str:
-        return self.name
-
-    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> int | str:
-        try:
-            return value if value == "all" else int(value)
-        except ValueError:
-            self.fail(f"{value!r} is neither a whole number nor `all`.", param, ctx)
+def _count(text: str) -> int | str:
+    try:
+        return text if text == "all" else int(text)
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is neither a whole number nor `all`.") from None
 
 
 class _LabelOption(click.Option):
@@ -100,12 +94,9 @@ def trainer(help: str, required: bool = False) -> Flag:
     return Flag("trainer", "--for", required=required, metavar="TRAINER", help=help)
 
 
-# A command has these if its function has parameters of their names.
-BY_NAME: dict[str, Flag | click.Argument] = {
-    "source": click.Argument(["source"]),
-    "sources": click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE..."),
-    "as_json": Flag("as_json", "--json", is_flag=True, help="Report as one JSON object."),
-}
+SOURCE = click.Argument(["source"])
+SOURCES = click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE...")
+JSON = Flag("as_json", "--json", is_flag=True, help="Report as one JSON object.")
 VOCAB = Flag("vocab", call="export")
 RESULTS = Flag("results", multiple=True, metavar="FILE", help="Add an agent's trajectories.")
 SUCCESS = Flag("success", call="score", metavar="RULE")
@@ -122,7 +113,7 @@ KNOWN_STYLE = Flag(
     help=f"SOURCE's wording: {_STYLES}.  [default: its .meta.json's, or paper]",
 )
 POOL = [
-    Flag("n", type=Count()),
+    Flag("n", type=_count, metavar="N|all"),
     Flag("min_distance", metavar="METRES", show_default=False),
     Flag("max_drift", metavar="DEGREES"),
     Flag("exclude", multiple=True, metavar="FILE", help="Leave out its paths too."),

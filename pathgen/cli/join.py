@@ -11,7 +11,7 @@ from pathgen.cli.summary import bare_stem
     flags=[flags.out(default="R4R_pathgen_SOURCE.json")],
     reads=flags.PATHS,
 )
-def join(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: Any) -> None:
+def join(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     """Join paths end to start, as R4R does.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Each path is joined to
@@ -23,9 +23,7 @@ def join(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: A
     summary = dataset.meta["summary"]
     with show.progress("Joining", summary["paths"]) as advance:
         pathgen.write(dataset, out, progress=advance)
-    if as_json:
-        show.as_json({**summary, "out": out})
-        return
+    show.as_json({**summary, "out": out})
     rows = [
         ("paths", "{paths:,}, with {instructions:,} instructions".format(**summary)),
         ("source", "{episodes:,} episodes, of which {unjoined:,} meet no path".format(**summary)),

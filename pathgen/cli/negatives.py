@@ -16,7 +16,7 @@ from pathgen.cli.summary import bare_stem
     ],
     reads=flags.PATHS + flags.LABELS,
 )
-def negatives(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: Any) -> None:
+def negatives(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     """Write hard negatives for path rankers.
 
     SOURCE is a split (train, val_seen, val_unseen, demo) or an episode file. Each episode gets one
@@ -27,9 +27,7 @@ def negatives(source: "pathgen.Dataset", out: str | None, as_json: bool, **optio
     with show.progress("Making negatives") as advance:
         pathgen.write(dataset, out, progress=advance)
     summary = dataset.meta["summary"]
-    if as_json:
-        show.as_json({**summary, "out": out})
-        return
+    show.as_json({**summary, "out": out})
     rows = (
         (kind, *(f"{counts[key]:,}" for key in ("paths", "instructions", "without")))
         for kind, counts in summary["kinds"].items()

@@ -18,12 +18,7 @@ from pathgen.cli.summary import default_export, write_and_summarise
     reads=flags.DATA + flags.LABELS,
 )
 def pairs(
-    env: str | None,
-    out: str | None,
-    to: str | None,
-    vocab: str | None,
-    as_json: bool,
-    **options: Any,
+    env: str | None, out: str | None, to: str | None, vocab: str | None, **options: Any
 ) -> None:
     """Write twins, whose texts differ in one left or right.
 
@@ -37,4 +32,4 @@ def pairs(
         out = out or default_out("R2R_{}.json", stem)
     with show.progress("Searching for twins"):
         dataset = pathgen.pairs(env, **options)
-    write_and_summarise(dataset, out, as_json, to, vocab)
+    write_and_summarise(dataset, out, to, vocab)

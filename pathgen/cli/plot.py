@@ -14,6 +14,7 @@ from pathgen.cli.command import command, default_out
         flags.out("A .png, .svg or .pdf.", default="SOURCE_ID.png", records=False),
     ],
     reads=flags.ROUTES + flags.LABELS,
+    json=False,
 )
 def plot(source: "pathgen.Dataset", id: str | None, out: str | None, **options: Any) -> None:
     """Draw one route from above, with its instruction.

@@ -13,7 +13,7 @@ from pathgen.cli.command import command, default_out
     flags=[flags.out(default="SOURCE_repaired.json")],
     reads=flags.ROUTES + flags.ROOMS,
 )
-def repair(source: "pathgen.Dataset", out: str | None, as_json: bool, **options: Any) -> None:
+def repair(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     """Correct wrong directions, and add the turns that are left out.
 
     SOURCE is a split or an episode file, in English. It is written again in its own shape. Each
@@ -24,9 +24,7 @@ def repair(source: "pathgen.Dataset", out: str | None, as_json: bool, **options:
     out = out or default_out(rewritten_name(source, "repaired"))
     with show.progress("Repairing") as advance:
         report = pathgen.repair(source, out, progress=advance, **options)
-    if as_json:
-        show.as_json(report)
-        return
+    show.as_json(report)
     changed = f"{report.instructions:,}, of which {report.instructions_changed:,} changed"
     rows = [("instructions", changed), ("words corrected", f"{report.words_changed:,}")]
     if options.get("densify"):

@@ -13,15 +13,12 @@ AUGMENT = ", ".join(f"`{name}={value}`" for name, value in PRESETS["augment"].it
 ADVICE = "advice", "to train an agent, use --preset augment, which trained ours best"
 
 
-class Shard(click.ParamType):
-    name = "K/N"
-
-    def convert(self, value: Any, param: Any, ctx: click.Context | None) -> tuple[int, int]:
-        try:
-            index, shards = map(int, value.split("/"))
-        except ValueError:
-            self.fail(f"{value!r} is not of the form K/N, such as 2/8.", param, ctx)
-        return index, shards
+def _shard(text: str) -> tuple[int, int]:
+    try:
+        index, shards = map(int, text.split("/"))
+    except ValueError:
+        raise click.BadParameter(f"{text!r} is not of the form K/N, such as 2/8.") from None
+    return index, shards
 
 
 @command(
@@ -40,23 +37,12 @@ class Shard(click.ParamType):
         Flag("mid_room", metavar="SHARE"),
         Flag("balance", metavar="scan|length"),
         flags.trainer(help="Keep within the token and step limits of"),
-        Flag(
-            "shard",
-            type=Shard(),
-            default="1/1",
-            show_default=False,
-            help="Only part K, from 1 to N, of the output.",
-        ),
+        Flag("shard", type=_shard, default="1/1", metavar="K/N"),
     ],
     reads=flags.DATA + flags.LABELS,
 )
 def sample(
-    env: str | None,
-    out: str | None,
-    to: str | None,
-    shard: tuple[int, int],
-    as_json: bool,
-    **options: Any,
+    env: str | None, out: str | None, to: str | None, shard: tuple[int, int], **options: Any
 ) -> None:
     """Sample shortest paths that R2R lacks, and word them."""
     index, shards = shard
@@ -68,4 +54,4 @@ def sample(
     with show.progress("Counting the pool"):
         dataset = pathgen.sample(env, shard=shard, **options)
     advice = [] if "preset" in options else [ADVICE]
-    write_and_summarise(dataset, out, as_json, to, options.get("vocab"), advice)
+    write_and_summarise(dataset, out, to, options.get("vocab"), advice)

@@ -38,12 +38,7 @@ def exit_on_jumps() -> Iterator[None]:
     """,
     flags=[
         click.Argument(["results"], nargs=-1, required=True),
-        Flag(
-            "by",
-            multiple=True,
-            type=click.Choice(list(GROUPS)),
-            help="Add a breakdown.",
-        ),
+        Flag("by", multiple=True, type=click.Choice(list(GROUPS)), help="Add a breakdown."),
         Flag(
             "leaderboard", type=Output(), help="Rewrite RESULTS as triples, every move on an edge."
         ),
@@ -64,7 +59,6 @@ def score(
     leaderboard: str | None,
     out: str | None,
     seed: int,
-    as_json: bool,
 ) -> None:
     """Score an agent's trajectories.
 
@@ -89,9 +83,8 @@ def score(
             write_leaderboard(runs, source, leaderboard)
     if problem:
         show.note(problem)
-    if as_json:
-        show.as_json(report or {"instructions": len(runs.runs), "leaderboard": leaderboard})
-    elif report:
+    show.as_json(report or {"instructions": len(runs.runs), "leaderboard": leaderboard})
+    if report:
         _print(report, source.name, by)
     for file, noun in (leaderboard, "result"), (out, "run"):
         if file:

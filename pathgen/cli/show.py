@@ -1,4 +1,8 @@
-"""Printing: reports to standard output, progress and notes to standard error."""
+"""Printing: reports to standard output, progress and notes to standard error.
+
+A command gives its report in both forms. With --json only `as_json` prints, and without it only
+`line`, `facts` and `table` do.
+"""
 
 import json
 import re
@@ -13,10 +17,19 @@ _FLAGS = {"trainer": "for", "kinds": "kind", "strict": "allow_jumps"}
 _TO_STDERR = "pathgen.report_to_stderr"
 
 
+def wants_json() -> bool:
+    return bool(click.get_current_context().params.get("as_json"))
+
+
 def as_json(report: Any) -> None:
+    if wants_json():
+        click.echo(json_text(report))
+
+
+def json_text(report: Any) -> str:
     import msgspec
 
-    click.echo(json.dumps(msgspec.to_builtins(report), indent=2))
+    return json.dumps(msgspec.to_builtins(report), indent=2)
 
 
 def with_flags(message: object) -> str:
@@ -44,8 +57,8 @@ def _to_stderr() -> bool:
 
 
 def line(text: str = "") -> None:
-    """A line of the report."""
-    click.echo(text, err=_to_stderr())
+    if not wants_json():
+        click.echo(text, err=_to_stderr())
 
 
 def facts(rows: Iterable[tuple[str, object]]) -> None:
@@ -58,6 +71,8 @@ def facts(rows: Iterable[tuple[str, object]]) -> None:
 
 def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """A table whose first column names the rows, and whose others hold figures."""
+    if wants_json():
+        return
     from rich import box
     from rich.console import Console
     from rich.table import Table

@@ -14,9 +14,7 @@ if TYPE_CHECKING:
     flags=[flags.plot("Draw turn angles and lengths beside R2R's,")],
     reads=flags.ROUTES,
 )
-def stats(
-    sources: list["pathgen.Dataset"], plot: str | None, as_json: bool, **options: Any
-) -> None:
+def stats(sources: list["pathgen.Dataset"], plot: str | None, **options: Any) -> None:
     """Compare the words and the paths of datasets.
 
     Each SOURCE is a split, an episode file or a pose log.
@@ -25,9 +23,7 @@ def stats(
         reports = [pathgen.stats(source, progress=advance, **options) for source in sources]
     if plot:
         pathgen.plot_distributions(sources, plot)
-    if as_json:
-        show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
-        return
+    show.as_json(reports[0] if len(reports) == 1 else {"sources": reports})
 
     columns = [list(_figures(report)) for report in reports]
     rows = (

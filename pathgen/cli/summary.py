@@ -40,7 +40,6 @@ def export_rows(report: "Export") -> Rows:
 def write_and_summarise(
     dataset: "pathgen.Dataset",
     out: str,
-    as_json: bool,
     to: str | None = None,
     vocab: str | None = None,
     advice: Sequence[tuple[str, str]] = (),
@@ -52,15 +51,11 @@ def write_and_summarise(
         else:
             pathgen.write(dataset, out, progress=advance)
     meta = dataset.meta
-    if as_json:
-        keys = ("dropped", "pool", "pairs", "pairs_found")
-        report = {**meta["summary"], **{key: meta[key] for key in keys if key in meta}, "out": out}
-        if exported:
-            report["export"] = exported
-        show.as_json(report)
-    else:
-        written = export_rows(exported) if exported else [("wrote", show.place(out))]
-        show.facts([*_summary_rows(meta), *written, *advice])
+    counts = {key: meta[key] for key in ("dropped", "pool", "pairs", "pairs_found") if key in meta}
+    report = {**meta["summary"], **counts, "out": out}
+    show.as_json(report | {"export": exported} if exported else report)
+    written = export_rows(exported) if exported else [("wrote", show.place(out))]
+    show.facts([*_summary_rows(meta), *written, *advice])
 
 
 def _summary_rows(meta: dict[str, Any]) -> Rows:

@@ -21,7 +21,7 @@ ROWS = {
     flags=[flags.KNOWN_STYLE, flags.out("Write a verdict for each instruction.")],
     reads=flags.ROUTES + flags.LABELS,
 )
-def verify(source: "pathgen.Dataset", as_json: bool, **options: Any) -> None:
+def verify(source: "pathgen.Dataset", **options: Any) -> None:
     """Check that pathgen's words are true of their paths.
 
     SOURCE is a split, an episode file or a pose log. The exit status is 1 unless every instruction
@@ -29,19 +29,17 @@ def verify(source: "pathgen.Dataset", as_json: bool, **options: Any) -> None:
     """
     with show.progress("Verifying") as advance:
         report = pathgen.verify(source, progress=advance, **options)
-    if as_json:
-        show.as_json(report)
-    else:
-        rows = [
-            (label, f"{report.counts[key]:,}", show.share(getattr(report, key)))
-            for key, label in ROWS.items()
-            if key in report.counts
-        ]
-        show.table((f"style {report.style}", "instructions", "share"), rows)
-        for failure in report.failures:
-            show.line()
-            problem = ROWS[failure.verdict], show.with_flags(failure.problem)
-            show.facts([(failure.instr_id, failure.instruction[:1000]), problem])
+    show.as_json(report)
+    rows = [
+        (label, f"{report.counts[key]:,}", show.share(getattr(report, key)))
+        for key, label in ROWS.items()
+        if key in report.counts
+    ]
+    show.table((f"style {report.style}", "instructions", "share"), rows)
+    for failure in report.failures:
+        show.line()
+        problem = ROWS[failure.verdict], show.with_flags(failure.problem)
+        show.facts([(failure.instr_id, failure.instruction[:1000]), problem])
     if report.unreadable:
         show.note(
             f"\n{report.counts['unreadable']:,} instructions are unreadable: they are outside the "

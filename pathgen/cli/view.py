@@ -14,6 +14,7 @@ from pathgen.cli.command import command, default_out
         flags.out("The page.", default="SOURCE.html", records=False),
     ],
     reads=flags.ROUTES + flags.LABELS,
+    json=False,
 )
 def view(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     """Write one HTML page for browsing a dataset offline.

@@ -1,7 +1,7 @@
 """What `env=` means: which scans, and which paths must not come out of them."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
@@ -11,7 +11,6 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
-from pathgen.datasets.val_seen import both_ways, nodes_in, paths_by_scan
 from pathgen.errors import PathgenError, warn
 from pathgen.parallel import batched
 from pathgen.routes.shortest import SAME_ENDS, Exclusions
@@ -56,8 +55,8 @@ class Env:
         self.name, self.data = name or USERS_SCANS, data
         self._exclude, self._as_published = exclude, as_published
         splits = {split: self._paths_of(split) for split in self._splits_to_read()}
-        self._published = paths_by_scan(chain.from_iterable(splits.values()))
-        self._val_seen = paths_by_scan(splits.get("val_seen", ()))
+        self._published = _paths_by_scan(chain.from_iterable(splits.values()))
+        self._val_seen = _paths_by_scan(splits.get("val_seen", ()))
         self._in_train = {episode.scan for episode in splits.get("train", ())}
 
         self.held_out_scans: list[str] = []
@@ -118,7 +117,7 @@ class Env:
 
     def excluded(self, scan: Scan) -> Exclusions:
         """Return what must not come out of one scan, and why."""
-        paths = nodes_in(scan, self._published.get(scan.name, ()))
+        paths = _nodes_in(scan, self._published.get(scan.name, ()))
         reason = "in_demo" if self.name == DEMO else "in_r2r"
         found = [(reason, _walks(scan, paths))] if paths else []
         found += self._users_walks.get(scan.name, ())
@@ -131,11 +130,61 @@ class Env:
             found += [(SAME_ENDS, walks) for _, walks in found]
         if self._as_published or scan.name not in self._in_train:
             return Exclusions(found)
-        held_out = both_ways(nodes_in(scan, self._val_seen.get(scan.name, ())))
+        held_out = _both_ways(_nodes_in(scan, self._val_seen.get(scan.name, ())))
         if held_out:  # Another route between the same ends gives their goals away too.
             found.append((SAME_ENDS, _walks(scan, held_out)))
         reserved = np.array([key_of(name) % RESERVED_EVERY == 0 for name in scan.viewpoints])
         return Exclusions(found, held_out, reserved, self.name == "val_seen")
+
+
+class ValSeenPaths:
+    """Tells whether a path contains one of val_seen's, forwards or backwards.
+
+    Those lie in train's houses, so a join or a negative there may run along one.
+    """
+
+    def __init__(self, data: Data) -> None:
+        self._data = data
+        self._paths: dict[str, list[list[str]]] | None = None
+        self._nodes: dict[str, list[list[int]]] = {}
+
+    def lie_in(self, scan: Scan, path: Sequence[int]) -> bool:
+        if scan.name not in self._nodes:
+            self._nodes[scan.name] = _both_ways(_nodes_in(scan, self._paths_in(scan.name)))
+        return any(
+            list(path[at : at + len(held)]) == held
+            for held in self._nodes[scan.name]
+            if held[0] in path
+            for at, node in enumerate(path)
+            if node == held[0]
+        )
+
+    def _paths_in(self, scan: str) -> list[list[str]]:
+        if self._paths is None:
+            if not (self._data.split_file("val_seen") or split_of_house(scan) == "train"):
+                return []
+            self._paths = _paths_by_scan(read_paths(self._data.require_split("val_seen")))
+        return self._paths.get(scan, [])
+
+
+def _paths_by_scan(episodes: Iterable[Episode | PathOnly]) -> dict[str, list[list[str]]]:
+    paths = defaultdict(list)
+    for episode in episodes:
+        paths[episode.scan].append(episode.path)
+    return paths
+
+
+def _nodes_in(scan: Scan, paths: Iterable[list[str]]) -> list[list[int]]:
+    """Another graph of the same house has other viewpoints, and so none of these paths."""
+    return [
+        [scan.node_of[viewpoint] for viewpoint in path]
+        for path in paths
+        if len(path) > 1 and scan.node_of.keys() >= set(path)
+    ]
+
+
+def _both_ways(paths: list[list[int]]) -> list[list[int]]:
+    return paths + [path[::-1] for path in paths]
 
 
 def _walks(scan: Scan, paths: list[list[int]]) -> Walks:

@@ -13,10 +13,10 @@ from pathgen.datasets.episode import FALSE_TEXT, FIRST_ID, Episode
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Run, options_of
-from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded
 from pathgen.errors import PathgenError
 from pathgen.routes.walks import Walks
+from pathgen.sampling.env import ValSeenPaths
 from pathgen.sampling.pool import check_first_id
 from pathgen.sampling.wording import MAX_INSTRUCTIONS
 from pathgen.styles.style import Style

@@ -1,22 +1,22 @@
 """Hard negatives for path rankers: records whose path and instructions do not belong together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import FIRST_ID, Episode, Origin, as_id
+from pathgen.datasets.episode import FIRST_ID, NEGATIVE_KINDS, Episode, Origin, as_id
 from pathgen.datasets.grouping import by_scan, in_chunk_order
 from pathgen.datasets.provenance import Merge
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Run, options_of
-from pathgen.datasets.val_seen import ValSeenPaths
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import warn
 from pathgen.registry import check_choice
 from pathgen.routes.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
+from pathgen.sampling.env import ValSeenPaths
 from pathgen.sampling.pool import check_first_id
 from pathgen.seeding import SeededRandom, key_of
 from pathgen.styles.sides import swapped
@@ -27,6 +27,9 @@ from pathgen.world.geometry import SUCCESS_METRES
 MAX_VIEWPOINTS = 1000
 DONORS_TRIED = 20
 DONORS_KEPT = 100_000
+
+# A path, its texts, the keys that say how it was made, and the episode whose words it has.
+Candidate = tuple[list[int], list[str], dict[str, Any], Episode]
 
 
 def negatives(
@@ -62,9 +65,9 @@ def negatives(
         {'kind': 'swapped', 'source_id': 1}
     """
     check_first_id(first_id)
-    kinds = [kinds] if isinstance(kinds, str) else list(dict.fromkeys(kinds or KINDS))
+    kinds = [kinds] if isinstance(kinds, str) else list(dict.fromkeys(kinds or NEGATIVE_KINDS))
     for kind in kinds:
-        check_choice("kinds", kind, KINDS)
+        check_choice("kinds", kind, NEGATIVE_KINDS)
     check_choice("shuffle", shuffle, SHUFFLES)
     source = read(source)
     as_worded, provenance = AsWorded(source), source.provenance.with_labels_of(source.data)
@@ -73,15 +76,9 @@ def negatives(
 
     def negatives_of(episode: Episode, donors: dict[str, list[Episode]]) -> list[Episode]:
         _check(source, episode)
-        positive = _Positive(
-            episode,
-            as_worded(episode),
-            as_worded.users_style(episode),
-            donors.get(episode.scan, []),
-            shuffle,
-            val_seen,
-        )
-        made = list(filter(None, (_negative(positive, kind, int(seed)) for kind in kinds)))
+        worded, style = as_worded(episode), as_worded.users_style(episode)
+        positive = _Positive(episode, worded, style, donors.get(episode.scan, []), shuffle)
+        made = list(filter(None, (positive.negative(kind, seed, val_seen) for kind in kinds)))
         if provenance.parts:
             for negative, speaker in made:
                 negative.origin = Origin(provenance.of_episode(speaker), source.data_of(episode))
@@ -150,82 +147,63 @@ def _by_id(episode: Episode) -> tuple[Any, ...]:
 
 @dataclass
 class _Positive:
-    """An episode, with all that its negatives are made from."""
+    """An episode, with all that its negatives are made from. A method for each kind offers some."""
 
     episode: Episode
     worded: Worded
     users_style: Style | None
     donors: list[Episode]
     shuffle: str
-    val_seen: ValSeenPaths | None
 
+    def negative(
+        self, kind: str, seed: int, val_seen: ValSeenPaths | None
+    ) -> tuple[Episode, Episode] | None:
+        """Return the first candidate that will do, and the episode whose words it has."""
+        episode, scan, path = self.episode, self.worded.scan, self.worded.path
+        rng = SeededRandom(key_of(int(seed), kind, episode.scan, *episode.path))
+        for walk, texts, extra, speaker in getattr(self, kind)(rng):
+            if walk != path and val_seen and val_seen.lie_in(scan, walk):
+                continue
+            linked = all(there in scan.exits[here] for here, there in pairwise(walk))
+            # Rule-made words can be true of a second path by chance.
+            if linked and walk[0] == path[0]:
+                texts = [text for text in texts if not self.worded._replace(path=walk).align(text)]
+            if texts:
+                negative = Episode(
+                    path_id=0,
+                    scan=scan.name,
+                    path=[scan.viewpoints[node] for node in walk],
+                    heading=episode.heading,
+                    distance=round(scan.length_of(walk), 2) if linked else None,
+                    instructions=texts,
+                    extra={"kind": kind, "source_id": episode.path_id, **extra},
+                )
+                return negative, speaker
+        return None
 
-class _Candidate(NamedTuple):
-    path: list[int]
-    instructions: list[str]
-    extra: dict[str, Any]
-    donor: Episode | None = None
+    def shuffled(self, rng: SeededRandom) -> Iterator[Candidate]:
+        if walk := shuffled_path(self.worded.path, self.shuffle, rng):
+            yield walk, self.episode.instructions, {}, self.episode
 
+    def counterfactual(self, rng: SeededRandom) -> Iterator[Candidate]:
+        for walk, turn, instead in counterfactual_paths(self.worded.scan, self.worded.path, rng):
+            how = {"step": turn.step, "taken": turn.taken, "instead": instead}
+            yield walk, self.episode.instructions, {"turn": how}, self.episode
 
-def _negative(positive: _Positive, kind: str, seed: int) -> tuple[Episode, Episode] | None:
-    """The negative, and the episode whose words it has."""
-    episode, worded, path = positive.episode, positive.worded, positive.worded.path
-    scan, rng = worded.scan, SeededRandom(key_of(seed, kind, episode.scan, *episode.path))
-    for walk, texts, extra, donor in KINDS[kind](positive, rng):
-        if walk != path and positive.val_seen and positive.val_seen.lie_in(scan, walk):
-            continue
-        linked = all(there in scan.exits[here] for here, there in pairwise(walk))
-        # Rule-made words can be true of a second path by chance.
-        if linked and walk[0] == path[0]:
-            texts = [text for text in texts if not worded._replace(path=walk).align(text)]
-        if texts:
-            negative = Episode(
-                path_id=0,
-                scan=scan.name,
-                path=[scan.viewpoints[node] for node in walk],
-                heading=episode.heading,
-                distance=round(scan.length_of(walk), 2) if linked else None,
-                instructions=texts,
-                extra={"kind": kind, "source_id": episode.path_id, **extra},
-            )
-            return negative, donor or episode
-    return None
+    def swapped(self, rng: SeededRandom) -> Iterator[Candidate]:
+        texts = []
+        for text in self.episode.instructions:
+            sides = self.users_style and self.users_style.sides_in(text)
+            if (new := swapped(text, sides) if sides else swap_sides(text)) != text:
+                texts.append(new)
+        yield self.worded.path, texts, {}, self.episode
 
-
-def _shuffled(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    if walk := shuffled_path(positive.worded.path, positive.shuffle, rng):
-        yield _Candidate(walk, positive.episode.instructions, {})
-
-
-def _counterfactual(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    scan, path = positive.worded.scan, positive.worded.path
-    for walk, turn, instead in counterfactual_paths(scan, path, rng):
-        how = {"step": turn.step, "taken": turn.taken, "instead": instead}
-        yield _Candidate(walk, positive.episode.instructions, {"turn": how})
-
-
-def _swapped(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    texts, style = [], positive.users_style
-    for text in positive.episode.instructions:
-        sides = style and style.sides_in(text)
-        if (new := swapped(text, sides) if sides else swap_sides(text)) != text:
-            texts.append(new)
-    yield _Candidate(positive.worded.path, texts, {})
-
-
-def _mismatched(positive: _Positive, rng: SeededRandom) -> Iterator[_Candidate]:
-    scan, path = positive.worded.scan, positive.worded.path
-    for _attempt in range(DONORS_TRIED):
-        donor = rng.pick(positive.donors)
-        if scan.distances_from(path[-1])[scan.node_of[donor.path[-1]]] > SUCCESS_METRES:
-            true_texts = positive.episode.instructions
-            texts = [text for text in donor.instructions if text not in true_texts]
-            yield _Candidate(path, texts, {"instructions_of": donor.path_id}, donor)
-
-
-KINDS: dict[str, Callable[[_Positive, SeededRandom], Iterator[_Candidate]]] = {
-    "shuffled": _shuffled,
-    "counterfactual": _counterfactual,
-    "swapped": _swapped,
-    "mismatched": _mismatched,
-}
+    def mismatched(self, rng: SeededRandom) -> Iterator[Candidate]:
+        scan, path = self.worded.scan, self.worded.path
+        for _attempt in range(DONORS_TRIED):
+            donor = rng.pick(self.donors)
+            if scan.distances_from(path[-1])[scan.node_of[donor.path[-1]]] > SUCCESS_METRES:
+                texts = [
+                    text for text in donor.instructions if text not in self.episode.instructions
+                ]
+                yield path, texts, {"instructions_of": donor.path_id}, donor

@@ -6,7 +6,6 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import partial
 from itertools import count, islice
-from typing import Any
 
 import numpy as np
 from msgspec.structs import replace
@@ -40,22 +39,15 @@ Ends = tuple[int, ...]
 
 
 def sample_on_map(
-    data: Data,
-    radius: float,
-    exclude: Exclude,
-    rules: PathRules,
-    wording: Wording,
-    draw: Draw,
-    options: dict[str, Any],
-    jobs: int,
+    run: Run, radius: float, exclude: Exclude, rules: PathRules, wording: Wording, draw: Draw
 ) -> Dataset:
-    """Return routes on the map of `data`, which are planned and worded as they are read."""
+    """Return routes on the run's map, which are planned and worded as they are read."""
     if not 0.01 <= radius <= 10:
         raise PathgenError(f"`radius=` is {radius}. Give 0.01 to 10 metres.")
     if draw.n == "all":
         raise PathgenError("A map has no end of routes. Give `n=` a number.")
-    assert data.map
-    occupancy, total, (shard, shards) = data.map, draw.n, draw.shard
+    data, occupancy, total, (shard, shards) = run.data, run.data.map, draw.n, draw.shard
+    assert occupancy
     planner, excluded = Planner(occupancy, radius), _excluded_ends(occupancy, exclude)
     shortest = max(rules.min_distance, rules.min_edges * SHORT_EDGE_METRES)
     longest = max(rules.max_edges * LONG_EDGE_METRES, 1.5 * rules.min_distance)
@@ -85,8 +77,8 @@ def sample_on_map(
     digest = hashlib.sha256(np.packbits(occupancy.free).tobytes())
     digest.update(repr((occupancy.origin, occupancy.cell)).encode())
     provenance = Provenance.of_style(wording.style, data, ())
-    run = Run("sample", options, data, replace(provenance, data_sha256=digest.hexdigest()), jobs)
-    run.meta.update(radius=radius, metres=(shortest, longest), quota=end - first)
+    run.provenance = replace(provenance, data_sha256=digest.hexdigest())
+    run.finish(radius=radius, metres=(shortest, longest), quota=end - first)
     return run.generate(occupancy.name, tasks)
 
 

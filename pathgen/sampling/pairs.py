@@ -14,7 +14,7 @@ from pathgen import parallel, seeding
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, episodes_of
 from pathgen.datasets.read import Sources, read_all
-from pathgen.datasets.runner import Chunk, options_of
+from pathgen.datasets.runner import Chunk, Run, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.routes.shortest import PathRules, shuffled
@@ -140,8 +140,8 @@ def pairs(
             next_id += 2 * share
 
     options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
-    run = pool.start_run("pairs", options, wording.style)
-    run.meta.update(pairs=wanted, pairs_found=total, quota=2 * wanted)
+    run = Run("pairs", options, data, jobs=jobs)
+    pool.record(run, wording.style, pairs=wanted, pairs_found=total, quota=2 * wanted)
     return run.generate(houses.name, tasks)
 
 

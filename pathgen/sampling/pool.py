@@ -135,16 +135,15 @@ class Pool:
             for block in blocks_of(scan):
                 yield partial(_named_paths, scan, block, self._rules, excluded, self._seed)
 
-    def start_run(self, command: str, options: dict[str, Any], style: Style) -> Run:
-        """Return the run that words paths of this pool, with the pool's part of its .meta.json."""
+    def record(self, run: Run, style: Style, **found: Any) -> None:
+        """Give the run that words this pool's paths its provenance, and what was left out."""
         env = self._env
         scans = map(env.data.scan, env.scans)
-        provenance = Provenance.of_style(style, env.data, scans, self._rules.as_published)
-        run = Run(command, options, env.data, self._checksum.onto(provenance), self.jobs)
-        run.meta["left_out_of_pool"] = dict(sorted(self._left_out.items()))
+        run.provenance = Provenance.of_style(style, env.data, scans, self._rules.as_published)
+        run.checksum = self._checksum
+        run.finish(**found, left_out_of_pool=dict(sorted(self._left_out.items())))
         if env.held_out_scans:
             run.meta["held_out_scans"] = env.held_out_scans
-        return run
 
     def share_out(self, n: int, draw: Draw) -> None:
         """Give each part its quota of `n`, and its range of ids."""

@@ -4,7 +4,7 @@ import math
 from collections.abc import Iterator
 from dataclasses import asdict, replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from pathgen import parallel
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.episode import FIRST_ID, Episode, episodes_of
 from pathgen.datasets.read import Sources, read_all
-from pathgen.datasets.runner import Chunk, options_of
+from pathgen.datasets.runner import Chunk, Run, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import TRAINERS, check_choice
@@ -100,7 +100,8 @@ def sample(
         trainer: Keep within the token and step limits of this trainer, such as "duet" or "hamt".
         vocab: BERT's vocab.txt, to count the trainer's tokens. The default is bert-base-uncased's.
         first_id: The first path_id. Give sets that you will merge different ranges.
-        shard: (K, N) makes only part K, from 1 to N. The parts, in order, equal the whole.
+        shard: Make only part K, from 1 to N, of the output. Give it as (K, N). The parts, in order,
+            equal the whole.
         shuffle: Give the same records in a seeded random order, so that scans are mixed. They wait
             in a temporary file. A shard is shuffled by itself.
         as_published: Keep to the paper's own filters, to reproduce its data. Paths may then bend
@@ -135,16 +136,17 @@ def sample(
             raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
     elif data.map or radius != RADIUS_METRES:
         raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
-
-    options["for"] = options.pop("trainer")
-    options.update(style=wording.style.name, exclude=excluded.names, shard="{}/{}".format(*shard))
-    if data.map:
-        options |= asdict(rules)
-        dataset = sample_on_map(data, radius, excluded, rules, wording, draw, options, jobs)
     else:
         houses = Env(env, data, excluded, as_published)
         rules = _fitted_to_labels(rules, houses, preset, wording)
-        dataset = _sample_on_graphs(houses, rules, wording, draw, options | asdict(rules), jobs)
+
+    options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
+    options |= {"for": options.pop("trainer"), "shard": "{}/{}".format(*shard)}
+    run = Run("sample", options, data, jobs=jobs)
+    if data.map:
+        dataset = sample_on_map(run, radius, excluded, rules, wording, draw)
+    else:
+        dataset = _sample_on_graphs(run, houses, rules, wording, draw)
     if preset:
         dataset.meta["preset"] = {preset: PRESETS[preset]}
     if shuffle:
@@ -166,7 +168,8 @@ def _fitted_to_labels(
 ) -> PathRules:
     """Refuse scans that lack labels which are needed. In a user's houses, a preset does without."""
     scan_named = houses.data.scan
-    if preset and houses.name in SPLITS and wording.style.uses_labels:
+    needs_labels = preset and houses.name in SPLITS and wording.style.uses_labels
+    if needs_labels:
         labelled = {
             "rooms": any(any(scan_named(name).rooms or ()) for name in houses.scans),
             "objects": any(any(scan_named(name).sights or ()) for name in houses.scans),
@@ -178,26 +181,22 @@ def _fitted_to_labels(
                 f"{' and '.join(f'`{labels}=`' for labels in lacking)}, or use `style=natural` in "
                 "its place."
             )
-        is_optional = False
-    else:
-        is_optional = preset is not None
-    for name in houses.scans if rules.mid_room < 1 else ():
-        if any(scan_named(name).rooms or ()):
-            continue
-        if is_optional:
-            return replace(rules, mid_room=1.0)
+    if rules.mid_room == 1:
+        return rules
+    without_rooms = [name for name in houses.scans if not any(scan_named(name).rooms or ())]
+    if without_rooms and (needs_labels or not preset):
         raise PathgenError(
-            f"`mid_room=` needs room labels, and scan {name} has none. Run `pathgen data "
-            "download`, give `rooms=`, or give `mid_room=1`."
+            f"`mid_room=` needs room labels, and scan {without_rooms[0]} has none. Run `pathgen "
+            "data download`, give `rooms=`, or give `mid_room=1`."
         )
-    return rules
+    return replace(rules, mid_room=1.0) if without_rooms else rules
 
 
 def _sample_on_graphs(
-    houses: Env, rules: PathRules, wording: Wording, draw: Draw, options: dict[str, Any], jobs: int
+    run: Run, houses: Env, rules: PathRules, wording: Wording, draw: Draw
 ) -> Dataset:
     """Count the pool and share `n` out among its parts, which are worded as they are read."""
-    n, pool = draw.n, Pool(houses, rules, draw.seed, draw.balance == "length", jobs)
+    n, pool = draw.n, Pool(houses, rules, draw.seed, draw.balance == "length", run.jobs)
     if not pool.size or (n != "all" and n > pool.size):
         raise PathgenError(
             f"`n=` is {n}, but the pool of {houses.name} holds only {pool.size:,} paths. "
@@ -221,8 +220,7 @@ def _sample_on_graphs(
                 quota = min(size, part.quota - first)
                 yield partial(_make, pool.queue(part, first), wording, quota, part.first_id + first)
 
-    run = pool.start_run("sample", options, wording.style)
-    run.meta.update(pool=pool.size, quota=sum(part.quota for part in parts))
+    pool.record(run, wording.style, pool=pool.size, quota=sum(part.quota for part in parts))
     return run.generate(houses.name, tasks)
 
 
