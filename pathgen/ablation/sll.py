@@ -13,7 +13,7 @@ from pathgen.datasets.episode import DERIVED_FROM_WORDS
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
 from pathgen.datasets.runner import Run
-from pathgen.datasets.shapes.singles import singles_of
+from pathgen.datasets.shapes.r2r import singles_of
 from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath

@@ -176,33 +176,6 @@ class Dataset:
         dataset._make, dataset.meta, dataset._was_given_data = make, meta, self._was_given_data
         return dataset
 
-    # BEGIN OLD
-    @property
-    def stored(self) -> EpisodeFile | None:
-        return self.reader
-
-    def on_any_graph(self) -> "Dataset":
-        dataset = self.reread()
-        dataset.meta = {}
-        return dataset
-
-    def along_recorded_walks(self) -> "Dataset":
-        return self.reread(prefers_walks=True) if self.reader and self.reader.walks_file else self
-
-    def on_graphs(self) -> "Dataset":
-        return self.reread(walks_file=None)
-
-    def paths_only(self) -> "Dataset":
-        return self.reread(doubts_text=False)
-
-    def text_for_text(self, change: Any, name: str, meta: dict[str, Any]) -> "Dataset":
-        def step(episodes: Iterator[Episode]) -> Iterator[Episode]:
-            return change(self.derived(lambda: episodes, self.name, self.meta))
-
-        return self.mapped(step, name, meta)
-
-    # END OLD
-
     @property
     def stem(self) -> str:
         """The part of its name that names the files made from it."""

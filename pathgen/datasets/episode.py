@@ -140,8 +140,6 @@ class Episode(msgspec.Struct, kw_only=True, omit_defaults=True, dict=True):
         stored = self.extra.get(PER_INSTRUCTION) or [{} for _ in self.instructions]
         return stored[: len(self.instructions)]
 
-    own_keys = keys_by_text  # MOVED
-
     def languages(self) -> list[str | None]:
         """That of each instruction, where its record names one, as RxR's do."""
         named = (keys.get("language", self.extra.get("language")) for keys in self.keys_by_text())

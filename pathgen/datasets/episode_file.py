@@ -7,18 +7,17 @@ from pathlib import Path
 
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import Placed, read_records
-from pathgen.datasets.shapes import r2r, singles
+from pathgen.datasets.shapes import r2r
 from pathgen.datasets.shapes.actions import Actions
 from pathgen.datasets.shapes.keyed import Keyed
-from pathgen.datasets.shapes.reverie import ReverieTest
 from pathgen.datasets.shapes.shape import Entry, Raw, Shape
-from pathgen.datasets.shapes.vln_ce import MOST_UNMATCHED_SHARE, VlnCe  # noqa: F401
+from pathgen.datasets.shapes.vln_ce import VlnCe
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_json_lines
 from pathgen.world.data import Data
 
 # The first that fits is taken.
-SHAPES = VlnCe, Keyed, Actions, ReverieTest, Shape
+SHAPES = VlnCe, Keyed, Actions, Shape
 
 
 @dataclass(frozen=True)
@@ -64,7 +63,7 @@ class EpisodeFile:
     def is_plain_r2r(self) -> bool:
         """Whether writing its episodes in R2R's format keeps its shape."""
         shape, entries = self.open()
-        if not shape.is_r2r or self.text or is_json_lines(self.path):
+        if type(shape) is not Shape or self.text or is_json_lines(self.path):
             return False
         return all(r2r.is_plain(entry.record) for entry in entries)
 
@@ -81,9 +80,9 @@ class EpisodeFile:
             episode = r2r.episode_at(self.path, entry.place, record, self.words_only, self.frame)
             if self.doubts_text and not self.text:
                 shape.check_text(entry)
-            is_single = singles.is_single(record)
-            if waiting and not (is_single and singles.belong_together(episode, waiting[0])):
-                yield _with_raw(singles.gathered(waiting), shape, *waiting_entries)
+            is_single = r2r.is_single(record)
+            if waiting and not (is_single and r2r.belong_together(episode, waiting[0])):
+                yield _with_raw(r2r.gathered(waiting), shape, *waiting_entries)
                 waiting, waiting_entries = [], []
             if is_single:
                 waiting.append(episode)
@@ -91,7 +90,7 @@ class EpisodeFile:
             else:
                 yield _with_raw(episode, shape, entry)
         if waiting:
-            yield _with_raw(singles.gathered(waiting), shape, *waiting_entries)
+            yield _with_raw(r2r.gathered(waiting), shape, *waiting_entries)
 
 
 def _with_raw(episode: Episode, shape: Shape, *entries: Entry) -> Episode:

@@ -20,7 +20,7 @@ from pathgen.datasets.episode import (
     Episode,
 )
 from pathgen.datasets.records import Record
-from pathgen.datasets.shapes.shape import Entry, Raw, Shape, with_key
+from pathgen.datasets.shapes.shape import Entry, Raw, Shape
 from pathgen.datasets.tokens import habitat_words, word_pieces
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
@@ -65,10 +65,10 @@ class Rewriter:
             record = self._with_texts(entry, episode.instructions[start:end], raw.edits or ())
             if raw.edits is not None:
                 # Beside a `path`, a key `spans` is the user's and not ours.
-                if shape.takes_spans and not record.get("path"):
-                    record = with_key(record, SPANS, spans[start:end] if spans else None)
+                if not record.get("path"):
+                    record = shape.noted(record, SPANS, spans[start:end] if spans else None)
                 if false_text or DESCRIBED in raw.edits:
-                    record = shape.marked(record, false_text)
+                    record = shape.noted(record, FALSE_TEXT, false_text)
             yield {entry.key: record} if entry.key is not None else record
 
     def _with_texts(self, entry: Entry, new: list[str], edits: Collection[str]) -> Record:

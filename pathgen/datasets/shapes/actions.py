@@ -18,8 +18,6 @@ class _Annotation(msgspec.Struct):
 
 
 class Actions(Shape):
-    is_r2r = False
-
     @staticmethod
     def fits(place: str, first: Record, text: str | None) -> bool:
         return {"id", "actions"} <= first.keys() and not {"path", "positions"} & first.keys()

@@ -11,8 +11,6 @@ from pathgen.files import StrPath
 
 
 class Keyed(Shape):
-    is_r2r = False
-
     @staticmethod
     def fits(place: str, first: Record, text: str | None) -> bool:
         record = next(iter(first.values()), None)

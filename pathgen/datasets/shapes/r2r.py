@@ -1,7 +1,12 @@
-"""R2R's episode records, which pathgen writes too. R4R, FGR2R and REVERIE add keys to them."""
+"""R2R's episode records, which pathgen writes too. R4R, FGR2R and REVERIE add keys to them.
+
+A *single* is a record of one instruction, as NavGPT, RxR and trainers' JSON Lines have. Any
+container may hold singles. Neighbours that share a path are gathered into one episode.
+"""
 
 import math
 import re
+from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import Annotated, Any
@@ -15,10 +20,10 @@ from pathgen.datasets.episode import (
     PER_INSTRUCTION,
     SPANS,
     Episode,
+    as_id,
     problem_with,
 )
 from pathgen.datasets.records import known_as, unreadable
-from pathgen.datasets.shapes.singles import as_episode_record, is_single
 from pathgen.errors import PathgenError, naming
 from pathgen.files import StrPath, read_json
 from pathgen.routes.trajectory import Trajectory
@@ -44,6 +49,11 @@ class _Walked(msgspec.Struct):
     instructions: list[str] = []
 
 
+class _Single(msgspec.Struct):
+    instr_id: str | int | None = None
+    instruction: str = ""
+
+
 class _KeysByText(msgspec.Struct):
     per_instruction: list[dict[str, Any]]
 
@@ -58,6 +68,7 @@ _KEYS = frozenset(_Record.__struct_fields__)
 _BY_LETTERS = {
     key.replace("_", ""): key for key in {*_KEYS, "instruction", "positions"} - {"distance"}
 }
+_OF_ONE_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_id", "instruction_id", "annotator_id", "audio"}
 # What stands for a key that a record lacks, where only its words are needed.
 _ABSENT = {"scan": "", "path": NO_PATH, "heading": math.nan}
 
@@ -80,7 +91,11 @@ def episode_at(
         keys = ", ".join(islice(record, KEYS_SHOWN)) or "none"
         raise unreadable(path, f"has no path and no instruction in {place}, whose keys are {keys}")
     try:
-        fields = as_episode_record(record) if is_single(record) else record
+        fields = record
+        if is_single(record):
+            fields = _as_episode_record(record)
+        elif "path_id" not in record and "id" in record:  # As in REVERIE's test split.
+            fields = record | {"path_id": as_id(record["id"])}
         if has_positions(record):
             with naming(f"{path}, {place}{known_as(record)}"):
                 episode = _episode_along(fields, frame)
@@ -146,3 +161,65 @@ def _misspelt(keys: tuple[str, ...]) -> tuple[str, str] | None:
 def read_paths(split_file: StrPath) -> list[PathOnly]:
     """Only the paths of one of R2R's splits: several times quicker than its episodes."""
     return read_json(split_file, list[PathOnly])
+
+
+def is_single(record: dict[str, Any]) -> bool:
+    if "instructions" not in record:
+        return "instruction" in record or "instr_id" in record
+    texts = record["instructions"]
+    one = isinstance(texts, list) and len(texts) == 1
+    return one and "instr_enc" in record and "_" in str(record.get("path_id"))
+
+
+def _as_episode_record(record: dict[str, Any]) -> dict[str, Any]:
+    """The same record with R2R's keys."""
+    record = dict(record)
+    if "instructions" in record:  # Recurrent-VLN-BERT keeps the instruction's id in path_id.
+        record["instr_id"] = record.pop("path_id")
+    single = msgspec.convert(record, _Single)
+    if record.pop("instruction", None) is not None:
+        record["instructions"] = [single.instruction]
+    if single.instr_id is not None:
+        record.setdefault("path_id", as_id(str(single.instr_id).rsplit("_", 1)[0]))
+    return record
+
+
+def belong_together(one: Episode, other: Episode) -> bool:
+    """Whether neighbouring records are one episode."""
+
+    def shared(episode: Episode) -> tuple[object, ...]:
+        heading = repr(episode.heading)  # One that both lack is NaN, which equals nothing.
+        route = episode.scan, episode.path, episode.positions, heading, episode.distance
+        return episode.path_id, route, len(episode.instructions)
+
+    return shared(one) == shared(other)
+
+
+def gathered(singles: list[Episode]) -> Episode:
+    """One episode. Keys on which its instructions differ go under `per_instruction`."""
+    first = singles[0]
+    shared = {
+        key: value
+        for key, value in first.extra.items()
+        if key not in _OF_ONE_INSTRUCTION
+        and all(key in single.extra and single.extra[key] == value for single in singles)
+    }
+    by_text = [
+        {key: single.extra[key] for key in single.extra if key not in shared} for single in singles
+    ]
+    for index, keys in enumerate(by_text):
+        if keys.get("instr_id") == f"{first.path_id}_{index}":
+            del keys["instr_id"]
+    texts = [text for single in singles for text in single.instructions]
+    extra = shared | ({PER_INSTRUCTION: by_text} if any(by_text) else {})
+    return msgspec.structs.replace(first, instructions=texts, extra=extra)
+
+
+def singles_of(episode: Episode) -> Iterator[tuple[int, str, dict[str, Any]]]:
+    """Each instruction's index and text, and the keys that go with it."""
+    record = episode.to_record()
+    del record["instructions"]
+    record.pop(PER_INSTRUCTION, None)
+    each = zip(episode.instructions, episode.keys_by_text(), strict=True)
+    for index, (text, keys) in enumerate(each):
+        yield index, text, record | keys

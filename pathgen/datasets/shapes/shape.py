@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from pathgen.datasets.episode import DERIVED_FROM_WORDS, FALSE_TEXT
+from pathgen.datasets.episode import DERIVED_FROM_WORDS
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, known_as, write_encoded
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_json_lines, is_stream
@@ -47,14 +47,10 @@ class Shape:
 
     Attributes:
         text_keys: Where a record's words usually are. The first that it has is read.
-        is_r2r: Whether `ablate` writes R2R's format for it, unless told otherwise.
-        takes_spans: Whether a record may gain the key `spans`, and its loader still read it.
         word_list: The words that the file's token ids number, if it has them.
     """
 
     text_keys: tuple[str, ...] = ("instructions", "instruction")
-    is_r2r = True
-    takes_spans = True
     word_list: Sequence[str] = ()
 
     def __init__(self, file: EpisodeFile, first: Placed) -> None:
@@ -151,9 +147,12 @@ class Shape:
         """A copy with other values of some keys of `words`."""
         return record | changes
 
-    def marked(self, record: Record, how: object) -> Record:
-        """A copy that says `how` its text was made false or, with None, no longer says so."""
-        return with_key(record, FALSE_TEXT, how)
+    def noted(self, record: Record, key: str, value: object) -> Record:
+        """A copy with a key of pathgen's, where there is room for it. None removes the key."""
+        noted = record | {key: value}
+        if value is None:
+            del noted[key]
+        return noted
 
     def write(self, out: StrPath, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         """Lay out encoded records. A stream has no ending, so it takes the source's."""
@@ -167,14 +166,6 @@ class Shape:
                 f"{self.file.path} is one JSON object, so {out} cannot hold it. End that in .json "
                 "or .json.gz."
             )
-
-
-def with_key(record: Record, key: str, value: object) -> Record:
-    """A copy with this value of `key`, or without the key if the value is None."""
-    changed = record | {key: value}
-    if value is None:
-        del changed[key]
-    return changed
 
 
 def _is_prose(key: str, value: object) -> bool:

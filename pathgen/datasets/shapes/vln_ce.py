@@ -14,7 +14,7 @@ import numpy as np
 
 from pathgen.datasets.episode import FALSE_TEXT, as_id
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, write_encoded
-from pathgen.datasets.shapes.shape import Entry, Shape, with_key
+from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import StrPath, read_json
 from pathgen.limits import MAX_PATH_VIEWPOINTS
@@ -62,8 +62,6 @@ def walks_beside(path: StrPath) -> Path | None:
 
 class VlnCe(Shape):
     text_keys = ("instruction_text",)
-    is_r2r = False
-    takes_spans = False
 
     def __init__(self, file: EpisodeFile, first: Placed) -> None:
         super().__init__(file, first)
@@ -181,12 +179,12 @@ class VlnCe(Shape):
     def with_words(self, record: Record, changes: Record) -> Record:
         return record | {"instruction": record["instruction"] | changes}
 
-    def marked(self, record: Record, how: object) -> Record:
+    def noted(self, record: Record, key: str, value: object) -> Record:
         """Habitat refuses an episode with a key that it does not know, except in `info`."""
         info = record.get("info") or {}
-        if how is None and FALSE_TEXT not in info:
+        if key != FALSE_TEXT or (value is None and key not in info):
             return record
-        return record | {"info": with_key(info, FALSE_TEXT, how)}
+        return record | {"info": super().noted(info, key, value)}
 
     def write(self, out: StrPath, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
         self.refuse_lines(out)
