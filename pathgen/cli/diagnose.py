@@ -6,7 +6,6 @@ import pathgen
 from pathgen.cli import flags, show
 from pathgen.cli.command import command
 from pathgen.cli.flags import Flag
-from pathgen.cli.score import exit_on_jumps
 
 
 @command(
@@ -48,10 +47,9 @@ def diagnose(
     NAME=FILE, as in swap=duet_swap.json, unless a suite named them. A lone file with no NAME is the
     original. It shows the failures, and another agent's under any NAME is compared run for run.
     """
-    from pathgen.scoring.diagnosis_tables import sheets_of
+    from pathgen.scoring.diagnosis import sheets_of
 
-    with exit_on_jumps():
-        report = pathgen.diagnose(results, source, **options)
+    report = pathgen.diagnose(results, source, **options)
     if plot:
         pathgen.plot_diagnosis(report, plot)
     show.as_json(report)

@@ -1,6 +1,3 @@
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import click
@@ -10,25 +7,12 @@ from pathgen.cli import flags, show
 from pathgen.cli.command import command
 from pathgen.cli.flags import Flag, Output
 from pathgen.errors import counted
-from pathgen.registry import check_choice
-from pathgen.scoring.conventions import CONVENTIONS
 
 COLUMNS = {
     **{"length": "length", "ne": "NE", "sr": "SR", "osr": "OSR"},
     **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"},
 }
 GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language": "{}"}
-
-
-@contextmanager
-def exit_on_jumps() -> Iterator[None]:
-    from pathgen.datasets.results.runs import JumpError
-
-    try:
-        yield
-    except JumpError as error:
-        show.note(f"Error: {error}")
-        sys.exit(1)
 
 
 @command(
@@ -66,16 +50,13 @@ def score(
     evaluator's measures for each episode. It is one run's file, files or folder. SOURCE is the
     split or file that it ran on.
     """
-    from pathgen.datasets.results.leaderboard import write_leaderboard
-    from pathgen.datasets.results.runs import read_runs
     from pathgen.files import together
-    from pathgen.scoring.score import score_runs
-    from pathgen.scoring.table import why_no_score
+    from pathgen.scoring.results import read_runs
+    from pathgen.scoring.runs import why_no_score
+    from pathgen.scoring.score import score_runs, write_leaderboard
 
     # What pathgen.score and pathgen.leaderboard do, with the results read once.
-    check_choice("--convention", convention, CONVENTIONS)
-    with exit_on_jumps():
-        runs = read_runs(results, source, partial, strict=strict, whole=bool(leaderboard))
+    runs = read_runs(results, source, partial, strict=strict, whole=bool(leaderboard))
     problem = why_no_score(runs, source) if leaderboard and not out else None
     with together():
         report = None if problem else score_runs(runs, source, convention, success, seed, out, by)
