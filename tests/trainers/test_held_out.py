@@ -200,6 +200,14 @@ def test_the_val_seen_of_other_datasets_is_for_evaluation(real, real_file, file)
     assert pathgen.check(source, trainer).evaluation_only
 
 
+def test_one_training_path_among_many_of_val_seen_is_a_mix(real):
+    held = list(pathgen.read("val_seen", real))[:30]
+    for split in "train", "demo":
+        one = next(e for e in pathgen.read(split, real) if e.scan in (held[0].scan, "demo-0"))
+        with pytest.raises(pathgen.PathgenError, match="held out for val_seen"):
+            pathgen.export([*held, one], "r2r", "a.json")
+
+
 def test_check_repeats_what_only_the_export_knew():
     sampled = pathgen.sample("val_seen", 4, max_edges=5)
     pathgen.export(["train", sampled], "r2r", "a.json", allow_held_out=True)

@@ -117,6 +117,7 @@ class Checker:
         self.limit_remedy = f"Use `pathgen sample --for {trainer.name}`, or raise its limit."
         self.screening = Screening([source])
         self._seen = SeenIds()
+        self._keys = dict.fromkeys(filter(None, [*trainer.keys, trainer.token_key]))
 
     def add(
         self, kind: Kind, problem: str, example: str, remedy: str, unit: str = "records", n: int = 1
@@ -231,7 +232,7 @@ class Checker:
         self.screening.add(self.source, episode)
         self.record_count += 1
 
-        missing = [key for key in (*trainer.keys, trainer.token_key) if key and key not in record]
+        missing = [key for key in self._keys if key not in record]
         if missing:
             kind, problem = trainer.if_key_missing
             keys = ", ".join(f"`{key}`" for key in missing)

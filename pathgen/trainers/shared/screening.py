@@ -4,7 +4,7 @@ Both are read from the records and from how they were made. A file's name decide
 """
 
 import re
-from collections import Counter, defaultdict
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from itertools import pairwise
@@ -24,8 +24,9 @@ from pathgen.world.matterport import split_of_house
 LEAVE_OUT = "Leave them out of training, or scores on that split will mean nothing."
 KEEP_APART = "Keep it in a separate file, for evaluation. `pathgen describe` gives true words."
 HELD_OUT_SPLITS = ("val_seen", "val_unseen", "test")
-# A source with this share of val_seen's paths is another dataset's val_seen. REVERIE's has 97%.
+# Another dataset's val_seen has at least this share of R2R's paths. REVERIE's has 97%.
 VAL_SEEN_SHARE = 0.9
+WAYS_KEPT = 1000
 _FALSE = "its text is wrong on purpose"
 _PARTLY_FALSE = "some of its text is masked or wrong on purpose"
 _NAME = re.compile(r"[A-Za-z0-9]+")
@@ -63,9 +64,11 @@ class HeldOut:
         return {(one.scan, *one.path) for one in self._split("val_seen")}
 
     @cached_property
-    def _val_seen_texts(self) -> set[tuple[str, str]]:
-        published = self._split("val_seen")
-        return {(one.scan, text.strip()) for one in published for text in one.instructions}
+    def _val_seen_texts(self) -> dict[str, set[str]]:
+        by_house: dict[str, set[str]] = {}
+        for one in self._split("val_seen"):
+            by_house.setdefault(one.scan, set()).update(map(str.strip, one.instructions))
+        return by_house
 
     @cached_property
     def _val_seen_by_first_step(self) -> dict[Way, list[Way]]:
@@ -79,18 +82,34 @@ class HeldOut:
         """Return "train", "val_unseen" or "test", or None for a house that R2R lacks."""
         return self._houses.get(name) or split_of_house(name)
 
+    def house_of(self, episode: Episode) -> str:
+        """Return its scan, or a house that a key names, as "images/HOUSE_r2r_000001" does."""
+        if not self.split_of_house(episode.scan):
+            for value in episode.scan, episode.path_id, *episode.extra.values():
+                first = value[0] if isinstance(value, list) and value else value
+                for name in _NAME.findall(first) if isinstance(first, str) else ():
+                    if self.split_of_house(name):
+                        return name
+        return episode.scan
+
     def split_of(self, episode: Episode) -> str | None:
         """Return the split that holds out the episode's house, its path or its text."""
-        house = episode.scan
-        if not self.split_of_house(house):
-            house = next(filter(self.split_of_house, _names_in(episode)), house)
+        house = self.house_of(episode)
         if (split := self.split_of_house(house)) in HELD_OUT_SPLITS:
             return split
         if (house, *without_repeats(episode.path)) in self._val_seen:
             return "val_seen"
         # A trajectory has no viewpoints to compare. Demo houses share their rule-made texts.
-        texts = ((house, text.strip()) for text in episode.instructions)
-        return "val_seen" if split and not self._val_seen_texts.isdisjoint(texts) else None
+        texts = self._val_seen_texts.get(house) if split else None
+        return (
+            "val_seen"
+            if texts and texts.intersection(map(str.strip, episode.instructions))
+            else None
+        )
+
+    def could_be_val_seen(self, way: Way) -> bool:
+        """Whether a path is in a house of val_seen, and is none of R2R's train split."""
+        return way[0] in self._val_seen_texts and way not in self._train
 
     def holds_val_seen(self, episode: Episode) -> bool:
         """Whether a path of val_seen lies whole in the episode's, forwards or backwards.
@@ -103,14 +122,6 @@ class HeldOut:
                 if path[at : at + len(way)] == way:
                     return (episode.scan, *path) not in self._train
         return False
-
-
-def _names_in(episode: Episode) -> Iterator[str]:
-    """Yield the words that may name a house, as in a `video` of "images/HOUSE_r2r_000001"."""
-    for value in episode.scan, episode.path_id, *episode.extra.values():
-        first = value[0] if isinstance(value, list) and value else value
-        if isinstance(first, str):
-            yield from _NAME.findall(first)
 
 
 class Held(NamedTuple):
@@ -156,6 +167,7 @@ class Screening:
             if (made.style or made.parts) and not is_as_published(source)
         }
         self._counts: dict[Dataset, Counter[str]] = {source: Counter() for source in sources}
+        self._other_ways = {source: deque[Way](maxlen=WAYS_KEPT) for source in sources}
         self._houses: dict[str, set[str]] = defaultdict(set)
         self._examples: dict[str, str] = {}
 
@@ -188,9 +200,10 @@ class Screening:
             split = "val_seen"
         self._counts[source][split or ("false" if is_false else "training")] += 1
         if split:
-            names = filter(self.held_out(source.data).split_of_house, _names_in(episode))
-            self._houses[split].add(next(names, episode.scan))
+            self._houses[split].add(self.held_out(source.data).house_of(episode))
             self._examples.setdefault(split, f"{source.name}, id {episode.path_id}")
+        else:
+            self._other_ways[source].append((episode.scan, *episode.path))
 
     def held(self) -> Iterator[Held]:
         for split, example in self._examples.items():
@@ -199,12 +212,18 @@ class Screening:
 
     def evaluation_only(self) -> str | None:
         """Return why the episodes are for evaluation alone, if none of them is fit to train on."""
-        for counts in self._counts.values():
-            if counts["training"] and counts["val_seen"] < VAL_SEEN_SHARE * counts.total():
+        for source, counts in self._counts.items():
+            if counts["training"] and not self._is_a_val_seen(source):
                 return None
         if self.false_text:
             return _FALSE
         return "its paths are held out" if self._examples else None
+
+    def _is_a_val_seen(self, source: Dataset) -> bool:
+        """Whether the source is another dataset's val_seen, with a few paths that R2R's lacks."""
+        counts, held_out = self._counts[source], self.held_out(source.data)
+        mostly = counts["val_seen"] >= VAL_SEEN_SHARE * counts.total()
+        return mostly and all(map(held_out.could_be_val_seen, self._other_ways[source]))
 
     def refuse_for_training(self, allow_held_out: bool, allow_masked: bool = True) -> None:
         """Raise if any text is false or, unless that is allowed, if any episode is held out."""
