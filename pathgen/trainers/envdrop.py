@@ -7,11 +7,6 @@ from pathgen.text.words import TOKEN, is_foreign
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import Job, Records, Trainer
 
-_WORDS_REMEDY = (
-    "Add them to its train_vocab.txt, which resizes the embedding: then train the base agent "
-    "again, or remove --load. `style=natural` has few."
-)
-
 
 def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     for episode in episodes:
@@ -24,7 +19,7 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 
 def check(checker: Checker) -> None:
     checker.check_no_at_sign()
-    for record, episode, at in checker.records_by_word_list(_WORDS_REMEDY):
+    for record, episode, at in checker.records():
         if "_" in str(record.get("path_id")):
             checker.add("crash", "its evaluator splits ids at _", at, checker.renumber_remedy)
         if empty := sum(not text.strip() for text in episode.instructions):
@@ -38,6 +33,10 @@ TRAINER = Trainer(
     steps=35,
     teacher="shortest",
     count_tokens=lambda text, vocab: len(r2r_words(text)) + 2,  # <BOS> and <EOS>
+    words_remedy=(
+        "Add them to its train_vocab.txt, which resizes the embedding: then train the base agent "
+        "again, or remove --load. `style=natural` has few."
+    ),
     check=check,
     file="R2R_{}_envdrop.json",
     split_file_name="R2R_{}.json",

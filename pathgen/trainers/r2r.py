@@ -3,7 +3,6 @@
 from pathgen.datasets.tokens import r2r_words
 from pathgen.routes.views import ROW_DEGREES, step_angles
 from pathgen.routes.walks import Walks, split
-from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import Target, Trainer
 from pathgen.world.geometry import HEADING_STEP_DEGREES, TURN_DEGREES, Floats, turn_between
 
@@ -34,12 +33,6 @@ def _teacher_steps(facing: float, edges: list[Floats]) -> int:
     return steps
 
 
-def check(checker: Checker) -> None:
-    remedy = "Add them to its train_vocab.txt before training. `style=natural` has few."
-    for _ in checker.records_by_word_list(remedy):
-        pass
-
-
 TRAINER = Trainer(
     name="r2r",
     tokens=80,
@@ -49,7 +42,7 @@ TRAINER = Trainer(
     if_under_three="crash",  # It scores the train split too.
     count_tokens=lambda text, vocab: len(r2r_words(text)) + 1,  # <EOS>
     count_steps=count_steps,
-    check=check,
+    words_remedy="Add them to its train_vocab.txt before training. `style=natural` has few.",
     takes_positions=True,  # For its format, in which other records are rewritten too.
     file="R2R_{}_r2r.json",
     sample_file_name="R2R_{}.json",

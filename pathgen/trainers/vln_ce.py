@@ -45,10 +45,8 @@ def word_ids(job: Job, text: str, source: Dataset, episode: Episode) -> list[int
     known, words = job.word_ids, habitat_words(text)
     if job.vocab:
         ids = [known.get(word, known[UNKNOWN]) for word in words]
-        unmasked = [
-            id for id, word in zip(ids, words, strict=True) if word != WHOLE_WORD_MASK.strip()
-        ]
-        refuse_unknown(unmasked.count(known[UNKNOWN]), len(ids), source, episode)
+        unknown = sum(word not in known for word in words if word != WHOLE_WORD_MASK.strip())
+        refuse_unknown(unknown, len(ids), source, episode)
     else:
         ids = [known.setdefault(word, len(known)) for word in words]
     # Adding zeros keeps the notes in this order, whichever case comes first.

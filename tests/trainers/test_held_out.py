@@ -208,6 +208,16 @@ def test_one_training_path_among_many_of_val_seen_is_a_mix(real):
             pathgen.export([*held, one], "r2r", "a.json")
 
 
+def test_paths_that_are_joined_from_a_copy_of_val_seen_are_held_out(real):
+    for split, is_held_out in ("val_seen", True), ("train", False):
+        records = [episode.to_record() for episode in pathgen.read(split, real)]
+        house = [record for record in records if record["scan"] == records[0]["scan"]]
+        pathgen.write(pathgen.join(pathgen.read(save("copy.json", house), real)), "joined.json")
+        report = pathgen.export(pathgen.read("joined.json", real), "envdrop", "a.json")
+        assert ("never train" in report.then[0]) == is_held_out
+        assert pathgen.check(pathgen.read("a.json", real), "envdrop").evaluation_only == is_held_out
+
+
 def test_check_repeats_what_only_the_export_knew():
     sampled = pathgen.sample("val_seen", 4, max_edges=5)
     pathgen.export(["train", sampled], "r2r", "a.json", allow_held_out=True)

@@ -69,6 +69,13 @@ def test_false_text_is_known_in_every_format_without_its_meta(how, name):
         assert checked.evaluation_only and finding.kind == ("unfit" if only_trains else "warning")
 
 
+def test_a_chat_of_false_text_is_marked_and_gets_no_recipe_for_training():
+    for how, why in ("swap", {"swap"}), ("negatives", {"mismatched", "swapped"}):
+        report = pathgen.export(ALTER[how](), "chat", "train.jsonl")
+        assert "never train" in report.then[0] and "SFTTrainer" not in str(report)
+        assert {record["false_text"] for record in load("train.jsonl")} == why
+
+
 def test_an_export_marks_swapped_text_that_only_its_meta_told_of():
     Path("old.json").write_text(json.dumps([one.to_record() for one in TRUE]))
     meta = {"format": 1, "command": "ablate", "options": {"mask": "swap"}}

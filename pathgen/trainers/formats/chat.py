@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import Any
 
 from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
@@ -13,45 +12,28 @@ from pathgen.routes.moves import moves_along
 from pathgen.trainers.shared.target import Job, Records, Target
 
 
-class Chat(Target):
-    file = "{}_chat.jsonl"
-    goes = "any place where your training script can read {file}"
-    then = (
-        'give TRL\'s SFTTrainer datasets.load_dataset("json", data_files="{file}", split="train")'
-    )
-
-    results = None
-
-    needs_path = takes_positions = True
-    keeps_routes = False
-
-    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        groups = by_scan(source, episodes, trajectories=True)
-        worded = in_chunk_order(groups, map(AsWorded(source).of_group, groups))
-        for episode, as_worded, found in zip(
-            episodes, worded, alignments(episodes, worded), strict=True
+def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    groups = by_scan(source, episodes, trajectories=True)
+    worded = in_chunk_order(groups, map(AsWorded(source).of_group, groups))
+    aligned = alignments(episodes, worded)
+    for episode, as_worded, found in zip(episodes, worded, aligned, strict=True):
+        steps, offset = list(_moves(as_worded)), episode.extra.get(FIRST_POSE, 0)
+        answer = {"role": "assistant", "content": "\n".join(words for words, *_ in steps)}
+        shared = {"video": str(episode.extra.get("video", ""))} | job.false_mark(source, episode)
+        for instr_id, text, alignment in zip(
+            episode.instr_ids(), episode.instructions, found, strict=True
         ):
-            steps = list(_moves(as_worded))
-            for instr_id, text, alignment in zip(
-                episode.instr_ids(), episode.instructions, found, strict=True
-            ):
-                offset = episode.extra.get(FIRST_POSE, 0)
-                moves = [
-                    {
-                        "move": words,
-                        "sentence": _sentence(text, alignment, step),
-                        "first": offset + first,
-                        "last": offset + last,
-                    }
-                    for words, step, first, last in steps
-                ]
-                answer = "\n".join(words for words, *_ in steps)
-                record: dict[str, Any] = {
-                    "id": instr_id,
-                    "video": str(episode.extra.get("video", "")),
+            moves = [
+                {
+                    "move": words,
+                    "sentence": _sentence(text, alignment, step),
+                    "first": offset + first,
+                    "last": offset + last,
                 }
-                said = {"role": "user", "content": text}, {"role": "assistant", "content": answer}
-                yield record | {"messages": said, "moves": moves}
+                for words, step, first, last in steps
+            ]
+            messages = {"role": "user", "content": text}, answer
+            yield {"id": instr_id, **shared, "messages": messages, "moves": moves}
 
 
 def _moves(worded: Worded) -> Iterator[tuple[str, int, int, int]]:
@@ -79,4 +61,15 @@ def _sentence(text: str, alignment: Alignment | None, step: int) -> str:
     return next(having, alignment.spans[-1]).text
 
 
-TRAINER = Chat()
+TRAINER = Target(
+    name="chat",
+    file="{}_chat.jsonl",
+    goes="any place where your training script can read {file}",
+    flag='give TRL\'s SFTTrainer datasets.load_dataset("json", data_files="{file}", split="train")',
+    results=None,
+    evaluate_with="same",
+    records=records,
+    needs_path=True,
+    takes_positions=True,
+    keeps_routes=False,
+)

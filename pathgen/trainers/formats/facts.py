@@ -12,26 +12,18 @@ from pathgen.routes.events import Event, listed_events
 from pathgen.trainers.shared.target import Job, Records, Target
 
 
-class Facts(Target):
-    file = "{}_facts.jsonl"
-    goes = "any place where your script can read {file}"
-    then = "prompt your model with each `account`, store its text in `instructions`, and audit it"
-
-    needs_text = False
-    needs_path = takes_positions = True
-
-    def records(self, job: Job, source: Dataset, episodes: list[Episode]) -> Records:
-        groups, as_worded = by_scan(source, episodes, trajectories=True), AsWorded(source)
-        found = in_chunk_order(groups, map(listed_events, map(as_worded.routes_of, groups)))
-        for episode, events in zip(episodes, found, strict=True):
-            rooms = (event.landmark for event in events if event.kind in ("enter", "stop"))
-            things = (event.landmark for event in events if event.kind == "pass")
-            yield episode.to_record() | {
-                "events": msgspec.to_builtins(events),
-                "rooms": list(dict.fromkeys(filter(None, rooms))),
-                "things": list(dict.fromkeys(things)),
-                "account": " ".join(_sentences(events)),
-            }
+def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    groups, as_worded = by_scan(source, episodes, trajectories=True), AsWorded(source)
+    found = in_chunk_order(groups, map(listed_events, map(as_worded.routes_of, groups)))
+    for episode, events in zip(episodes, found, strict=True):
+        rooms = (event.landmark for event in events if event.kind in ("enter", "stop"))
+        things = (event.landmark for event in events if event.kind == "pass")
+        yield episode.to_record() | {
+            "events": msgspec.to_builtins(events),
+            "rooms": list(dict.fromkeys(filter(None, rooms))),
+            "things": list(dict.fromkeys(things)),
+            "account": " ".join(_sentences(events)),
+        }
 
 
 def _sentences(events: list[Event]) -> Iterator[str]:
@@ -50,4 +42,14 @@ def _sentences(events: list[Event]) -> Iterator[str]:
             yield f"Stop in: {event.landmark}." if event.landmark else "Stop."
 
 
-TRAINER = Facts()
+TRAINER = Target(
+    name="facts",
+    file="{}_facts.jsonl",
+    goes="any place where your script can read {file}",
+    flag="prompt your model with each `account`, store its text in `instructions`, and audit it",
+    recipe_trains=False,
+    records=records,
+    needs_text=False,
+    needs_path=True,
+    takes_positions=True,
+)

@@ -30,6 +30,7 @@ from pathgen.world.scan import Scan
 
 DETOUR_METRES = 0.01
 SHOWN_WORDS = 10
+_UNKNOWN = "it reads words as <UNK>"
 # The worst first.
 Kind = Literal["crash", "drop", "unfit", "truncate", "steps", "unknown_words", "warning"]
 
@@ -117,6 +118,7 @@ class Checker:
         self.limit_remedy = f"Use `pathgen sample --for {trainer.name}`, or raise its limit."
         self.screening = Screening([source])
         self._seen = SeenIds()
+        self._unknown_words: Counter[str] = Counter()
         self._keys = dict.fromkeys(filter(None, [*trainer.keys, trainer.token_key]))
 
     def add(
@@ -132,6 +134,9 @@ class Checker:
 
     def report(self) -> Check:
         evaluation_only = self._report_screening()
+        if words := self._unknown_words:
+            commonest = sorted(words, key=lambda word: (-words[word], word))[:SHOWN_WORDS]
+            self.findings[_UNKNOWN].example = ", ".join(f"{w} ({words[w]:,})" for w in commonest)
         kinds = get_args(Kind)
         findings = sorted(self.findings.values(), key=lambda finding: kinds.index(finding.kind))
         ok = not any(finding.kind in ("crash", "drop", "unfit") for finding in findings)
@@ -201,27 +206,13 @@ class Checker:
         if not self.record_count:
             self.add_for_file("crash", "it has no records", "Check the file.")
 
-    def records_by_word_list(self, remedy: str) -> Iterator[Stored]:
-        """As `records`, for a trainer that looks whole words up in R2R's train_vocab.txt."""
-        if not (path := self.vocab or self.source.data.find(VOCABULARY)):
-            remedy = "Run `pathgen data download`, or give `vocab=`."
-            self.add_for_file("warning", "unknown words were not looked for", remedy)
-            yield from self.records()
-            return
-        known = {word.strip() for word in read_text(path).splitlines()}
-        texts_with: Counter[str] = Counter()
-        texts = 0
-        for stored in self.records():
-            for text in stored.episode.instructions:
-                unknown = set(r2r_words(text)) - known
-                texts_with.update(unknown)
-                texts += bool(unknown)
-            yield stored
-        if texts:
-            commonest = sorted(texts_with, key=lambda word: (-texts_with[word], word))
-            shown = ", ".join(f"{word} ({texts_with[word]:,})" for word in commonest[:SHOWN_WORDS])
-            problem = "it reads words as <UNK>"
-            self.add("unknown_words", problem, shown, remedy, "instructions", texts)
+    @cached_property
+    def _word_list(self) -> set[str] | None:
+        if path := self.vocab or self.source.data.find(VOCABULARY):
+            return {word.strip() for word in read_text(path).splitlines()}
+        remedy = "Run `pathgen data download`, or give `vocab=`."
+        self.add_for_file("warning", "unknown words were not looked for", remedy)
+        return None
 
     def _check_record(self, place: str, record: dict[str, Any]) -> Stored:
         trainer = self.trainer
@@ -251,6 +242,11 @@ class Checker:
         for text, ids in zip_longest(episode.instructions, self._token_ids(record, count, at)):
             self.instruction_count += 1
             self.check_length(text, ids, at)
+        if trainer.words_remedy and self._word_list is not None:
+            for text in episode.instructions:
+                if unknown := set(r2r_words(text)) - self._word_list:
+                    self._unknown_words.update(unknown)
+                    self.add("unknown_words", _UNKNOWN, at, trainer.words_remedy, "instructions")
         return Stored(record, episode, at)
 
     def check_id(self, name: object, at: str, remedy: str) -> None:

@@ -11,7 +11,6 @@ import msgspec
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.episode import (
     DERIVED_FROM_WORDS,
-    FALSE_TEXT,
     FIRST_ID,
     TOKEN_IDS,
     Episode,
@@ -189,7 +188,7 @@ class _Exporter:
                 raise PathgenError("The sources hold no episode, so there is nothing to export.")
 
         # The side file's records wait on disk, so that the sources are read or sampled only once.
-        folder = Path(job.out).parent if side_file else None
+        folder = str(Path(job.out).parent) if side_file else None
         with write_errors(job.out), SpooledTemporaryFile(SPOOL_BYTES, dir=folder) as spool:
             write_with_meta(job.out, chunks(spool), self._meta, partial(self._target.layout, job))
             if side_file:
@@ -269,9 +268,8 @@ class _Exporter:
             episode = episode.edited(texts)
         if target.token_key and episode.extra:
             episode = episode.without(DERIVED_FROM_WORDS)
-        # Earlier releases marked swapped text only in its .meta.json.
-        if self._job.screening.is_false(source, episode) and not episode.has_false_text:
-            episode = episode.changed(extra=episode.extra | {FALSE_TEXT: "swap"})
+        if (mark := self._job.false_mark(source, episode)) and not episode.has_false_text:
+            episode = episode.changed(extra=episode.extra | mark)
         return episode
 
     def _check_id(self, source: Dataset, episode: Episode) -> Episode:

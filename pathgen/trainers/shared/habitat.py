@@ -11,8 +11,9 @@ import msgspec
 import numpy as np
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import FALSE_TEXT, Episode
+from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import read_records, write_encoded, write_object
+from pathgen.datasets.shapes.actions import FORWARD, LEFT, RIGHT, STOP
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.trainers.shared.check import Checker
@@ -30,7 +31,6 @@ from pathgen.world.geometry import (
 from pathgen.world.scan import Scan
 
 PAD, UNKNOWN = "<pad>", "<unk>"
-STOP, FORWARD, LEFT, RIGHT = range(4)
 MAX_ACTIONS = 500
 # The agent heads for the point this far along the edge. Nearer, it zigzags; further, it strays.
 AIM_METRES = 1.0
@@ -56,15 +56,13 @@ def records(token_ids: Tokenizer, job: Job, source: Dataset, episodes: list[Epis
         path = to_habitat(_floor_points(source, episode)).round(6).tolist()
         half = math.radians(start_facing(episode.heading)) / 2
         shortest = round(float(scan.distances_from(nodes[-1])[nodes[0]]), 6)
-        info: dict[str, Any] = {"geodesic_distance": shortest}
-        if job.screening.is_false(source, episode):  # The loader refuses new keys anywhere else.
-            info[FALSE_TEXT] = episode.extra.get(FALSE_TEXT) or episode.extra.get("kind", "swap")
         shared = {
             "trajectory_id": episode.path_id,
             "scene_id": _scene_id(job, scan),
             "start_position": path[0],
             "start_rotation": [0.0, -math.sin(half), 0.0, math.cos(half)],
-            "info": info,
+            # The loader refuses new keys anywhere but here.
+            "info": {"geodesic_distance": shortest} | job.false_mark(source, episode),
             "goals": [{"position": path[-1], "radius": SUCCESS_METRES}],
             "reference_path": path,
         }

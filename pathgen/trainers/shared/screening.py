@@ -5,8 +5,8 @@ Both are read from the records and from how they were made. A file's name decide
 
 import re
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterator, Sequence
-from functools import cache, cached_property
+from collections.abc import Sequence
+from functools import cache, cached_property, lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -26,7 +26,8 @@ KEEP_APART = "Keep it in a separate file, for evaluation. `pathgen describe` giv
 HELD_OUT_SPLITS = ("val_seen", "val_unseen", "test")
 # Another dataset's val_seen has at least this share of R2R's paths. REVERIE's has 97%.
 VAL_SEEN_SHARE = 0.9
-WAYS_KEPT = 1000
+WAYS_KEPT = 500
+TRAINING = "training"
 _FALSE = "its text is wrong on purpose"
 _PARTLY_FALSE = "some of its text is masked or wrong on purpose"
 _NAME = re.compile(r"[A-Za-z0-9]+")
@@ -46,6 +47,7 @@ class HeldOut:
     def __init__(self, data: Data) -> None:
         self._data = data
         self._split = cache(self._read_split)
+        self._house_in = lru_cache(1024)(self._find_house)
 
     def _read_split(self, split: str) -> list[_Published]:
         file = self._data.split_file(split)
@@ -84,13 +86,14 @@ class HeldOut:
 
     def house_of(self, episode: Episode) -> str:
         """Return its scan, or a house that a key names, as "images/HOUSE_r2r_000001" does."""
-        if not self.split_of_house(episode.scan):
-            for value in episode.scan, episode.path_id, *episode.extra.values():
-                first = value[0] if isinstance(value, list) and value else value
-                for name in _NAME.findall(first) if isinstance(first, str) else ():
-                    if self.split_of_house(name):
-                        return name
+        for value in episode.scan, episode.path_id, *episode.extra.values():
+            first = value[0] if isinstance(value, list) and value else value
+            if isinstance(first, str) and (house := self._house_in(first)):
+                return house
         return episode.scan
+
+    def _find_house(self, text: str) -> str | None:
+        return next(filter(self.split_of_house, [text, *_NAME.findall(text)]), None)
 
     def split_of(self, episode: Episode) -> str | None:
         """Return the split that holds out the episode's house, its path or its text."""
@@ -107,21 +110,18 @@ class HeldOut:
             else None
         )
 
+    def holds_val_seen(self, way: Way) -> bool:
+        """Whether a path of val_seen lies whole in this one, forwards or backwards."""
+        scan, path = way[0], way[1:]
+        return any(
+            path[at : at + len(held)] == held
+            for at, step in enumerate(pairwise(path))
+            for held in self._val_seen_by_first_step.get((scan, *step), ())
+        )
+
     def could_be_val_seen(self, way: Way) -> bool:
         """Whether a path is in a house of val_seen, and is none of R2R's train split."""
         return way[0] in self._val_seen_texts and way not in self._train
-
-    def holds_val_seen(self, episode: Episode) -> bool:
-        """Whether a path of val_seen lies whole in the episode's, forwards or backwards.
-
-        Those of R2R's train split pass, since everyone trains on them.
-        """
-        path = tuple(without_repeats(episode.path))
-        for at, step in enumerate(pairwise(path)):
-            for way in self._val_seen_by_first_step.get((episode.scan, *step), ()):
-                if path[at : at + len(way)] == way:
-                    return (episode.scan, *path) not in self._train
-        return False
 
 
 class Held(NamedTuple):
@@ -167,7 +167,8 @@ class Screening:
             if (made.style or made.parts) and not is_as_published(source)
         }
         self._counts: dict[Dataset, Counter[str]] = {source: Counter() for source in sources}
-        self._other_ways = {source: deque[Way](maxlen=WAYS_KEPT) for source in sources}
+        # The last of them stand for all, so that memory stays flat.
+        self._training_ways = {source: deque[Way](maxlen=WAYS_KEPT) for source in sources}
         self._houses: dict[str, set[str]] = defaultdict(set)
         self._examples: dict[str, str] = {}
 
@@ -194,38 +195,60 @@ class Screening:
         elif altered == "masked" or any(MASK in text for text in episode.instructions):
             self.masked_text = self.masked_text or f"{source.name}: its words are masked"
 
-        split = self.split_of(source, episode)
+        held_out, split = self.held_out(source.data), self.split_of(source, episode)
+        way = episode.scan, *without_repeats(episode.path)
         must_avoid = not split and source in self._must_avoid_val_seen
-        if must_avoid and self.held_out(source.data).holds_val_seen(episode):
+        if must_avoid and held_out.holds_val_seen(way) and held_out.could_be_val_seen(way):
             split = "val_seen"
-        self._counts[source][split or ("false" if is_false else "training")] += 1
         if split:
-            self._houses[split].add(self.held_out(source.data).house_of(episode))
+            self._counts[source][split] += 1
+            self._houses[split].add(held_out.house_of(episode))
             self._examples.setdefault(split, f"{source.name}, id {episode.path_id}")
-        else:
-            self._other_ways[source].append((episode.scan, *episode.path))
+        elif not is_false:
+            self._counts[source][TRAINING] += 1
+            self._training_ways[source].append(way)
 
-    def held(self) -> Iterator[Held]:
-        for split, example in self._examples.items():
-            episodes = sum(counts[split] for counts in self._counts.values())
-            yield Held(split, episodes, sorted(self._houses[split]), example)
+    def _is_a_val_seen(self, source: Dataset) -> bool:
+        """Whether what seems fit to train on in a source belongs to another dataset's val_seen.
+
+        REVERIE's has a few paths that R2R's lacks, and each path of R4R's holds two of R2R's.
+        """
+        counts, ways = self._counts[source], self._training_ways[source]
+        if not ways:
+            return False
+        held_out = self.held_out(source.data)
+        holding = counts[TRAINING] * sum(map(held_out.holds_val_seen, ways)) / len(ways)
+        mostly = counts["val_seen"] + holding >= VAL_SEEN_SHARE * counts.total()
+        return mostly and all(map(held_out.could_be_val_seen, ways))
+
+    def _totals(self) -> Counter[str]:
+        """Return the number of episodes that each split holds out, and that for TRAINING."""
+        totals: Counter[str] = Counter()
+        for source, counts in self._counts.items():
+            totals += counts
+            if self._is_a_val_seen(source):
+                totals.update({"val_seen": counts[TRAINING], TRAINING: -counts[TRAINING]})
+                self._examples.setdefault("val_seen", f"in {source.name}")
+        return totals
+
+    def held(self) -> list[Held]:
+        totals = self._totals()
+        return [
+            Held(split, totals[split], sorted(self._houses[split]), example)
+            for split, example in self._examples.items()
+            if totals[split]
+        ]
 
     def evaluation_only(self) -> str | None:
         """Return why the episodes are for evaluation alone, if none of them is fit to train on."""
-        for source, counts in self._counts.items():
-            if counts["training"] and not self._is_a_val_seen(source):
-                return None
+        totals = self._totals()
+        if totals[TRAINING]:
+            return None
         if self.false_text:
             return _FALSE
-        return "its paths are held out" if self._examples else None
+        return "its paths are held out" if totals.total() else None
 
-    def _is_a_val_seen(self, source: Dataset) -> bool:
-        """Whether the source is another dataset's val_seen, with a few paths that R2R's lacks."""
-        counts, held_out = self._counts[source], self.held_out(source.data)
-        mostly = counts["val_seen"] >= VAL_SEEN_SHARE * counts.total()
-        return mostly and all(map(held_out.could_be_val_seen, self._other_ways[source]))
-
-    def refuse_for_training(self, allow_held_out: bool, allow_masked: bool = True) -> None:
+    def refuse_for_training(self, allow_held_out: bool) -> None:
         """Raise if any text is false or, unless that is allowed, if any episode is held out."""
         if self.false_text:
             raise PathgenError(f"{self.false_text}, so it is not for training. {KEEP_APART}")

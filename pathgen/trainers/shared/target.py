@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import Episode
+from pathgen.datasets.episode import FALSE_TEXT, Episode
 from pathgen.datasets.records import write_encoded
 from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.errors import PathgenError
@@ -47,6 +47,13 @@ class Job:
     @cached_property
     def pieces(self) -> WordPieces:
         return word_pieces(self.vocab)
+
+    def false_mark(self, source: Dataset, episode: Episode) -> dict[str, Any]:
+        """Return the key that marks the episode's text as false, with why; or nothing."""
+        if not self.screening.is_false(source, episode):
+            return {}
+        # Earlier releases marked swapped text only in its .meta.json.
+        return {FALSE_TEXT: episode.extra.get(FALSE_TEXT) or episode.extra.get("kind", "swap")}
 
     def bert_ids(self, text: str, source: Dataset, episode: Episode) -> list[int]:
         """Return BERT's ids of one of the episode's texts, between CLS and SEP."""
@@ -172,18 +179,6 @@ class Target:
     naming_keys: tuple[str, ...] = ()
     names_meshes: bool = False
 
-    def __init_subclass__(cls) -> None:  # Until chat.py and facts.py are data.
-        if cls.__module__.rpartition(".")[2] in ("chat", "facts"):
-            name, flag = cls.__module__.rpartition(".")[2], cls.then
-            cls.name, cls.flag, cls.then = name, flag, ("{flag}",)  # type: ignore
-            cls.evaluate_with, cls.recipe_trains = (
-                "same" if name == "chat" else None,
-                name == "chat",
-            )
-            for key in "advice", "layout", "prepare_ablation":
-                setattr(cls, key, staticmethod(getattr(Target, key)))
-            cls.__init__ = lambda self: None  # type: ignore
-
     @property
     def sample_file(self) -> str:
         return self.sample_file_name or self.file
@@ -219,6 +214,8 @@ class Trainer(Target):
         keys: What each record must have, besides `token_key`.
         single: A record has one instruction, and so one list of ids.
         padded: Each list of ids must be padded to `tokens`.
+        words_remedy: It looks whole words up in R2R's train_vocab.txt, and this is the remedy for
+            those that are not there.
         needs_integer_ids: It crashes on a path_id that is a string.
         if_key_missing: The kind and the problem that `check` reports of a record that lacks {keys}.
         if_under_three: The kind that it reports of a record with under three instructions.
@@ -236,6 +233,7 @@ class Trainer(Target):
     keys: tuple[str, ...] = R2R_KEYS
     single: bool = False
     padded: bool = False
+    words_remedy: str | None = None
     needs_integer_ids: bool = False
     if_key_missing: tuple[Kind, str] = ("crash", "it needs {keys}")
     if_under_three: Kind | None = None

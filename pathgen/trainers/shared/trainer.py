@@ -1,1 +1,0 @@
-from pathgen.trainers.shared.target import Trainer as Trainer
