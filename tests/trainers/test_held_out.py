@@ -211,8 +211,8 @@ def test_one_training_path_among_many_of_val_seen_is_a_mix(real):
 def test_paths_that_are_joined_from_a_copy_of_val_seen_are_held_out(real):
     for split, is_held_out in ("val_seen", True), ("train", False):
         records = [episode.to_record() for episode in pathgen.read(split, real)]
-        house = [record for record in records if record["scan"] == records[0]["scan"]]
-        pathgen.write(pathgen.join(pathgen.read(save("copy.json", house), real)), "joined.json")
+        some = sorted(records, key=lambda record: record["scan"])[:340]
+        pathgen.write(pathgen.join(pathgen.read(save("copy.json", some), real)), "joined.json")
         report = pathgen.export(pathgen.read("joined.json", real), "envdrop", "a.json")
         assert ("never train" in report.then[0]) == is_held_out
         assert pathgen.check(pathgen.read("a.json", real), "envdrop").evaluation_only == is_held_out

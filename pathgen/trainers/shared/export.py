@@ -76,8 +76,8 @@ def export(
             their token ids then differ from that file's.
         out: The file, or "-" for standard output. Its ending picks JSON, JSON Lines (.jsonl) or
             either gzipped (.gz). One that the trainer cannot load is refused.
-        vocab: BERT's vocab.txt, whose default is bert-base-uncased's. For VLN-CE, one of its
-            releases.
+        vocab: BERT's vocab.txt or, for VLN-CE, one of its releases. The default is
+            bert-base-uncased's.
         renumber: Give every episode a new path_id. Without it, ids that clash are refused.
         scene: For VLN-CE, the path of each scan's mesh, with {scan} for its name, {hash} for
             the part after its hyphen and {split} for HM3D's. The default is Matterport's or HM3D's.

@@ -7,7 +7,6 @@ import re
 from collections import Counter, defaultdict, deque
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -73,11 +72,12 @@ class HeldOut:
         return by_house
 
     @cached_property
-    def _val_seen_by_first_step(self) -> dict[Way, list[Way]]:
-        found = defaultdict(list)
+    def _val_seen_by_start(self) -> dict[str, dict[str, list[Way]]]:
+        """For each house and viewpoint, the paths that start there, forwards or backwards."""
+        found: dict[str, dict[str, list[Way]]] = defaultdict(lambda: defaultdict(list))
         for scan, *path in self._val_seen:
-            for way in path, path[::-1]:
-                found[(scan, *way[:2])].append(tuple(way))
+            for way in (path, path[::-1]) if len(path) > 1 else ():
+                found[scan][way[0]].append(tuple(way))
         return found
 
     def split_of_house(self, name: str) -> str | None:
@@ -100,24 +100,21 @@ class HeldOut:
         house = self.house_of(episode)
         if (split := self.split_of_house(house)) in HELD_OUT_SPLITS:
             return split
-        if (house, *without_repeats(episode.path)) in self._val_seen:
-            return "val_seen"
-        # A trajectory has no viewpoints to compare. Demo houses share their rule-made texts.
-        texts = self._val_seen_texts.get(house) if split else None
-        return (
-            "val_seen"
-            if texts and texts.intersection(map(str.strip, episode.instructions))
-            else None
-        )
+        if (texts := self._val_seen_texts.get(house)) is None:
+            return None
+        has_path = (house, *without_repeats(episode.path)) in self._val_seen
+        # A trajectory has no viewpoints to compare. Other houses' rule-made texts may repeat.
+        has_text = split and not texts.isdisjoint(map(str.strip, episode.instructions))
+        return "val_seen" if has_path or has_text else None
 
     def holds_val_seen(self, way: Way) -> bool:
         """Whether a path of val_seen lies whole in this one, forwards or backwards."""
-        scan, path = way[0], way[1:]
-        return any(
-            path[at : at + len(held)] == held
-            for at, step in enumerate(pairwise(path))
-            for held in self._val_seen_by_first_step.get((scan, *step), ())
-        )
+        if by_start := self._val_seen_by_start.get(way[0]):
+            for at, viewpoint in enumerate(way):
+                for held in by_start.get(viewpoint, ()):
+                    if way[at : at + len(held)] == held:
+                        return True
+        return False
 
     def could_be_val_seen(self, way: Way) -> bool:
         """Whether a path is in a house of val_seen, and is none of R2R's train split."""
