@@ -12,8 +12,14 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError
-from pathgen.scoring.conventions import STANDARD, Convention
-from pathgen.scoring.metrics import METRICS, efficiency, measure_walks, ndtw_of
+from pathgen.scoring.metrics import (
+    METRICS,
+    STANDARD,
+    Convention,
+    efficiency,
+    measure_walks,
+    ndtw_of,
+)
 from pathgen.scoring.runs import Run, Runs, Table, check_steps, house_by_house
 from pathgen.world.geometry import SUCCESS_METRES, Floats, from_habitat
 from pathgen.world.matching import (

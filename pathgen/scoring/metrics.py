@@ -3,16 +3,36 @@
 import math
 from collections.abc import Container, Iterable, Sequence
 from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
 from pathgen.routes.walks import without_repeats
-from pathgen.scoring.conventions import STANDARD, Convention
 from pathgen.world.geometry import SUCCESS_METRES, Floats
 from pathgen.world.scan import Scan
 
 BATCH_CELLS = 500_000
 METRICS = "length", "ne", "sr", "osr", "spl", "ndtw", "sdtw", "cls"
+
+
+class Convention(NamedTuple):
+    """How the field's scorers differ. `spl_by_reference` takes the path for the shortest way."""
+
+    spl_by_reference: bool
+    keeps_turns_in_place: bool
+
+    @property
+    def signature(self) -> str:
+        spl = "reference" if self.spl_by_reference else "shortest"
+        repeats = "kept" if self.keeps_turns_in_place else "collapsed"
+        return f"spl:{spl}|repeats:{repeats}"
+
+
+STANDARD = Convention(spl_by_reference=False, keeps_turns_in_place=False)
+CONVENTIONS = {
+    "standard": STANDARD,
+    "duet": Convention(spl_by_reference=True, keeps_turns_in_place=True),
+}
 
 
 def measure_walks(

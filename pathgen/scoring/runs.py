@@ -11,7 +11,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.registry import check_choice
-from pathgen.scoring.conventions import STANDARD, SUCCESS_RULES, Convention
+from pathgen.scoring.metrics import STANDARD, Convention
 from pathgen.world.geometry import Floats
 from pathgen.world.scan import Scan
 
@@ -25,6 +25,7 @@ DEPARTURES = {
     "stopped_early": "stopped early",
     "overshot": "overshot",
 }
+SUCCESS_RULES = {"r2r": "<3m", "reverie": "in-view"}  # With how a signature names each.
 RULE_NOTES = {
     "reverie": "Success is REVERIE's: the object is in view from the last viewpoint.",
     "evaluator": "The measures are the evaluator's own.",

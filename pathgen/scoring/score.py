@@ -19,12 +19,12 @@ from pathgen.parallel import batched
 from pathgen.registry import check_choice
 from pathgen.routes.walks import Walks
 from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals, numbered
-from pathgen.scoring.conventions import CONVENTIONS, SUCCESS_RULES
-from pathgen.scoring.metrics import METRICS
+from pathgen.scoring.metrics import CONVENTIONS, METRICS
 from pathgen.scoring.results import Results, read_runs
 from pathgen.scoring.runs import (
     ESTIMATES_NOTE,
     RULE_NOTES,
+    SUCCESS_RULES,
     Run,
     Runs,
     Table,

@@ -15,8 +15,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.one_path import steps_of
 from pathgen.errors import PathgenError, counted
-from pathgen.scoring.conventions import Convention
-from pathgen.scoring.metrics import METRICS, measure_walks
+from pathgen.scoring.metrics import METRICS, Convention, measure_walks
 from pathgen.scoring.runs import Run, Runs, Table, check_steps, rows_by_house
 from pathgen.world.reverie import in_view, is_in_view
 from pathgen.world.scan import Scan

@@ -1,5 +1,3 @@
-from pathgen.scoring.results import JumpError as JumpError
 from pathgen.scoring.results import read_runs as read_runs
 from pathgen.scoring.results import runs_of as runs_of
-from pathgen.scoring.runs import Run as Run
 from pathgen.scoring.runs import Runs as Runs
