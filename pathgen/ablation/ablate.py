@@ -121,7 +121,7 @@ class _Masker:
     ) -> list[Edit]:
         """`language` is what its record names, and `style` the user's template that worded it."""
         mask, tokens = self._mask, list(TOKEN.finditer(text))
-        words = tuple(token[0] for token in tokens)
+        words = tuple([token[0] for token in tokens])
         self.counts["instructions"] += 1
         self.counts["tokens"] += len(words)
         self._texts += bool(words)

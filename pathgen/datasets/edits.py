@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, compress, cycle, islice, repeat
+from operator import attrgetter
 from typing import Any
 
 import msgspec
@@ -39,7 +40,7 @@ def edited(text: str, edits: Iterable[Edit]) -> str:
     """Return `text` with these edits made. Insertions at one place keep their order."""
     parts: list[str] = []
     done = 0
-    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+    for edit in sorted(edits, key=attrgetter("start", "end")):
         parts += text[done : edit.start], edit.new
         done = edit.end
     return "".join(parts) + text[done:]
@@ -50,7 +51,7 @@ def with_edits(episode: Episode, edits: Sequence[Sequence[Edit]]) -> Episode:
     each = zip(episode.instructions, edits, strict=True)
     changed = episode.edited([edited(text, of_text) for text, of_text in each])
     if raw := episode.raw:
-        kinds = frozenset(edit.kind for of_text in edits for edit in of_text)
+        kinds = frozenset([edit.kind for of_text in edits for edit in of_text])
         changed.raw = raw._replace(edits=kinds.union(raw.edits or ()))
     return changed
 
