@@ -1,6 +1,7 @@
 import json
 import math
-from itertools import pairwise
+import re
+from itertools import cycle, pairwise
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import pathgen
 from pathgen.registry import TRAINERS
 from pathgen.routes.walks import Walks
 from tests.reference import corridor, dataset, episode
+from tests.trainers.recipes import DOCS
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SCAN = corridor(*((0, 2 * n) for n in range(17)))
@@ -46,6 +48,21 @@ def test_limits_to_the_token_and_the_step(tmp_path, vocab, trainer, viewpoints, 
     pathgen.export(source, trainer, out, vocab=vocab)
     report = pathgen.check(pathgen.read(out, source.data), trainer, vocab=vocab)
     assert report.ok and found(report) == expected
+
+
+def test_the_limits_are_those_of_the_manual():
+    """Elsewhere, samples are compared with the very limits that they were made by."""
+    table = DOCS.read_text().partition("## Limits")[2].partition("## check")[0]
+    documented = {}
+    for names, tokens, steps in re.findall(r"\| (`.*?) \| (.*?) \| (.*?) \|", table):
+        limits = ([int(n) for n in re.findall(r"(?:^|; )(\d+)", cell)] for cell in (tokens, steps))
+        documented |= zip(
+            re.findall("`(.*?)`", names), zip(*map(cycle, limits), strict=False), strict=False
+        )
+    assert len(documented) >= 13
+    assert documented == {
+        name: (TRAINERS[name].tokens, TRAINERS[name].steps) for name in documented
+    }
 
 
 def test_the_baseline_spends_steps_on_turning():

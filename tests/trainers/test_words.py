@@ -76,6 +76,13 @@ def test_a_chat_of_false_text_is_marked_and_gets_no_recipe_for_training():
         assert {record["false_text"] for record in load("train.jsonl")} == why
 
 
+def test_negatives_that_an_earlier_release_worded_anew_are_true():
+    keys = {"kind": "swapped", "source_id": 1}
+    Path("old.json").write_text(json.dumps([one.to_record() | keys for one in TRUE]))
+    Path("old.json.meta.json").write_text(json.dumps({"format": 1, "command": "describe"}))
+    assert "--aug" in pathgen.export("old.json", "duet", "new.json").then[0]
+
+
 def test_an_export_marks_swapped_text_that_only_its_meta_told_of():
     Path("old.json").write_text(json.dumps([one.to_record() for one in TRUE]))
     meta = {"format": 1, "command": "ablate", "options": {"mask": "swap"}}

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import msgspec
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import Episode
+from pathgen.datasets.episode import FALSE_TEXT, Episode
 from pathgen.errors import PathgenError, counted
 from pathgen.files import read_json
 from pathgen.routes.walks import without_repeats
@@ -164,7 +164,7 @@ class Screening:
             if (made.style or made.parts) and not is_as_published(source)
         }
         self._counts: dict[Dataset, Counter[str]] = {source: Counter() for source in sources}
-        # The last of them stand for all, so that memory stays flat.
+        # A source's last few training paths stand for all of them, so that memory stays flat.
         self._training_ways = {source: deque[Way](maxlen=WAYS_KEPT) for source in sources}
         self._houses: dict[str, set[str]] = defaultdict(set)
         self._examples: dict[str, str] = {}
@@ -181,7 +181,8 @@ class Screening:
 
     def is_false(self, source: Dataset, episode: Episode) -> bool:
         # Earlier releases left the keys of a negative in place when they worded it anew.
-        is_marked = episode.has_false_text and source.meta.get("command") != "describe"
+        reworded = source.meta.get("command") == "describe" and FALSE_TEXT not in episode.extra
+        is_marked = episode.has_false_text and not reworded
         return is_marked or self._provenance[source].altered == "false"
 
     def add(self, source: Dataset, episode: Episode) -> None:
