@@ -1,1 +1,2 @@
-from pathgen.scoring.score import leaderboard as leaderboard
+# ruff: noqa: RUF100  MOVED
+from pathgen.scoring.score import leaderboard as leaderboard  # noqa: F401  MOVED
