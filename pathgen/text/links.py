@@ -174,6 +174,7 @@ def _link(
         return _Link(pairing.site, pairing.wrong, unfounded, mention.judged)
 
     against_opposite, against_unfounded, site = fit.directions[mention.token]
+    site = course.turn_made_of(site, mention.side)
     in_network, in_pairing = TRUST[manner] if pairing else (1.0, 0.0)
     wrong = math.exp(-against_opposite * in_network)
     unfounded = math.exp(-against_unfounded * in_network)

@@ -83,6 +83,17 @@ class Course:
             rows[row, :-1] += rows[row - 1, 1:] * near
         return rows
 
+    def turn_made_of(self, site: int, side: int) -> int:
+        """Return the station of the finder's bend, if a swerve to that side at `site` leads into
+        one. Else return `site`."""
+        if site == 0 or side * self.swerve[site] <= 0:
+            return site
+        for at in range(site, len(self.turn)):
+            if abs(self.turn[at]) > TURN_DEGREES or self.slope[at]:  # The leg ends here.
+                is_bend = self.turn[at] != self.swerve[at]
+                return at if is_bend and side * self.turn[at] > 0 else site
+        return site
+
     def skips(self, manner: Manner) -> Floats:
         """From each site to each later one: the chance that the turns between go unsaid.
 
