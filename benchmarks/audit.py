@@ -37,9 +37,9 @@ Episodes = list[pathgen.Episode]
 
 def singles(source: Any) -> Episodes:
     return [
-        own.changed(instructions=[text])
-        for own in pathgen.read(source, DATA)
-        for text in own.instructions
+        episode.changed(instructions=[text])
+        for episode in pathgen.read(source, DATA)
+        for text in episode.instructions
     ]
 
 
@@ -50,7 +50,7 @@ def verdicts(episodes: Episodes, data: pathgen.Data = DATA) -> list[dict[str, An
 
 
 def suspicions(found: Iterable[dict[str, Any]]) -> np.ndarray:
-    return np.array([own["suspicion"] for own in found])
+    return np.array([finding["suspicion"] for finding in found])
 
 
 def auc(wrong: Any, right: Any) -> float:
@@ -76,17 +76,19 @@ def detection(
     new: Callable[[str], str] = opposite,
     data: pathgen.Data = DATA,
 ) -> dict[str, Any]:
-    episodes = [own for own in episodes if pattern.search(own.instructions[0])]
+    episodes = [episode for episode in episodes if pattern.search(episode.instructions[0])]
     original, rows = suspicions(verdicts(episodes, data)), []
     for rng in map(random.Random, SEEDS):
-        changed, starts = zip(*(spoilt(own, pattern, new, rng) for own in episodes), strict=True)
+        changed, starts = zip(
+            *(spoilt(episode, pattern, new, rng) for episode in episodes), strict=True
+        )
         found = verdicts(list(changed), data)
         named = [
-            max(own["words"], key=lambda word: word["suspicion"])["start"] == start
-            for own, start in zip(found, starts, strict=True)
-            if own["words"] and len(pattern.findall(own["instruction"])) > 1
+            max(finding["words"], key=lambda word: word["suspicion"])["start"] == start
+            for finding, start in zip(found, starts, strict=True)
+            if finding["words"] and len(pattern.findall(finding["instruction"])) > 1
         ]
-        flagged = np.mean([own["verdict"] == "flagged" for own in found])
+        flagged = np.mean([finding["verdict"] == "flagged" for finding in found])
         rows.append([auc(suspicions(found), original), flagged, np.mean(named) if named else 0])
     keys = "auc", "flagged", "named_among_several"
     return {"texts": len(episodes), **dict(zip(keys, np.round(rows, 4).T.tolist(), strict=True))}
@@ -96,24 +98,30 @@ def mixed(episodes: Episodes, share: float, seed: int) -> tuple[Episodes, np.nda
     """Texts with a side, of which about `share` have one swapped, and which those are."""
     rng, episodes = (
         random.Random(seed),
-        [own for own in episodes if SIDE.search(own.instructions[0])],
+        [episode for episode in episodes if SIDE.search(episode.instructions[0])],
     )
     wrong = np.array([rng.random() < share for _ in episodes])
     each = zip(episodes, wrong, strict=True)
-    return [spoilt(own, SIDE, opposite, rng)[0] if swap else own for own, swap in each], wrong
+    return [
+        spoilt(episode, SIDE, opposite, rng)[0] if swap else episode for episode, swap in each
+    ], wrong
 
 
 def calibration(episodes: Episodes) -> list[dict[str, float]]:
     """With a tenth swapped. People's own mistakes count as right, so high bins fall short."""
     runs = [mixed(episodes, 0.1, seed) for seed in SEEDS]
-    said = np.concatenate([suspicions(verdicts(own)) for own, _ in runs])
+    said = np.concatenate([suspicions(verdicts(texts)) for texts, _ in runs])
     wrong, bins = (
-        np.concatenate([own for _, own in runs]),
+        np.concatenate([swapped for _, swapped in runs]),
         np.digitize(said, [0.02, 0.1, 0.3, 0.5, 0.8]),
     )
     return [
-        {"texts": int(own.sum()), "suspicion": said[own].mean(), "swapped": wrong[own].mean()}
-        for own in (bins == at for at in range(6))
+        {
+            "texts": int(in_bin.sum()),
+            "suspicion": said[in_bin].mean(),
+            "swapped": wrong[in_bin].mean(),
+        }
+        for in_bin in (bins == at for at in range(6))
     ]
 
 
@@ -126,8 +134,10 @@ def summary(episodes: Any) -> dict[str, Any]:
 def keyed_by_id(file: Path, key: str) -> Episodes:
     fields = "scan", "path", "heading"
     return [
-        pathgen.Episode(path_id=name, instructions=[own[key]], **{it: own[it] for it in fields})
-        for name, own in json.loads(file.read_text()).items()
+        pathgen.Episode(
+            path_id=name, instructions=[record[key]], **{it: record[it] for it in fields}
+        )
+        for name, record in json.loads(file.read_text()).items()
     ]
 
 
@@ -135,16 +145,16 @@ def hear(file: Path) -> dict[str, Any]:
     """The suspicion of each left and right, by HEAR's label of the span that it is in."""
     by_label: dict[int, list[float]] = {1: [], 0: [], -1: []}
     found = verdicts(keyed_by_id(file, "original_instr"))
-    for record, own in zip(json.loads(file.read_text()).values(), found, strict=True):
-        for word in (word for word in own["words"] if word["way"] in ("left", "right")):
-            at = len(own["instruction"][: word["start"]].split())
+    for record, finding in zip(json.loads(file.read_text()).values(), found, strict=True):
+        for word in (word for word in finding["words"] if word["way"] in ("left", "right")):
+            at = len(finding["instruction"][: word["start"]].split())
             for span, label in record["id2label"].items():
                 if int(span.split("-")[0]) <= at <= int(span.split("-")[-1]):
                     by_label[label].append(word["suspicion"])
     right, wrong, needless = by_label.values()
     return {
-        "right_wrong_needless": [len(own) for own in by_label.values()],
-        "of_those_flagged": [sum(it >= 0.5 for it in own) for own in by_label.values()],
+        "right_wrong_needless": [len(scores) for scores in by_label.values()],
+        "of_those_flagged": [sum(it >= 0.5 for it in scores) for scores in by_label.values()],
         "auc_wrong": auc(wrong, right),
         "auc_wrong_or_needless": auc(wrong + needless, right),
     }
@@ -155,7 +165,7 @@ def fgr2r(file: Path) -> dict[str, Any]:
     are. The even split goes by the share of the words."""
     theirs = json.loads(file.read_text())
     with tempfile.TemporaryDirectory() as folder:
-        bare = [own.edited(own.instructions) for own in pathgen.read(file, DATA)]
+        bare = [episode.edited(episode.instructions) for episode in pathgen.read(file, DATA)]
         pathgen.export(bare, "fgr2r", out := Path(folder, "out.json"))
         ours = json.loads(out.read_text())
 
@@ -167,10 +177,10 @@ def fgr2r(file: Path) -> dict[str, Any]:
             yield words, {end: view[1] for end, view in zip(ends, views, strict=False)}
 
     errors, human_cuts = [], 0
-    for human, own in zip(theirs, ours, strict=True):
+    for human, exported in zip(theirs, ours, strict=True):
         # People aligned only the first three instructions of a path.
-        for (words, truth), (own_words, guess) in zip(cuts(human), cuts(own), strict=False):
-            if words == own_words:  # Else the two split some word differently.
+        for (words, truth), (our_words, guess) in zip(cuts(human), cuts(exported), strict=False):
+            if words == our_words:  # Else the two split some word differently.
                 human_cuts += len(truth)
                 for end in truth.keys() & guess.keys():
                     even = 1 + round(end / words * (len(human["path"]) - 1))
@@ -190,14 +200,14 @@ def repaired(episodes: Episodes, densify: bool = False) -> list[str]:
         pathgen.repair(
             pathgen.read(episodes, DATA), out := Path(folder, "out.json"), densify=densify
         )
-        return [own["instructions"][0] for own in json.loads(out.read_text())]
+        return [record["instructions"][0] for record in json.loads(out.read_text())]
 
 
 def repairs(episodes: Episodes) -> dict[str, Any]:
-    sided = [own for own in episodes if SIDE.search(own.instructions[0])]
+    sided = [episode for episode in episodes if SIDE.search(episode.instructions[0])]
     undone = []
     for rng in map(random.Random, SEEDS):
-        texts = repaired([spoilt(own, SIDE, opposite, rng)[0] for own in sided])
+        texts = repaired([spoilt(episode, SIDE, opposite, rng)[0] for episode in sided])
         undone.append(
             np.mean([[new] == old.instructions for new, old in zip(texts, sided, strict=True)])
         )
@@ -211,8 +221,12 @@ def densified(episodes: Episodes) -> dict[str, Any]:
     """Also takes people's own "turn left and" out of their text, to see where it is put back."""
     each = zip(episodes, repaired(episodes, densify=True), strict=True)
     dense = [episode.changed(instructions=[text]) for episode, text in each]
-    cuts = [(own, cut) for own in episodes if (cut := BARE_TURN.search(own.instructions[0]))]
-    bare = [own.changed(instructions=[BARE_TURN.sub("", cut.string, 1)]) for own, cut in cuts]
+    cuts = [
+        (episode, cut) for episode in episodes if (cut := BARE_TURN.search(episode.instructions[0]))
+    ]
+    bare = [
+        episode.changed(instructions=[BARE_TURN.sub("", cut.string, 1)]) for episode, cut in cuts
+    ]
     same = other = 0
     for (_, cut), old, new in zip(cuts, bare, repaired(bare, densify=True), strict=True):
         words = re.findall(r"\w+", new.lower())
@@ -221,7 +235,7 @@ def densified(episodes: Episodes) -> dict[str, Any]:
             is_same = re.search(rf"{cut[1]}(?: and| then)* {' '.join(following)}", " ".join(words))
             same, other = same + bool(is_same), other + (not is_same)
     return {
-        "turns_named": [pathgen.stats(own).turns_named for own in (episodes, dense)],
+        "turns_named": [pathgen.stats(texts).turns_named for texts in (episodes, dense)],
         "taken_out": len(cuts),
         "put_back_in_its_place": same,
         "put_back_elsewhere": other,
@@ -230,43 +244,49 @@ def densified(episodes: Episodes) -> dict[str, Any]:
 
 def speed(episodes: Episodes) -> dict[str, Any]:
     audit, stats = (
-        min(measure(*PATHGEN, own, "train") for _ in range(3)) for own in ("audit", "stats")
+        min(measure(*PATHGEN, command, "train") for _ in range(3)) for command in ("audit", "stats")
     )
     started = time.perf_counter()
-    for own in episodes[:500]:
-        pathgen.audit_text(own.instructions[0], own.path, own.scan, own.heading, data=DATA)
+    for episode in episodes[:500]:
+        pathgen.audit_text(
+            episode.instructions[0], episode.path, episode.scan, episode.heading, data=DATA
+        )
     one_text = (time.perf_counter() - started) / 500
     return {"audit_train": audit.seconds, "stats_train": stats.seconds, "one_text": one_text}
 
 
 def main(split: str = "val_unseen") -> None:
     people, speakers = singles(split), DATA.folder / "speakers"
-    scans = (DATA.scan(name) for name in {own.scan for own in people})
+    scans = (DATA.scan(name) for name in {episode.scan for episode in people})
     bare = [pathgen.Scan.from_networkx(scan.to_networkx(), scan.name) for scan in scans]
     for scan in bare:
         scan.rooms = [""] * len(scan)
-    own_text = {
+    generated = {
         f"{style} on {env}": singles(pathgen.sample(env, 2000, style=style, instructions=1, seed=9))
         for style in ("paper", "precise", "natural")
         for env in (split, "demo")
     }
-    sources: dict[str, Any] = {name: name for name in ("train", "val_seen", split)} | own_text
+    sources: dict[str, Any] = {name: name for name in ("train", "val_seen", split)} | generated
     results: dict[str, Any] = {
         "split": split,
         "side": detection(people),
         "side_with_no_rooms": detection(people, data=pathgen.Data(scans=bare)),
         "stairs": detection(people, STAIRS, lambda word: "down" if word.lower() == "up" else "up"),
         "around_for_opening_side": detection(people, OPENING_TURN, lambda _: "around"),
-        "side_in_own_text": {name: detection(own[:500]) for name, own in own_text.items()},
+        "side_in_generated_text": {
+            name: detection(texts[:500]) for name, texts in generated.items()
+        },
         "repair": repairs(people),
         "densify": densified(people),
         "calibration": calibration(people),
         "with_share_swapped": {
-            name: {share: summary(mixed(own, share, 0)[0]) for share in (0, 0.1, 0.3)}
-            for name, own in ((split, people), ("natural", own_text[f"natural on {split}"]))
+            name: {share: summary(mixed(texts, share, 0)[0]) for share in (0, 0.1, 0.3)}
+            for name, texts in ((split, people), ("natural", generated[f"natural on {split}"]))
         },
         "turns_named": {
-            name: pathgen.stats(own).turns_named for name, own in sources.items() if split in name
+            name: pathgen.stats(texts).turns_named
+            for name, texts in sources.items()
+            if split in name
         },
     }
     if speakers.is_dir():

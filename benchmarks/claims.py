@@ -61,18 +61,17 @@ def measured(records: list[dict[str, Any]]) -> dict[str, Any]:
         pathgen.audit(episodes, out=(out := Path(folder, "out.json")))
         verdicts = json.loads(out.read_text())
         pathgen.repair(episodes, out)
-        repaired = [own["instructions"][0] for own in json.loads(out.read_text())]
+        repaired = [record["instructions"][0] for record in json.loads(out.read_text())]
     found: dict[str, Any] = {}
     for kind in "true", *FACTORS, "mistakes":
-        own = [
-            at for at, row in enumerate(rows) if kind in (row[0], row[0] != "true" and "mistakes")
-        ]
+        kinds = FACTORS if kind == "mistakes" else [kind]
+        chosen = [at for at, row in enumerate(rows) if row[0] in kinds]
+        flagged = [verdicts[at]["verdict"] == "flagged" for at in chosen]
+        restored = [repaired[at] == rows[at][1] for at in chosen]
         found[kind] = {
-            "texts": len(own),
-            "flagged": np.mean([verdicts[at]["verdict"] == "flagged" for at in own]).round(4),
-            "as_written_after_repair": np.mean([repaired[at] == rows[at][1] for at in own]).round(
-                4
-            ),
+            "texts": len(chosen),
+            "flagged": np.mean(flagged).round(4),
+            "as_written_after_repair": np.mean(restored).round(4),
         }
     return found
 

@@ -2,26 +2,28 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import chain, islice
+from itertools import accumulate, chain, islice, pairwise
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
 from pathgen.routes.routes import Routes
-from pathgen.text.features import features_of, joined
+from pathgen.text.features import Features, features_of, joined
 from pathgen.text.lattice import fits
+from pathgen.text.lexicon import ENDS, OPENING_VERBS
 from pathgen.text.links import Unsaid, Word, score_mentions, suspicion_of, turns_left_out
 from pathgen.text.mentions import Text, read_text, tokens_in
 from pathgen.text.network import Network, members_for, network
-from pathgen.text.pairing import courses_of
-from pathgen.text.sentences import Span, spans_of
-from pathgen.text.words import TOKEN, looks_foreign
+from pathgen.text.pairing import Course
+from pathgen.text.words import TOKEN, Span, looks_foreign
 from pathgen.world.geometry import Floats
 
 MAX_TOKENS, MAX_STATIONS = 2000, 300
 # The steps that are aligned at once. Each takes up to 30 KB.
 BLOCK_STEPS = 4000
+# People run sentences on, so a command opens a new one if that leaves both this many tokens.
+FEWEST_TOKENS = 5
 
 Apart = Literal["no_directions", "not_english", "too_long"]
 Said = tuple[Routes, Sequence[Sequence[str]]]  # Routes, and the texts of each.
@@ -55,16 +57,22 @@ class Estimate(NamedTuple):
 
     @property
     def spans(self) -> list[Span] | None:
-        """Its sentences, each with its stretch of the path."""
+        """Its sentences, which cover the path in order."""
         if self.placed is None:
             return None
         text, places, steps = self.placed
-        turns = {
-            mention.token: word.step
-            for mention, word in zip(text.mentions, self.words, strict=True)
-            if word.tells_a_turn and word.step < steps[-1]
-        }
-        return spans_of(text, places, steps, turns)
+        firsts = _first_tokens(text)
+        cuts = accumulate((round((places[at - 1] + places[at]) / 2) for at in firsts[1:]), max)
+        stretches = pairwise(steps[at] for at in (0, *cuts, -1))
+        turning = [word for word in self.words if word.tells_a_turn and word.step < steps[-1]]
+        spans = []
+        for (first, after), stretch in zip(
+            pairwise([*firsts, len(text.tokens)]), stretches, strict=True
+        ):
+            start, end = text.tokens[first].start(), text.tokens[after - 1].end()
+            turns = tuple(word.step for word in turning if start <= word.start < end)
+            spans.append(Span(text.string[start:end], *stretch, turns))
+        return spans
 
 
 def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]:
@@ -109,7 +117,8 @@ def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[E
     strings = [of_route for _, texts in block for of_route in texts]
     if block[0][0].outlined.steps.sum() > BLOCK_STEPS:
         return [Estimate([], apart="too_long") for _ in strings[0]]
-    courses = [course for routes, _ in block for course in courses_of(routes)]
+    features = joined([features_of(routes.outlined) for routes, _ in block])
+    courses = list(_courses([routes for routes, _ in block], features))
     found: list[Estimate] = []
     waiting: list[tuple[int, int, Text]] = []  # For the network: a place in `found`, and a route.
     for route, course in enumerate(courses):
@@ -128,7 +137,6 @@ def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[E
             if text.mentions or (with_spans and text.words):
                 waiting.append((len(found) - 1, route, text))
 
-    features = joined([features_of(routes.outlined) for routes, _ in block])
     fitted = fits(net, [(text, route) for _, route, text in waiting], features)
     for (at, route, text), fit in zip(waiting, fitted, strict=True):
         if text.mentions:
@@ -139,6 +147,39 @@ def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[E
     return found
 
 
+def _courses(batches: list[Routes], features: Features) -> Iterator[Course]:
+    is_known = ~np.isnan(features.turn)
+    turn, swerve = np.nan_to_num([features.turn, features.swerve])
+    columns = turn, swerve, is_known, features.walked, features.slope, features.rise
+    first = 0
+    for given in batches:
+        routes = given.outlined
+        each = routes.scales.tolist(), given.outline_steps(), routes.by_route(routes.arrives)
+        for scale, steps, poses in zip(*each, strict=True):
+            rows = slice(first, first + len(steps))
+            yield Course(*(column[rows] for column in columns), scale, steps, poses)
+            first = rows.stop
+
+
 def _is_too_long(string: str) -> bool:
     """It stops counting at the limit, so that a huge text takes no memory."""
     return len(string) > MAX_TOKENS and any(islice(tokens_in(string), MAX_TOKENS, None))
+
+
+def _first_tokens(text: Text) -> list[int]:
+    """Return the first token of each sentence."""
+    words, firsts = text.words, [0]
+    for clause in text.clauses:
+        start = clause.first
+        while start > clause.lead and words[start - 1] != ",":  # A comma stays behind.
+            start -= 1
+        if clause.opens_sentence and words[clause.lead].isalpha():
+            # What is only marks, or only a direction word, joins the next sentence.
+            if any(map(str.isalnum, text.blind[firsts[-1] : clause.lead])):
+                firsts.append(clause.lead)
+        elif clause.lead < clause.first and text.blind[clause.first] in OPENING_VERBS:
+            rest = words[start : start + FEWEST_TOKENS]
+            is_long = len(rest) == FEWEST_TOKENS and ENDS.isdisjoint(rest)
+            if is_long and start - firsts[-1] >= FEWEST_TOKENS:
+                firsts.append(start)
+    return firsts

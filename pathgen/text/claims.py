@@ -4,19 +4,19 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from pathgen.text import lexicon
-from pathgen.text.mentions import Clause, Mention, Text, is_denied
+from pathgen.text.mentions import Clause, Kind, Mention, Text, is_denied
 
 
 @dataclass
 class TurnClaim:
-    """The mentions that tell of one turn. One that is `another` cannot repeat the one before."""
+    """The mentions of one turn, at most one of a kind. `another` cannot repeat the turn before."""
 
     mentions: list[Mention]
     slight: bool = False
     another: bool = False
 
-    def has(self, kind: str) -> bool:
-        return any(mention.kind == kind for mention in self.mentions)
+    def find(self, kind: Kind) -> Mention | None:
+        return next((mention for mention in self.mentions if mention.kind == kind), None)
 
 
 @dataclass
@@ -47,7 +47,7 @@ def claims_of(text: Text) -> Claims:
     for clause in _in_order_of_doing(text):
         _add_clause(claims, text.words, clause)
     for turn in claims.turns:
-        if any(mention.kind == "angle" and mention.amount > 200 for mention in turn.mentions):
+        if (angle := turn.find("angle")) and angle.amount > 200:
             for mention in turn.mentions:
                 mention.is_reflex, mention.by_network = True, False
                 mention.amount = 360 - mention.amount if mention.amount else 0.0
@@ -180,7 +180,7 @@ def _add_turns(claims: Claims, said: list[str], turning: list[Mention]) -> None:
     """Mentions of different kinds tell of one turn, as in "turn left, about 90 degrees"."""
     may_join = bool(claims.turns) and not _steers(said) and not claims.stretches[-1].moves
     for mention in turning:
-        if may_join and not claims.turns[-1].has(mention.kind):
+        if may_join and not claims.turns[-1].find(mention.kind):
             claims.turns[-1].mentions.append(mention)
             continue
         another = not lexicon.AGAIN.isdisjoint(said) and "to" not in said

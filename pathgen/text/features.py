@@ -4,7 +4,7 @@ The stations are a path's viewpoints, or the points of its outline. Lengths are 
 route's scale, so that a street looks like a hall. The weights were fitted to exactly these numbers.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +16,6 @@ from pathgen.world.labels import ROOM_KINDS, UNKNOWN
 from pathgen.world.layout import Layout
 
 Singles = NDArray[np.float32]
-Value = TypeVar("Value", bound=np.generic)
 # Symmetric, so that a mirror image has the same bins in reverse.
 BINS = np.arange(-165.0, 180.0, 30.0)
 _KINDS = {kind: at for at, kind in enumerate(dict.fromkeys([UNKNOWN, *ROOM_KINDS.values()]))}
@@ -28,14 +27,18 @@ FIRST, LAST = 0, 1
 class Features(NamedTuple):
     """The stations of many routes, end to end. Each route has `counts` of them.
 
-    `turn` is the finder's, or NaN where the facing is not known, and leads onto a step of that
-    `slope`. The network reads the `angles`, in bins; the `sizes`, which a mirror leaves alone; and
-    the `rooms` before, at and after each station.
+    `turn` is the finder's, in which a bend is one turn, and `swerve` is the change of bearing at
+    the station itself. Both are NaN where the facing is not known, and lead onto a step of that
+    `slope` and `rise`. The network reads only the `angles`, in bins; the `sizes`, which a mirror
+    leaves alone; and the `rooms` before, at and after each station.
     """
 
     counts: Ints
     turn: Floats
+    swerve: Floats
+    walked: Floats
     slope: Ints
+    rise: Floats
     angles: Singles
     sizes: Singles
     rooms: Ints
@@ -50,7 +53,7 @@ def features_of(routes: Routes, use_rooms: bool = True) -> Features:
 
     places, first, last = rows.places, rows.is_first, rows.is_last
     facing = facings_along(bearings(places[rows.after] - places), first, routes.facings)
-    swerve = np.where(np.isnan(facing), np.nan, at_stations(routes, routes.step_swerve))
+    swerve = np.where(np.isnan(facing), np.nan, _at_stations(routes, routes.step_swerve))
     earlier = np.where(first, np.nan, swerve[rows.before])
     later = np.where(last[rows.after], np.nan, swerve[rows.after])
     ahead = [np.where(last, np.nan, swerve), earlier, later, swerve + earlier, swerve + later]
@@ -59,15 +62,16 @@ def features_of(routes: Routes, use_rooms: bool = True) -> Features:
     other_ways = _other_ways(layout, rows, facing, kinds)
     angles = np.concatenate([_binned(np.stack(ahead, axis=1)), other_ways], axis=1)
 
-    turn = np.where(np.isnan(facing), np.nan, at_stations(routes, routes.events.step_turn))
-    return Features(routes.steps + 1, turn, rows.slope, angles, _sizes(layout, rows, rooms), rooms)
+    turn = np.where(np.isnan(facing), np.nan, _at_stations(routes, routes.events.step_turn))
+    geometry = turn, swerve, rows.walked, rows.slope, rows.rise
+    return Features(routes.steps + 1, *geometry, angles, _sizes(layout, rows, rooms), rooms)
 
 
 def joined(parts: list[Features]) -> Features:
     return Features(*map(np.concatenate, zip(*parts, strict=True)))
 
 
-def at_stations(routes: Routes, of_steps: NDArray[Value]) -> NDArray[Value]:
+def _at_stations(routes: Routes, of_steps: NDArray[Any]) -> NDArray[Any]:
     """Give each station the value of the step that leaves it, and each goal 0."""
     values = np.zeros(len(routes.nodes), dtype=of_steps.dtype)
     values[np.arange(len(of_steps)) + routes.step_route] = of_steps
@@ -89,8 +93,9 @@ class _Rows:
         self.before, self.after = self.here - ~self.is_first, self.here + ~self.is_last
         scale = routes.scales[self.route]
         self.places = routes.layout.positions[routes.nodes] / scale[:, None]
-        self.slope = at_stations(routes, routes.step_slope)
-        self.length = on_grid(at_stations(routes, routes.step_metres) / scale)
+        self.rise = self.places[self.after, 2] - self.places[:, 2]
+        self.slope = _at_stations(routes, routes.step_slope)
+        self.length = on_grid(_at_stations(routes, routes.step_metres) / scale)
         walked = np.cumsum(self.length) - self.length
         self.walked = walked - walked[self.start]
 
@@ -103,10 +108,9 @@ def _sizes(layout: Layout, rows: _Rows, rooms: Ints) -> Singles:
     sizes += [np.tanh(rows.length / 4), np.tanh(rows.length[rows.before] * ~first / 4)]
     sizes += [np.tanh(total / 15)]
     height = rows.places[:, 2]
-    rise = height[rows.after] - height
     for at, exists in (rows.before, ~first), (rows.here, True), (rows.after, True):
         slope = rows.slope[at] * exists
-        sizes += [slope > 0, slope < 0, np.tanh(rise[at]) * exists]
+        sizes += [slope > 0, slope < 0, np.tanh(rows.rise[at]) * exists]
     sizes += [np.tanh(height - height[rows.start]), np.tanh(height[rows.goal] - height)]
     sizes += [rooms[:, 0] != rooms[:, 1], rooms[:, 1] != rooms[:, 2]]
     sizes += [np.tanh(np.bincount(layout.edge_start, minlength=len(layout))[rows.nodes] / 6)]

@@ -5,9 +5,7 @@ A *ratio* is how much likelier a text is with some mistake than with none.
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
@@ -113,29 +111,40 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
     # Pairing takes as long as all the rest, and adds nothing where the network has no doubt.
     if manner is not BY_EYE or not _network_is_sure(text, claims, fit):
         paired, named = pairings(claims, course, manner)
-    swapped = _swapped_ratios(claims, paired)
     counted = {mention for turn in claims.turns if turn.another for mention in turn.mentions}
 
     words, total, turns_said = [], 0.0, []
     for mention in text.mentions:
         pairing = paired.get(mention)
-        link = _link(mention, fit, pairing, manner, course)
+        site, wrong, unfounded, judged = _link(mention, fit, pairing, manner, course)
         share = _unfounded_share(mention, mention in counted)
-        as_wrong = (1 - share) * link.wrong + SWAPPED_SHARE * swapped.get(mention, 0) / 2
-        as_unfounded = share * link.unfounded
-        judged = link.judged
+        swapped = pairing.swapped if pairing else 0  # Two turns share the blame for that.
+        as_wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped / 2
+        as_unfounded = share * unfounded
         ratio = min(as_wrong + as_unfounded, MOST_RATIO if judged else MOST_UNJUDGED_RATIO)
-        if not course.is_known[link.site] and mention.kind not in ("stairs", "distance"):
+        if not course.is_known[site] and mention.kind not in ("stairs", "distance"):
             judged, ratio = False, 1.0
         ratio /= len(text.mentions)
         total += ratio
 
-        word = _word(text, mention, course, link.site, pairing, suspicion_of(ratio), judged)
+        degrees = round(float(course.turn[site]), 1) if course.is_known[site] else None
+        word = Word(
+            word=text.string[mention.start : mention.end],
+            start=mention.start,
+            end=mention.end,
+            step=course.steps[site],
+            degrees=degrees,
+            suspicion=suspicion_of(ratio),
+            way=mention.way,
+            judged=judged,
+            evidence=_evidence(mention, course, site, degrees, pairing),
+            kind=mention.kind,
+        )
         if judged and word.suspicion >= THRESHOLD / 10 and as_wrong > as_unfounded:
             word.correction = _correction(word.word, mention, pairing)
         words.append(word)
         if mention.judged:
-            turns_said.append((link.site, side_of(mention.side) if mention.side else mention.way))
+            turns_said.append((site, side_of(mention.side) if mention.side else mention.way))
     unsaid = turns_left_out(course, turns_said, None if manner is BY_EYE else named)
     return words, max(total, 1 / MOST_RATIO), unsaid
 
@@ -198,19 +207,6 @@ def _unfounded_share(mention: Mention, is_counted: bool) -> float:
     return max(share, COUNTED_UNFOUNDED_SHARE) if is_counted else share
 
 
-def _swapped_ratios(claims: Claims, paired: dict[Mention, Pairing]) -> dict[Mention, float]:
-    """Two turns in the wrong order are the fault of both."""
-    ratios: dict[Mention, float] = defaultdict(float)
-    if not paired:
-        return ratios
-    for turn, later in pairwise(claims.turns):
-        later_sides = [mention for mention in later.mentions if mention.kind == "side"]
-        for mention in turn.mentions:
-            for blamed in mention, *later_sides:
-                ratios[blamed] += paired[mention].swapped
-    return ratios
-
-
 def turns_left_out(
     course: Course, said: Sequence[tuple[int, str]] = (), named: Floats | None = None
 ) -> list[Unsaid]:
@@ -233,30 +229,6 @@ def turns_left_out(
 # Evidence and corrections, in words
 
 
-def _word(
-    text: Text,
-    mention: Mention,
-    course: Course,
-    site: int,
-    pairing: Pairing | None,
-    suspicion: float,
-    judged: bool,
-) -> Word:
-    degrees = round(float(course.turn[site]), 1) if course.is_known[site] else None
-    return Word(
-        word=text.string[mention.start : mention.end],
-        start=mention.start,
-        end=mention.end,
-        step=course.steps[site],
-        degrees=degrees,
-        suspicion=suspicion,
-        way=mention.way,
-        judged=judged,
-        evidence=_evidence(mention, course, site, degrees, pairing),
-        kind=mention.kind,
-    )
-
-
 def _evidence(
     mention: Mention, course: Course, site: int, degrees: float | None, pairing: Pairing | None
 ) -> str:
@@ -268,7 +240,7 @@ def _evidence(
     if site == len(course.steps) - 1:
         return "the path has ended there"
     if mention.kind == "stairs":
-        slope, rise = course.slope[site], float(course.rise[site])
+        slope, rise = course.slope[site], float(course.rise[site]) * course.scale
         if slope:
             return f"step {step} goes {abs(rise):.1f} m {UP if slope > 0 else DOWN}"
         return f"step {step} takes no stairs ({round(rise, 1) + 0:+.1f} m)"

@@ -5,16 +5,15 @@ that keep the order gives the text's likelihood, and doing so with one mention t
 how much better the text would fit then.
 """
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.routes.routes import Routes
 from pathgen.text.claims import Claims, StretchClaim, TurnClaim
-from pathgen.text.features import at_stations
 from pathgen.text.lexicon import STEP_METRES
 from pathgen.text.mentions import Mention
 from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
@@ -47,26 +46,22 @@ _READING_FITS = np.array([[1], [1], [0.7], [0.7]])  # How readily, for each of C
 
 @dataclass(eq=False)
 class Course:
-    """One route as the audit sees it, with a value for each of its stations."""
+    """One route's rows of Features. Its `turn` and `swerve` are 0 where they are not known."""
 
-    turn: Floats  # The finder's, in which a bend is one turn. It is 0 unless it `is_known`.
-    swerve: Floats  # The change of bearing at the station itself.
+    turn: Floats
+    swerve: Floats
     is_known: Bools
     walked: Floats
     slope: Ints
     rise: Floats
     scale: float
-    steps: Sequence[int]  # The index in the path that was given.
-    poses: Sequence[int]  # The index in the route as it was logged.
+    steps: Sequence[int]  # Each station's index in the path that was given.
+    poses: Sequence[int]  # Its index in the route as it was logged.
     _skips: dict[Manner, Floats] = field(default_factory=dict)
 
     @cached_property
     def size(self) -> Floats:
         return np.abs(self.turn)
-
-    @cached_property
-    def never_bends(self) -> bool:
-        return bool(self.size.max() < STRAIGHT_ON_DEGREES)
 
     @cached_property
     def readings(self) -> Floats:
@@ -76,7 +71,7 @@ class Course:
         that with the next two, as on a landing.
         """
         swerve, size = self.swerve, np.abs(self.swerve)
-        near = np.diff(self.walked) <= NEAR_METRES * self.scale
+        near = np.diff(self.walked) <= NEAR_METRES
         near &= (np.maximum(size[:-1], size[1:]) < 180) & (swerve[:-1] * swerve[1:] > 0)
         rows = np.array([self.turn, swerve, swerve, swerve])
         for row in 2, 3:
@@ -105,36 +100,14 @@ class Course:
             unsaid[0] = max(unsaid[0], manner.leaves_out_first)
             so_far = np.concatenate([[0], np.cumsum(np.log(unsaid))])
             between = np.exp(np.minimum(so_far - so_far[:, None], 0))
-            self._skips[manner] = between * _upper_triangle(len(so_far))
+            self._skips[manner] = np.triu(between)
         return self._skips[manner]
 
     @cached_property
     def between(self) -> Floats:
         """The metres from each site to each other, in the layout of `skips`."""
-        metres = np.concatenate([[0], self.walked])
+        metres = np.concatenate([[0], self.walked]) * self.scale
         return np.maximum(np.append(metres[1:], metres[-1]) - metres[:, None], 0)
-
-
-def courses_of(given: Routes) -> Iterator[Course]:
-    routes = given.outlined
-    heights = routes.layout.positions[:, 2]
-    turn = at_stations(routes, routes.events.step_turn)
-    swerve = at_stations(routes, routes.step_swerve)
-    is_known = ~at_stations(routes, np.isnan(routes.step_facing))
-    metres = at_stations(routes, routes.step_metres)
-    slope = at_stations(routes, routes.step_slope)
-    rise = at_stations(routes, heights[routes.step_end] - heights[routes.step_start])
-    walked = np.cumsum(metres) - metres
-    each = routes.first_node.tolist(), routes.scales.tolist(), routes.by_route(routes.arrives)
-    for first, scale, poses, steps in zip(*each, given.outline_steps(), strict=True):
-        at = slice(first, first + len(steps))
-        geometry = turn[at], swerve[at], is_known[at], walked[at] - walked[first]
-        yield Course(*geometry, slope[at], rise[at], scale, steps, poses)
-
-
-@cache
-def _upper_triangle(size: int) -> Floats:
-    return np.triu(np.ones((size, size)))
 
 
 class Pairing(NamedTuple):
@@ -142,7 +115,7 @@ class Pairing(NamedTuple):
 
     wrong: float  # With this mention taken for wrong.
     unfounded: float  # With its turn taken to be nowhere.
-    swapped: float  # With its side and the next turn's exchanged.
+    swapped: float  # With its side exchanged for that of the turn before or after.
     site: int
     truth: float  # The degrees or metres that the route has there.
     is_sure: bool
@@ -179,7 +152,7 @@ def pairings(
         return float((arrives * fit) @ moves[at + 1][1:] @ (next_fit * backward[at + 2][1:]))
 
     found: dict[Mention, Pairing] = {}
-    named = np.zeros(count)
+    named, swapped = np.zeros(count), defaultdict[Mention, float](float)
     for at, turn in enumerate(turns):
         where = forward[at] @ moves[at] * backward[at + 1][1:]
         as_said = where @ fits[at]
@@ -188,15 +161,18 @@ def pairings(
         unfounded = float(where.sum() / count / as_said)
         if len(wrong) > 1 and max(wrong.values()) > 0.1 * unfounded:
             unfounded = 0  # The turn is there, but with another size or side.
+        later = None if turn is turns[-1] else turns[at + 1].find("side")
         for mention, ratio in wrong.items():
-            swapped = 0.0
-            if later := _opposite_side_in(turns[at + 1 : at + 2], mention):
-                swapped = likelihood_of_two(at, if_wrong[mention], if_wrong[later])
-                swapped /= likelihood_of_two(at, fits[at], fits[at + 1])
+            if later and later.side * mention.side < 0:
+                exchanged = likelihood_of_two(at, if_wrong[mention], if_wrong[later])
+                exchanged /= likelihood_of_two(at, fits[at], fits[at + 1])
+                swapped[mention] += exchanged
+                swapped[later] += exchanged
             sites = where * (fits[at] + if_wrong[mention] if ratio > 1 else fits[at])
             site = int(sites.argmax())
             is_sure = sites[site] > SURE_SHARE * sites.sum()
-            found[mention] = Pairing(ratio, unfounded, swapped, site, course.turn[site], is_sure)
+            truth = course.turn[site]
+            found[mention] = Pairing(ratio, unfounded, swapped[mention], site, truth, is_sure)
 
     for at, stretch in enumerate(stretches):
         ends = np.zeros(count + 1)
@@ -220,16 +196,11 @@ def _move_to(turn: TurnClaim, stretch_fit: Floats, manner: Manner) -> Floats:
     return move
 
 
-def _opposite_side_in(turns: list[TurnClaim], mention: Mention) -> Mention | None:
-    sides = (other for turn in turns for other in turn.mentions if other.kind == "side")
-    return next((other for other in sides if other.side * mention.side < 0), None)
-
-
 def _turn_fit(
     turn: TurnClaim, ends_text: bool, course: Course, manner: Manner, wrong: Mention | None = None
 ) -> Floats:
     """Return how well the turn fits each site, if that one of its mentions is `wrong`."""
-    first, is_around = turn.mentions[0], turn.has("around")
+    first, is_around = turn.mentions[0], turn.find("around")
     rows = 4 if is_around else 3
     degrees, fit = course.readings[:rows], _READING_FITS[:rows]
     for mention in turn.mentions:
@@ -241,7 +212,7 @@ def _turn_fit(
         best[-1] = 0 if is_around and not first.by_network else AT_THE_GOAL
     is_exact = any(mention.kind != "side" and not mention.by_network for mention in turn.mentions)
     invents = manner.invents
-    if is_exact or turn.another or course.never_bends:
+    if is_exact or turn.another or course.size.max() < STRAIGHT_ON_DEGREES:
         invents = min(invents, PLAINLY_INVENTS)
     return best + invents / len(best)
 
@@ -258,7 +229,7 @@ def _mention_fit(mention: Mention, turn: TurnClaim, degrees: Floats, is_wrong: b
         may_be_small = turn.slight or any(other.number for other in turn.mentions)
         least, full = (0, 8) if may_be_small else (8, 40)
         # To face nearly backwards one may turn either way, but a stated angle leaves less play.
-        either_way = 170 if turn.has("angle") else 140
+        either_way = 170 if turn.find("angle") else 140
         fit = np.interp(toward, [-180, -either_way, least, full], [1, 0, 0, 1])
     if mention.number:
         spread = 8 + 0.12 * np.minimum(size, mention.amount)

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from copy import copy
 from functools import cache, lru_cache
+from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from pathgen.errors import PathgenError
@@ -60,33 +61,25 @@ def _perceptron() -> Any:
         ) from None
 
 
-class _QuickModel:
-    """Stands in for the model of NLTK's tagger. It gives the same tags in a third of the time."""
-
-    def __init__(self, model: Any) -> None:
-        import numpy as np  # `--help` imports this module.
-
-        tags = sorted(model.classes, reverse=True)  # Of equals, NLTK takes the last.
-
-        @lru_cache(maxsize=50_000)
-        def scores(feature: str) -> Any:
-            weights = model.weights.get(feature, {})
-            return np.array([weights.get(tag, 0.0) for tag in tags])
-
-        @lru_cache(maxsize=50_000)  # Instructions repeat the same few words around a word.
-        def best_tag(*features: str) -> str:
-            return tags[sum(map(scores, features), np.zeros(1)).argmax()]
-
-        self._best_tag = best_tag
-
-    def predict(self, features: Iterable[str], return_conf: bool = False) -> tuple[str, None]:
-        return self._best_tag(*features), None
-
-
 @lru_cache(maxsize=1)
 def _quickened(plain: Any) -> Any:
+    """Return NLTK's tagger with its weights added up by NumPy, in a third of the time."""
+    import numpy as np  # `--help` imports this module.
+
+    tags = sorted(plain.classes, reverse=True)  # Of equals, NLTK takes the last.
+
+    @lru_cache(maxsize=50_000)
+    def weights_of(feature: str) -> bytes:  # Bytes are joined faster than arrays.
+        weights = plain.model.weights.get(feature, {})
+        return np.array([weights.get(tag, 0.0) for tag in tags], dtype=float).tobytes()
+
+    def predict(features: Iterable[str], _with_confidence: bool = False) -> tuple[str, None]:
+        weights = np.frombuffer(b"".join(map(weights_of, features))).reshape(-1, len(tags))
+        return tags[weights.sum(axis=0).argmax()], None
+
     tagger = copy(plain)
-    tagger.model, tagger.normalize = _QuickModel(tagger.model), lru_cache(10_000)(tagger.normalize)
+    tagger.model = SimpleNamespace(predict=predict)
+    tagger.normalize = lru_cache(maxsize=10_000)(plain.normalize)
     return tagger
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 from unicodedata import category
 
 from pathgen.text.lexicon import (
@@ -32,6 +33,26 @@ NUMBER = (
 )
 _IN_WORDS = {value: word for word, value in NUMBER_WORDS.items()}
 _LAST_LATIN = "\u036f"  # With its combining accents.
+
+
+class Span(NamedTuple):
+    """A sentence, true of the path from `path[first]` to `path[last]`.
+
+    `turns` are those that it tells one to make: each is made at `path[step]`, onto the next edge.
+    `moves` are the steps of its other moves, where those may be the sentence's before it too.
+    """
+
+    text: str
+    first: int
+    last: int
+    turns: tuple[int, ...] = ()
+    moves: tuple[int, ...] = ()
+
+    def at(self, steps: Sequence[int]) -> "Span":
+        """Return it for the path in which each of its nodes is at that one of `steps`."""
+        turns = tuple(steps[at] for at in self.turns)
+        moves = tuple(steps[at] for at in self.moves)
+        return Span(self.text, steps[self.first], steps[self.last], turns, moves)
 
 
 def direction_counts(text: str) -> tuple[int, int, int]:

@@ -46,10 +46,10 @@ def test_the_report_and_the_verdicts(tmp_path):
     source = dataset(HOUSE, episode(HOUSE, instructions=texts))
     report = pathgen.audit(source, out=tmp_path / "out.json")
     assert (report.instructions, report.with_directions, report.flagged) == (5, 0.4, 0.2)
-    assert [own.instr_id for own in report.worst] == ["1_1"]
+    assert [finding.instr_id for finding in report.worst] == ["1_1"]
     found = load(tmp_path / "out.json")
     verdicts = ["passed", "flagged", "no_directions", "not_english", "no_directions"]
-    assert [own["verdict"] for own in found] == verdicts
+    assert [finding["verdict"] for finding in found] == verdicts
     (word,) = found[1]["words"]
     assert WRONG[word["start"] : word["end"]] == word["word"] == "left"
     assert (word["step"], word["degrees"]) == (3, 90) and word["suspicion"] > 0.5
@@ -66,7 +66,7 @@ def test_other_scripts_are_not_english_however_their_accents_are_stored():
     assert judged("Café déjà été").verdict == judged(normalize("NFD", "Café déjà été")).verdict
 
 
-def test_a_speaker_s_own_key_is_not_passed_over_in_silence(run):
+def test_a_speaker_s_key_is_not_passed_over_in_silence(run):
     record = next(iter(pathgen.read("demo"))).to_record() | {"generated_instr": "Turn left."}
     Path("list.json").write_text(json.dumps([record]))
     Path("keyed.json").write_text(json.dumps({"1_0": record}))
@@ -99,7 +99,7 @@ def test_the_error_rate_finds_a_known_share(share):
 
 
 @pytest.mark.parametrize("style", ["paper", "precise", "natural"])
-def test_our_own_text_passes_and_its_swap_does_not(style):
+def test_generated_text_passes_and_its_swap_does_not(style):
     source = pathgen.sample("demo", 200, style=style, instructions=1)
     assert pathgen.audit(source).flagged <= 0.01
     swapped = pathgen.audit(pathgen.ablate(source, "swap"))
@@ -119,8 +119,8 @@ def test_keep_holds_the_shape_of_its_source(tmp_path):
         for at, text in enumerate([WRONG, TRUE])
     ]
     found = []
-    for own in records, singles:
-        (tmp_path / "in.json").write_text(json.dumps(own))
+    for listed in records, singles:
+        (tmp_path / "in.json").write_text(json.dumps(listed))
         source = pathgen.read(tmp_path / "in.json", pathgen.Data(scans=[HOUSE]))
         found.append(
             (pathgen.audit(source, keep=tmp_path / "k.json").kept, load(tmp_path / "k.json"))
@@ -193,12 +193,12 @@ def test_the_first_turn_of_vln_ce_v1_2_is_not_judged(run, degrees, is_old):
     report = pathgen.audit(pathgen.read("in.json", pathgen.Data(scans=[house])), out="out.json")
     found = load("out.json")
     assert report.without_heading == 3 * is_old
-    assert [own["verdict"] for own in found] == [
+    assert [finding["verdict"] for finding in found] == [
         "passed" if is_old else "flagged",
         "passed",
         "flagged",
     ]
-    assert [own["words"][0]["judged"] for own in found[:2]] == [not is_old] * 2
+    assert [finding["words"][0]["judged"] for finding in found[:2]] == [not is_old] * 2
 
 
 def test_a_heading_in_degrees_is_refused_and_nothing_is_written(tmp_path):
@@ -238,15 +238,15 @@ def test_the_example_runs_with_no_torch():
 def test_people_s_text_is_told_from_its_copy_with_one_side_swapped(real, tmp_path):
     people, draw = pathgen.read("val_unseen", real), random.Random(0)
     original = [
-        own.changed(instructions=list(filter(SIDE.search, own.instructions))) for own in people
+        path.changed(instructions=list(filter(SIDE.search, path.instructions))) for path in people
     ]
     changed = [
-        own.changed(instructions=[with_one_swapped(text, draw) for text in own.instructions])
-        for own in original
+        path.changed(instructions=[with_one_swapped(text, draw) for text in path.instructions])
+        for path in original
     ]
     found = []
     for episodes in changed, original:
         pathgen.audit(episodes, out=tmp_path / "out.json")
-        found.append([own["suspicion"] for own in load(tmp_path / "out.json")])
+        found.append([finding["suspicion"] for finding in load(tmp_path / "out.json")])
     assert mannwhitneyu(*found).statistic / len(found[0]) ** 2 >= 0.92
     assert 0.005 < pathgen.audit(people).flagged < 0.05

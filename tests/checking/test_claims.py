@@ -3,6 +3,7 @@
 import pytest
 
 import pathgen
+from pathgen.text.network import CROSS_FITTED, FOLDS, fold_of, members_for
 from pathgen.text.words import value_of, written_like
 from tests.drives import Drive
 from tests.reference import corridor
@@ -48,7 +49,7 @@ def test_true_text_passes(route, text):
         ("Turn right, then turn right again and take the next [right].", "side", None),
     ],
 )
-def test_a_mistake_is_flagged_for_its_own_words(route, text, kind, correction):
+def test_a_mistake_is_flagged_for_its_words(route, text, kind, correction):
     found = pathgen.audit_text(text.replace("[", "").replace("]", ""), *route)
     worst = max(found.words, key=lambda word: word.suspicion)
     assert (found.verdict, worst.kind, worst.correction) == ("flagged", kind, correction)
@@ -65,7 +66,7 @@ def test_two_turns_in_the_wrong_order():
 
 def test_a_turn_that_is_left_out_is_listed_and_is_no_mistake():
     found = pathgen.audit_text("Walk to the lamp and stop.", *ROUTES["graph"])
-    assert (found.verdict, [(own.step, own.degrees) for own in found.unsaid]) == (
+    assert (found.verdict, [(turn.step, turn.degrees) for turn in found.unsaid]) == (
         "no_directions",
         [(1, 90)],
     )
@@ -74,7 +75,7 @@ def test_a_turn_that_is_left_out_is_listed_and_is_no_mistake():
     ).unsaid
 
 
-def test_a_street_is_read_at_its_own_scale():
+def test_a_street_is_read_at_its_scale():
     street = Drive([80, 160, 90], [90, -90], radius=6).positions(5)
     text = "Go to the light and turn {}. Pass the bank on your right, then make a left and stop."
     verdicts = [pathgen.audit_text(text.format(side), street).verdict for side in ("right", "left")]
@@ -94,12 +95,10 @@ def test_numbers_are_read_as_they_are_written():
 
 
 def test_no_text_is_judged_by_a_network_that_saw_its_house(real):
-    from pathgen.text.network import CROSS_FITTED, FOLDS, fold_of, members_for
-
     for house in {episode.scan for episode in pathgen.read("train", real)}:
         assert all(at < CROSS_FITTED and at % FOLDS == fold_of(house) for at in members_for(house))
     # Its own training text would look far cleaner than new text from the same houses.
     train, seen = (
-        pathgen.audit(list(pathgen.read(own, real))[:700]) for own in ("train", "val_seen")
+        pathgen.audit(list(pathgen.read(split, real))[:700]) for split in ("train", "val_seen")
     )
     assert train.flagged > 0.6 * seen.flagged

@@ -66,13 +66,13 @@ def test_labels_that_are_only_saved_anew_still_refute():
 
 def test_an_edited_template_cannot_refute():
     paper = (TEMPLATES / "paper.toml").read_text()
-    Path("own.toml").write_text(paper)
-    pathgen.write(pathgen.sample("demo", 5, style="own.toml"), "b.json")
+    Path("mine.toml").write_text(paper)
+    pathgen.write(pathgen.sample("demo", 5, style="mine.toml"), "b.json")
     mirrored = paper.replace('= "left"', '= "?"').replace('= "right"', '= "left"')
-    Path("own.toml").write_text(mirrored.replace('= "?"', '= "right"'))
+    Path("mine.toml").write_text(mirrored.replace('= "?"', '= "right"'))
     assert pathgen.verify("b.json").true == 1
-    with pytest.warns(UserWarning, match="style own.toml has changed"):
-        report = pathgen.verify("b.json", style="own.toml")
+    with pytest.warns(UserWarning, match="style mine.toml has changed"):
+        report = pathgen.verify("b.json", style="mine.toml")
     assert report.untrue == 0 < report.unchecked
 
 

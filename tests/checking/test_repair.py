@@ -33,7 +33,7 @@ def test_only_the_wrong_words_change_and_each_edit_is_recorded():
     assert texts == [TRUE] * 3 and load("out.json") == load(source(*texts))
     assert (report.instructions, report.words_changed, report.turns_added) == (3, 3, 0)
     edits = load(report.edits)
-    assert [(own["instr_id"], own["old"]) for own in edits] == [
+    assert [(edit["instr_id"], edit["old"]) for edit in edits] == [
         ("1_1", "RIGHT"),
         ("1_2", "twenty meters"),
         ("1_2", "15 degrees"),
@@ -51,13 +51,13 @@ def test_a_mistake_with_no_clear_correction_stays():
 def test_every_shape_comes_back_as_it_was_before_the_swap(run, name):
     result = run("repair", save(name, FILES[name](swapped)), "--json")
     found, true = (
-        re.findall("left|right", json.dumps(own))
-        for own in (load(json.loads(result.stdout)["out"]), FILES[name](str))
+        re.findall("left|right", json.dumps(content))
+        for content in (load(json.loads(result.stdout)["out"]), FILES[name](str))
     )
     assert sum(map(str.__eq__, found, true)) > 0.8 * len(true)
     blind = (
-        re.sub("left|right", "", json.dumps(own))
-        for own in (load(json.loads(result.stdout)["out"]), load(name))
+        re.sub("left|right", "", json.dumps(content))
+        for content in (load(json.loads(result.stdout)["out"]), load(name))
     )
     assert len(set(blind)) == 1
 
@@ -68,7 +68,7 @@ def test_token_ids_follow_the_words():
 
     said = [episode["instruction"] for episode in load("out.json")["episodes"]]
     assert said != [episode["instruction"] for episode in load("ce.json.gz")["episodes"]]
-    assert all(own["instruction_tokens"] == word_ids(own["instruction_text"]) for own in said)
+    assert all(one["instruction_tokens"] == word_ids(one["instruction_text"]) for one in said)
 
 
 def test_proved_text_is_never_touched_and_workers_change_nothing():
@@ -83,7 +83,7 @@ def test_proved_text_is_never_touched_and_workers_change_nothing():
 def test_densify_adds_true_turns_once_and_keeps_every_word():
     sampled = list(pathgen.sample("demo", 300, style="natural", instructions=1))
     bare = re.compile(r"(?<=\. )Turn (left|right)\. ")
-    sparse = [own.reworded([bare.sub("", own.instructions[0])]) for own in sampled]
+    sparse = [episode.reworded([bare.sub("", episode.instructions[0])]) for episode in sampled]
     report = pathgen.repair(sparse, "out.json", densify=True)
     assert report.turns_added > 30
     added = {}

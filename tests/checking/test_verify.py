@@ -94,9 +94,9 @@ def test_the_first_failures_are_shown_whatever_chunks_they_are_in(tmp_path, monk
     monkeypatch.setattr("pathgen.datasets.dataset.CHUNK", 2)
     report = pathgen.verify(episodes, out=tmp_path / "verdicts.json")
     verdicts = json.loads((tmp_path / "verdicts.json").read_text())
-    untrue = [own["instr_id"] for own in verdicts if own["verdict"] == "untrue"]
+    untrue = [verdict["instr_id"] for verdict in verdicts if verdict["verdict"] == "untrue"]
     assert report.counts["untrue"] == len(untrue) > 5 and report.counts["unreadable"] == 2
-    assert [own.instr_id for own in report.failures] == sorted([*untrue[:5], "1000003_0"])
+    assert [verdict.instr_id for verdict in report.failures] == sorted([*untrue[:5], "1000003_0"])
 
 
 def test_how_much_the_published_rules_leave_open(real):

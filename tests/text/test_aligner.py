@@ -92,7 +92,7 @@ def test_a_text_is_judged_alone_whatever_shares_its_batch():
 
 
 @pytest.mark.parametrize("stride", [2, 0.25])
-def test_a_turn_is_found_at_its_own_step_on_coarse_and_fine_graphs(stride):
+def test_a_turn_is_found_at_its_step_on_coarse_and_fine_graphs(stride):
     steps = round(6 / stride)
     spots = [(0, at * stride) for at in range(steps)] + [
         (at * stride, 6) for at in range(steps + 1)
