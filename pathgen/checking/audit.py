@@ -86,8 +86,8 @@ def audit(
 
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
-        threshold: Flag an instruction whose `suspicion` is at least this. That is the probability
-            of a wrong direction word, where one text in ten has one.
+        threshold: Flag an instruction that is at least this likely to be wrong. That is its
+            `suspicion`, which assumes that one text in ten has a wrong direction word.
         out: A file that gets a verdict for each instruction, as `audit_text` gives it.
         keep: A file that gets the source's records without the flagged instructions.
         jobs: Worker processes; -1 is one a core.

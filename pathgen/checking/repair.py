@@ -64,7 +64,7 @@ def repair(
     jobs: int = 1,
     progress: Progress | None = None,
 ) -> Repair:
-    """Write a dataset again in its own shape, with the words corrected that are clearly wrong.
+    """Write a dataset again in its file's shape, with the words corrected that are clearly wrong.
 
     Nothing else changes, but that token ids are made anew. Each edit goes into OUT.edits.jsonl with
     its evidence. Text that its style proves true is left as it is.
@@ -74,8 +74,8 @@ def repair(
         out: The file to write.
         densify: Also add the turns that a text leaves out, where another way was open and the place
             in the text is clear. Every original word stays.
-        decisions: A file that the viewer saved. The edits that it rejects are not made, and those
-            that it accepts are, even if they are not clear.
+        decisions: Follow the decisions in a file that the viewer saved. The edits that it rejects
+            are not made, and those that it accepts are, even if they are not clear.
         vocab: The BERT vocab.txt that made the source's token ids, if it is not
             bert-base-uncased's.
         jobs: Worker processes; -1 is one a core.

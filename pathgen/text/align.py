@@ -150,15 +150,15 @@ def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[E
 def _courses(batches: list[Routes], features: Features) -> Iterator[Course]:
     is_known = ~np.isnan(features.turn)
     turn, swerve = np.nan_to_num([features.turn, features.swerve])
-    columns = turn, swerve, is_known, features.walked, features.slope, features.rise
     first = 0
     for given in batches:
         routes = given.outlined
         each = routes.scales.tolist(), given.outline_steps(), routes.by_route(routes.arrives)
         for scale, steps, poses in zip(*each, strict=True):
-            rows = slice(first, first + len(steps))
-            yield Course(*(column[rows] for column in columns), scale, steps, poses)
-            first = rows.stop
+            at = slice(first, first + len(steps))
+            way = features.walked[at], features.slope[at], features.rise[at]
+            yield Course(turn[at], swerve[at], is_known[at], *way, scale, steps, poses)
+            first = at.stop
 
 
 def _is_too_long(string: str) -> bool:

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pathgen
-from pathgen.checking.decisions import fingerprint
-from tests.datasets.test_shapes import FILES, load, save, swapped
+from pathgen.registry import TEMPLATES
+from tests.datasets.test_shapes import FILES, load, save, swapped, word_ids
 from tests.drives import Drive
 
 pytestmark = pytest.mark.usefixtures("run")
@@ -64,14 +64,23 @@ def test_every_shape_comes_back_as_it_was_before_the_swap(run, name):
 
 def test_token_ids_follow_the_words():
     pathgen.repair(save("ce.json.gz", FILES["vln_ce.json.gz"](swapped)), "out.json")
-    from tests.datasets.test_shapes import word_ids
-
     said = [episode["instruction"] for episode in load("out.json")["episodes"]]
     assert said != [episode["instruction"] for episode in load("ce.json.gz")["episodes"]]
     assert all(one["instruction_tokens"] == word_ids(one["instruction_text"]) for one in said)
 
 
-def test_proved_text_is_never_touched_and_workers_change_nothing():
+def test_text_that_its_style_proves_is_never_touched():
+    """In this style "left" means right, so the audit doubts what the style proves."""
+    paper = (TEMPLATES / "paper.toml").read_text()
+    mirrored = paper.replace('= "left"', '= "?"').replace('= "right"', '= "left"')
+    Path("mirrored.toml").write_text(mirrored.replace('= "?"', '= "right"'))
+    pathgen.write(pathgen.sample("demo", 20, style="mirrored.toml", instructions=1), "in.json")
+    assert pathgen.repair("in.json", "out.json").words_changed == 0
+    Path("in.json.meta.json").unlink()
+    assert pathgen.repair("in.json", "unproved.json").words_changed > 10
+
+
+def test_natural_text_stays_and_workers_change_nothing():
     sampled = pathgen.sample("demo", 150, style="natural")
     assert pathgen.repair(sampled, "out.json").words_changed == 0
     wrong = list(pathgen.ablate(list(sampled)[::10], "swap"))
@@ -86,16 +95,17 @@ def test_densify_adds_true_turns_once_and_keeps_every_word():
     sparse = [episode.reworded([bare.sub("", episode.instructions[0])]) for episode in sampled]
     report = pathgen.repair(sparse, "out.json", densify=True)
     assert report.turns_added > 30
-    added = {}
+    added, corrected = {}, set()
     for edit in load(report.edits):
         if edit["kind"] == "turn":
             added.setdefault(edit["instr_id"], []).extend(re.findall("left|right", edit["new"]))
+        else:
+            corrected.add((edit["instr_id"], edit["start"]))
     for old, new in zip(sparse, pathgen.read("out.json"), strict=True):
-        if sides := added.get(f"{old.path_id}_0"):
+        if sides := added.get(instr_id := f"{old.path_id}_0"):
             words = iter(re.findall(r"\w+", new.instructions[0]))
-            assert report.words_changed or all(
-                it in words for it in re.findall(r"\w+", old.instructions[0])
-            )
+            for word in re.finditer(r"\w+", old.instructions[0]):
+                assert (instr_id, word.start()) in corrected or word[0] in words
             places = pathgen.Data().scan(old.scan).to_networkx().nodes(data="position")
             points = [complex(*places[viewpoint][:2]) for viewpoint in old.path]
             points.insert(0, points[0] - complex(math.sin(old.heading), math.cos(old.heading)))
@@ -116,26 +126,17 @@ def test_densify_puts_a_turn_between_its_stretches():
     assert text == "Go 6 meters, turn left, walk 4 meters, turn right and go 6 meters."
 
 
-def test_decisions(run):
-    wrong = TRUE.replace("LEFT", "RIGHT")
-    edit = {
-        "instr_id": "1_0",
-        "start": 22,
-        "end": 27,
-        "old": "RIGHT",
-        "new": "LEFT",
-        "accept": False,
-    }
-    saved = {
-        "format": 1,
-        "data": fingerprint(pathgen.read(source(wrong, wrong))),
-        "decisions": [edit],
-    }
-    Path("decisions.json").write_text(json.dumps(saved))
-    assert repaired(wrong, wrong, decisions="decisions.json")[0] == [wrong, TRUE]
-    result = run(
-        "repair", source(wrong, TRUE), "--decisions", "decisions.json", "--out", "new.json"
-    )
+def test_decisions_as_the_viewer_has_always_saved_them(run):
+    true, wrong = (f"Go 6 meters, turn {side} and go 4 meters." for side in ("left", "right"))
+    record = {"path_id": 1, "positions": [[0, 0], [0, 6], [-4, 6]]}
+    save("same.json", [record | {"instructions": [wrong, wrong]}])
+    save("other.json", [record | {"instructions": [wrong, true]}])
+    edit = {"instr_id": "1_0", "start": 18, "end": 23, "old": "right", "new": "left"}
+    decisions = [edit | {"accept": False}]
+    save("decisions.json", {"format": 1, "data": "7a23aaeeac4560b2", "decisions": decisions})
+    pathgen.repair("same.json", "out.json", decisions="decisions.json")
+    assert load("out.json")[0]["instructions"] == [wrong, true]
+    result = run("repair", "other.json", "--decisions", "decisions.json", "--out", "new.json")
     assert (result.exit_code, "made for other data" in result.output) == (2, True)
     assert not list(Path().glob("new.json*"))
 

@@ -48,6 +48,20 @@ def test_direction_words(text, expected):
     assert [one.way + "?" * (not one.judged) for one in found] == expected
 
 
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Turn left, and then stop. Wait", ["turn left", "stop", "wait"]),
+        ("Go two and a half meters and 2.5 m", ["go two and a half meters", "2 . 5 m"]),
+        ("- Turn left\n- Walk to the\nsink", ["- turn left", "- walk to the sink"]),
+        ("", []),
+    ],
+)
+def test_clauses(text, expected):
+    read = read_text(text)
+    assert [" ".join(read.words[clause.first : clause.end]) for clause in read.clauses] == expected
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_the_lattice_equals_a_sum_over_every_alignment(seed):
     draw, tokens, states = np.random.default_rng(seed), 4, 5
