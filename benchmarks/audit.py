@@ -273,9 +273,7 @@ def main(split: str = "val_unseen") -> None:
         "side_with_no_rooms": detection(people, data=pathgen.Data(scans=bare)),
         "stairs": detection(people, STAIRS, lambda word: "down" if word.lower() == "up" else "up"),
         "around_for_opening_side": detection(people, OPENING_TURN, lambda _: "around"),
-        "side_in_own_text": {
-            name: detection(texts[:500]) for name, texts in generated.items()
-        },
+        "side_in_own_text": {name: detection(texts[:500]) for name, texts in generated.items()},
         "repair": repairs(people),
         "densify": densified(people),
         "calibration": calibration(people),
