@@ -49,9 +49,8 @@ class _Commands(click.Group):
                 warnings.showwarning = lambda message, *_: note_once(f"Warning: {message}")
                 return super().invoke(ctx)
         except PathgenError as error:
-            failure = _BadInput(show.printable(show.with_flags(error)))
-            failure.exit_code = getattr(error, "exit_code", failure.exit_code)
-            raise failure from None
+            _BadInput(show.printable(show.with_flags(error))).show()
+            ctx.exit(getattr(error, "exit_code", _BadInput.exit_code))
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(128 + signal.SIGINT)

@@ -5,12 +5,15 @@ An option's type, default and meaning stand once: in the signature and the docst
 
 import ast
 import re
+from collections.abc import Iterator
 from functools import cache
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import pathgen
+
+_parse = cache(ast.parse)
 
 
 class Parameter(NamedTuple):
@@ -21,6 +24,7 @@ class Parameter(NamedTuple):
     meaning: str
 
 
+@cache
 def parameters_of(call: str) -> dict[str, Parameter]:
     """Return, in order, the parameters of a call such as "sample" or "agents.train"."""
     package, _, name = f"pathgen.{call}".rpartition(".")
@@ -59,7 +63,7 @@ def _value(module: str, node: ast.expr) -> Any:
 
 def _definition(module: str, name: str) -> tuple[str, ast.stmt | None]:
     """Follow a name through imports, to the module and the statement that define it."""
-    for statement in _statements(module):
+    for statement in _statements(module, name):
         match statement:
             case ast.FunctionDef(name=defined) | ast.Assign([ast.Name(defined)]) if defined == name:
                 return module, statement
@@ -70,10 +74,11 @@ def _definition(module: str, name: str) -> tuple[str, ast.stmt | None]:
     return module, None
 
 
-@cache
-def _statements(module: str) -> list[ast.stmt]:
-    """Return those at the top of a module, and under its `if TYPE_CHECKING`."""
+def _statements(module: str, name: str) -> Iterator[ast.stmt]:
+    """Yield a module's statements that may define `name`, also from under `if TYPE_CHECKING`."""
     path = Path(pathgen.__file__).parent.joinpath(*module.split(".")[1:])
     file = path / "__init__.py" if path.is_dir() else path.with_suffix(".py")
-    top = ast.parse(file.read_bytes()).body
-    return top + [inner for outer in top if isinstance(outer, ast.If) for inner in outer.body]
+    # Two blank lines part a module's definitions. Most need not be parsed.
+    for block in file.read_text("utf-8").split("\n\n\n"):
+        for statement in _parse(block).body if name in block else ():
+            yield from statement.body if isinstance(statement, ast.If) else [statement]

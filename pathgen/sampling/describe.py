@@ -59,10 +59,10 @@ def describe(
         >>> pathgen.verify(described).true
         1.0
     """
-    options = options_of(describe, locals(), without=["source", "instructions"])
+    options = options_of(describe, locals(), without=["source", "style", "instructions"])
     source = read(source).reread(prefers_walks=True)
     if instructions is None:
-        worded = partial(describe, source, **options, jobs=jobs)
+        worded = partial(describe, source, style=style, jobs=jobs, **options)
         return in_place_of(source, lambda count: worded(instructions=count)) or worded()
     dataset = source.reread(doubts_text=False)
     dataset.meta = {}  # The words are new, so it does not matter if the graphs have changed.

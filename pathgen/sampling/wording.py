@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from pathgen.datasets.runner import Tally
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.routes.routes import Routes
+from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys
 from pathgen.styles.style import Speech, Style, count_directions
 from pathgen.world.geometry import TURN_DEGREES
@@ -57,7 +58,8 @@ class Wording:
     def _within_limits(
         self, trainer: Trainer, routes: Routes, speech: Speech, dropped: Counter[str]
     ) -> Speech:
-        steps, kept, instructions = trainer.count_steps(routes), [], []
+        steps = trainer.count_steps(cast(Walks, routes))  # A trainer takes only a graph's.
+        kept, instructions = [], []
         for index, texts in zip(speech.kept, speech.instructions, strict=True):
             if steps[index] > trainer.steps:
                 dropped["too_many_steps"] += 1
