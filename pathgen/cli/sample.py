@@ -10,7 +10,9 @@ from pathgen.cli.summary import default_export, write_and_summarise
 from pathgen.sampling.presets import PRESETS
 
 AUGMENT = ", ".join(f"`{name}={value}`" for name, value in PRESETS["augment"].items())
-ADVICE = "advice", "to train an agent, use --preset augment, which trained ours best"
+HELD_OUT = "val_seen", "val_unseen", "test"
+FOR_EVALUATION = "advice", "these paths are held out: evaluate on them, and never train on them"
+FOR_TRAINING = "advice", "to train an agent, use --preset augment, which trained ours best"
 
 
 def _shard(text: str) -> tuple[int, int]:
@@ -53,5 +55,8 @@ def sample(
     out = out or default_out("R2R_{}.json", stem)
     with show.progress("Counting the pool"):
         dataset = pathgen.sample(env, shard=shard, **options)
-    advice = [] if "preset" in options else [ADVICE]
+    if env in HELD_OUT:
+        advice = [] if to else [FOR_EVALUATION]  # An export's recipe says so.
+    else:
+        advice = [] if "preset" in options else [FOR_TRAINING]
     write_and_summarise(dataset, out, to, options.get("vocab"), advice)

@@ -31,6 +31,11 @@ def test_sample_names_the_preset_to_train_on_unless_it_was_used(run):
     assert with_preset.exit_code == 0 and "--preset" not in with_preset.stdout
 
 
+def test_a_held_out_sample_gets_no_advice_to_train(run, real_folder):
+    report = run("sample", "--env", "val_unseen", "--n", 5, "--data", real_folder).stdout
+    assert "never train" in report and "--preset" not in report
+
+
 def test_a_flag_at_its_default_overrides_the_preset(run):
     run(*DEMO, "--n", 5, "--preset", "augment", "--instructions", 3, "--out", "a.json")
     options = pathgen.read("a.json").meta["options"]
