@@ -202,9 +202,6 @@ def groups_to_repair(source: Dataset, chunk: list[Episode]) -> list[ScanGroup]:
     return groups
 
 
-routes_of = groups_to_repair  # MOVED
-
-
 def proposals(groups: list[ScanGroup], densify: bool = False) -> dict[Key, Proposal]:
     """Return what could be done to each instruction of a chunk."""
     found: dict[Key, Proposal] = {}

@@ -1,1 +1,0 @@
-from pathgen.datasets.edits import Edit as Edit

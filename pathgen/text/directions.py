@@ -1,1 +1,0 @@
-from pathgen.text.mentions import AROUND as AROUND
