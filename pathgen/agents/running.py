@@ -28,7 +28,7 @@ from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.parallel import batched
-from pathgen.sampling.wording import INSTRUCTIONS, check_instructions, tally_of
+from pathgen.sampling.wording import check_instructions, tally_of
 from pathgen.styles.style import Speech, count_directions
 
 RUN_AT_ONCE, DESCRIBED_AT_ONCE, EXPLAINED_AT_ONCE = 64, 256, 16
@@ -39,46 +39,17 @@ TEMPERATURE, LONGEST = 0.7, 80  # Of a speaker's sampling, and the most tokens t
 def run(
     agent: StrPath,
     source: Source,
-    *,
-    combine: StrPath | None = None,
-    beta: float = 0.5,
-    backtrack: bool = False,
-    beam_width: int = 20,
-    beams_from: Source | None = None,
-    without: str | None = None,
-    features: StrPath | None = None,
-    device: str = "auto",
-    progress: Progress | None = None,
+    combine: StrPath | None,
+    beta: float,
+    backtrack: bool,
+    beam_width: int,
+    beams_from: Source | None,
+    without: str | None,
+    features: StrPath | None,
+    device: str,
+    progress: Progress | None,
 ) -> list[dict[str, Any]]:
-    """Have a trained agent follow each instruction.
-
-    Args:
-        agent: The folder that `train` wrote.
-        source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
-        combine: The folder of a second agent, whose opinion of each action is added. Neither can
-            be a ranker.
-        beta: With `combine`, the weight of the first agent's log-probabilities, from 0 to 1. The
-            second's have the rest.
-        backtrack: Back up when the favourite move would close a loop. It is not for a ranker.
-        beam_width: How many candidates a ranker chooses among.
-        beams_from: A source with the same instr_ids, whose words find a ranker's candidates. Give
-            the original of an ablated `source`, to test the ranker and not its follower.
-        without: Hide "language" (every word) or "vision" (all but the headings of the ways out).
-        features: The image features' file, if the agent was trained with one.
-        device: A PyTorch device, or "auto" for a GPU if there is one.
-        progress: Called with the number of instructions just finished.
-
-    Returns:
-        A record for each instruction, with its `instr_id` and `trajectory`, as `score` reads them.
-
-    Examples:
-        >>> from pathgen import agents
-        >>> episodes = list(pathgen.read("demo"))[:4]
-        >>> _ = agents.train(episodes, "follower", steps=2, batch=4, width=8)
-        >>> results = agents.run("follower", episodes)
-        >>> len(results), results[0]["instr_id"]
-        (12, '1_0')
-    """
+    """Do the work of `pathgen.agents.run`."""
     if not 0 <= beta <= 1 or beam_width < 1 or without not in (None, "language", "vision"):
         raise PathgenError(
             "Give `beta=` 0 to 1, `beam_width=` 1 or more, `without=` language or vision."
@@ -128,33 +99,12 @@ def run(
 def describe(
     speaker: StrPath,
     source: Source,
-    *,
-    seed: int = 0,
-    instructions: int = INSTRUCTIONS,
-    features: StrPath | None = None,
-    device: str = "auto",
+    seed: int,
+    instructions: int,
+    features: StrPath | None,
+    device: str,
 ) -> Dataset:
-    """Word existing paths by sampling from a generative agent's speaker. Nothing proves the words.
-
-    Args:
-        speaker: The folder that `train` wrote with `policy="generative"`.
-        source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
-        seed: The same seed gives the same words.
-        instructions: How many wordings each path gets, from 1 to 100.
-        features: The image features' file, if the agent was trained with one.
-        device: A PyTorch device, or "auto" for a GPU if there is one.
-
-    Returns:
-        A Dataset of the same episodes with new instructions, which are made as they are read.
-
-    Examples:
-        >>> from pathgen import agents
-        >>> episode = next(iter(pathgen.read("demo")))
-        >>> _ = agents.train("demo", "generative", policy="generative", steps=2, batch=2, width=8)
-        >>> (spoken,) = agents.describe("generative", episode, instructions=2)
-        >>> spoken.path == episode.path, len(spoken.instructions)
-        (True, 2)
-    """
+    """Do the work of `pathgen.agents.describe`."""
     check_instructions(instructions)
     dataset = read(source)
     with using_device(device) as chosen:
@@ -252,36 +202,12 @@ class Explanation(msgspec.Struct):
 def explain(
     agent: StrPath,
     source: Source,
-    *,
-    id: int | str | None = None,
-    features: StrPath | None = None,
-    device: str = "auto",
-    progress: Progress | None = None,
+    id: int | str | None,
+    features: StrPath | None,
+    device: str,
+    progress: Progress | None,
 ) -> list[Explanation]:
-    """Find which tokens decide each step of a generative agent's walk.
-
-    Kurita and Cho's 1-TENT is 0 for a token that favours no action, and 1 for one that decides.
-
-    Args:
-        agent: The folder that `train` wrote with `policy="generative"`.
-        source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
-        id: Explain only this path_id's instructions, or only this instr_id.
-        features: The image features' file, if the agent was trained with one.
-        device: A PyTorch device, or "auto" for a GPU if there is one.
-        progress: Called with the number of instructions just finished.
-
-    Returns:
-        An explanation for each instruction, with its `instr_id`, `tokens` and `steps`. A step has
-        its `viewpoint`, the number of `actions` and `one_minus_tent`, a value for each token.
-
-    Examples:
-        >>> from pathgen import agents
-        >>> episode = next(iter(pathgen.read("demo")))
-        >>> _ = agents.train("demo", "generative", policy="generative", steps=2, batch=2, width=8)
-        >>> (explanation,) = agents.explain("generative", episode, id="1_0")
-        >>> len(explanation.steps[0].one_minus_tent) == len(explanation.tokens)
-        True
-    """
+    """Do the work of `pathgen.agents.explain`."""
     dataset, wanted = read(source), None
     if id is not None:
         episode, index = find(dataset, id)

@@ -48,68 +48,15 @@ class Training(msgspec.Struct):
 def train(
     sources: Sources,
     out: StrPath,
-    *,
-    features: StrPath | None = None,
-    feature_size: int | None = None,
-    follower: StrPath | None = None,
-    allow_held_out: bool = False,
-    device: str = "auto",
-    progress: Callable[[str, int, int, float], None] | None = None,
-    **options: Any,
+    features: StrPath | None,
+    feature_size: int | None,
+    follower: StrPath | None,
+    allow_held_out: bool,
+    device: str,
+    progress: Callable[[str, int, int, float], None] | None,
+    options: dict[str, Any],
 ) -> Training:
-    """Train a small agent on the navigation graphs. The same call resumes one that was stopped.
-
-    Args:
-        sources: A Dataset, a split's name, a file's path, a list of episodes or one episode.
-            With a list of these, `mix` and `finish` set the share of the first.
-        out: The folder for the agent. One that holds a different agent is refused.
-        features: A TSV or HDF5 file with image features of each viewpoint's 36 views.
-        feature_size: Read only the first so many values of each view. The default is all, but a
-            file that seems to hold class scores too must be given a size.
-        follower: The folder of a trained follower, which a ranker takes in place of training one.
-        allow_held_out: Train on val_seen's paths, and in the houses of val_unseen and test, too.
-        device: A PyTorch device, or "auto" for a GPU if there is one.
-        progress: Called after each update with the stage's name, the updates made, their total
-            and the last loss.
-        **options: The flags of `pathgen agent train`. Three defaults are those of the three
-            policies, in order.
-
-            - policy: "discriminative" (the default), "generative" or "ranker".
-            - steps: Updates in the last stage (2,000, 2,600, 300). A long run has width 96,
-              sampled 0.6 and learning_rate 0.005: a generative one from 1,000 on, and a
-              discriminative one from 3,000 on, which also has finish 0.1. A generative one
-              with the "fidelity" teacher keeps sampled 1/3.
-            - pretrain_steps: Updates of a generative agent's speaker (1,200) or of a ranker's
-              follower (2,000). If `steps` is given, that is the default.
-            - batch: Instructions in an update (128, 64, 32).
-            - seed: The same seed gives the same weights on one machine (0).
-            - senses: "geometry" (the default), "rooms" for room labels too, or "captions" for
-              what a captioner saw along each way out, and no room labels.
-            - without: Hide "language" or "vision", for a baseline (None).
-            - teacher: "goal" (the default) heads for the goal, "path" replays the path, and
-              "fidelity" leads back to the path.
-            - sampled: The share of steps that the agent takes, not the teacher (0.25, 1/3, 0.25).
-            - mix: The share of each batch from the sources after the first (0.75).
-            - finish: The last share of the updates, which use the first source alone (0).
-            - mirror: The share of episodes mirrored, house and words (0.5, or 0 with `features`).
-            - negatives: A list of a ranker's extra wrong pairs: "shuffled" and "counterfactual"
-              paths, and "swapped" texts (none).
-            - sll: Give a ranker the spatial language loss first (False).
-            - scratch: Do not start a ranker from its follower's weights (False). Its default
-              steps are then 1,000, after four times as many of matching texts with paths.
-            - width: The size of the hidden layers, an even number (64).
-            - learning_rate: Its peak (0.012).
-
-    Returns:
-        A report with `out`, `policy`, the numbers of `instructions`, `parameters` and `updates`,
-        and `resumed_at`: how many of those updates had been made before this call.
-
-    Examples:
-        >>> from pathgen import agents
-        >>> report = agents.train("demo", "follower", steps=2, batch=4, width=8)
-        >>> report.policy, report.instructions, report.updates
-        ('discriminative', 960, 2)
-    """
+    """Do the work of `pathgen.agents.train`."""
     datasets = read_all(sources)
     if not datasets:
         raise PathgenError("There is nothing to train on. Give at least one dataset.")

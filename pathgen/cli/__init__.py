@@ -1,6 +1,6 @@
 """The command line. Each module is one command: it reads flags, calls the library and prints.
 
-They import the library only when they run, so that `--help` is instant.
+A command imports its library call only when it is chosen, so that `pathgen --help` is instant.
 """
 
 import atexit

@@ -111,7 +111,7 @@ def train(sources: list["pathgen.Dataset"], out: str, **options: Any) -> None:
         Flag("combine", metavar="DIR"),
         Flag("beams_from", metavar="SOURCE"),
         WITHOUT,
-        Flag("seed", call="baseline"),
+        Flag("seed", default=0, show_default=True, help="Decides the walks of random."),
         flags.KNOWN_STYLE,
     ],
     reads=flags.PATHS + flags.LABELS,

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
+from importlib import import_module
 from typing import Any
 
 import click
@@ -13,12 +14,19 @@ from click.core import ParameterSource
 import pathgen
 from pathgen.cli import flags, show
 from pathgen.cli.flags import JSON, Flag, Output
-from pathgen.cli.signatures import Parameter, parameters_of
 from pathgen.overwrites import note_default_name
 
 COMMON = "--data", "--scans", "--rooms", "--objects", "--text", "--fill-paths", "--json", "--help"
 NO_FLAGS = "data", "progress"
-TYPES = {"int": int, "float": float}
+KEYWORD_ONLY = inspect.Parameter.KEYWORD_ONLY
+# What a parameter's annotation, less any "| None", means for its flag.
+BY_ANNOTATION: dict[str, dict[str, Any]] = {
+    "int": {"type": int},
+    "float": {"type": float},
+    "bool": {"is_flag": True, "show_default": False},
+    "StrPath": {"metavar": "FILE"},
+    "str | os.PathLike[str]": {"metavar": "FILE"},
+}
 
 
 class Command(click.Command):
@@ -56,7 +64,9 @@ class Command(click.Command):
 
     @cached_property
     def params(self) -> list[click.Parameter]:  # type: ignore[override]
-        parameters = parameters_of(self._call)
+        package, _, attribute = f"pathgen.{self._call}".rpartition(".")
+        call = getattr(import_module(package), attribute)
+        parameters = inspect.signature(call).parameters
         declared = {flag.name: flag for flag in self._flags if isinstance(flag, Flag)}
         arguments = [flag for flag in self._flags if isinstance(flag, click.Argument)]
         arguments += [
@@ -67,13 +77,13 @@ class Command(click.Command):
         derived = {
             name: declared.pop(name, Flag(name))
             for name, parameter in parameters.items()
-            if name in declared or not (parameter.is_required or name in NO_FLAGS)
+            if name in declared or not (parameter.default is parameter.empty or name in NO_FLAGS)
         }
-        first = [flag for name, flag in derived.items() if parameters[name].is_positional]
+        first = [flag for name, flag in derived.items() if parameters[name].kind != KEYWORD_ONLY]
         later = [flag for flag in derived.values() if flag not in first]
         # In the order of the help page. A flag of `reads` replaces the call's of that name.
         in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._common)}
-        return [*arguments, *(_option(flag, parameters) for flag in in_order.values())]
+        return [*arguments, *(_option(flag, call) for flag in in_order.values())]
 
     def _run(self, **values: Any) -> None:
         for parameter in self.params:
@@ -114,19 +124,16 @@ def command(**settings: Any) -> Callable[[Callable[..., None]], Command]:
     return partial(Command, **settings)
 
 
-def _option(flag: Flag, parameters: dict[str, Parameter]) -> click.Option:
-    """What the flag does not say of itself is taken from its parameter, if it has one."""
-    parameters = parameters_of(flag.call) if flag.call else parameters
+def _option(flag: Flag, call: Callable[..., Any]) -> click.Option:
+    """What the flag does not say of itself is taken from the call's parameter, if there is one."""
     settings: dict[str, Any] = {}
-    if parameter := parameters.get(flag.name):
-        kind = parameter.annotation.removesuffix(" | None")
-        settings = {"help": _help(parameter.meaning, parameters), "type": TYPES.get(kind)}
-        if kind == "bool":
-            settings["is_flag"] = True
-        elif kind == "StrPath":
-            settings["metavar"] = "FILE"
-        if parameter.default not in (None, ()):
-            settings.update(default=parameter.default, show_default=kind != "bool")
+    if parameter := inspect.signature(call).parameters.get(flag.name):
+        settings["help"] = _help(flag.name, call)
+        if parameter.default not in (parameter.empty, None, ()):
+            settings.update(default=parameter.default, show_default=True)
+        kind = parameter.annotation
+        kind = kind if isinstance(kind, str) else inspect.formatannotation(kind)
+        settings |= BY_ANNOTATION.get(kind.removesuffix(" | None"), {})
     settings |= flag.settings
     if settings.get("multiple"):
         settings["help"] += " Repeatable."
@@ -134,13 +141,16 @@ def _option(flag: Flag, parameters: dict[str, Parameter]) -> click.Option:
     return settings.pop("cls", click.Option)([spelling, flag.name], **settings)
 
 
-def _help(meaning: str, parameters: Iterable[str]) -> str:
-    """Return the first sentence and any on the default, with names as the shell writes them."""
+def _help(name: str, call: Callable[..., Any]) -> str:
+    """Return the first sentence on a parameter and any on its default, as the shell spells them."""
+    # An entry of `Args:` goes on for as long as its lines are indented further.
+    entry = re.search(rf"^    {name}: (.*(?:\n {{5}}.*)*)", inspect.getdoc(call) or "", re.M)
+    meaning = " ".join(entry[1].split()) if entry else ""  # `python -OO` drops docstrings.
     first, *others = re.split(r'(?<=\.) (?=[A-Z"`])', meaning)
     defaults = (other for other in others if other.startswith(("The default", "By default")))
     text = re.sub(r'"([^" ]+)"', r"\1", " ".join([first, *defaults]))
-    for name in parameters:
-        text = text.replace(f"`{name}`", "SOURCE" if name == "source" else f"`{name}=`")
+    for other in inspect.signature(call).parameters:
+        text = text.replace(f"`{other}`", "SOURCE" if other == "source" else f"`{other}=`")
     return show.with_flags(text)
 
 

@@ -14,11 +14,10 @@ class Flag:
     Args:
         name: The parameter.
         spelling: The flag, if that is not the name with hyphens.
-        call: The public call that has the parameter, if that is not the command's.
     """
 
-    def __init__(self, name: str, spelling: str = "", call: str = "", **settings: Any) -> None:
-        self.name, self.spelling, self.call, self.settings = name, spelling, call, settings
+    def __init__(self, name: str, spelling: str = "", **settings: Any) -> None:
+        self.name, self.spelling, self.settings = name, spelling, settings
 
 
 class Output(click.ParamType):
@@ -97,9 +96,17 @@ def trainer(help: str, required: bool = False) -> Flag:
 SOURCE = click.Argument(["source"])
 SOURCES = click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE...")
 JSON = Flag("as_json", "--json", is_flag=True, help="Report as one JSON object.")
-VOCAB = Flag("vocab", call="export")
+VOCAB = Flag(
+    "vocab",
+    metavar="FILE",
+    help="The trainer's words: BERT's vocab.txt, EnvDrop's list or a VLN-CE release.",
+)
 RESULTS = Flag("results", multiple=True, metavar="FILE", help="Add an agent's trajectories.")
-SUCCESS = Flag("success", call="score", metavar="RULE")
+SUCCESS = Flag(
+    "success",
+    metavar="RULE",
+    help="r2r (within 3 m) or reverie (the object in view).  [default: that of SOURCE]",
+)
 STRICT = Flag(
     "strict",
     "--strict/--allow-jumps",
@@ -135,7 +142,10 @@ ROOMS = [Flag("rooms", cls=_LabelOption, metavar="PATH", help="Room labels")]
 LABELS = [*ROOMS, Flag("objects", cls=_LabelOption, metavar="PATH", help="Objects in view")]
 
 # The arguments of `read`.
-RECORDS = [Flag("fill_paths", call="read"), Flag("text", call="read", metavar="KEY")]
+RECORDS = [
+    Flag("fill_paths", is_flag=True, help="Complete paths that list only start and goal."),
+    Flag("text", metavar="KEY", help="The key that holds the words of each record."),
+]
 POSITIONS = [
     Flag(
         "frame",
@@ -143,7 +153,12 @@ POSITIONS = [
         "[default: the format's]",
     ),
     Flag("topic", help="The topic to read, if a ROS recording has several."),
-    Flag("segment", call="read", metavar="METRES"),
+    Flag(
+        "segment",
+        type=float,
+        metavar="METRES",
+        help="Cut a pose log into episodes of about this length.",
+    ),
     Flag(
         "scale",
         type=float,

@@ -83,10 +83,10 @@ def test_an_unknown_policy_is_refused_with_the_choices(tmp_path):
         agents.train(EPISODES, tmp_path, policy="oracle")
 
 
-def test_help_lists_the_policies_without_importing_torch_or_numpy():
+def test_help_lists_the_policies_without_importing_torch():
     command = [sys.executable, "-X", "importtime", "-m", "pathgen", "agent", "train", "--help"]
     shown = subprocess.run(command, capture_output=True, text=True, check=True)
     assert "|".join(POLICIES) in shown.stdout
     imported = {line.rpartition("|")[2].strip() for line in shown.stderr.splitlines()}
     assert "click" in imported
-    assert not imported & {"torch", "numpy"}
+    assert "torch" not in imported

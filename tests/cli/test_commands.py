@@ -1,13 +1,10 @@
-import inspect
 import json
 import math
-from importlib import import_module
 from pathlib import Path
 
 import pytest
 
 import pathgen
-from pathgen.cli.signatures import parameters_of
 from tests.reference import connectivity, corridor
 
 DEMO = "sample", "--env", "demo"
@@ -42,22 +39,10 @@ def test_a_flag_at_its_default_overrides_the_preset(run):
     assert (options["instructions"], options["style"]) == (3, "natural")
 
 
-@pytest.mark.parametrize(
-    "name", [*filter(str.islower, pathgen.__all__), "agents.train", "agents.run", "agents.explain"]
-)
-def test_a_signature_is_read_from_its_source_as_python_reads_it(name):
-    if name.startswith("agents."):
-        pytest.importorskip("torch")
-    module, _, attribute = f"pathgen.{name}".rpartition(".")
-    call = getattr(import_module(module), attribute)
-    expected = [
-        (parameter.name, None if parameter.default is parameter.empty else parameter.default)
-        for parameter in inspect.signature(call).parameters.values()
-        if parameter.kind != parameter.VAR_KEYWORD
-    ]
-    found = parameters_of(name)
-    assert [(name, parameter.default) for name, parameter in found.items()] == expected
-    assert all(parameter.meaning for parameter in found.values())
+def test_a_flag_has_the_default_and_the_meaning_of_its_parameter(run):
+    page = " ".join(run("counterfactuals", "--help").stdout.split())
+    assert "--threshold FLOAT A turn is a change of bearing" in page
+    assert "degrees. [default: 30.0]" in page
 
 
 def test_the_summary_counts_what_the_file_holds(run):

@@ -32,7 +32,7 @@ def test_same_bytes_whatever_the_jobs_and_hash_seed():
 
 @pytest.mark.parametrize(
     ("words", "heavy"),
-    [(["--help"], ["numpy", "rich"]), (["--n", "5"], ["joblib"])],
+    [(["--help"], ["rich", "joblib"]), (["--n", "5"], ["joblib"])],
 )
 def test_heavy_libraries_stay_unimported(words, heavy):
     command = [sys.executable, "-X", "importtime", *SAMPLE[1:], *words]
@@ -41,13 +41,15 @@ def test_heavy_libraries_stay_unimported(words, heavy):
     assert not {"nltk", "matplotlib", "networkx", "torch", *heavy} & set(imported)
 
 
-def test_no_help_page_imports_the_library():
+def test_no_help_page_imports_a_heavy_library():
     program = """if True:
         import sys
         from pathgen.cli import COMMANDS, cli
+        cli(["--help"], standalone_mode=False)
+        assert "numpy" not in sys.modules
         for words in *COMMANDS, "agent train", "agent run", "agent explain", "data download":
             cli([*words.split(), "--help"], standalone_mode=False)
-        sys.exit("numpy" in sys.modules)
+        assert not {"nltk", "matplotlib", "networkx", "onnxruntime", "torch"} & set(sys.modules)
     """
     assert subprocess.run([sys.executable, "-c", program], **PIPES).returncode == 0
 
