@@ -39,6 +39,7 @@ class Condition:
     # Its turn is of more degrees than the one, and fewer than the other.
     least: float = 0.0
     most: float = 0.0
+    sideless_turn: Turn | None = None  # "Turn around", which one range of angles cannot hold.
     slope: int = 0
     is_move: bool = False
     straight: bool = False
@@ -83,6 +84,7 @@ def _condition(house: House, book: Phrasebook, claim: Claim) -> Condition:
         hides_later_signs=bool(claim.turn) or act in CLIMBS or act not in MOVES,
         least=least,
         most=most,
+        sideless_turn=None if claim.has_side else claim.turn,
         slope=CLIMBS.get(act, 0),
         is_move=act in MOVES,
         straight=claim.straight,

@@ -12,7 +12,7 @@ from pathgen.seeding import Keys, mix, uniform
 from pathgen.styles.natural.claims import ACT, ACTS, ClaimBatch, among
 from pathgen.styles.natural.conditions import Condition, conditions_in
 from pathgen.styles.natural.house import Step
-from pathgen.styles.natural.menu import Column, Menu
+from pathgen.styles.natural.menu import Column, Menu, distinct_rows
 from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
 
 
@@ -176,7 +176,7 @@ class Draft:
 
     def conditions(self, claims: Ints) -> tuple[list[Condition], Ints]:
         """Return the prover's Conditions of the distinct claims, and each claim's index there."""
-        distinct, index = _distinct_rows(claims)
+        distinct, index = distinct_rows(claims.T)
         condition_of = conditions_in(self.house, self.menu.book)
         return [condition_of(self.menu.claim(*row)[0]) for row in distinct], index
 
@@ -186,17 +186,6 @@ class Draft:
 
     def finished(self) -> ClaimBatch:
         step, slot = self.in_order()
-        distinct, clauses = _distinct_rows(self.claims[step, slot])
+        distinct, clauses = distinct_rows(self.claims[step, slot].T)
         claims = [self.menu.claim(*row) for row in distinct]
         return ClaimBatch(claims, clauses, np.bincount(self.route[step]))
-
-
-def _distinct_rows(claims: Ints) -> tuple[list[list[int]], Ints]:
-    """Do as `np.unique` along an axis does, but far more quickly."""
-    codes = np.zeros(len(claims), np.intp)
-    for column in claims.T:  # Each is -1 or more.
-        codes = codes * (column.max(initial=0) + 2) + column
-    distinct, index = np.unique(codes, return_inverse=True)
-    example = np.empty(len(distinct), np.intp)
-    example[index] = np.arange(len(index))
-    return claims[example].tolist(), index

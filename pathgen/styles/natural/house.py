@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -66,19 +65,6 @@ class Step:
 Walk = Sequence[Step]
 
 
-class _Edge(NamedTuple):
-    """What a Step needs of its edge, in Python's types, which are quicker one at a time."""
-
-    bearing: float
-    slope: int
-    steep: bool
-    ends_on_stairs: bool
-    at_end: int
-    doorway_crossing: int
-    during: list[int]  # By the way of turning onto it, as `lasts` is.
-    lasts: list[int]
-
-
 class House(Definitions):
     """Each distinct fact has a bit, and `bits` has each edge's.
 
@@ -93,7 +79,7 @@ class House(Definitions):
         self._masks: dict[object, int] = {}
         self._number_facts()
         self._tabulate_ways()
-        self._edges = self._listed_edges()
+        self._tabulate_steps()
         self._edge_to: list[dict[int, int]] = [{} for _ in range(len(layout))]
         for edge, (start, end) in enumerate(np.c_[self.start, self.end].tolist()):
             self._edge_to[start][end] = edge
@@ -175,52 +161,46 @@ class House(Definitions):
         has_one_way = is_open[:, :BACK].sum(axis=1, keepdims=True) == 1
         self.is_only_way = is_open & has_one_way & self.layout.shows_other_ways
         self.signs[:, BACK], self.is_only_way[:, BACK] = 0, False
-        tables = self.is_only_way, self.signs, self.other_signs
-        self._way_cells = list(zip(*(table.ravel().tolist() for table in tables), strict=True))
 
-    def _listed_edges(self) -> list[_Edge]:
+    def _tabulate_steps(self) -> None:
+        """Work out a Step's facts by edge and, where it matters, by the way of turning onto it."""
+        self._at_end = self.bits & self._facts_of(*PLACES)
+        self._doorway_crossing = np.where(
+            self.in_doorway, self.bits & self._facts_of(*CROSSINGS), 0
+        )
         # One goes around a thing that is on the inside of the turn.
         on_left, on_right = self.mask("around", side=-1), self.mask("around", side=1)
         not_around = np.array([on_right, on_left | on_right, on_left], object)
-        during = self.bits[:, None] & self._facts_of(*MOVES) & ~not_around
+        self._during = self.bits[:, None] & self._facts_of(*MOVES) & ~not_around
         # "Go straight" ends at a turn, and "cross the room" at its edge.
         ended_by_turn = np.array([self.mask("ahead"), 0, self.mask("ahead")], object)
         ended_by_exit = self.changes.astype(object)[:, None] * self.mask("cross")
-        columns = (
-            self.layout.edge_bearing,
-            self.slope,
-            self.steep,
-            self.new == self.stairs,
-            self.bits & self._facts_of(*PLACES),
-            np.where(self.in_doorway, self.bits & self._facts_of(*CROSSINGS), 0),
-            during,
-            during & ~(ended_by_turn | ended_by_exit),
-        )
-        return list(map(_Edge, *(column.tolist() for column in columns)))
+        self._lasts = self._during & ~(ended_by_turn | ended_by_exit)
 
     def _new_step(self, arrival: Arrival, there: int) -> Step:
         came_by, node, facing = arrival
         edge = self._edge_to[node][there]
-        bearing, slope, steep, on_stairs, at_end, crossing, during, lasts = self._edges[edge]
+        bearing, slope = self.layout.edge_bearing.item(edge), self.slope.item(edge)
         turn, facing = turn_onto(facing, bearing)
         turns = abs(turn) > TURN_DEGREES
         way = (RIGHT if turn > 0 else LEFT) if turns else STRAIGHT
-        if came_by == START:  # The first move is no choice.
-            is_only_way, signs, other_signs = True, 0, 0
-            at_start = before_turn = last_slope = 0
-        else:
-            cell = 4 * came_by + (BACK if turn == -180 else way)
-            is_only_way, signs, other_signs = self._way_cells[cell]
-            at_start, last_slope = self._edges[came_by].at_end, self._edges[came_by].slope
-            before_turn = at_start | crossing if crossing else 0
+        is_choice = False  # The first move is none.
+        signs = other_signs = at_start = before_turn = last_slope = 0
+        if came_by != START:
+            cell = came_by, BACK if turn == -180 else way
+            is_choice = turns and not self.is_only_way[cell]
+            signs, other_signs = self.signs[cell], self.other_signs[cell]
+            at_start, last_slope = self._at_end[came_by], self.slope.item(came_by)
+            if crossing := self._doorway_crossing[edge]:
+                before_turn = at_start | crossing
         place = edge if facing == bearing else (edge, facing)
-        is_choice = turns and not is_only_way
         # A flight goes on over one level edge, or over any that are labelled stairs.
-        ends_flight = not (slope or last_slope or on_stairs)
-        facts = before_turn | during[way] | at_end
+        ends_flight = not (slope or last_slope or self.new.item(edge) == self.stairs)
+        during, lasts, at_end = self._during[edge, way], self._lasts[edge, way], self._at_end[edge]
+        steep, facts = self.steep.item(edge), before_turn | during | at_end
         return Step(
             edge, there, facing, place, turn, turns, is_choice, slope, steep, ends_flight,
-            at_start, before_turn, during[way], at_end, facts, lasts[way], signs, other_signs,
+            at_start, before_turn, during, at_end, facts, lasts, signs, other_signs,
         )  # fmt: skip
 
     def step(self, arrival: Arrival, there: int) -> Step:
@@ -254,18 +234,17 @@ class House(Definitions):
 
     def bends_after(self, walk: Walk, steps: list[Step]) -> list[Step]:
         """Return those of these next steps that a reader could take for a bend, as such."""
-        swings, swing = [], 0.0  # Over the walk's last step, its last two, and so on.
-        for at in range(len(walk) - 1, 0, -1):
-            if walk[at].turns or walk[at].slope or walk[at - 1].slope:
-                break
-            swing += walk[at].turn
-            if is_bend(abs(swing) + TURN_DEGREES):
-                swings.append(swing)
         bends = []
-        for step in steps if swings else ():
-            wide = [swing + step.turn for swing in swings if is_bend(swing + step.turn)]
-            if wide and not (step.turns or step.slope):
-                bends.append(self._as_bend(step, wide[0]))
+        for step in steps:
+            if step.turns or step.slope:
+                continue
+            swing = step.turn
+            for at in range(len(walk) - 1, 0, -1):  # Add the small turns before it, one by one.
+                if walk[at].turns or walk[at].slope or walk[at - 1].slope:
+                    break
+                if is_bend(swing := swing + walk[at].turn):
+                    bends.append(self._as_bend(step, swing))
+                    break
         return bends
 
     def _as_bend(self, step: Step, degrees: float) -> Step:

@@ -4,7 +4,7 @@ from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from pathgen.seeding import Keys, below, uniform
 from pathgen.styles.natural.claims import ACTS, OBJECT, SEVERAL, STARTED, Claim, among
@@ -19,7 +19,6 @@ NOUN_SLOTS = "room", "object", "objects"
 STROLL = 5
 # These name no landmark unless that is asked for.
 _UNNAMED = "door", "outdoors", "indoors", "landing", "stairs", "corner", *STARTED
-_NOT_ASKED = -1
 
 
 class Column:
@@ -42,7 +41,7 @@ class Menu:
     def __init__(self, house: House, book: Phrasebook) -> None:
         self.house, self.book = house, book
         both_sides = (either for turn in book.turns for either in (turn.mirrored(), turn))
-        self.turns: list[Turn | None] = [None, *dict.fromkeys(both_sides)]
+        self.turns: tuple[Turn | None, ...] = (None, *dict.fromkeys(both_sides))
         self._slot = np.array(
             [kind.startswith(OBJECT) + 2 * kind.startswith(SEVERAL) for kind in house.kinds]
         )
@@ -121,20 +120,10 @@ class Menu:
         return self._draws[kinds, np.logical_not(may_be_vague) * 1, below(keys, NOUN_DRAWS)]
 
     def can_say(self, rows: Ints) -> Bools:
-        """Return whether the style has a phrase for each row."""
-        act, kind, noun, other, side, nth, turn, stops, straight = rows.T
-        form = act, self._slot[kind], noun > 0, other > 0, side + 1, nth, turn, stops, straight
-        table = _sayable_forms(self.book, len(self.turns))
-        codes, answers = np.ravel_multi_index(form, table.shape, mode="clip"), table.ravel()
-        for code in np.unique(codes[answers[codes] == _NOT_ASKED]):
-            answers[code] = self._has_phrase(*map(int, np.unravel_index(code, table.shape)))
-        return answers[codes] > 0
-
-    def _has_phrase(self, *form: int) -> bool:
-        act, slot, noun, other, side, nth, turn, stops, straight = form
-        flags = bool(stops), bool(straight)
-        claim = Claim(ACTS[act], "x" * noun, side - 1, nth, self.turns[turn], *flags, "x" * other)
-        return self.book.phrases_for(claim, NOUN_SLOTS[slot]).total > 0
+        """Return whether the style has a phrase for each row, whatever its nouns are."""
+        act, kind, noun, other, *rest = rows.T
+        forms, index = distinct_rows([act, self._slot[kind], noun > 0, other > 0, *rest])
+        return np.array([_has_phrase(self.book, self.turns, *form) for form in forms], bool)[index]
 
     def _claim(self, *row: int) -> tuple[Claim, str]:
         """Return a row as a Claim, with the slot that its noun fills."""
@@ -144,11 +133,22 @@ class Menu:
         return claim, NOUN_SLOTS[self._slot[kind]]
 
 
-@lru_cache(maxsize=8)
-def _sayable_forms(book: Phrasebook, turns: int) -> NDArray[np.int8]:
-    """Return a table, which all of a style's menus fill, of whether each form has a phrase."""
-    shape = len(ACTS), len(NOUN_SLOTS), 2, 2, 3, len(book.ordinals) + 2, turns, 2, 2
-    return np.full(shape, _NOT_ASKED, np.int8)
+@lru_cache(maxsize=20_000)
+def _has_phrase(book: Phrasebook, turns: tuple[Turn | None, ...], *form: int) -> bool:
+    act, slot, noun, other, side, nth, turn, stops, straight = form
+    flags = bool(stops), bool(straight)
+    claim = Claim(ACTS[act], "x" * noun, side, nth, turns[turn], *flags, "x" * other)
+    return book.phrases_for(claim, NOUN_SLOTS[slot]).total > 0
+
+
+def distinct_rows(columns: ArrayLike) -> tuple[list[list[int]], Ints]:
+    """Return the distinct rows, and each row's index there, far more quickly than `np.unique`."""
+    table = np.asarray(columns)
+    codes = np.ravel_multi_index(tuple(table + 1), table.max(axis=1, initial=0) + 2)  # SIDE has -1.
+    distinct, index = np.unique(codes, return_inverse=True)
+    example = np.empty(len(distinct), np.intp)
+    example[index] = np.arange(len(index))
+    return table[:, example].T.tolist(), index
 
 
 @lru_cache(maxsize=4096)

@@ -102,19 +102,22 @@ class Matcher:
                     new_silence = NO_SILENCE
                 else:
                     new_silence = self._silent_step
+                passed = met, lost or step.turns, flight, new_silence
                 if step.slope or met_by & step.facts:
-                    found += self._finish(
-                        (met, lost or step.turns, flight, new_silence), walk, step
-                    )
-                elif may_stay_silent:
-                    found.append((step, (met, lost or step.turns, flight, new_silence)))
+                    found += self._finish(passed, walk, step)
+                elif may_stay_silent:  # Most steps have no stairs and meet no claim.
+                    found.append((step, passed))
 
             # 2. It makes the turn that is said next.
             if least < step.turn < most and self._makes_turn(condition, walk, step):
-                is_walking_said = condition.is_move or conditions[met + 1].straight
+                coming = conditions[met + 1]
+                is_walking_said = condition.is_move or coming.straight
                 new_silence = NO_SILENCE if is_walking_said else self._silent_step
                 turned = met + 1, False, condition.slope or flight, new_silence
-                found += self._finish(turned, walk, step)
+                if step.slope or coming.met_by & step.facts:
+                    found += self._finish(turned, walk, step)
+                else:
+                    found.append((step, turned))
 
             # 3. It begins in a doorway, so that the crossing may be said before its turn.
             if step.before_turn and from_doorway and met_by & step.before_turn:
@@ -171,8 +174,7 @@ class Matcher:
         facts = step.during if condition.is_move else step.at_start
         if condition.facts != EVERY_FACT and not condition.facts & facts:
             return False
-        turn = condition.claim.turn
-        if turn and not turn.side and not turn.fits(step.turn):
+        if condition.sideless_turn and not condition.sideless_turn.fits(step.turn):
             return False
         if condition.needs_history:
             return self._history_fits(condition, walk, step if condition.is_move else None)
@@ -187,12 +189,13 @@ class Matcher:
             signs = self.house.mask("up" if flight > 0 else "down")
             if signs & step.signs and not signs & step.other_signs:
                 return True
-        for condition in self.conditions[met:]:
+        while True:
+            condition = self.conditions[met]
             if condition.signs & step.signs and not condition.signs & step.other_signs:
                 return True
             if condition.hides_later_signs:
-                break
-        return False
+                return False
+            met += 1
 
     def may_stop(self, reading: Reading, walk: Walk) -> bool:
         """Whether the stop is the next claim, and is true of the walk's end."""
