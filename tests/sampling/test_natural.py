@@ -244,6 +244,8 @@ def test_words_depend_on_the_seed_and_the_path_alone():
     assert len(shared) > 10
     assert all(texts[(it.scan, *it.path)] == it.instructions for it in shared)
     assert all(len(set(it.instructions)) == 3 for it in first + other)
+    by_seed = (pathgen.describe(first, style="natural", seed=seed) for seed in (0, 1))
+    assert all(a.instructions != b.instructions for a, b in zip(*by_seed, strict=True))
 
 
 def test_a_template_with_no_phrase_for_a_place_does_not_name_it(tmp_path):

@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Legs
-from pathgen.styles.metric.phrases import Phrase, PhraseTable, sentence
+from pathgen.styles.metric.phrases import Phrase, PhraseTable
 from pathgen.styles.style import GRAMMAR_TOKEN, NUMBER, TemplateFault, Unreadable, tokens_of
 
 ANY_NUMBER = "0"
@@ -86,37 +86,42 @@ def grammar(table: PhraseTable) -> Node:
 
 
 def _add(node: Node, tokens: list[str], text: str, pattern: Pattern) -> None:
+    def overlap(node: Node) -> TemplateFault:
+        assert node.example
+        other_text, other = node.example
+        return TemplateFault(
+            pattern.keys,
+            f'of "{text}" and "{other_text}" ({other.keys}), one begins with the other, so a '
+            "reader cannot tell where it ends. End every sentence with a full stop.",
+        )
+
     for token in tokens:
         if node.patterns:
-            break
+            raise overlap(node)
         node = node.after.setdefault(token, Node((text, pattern)))
-    else:
-        if not node.after:
-            for other in node.patterns:
-                if other != pattern and other.shares_numbers_with(pattern):
-                    raise TemplateFault(
-                        pattern.keys,
-                        f'"{text}" has two meanings, this and that of {other.keys}. Reword one.',
-                    )
-            if pattern not in node.patterns:
-                node.patterns.append(pattern)
-            return
-    assert node.example
-    raise TemplateFault(
-        pattern.keys,
-        f'of "{text}" and "{node.example[0]}" ({node.example[1].keys}), one begins with the other, '
-        "so a reader cannot tell where it ends. End every sentence with a full stop.",
-    )
+    if node.after:
+        raise overlap(node)
+    if pattern in node.patterns:
+        return
+    for other in node.patterns:
+        if other.shares_numbers_with(pattern):
+            problem = f'"{text}" has two meanings, this and that of {other.keys}. Reword one.'
+            raise TemplateFault(pattern.keys, problem)
+    node.patterns.append(pattern)
 
 
 def _sentences(
     table: PhraseTable,
 ) -> Iterator[tuple[str, Phrase | None, Phrase | None, Phrase | None]]:
-    turns = [(text, turn) for turn in table.turns for text in _wordings(turn, _TURN)]
-    moves = [(text, move) for move in table.moves for text in _wordings(move, _MOVE)]
-    veers = [(text, veer) for veer in table.veers for text in _wordings(veer, _VEER)]
-    openings = len(table.move_frames) + len(table.turn_frames) * len(turns)
-    if (size := openings * len(moves) * (1 + len(veers))) > MAX_SENTENCES:
+    """Yield every sentence, with a slot for each count, and its turn, move and veer."""
+    turns = {turn: _wordings(turn, _TURN) for turn in table.turns}
+    moves = {move: _wordings(move, _MOVE) for move in table.moves}
+    veers = {veer: _wordings(veer, _VEER) for veer in table.veers}
+    ways_to_turn, ways_to_move, ways_to_veer = (
+        sum(map(len, wordings.values())) for wordings in (turns, moves, veers)
+    )
+    openings = len(table.move_frames) + len(table.turn_frames) * ways_to_turn
+    if (size := openings * ways_to_move * (1 + ways_to_veer)) > MAX_SENTENCES:
         raise TemplateFault(
             "sentences",
             f"they and the phrases make {size:,} sentences, and the limit is {MAX_SENTENCES:,}. "
@@ -124,12 +129,11 @@ def _sentences(
         )
     for stop in table.stops:
         yield stop, None, None, None
-    for (around, veer), (inside, move) in product([("{move}", None), *veers], moves):
-        moving = around.replace("{move}", inside)
-        for frame in table.move_frames:
-            yield sentence(frame, move=moving), None, move, veer
-        for frame, (turning, turn) in product(table.turn_frames, turns):
-            yield sentence(frame, turning, moving), turn, move, veer
+    for (veer, veering), move, (turn, turning) in product(
+        [(None, []), *veers.items()], moves, [(None, []), *turns.items()]
+    ):
+        for text in table.framed(turning, moves[move], veering):
+            yield text, turn, move, veer
 
 
 def _wordings(phrase: Phrase, slot: str) -> list[str]:

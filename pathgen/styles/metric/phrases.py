@@ -95,16 +95,20 @@ class PhraseTable:
     def sentences(self, leg: Leg) -> list[str]:
         """Every sentence that means exactly this leg."""
         if leg not in self._sentences:
-            moves = self._wordings(leg.move, self.moves)
-            if leg.veer != ANY_VEER:
-                veers = self._wordings(leg.veer, self.veers)
-                moves = [veer.replace("{move}", move) for veer, move in product(veers, moves)]
-            if leg.turn == NO_TURN:
-                parts = product(self.move_frames, [""], moves)
-            else:
-                parts = product(self.turn_frames, self._wordings(leg.turn, self.turns), moves)
-            self._sentences[leg] = list(dict.fromkeys(sentence(*part) for part in parts))
+            turns = [] if leg.turn == NO_TURN else self._wordings(leg.turn, self.turns)
+            veers = [] if leg.veer == ANY_VEER else self._wordings(leg.veer, self.veers)
+            self._sentences[leg] = self.framed(turns, self._wordings(leg.move, self.moves), veers)
         return self._sentences[leg]
+
+    def framed(self, turns: list[str], moves: list[str], veers: list[str]) -> list[str]:
+        """Return every sentence of one of each of these wordings. There may be no turn or veer."""
+        if veers:
+            moves = [veer.replace("{move}", move) for veer, move in product(veers, moves)]
+        parts = product(self.turn_frames if turns else self.move_frames, turns or [""], moves)
+        texts = (
+            frame.replace("{turn}", turn).replace("{move}", move) for frame, turn, move in parts
+        )
+        return list(dict.fromkeys(map(capitalised, texts)))
 
     def _wordings(self, meaning: Meaning, phrases: tuple[Phrase[Meaning], ...]) -> list[str]:
         middle = 0.0 if math.isinf(meaning.high) else (max(meaning.low, 0) + meaning.high) / 2
@@ -119,6 +123,5 @@ class PhraseTable:
         raise LookupError(f"Style {self.name} has no phrase for {meaning}")
 
 
-def sentence(frame: str, turn: str = "", move: str = "") -> str:
-    text = frame.replace("{turn}", turn).replace("{move}", move)
+def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]

@@ -10,11 +10,11 @@ import msgspec
 
 from pathgen.styles.metric.grammar import grammar
 from pathgen.styles.metric.legs import Move
-from pathgen.styles.metric.phrases import Phrase, PhraseTable, sentence
+from pathgen.styles.metric.phrases import Phrase, PhraseTable, capitalised
 from pathgen.styles.style import Side, TemplateFault, Turn, tokens_of
 from pathgen.world.geometry import TURN_DEGREES, Slope
 
-MAX_PHRASES = 50
+MAX_PHRASES, MAX_METRES = 50, 10_000
 Text = Annotated[str, msgspec.Meta(max_length=200)]
 Texts = Annotated[tuple[Text, ...], msgspec.Meta(min_length=1, max_length=1000)]
 
@@ -52,17 +52,15 @@ class _Move(_Phrase, kw_only=True):
         return Move(int(Slope[self.slope.upper()]), *self.meters)
 
 
-class _Trajectory(msgspec.Struct, forbid_unknown_fields=True):
+class _Tables(msgspec.Struct, forbid_unknown_fields=True):
     turn: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)]
     move: Annotated[list[_Move], msgspec.Meta(max_length=MAX_PHRASES)]
 
 
-class _Template(msgspec.Struct, forbid_unknown_fields=True):
+class _Template(_Tables):
     sentences: _Sentences
-    turn: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)]
-    move: Annotated[list[_Move], msgspec.Meta(max_length=MAX_PHRASES)]
     veer: Annotated[list[_Turn], msgspec.Meta(max_length=MAX_PHRASES)] = []
-    trajectory: _Trajectory | None = None
+    trajectory: _Tables | None = None
     format: Literal[1] = 1
     decimal_mark: Literal[".", ","] = "."
     unique: bool = False
@@ -94,7 +92,7 @@ def phrase_tables(keys: dict[str, Any], name: str) -> tuple[PhraseTable, PhraseT
         name,
         template.sentences.move,
         template.sentences.turn_and_move,
-        tuple(dict.fromkeys(map(sentence, template.sentences.stop))),
+        tuple(dict.fromkeys(map(capitalised, template.sentences.stop))),
         phrases("turn", template.turn),
         phrases("move", template.move),
         phrases("veer", template.veer),
@@ -110,9 +108,6 @@ def phrase_tables(keys: dict[str, Any], name: str) -> tuple[PhraseTable, PhraseT
     )
     _check_table(reckoning, 0)
     return table, reckoning
-
-
-MAX_METRES = 10_000
 
 
 def _check_table(table: PhraseTable, least_turn: float) -> None:
@@ -188,10 +183,8 @@ def _check_ranges(
                 "give the finer phrase a higher `detail`.",
             )
     plain = [phrase.covers for phrase in ordered if phrase.detail == 0]
-    ends, starts = (
-        [low, *(covered.high for covered in plain)],
-        [*(covered.low for covered in plain), high],
-    )
+    ends = [low, *(covered.high for covered in plain)]
+    starts = [*(covered.low for covered in plain), high]
     for end, start in zip(ends, starts, strict=True):
         if end < start:
             raise TemplateFault(

@@ -242,9 +242,12 @@ class Definitions(Interior):
 
     def _stairs(self) -> Iterator[Ints]:
         edges, stairs, node, size = self.edges, self.stairs, self.end, len(self.room_kind)
-        # These four have, for "up" and for "down", whether stairs go that way from an edge's end.
-        near, real, goes, soon = {}, {}, {}, {}
-        left = {}  # The metres still to climb.
+        # Each of these is by "up" and "down", and says of stairs that go that way:
+        goes = {}  # by node, whether they start there;
+        near = {}  # by edge, whether they start near its end, or it came by them;
+        soon = {}  # whether they start at its end, or one short level edge on;
+        left = {}  # how many metres of them are left at its end;
+        real = {}  # and whether they are near, with a whole flight left.
         short = (self.slope == 0) & (self.length <= NEAR_METRES)
 
         def or_nearby(true: Bools, by: Bools) -> Bools:
@@ -259,7 +262,7 @@ class Definitions(Interior):
             left[act] = self.still_to_climb(slope)[node]
             real[act] = near[act] & (left[act] >= FLIGHT_METRES)
             goes[act] = self._any(self.start, climbs, size)
-            soon[act] = or_nearby(goes[act], short & (self.new <= stairs))
+            soon[act] = or_nearby(goes[act], short & np.isin(self.new, (0, stairs)))
 
         on, midway = near["up"] & near["down"], real["up"] & real["down"]
         share = left["down"] / (left["up"] + left["down"]).clip(0.01)

@@ -143,7 +143,7 @@ def _has_phrase(book: Phrasebook, turns: tuple[Turn | None, ...], *form: int) ->
 
 def distinct_rows(columns: ArrayLike) -> tuple[list[list[int]], Ints]:
     """Return the distinct rows, and each row's index there, far more quickly than `np.unique`."""
-    table = np.asarray(columns)
+    table = np.asarray(columns, dtype=np.intp)
     codes = np.ravel_multi_index(tuple(table + 1), table.max(axis=1, initial=0) + 2)  # SIDE has -1.
     distinct, index = np.unique(codes, return_inverse=True)
     example = np.empty(len(distinct), np.intp)

@@ -102,6 +102,10 @@ def _check_slots(key: str, phrase: str, known: set[str]) -> None:
 
 
 def _check_turns(template: Template) -> None:
+    for phrase in template.again:
+        _check_slots("again", phrase, {"way"})
+        if "{way}" not in phrase:
+            raise TemplateFault("again", "give {way} in all phrases.")
     for at, entry in enumerate(template.turn):
         key, (low, high) = f"turn[{at}]", entry.degrees
         for phrase in entry.say:
@@ -148,6 +152,7 @@ def _check_words(book: Phrasebook) -> None:
     fillers = [
         ("left and right", sides),
         ("ordinals", book.ordinals),
+        ("again", book.template.again),
         ("straight", (book.straight, book.forward)),
         *_weighted_tables(book),
     ]
