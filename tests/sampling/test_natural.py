@@ -15,7 +15,7 @@ from pathgen.datasets.worded import AsWorded
 from pathgen.registry import TEMPLATES
 from pathgen.routes.routes import Pose
 from pathgen.styles.loader import load_style, tomllib
-from pathgen.world.scan import Sight
+from pathgen.world.labels import Sight
 from tests import plain_natural, reference
 
 LIKE_R2R = {"style": "natural", "min_edges": 4, "max_edges": 6, "instructions": 1}

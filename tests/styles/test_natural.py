@@ -17,7 +17,7 @@ import pytest
 
 import pathgen
 from pathgen.registry import TEMPLATES
-from pathgen.world.scan import Sight
+from pathgen.world.labels import Sight
 from tests.reference import dataset, episode
 
 SPOTS = {

@@ -25,7 +25,7 @@ seeds = st.integers(0, 10**6)
 @given(seed=seeds, detail=st.integers(0, 6))
 def test_speaking_then_parsing_returns_the_route(name, seed, detail):
     table, walks = load_style(name).table, reference.wander(reference.random_house(seed), seed)
-    routes = plan(walks, table, detail)
+    routes = plan(walks.events, table, detail)
     texts = speak(routes, table, np.arange(len(walks), dtype=np.uint64) + seed, 3).instructions
     for route, wordings, path, heading in zip(
         routes.tolist(), texts, walks.paths(), walks.headings, strict=True

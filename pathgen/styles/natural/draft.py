@@ -98,6 +98,10 @@ class Draft:
         """Return whether each step has a claim in this slot: one of these acts, or else any."""
         return among(self.acts[:, slot], *acts) if acts else self.acts[:, slot] > 0
 
+    def says_a_move(self) -> Bools:
+        """Return whether any move is said in each step's stretch."""
+        return self.any_in(self.stretch, np.count_nonzero(self.acts[:, Slot.MOVES], axis=1) > 0)
+
     def change(self, slot: int, where: Bools, column: int, values: Ints | int) -> Bools:
         """Set a column of these claims, if the style has a phrase for the result. Return where."""
         steps, done = np.flatnonzero(where & self.has(slot)), np.zeros_like(where)

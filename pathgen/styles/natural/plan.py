@@ -169,7 +169,7 @@ def _add_places_of_turns(draft: Draft) -> None:
     suits = np.where(among(act, *ON_STAIRS), ends_flight, is_new) | among(act, *ENDS)
 
     # A stretch of which nothing else is said is mostly tied to what ends it.
-    is_silent = ~draft.any_in(draft.stretch, draft.acts[:, Slot.MOVES].any(axis=1))
+    is_silent = ~draft.says_a_move()
     ends_silence = at_previous_step(is_silent) & (chance > 0)
     wanted = suits & draft.sometimes(
         "arrives", np.maximum(chance, ends_silence * draft.odds["tie"])

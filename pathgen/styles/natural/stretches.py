@@ -18,7 +18,7 @@ def add_walking(draft: Draft) -> None:
     # "turn left and wait there" with the goal out of reach.
     stops_far_off = draft.has(Slot.STOP, HERE) & (metres > SUCCESS_METRES)
     needed = np.where(said, ~draft.is_last | stops_far_off, draft.is_first & ~draft.turns)
-    needed &= ~draft.any_in(draft.stretch, draft.acts[:, Slot.MOVES].any(axis=1))
+    needed &= ~draft.says_a_move()
 
     # A landmark that ends the stretch is better than its room, and is tied to "go straight" later.
     ends_at_landmark = draft.any_in(draft.stretch, at_next_step(draft.has(Slot.ARRIVE)))
