@@ -18,7 +18,7 @@ import numpy as np
 from measure import PATHGEN, measure
 
 import pathgen
-from pathgen.routes.events import Event, events_of
+from pathgen.routes.events import Event, listed_events
 from pathgen.routes.map_routes import Planner
 from pathgen.routes.walks import Walks
 from pathgen.world.occupancy import read_map
@@ -64,7 +64,7 @@ def coda() -> dict[str, Any]:
             route = planner.route_to(goal, before)
             on_map, on_graph = (np.hypot(*np.diff(it[:, :2].T)).sum() for it in (route, points))
             ratios.append(on_map / on_graph)
-            theirs = next(events_of(Walks.of(scan, [path], [episode.heading])))
+            theirs = next(listed_events(Walks.of(scan, [path], [episode.heading])))
             turns.append([clear_turns(pathgen.Trajectory(route).events()), clear_turns(theirs)])
     matcher = (SequenceMatcher(None, *pair).get_matching_blocks() for pair in turns)
     return {

@@ -79,7 +79,7 @@ def main() -> dict[str, Any]:
     # First, since a child process starts with its parent's peak memory.
     speeds = {f"{poses:,} poses": speed(poses) for poses in (1_000_000, 10_000_000)}
     walks = singles(
-        pathgen.read(DATA.folder / "other/vlnce_val_seen.json.gz").along_recorded_walks()
+        pathgen.read(DATA.folder / "other/vlnce_val_seen.json.gz").reread(prefers_walks=True)
     )
     streets = singles(DATA.folder / "trajectories/map2seq_dev.jsonl")
     return {

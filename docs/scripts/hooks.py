@@ -12,7 +12,7 @@ ROOT = Path(__file__).parents[2]
 LINK = re.compile(r'(?:(?<=\]\()|(?<=src="))(?!\w+:)[^)#"]+')
 # The site holds these beside docs/, so that links to them work and are checked.
 OUTSIDE = (
-    *("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "CITATION.*", "pathgen/world/things.py"),
+    *("README.md", "CHANGELOG.md", "CONTRIBUTING.md", "CITATION.*", "pathgen/world/reverie.py"),
     *("examples/*.*", "templates/*.toml", "benchmarks/results/*"),
 )
 METHODS = {

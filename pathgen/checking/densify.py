@@ -79,19 +79,9 @@ def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
 
 
 def _worth_adding(unsaid: Sequence[Unsaid], route: Routes) -> list[Unsaid]:
-    """Return the turns after the start at which another way was open, where that is known.
-
-    One within a staircase is left out, since a clause can only stand before or after the stairs.
-    """
-    turns = [turn for turn in unsaid if turn.step]
-    if not route.outlined.layout.shows_other_ways:
-        return turns
-    choices = {turn.step for turn in junctions(route.layout, route.paths()[0]) if turn.alternatives}
-    return [
-        turn
-        for turn in turns
-        if turn.step in choices and not route.step_slope[turn.step - 1 : turn.step + 1].all()
-    ]
+    """Return the turns after the start at which a listener could go astray."""
+    (choices,) = route.choice_steps()
+    return [turn for turn in unsaid if turn.step and turn.step in choices]
 
 
 def _place(

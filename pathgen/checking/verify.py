@@ -168,21 +168,21 @@ def _first_failures(verdicts: list[Verdict]) -> list[Verdict]:
 
 
 def _judge_group(group: ScanGroup, worded: list[Worded], truth_only: bool) -> list[list[Verdict]]:
-    if worded[0].can_be_followed and not truth_only:
+    searched = [not truth_only and episode.can_be_followed for episode in worded]
+    if searched[0]:
         # The scan remembers these, and finds many much faster than one at a time.
         worded[0].scan.remember_distances_from(group.walks.goals)
-    return list(map(partial(_judge, truth_only=truth_only), group.episodes, worded))
+    return list(map(_judge, group.episodes, worded, searched))
 
 
-def _judge(episode: Episode, worded: Worded, truth_only: bool) -> list[Verdict]:
+def _judge(episode: Episode, worded: Worded, is_searched: bool) -> list[Verdict]:
     matches = worded.match(episode.instructions)
-    truth_only = truth_only or not worded.can_be_followed
     followed: dict[Clauses, Verdict] = {}
     verdicts = []
     for instr_id, text, (verdict, clauses, leg, problem) in zip(
         episode.instr_ids(), episode.instructions, matches, strict=True
     ):
-        if verdict == "true" and not truth_only:
+        if verdict == "true" and is_searched:
             if clauses not in followed:
                 followed[clauses] = _follow(worded, clauses)
             verdicts.append(replace(followed[clauses], instr_id=instr_id, instruction=text))
@@ -193,7 +193,7 @@ def _judge(episode: Episode, worded: Worded, truth_only: bool) -> list[Verdict]:
             instr_id=instr_id, instruction=text, verdict=verdict, true=verdict == "true"
         )
         found.leg, found.problem = leg, problem
-        if truth_only:
+        if not is_searched:
             found.unique_goal = found.within_3m = found.undecided = None
         verdicts.append(found)
     return verdicts

@@ -24,6 +24,7 @@ from pathgen.errors import PathgenError, naming
 from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import without_repeats
 from pathgen.world.data import Data, DataLike, as_data
+from pathgen.world.geometry import Floats
 from pathgen.world.scan import Scan
 
 T = TypeVar("T")
@@ -31,6 +32,10 @@ Episodes = Episode | Trajectory | np.ndarray | Iterable[Episode | Trajectory | n
 # What changes a stream of episodes, or leaves some of them out.
 Step = Callable[[Iterator[Episode]], Iterator[Episode]]
 CHUNK, CHUNK_POSES = 2048, 50_000
+NEEDS_GRAPH = (
+    "this needs a `path` on a navigation graph. Trajectories work with describe, verify, audit, "
+    "repair, stats, ablate, plot and view, and export to facts and chat."
+)
 
 
 class Dataset:
@@ -198,8 +203,7 @@ class Dataset:
         return episode.origin.data or self.data
 
     def scan_of(self, episode: Episode, data: Data | None = None) -> Scan:
-        if episode.positions is not None:
-            raise self.needs_graph(episode)
+        self.require_paths([episode])
         try:
             scan = (data or self.data_of(episode)).scan(episode.scan)
         except PathgenError as error:
@@ -226,13 +230,21 @@ class Dataset:
                 "Correct the path, or give the graphs that it was made on with `scans=`.",
             ) from None
 
-    def needs_graph(self, episode: Episode) -> PathgenError:
-        return self.error(
-            episode,
-            "it is a trajectory, and this needs a `path` on a navigation graph. Trajectories work "
-            "with describe, verify, audit, repair, stats, ablate, plot and view, and export to "
-            "facts and chat.",
-        )
+    def require_paths(self, episodes: Iterable[Episode], why: str = NEEDS_GRAPH) -> None:
+        for episode in episodes:
+            if episode.positions is not None:
+                raise self.error(episode, f"it is a trajectory, and {why}")
+
+    def scans(self) -> Iterator[Scan]:
+        """Yield each graph that its paths are on. The first takes a pass."""
+        examples = {episode.scan: episode for episode in self if episode.positions is None}
+        yield from map(self.scan_of, examples.values())
+
+    def positions_in(self, building: str) -> Iterator[Floats]:
+        """Yield those of each trajectory that names this building as its `scan`, or names none."""
+        for episode in self:
+            if episode.positions and episode.scan in ("", building):
+                yield np.array(episode.positions)
 
     def no_path(self, episode: Episode) -> PathgenError:
         """The error for an episode that never leaves its start."""

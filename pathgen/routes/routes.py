@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -103,6 +103,13 @@ class Routes:
     def outline_steps(self) -> list[list[int]]:
         """Return for each node of each `outlined` route its index in that route here."""
         return [list(range(steps + 1)) for steps in self.steps.tolist()]
+
+    def choice_steps(self) -> list[Container[int]]:
+        """Return for each route the steps at which it might have gone another way.
+
+        Where the other ways are not known, that is any step.
+        """
+        return [range(steps + 1) for steps in self.steps.tolist()]
 
     def keys(self, seed: int) -> seeding.Keys:
         """Return each route's key, which depends on the seed and on its two ends alone."""

@@ -1,6 +1,6 @@
 """Routes along the edges of a navigation graph, among which other walks can be searched."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from functools import cached_property
 from itertools import chain, groupby
@@ -14,6 +14,7 @@ from pathgen.routes.outline import outline_of
 from pathgen.routes.routes import Pose as Pose
 from pathgen.routes.routes import Routes
 from pathgen.routes.routes import split as split
+from pathgen.routes.turns import junctions
 from pathgen.world import geometry
 from pathgen.world.geometry import Floats, Ints
 from pathgen.world.scan import Scan
@@ -66,6 +67,19 @@ class Walks(Routes):
 
     def outline_steps(self) -> list[list[int]]:
         return self.outlined.by_route(self.outlined.arrives)
+
+    def choice_steps(self) -> list[Container[int]]:
+        """A turn within a staircase is none, since words can only stand before or after that."""
+        if self.outlined is not self:
+            return super().choice_steps()
+        return [
+            {
+                turn.step
+                for turn in junctions(self.scan, path)
+                if turn.alternatives and not all(slopes[turn.step - 1 : turn.step + 1])
+            }
+            for path, slopes in zip(self.paths(), split(self.step_slope, self.steps), strict=True)
+        ]
 
     @cached_property
     def _simplified(self) -> Routes:

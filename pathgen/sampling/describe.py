@@ -67,7 +67,7 @@ def describe(
     dataset = source.reread(doubts_text=False)
     dataset.meta = {}  # The words are new, so it does not matter if the graphs have changed.
     wording = Wording(load_style(style), instructions, unique)
-    provenance = Provenance.of_style(wording.style, dataset.data, _scans_of(dataset), as_published)
+    provenance = Provenance.of_style(wording.style, dataset.data, dataset.scans(), as_published)
     if dataset.reader and dataset.reader.walks_file:
         walks = os.path.abspath(dataset.reader.walks_file)
         provenance = msgspec.structs.replace(provenance, walks=walks)
@@ -77,8 +77,8 @@ def describe(
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         for groups in run.read(dataset, trajectories=True):
             for group in groups:
-                if unique and group.routes.outlines:
-                    raise PathgenError("`unique=` needs a graph, to find other walks. Drop it.")
+                if unique:
+                    dataset.require_paths(group.episodes, "`unique=` needs a graph. Drop that.")
                 group.routes = replace(group.routes, as_published=as_published)
             yield partial(reworded, groups, wording, seed)
 
@@ -121,11 +121,6 @@ def describe_path(
     route = route_of(path, scan, heading, data)
     speech = load_style(style).speak(route.outlined, route.keys(seed), count=1, unique=False)
     return speech.instructions[0][0]
-
-
-def _scans_of(dataset: Dataset) -> Iterator[Scan]:
-    examples = {episode.scan: episode for episode in dataset if episode.positions is None}
-    yield from map(dataset.scan_of, examples.values())
 
 
 def reworded(groups: list[ScanGroup], wording: Wording, seed: int) -> Iterator[Chunk]:

@@ -89,11 +89,9 @@ def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]
     """
     forwards: set[Ends] = set()
     for dataset in exclude.datasets:
-        found = False
-        for episode in dataset.reread(doubts_text=False):
-            if episode.positions and episode.scan in ("", occupancy.name):
-                forwards.add(_ends_of(occupancy, np.array(episode.positions)))
-                found = True
+        tracks = dataset.reread(doubts_text=False).positions_in(occupancy.name)
+        found = {_ends_of(occupancy, positions) for positions in tracks}
+        forwards |= found
         if not found:
             warn(
                 f"`exclude=` {dataset.name} has no route on map {occupancy.name}, so it excludes "

@@ -91,7 +91,7 @@ def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ..
             steps = tuple(step for step, is_named in by_step.items() if is_named)
             found[instr_id] = distinct.setdefault(steps, steps)
         for group in groups[:-1]:
-            group.walks.scan.shed()
+            group.walks.scan.clear_caches()
     return found
 
 

@@ -142,7 +142,7 @@ def rows_by_house(runs: Sequence[Run]) -> Iterator[tuple[Scan, list[int]]]:
     for scan, rows in houses.items():
         yield scan, rows
         if len(houses) > 1:
-            scan.shed()
+            scan.clear_caches()
 
 
 def house_by_house(runs: Sequence[AnyRun]) -> Iterator[tuple[int, AnyRun]]:

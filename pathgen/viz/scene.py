@@ -142,8 +142,8 @@ def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -
     scenes = []
     for episode, worded, found in zip(episodes, all_worded, aligned, strict=True):
         house, data = house_of(worded.pose.layout), as_worded.data_of(episode)
-        if worded.outline:
-            house.lay_track(worded.outline)
+        for outline in worded.route.outlines:
+            house.lay_track(outline)
             if data.map and episode.scan in ("", data.map.name):
                 house.picture = picture_of(data.map, data)
         twins = iter(texts.get(twin_id(episode) or "", ()))

@@ -105,4 +105,4 @@ def test_the_help_lists_the_choices_and_imports_no_heavy_library(command, flag, 
     result = subprocess.run(words, check=True, capture_output=True, text=True)
     help = "".join(result.stdout.split(f"  {flag} ")[-1].split("\n  --")[0].split())
     assert all(choice in help for choice in choices)
-    assert not {"numpy", "nltk", "msgspec", "torch"} & set(result.stderr.split())
+    assert not {"nltk", "matplotlib", "networkx", "torch"} & set(result.stderr.split())

@@ -19,7 +19,7 @@ def sides_of(source, episode):
     """For each edge of the path, the side to which it turns by over 15°, or None."""
     scan = source.data.scan(episode.scan)
     facing, sides = round(math.degrees(episode.heading) / 30) * 30, []
-    for a, b in pairwise(scan.positions[[scan.node_of[own] for own in episode.path]]):
+    for a, b in pairwise(scan.positions[[scan.node_of[name] for name in episode.path]]):
         bearing = math.degrees(math.atan2(b[0] - a[0], b[1] - a[1]))
         turn, facing = (bearing - facing + 180) % 360 - 180, bearing
         sides.append(None if abs(turn) <= 15 else "left" if turn < 0 else "right")
@@ -38,8 +38,8 @@ def lit(source, tmp_path):
             assert views == [[span.first + 1, span.last + 1] for span in spans]
             assert [span.first for span in spans] == [0, *(span.last for span in spans[:-1])]
             assert spans[-1].last == len(sides)
-            for span, own in zip(spans, words, strict=True):
-                for side in SAID.findall(" ".join(own)):
+            for span, said in zip(spans, words, strict=True):
+                for side in SAID.findall(" ".join(said)):
                     yield side in sides[span.first : span.last]
 
 
@@ -68,8 +68,8 @@ def test_a_sentence_that_climbs_speaks_of_stairs_even_after_a_bare_turn():
     each = alignments(episodes, list(map(AsWorded(source), episodes)))
     for episode, aligned in zip(episodes, each, strict=True):
         scan = source.data.scan(episode.scan)
-        heights = [scan.positions[scan.node_of[own], 2] for own in episode.path]
-        for span in (span for own in aligned for span in own.spans):
+        heights = [scan.positions[scan.node_of[name], 2] for name in episode.path]
+        for span in (span for text in aligned for span in text.spans):
             if re.search(r"(?i)\b(go|walk|head) up the stairs", span.text):
                 assert any(heights[step + 1] > heights[step] + 0.1 for step in span.moves), span
                 shared += span.first == span.last

@@ -40,7 +40,7 @@ def test_no_turn_gives_no_ratio():
 def test_scans_add_up():
     report = pathgen.counterfactuals(pathgen.read("demo"), by_scan=True)
     assert len(report.by_scan) == 8
-    assert sum(own.turns for own in report.by_scan.values()) == report.turns
+    assert sum(scan.turns for scan in report.by_scan.values()) == report.turns
 
 
 @pytest.mark.parametrize(

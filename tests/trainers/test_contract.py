@@ -162,7 +162,7 @@ def test_an_unknown_name_lists_the_choices():
             call("demo", "rxr")
 
 
-@pytest.mark.parametrize("words", [["export", "--help"], ["sample", "--env", "demo", "--n", "3"]])
+@pytest.mark.parametrize("words", [["--help"], ["sample", "--env", "demo", "--n", "3"]])
 def test_a_command_that_needs_no_trainer_imports_none(monkeypatch, words):
     monkeypatch.setenv("PYTHONPATH", str(Path(pathgen.__file__).parents[1]))
     script = f"""

@@ -25,12 +25,12 @@ def test_the_facts_of_a_graph_are_the_references_legs():
             pathgen.Data().scan(episode.scan).to_networkx(), episode.path, episode.heading
         )
         events = record["events"]
-        turns = [own["degrees"] for own in events if own["kind"] == "turn"]
+        turns = [event["degrees"] for event in events if event["kind"] == "turn"]
         assert turns == pytest.approx([leg[0] for leg in legs if abs(leg[0]) > 30], abs=0.06)
-        assert [own["metres"] for own in events if "metres" in own] == pytest.approx(
+        assert [event["metres"] for event in events if "metres" in event] == pytest.approx(
             [leg[2] for leg in legs], abs=0.01
         )
-        assert [own["start_m"] for own in events] == sorted(own["start_m"] for own in events)
+        assert [event["start_m"] for event in events] == sorted(event["start_m"] for event in events)
         assert (events[-1]["kind"], events[-1]["end_m"]) == (
             "stop",
             pytest.approx(episode.distance, abs=0.011),
@@ -69,7 +69,7 @@ def test_replaying_the_moves_reaches_the_goal():
     for episode, record in zip(episodes, exported(episodes, "chat"), strict=True):
         scan = episode.scan and pathgen.Data().scan(episode.scan)
         start, *_, goal = (
-            episode.positions or scan.positions[[scan.node_of[own] for own in episode.path]]
+            episode.positions or scan.positions[[scan.node_of[name] for name in episode.path]]
         )
         assert (
             math.dist(replayed(record, episode.heading), (goal[0] - start[0], goal[1] - start[1]))
@@ -101,7 +101,7 @@ def test_moves_have_their_frames_and_hugging_face_loads_them(tmp_path, monkeypat
     exported(["annotations.json", pathgen.sample("demo", 3)], "chat")
     loaded = datasets.Dataset.from_json("out.jsonl", cache_dir=str(tmp_path / "cache"))
     assert [message["role"] for message in loaded[-1]["messages"]] == ["user", "assistant"]
-    assert [(own["move"], own["first"], own["last"]) for own in loaded[0]["moves"]] == [
+    assert [(move["move"], move["first"], move["last"]) for move in loaded[0]["moves"]] == [
         ("move forward 100 cm", 0, 4),
         ("turn left 45 degrees", 4, 7),
         ("move forward 150 cm", 7, 13),
@@ -111,9 +111,9 @@ def test_moves_have_their_frames_and_hugging_face_loads_them(tmp_path, monkeypat
 
 def test_no_space_follows_a_chinese_full_stop():
     template = Path(pathgen.registry.TEMPLATES, "paper.toml").read_text()
-    Path("own.toml").write_text(re.sub(r'\."', '。"', template), encoding="utf-8")
-    sampled = pathgen.sample("demo", 5, style="own.toml")
+    Path("mine.toml").write_text(re.sub(r'\."', '。"', template), encoding="utf-8")
+    sampled = pathgen.sample("demo", 5, style="mine.toml")
     assert all(
-        "。 " not in text and "。" in text[:-1] for own in sampled for text in own.instructions
+        "。 " not in text and "。" in text[:-1] for episode in sampled for text in episode.instructions
     )
     assert pathgen.verify(sampled).true == 1

@@ -47,8 +47,8 @@ def test_every_style_says_the_flight_and_refuses_its_absence(style):
     scan = staircase(0.25)
     flat = corridor(*((0, y, 0) for _, y, _ in scan.positions))
     said, level = (
-        pathgen.describe_path(scan.viewpoints, own, heading=0.0, style=style)
-        for own in (scan, flat)
+        pathgen.describe_path(scan.viewpoints, house, heading=0.0, style=style)
+        for house in (scan, flat)
     )
     for house, text, true in (scan, said, 1), (scan, level, 0), (flat, said, 0):
         made = dataset(house, episode(house, instructions=[text]))

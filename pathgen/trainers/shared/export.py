@@ -238,8 +238,7 @@ class _Exporter:
 
     def _check_paths(self, source: Dataset, chunk: list[Episode]) -> None:
         if not self._target.takes_positions:
-            for episode in (episode for episode in chunk if not episode.path):
-                raise source.needs_graph(episode)
+            source.require_paths(chunk)
         if not self._target.needs_path:
             walked = [episode for episode in chunk if len(episode.path) > 1]
             chunk = [episode for episode in walked if source.data.has(episode.scan)]
