@@ -20,7 +20,7 @@ from measure import PATHGEN, measure
 import pathgen
 
 sys.path.append(str(Path(__file__).parents[1]))
-from tests.drives import Drive, dead_reckoned, random_drive, word_for
+from examples.drives import Drive, dead_reckoned, random_drive, word_for
 
 SPACINGS = 0.05, 0.1, 0.25, 0.5, 1.0
 LEVEL_METRES = 0.3

@@ -4,7 +4,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from docs.scripts.pages import ROOT
-from tests.drives import Drive
+from examples.drives import Drive
 
 PIXELS_A_METRE, WIDTH, HEIGHT = 20, 22, 14
 UNKNOWN, WALL, FREE = 205, 0, 254

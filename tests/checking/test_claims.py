@@ -5,7 +5,7 @@ import pytest
 import pathgen
 from pathgen.text.network import CROSS_FITTED, FOLDS, fold_of, members_for
 from pathgen.text.words import value_of, written_like
-from tests.drives import Drive
+from examples.drives import Drive
 from tests.reference import corridor
 
 POINTS = (0, 0), (0, 3), (2.5, 3), (5, 3)

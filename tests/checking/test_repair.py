@@ -9,7 +9,7 @@ import pytest
 import pathgen
 from pathgen.registry import TEMPLATES
 from tests.datasets.test_shapes import FILES, load, save, swapped, word_ids
-from tests.drives import Drive
+from examples.drives import Drive
 
 pytestmark = pytest.mark.usefixtures("run")
 TRACK = Drive([6, 4, 6], [-90, 90]).positions(0.5).tolist()

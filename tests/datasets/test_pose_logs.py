@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 import pathgen
-from tests.drives import Drive, random_drive
+from examples.drives import Drive, random_drive
 
 pytestmark = pytest.mark.usefixtures("run")
 

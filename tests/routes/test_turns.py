@@ -8,7 +8,7 @@ import pytest
 
 import pathgen
 from pathgen import Trajectory
-from tests.drives import Drive, dead_reckoned, random_drive, word_for
+from examples.drives import Drive, dead_reckoned, random_drive, word_for
 from tests.reference import corridor
 
 STYLES = "paper", "precise", "natural"

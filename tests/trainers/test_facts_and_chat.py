@@ -8,7 +8,7 @@ import pytest
 
 import pathgen
 from tests import reference
-from tests.drives import Drive, random_drive
+from examples.drives import Drive, random_drive
 
 pytestmark = pytest.mark.usefixtures("run")
 

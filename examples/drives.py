@@ -1,4 +1,7 @@
-"""Made-up drives whose turns are known, for tests and benchmarks of trajectories."""
+"""Made-up drives whose turns are known, for trying anything that reads trajectories.
+
+>>> pathgen.describe_path(Drive([6, 4], [-90], radius=0.5).positions())
+"""
 
 import math
 import random
