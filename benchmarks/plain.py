@@ -12,10 +12,9 @@ import torch
 from torch import Tensor, nn
 
 import pathgen
-from pathgen.agents.captions import CaptionReader
 from pathgen.agents.examples import END, PAD, UNKNOWN, Corpus, Example, Minibatch
-from pathgen.agents.senses import Senses, size_of
-from pathgen.agents.world import STOP
+from pathgen.agents.senses import CaptionReader, Senses, size_of
+from pathgen.agents.walking import STOP
 
 BATCH, SORTED_TOGETHER = 64, 8
 WORD_SIZE = 48

@@ -14,8 +14,8 @@ import numpy as np
 import pathgen
 from pathgen import agents
 from pathgen.ablation.masks import MASKS
-from pathgen.datasets.results.runs import read_runs
-from pathgen.scoring.table import table_of
+from pathgen.scoring.results import read_runs
+from pathgen.scoring.runs import table_of
 
 SOURCE = pathgen.read("val_unseen")
 SIZES = 50, 100, 200, 400

@@ -28,12 +28,12 @@ _HOMES = {
     "describe": "sampling.describe",
     "describe_path": "sampling.describe",
     "diagnose": "scoring.diagnose",
-    "diagnosis_table": "scoring.diagnosis_tables",
+    "diagnosis_table": "scoring.diagnosis",
     "download": "world.download",
     "export": "trainers.shared.export",
     "follow": "styles.calls",
     "join": "sampling.join",
-    "leaderboard": "datasets.results.leaderboard",
+    "leaderboard": "scoring.score",
     "mask_spatial": "ablation.sll",
     "negatives": "sampling.negatives",
     "pairs": "sampling.pairs",
@@ -70,7 +70,6 @@ if TYPE_CHECKING:
     from pathgen.datasets.dataset import Dataset as Dataset
     from pathgen.datasets.episode import Episode as Episode
     from pathgen.datasets.read import read as read
-    from pathgen.datasets.results.leaderboard import leaderboard as leaderboard
     from pathgen.datasets.write import write as write
     from pathgen.errors import PathgenError as PathgenError
     from pathgen.routes.events import Event as Event
@@ -84,7 +83,8 @@ if TYPE_CHECKING:
     from pathgen.scoring.baselines import baseline as baseline
     from pathgen.scoring.counterfactuals import counterfactuals as counterfactuals
     from pathgen.scoring.diagnose import diagnose as diagnose
-    from pathgen.scoring.diagnosis_tables import diagnosis_table as diagnosis_table
+    from pathgen.scoring.diagnosis import diagnosis_table as diagnosis_table
+    from pathgen.scoring.score import leaderboard as leaderboard
     from pathgen.scoring.score import score as score
     from pathgen.scoring.stats import stats as stats
     from pathgen.scoring.study import study as study

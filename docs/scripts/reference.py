@@ -8,16 +8,16 @@ import click
 import pathgen
 from docs.scripts.pages import DOCS, Parts, table, write
 from pathgen.cli import cli
-from pathgen.cli.help_page import Page
+from pathgen.cli.command import Command
 
 
-def commands(group: click.Group = cli, prefix: str = "") -> Iterator[tuple[str, Page]]:
+def commands(group: click.Group = cli, prefix: str = "") -> Iterator[tuple[str, Command]]:
     context = click.Context(group)
     for name in group.list_commands(context):
         command = group.get_command(context, name)
         if isinstance(command, click.Group):
             yield from commands(command, f"{name} ")
-        elif isinstance(command, Page):
+        elif isinstance(command, Command):
             yield prefix + name, command
         else:
             raise TypeError(f"{name} has no help page.")

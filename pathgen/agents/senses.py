@@ -21,10 +21,10 @@ from pathgen.agents.examples import Corpus
 from pathgen.agents.walking import World
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.labels.captions import SECTORS
 from pathgen.overwrites import protect
 from pathgen.routes.views import VIEWS, nearest_view
 from pathgen.world.geometry import NO_BEARING_METRES, Bools, Floats, Ints
+from pathgen.world.labels.captions import SECTORS
 
 CACHED_FEATURE_BYTES = 2**30
 _TSV_COLUMNS = 6

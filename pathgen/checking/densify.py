@@ -8,7 +8,6 @@ from typing import NamedTuple
 from pathgen.checking.corrections import Instruction, estimates
 from pathgen.datasets.edits import Edit
 from pathgen.routes.routes import Routes
-from pathgen.routes.turns import junctions
 from pathgen.text import lexicon
 from pathgen.text.align import Estimate, Placed
 from pathgen.text.links import THRESHOLD, Unsaid, Word

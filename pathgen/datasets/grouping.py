@@ -32,10 +32,6 @@ class ScanGroup:
         """The same routes, for a caller who took no trajectories."""
         return cast(Walks, self.routes)
 
-    @walks.setter  # OLD
-    def walks(self, routes: Walks) -> None:
-        self.routes = routes
-
 
 def chunks_by_scan(source: Dataset, trajectories: bool = False) -> Iterator[list[ScanGroup]]:
     return (by_scan(source, chunk, trajectories) for chunk in source.map_chunks(list))
@@ -83,9 +79,6 @@ def routes_along(trajectories: list[Trajectory], scan: str, data: Data) -> Route
         layout.sights = named.sights_at(places) if named.every_thing else None
         layout.rooms_elsewhere, layout.things_elsewhere = named.every_room, named.every_thing
     return routes
-
-
-walks_along = routes_along  # MOVED
 
 
 def _on_graph(source: Dataset, episodes: list[Episode], places: list[int]) -> ScanGroup:

@@ -14,7 +14,7 @@ from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks, without_repeats
 from pathgen.world.data import DataLike, as_data
 from pathgen.world.geometry import degrees_problem
-from pathgen.world.plausibility import check_units, check_up
+from pathgen.world.graph_files import check_units, check_up
 from pathgen.world.scan import Scan
 
 Angles = tuple[float, float]  # A heading and an elevation.
@@ -59,9 +59,6 @@ def route_of(
                 f"{house.name}. Add the viewpoints between them."
             )
     return Walks.of(house, [[house.node_of[viewpoint] for viewpoint in viewpoints]], [heading])
-
-
-walk_of = route_of  # MOVED
 
 
 def steps_of(entry: Any, where: str) -> list[tuple[str, Angles | None]]:

@@ -162,8 +162,6 @@ class AsWorded:
         made = self._provenance.of_episode(episode)
         return self._style_of(made) if made.template else None
 
-    own_style = users_style  # MOVED
-
     def _style_of(self, made: Provenance) -> Style:
         name = made.style or DEFAULT_STYLE
         if made.template is not None:

@@ -13,7 +13,7 @@ from pathgen.routes.turns import bends_along, is_bend
 from pathgen.world.geometry import TURN_DEGREES, Floats, Ints, turn_between
 from pathgen.world.labels import UNKNOWN
 from pathgen.world.layout import Layout
-from pathgen.world.named_places import UNNAMED
+from pathgen.world.occupancy import UNNAMED
 
 if TYPE_CHECKING:
     from pathgen.routes.routes import Routes
@@ -140,9 +140,6 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
         for event in found if layout.names else ():
             event.landmark = event.landmark and layout.names[event.landmark]
         yield found
-
-
-events_of = listed_events  # OLD
 
 
 def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> Iterator[Event]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
 
 import numpy as np
 
@@ -119,10 +118,7 @@ def layout_of(name: str, outlines: Sequence[Outline]) -> Layout:
     points = np.concatenate([outline.points for outline in outlines])
     goals = np.cumsum([len(outline.points) for outline in outlines]) - 1
     starts = np.delete(np.arange(len(points)), goals)
-    layout = Chains(name, points, np.column_stack([starts, starts + 1]))
-    layout.outlines = outlines  # OLD
-    layout.scale = np.concatenate([[o.scale] * len(o.points) for o in outlines])  # OLD
-    layout.viewpoints = list(map(str, range(len(points))))  # OLD
+    layout = Layout(name, points, np.column_stack([starts, starts + 1]))
     layout.poses = np.concatenate([outline.arrives for outline in outlines])
 
     onward = np.zeros(len(points), dtype=np.intp)
@@ -133,28 +129,3 @@ def layout_of(name: str, outlines: Sequence[Outline]) -> Layout:
     across = geometry.on_grid(np.hypot(*layout.edge_offset[:, :2].T))
     layout.edge_length = np.where(layout.edge_slope, layout.edge_length, across)
     return layout
-
-
-class Chains(Layout):  # OLD
-    outlines: Any
-    scale: Any
-    viewpoints: Any
-    is_matterport = False
-
-    def facing(self, headings: Any) -> Floats:
-        return geometry.on_grid(np.degrees(np.mod(headings, 2 * np.pi)))
-
-    def shed(self) -> None:
-        pass
-
-
-def needs_outline(scan: Any, as_published: bool) -> bool:  # OLD
-    return scan.is_fine and not as_published
-
-
-def outlined(walks: Any) -> Any:  # OLD
-    return walks.outlined
-
-
-def logged_steps(walks: Any) -> list[list[int]]:  # OLD
-    return walks.by_route(walks.arrives)

@@ -36,10 +36,6 @@ class Pose(NamedTuple):
         """On a graph, where the simulator rounds the heading."""
         return cls(scan, node, float(geometry.start_facing(heading)), as_published)
 
-    @property
-    def scan(self) -> Any:  # OLD
-        return self.layout
-
 
 @dataclass
 class Routes:
@@ -212,22 +208,6 @@ class Routes:
     def by_route(self, of_nodes: NDArray[Any]) -> list[list[Any]]:
         """Cut a value for each of `nodes` into a list for each route."""
         return split(of_nodes, self.steps + 1)
-
-    @property
-    def scan(self) -> Any:  # OLD
-        return self.layout
-
-    @property
-    def step_walk(self) -> Ints:  # OLD
-        return self.step_route
-
-    @property
-    def step_turn(self) -> Floats:  # OLD
-        return self.events.step_turn
-
-    @property
-    def stretches(self) -> Events:  # OLD
-        return self.events
 
 
 def split(flat: NDArray[Any] | list[Any], sizes: Ints) -> list[list[Any]]:

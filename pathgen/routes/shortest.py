@@ -268,7 +268,7 @@ def _ends_among(walks: Walks, block: range, before: Ints | None = None) -> tuple
     rows = walks.starts - block.start
     found = (rows >= 0) & (rows < len(block))
     if before is not None:
-        rows_in_block = np.where(found, rows, 0)[walks.step_walk]
+        rows_in_block = np.where(found, rows, 0)[walks.step_route]
         on_tree = before[rows_in_block, walks.step_end] == walks.step_start
         found &= np.logical_and.reduceat(on_tree, walks.first_step)
     return rows[found], walks.goals[found]

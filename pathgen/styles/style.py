@@ -31,7 +31,6 @@ from pathgen.world.geometry import TURN_DEGREES, Ints
 from pathgen.world.layout import Layout
 
 Clauses = tuple[Any, ...]
-Route = Clauses  # MOVED
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
 GRAMMAR_TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\S")
 

@@ -18,10 +18,9 @@ from pathgen.seeding import key_of
 from pathgen.world.data import Data
 from pathgen.world.geometry import Bools, Floats, Ints
 from pathgen.world.interior import Interior, floors_of
-from pathgen.world.labels import UNKNOWN
+from pathgen.world.labels import OBJECT, UNKNOWN
 from pathgen.world.layout import Layout
 from pathgen.world.occupancy import OccupancyMap
-from pathgen.world.things import OBJECT
 
 CELL_METRES, MOST_CELLS = 0.12, 600  # Of the grid on which areas are found; the most along a side.
 REACH_METRES = 1.2  # How far a floor is taken to go beyond its viewpoints and links.

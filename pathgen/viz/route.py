@@ -13,7 +13,7 @@ from pathgen.datasets.dataset import find
 from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.scoring.departures import DEPARTURES
+from pathgen.scoring.runs import DEPARTURES
 from pathgen.viz import overhead
 from pathgen.viz.canvas import ELSEWHERE, INK, Lettering, drawing, legend, plain
 from pathgen.viz.overhead import Look

@@ -15,14 +15,12 @@ from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
-from pathgen.datasets.results.outcomes import Results
-from pathgen.datasets.results.runs import Runs, runs_of
 from pathgen.datasets.worded import AsWorded, Worded, routes_of
 from pathgen.files import StrPath
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
-from pathgen.scoring.departures import departure_of
-from pathgen.scoring.table import table_of
+from pathgen.scoring.results import Results, runs_of
+from pathgen.scoring.runs import Runs, departure_of, table_of
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Style
 from pathgen.text.links import Word
@@ -31,7 +29,8 @@ from pathgen.text.words import TOKEN
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.house import FloorPlan, MapPicture, Thing
 from pathgen.world.geometry import TURN_DEGREES
-from pathgen.world.things import LABEL_OF, OBJECT
+from pathgen.world.labels import OBJECT
+from pathgen.world.reverie import LABEL_OF
 
 NEAR_METRES = 10  # A room that is a longer walk from the route is not the one that its text means.
 SUSPECT, DIFFERS = "suspect", "differs"  # A word that the audit flags, or that its twin lacks.

@@ -18,7 +18,7 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.read import Source, read
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, check_ending, writing
-from pathgen.scoring.departures import DEPARTURES
+from pathgen.scoring.runs import DEPARTURES
 from pathgen.seeding import key_of
 from pathgen.viz.canvas import AGENTS, ELSEWHERE, ROOM_NAME, THING, TREADS
 from pathgen.viz.house import FloorPlan, MapPicture

@@ -113,8 +113,6 @@ class Data:
         self.given_scans = {} if scans is None else graphs_given(scans)
         self._read_labels(rooms, objects)
 
-    own_scans = property(lambda self: self.given_scans)  # MOVED
-
     def __getstate__(self) -> dict[str, Any]:
         """Leave out what was loaded, since a worker can load it again."""
         return {

@@ -29,7 +29,6 @@ class Interior:
 
     def __init__(self, layout: Layout) -> None:
         self.layout, start, end = layout, layout.edge_start, layout.edge_end
-        self.scan = layout  # OLD
         self.label = label = np.array(layout.rooms or [UNKNOWN] * len(layout))
         walled, self.outdoors = np.isin(label, WALLED), np.isin(label, OUTDOORS)
         region = np.where(walled, layout.regions or -1, -1)

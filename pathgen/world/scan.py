@@ -18,7 +18,6 @@ from pathgen.cache import cached_arrays, digest_of
 from pathgen.errors import PathgenError
 from pathgen.world import geometry, layout, stairs
 from pathgen.world.geometry import Floats, Ints
-from pathgen.world.labels import Sight as Sight  # MOVED
 from pathgen.world.labels import plain_label
 from pathgen.world.layout import Layout
 from pathgen.world.matterport import split_of_house
@@ -105,9 +104,6 @@ class Scan(Layout):
             return slopes
         flights = stairs.flights(self.positions, self.edge_start, self.edge_end)
         return np.where(slopes, slopes, flights)
-
-    def facing(self, headings: ArrayLike) -> Floats:  # OLD
-        return geometry.start_facing(headings)
 
     def missing_labels(self) -> set[str]:
         # Matterport's scans should have REVERIE's objects.
@@ -281,8 +277,6 @@ class Scan(Layout):
         self._trees = {}
         for table in "exits", "_all_shortest_paths":
             self.__dict__.pop(table, None)
-
-    shed = clear_caches  # MOVED
 
     def _checksummed_names(self) -> list[str]:
         return [self.name, *self.viewpoints]

@@ -7,7 +7,7 @@ import pytest
 
 import pathgen
 from pathgen.ablation.masks import MASKS, WORD_CLASSES
-from pathgen.scoring.conventions import CONVENTIONS
+from pathgen.scoring.metrics import CONVENTIONS
 from pathgen.text.taggers import TAGGERS
 from pathgen.text.words import MASK, TOKEN
 from tests.reference import corridor, dataset, episode

@@ -3,9 +3,9 @@
 import pytest
 
 import pathgen
+from examples.drives import Drive
 from pathgen.text.network import CROSS_FITTED, FOLDS, fold_of, members_for
 from pathgen.text.words import value_of, written_like
-from examples.drives import Drive
 from tests.reference import corridor
 
 POINTS = (0, 0), (0, 3), (2.5, 3), (5, 3)

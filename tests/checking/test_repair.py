@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 import pathgen
+from examples.drives import Drive
 from pathgen.registry import TEMPLATES
 from tests.datasets.test_shapes import FILES, load, save, swapped, word_ids
-from examples.drives import Drive
 
 pytestmark = pytest.mark.usefixtures("run")
 TRACK = Drive([6, 4, 6], [-90, 90]).positions(0.5).tolist()

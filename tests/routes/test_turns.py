@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 import pathgen
-from pathgen import Trajectory
 from examples.drives import Drive, dead_reckoned, random_drive, word_for
+from pathgen import Trajectory
 from tests.reference import corridor
 
 STYLES = "paper", "precise", "natural"

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import pathgen
-from tests import reference
 from examples.drives import Drive, random_drive
+from tests import reference
 
 pytestmark = pytest.mark.usefixtures("run")
 
@@ -30,7 +30,7 @@ def test_the_facts_of_a_graph_are_the_references_legs():
         assert [event["metres"] for event in events if "metres" in event] == pytest.approx(
             [leg[2] for leg in legs], abs=0.01
         )
-        assert [event["start_m"] for event in events] == sorted(event["start_m"] for event in events)
+        assert [row["start_m"] for row in events] == sorted(event["start_m"] for event in events)
         assert (events[-1]["kind"], events[-1]["end_m"]) == (
             "stop",
             pytest.approx(episode.distance, abs=0.011),
@@ -114,6 +114,8 @@ def test_no_space_follows_a_chinese_full_stop():
     Path("mine.toml").write_text(re.sub(r'\."', '。"', template), encoding="utf-8")
     sampled = pathgen.sample("demo", 5, style="mine.toml")
     assert all(
-        "。 " not in text and "。" in text[:-1] for episode in sampled for text in episode.instructions
+        "。 " not in text and "。" in text[:-1]
+        for episode in sampled
+        for text in episode.instructions
     )
     assert pathgen.verify(sampled).true == 1

@@ -5,7 +5,7 @@ from itertools import pairwise
 import numpy as np
 
 import pathgen
-from pathgen.labels import Sight
+from pathgen.world.labels import Sight
 from tests.reference import corridor, dataset, episode
 
 TEXT = "Walk past the kitchen on your right. Stop by the sofa."

@@ -1,1 +1,0 @@
-from pathgen.cli.command import Command as Page  # noqa: F401  MOVED

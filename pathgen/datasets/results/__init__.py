@@ -1,1 +1,0 @@
-"""What agents did: reading their results, and matching those with the episodes."""
