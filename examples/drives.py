@@ -1,7 +1,4 @@
-"""Made-up drives whose turns are known, for trying anything that reads trajectories.
-
->>> pathgen.describe_path(Drive([6, 4], [-90], radius=0.5).positions())
-"""
+"""Made-up drives whose turns are known, for trying anything that reads trajectories."""
 
 import math
 import random
@@ -9,6 +6,8 @@ import re
 from typing import NamedTuple
 
 import numpy as np
+
+import pathgen
 
 
 class Drive(NamedTuple):
@@ -56,3 +55,7 @@ def dead_reckoned(text, heading):
         else:
             heading += math.radians(int(degrees or 180) * (-1 if side == "left" else 1))
     return x, y
+
+
+if __name__ == "__main__":
+    print(pathgen.describe_path(Drive([6, 4], [-90], radius=0.5).positions(), style="precise"))
