@@ -29,7 +29,7 @@ SPANS = "spans"
 FALSE_TEXT = "false_text"  # The key that marks text that is wrong on purpose. Its value says how.
 FIRST_POSE = "first_pose"  # Where in its log the positions of an episode begin.
 NEGATIVE_KINDS = "shuffled", "counterfactual", "swapped", "mismatched"
-OF_TRAJECTORY = "times", "scale", "flying"
+OF_TRAJECTORY = "times", "scale", "flying", "headings"
 # Keys that go stale when the words change.
 DERIVED_FROM_WORDS = frozenset(
     {*TOKEN_IDS, *RESTATED_WORDS, "chunk_view", "chunk_view_estimated", "edit_distance", SPANS}
@@ -241,6 +241,8 @@ def episode_along(trajectory: Trajectory, path_id: int | str, scan: str = "") ->
     extra: dict[str, Any] = {}
     if trajectory.times is not None:
         extra["times"] = trajectory.times.tolist()
+    if trajectory.headings is not None:
+        extra["headings"] = trajectory.headings.tolist()
     if trajectory.scale is not None:
         extra["scale"] = trajectory.scale
     if trajectory.flying:

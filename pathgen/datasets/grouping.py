@@ -11,8 +11,8 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode, problem_with
 from pathgen.errors import PathgenError
+from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Routes
-from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import Walks
 from pathgen.world.data import Data
 
@@ -58,20 +58,19 @@ def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -
 
 def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Routes:
     """Return the routes of trajectories that share a `scan`, or have none."""
-    trajectories = []
+    scan, outlines = episodes[0].scan, []
+    occupancy = data.map if data.map and scan in ("", data.map.name) else None
     for episode in episodes:
         try:
-            trajectories.append(episode.trajectory())
-            trajectories[-1].outline  # noqa: B018 (found here, so that a fault names its episode)
+            outlines.append(episode.trajectory().outline_on(occupancy))
         except PathgenError as error:
             raise source.error(episode, error) from None
-    return routes_along(trajectories, episodes[0].scan, data)
+    return routes_along(outlines, scan, data)
 
 
-def routes_along(trajectories: list[Trajectory], scan: str, data: Data) -> Routes:
+def routes_along(outlines: list[Outline], scan: str, data: Data) -> Routes:
     """On a map, they get the rooms and things that its user has named."""
-    outlines = [trajectory.outline for trajectory in trajectories]
-    routes = Routes.along(scan, outlines, [trajectory.heading for trajectory in trajectories])
+    routes = Routes.along(scan, outlines)
     layout, named = routes.layout, data.named_places
     if named and scan in ("", named.map.name):
         places = layout.positions[:, 0] + 1j * layout.positions[:, 1]

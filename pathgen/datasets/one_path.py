@@ -28,11 +28,11 @@ def route_of(
         if heading is not None:
             raise PathgenError("A Trajectory has its own heading. Give `heading=` to that.")
         with naming("The trajectory"):
-            return Routes.along("", [path.outline], [path.heading])
+            return Routes.along("", [path.outline])
     if scan is None:
         with naming("With no `scan=`, the path is a trajectory"):
             trajectory = Trajectory(cast(ArrayLike, path), heading)
-            return Routes.along("", [trajectory.outline], [trajectory.heading])
+            return Routes.along("", [trajectory.outline])
     steps = [step for entry in path for step in steps_of(entry, "The path")]
     viewpoints = without_repeats([viewpoint for viewpoint, _ in steps])
     if len(viewpoints) < 2:

@@ -11,56 +11,106 @@ from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from pathgen.world.geometry import Floats, Ints
-
-Track = NDArray[np.complex128]
+from pathgen.world.geometry import Floats, Ints, Track
 
 TOLERANCE_METRES = 0.3
-# Bends to one side are one turn if each is this near to the next, and the whole is no wider.
-JOINED_METRES, WIDEST_TURN_METRES, WIDEST_TURN_DEGREES = 2.2, 3.3, 200
-U_TURN_METRES = 2.8
-SHORTEST_LEG_METRES = 0.6
-REVERSAL_METRES = 1.0
+QUIET_METRES = 0.03  # Noise is smoothed down to this, over at most SMOOTHED_METRES of the way.
+SMOOTHED_METRES = 1.0
+FEWEST_NOISY_POSES = 50
+BACKING_METRES = 0.4
+# Bends to one side are one turn if they are this near, or if the line curves all the way between.
+JOINED_METRES = 1.15
+WIDEST_TURN_METRES, WIDEST_TURN_DEGREES = 10.0, 200
+LEAST_ROUNDED_DEGREES = 35
 STANDING_METRES = 0.1
-# Two legs are extended to where they meet, if that is this near to the line.
-EXTENDED_METRES = 0.8
-STREET_SCALE = 15
 # Douglas-Peucker can take quadratic time, so it gets a long line in blocks.
 BLOCK = 2000
 
 
-class Corner(NamedTuple):
-    """The turn at `point` takes from pose `first` to pose `last`."""
+class Line(NamedTuple):
+    """A logged `track` without its noise, and the poses that are the `vertices` of a simpler line.
 
-    point: complex
+    `gears` has 1 for each straight piece between vertices, or -1 where the robot backs along it.
+    `along` has each pose's metres along the pieces.
+    """
+
+    track: Track
+    vertices: list[int]
+    gears: list[int]
+    along: Floats
+
+
+class Corner(NamedTuple):
+    """A turn from pose `first` to pose `last`, after which the walker goes on in `gear`.
+
+    It goes round a `centre` at a `radius`, by about so many `degrees`. Both of those are negative
+    to the left. With no radius, it turns at the centre itself.
+    """
+
+    centre: complex
     first: int
     last: int
+    gear: int = 1
+    radius: float = 0.0
+    degrees: float = 0.0
 
 
-def scale_of(track: Track) -> int:
-    """Return 1 for a walk indoors, and up to 15 for a long route with long straight stretches."""
-    if np.abs(np.diff(track)).sum() < 80:
-        return 1
-    legs = np.sort(np.abs(np.diff(track[_vertices(track, 1.0)])))
-    total = legs.sum()
-    usual = legs[np.searchsorted(np.cumsum(legs), total / 2)]
-    return round(np.clip(min(usual / 5 - 2, total / 20 - 3), 1, STREET_SCALE))
+def smoothed(track: Track, scale: float) -> tuple[Track, float]:
+    """Return a noisy track averaged over a few poses, and the metres of noise that it had."""
+    if len(track) < FEWEST_NOISY_POSES:
+        return track, 0.0
+    # Noise takes each step back with the next one, but not with the one after that.
+    steps = np.diff(track)
+    next_one, after_next = ((steps[:-lag] * steps[lag:].conj()).real for lag in (1, 2))
+    noise = math.sqrt(max(np.median(after_next) - np.median(next_one), 0) / 1.4)
+    if noise < 1.5 * QUIET_METRES * scale:
+        return track, noise
+    lag = min(len(track) // 4, 50)
+    pace = np.percentile(np.abs(track[lag:] - track[:-lag]), 90) / lag
+    poses = min((noise / QUIET_METRES / scale) ** 2, SMOOTHED_METRES * scale / pace, lag)
+    half = int(poses / 2)
+    window = np.full(2 * half + 1, 1 / (2 * half + 1))
+    return np.convolve(np.pad(track, half, "symmetric"), window, "valid"), noise
 
 
-def corners_of(track: Track, scale: float) -> list[Corner]:
-    """Return the start, each place at which the line changes direction, and the goal."""
-    vertices = _vertices(track, TOLERANCE_METRES * scale)
-    vertices = list(_with_reversals(track, vertices, REVERSAL_METRES * scale))
-    points = track[vertices].tolist()
-    found = [Corner(points[0], 0, 0)]
-    for first, last in _turns(points, scale):
-        found += _as_one_corner(track, vertices[first - 1 : last + 2], scale)
-    found.append(Corner(points[-1], vertices[-1], vertices[-1]))
-    found = _without_short_legs(found, SHORTEST_LEG_METRES * scale)
-    needed = _needed([corner.point for corner in found], TOLERANCE_METRES * scale / 2)
-    return _with_pauses(track, [found[at] for at in needed], STANDING_METRES * scale)
+def line_of(track: Track, headings: Floats | None, tolerance: float, scale: float) -> Line:
+    """Simplify a track to within `tolerance`. The line has a vertex wherever the gear changes."""
+    vertices, gears = [0], list[int]()
+    for first, last, gear in _gears(track, headings, BACKING_METRES * scale):
+        run = track[first : last + 1]
+        found = _centred(run, vertices_of(run, tolerance), tolerance)
+        found = list(_with_reversals(run, found, 3 * tolerance))
+        vertices += [first + vertex for vertex in found[1:]]
+        gears += [gear] * (len(found) - 1)
+    along = np.zeros(len(track))
+    for first, last in pairwise(vertices):
+        made = np.maximum.accumulate(progress(track[first : last + 1], track[first], track[last]))
+        along[first : last + 1] = along[first] + made.clip(0, abs(track[last] - track[first]))
+    return Line(track, vertices, gears, along)
+
+
+def sharp_corners(line: Line, scale: float) -> list[Corner]:
+    """Return the start, a corner at each vertex, and the goal."""
+    each = zip(line.vertices, [*line.gears, 1], strict=True)
+    corners = [Corner(complex(line.track[at]), at, at, gear) for at, gear in each]
+    return _with_pauses(line.track, corners, STANDING_METRES * scale)
+
+
+def rounded_corners(line: Line, scale: float) -> list[Corner]:
+    """Return the start, each turn as one corner however it is rounded, and the goal."""
+    track, turns = line.track, list(_turns(line, scale))
+    corners = [Corner(complex(track[0]), 0, 0, line.gears[0])]
+    before = [0, *(poses[-1] for poses, _ in turns)]
+    after = [*(poses[0] for poses, _ in turns[1:]), len(track) - 1]
+    for (poses, gear), start, end in zip(turns, before, after, strict=False):
+        corner = Corner(complex(track[poses[0]]), poses[0], poses[0])
+        if gear == corners[-1].gear:
+            corner = _rounded(track, [start, *poses, end], scale)
+        corners.append(corner._replace(gear=gear))
+    corners.append(Corner(complex(track[-1]), len(track) - 1, len(track) - 1))
+    corners = _without_short_legs(corners, 2 * TOLERANCE_METRES * scale)
+    return _with_pauses(track, corners, STANDING_METRES * scale)
 
 
 def simplified(x: Floats, y: Floats, tolerance: float) -> Ints:
@@ -79,7 +129,8 @@ def progress(track: Track, start: complex, end: complex) -> Floats:
     return ((track - start) * cmath.rect(1, -cmath.phase(end - start))).real
 
 
-def _vertices(track: Track, tolerance: float) -> list[int]:
+def vertices_of(track: Track, tolerance: float) -> list[int]:
+    """Return the poses that Douglas-Peucker keeps, in time that grows with the track's length."""
     moves = np.ones(len(track), dtype=bool)
     moves[1:-1] = np.diff(np.round(track[:-1] * (4 / tolerance))) != 0
     moving, kept = np.flatnonzero(moves), [0]
@@ -87,6 +138,27 @@ def _vertices(track: Track, tolerance: float) -> list[int]:
         block = moving[start : start + BLOCK + 1]
         kept += block[simplified(track[block].real, track[block].imag, tolerance)[1:]].tolist()
     return [kept[at] for at in _needed(track[kept].tolist(), tolerance / 2)]
+
+
+def _gears(track: Track, headings: Floats | None, metres: float) -> Iterator[tuple[int, int, int]]:
+    """Yield the first pose, the last pose and the gear of each run forwards or backwards."""
+    first, gear = 0, 1
+    if headings is not None:
+        ahead = (np.diff(track) * np.exp(1j * headings[:-1])).imag
+        advanced = np.r_[0, np.cumsum(ahead)]
+        furthest = 0
+        # Only poses that are a little way apart are looked at one by one.
+        for pose in (np.flatnonzero(np.diff(np.round(advanced * 10 / metres))) + 1).tolist():
+            gained = gear * (advanced[pose] - advanced[furthest])
+            if gained > 0:
+                furthest = pose
+            elif gained < -metres:
+                turning = first + int((gear * advanced[first:pose]).argmax())
+                if first or advanced[turning] > metres:
+                    yield first, turning, gear
+                    first = turning
+                gear, furthest = -gear, pose
+    yield first, len(track) - 1, gear
 
 
 def _needed(points: list[complex], metres: float) -> list[int]:
@@ -98,6 +170,19 @@ def _needed(points: list[complex], metres: float) -> list[int]:
         if abs(offset - share * way) >= metres:
             kept.append(at)
     return [*kept, len(points) - 1]
+
+
+def _centred(track: Track, vertices: list[int], tolerance: float) -> list[int]:
+    """Douglas-Peucker may stop short of a corner, so move each vertex out to its corner's tip."""
+    for at in range(1, len(vertices) - 1):
+        before, vertex, after = vertices[at - 1 : at + 2]
+        way_in, way_out = track[vertex] - track[before], track[after] - track[vertex]
+        outward = cmath.rect(1, cmath.phase(way_in)) - cmath.rect(1, cmath.phase(way_out))
+        offsets = track[before + 1 : after] - track[vertex]
+        beyond = np.where(abs(offsets) < 2 * tolerance, (offsets * outward.conjugate()).real, 0)
+        if beyond.max() > tolerance / 10:
+            vertices[at] = before + 1 + int(beyond.argmax())
+    return [vertices[at] for at in _needed(track[vertices].tolist(), tolerance / 2)]
 
 
 def _with_reversals(track: Track, vertices: list[int], metres: float) -> Iterator[int]:
@@ -119,43 +204,73 @@ def _degrees(before: complex, at: complex, after: complex) -> float:
     return math.degrees(cmath.phase((at - before) * (after - at).conjugate()))
 
 
-def _turns(points: list[complex], scale: float) -> list[tuple[int, int]]:
-    """Group the inner points into turns, nearest first. Return each turn's first and last point."""
+def _turns(line: Line, scale: float) -> Iterator[tuple[list[int], int]]:
+    """Group the inner vertices into turns. Yield the poses of each, and the gear after it."""
+    track, vertices, gears, along = line
+    points = track[vertices].tolist()
     bends = [0.0, *map(_degrees, points, points[1:], points[2:])]
-    gaps = np.abs(np.diff(points)).tolist()
-    last_of = {at: at for at in range(1, len(points) - 1)}
-    first_of = last_of.copy()
-    for at in sorted(range(1, len(points) - 2), key=gaps.__getitem__):
-        first, last = first_of[at], last_of[at + 1]
-        turned = abs(sum(bends[first : last + 1]))
-        # The line may cut into a U-turn, which leaves a slight bend some way from the rest.
-        is_u_turn = turned > 150 and min(abs(bends[at]), abs(bends[at + 1])) < 65
-        if (
-            gaps[at] <= (U_TURN_METRES if is_u_turn else JOINED_METRES) * scale
-            and bends[at] * bends[at + 1] > 0
-            and sum(gaps[first:last]) <= WIDEST_TURN_METRES * scale
-            and turned <= WIDEST_TURN_DEGREES
-        ):
-            del last_of[at + 1], first_of[at]
-            last_of[first], first_of[last] = last, first
-    return list(last_of.items())
+
+    def joins_next(at: int) -> bool:
+        if bends[at] * bends[at + 1] <= 0 or not gears[at - 1] == gears[at] == gears[at + 1]:
+            return False
+        is_near = abs(points[at + 1] - points[at]) <= JOINED_METRES * scale
+        between = track[vertices[at] : vertices[at + 1] + 1]
+        return is_near or _curves(between, (bends[at] + bends[at + 1]) / 2)
+
+    ends = [at + 1 for at in range(1, len(bends)) if at + 1 == len(bends) or not joins_next(at)]
+    for first, end in pairwise([1, *ends]):
+        poses, degrees = vertices[first:end], abs(sum(bends[first:end]))
+        # A loop is several quarter turns, or its words would leave the walker facing wrongly.
+        count = round(degrees / 90) if degrees > WIDEST_TURN_DEGREES else 1
+        start, goal = along[poses[0]], along[poses[-1]]
+        evenly = np.searchsorted(along, np.linspace(start, goal, 2 * count)[1:-1])
+        marks = sorted({poses[0], *evenly.clip(poses[0], poses[-1]).tolist(), poses[-1]})
+        if count == 1 and goal - start <= WIDEST_TURN_METRES * scale:
+            yield poses, gears[end - 1]
+        elif len(marks) == 2 * count and goal - start <= count * WIDEST_TURN_METRES * scale:
+            yield from ((marks[at : at + 2], gears[first]) for at in range(0, len(marks), 2))
+        else:
+            yield from (([pose], gears[first]) for pose in poses)
 
 
-def _as_one_corner(track: Track, vertices: list[int], scale: float) -> list[Corner]:
-    """Put one corner for the inner `vertices`, unless that would change the size of the turn."""
-    points, inner = track[vertices].tolist(), vertices[1:-1]
-    along = np.cumsum(np.abs(np.diff(points[:-1])))
-    corner = complex(np.interp((along[0] + along[-1]) / 2, along, points[1:-1]))
-    start, way_in = _line_through(track[vertices[0] : vertices[1] + 1])
-    end, way_out = _line_through(track[vertices[-2] : vertices[-1] + 1])
-    if 25 < abs(_degrees(-way_in, 0, way_out)) < 140:
-        meeting = start + way_in * ((end - start) / way_out).imag / (way_in / way_out).imag
-        corner = meeting if abs(meeting - corner) < EXTENDED_METRES * scale else corner
-    turned = sum(map(_degrees, points, points[1:], points[2:]))
-    as_one = _degrees(points[0], corner, points[-1])
-    if len(inner) == 1 or abs(turned - as_one) < 25 or min(abs(turned), abs(as_one)) > 120:
-        return [Corner(corner, inner[0], inner[-1])]
-    return list(map(Corner, points[1:-1], inner, inner))
+def _curves(between: Track, degrees: float) -> bool:
+    """Whether the way between two bends of about that size turns in its middle too."""
+    way = between[-1] - between[0]
+    shares = (between - between[0]) / way
+    # It is sampled evenly, since a robot may slow down, and a sparse log may have no pose there.
+    middle = np.linspace(-0.3, 0.3, 25)
+    aside = np.interp(middle + 0.5, np.maximum.accumulate(shares.real), shares.imag)
+    bowl = middle**2 - (middle**2).mean()
+    # What it would turn by as an arc: by how far its middle bulges out, and by how that curves.
+    by_bulge, by_curve = 9.2 * aside.mean(), -2 * (bowl @ aside) / (bowl @ bowl)
+    return math.degrees(by_bulge + by_curve) / 2 / degrees > 0.5
+
+
+def _rounded(track: Track, vertices: list[int], scale: float) -> Corner:
+    """Put one corner for the inner `vertices`: the circle that touches both legs and the tip."""
+    points, (first, last) = track[vertices].tolist(), (vertices[1], vertices[-2])
+    degrees = sum(map(_degrees, points, points[1:], points[2:]))
+    start, way_in = _line_through(track[vertices[0] : first + 1])
+    end, way_out = _line_through(track[last : vertices[-1] + 1])
+    degrees += math.remainder(_degrees(-way_in, 0, way_out) - degrees, 360)
+    if abs(degrees) < LEAST_ROUNDED_DEGREES:
+        return Corner(complex(track[(first + last) // 2]), first, last)
+    half, side = math.radians(abs(degrees)) / 2, math.copysign(1, degrees)
+    onward = way_in * cmath.rect(1, -side * half)
+    inward = -1j * side * onward
+    turn = track[first : last + 1]
+    tip = complex(turn[(turn / inward).real.argmin()])
+    # How far the tip lies inside each leg.
+    inside_in, inside_out = (
+        -side * ((tip - point) / way).imag for point, way in ((start, way_in), (end, way_out))
+    )
+    radius = (inside_in + inside_out) / 2 / (1 - math.cos(half))
+    centre = tip + radius * inward + onward * (inside_out - inside_in) / 2 / math.sin(half)
+    if radius > STANDING_METRES * scale:
+        return Corner(centre, first, last, radius=side * radius, degrees=degrees)
+    if abs(degrees) > 150:  # Its legs may meet anywhere.
+        return Corner(tip, first, last)
+    return Corner(centre - inward * radius / math.cos(half), first, last)
 
 
 def _line_through(leg: Track) -> tuple[complex, complex]:
@@ -165,18 +280,24 @@ def _line_through(leg: Track) -> tuple[complex, complex]:
     early, late = leg[(share > 0.2) & (share <= 0.5)], leg[(share > 0.5) & (share < 0.8)]
     if len(early) > 1 and len(late) > 1:
         start, end = complex(early.sum() / len(early)), complex(late.sum() / len(late))
-    return start, end - start
+    return start, cmath.rect(1, cmath.phase(end - start))
 
 
 def _without_short_legs(corners: list[Corner], metres: float) -> list[Corner]:
     """A sidestep is no pair of turns, and a shuffle at the start or the goal is no turn."""
+
+    def is_near(one: Corner, other: Corner) -> bool:
+        return abs(one.centre - other.centre) < metres and not (one.radius or other.radius)
+
     kept, goal = corners[:1], corners[-1]
     for corner in corners[1:-1]:
-        if abs(corner.point - kept[-1].point) >= metres:
+        keeps_gear = len({earlier.gear for earlier in kept[-2:]} | {corner.gear}) == 1
+        if not (keeps_gear and is_near(kept[-1], corner)):
             kept.append(corner)
         elif len(kept) > 1:
-            kept[-1] = Corner((kept[-1].point + corner.point) / 2, kept[-1].first, corner.last)
-    while len(kept) > 1 and abs(goal.point - kept[-1].point) < metres:
+            between = (kept[-1].centre + corner.centre) / 2
+            kept[-1] = kept[-1]._replace(centre=between, last=corner.last)
+    while len(kept) > 1 and is_near(kept[-1], goal) and kept[-1].gear == kept[-2].gear:
         kept.pop()
     return [*kept, goal]
 
@@ -190,5 +311,5 @@ def _with_pauses(track: Track, corners: list[Corner], metres: float) -> list[Cor
         arrives = max(int((np.abs(leg[::-1] - leg[-1]) > metres).argmax()) - 1, 0)
         lasts.append(min(one.last + leaves, other.first - arrives))
         firsts.append(other.first - arrives)
-    points = (corner.point for corner in corners)
-    return list(map(Corner, points, firsts, [*lasts, len(track) - 1]))
+    each = zip(corners, firsts, [*lasts, len(track) - 1], strict=True)
+    return [corner._replace(first=first, last=last) for corner, first, last in each]

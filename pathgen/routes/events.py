@@ -10,7 +10,7 @@ import msgspec
 import numpy as np
 
 from pathgen.routes.turns import bends_along, is_bend
-from pathgen.world.geometry import TURN_DEGREES, Floats, Ints, turn_between
+from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, turn_between
 from pathgen.world.labels import UNKNOWN
 from pathgen.world.layout import Layout
 from pathgen.world.occupancy import UNNAMED
@@ -33,7 +33,8 @@ class Events(NamedTuple):
         first_step: The step that opens it, counted through the whole batch.
         turn: The degrees turned there.
         slope: Its Slope.
-        metres: Its length.
+        gait: Its Gait.
+        metres: Its length, or the height of a rise.
         veer: The sum of its turns that are too small to open a leg.
     """
 
@@ -42,14 +43,16 @@ class Events(NamedTuple):
     first_step: Ints
     turn: Floats
     slope: Ints
+    gait: Ints
     metres: Floats
     veer: Floats
 
 
 def find_events(routes: Routes, least_turn: float = TURN_DEGREES) -> Events:
-    """A leg ends at a turn of over `least_turn` degrees, at a bend, and where the slope changes."""
+    """A leg ends at a turn of over `least_turn` degrees, at a bend, and at a new slope or gait."""
     turn, slope = routes.step_swerve.copy(), routes.step_slope
     opens_leg = (abs(turn) > least_turn) | (slope != np.roll(slope, 1))
+    opens_leg |= routes.step_gait != np.roll(routes.step_gait, 1)
     opens_leg[routes.first_step] = True
     if len(turn) and not routes.as_published:
         for start, end in _legs_that_may_bend(turn, np.flatnonzero(opens_leg)):
@@ -63,6 +66,7 @@ def find_events(routes: Routes, least_turn: float = TURN_DEGREES) -> Events:
         first_step=first,
         turn=turn[first],
         slope=slope[first],
+        gait=routes.step_gait[first],
         metres=np.add.reduceat(routes.step_metres, first),
         veer=np.add.reduceat(np.where(abs(turn) > least_turn, 0.0, turn), first),
     )
@@ -79,14 +83,16 @@ class Event(msgspec.Struct, omit_defaults=True):
     """One thing that a route does.
 
     Args:
-        kind: "turn", "straight", "stairs", "enter" (a room), "pass" (a thing) or "stop".
+        kind: "turn", "straight", "back" (backing up), "stairs", "rise" (a change of height that is
+            no stairs), "enter" (a room), "pass" (a thing) or "stop".
         start_m: The metres walked when it begins.
         end_m: The metres walked when it ends.
         first: The index of its first pose or viewpoint.
         last: The index of its last.
         degrees: The size of a turn. Left is negative.
-        metres: The length of a straight stretch or of stairs.
-        side: "left" or "right" for a turn or a thing, and "up" or "down" for stairs.
+        metres: The length of a stretch or of stairs, or the height of a rise, which is negative
+            downwards.
+        side: "left" or "right" for a turn or a thing, and "up" or "down" for stairs or a rise.
         landmark: The room or the thing.
 
     Examples:
@@ -95,7 +101,7 @@ class Event(msgspec.Struct, omit_defaults=True):
         ('turn', 3.0, 90.0, 'right')
     """
 
-    kind: Literal["turn", "straight", "stairs", "enter", "pass", "stop"]
+    kind: Literal["turn", "straight", "back", "stairs", "rise", "enter", "pass", "stop"]
     start_m: float
     end_m: float
     first: int
@@ -132,7 +138,7 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
         for leg, (start, end) in zip(range(*legs), pairwise([*corners, goal]), strict=True):
             found += _turn_and_stretch(events, leg, start, end)
         found += _rooms_entered(layout, points)
-        found += _things_passed(layout, points)
+        found += _things_passed(layout, points, routes.step_gait[offset:])
         found.sort(key=lambda event: event.start_m)
         found.append(Event("stop", goal.walked, goal.walked, goal.arrives, goal.leaves))
         if layout.rooms and layout.rooms[goal.node] not in (UNKNOWN, UNNAMED):
@@ -150,10 +156,18 @@ def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> I
         yield Event(
             "turn", start.walked, start.walked, start.arrives, first, round(degrees, 1), side=side
         )
-    stretch = Event("stairs" if slope else "straight", start.walked, end.walked, first, end.arrives)
-    stretch.metres = round(float(events.metres[leg]), 2)
-    stretch.side = {1: "up", -1: "down"}.get(slope)
-    yield stretch
+    gait, metres = events.gait[leg], round(float(events.metres[leg]), 2)
+    span = start.walked, end.walked, first, end.arrives
+    if gait == Gait.RISE:
+        yield Event("rise", *span, metres=metres, side="up")
+    elif gait == Gait.SINK:
+        yield Event("rise", *span, metres=-metres, side="down")
+    elif gait == Gait.BACK:
+        yield Event("back", *span, metres=metres)
+    elif slope:
+        yield Event("stairs", *span, metres=metres, side="up" if slope > 0 else "down")
+    elif gait == Gait.FORWARD:
+        yield Event("straight", *span, metres=metres)
 
 
 def _rooms_entered(layout: Layout, points: list[_Point]) -> Iterator[Event]:
@@ -166,12 +180,12 @@ def _rooms_entered(layout: Layout, points: list[_Point]) -> Iterator[Event]:
             )
 
 
-def _things_passed(layout: Layout, points: list[_Point]) -> Iterator[Event]:
+def _things_passed(layout: Layout, points: list[_Point], gaits: Ints) -> Iterator[Event]:
     """Yield each kind of thing that comes abreast at a known distance, once for each side."""
     sights, passed = layout.sights or [], set()
-    for here, there in pairwise(points if sights else ()):
+    for step, (here, there) in enumerate(pairwise(points if sights else ())):
         way = layout.exits[here.node][there.node]
-        if way.bearing is None:
+        if way.bearing is None or gaits[step] != Gait.FORWARD:
             continue
         for name, bearing, metres in sights[here.node]:
             angle = np.radians(turn_between(way.bearing, bearing))

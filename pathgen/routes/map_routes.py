@@ -6,8 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.routes.corners import Track
-from pathgen.world.geometry import Bools, Floats, Ints
+from pathgen.world.geometry import Bools, Floats, Ints, Track
 from pathgen.world.occupancy import OccupancyMap
 
 GRID_METRES = 0.1  # A finer map is searched on every second or third cell.
@@ -61,7 +60,7 @@ class Planner:
         on_lattice = is_end & (rows % every == 0) & (columns % every == 0)
         self.ends: Ints = np.flatnonzero(on_lattice if on_lattice.sum() > 20 else is_end)
 
-    def tree_from(self, start: int, longest: float) -> tuple[Floats, Ints]:
+    def tree_from(self, start: int, longest: float) -> tuple[Floats, Ints, Track]:
         """Return the cost of each node, which is at least its metres, and the node before it."""
         from scipy.sparse.csgraph import dijkstra
 

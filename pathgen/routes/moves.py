@@ -1,4 +1,4 @@
-"""A route as a few turns and forward moves, which lead to its goal when they are replayed."""
+"""A route as turns and moves in round numbers, which fit it when they are replayed."""
 
 import cmath
 import math
@@ -6,43 +6,117 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from pathgen.routes.corners import simplified
-from pathgen.world.geometry import ACTION_METRES, Floats, turn_between
+from pathgen.routes.outline import Outline, Point, bearing_of, refinements
+from pathgen.routes.replay import FACING_DEGREES, Motion, replay
+from pathgen.world.geometry import Gait, turn_between
 
-# The moves stay about this near to the route, so a slighter bend needs no turn.
-STRAY_METRES = 0.3
-DEGREE_STEPS = 15, 5, 1
-
-
-class Move(NamedTuple):
-    """A turn by `degrees`, or a move ahead by `metres`, on the way from point `first` to `last`."""
-
-    degrees: int
-    metres: float
-    first: int
-    last: int
+# Each length is for a walk indoors, and grows with the route's scale.
+CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that it stands for.
+# How far a move may miss its aim. A smaller miss is tried if the moves do not fit.
+MISSES_METRES = 0.3, 0.12, 0.04
+UNSAID_DEGREES = 7.5
 
 
-def moves_along(points: Floats, facing: float, corners: Sequence[int]) -> Iterator[Move]:
-    """Each move starts where the ones before it have really led. One ends at each of `corners`."""
-    stops = [0]
-    for first, last in pairwise(sorted({0, *corners, len(points) - 1})):
-        x, y = points[first : last + 1, :2].T
-        stops += (first + simplified(x, y, STRAY_METRES)[1:]).tolist()
-    # North is the real axis here, so that the angle of a way is its bearing.
-    places = (points[:, 1] + 1j * points[:, 0]).tolist()
-    here = places[0]
-    for first, last in pairwise(stops):
-        # A whole degree is too coarse for a street, so that may take a second, short move.
-        while abs(way := places[last] - here) > STRAY_METRES:
-            turn = turn_between(facing, math.degrees(cmath.phase(way)))
-            choices = 0, *(step * round(turn / step) for step in DEGREE_STEPS)
-            near = (said for said in choices if math.radians(abs(turn - said)) * abs(way) < 0.25)
-            degrees = next(near, choices[-1])
-            ahead = abs(way) * math.cos(math.radians(turn - degrees))
-            metres = ACTION_METRES * max(round(ahead / ACTION_METRES), 1)
+class Numbers(NamedTuple):
+    """The numbers that can be said are multiples of these, which are listed coarsest first."""
+
+    degrees: Sequence[float]
+    metres: Sequence[float]
+
+
+class Moves(NamedTuple):
+    """`poses` has the pose at which each of the `motions` begins, and then the last pose."""
+
+    motions: list[Motion]
+    poses: Sequence[int]
+
+
+def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
+    """Return few motions in the roundest numbers that fit, or None if none were found."""
+
+    def outlines() -> Iterator[Outline]:
+        yield outline
+        yield from refinements(outline.driven, outline.flying, outline.slopes)
+
+    for finer in outlines():
+        aims = _aims(finer)
+        for miss in MISSES_METRES:
+            motions = _reckoned(aims, finer, numbers, miss * outline.scale)
+            if (fit := replay(motions, outline.driven)).fits:
+                return Moves(motions, fit.poses)
+    return None
+
+
+def _aims(outline: Outline) -> list[Point]:
+    """Return the points to go to, one after the other, with sharp corners for the curves."""
+    aims = [outline.point_at(outline.corners[0])]
+    for at, (before, corner) in enumerate(pairwise(outline.corners)):
+        gait = Gait.FORWARD if before.gear > 0 else Gait.BACK
+        middle = outline.point_at(corner)._replace(gait=gait)
+        radius = abs(corner.radius)
+        turned = math.radians(outline.legs[at + 1].degrees) if radius else 0.0
+        is_hairpin = abs(turned) > 2.5 and radius < CORNER_METRES * outline.scale / 2
+        if not radius or is_hairpin:
+            aims.append(middle)
+            continue
+        widest = 2 * math.acos(radius / (radius + CORNER_METRES * outline.scale))
+        count = max(math.ceil(abs(turned) / widest), 1)
+        outward = 1j * outline.legs[at].direction * corner.radius / math.cos(turned / count / 2)
+        for part in range(count):
+            angle = turned * (part + 0.5) / count
+            along = middle.along + radius * (abs(angle) - abs(turned) / 2)
+            along = min(max(along, aims[-1].along), outline.line.along[-1])
+            aims.append(
+                middle._replace(place=corner.centre + outward * cmath.rect(1, -angle), along=along)
+            )
+    return outline.with_climbs(aims, math.inf, on_line=False)
+
+
+def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float) -> list[Motion]:
+    """Each motion starts where those before it have really led, so no rounding adds up."""
+    here, facing = aims[0].place, math.degrees(outline.driven.heading)
+    motions: list[Motion] = []
+    owed_rise = 0.0
+
+    def add(motion: Motion) -> None:
+        last = motions[-1] if motions else Motion()
+        if not motion.degrees and last.metres * motion.metres > 0 and last.stairs == motion.stairs:
+            motions[-1] = last._replace(metres=last.metres + motion.metres)
+        else:
+            motions.append(motion)
+
+    for aim in aims[1:]:
+        if aim.gait in (Gait.RISE, Gait.SINK):
+            owed_rise += aim.metres if aim.gait == Gait.RISE else -aim.metres
+            if rise := _roundest(owed_rise, numbers.metres, miss):
+                add(Motion(rise=rise))
+            owed_rise -= rise
+            continue
+        gear, reached = -1 if aim.gait == Gait.BACK else 1, False
+        while not reached and abs(way := aim.place - here) > max(miss, numbers.metres[-1] / 2):
+            wanted = turn_between(facing, bearing_of(way * gear))
+            leeway = min(math.degrees(miss / abs(way)), 4 * UNSAID_DEGREES)
+            degrees = 0.0 if abs(wanted) < leeway else _roundest(wanted, numbers.degrees, leeway)
+            off = math.radians(abs(wanted - degrees))
+            metres = abs(way) * math.cos(off)
+            # If no angle is near enough, it goes only until it is that far off, and turns again.
+            reached = abs(way) * math.sin(off) <= 1.5 * miss
+            metres = metres if reached else 1.5 * miss / math.tan(off)
+            metres = max(_roundest(metres, numbers.metres, miss), numbers.metres[-1])
             facing += degrees
-            here += cmath.rect(metres, math.radians(facing))
-            if degrees:
-                yield Move(degrees, 0.0, first, first)
-            yield Move(0, metres, first, last)
+            here += gear * metres * 1j * cmath.rect(1, -math.radians(facing))
+            add(Motion(degrees, gear * metres, stairs=aim.slope))
+    if outline.driven.headings is not None:
+        wanted = turn_between(facing, math.degrees(outline.driven.headings[-1]))
+        if abs(wanted) > FACING_DEGREES - 1:
+            add(Motion(_roundest(wanted, numbers.degrees, UNSAID_DEGREES)))
+    return [motion for motion in motions if any(motion)]
+
+
+def _roundest(value: float, steps: Sequence[float], leeway: float) -> float:
+    """Round to the coarsest step that changes it by at most `leeway`, or else to the finest."""
+    for step in steps:
+        rounded = round(step * round(value / step), 6)
+        if abs(rounded - value) <= leeway and rounded:
+            break
+    return rounded

@@ -1,131 +1,302 @@
-"""A finely logged route as a few straight steps, which are then read as a coarse graph's are."""
+"""A finely logged route as a few steps, which are then read as a coarse graph's are."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+import cmath
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
 from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.routes.corners import corners_of, progress, scale_of, simplified
+from pathgen.errors import PathgenError
+from pathgen.routes.climbs import Climb, climbs_of, flights_among
+from pathgen.routes.corners import (
+    TOLERANCE_METRES,
+    Corner,
+    Line,
+    line_of,
+    rounded_corners,
+    sharp_corners,
+    smoothed,
+)
+from pathgen.routes.replay import Driven, Motion, replay
 from pathgen.world import geometry
-from pathgen.world.geometry import Floats, Ints
+from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, turn_between
 from pathgen.world.layout import Layout
 
+# Each length is for a walk indoors, and grows with the route's scale.
+LEAST_METRES = 0.2
 # A long leg is cut into steps about as long as Matterport's, for landmarks and for the audit.
 LONGEST_STEP_METRES = 2.8
-# The height of a walk is simplified by more than half a stair's, so that a flight is one line.
-HEIGHT_TOLERANCE_METRES = 0.15
-STAIRS_GRADIENTS = 0.2, 1.3
-LEAST_FLIGHT_METRES = 0.6  # A camera that is held in the hand rises and dips by less.
-SNAPPED_METRES = 0.3  # Stairs that begin or end this near to a corner do so at the corner.
+SNAPPED_METRES = 0.3  # A climb that begins or ends this near to a corner does so at the corner.
+# How an outline is refined until it fits: its tolerance, and whether its corners are rounded.
+REFINEMENTS = (TOLERANCE_METRES, True), (TOLERANCE_METRES, False), (0.12, False), (0.04, False)
+
+
+class Point(NamedTuple):
+    """Where a step ends, `along` metres along the line. The walker gets there at pose `arrives`,
+    and moves on after pose `leaves`. The rest describes that step.
+
+    `bearing` is where the walker faces, and NaN on a rise. `metres` counts a rounded corner as far
+    as the legs would go if it were sharp.
+    """
+
+    place: complex
+    along: float
+    arrives: int
+    leaves: int
+    gait: Gait = Gait.FORWARD
+    bearing: float = math.nan
+    metres: float = 0.0
+    slope: int = 0
+
+
+class Leg(NamedTuple):
+    """The straight way from one corner to the next: its `direction` as a complex number of size 1,
+    its `metres`, and the `degrees` of the turn onto it."""
+
+    direction: complex
+    metres: float
+    degrees: float
 
 
 @dataclass
 class Outline:
-    """The `points` of a simplified route, and the Slope of each step between them.
+    """A route that was `driven`, as `corners` on a simplified `line`, and `climbs`.
 
-    The walker reaches each point at pose `arrives` of the route as it was logged, and moves on
-    after pose `leaves`. `along` has each logged pose's metres along the outline, seen from above.
+    `flying` and `slopes` are as for `refinements`.
     """
 
-    logged: Floats
-    points: Floats
-    slopes: Ints
-    arrives: Ints
-    leaves: Ints
-    along: Floats
-    scale: float
+    driven: Driven
+    line: Line
+    corners: list[Corner]
+    climbs: list[Climb]
+    flying: bool = False
+    slopes: Ints | None = None
 
     @property
-    def bearings(self) -> Floats:
-        return geometry.bearings(np.diff(self.points, axis=0))
+    def logged(self) -> Floats:
+        return self.driven.positions
+
+    @property
+    def scale(self) -> float:
+        return self.driven.scale
+
+    @cached_property
+    def legs(self) -> list[Leg]:
+        """Each is a tangent of two corners' circles, as a belt is of two pulleys."""
+        legs, facing = [], math.degrees(self.driven.heading)
+        for one, other in pairwise(self.corners):
+            apart, shift = other.centre - one.centre, other.radius - one.radius
+            metres = math.sqrt(max(abs(apart) ** 2 - shift**2, 0))
+            direction = cmath.rect(1, cmath.phase(apart * complex(metres, shift)))
+            bearing = bearing_of(direction * one.gear)
+            degrees = one.degrees + turn_between(facing + one.degrees, bearing)
+            legs.append(Leg(direction, metres, degrees))
+            facing = bearing
+        return legs
+
+    @cached_property
+    def last_turn(self) -> float:
+        """The degrees by which the robot ends up turned from its last leg."""
+        if self.driven.headings is None:
+            return 0.0
+        turned = math.degrees(self.driven.heading) + sum(leg.degrees for leg in self.legs)
+        return turn_between(turned, math.degrees(self.driven.headings[-1]))
+
+    @property
+    def motions(self) -> list[Motion]:
+        motions = [
+            Motion(leg.degrees, corner.gear * leg.metres, radius=abs(corner.radius))
+            for corner, leg in zip(self.corners, self.legs, strict=False)
+        ]
+        return [*motions, Motion(self.last_turn, rise=sum(climb.metres for climb in self.climbs))]
+
+    @cached_property
+    def points(self) -> list[Point]:
+        """The start, and the end of each step."""
+        ends = [self.point_at(corner) for corner in self.corners]
+        # The metres from each corner's curve to where its legs would meet, or to a U-turn's tip.
+        cut_off = [
+            abs(corner.radius) * math.tan(math.radians(min(abs(leg.degrees), 90)) / 2)
+            for corner, leg in zip(self.corners, self.legs, strict=False)
+        ]
+        for at, (leg, around) in enumerate(zip(self.legs, pairwise([*cut_off, 0]), strict=False)):
+            gear = self.corners[at].gear
+            ends[at + 1] = ends[at + 1]._replace(
+                gait=Gait.FORWARD if gear > 0 else Gait.BACK,
+                bearing=bearing_of(leg.direction * gear),
+                metres=leg.metres + sum(around),
+            )
+        points = self.with_climbs(ends, LONGEST_STEP_METRES * self.scale, on_line=True)
+        if abs(self.last_turn) > TURN_DEGREES:
+            goal, turned = points[-1], sum(leg.degrees for leg in self.legs) + self.last_turn
+            facing = turn_between(0.0, math.degrees(self.driven.heading) + turned)
+            points.append(
+                Point(goal.place, goal.along, goal.leaves, goal.leaves, Gait.SPOT, facing)
+            )
+        return points
+
+    def point_at(self, corner: Corner) -> Point:
+        """Return the middle of a turn."""
+        along = self.line.along
+        middle = float(along[corner.first] + along[corner.last]) / 2
+        place = np.interp(middle, along, self.line.track) if corner.radius else corner.centre
+        return Point(complex(place), middle, corner.first, corner.last)
+
+    def with_climbs(self, ends: list[Point], longest: float, on_line: bool) -> list[Point]:
+        """Cut the steps to these `ends` where stairs begin and end, and into parts of at most
+        `longest` metres. Add a step for each rise. New points lie `on_line`, or on the steps."""
+        along = self.line.along
+
+        def snapped(pose: int) -> float:
+            nearest = min((end.along for end in ends), key=lambda at: abs(at - along[pose]))
+            is_near = abs(nearest - along[pose]) < SNAPPED_METRES * self.scale
+            return nearest if is_near else float(along[pose])
+
+        flights, rises = [], []
+        for climb in self.climbs:
+            foot, top = snapped(climb.first), snapped(climb.last)
+            if not climb.is_stairs:
+                rises.append((top, climb))
+            else:
+                foot, top = (foot, top) if foot < top else along[[climb.first, climb.last]]
+                flights.append((foot, top, 1 if climb.metres > 0 else -1))
+        cuts = {*(at for flight in flights for at in flight[:2]), *(at for at, _ in rises)}
+
+        points = ends[:1]
+        for start, end in [(None, ends[0]), *pairwise(ends)]:
+            for point in self._parts(start, end, cuts, longest, on_line) if start else [None]:
+                if point:
+                    middle = (points[-1].along + point.along) / 2
+                    slopes = (slope for foot, top, slope in flights if foot <= middle <= top)
+                    points.append(point._replace(slope=next(slopes, 0)))
+                while rises and rises[0][0] <= points[-1].along:
+                    points[-1:] = _rising(points[-1], rises.pop(0)[1])
+        return points
+
+    def _parts(
+        self, start: Point, end: Point, cuts: set[float], longest: float, on_line: bool
+    ) -> Iterator[Point]:
+        along, whole = self.line.along, end.along - start.along
+        marks = [start.along, *sorted(at for at in cuts if start.along < at < end.along), end.along]
+        done = start.along
+        for first, last in pairwise(marks):
+            count = max(math.ceil((last - first) / longest), 1)
+            for at in [*(first + (last - first) * part / count for part in range(1, count)), last]:
+                step = end._replace(
+                    metres=end.metres * (at - done) / whole if whole else end.metres
+                )
+                if at < end.along:
+                    later = int(np.searchsorted(along, at))
+                    pose = later - int(at - along[later - 1] < along[later] - at)
+                    place = start.place + (end.place - start.place) * (at - start.along) / whole
+                    place = complex(np.interp(at, along, self.line.track)) if on_line else place
+                    step = step._replace(place=place, along=at, arrives=pose, leaves=pose)
+                yield step
+                done = at
+
+    @cached_property
+    def positions(self) -> Floats:
+        """Those of its points, with their heights."""
+        places = np.array([point.place for point in self.points])
+        heights = self.logged[self.arrives, 2]
+        for at, point in enumerate(self.points):
+            if point.gait in (Gait.RISE, Gait.SINK):
+                heights[at - 1] = heights[at] - point.metres * (
+                    1 if point.gait == Gait.RISE else -1
+                )
+        return np.column_stack([places.real, places.imag, heights])
+
+    @property
+    def arrives(self) -> Ints:
+        return np.array([point.arrives for point in self.points])
+
+    @property
+    def leaves(self) -> Ints:
+        return np.array([point.leaves for point in self.points])
 
 
-def outline_of(positions: Floats, scale: float | None, slopes: Ints | None = None) -> Outline:
-    """`slopes` are those of the logged steps, where they are known. Else the heights decide."""
-    track = positions[:, 0] + 1j * positions[:, 1]
-    scale = scale or scale_of(track)
-    corners = corners_of(track, scale)
-    along, at_corners = np.zeros(len(track)), [0.0]
-    for one, other in pairwise(corners):
-        start, poses = at_corners[-1], slice(one.last, other.first + 1)
-        at_corners.append(start + max(abs(other.point - one.point), 1e-9))
-        walked = np.maximum.accumulate(progress(track[poses], one.point, other.point))
-        along[poses] = start + walked.clip(0, at_corners[-1] - start)
-        along[other.first : other.last + 1] = at_corners[-1]
-
-    if slopes is not None:
-        flights = _runs(np.arange(len(track)), slopes)
-    else:
-        flights = _flights(along, positions[:, 2]) if scale == 1 else []
-    climbs = [(along[first], along[last], slope) for first, last, slope in flights]
-    marks, step_slopes = _steps(at_corners, climbs, LONGEST_STEP_METRES * scale)
-
-    # Each point that is no corner gets the pose that is nearest to it.
-    later = np.searchsorted(along, marks).clip(1, len(along) - 1)
-    arrives = later - (marks - along[later - 1] < along[later] - marks)
-    leaves, is_corner = arrives.copy(), np.searchsorted(marks, at_corners)
-    arrives[is_corner] = [corner.first for corner in corners]
-    leaves[is_corner] = [corner.last for corner in corners]
-    ground = np.interp(marks, at_corners, [corner.point for corner in corners])
-    heights = np.interp(marks, along, positions[:, 2])
-    points = np.column_stack([ground.real, ground.imag, heights])
-    return Outline(positions, points, step_slopes, arrives, leaves, along, scale)
+def _rising(point: Point, rise: Climb) -> list[Point]:
+    """Return the point as the foot of the rise, and then its top."""
+    foot = min(max(rise.first, point.arrives), rise.last)
+    top = max(rise.last, point.arrives)
+    gait = Gait.RISE if rise.metres > 0 else Gait.SINK
+    above = Point(point.place, point.along, top, max(top, point.leaves), gait)
+    below = point._replace(arrives=min(point.arrives, foot), leaves=foot)
+    return [below, above._replace(metres=abs(rise.metres))]
 
 
-def _runs(poses: Ints, slopes: Ints) -> list[tuple[int, int, int]]:
-    """Return the first pose, the last pose and the Slope of each run that is not level."""
-    bounds = np.r_[0, np.flatnonzero(np.diff(slopes)) + 1, len(slopes)].tolist()
-    return [(poses[a], poses[b], slopes[a]) for a, b in pairwise(bounds) if slopes[a]]
+def bearing_of(direction: complex) -> float:
+    return math.degrees(math.atan2(direction.real, direction.imag))
 
 
-def _flights(along: Floats, heights: Floats) -> list[tuple[int, int, int]]:
-    if np.ptp(heights) < LEAST_FLIGHT_METRES:
-        return []
-    poses = simplified(along, heights, HEIGHT_TOLERANCE_METRES)
-    rise, (least, most) = np.diff(heights[poses]), STAIRS_GRADIENTS
-    steep = abs(rise) >= least * np.diff(along[poses])
-    return [
-        (first, last, slope)
-        for first, last, slope in _runs(poses, np.sign(rise).astype(np.intp) * steep)
-        # A lift has no run, and is no stairs.
-        if LEAST_FLIGHT_METRES
-        <= abs(heights[last] - heights[first])
-        <= most * (along[last] - along[first])
-    ]
+def refinements(
+    driven: Driven, flying: bool = False, slopes: Ints | None = None
+) -> Iterator[Outline]:
+    """Yield ever finer outlines. Where the heading is NaN, each faces along its first leg.
+
+    `slopes` are those of the logged steps, where they are known. Else the heights decide.
+    """
+    positions, scale = driven.positions, driven.scale
+    track, noise = smoothed(positions[:, 0] + 1j * positions[:, 1], scale)
+    reach = max(np.ptp(track.real), np.ptp(track.imag))
+    stays = slopes is None and reach < max(LEAST_METRES, 3 * noise)
+    track = np.r_[complex(*positions[0, :2]), track[1:]]
+    for tolerance, is_rounded in REFINEMENTS:
+        if stays:
+            line = Line(track, [0, len(track) - 1], [1], np.zeros(len(track)))
+            corners = [Corner(complex(track[0]), 0, len(track) - 1)]
+        else:
+            line = line_of(track, driven.headings, tolerance * scale, scale)
+            corners = (rounded_corners if is_rounded else sharp_corners)(line, scale)
+        if slopes is None:
+            climbs = climbs_of(line, positions[:, 2], scale, flying)
+        else:
+            climbs = flights_among(slopes, positions[:, 2])
+        outline = Outline(driven, line, corners, climbs, flying, slopes)
+        if math.isnan(driven.heading):
+            first = replace(outline, driven=replace(driven, heading=0.0)).legs[:1]
+            heading = math.radians(sum(leg.degrees for leg in first)) % math.tau
+            outline.driven = replace(driven, heading=round(heading, 6))
+        if stays and len(outline.points) < 2:
+            raise PathgenError(
+                f"it goes nowhere: it never gets {max(LEAST_METRES, 3 * noise):.1f} m from its "
+                "start, so there is nothing to say of it. Remove it, or give positions in metres."
+            )
+        yield outline
 
 
-def _steps(
-    at_corners: list[float], climbs: list[tuple[float, float, int]], longest: float
-) -> tuple[Floats, Ints]:
-    """Return the metres along the outline of each of its points, and the Slope of each step."""
-    marks = np.array(at_corners)
-    ends = np.array([(start, end) for start, end, _ in climbs]).reshape(-1, 2)
-    nearest = marks[np.rint(np.interp(ends, marks, np.arange(len(marks)))).astype(np.intp)]
-    snaps = (abs(nearest - ends) < SNAPPED_METRES) & (nearest[:, :1] != nearest[:, 1:])
-    ends = np.where(snaps, nearest, ends)
-    marks = np.union1d(marks, ends)
-    counts = np.ceil(np.diff(marks) / longest).astype(np.intp)
-    marks = np.interp(np.arange(counts.sum() + 1), np.r_[0, np.cumsum(counts)], marks)
-    slopes = np.zeros(len(marks) - 1, dtype=np.intp)
-    for (first, last), (_, _, slope) in zip(np.searchsorted(marks, ends), climbs, strict=True):
-        slopes[first:last] = slope
-    return marks, slopes
+def outline_of(driven: Driven, flying: bool = False, slopes: Ints | None = None) -> Outline:
+    """Return the simplest outline that fits the route as it was driven."""
+    for outline in refinements(driven, flying, slopes):
+        if (fit := replay(outline.motions, outline.driven)).fits:
+            return outline
+    raise PathgenError(
+        f"no turns and moves follow it closely enough: {fit.problem}. If its positions are noisy, "
+        "smooth them or give a larger `scale=`."
+    )
 
 
 def layout_of(name: str, outlines: Sequence[Outline]) -> Layout:
     """Return the points of all these outlines, end to end, each linked to its next."""
-    points = np.concatenate([outline.points for outline in outlines])
+    points = [point for outline in outlines for point in outline.points]
     goals = np.cumsum([len(outline.points) for outline in outlines]) - 1
     starts = np.delete(np.arange(len(points)), goals)
-    layout = Layout(name, points, np.column_stack([starts, starts + 1]))
-    layout.poses = np.concatenate([outline.arrives for outline in outlines])
+    positions = np.concatenate([outline.positions for outline in outlines])
+    layout = Layout(name, positions, np.column_stack([starts, starts + 1]))
+    layout.poses = np.array([point.arrives for point in points])
 
-    onward = np.zeros(len(points), dtype=np.intp)
-    onward[starts] = np.concatenate([outline.slopes for outline in outlines])
-    start, end = layout.edge_start, layout.edge_end
-    layout.edge_slope = onward[np.minimum(start, end)] * np.sign(end - start)
-    # A level step is as long as it looks from above, even if a drone climbs along it.
-    across = geometry.on_grid(np.hypot(*layout.edge_offset[:, :2].T))
-    layout.edge_length = np.where(layout.edge_slope, layout.edge_length, across)
+    # Each edge is measured as its step is, and not as the line between its two points.
+    steps = np.array([point[4:] for point in points])[
+        np.maximum(layout.edge_start, layout.edge_end)
+    ]
+    gait, bearing, metres, slope = steps.T
+    is_onward = layout.edge_start < layout.edge_end
+    layout.edge_gait = gait.astype(np.intp)
+    layout.edge_slope = np.where(is_onward, slope, -slope).astype(np.intp)
+    layout.edge_bearing = turn_between(np.zeros(1), geometry.on_grid(bearing + 180 * ~is_onward))
+    layout.edge_length = geometry.on_grid(np.hypot(metres, layout.edge_offset[:, 2] * slope))
     return layout

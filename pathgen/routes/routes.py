@@ -9,7 +9,7 @@ from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import NDArray
 
 from pathgen import seeding
 from pathgen.routes.events import Events, find_events
@@ -58,10 +58,13 @@ class Routes:
     outlines: Sequence[Outline] = ()
 
     @staticmethod
-    def along(name: str, outlines: Sequence[Outline], headings: ArrayLike) -> Routes:
+    def along(name: str, outlines: Sequence[Outline]) -> Routes:
         """Return the routes along these outlines, in the building of that `name`."""
-        layout, radians = layout_of(name, outlines), np.asarray(headings, dtype=float)
-        steps = np.array([len(outline.slopes) for outline in outlines])
+        layout, radians = (
+            layout_of(name, outlines),
+            np.array([line.driven.heading for line in outlines]),
+        )
+        steps = np.array([len(outline.points) - 1 for outline in outlines])
         return Routes(layout, np.arange(len(layout)), steps, radians, outlines=outlines)
 
     def __len__(self) -> int:
@@ -156,6 +159,10 @@ class Routes:
     @cached_property
     def step_slope(self) -> Ints:
         return self.layout.edge_slope[self.step_edge]
+
+    @cached_property
+    def step_gait(self) -> Ints:
+        return self.layout.edge_gait[self.step_edge]
 
     @cached_property
     def step_facing(self) -> Floats:

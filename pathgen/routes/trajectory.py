@@ -12,11 +12,12 @@ from pathgen.limits import MAX_POSES
 from pathgen.routes.events import Event, listed_events
 from pathgen.routes.frames import check_upright, frame_named
 from pathgen.routes.outline import Outline, outline_of
+from pathgen.routes.replay import Driven
 from pathgen.routes.routes import Routes
 from pathgen.world.geometry import Floats, degrees_problem
+from pathgen.world.occupancy import OccupancyMap
 from pathgen.world.scan import MAX_COORDINATE_METRES
 
-LEAST_METRES = 0.2
 MAX_SCALE = 1000
 # Of a route divided by its scale. A longer one is likelier to be in centimetres than to be meant.
 MAX_METRES = 1_000_000
@@ -32,12 +33,13 @@ class Trajectory:
         positions: A row for each pose: x, y and perhaps z.
         heading: The direction faced at the start, in radians, clockwise from +y once the positions
             are in pathgen's frame. By default the walker faces its first move.
+        headings: The direction faced at each pose, as `heading` is given. They show where the robot
+            backs up, and how it faces at the end.
         times: The seconds at each pose.
         frame: That of `positions`: "ros" (z up, right-handed, like pathgen's own), "habitat",
             "camera", "ned", "unity" or "unreal". Positions that do not fit it are refused.
         scale: How many times larger than a walk indoors the route is. A bend must be that much
-            wider to count as a turn. The default follows from its length and its straight
-            stretches, and is at most 15.
+            wider to count as a turn. The default is 1.
         flying: Whether it leaves the ground, so that no climb is called stairs.
 
     Examples:
@@ -53,12 +55,13 @@ class Trajectory:
         positions: ArrayLike,
         heading: float | None = None,
         *,
+        headings: ArrayLike | None = None,
         times: ArrayLike | None = None,
         frame: str | None = None,
         scale: float | None = None,
         flying: bool = False,
     ) -> None:
-        self._set(in_our_frame(positions, frame), heading, times, scale, flying)
+        self._set(in_our_frame(positions, frame), heading, times, scale, flying, headings)
         if not flying:
             check_upright(self.positions, is_stated=frame is not None)
 
@@ -70,10 +73,11 @@ class Trajectory:
         times: ArrayLike | None = None,
         scale: float | None = None,
         flying: bool = False,
+        headings: ArrayLike | None = None,
     ) -> "Trajectory":
         """Make one from positions that are known to be in our frame, such as a part of a log."""
         trajectory = cls.__new__(cls)
-        trajectory._set(in_our_frame(positions, None), heading, times, scale, flying)
+        trajectory._set(in_our_frame(positions, None), heading, times, scale, flying, headings)
         return trajectory
 
     def _set(
@@ -83,41 +87,52 @@ class Trajectory:
         times: ArrayLike | None,
         scale: float | None,
         flying: bool,
+        headings: ArrayLike | None,
     ) -> None:
         self.positions = positions
         self.times = None if times is None else _checked_times(times, len(self.positions))
+        self.headings = None if headings is None else _checked_headings(headings, len(positions))
+        if heading is None and self.headings is not None:
+            heading = float(self.headings[0])
         if heading is not None and not math.isfinite(heading):
             raise PathgenError(f"the heading is {heading}. Give it in radians, or leave it out.")
         if heading is not None and (problem := degrees_problem(heading)):
             raise PathgenError(problem)
         if scale is not None and not (isinstance(scale, Real) and 0.01 <= scale <= MAX_SCALE):
             raise PathgenError(f"`scale=` is {scale}. Give 0.01 to {MAX_SCALE:,}; 1 is indoors.")
-        self._heading, self.scale, self.flying = heading, scale, bool(flying)
+        self.given_heading, self.scale, self.flying = heading, scale, bool(flying)
+
+    def part(self, poses: slice, heading: float | None) -> "Trajectory":
+        times, headings = (
+            None if known is None else known[poses] for known in (self.times, self.headings)
+        )
+        return self.checked(
+            self.positions[poses], heading, times, self.scale, self.flying, headings
+        )
 
     def __repr__(self) -> str:
         return f"<Trajectory of {len(self.positions):,} poses>"
 
     @cached_property
     def outline(self) -> Outline:
-        ground = self.positions[:, :2]
-        if np.ptp(ground, axis=0).max() < LEAST_METRES:
-            raise PathgenError(
-                f"it never gets {LEAST_METRES} m from its start, so there is nothing to say of it. "
-                "Remove it, or give its positions in metres."
-            )
-        if (metres := np.hypot(*np.diff(ground, axis=0).T).sum()) > MAX_METRES * (self.scale or 1):
+        return self.outline_on(None)
+
+    def outline_on(self, occupancy: OccupancyMap | None) -> Outline:
+        """Return an outline that fits it, and that keeps to the free cells of a map."""
+        scale = self.scale or 1
+        metres = np.hypot(*np.diff(self.positions[:, :2], axis=0).T).sum()
+        if metres > MAX_METRES * scale:
             raise PathgenError(
                 f"it is {metres / 1000:,.0f} km long, and the limit is {MAX_METRES // 1000:,} km. "
                 "Give its positions in metres, or split it."
             )
-        level = np.zeros(len(ground) - 1, dtype=np.intp) if self.flying else None
-        return outline_of(self.positions, self.scale, level)
+        heading = math.nan if self.given_heading is None else self.given_heading
+        driven = Driven(self.positions, heading, self.headings, scale, occupancy)
+        return outline_of(driven, self.flying)
 
     @property
     def heading(self) -> float:
-        if self._heading is not None:
-            return self._heading
-        return round(math.radians(np.nan_to_num(self.outline.bearings[0])) % math.tau, 6)
+        return self.outline.driven.heading if self.given_heading is None else self.given_heading
 
     def events(self) -> list[Event]:
         """Find what it does: its turns, its straight stretches, its stairs and its stop.
@@ -129,7 +144,7 @@ class Trajectory:
             >>> pathgen.Trajectory([(0, 0), (2, 0)], heading=0.0).events()[0].degrees
             90.0
         """
-        return next(listed_events(Routes.along("", [self.outline], [self.heading])))
+        return next(listed_events(Routes.along("", [self.outline])))
 
 
 def in_our_frame(positions: ArrayLike, frame: str | None) -> Floats:
@@ -167,3 +182,15 @@ def _checked_times(times: ArrayLike, poses: int) -> Floats:
             f"time {sound.argmin()} is not finite, or runs backwards. Sort the poses by time."
         )
     return seconds
+
+
+def _checked_headings(headings: ArrayLike, poses: int) -> Floats:
+    try:
+        radians = np.array(headings, dtype=float).reshape(poses)
+    except (TypeError, ValueError):
+        raise PathgenError(f"give a heading in radians for each of its {poses:,} poses.") from None
+    if not np.isfinite(radians).all():
+        raise PathgenError(f"heading {np.isfinite(radians).argmin()} is not finite. Correct it.")
+    if problem := degrees_problem(float(radians[abs(radians).argmax()])):
+        raise PathgenError(problem)
+    return radians

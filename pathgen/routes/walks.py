@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 
 from pathgen import seeding
 from pathgen.routes.outline import outline_of
+from pathgen.routes.replay import Driven
 from pathgen.routes.routes import Pose as Pose
 from pathgen.routes.routes import Routes
 from pathgen.routes.routes import split as split
@@ -86,10 +87,14 @@ class Walks(Routes):
         """Each point of an outline gets the labels of the viewpoint that is nearest to it."""
         scan, outlines, nodes = self.scan, [], []
         slopes_of_walks = np.split(self.step_slope, self.first_step[1:])
-        for path, slopes in zip(self.paths(), slopes_of_walks, strict=True):
-            outlines.append(outline_of(scan.positions[path], 1, slopes))
+        headings = np.radians(self.facings).tolist()
+        for path, heading, slopes in zip(self.paths(), headings, slopes_of_walks, strict=True):
+            # On a graph, the stairs rule has the last word on heights.
+            driven = Driven(scan.positions[path], heading, has_heights=False)
+            outlines.append(outline_of(driven, slopes=slopes))
             nodes += [path[at] for at in outlines[-1].arrives]
-        routes = Routes.along(scan.name, outlines, np.radians(self.facings))
+        routes = Routes.along(scan.name, outlines)
+        routes.headings = np.array(headings)  # They may be NaN.
         layout = routes.layout
         layout.rooms = scan.rooms and [scan.rooms[node] for node in nodes]
         layout.regions = scan.regions and [scan.regions[node] for node in nodes]

@@ -141,5 +141,9 @@ def _word(
         trajectories.append(Trajectory.checked(route, None, scale=1))
         episodes.append(episode_along(trajectories[-1], path_id, name))
         episodes[-1].distance = round(_metres(route), 2)
-    group = ScanGroup(episodes, list(range(len(routes))), routes_along(trajectories, name, data))
+    group = ScanGroup(
+        episodes,
+        list(range(len(routes))),
+        routes_along([route.outline for route in trajectories], name, data),
+    )
     return reworded([group], wording, seed)

@@ -52,7 +52,8 @@ def features_of(routes: Routes, use_rooms: bool = True) -> Features:
     rooms = kinds[rows.nodes[np.stack([rows.before, rows.here, rows.after], axis=1)]]
 
     places, first, last = rows.places, rows.is_first, rows.is_last
-    facing = facings_along(bearings(places[rows.after] - places), first, routes.facings)
+    bearing = np.where(last, np.nan, _at_stations(routes, layout.edge_bearing[routes.step_edge]))
+    facing = facings_along(bearing, first, routes.facings)
     swerve = np.where(np.isnan(facing), np.nan, _at_stations(routes, routes.step_swerve))
     earlier = np.where(first, np.nan, swerve[rows.before])
     later = np.where(last[rows.after], np.nan, swerve[rows.after])

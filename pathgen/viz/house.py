@@ -87,7 +87,9 @@ class FloorPlan:
     def lay_track(self, outline: Outline) -> None:
         """Show the trajectory that the layout was made from. One line says too little of rooms."""
         self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
-        self.floors = self.floors * outline.slopes.any()  # A hill is no other floor.
+        self.floors = self.floors * any(
+            climb.is_stairs for climb in outline.climbs
+        )  # A hill is no other floor.
         self.areas = []
 
     def things_seen(self, labels: frozenset[str], nodes: Iterable[int]) -> set[int]:

@@ -14,6 +14,7 @@ from numpy.typing import ArrayLike, NDArray
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
+Track = NDArray[np.complex128]  # Places on the ground, as x + iy.
 Angle = TypeVar("Angle", float, Floats)
 
 TURN_DEGREES = 30.0
@@ -35,6 +36,16 @@ class Slope(IntEnum):
     DOWN = -1
     LEVEL = 0
     UP = 1
+
+
+class Gait(IntEnum):
+    """How a step is taken. On a graph it is always FORWARD, up and down stairs too."""
+
+    FORWARD = 0
+    BACK = 1
+    RISE = 2  # Straight up, as in a lift or a drone.
+    SINK = 3
+    SPOT = 4  # No move at all, after a last turn on the spot.
 
 
 def on_grid(values: ArrayLike) -> Floats:

@@ -46,6 +46,7 @@ class Layout:
         self.edge_length = geometry.on_grid(np.linalg.norm(self.edge_offset, axis=1))
         self.edge_bearing = geometry.bearings(self.edge_offset)
         self.edge_slope: Ints = np.zeros_like(self.edge_start)
+        self.edge_gait: Ints = np.zeros_like(self.edge_start)
         # Whether its edges are so short that a turn or a flight of stairs takes several of them.
         self.is_fine = False
         self.poses: Ints = np.arange(len(self))  # Where each node was in its log.

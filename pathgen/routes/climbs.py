@@ -1,0 +1,65 @@
+"""Where a logged route changes its height: on stairs, or by a rise such as a lift's."""
+
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from pathgen.routes.corners import Line, vertices_of
+from pathgen.world.geometry import Floats, Ints
+
+# The height of a walk is simplified by more than half a stair's, so that a flight is one line.
+TOLERANCE_METRES = 0.15
+STAIRS_GRADIENTS = 0.2, 1.3
+LEAST_METRES = 0.6  # A camera that is held in the hand rises and dips by less.
+LEAST_STEPS_METRES = 0.25
+
+
+class Climb(NamedTuple):
+    """From pose `first` to pose `last`, the route gets so many `metres` higher."""
+
+    first: int
+    last: int
+    metres: float
+    is_stairs: bool
+
+
+def climbs_of(line: Line, heights: Floats, scale: float, flying: bool) -> list[Climb]:
+    """Return them in order. Together they lead to about the level at which the route ends."""
+    least = LEAST_METRES * scale
+    if np.ptp(heights) < least:
+        return []
+    along = line.along
+    poses = np.array(vertices_of(along + 1j * heights, TOLERANCE_METRES * scale))
+    rise = np.diff(heights[poses])
+    gentlest = 0.02 if flying else STAIRS_GRADIENTS[0]
+    ways = np.sign(rise).astype(np.intp) * (abs(rise) >= gentlest * np.diff(along[poses]))
+    backs = np.array(line.gears) < 0
+
+    def is_stairs(first: int, last: int, metres: float) -> bool:
+        pieces = slice(*np.searchsorted(line.vertices[1:-1], [first + 1, last]) + np.arange(2))
+        is_walkable = abs(metres) <= STAIRS_GRADIENTS[1] * (along[last] - along[first])
+        return is_walkable and scale <= 1 and not (flying or backs[pieces].any())
+
+    steep = [Climb(*run, is_stairs(*run)) for run in _runs(poses, ways, heights)]
+    for lowest in least, LEAST_STEPS_METRES * scale:  # Short flights count if they add up.
+        climbs = [climb for climb in steep if abs(climb.metres) >= lowest]
+        unsaid = heights[-1] - heights[0] - sum(climb.metres for climb in climbs)
+        if abs(unsaid) < least:
+            return climbs
+    # The rest is a ramp or a hill, which is said where the largest gentle slope that way ends.
+    gentle = int((rise * np.sign(unsaid) * (ways == 0)).argmax())
+    end = int(poses[gentle + 1])
+    return sorted([*climbs, Climb(end, end, float(unsaid), False)])
+
+
+def flights_among(slopes: Ints, heights: Floats) -> list[Climb]:
+    """Return the flights of a route whose steps are each known to be level or not."""
+    return [Climb(*run, True) for run in _runs(np.arange(len(heights)), slopes, heights)]
+
+
+def _runs(poses: Ints, ways: Ints, heights: Floats) -> list[tuple[int, int, float]]:
+    """Return the first pose, the last pose and the rise of each run that is not level."""
+    bounds = np.r_[0, np.flatnonzero(np.diff(ways)) + 1, len(ways)].tolist()
+    ends = [poses[[start, end]].tolist() for start, end in pairwise(bounds) if ways[start]]
+    return [(first, last, float(heights[last] - heights[first])) for first, last in ends]
