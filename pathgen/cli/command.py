@@ -91,6 +91,7 @@ class Command(click.Command):
                 _check_output(values[str(parameter.name)], str(parameter.name))
         data = pathgen.Data(**_take(values, flags.DATA + flags.LABELS))
         reading = _take(values, flags.RECORDS + flags.POSITIONS)
+        values |= {name: reading[name] for name in reading.keys() & self._named.keys()}
         values.pop(JSON.name, None)
         values = {name: values[name] for name in values if name in self._named or _is_given(name)}
         if "source" in values:

@@ -162,7 +162,19 @@ POSITIONS = [
     Flag(
         "scale",
         type=float,
-        help="1 reads a trajectory as a walk indoors, 15 as a drive.  [default: by its shape]",
+        help="1 reads a trajectory as a walk indoors, 15 as a drive.  [default: by its speed]",
+    ),
+    Flag(
+        "turn",
+        type=float,
+        metavar="DEGREES",
+        help="The size of one action that turns.  [default: 15]",
+    ),
+    Flag(
+        "stride",
+        type=float,
+        metavar="METRES",
+        help="The length of one action that moves.  [default: 0.25]",
     ),
 ]
 

@@ -1,7 +1,7 @@
 """The episodes of a file, whatever its shape."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import chain
 from pathlib import Path
 
@@ -15,6 +15,7 @@ from pathgen.datasets.shapes.vln_ce import VlnCe
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_json_lines
 from pathgen.world.data import Data
+from pathgen.world.geometry import ActionSize
 
 # The first that fits is taken.
 SHAPES = VlnCe, Keyed, Actions, Shape
@@ -26,6 +27,7 @@ class EpisodeFile:
 
     Attributes:
         text, frame, scale: As for `read`.
+        actions: The size of its actions, if it holds such.
         words_only: Whether a record may lack its route. Its heading is then NaN, its scan "" and
             its path NO_PATH.
         doubts_text: Whether a record is refused if its words may be under another key.
@@ -39,6 +41,7 @@ class EpisodeFile:
     text: str | None = None
     frame: str | None = None
     scale: float | None = None
+    actions: ActionSize = field(default_factory=ActionSize)
     words_only: bool = False
     doubts_text: bool = True
     walks_file: Path | None = None

@@ -20,6 +20,7 @@ from pathgen.datasets.shapes.vln_ce import walks_beside
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_stream
 from pathgen.world.data import DEMO, SPLITS, Data, DataLike, as_data
+from pathgen.world.geometry import ActionSize
 
 Source = Dataset | StrPath | Episodes
 Sources = Source | Iterable[Source]
@@ -35,6 +36,8 @@ def read(
     topic: str | None = None,
     segment: float | None = None,
     scale: float | None = None,
+    turn: float | None = None,
+    stride: float | None = None,
 ) -> Dataset:
     """Open a split, a file of episodes or a pose log.
 
@@ -57,6 +60,8 @@ def read(
         segment: Cut a pose log into episodes of about this many metres. By default a log of over
             100 m is cut every 25 m, both times its scale.
         scale: That of the file's trajectories, as for `Trajectory`.
+        turn: The degrees of one turn in a file of actions. The default is 15.
+        stride: The metres of one move there. The default is 0.25.
 
     Returns:
         A Dataset, which reads the file anew on each pass.
@@ -89,6 +94,11 @@ def read(
             return Dataset(log, data, str(source))
         refuse("topic", "segment", why=f"is for a pose log, and {source} holds episodes")
         dataset = _open_file(source, as_data(data), text, frame, scale)
+        sizes = {
+            name: size for name, size in [("turn", turn), ("stride", stride)] if size is not None
+        }
+        if sizes:
+            dataset = dataset.reread(actions=ActionSize(**sizes))
     elif given:
         raise PathgenError(f"`{given[0]}=` is for reading a file. Give it with the file's path.")
     elif isinstance(source, Dataset):

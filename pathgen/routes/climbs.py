@@ -42,6 +42,8 @@ def climbs_of(line: Line, heights: Floats, scale: float, flying: bool) -> list[C
         return is_walkable and scale <= 1 and not (flying or backs[pieces].any())
 
     steep = [Climb(*run, is_stairs(*run)) for run in _runs(poses, ways, heights)]
+    if not flying and any(_takes_off_or_lands(climb, along, least) for climb in steep):
+        return climbs_of(line, heights, scale, flying=True)
     for lowest in least, LEAST_STEPS_METRES * scale:  # Short flights count if they add up.
         climbs = [climb for climb in steep if abs(climb.metres) >= lowest]
         unsaid = heights[-1] - heights[0] - sum(climb.metres for climb in climbs)
@@ -51,6 +53,12 @@ def climbs_of(line: Line, heights: Floats, scale: float, flying: bool) -> list[C
     gentle = int((rise * np.sign(unsaid) * (ways == 0)).argmax())
     end = int(poses[gentle + 1])
     return sorted([*climbs, Climb(end, end, float(unsaid), False)])
+
+
+def _takes_off_or_lands(climb: Climb, along: Floats, least: float) -> bool:
+    """Whether it goes straight up at the very start, or straight down at the very end."""
+    from_end = along[climb.last] if climb.metres > 0 else along[-1] - along[climb.first]
+    return abs(climb.metres) >= least and from_end < least / 2
 
 
 def flights_among(slopes: Ints, heights: Floats) -> list[Climb]:

@@ -10,10 +10,11 @@ from pathgen.world.geometry import Floats
 
 
 class Frame(NamedTuple):
-    """Our x, y and z are its columns `axes`, times these `signs`."""
+    """Our x, y and z are its columns `axes`, times these `signs`. A body in it faces `front`."""
 
     axes: tuple[int, int, int]
     signs: tuple[int, int, int]
+    front: tuple[int, int, int]
     help: str
 
     def to_ours(self, vectors: Floats) -> Floats:
@@ -21,17 +22,16 @@ class Frame(NamedTuple):
 
 
 FRAMES = {
-    "ros": Frame((0, 1, 2), (1, 1, 1), "z up, right-handed"),
-    "habitat": Frame((0, 2, 1), (1, -1, 1), "y up, right-handed"),
-    "camera": Frame((0, 2, 1), (1, 1, -1), "y down, right-handed"),
-    "ned": Frame((1, 0, 2), (1, 1, -1), "z down, right-handed"),
-    "unity": Frame((0, 2, 1), (1, 1, 1), "y up, left-handed"),
-    "unreal": Frame((1, 0, 2), (1, 1, 1), "z up, left-handed"),
+    "ros": Frame((0, 1, 2), (1, 1, 1), (1, 0, 0), "z up, right-handed"),
+    "habitat": Frame((0, 2, 1), (1, -1, 1), (0, 0, -1), "y up, right-handed"),
+    "camera": Frame((0, 2, 1), (1, 1, -1), (0, 0, 1), "y down, right-handed"),
+    "ned": Frame((1, 0, 2), (1, 1, -1), (1, 0, 0), "z down, right-handed"),
+    "unity": Frame((0, 2, 1), (1, 1, 1), (0, 0, 1), "y up, left-handed"),
+    "unreal": Frame((1, 0, 2), (1, 1, 1), (1, 0, 0), "z up, left-handed"),
 }
 FRAMES["matterport"] = FRAMES["ros"]
 CHOICES = "; ".join(f"{name} ({FRAMES[name].help})" for name in list(FRAMES)[:-1])
-# The most of its way that a route may climb steeply, if its frame was not stated and if it was.
-MOST_STEEP_SHARE, MOST_STEEP_SHARE_STATED = 0.15, 0.35
+MOST_STEEP_SHARE = 0.15  # Of the way of a route whose frame was not stated.
 
 
 def frame_named(name: str) -> Frame:
@@ -48,7 +48,7 @@ def strides(positions: Floats, metres: float) -> np.ndarray:
     return np.unique(np.r_[moved[:: 2 if len(moved) > 20 else 1], len(positions) - 1])
 
 
-def check_upright(positions: Floats, is_stated: bool) -> None:
+def check_upright(positions: Floats) -> None:
     """Refuse positions, already in our frame, that would be much flatter with another axis up."""
     if np.ptp(positions[:, 2]) < 1:
         return
@@ -56,8 +56,7 @@ def check_upright(positions: Floats, is_stated: bool) -> None:
     lengths = np.linalg.norm(moves, axis=1)
     lengths *= lengths > TOLERANCE_METRES / 2
     steep = lengths @ (2 * moves**2 > lengths[:, None] ** 2) / max(lengths.sum(), 1e-9)
-    most = MOST_STEEP_SHARE_STATED if is_stated else MOST_STEEP_SHARE
-    if steep[2] > max(most, 3 * steep.min()):
+    if steep[2] > max(MOST_STEEP_SHARE, 3 * steep.min()):
         raise PathgenError(
             f"it does not fit its frame, in which {steep[2]:.0%} of its way would be steeper than "
             f"45°. A wrong frame can swap left and right, so give `frame=` one of: {CHOICES}."

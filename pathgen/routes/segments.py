@@ -13,6 +13,7 @@ from pathgen.routes.trajectory import Trajectory
 
 # Times the route's scale. With no length asked for, only a route past the first is cut.
 WHOLE_METRES, SEGMENT_METRES = 100, 25
+PLAIN_METRES, PLAIN_PIECES = 300, 12  # One with few turns may be longer, and its text still short.
 CLEAR_METRES = 1.5  # A cut is at least this far from a turn, and from either end of a climb.
 CLEAR_DEGREES = 15
 
@@ -23,7 +24,8 @@ def segments_of(trajectory: Trajectory, metres: float | None) -> Iterator[tuple[
     track, _ = smoothed(positions[:, 0] + 1j * positions[:, 1], scale)
     line = line_of(track, headings, TOLERANCE_METRES * scale, scale)
     if metres is None:
-        metres = math.inf if line.along[-1] <= WHOLE_METRES * scale else SEGMENT_METRES * scale
+        longest = PLAIN_METRES if len(line.gears) <= PLAIN_PIECES else WHOLE_METRES
+        metres = math.inf if line.along[-1] <= longest * scale else SEGMENT_METRES * scale
     cuts = _cuts(line, trajectory, metres)
     if len(cuts) == 2:
         yield 0, trajectory

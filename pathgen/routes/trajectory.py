@@ -19,6 +19,8 @@ from pathgen.world.occupancy import OccupancyMap
 from pathgen.world.scan import MAX_COORDINATE_METRES
 
 MAX_SCALE = 1000
+# What often gets further than this in so many seconds is a vehicle.
+VEHICLE_METRES, VEHICLE_SECONDS, STREET_SCALE = 30, 10, 15
 # Of a route divided by its scale. A longer one is likelier to be in centimetres than to be meant.
 MAX_METRES = 1_000_000
 
@@ -37,9 +39,10 @@ class Trajectory:
             backs up, and how it faces at the end.
         times: The seconds at each pose.
         frame: That of `positions`: "ros" (z up, right-handed, like pathgen's own), "habitat",
-            "camera", "ned", "unity" or "unreal". Positions that do not fit it are refused.
+            "camera", "ned", "unity" or "unreal". Without it, positions that would be flatter
+            with another axis up are refused.
         scale: How many times larger than a walk indoors the route is. A bend must be that much
-            wider to count as a turn. The default is 1.
+            wider to count as a turn. The default is 1, unless `times` show a vehicle's speed.
         flying: Whether it leaves the ground, so that no climb is called stairs.
 
     Examples:
@@ -62,8 +65,8 @@ class Trajectory:
         flying: bool = False,
     ) -> None:
         self._set(in_our_frame(positions, frame), heading, times, scale, flying, headings)
-        if not flying:
-            check_upright(self.positions, is_stated=frame is not None)
+        if not (flying or frame):
+            check_upright(self.positions)
 
     @classmethod
     def checked(
@@ -100,6 +103,8 @@ class Trajectory:
             raise PathgenError(problem)
         if scale is not None and not (isinstance(scale, Real) and 0.01 <= scale <= MAX_SCALE):
             raise PathgenError(f"`scale=` is {scale}. Give 0.01 to {MAX_SCALE:,}; 1 is indoors.")
+        if scale is None and self.times is not None:
+            scale = scale_by_speed(positions, self.times)
         self.given_heading, self.scale, self.flying = heading, scale, bool(flying)
 
     def part(self, poses: slice, heading: float | None) -> "Trajectory":
@@ -107,7 +112,7 @@ class Trajectory:
             None if known is None else known[poses] for known in (self.times, self.headings)
         )
         return self.checked(
-            self.positions[poses], heading, times, self.scale, self.flying, headings
+            self.positions[poses], heading, times, self.scale or 1, self.flying, headings
         )
 
     def __repr__(self) -> str:
@@ -145,6 +150,17 @@ class Trajectory:
             90.0
         """
         return next(listed_events(Routes.along("", [self.outline])))
+
+
+def scale_by_speed(positions: Floats, times: Floats) -> int | None:
+    """Return a vehicle's scale, which is about its metres a second, or None for anything slower."""
+    later = np.searchsorted(times, times + VEHICLE_SECONDS)
+    later = later[later < len(times)]
+    if not len(later):
+        return None
+    metres = np.hypot(*(positions[later, :2] - positions[: len(later), :2]).T)
+    speed = np.percentile(metres / (times[later] - times[: len(later)]), 75)
+    return min(round(speed), STREET_SCALE) if speed > VEHICLE_METRES / VEHICLE_SECONDS else None
 
 
 def in_our_frame(positions: ArrayLike, frame: str | None) -> Floats:

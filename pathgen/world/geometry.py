@@ -5,11 +5,14 @@ Only headings in files are radians.
 """
 
 import math
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+
+from pathgen.errors import PathgenError
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
@@ -30,6 +33,23 @@ STEP_GRADIENT = 0.25
 TREAD_METRES = 0.4
 FINE_METRES = 1.0
 ACTION_METRES, ACTION_DEGREES = 0.25, 15  # One of Habitat's steps, and one of its turns.
+
+
+@dataclass(frozen=True)
+class ActionSize:
+    """The degrees of one action that turns, and the metres of one that moves."""
+
+    turn: float = ACTION_DEGREES
+    stride: float = ACTION_METRES
+
+    def __post_init__(self) -> None:
+        if not 1 <= self.turn <= 90:
+            raise PathgenError(f"`turn=` is {self.turn}. Give 1 to 90 degrees.")
+        if not 0.01 <= self.stride <= 10:
+            raise PathgenError(f"`stride=` is {self.stride}. Give 0.01 to 10 metres.")
+
+    def __str__(self) -> str:
+        return f"turns of {self.turn:g}° and strides of {self.stride:g} m"
 
 
 class Slope(IntEnum):

@@ -32,6 +32,7 @@ class Poses:
     Attributes:
         quaternions: Each orientation as x, y, z and w.
         yaws: Each orientation as radians about the frame's vertical axis.
+        hertz: How many poses a second the format has, if it stores no times.
     """
 
     positions: Floats
@@ -41,6 +42,7 @@ class Poses:
     yaws: Floats | None = None
     frame: str = "ros"
     flying: bool = False
+    hertz: float | None = None
 
 
 class LogFormat(NamedTuple):

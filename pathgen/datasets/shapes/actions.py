@@ -7,7 +7,7 @@ from pathgen.datasets.episode import as_id
 from pathgen.datasets.records import Record
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError
-from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, Floats
+from pathgen.world.geometry import ActionSize, Floats
 
 START, STOP, FORWARD, LEFT, RIGHT = -1, 0, 1, 2, 3
 
@@ -34,13 +34,16 @@ class Actions(Shape):
                     f"{where}: action {at} is {action}. After the first, which is -1, each must be "
                     "0 (stop), 1 (forward), 2 (left) or 3 (right)."
                 )
-        walk = {"positions": replayed(annotation.actions).tolist(), "heading": 0.0, "scale": 1}
+        positions, headings = replayed(annotation.actions, self.file.actions)
+        walk = {"positions": positions.tolist(), "headings": headings.tolist(), "scale": 1}
+        walk["heading"] = 0.0
         return {"path_id": as_id(annotation.id)} | super().as_r2r(entry) | walk
 
 
-def replayed(actions: list[int]) -> Floats:
-    """Return the position at each frame. The walk starts at the origin, and faces +y."""
+def replayed(actions: list[int], size: ActionSize) -> tuple[Floats, Floats]:
+    """Return the position and the heading at each frame. It starts at the origin, and faces +y."""
     taken = np.array(actions if actions[:1] == [START] else [START, *actions])
-    facing = np.radians(ACTION_DEGREES * np.cumsum((taken == RIGHT) * 1 - (taken == LEFT)))
+    facing = np.radians(size.turn * np.cumsum((taken == RIGHT) * 1 - (taken == LEFT)) % 360)
     moves = np.column_stack([np.sin(facing), np.cos(facing), np.zeros(len(taken))])
-    return np.cumsum(moves * (ACTION_METRES * (taken == FORWARD))[:, None], axis=0).round(4) + 0.0
+    positions = np.cumsum(moves * (size.stride * (taken == FORWARD))[:, None], axis=0)
+    return positions.round(4) + 0.0, facing.round(6)

@@ -1,0 +1,106 @@
+"""Which way a robot faced at each pose, from the orientations in its log."""
+
+import math
+
+import numpy as np
+
+from pathgen.errors import PathgenError
+from pathgen.routes.frames import CHOICES, Frame, strides
+from pathgen.world.geometry import Floats, Track
+
+STRIDE_METRES = 0.25
+# How steadily the body's axis must lie along its way, forwards or backwards, from 0 to 1.
+LEAST_AGREEMENT = 0.55
+MOUNTING_DEGREES = 20
+BLOCK = 100_000
+
+
+def headings_of(
+    positions: Floats, orientations: Floats, frame: Frame, is_stated: bool
+) -> Floats | None:
+    """Return the heading at each pose, or None if the body does not look along its way.
+
+    `orientations` are yaws, or quaternions, in the log's `frame`. The body's front is the frame's
+    own if it moves along that axis. Otherwise its front is the side that it mostly moves toward.
+    Orientations that go against the positions show a frame of the wrong hand, which is refused.
+    """
+    if orientations.ndim == 2 and not orientations.any(axis=1).all():
+        return None
+    poses = strides(positions, STRIDE_METRES)
+    moves = np.diff(positions[poses, 1] + 1j * positions[poses, 0])  # Their angles are bearings.
+    sampled = orientations[(poses[:-1] + poses[1:] + 1) // 2]
+    axis = _level_axis(sampled, frame)
+    facings = _facings(sampled, axis, frame)
+    is_front = bool(np.array_equal(axis, frame.front))
+    mounting = 1 + 0j
+    if np.ptp(positions[:, :2], axis=0).max() > 2 * STRIDE_METRES:
+        ahead, along = _agreement(moves, facings)
+        if orientations.ndim == 1 and abs(orientations).max() > math.tau:
+            in_degrees = _facings(np.radians(sampled), axis, frame)
+            if abs(_agreement(moves, in_degrees)[1]) > abs(along):
+                raise PathgenError("its yaw looks like degrees. Name that column `yaw_deg`.")
+        quarters = np.angle(along, deg=True) / 180
+        is_front &= round(quarters) == 0
+        # An orientation that never changes only fills its columns, unless the way is straight.
+        if (orientations == orientations[0]).all() and not (is_front and along.real > 0.98):
+            return None
+        _refuse_mirrored(moves, facings, is_front, is_stated)
+        if abs(along) < LEAST_AGREEMENT or abs(quarters - round(quarters)) * 90 > MOUNTING_DEGREES:
+            return None
+        if not is_front:
+            mounting = 1j ** round(quarters)
+            mounting *= math.copysign(1, (ahead / mounting).real)
+    elif not is_front:
+        return None
+    blocks = np.split(orientations, range(BLOCK, len(orientations), BLOCK))
+    angles = [np.angle(_facings(block, axis, frame) * mounting) for block in blocks]
+    return (np.concatenate(angles).round(6) % math.tau).round(6)
+
+
+def _agreement(moves: Track, facings: Track) -> tuple[complex, complex]:
+    """Return the mean way of travel as the body sees it, and the same with its angle doubled.
+
+    The second is 1 if the body moves along its axis, whether forwards or backwards.
+    """
+    seen, metres = moves * facings.conj(), np.abs(moves).clip(1e-9)
+    return complex(seen.sum() / metres.sum()), complex((seen**2 / metres).sum() / metres.sum())
+
+
+def _refuse_mirrored(moves: Track, facings: Track, is_front: bool, is_stated: bool) -> None:
+    """To turn left and back up looks just like a mirrored right turn, so once it is believed."""
+    ahead, along = _agreement(moves, facings)
+    mirrored_ahead, mirrored_along = _agreement(moves, facings.conj())
+    if abs(mirrored_ahead) <= max(0.9, abs(ahead) + 0.2):
+        return
+    gears = np.sign((moves * facings.conj()).real[abs(moves) > STRIDE_METRES / 2])
+    backs_up = is_front and along.real > abs(mirrored_along) - 0.02
+    if not (backs_up and (is_stated or np.count_nonzero(np.diff(gears)) < 2)):
+        raise PathgenError(
+            "its orientations turn left where its positions turn right, so one is mirrored. "
+            f"Correct that sign, or remove the orientations and give `frame=` one of: {CHOICES}."
+            + " If the robot does back up at its corners, give `frame=` alone."
+            * backs_up
+        )
+
+
+def _level_axis(orientations: Floats, frame: Frame) -> Floats:
+    """Return the frame's front if the body holds that about level, and else its most level axis."""
+    axes = np.array([frame.front, *np.eye(3)])
+    tilts = [abs(_turned(orientations, axis, frame)[:, 2]).mean() for axis in axes]
+    return axes[0 if tilts[0] < 0.5 else np.argmin(tilts)]
+
+
+def _facings(orientations: Floats, axis: Floats, frame: Frame) -> Track:
+    """Return where this axis of the body points, as numbers whose angles are bearings."""
+    east, north, _ = _turned(orientations, axis, frame).T
+    return np.exp(1j * np.arctan2(east, north))
+
+
+def _turned(orientations: Floats, axis: Floats, frame: Frame) -> Floats:
+    from scipy.spatial.transform import Rotation
+
+    if orientations.ndim == 1:
+        rotations = Rotation.from_rotvec(np.outer(orientations, np.eye(3)[frame.axes[2]]))
+    else:
+        rotations = Rotation.from_quat(orientations)
+    return frame.to_ours(rotations.apply(axis))
