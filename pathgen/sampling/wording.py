@@ -48,7 +48,7 @@ class Wording:
 
     def word(self, routes: Routes, keys: Keys) -> tuple[Speech, Tally]:
         speech = self.style.word(routes, keys, self.instructions, self.unique)
-        dropped = Counter(ambiguous=len(routes) - len(speech.kept))
+        dropped = Counter({speech.why_dropped: len(routes) - len(speech.kept)})
         if self.trainer:
             speech = self._within_limits(self.trainer, routes, speech, dropped)
         tally = tally_of(routes.outlined, speech, self.style)

@@ -27,12 +27,25 @@ from pathgen.seeding import Keys
 from pathgen.styles.sides import SideWords
 from pathgen.text.sentences import Span
 from pathgen.text.words import direction_counts
-from pathgen.world.geometry import TURN_DEGREES, Ints
+from pathgen.world.geometry import TURN_DEGREES, Gait, Ints
 from pathgen.world.layout import Layout
 
 Clauses = tuple[Any, ...]
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
 GRAMMAR_TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\S")
+UNFIT = "no_fitting_words"  # Why a route was dropped.
+NO_WORDS_FIT = (
+    "No turns and lengths that the style can say follow the route closely enough. Give its "
+    "template's [[trajectory.*]] tables a finer `step`, smooth the positions, or give a larger "
+    "`scale=`."
+)
+_DOES = {
+    Gait.FORWARD: "goes forward",
+    Gait.BACK: "backs up",
+    Gait.RISE: "rises with no stairs",
+    Gait.SINK: "descends with no stairs",
+    Gait.SPOT: "ends with a turn on the spot",
+}
 
 
 class Unreadable(PathgenError):
@@ -88,6 +101,7 @@ class Speech(NamedTuple):
     kept: Sequence[int]
     instructions: list[list[str]]
     word_counts: Ints
+    why_dropped: str = "ambiguous"
 
 
 class Match(NamedTuple):
@@ -129,8 +143,16 @@ class Style(ABC):
     def speak(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
         """`count` true instructions for each route, which depend on that route and its key alone.
 
-        With `unique`, a route is left out unless its words lead to no other goal.
+        With `unique`, a route is left out unless its words lead to no other goal. So is one that
+        the style's numbers cannot follow.
         """
+
+    def speak_all(self, routes: Routes, keys: Keys, count: int) -> Speech:
+        """Speak of every route, or raise."""
+        speech = self.speak(routes, keys, count, unique=False)
+        if len(speech.kept) < len(routes):
+            raise PathgenError(NO_WORDS_FIT)
+        return speech
 
     def word(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
         """Speak of the routes' outlines, and fix their goals where other walks can be searched."""
@@ -238,6 +260,14 @@ def as_twin_maker(style: Style) -> TwinMaker:
     if not isinstance(style, TwinMaker):
         raise PathgenError(f"Style {style.name} makes no twins. Choose another `style=`.")
     return style
+
+
+def no_words_for(gait: int, style: str, addition: str) -> PathgenError:
+    """Return the refusal of a template that lacks the TOML `addition`, which a route needs."""
+    return PathgenError(
+        f"A route {_DOES[Gait(gait)]}, and {style} has no words for that. Add this to it, in its "
+        f"language:\n{addition}"
+    )
 
 
 def turn_in_words(degrees: float) -> str:
