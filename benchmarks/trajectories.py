@@ -6,7 +6,6 @@ VLN-CE's val_seen and map2seq's routes are read from PATHGEN_DATA's other/ and t
 """
 
 import json
-import math
 import re
 import sys
 import tempfile
@@ -20,10 +19,9 @@ from measure import PATHGEN, measure
 import pathgen
 
 sys.path.append(str(Path(__file__).parents[1]))
-from examples.drives import Drive, dead_reckoned, random_drive, word_for
+from examples.drives import Drive, random_drive, word_for
 
 SPACINGS = 0.05, 0.1, 0.25, 0.5, 1.0
-LEVEL_METRES = 0.3
 TURN_WORD = re.compile(r"(?:(?<=turn )|(?<=make a )|(?<=take a )|(?<=\bgo ))(left|right)\b", re.I)
 
 
@@ -40,36 +38,19 @@ def same_turns(drives: int = 2000) -> float:
     return float(np.mean([all(is_right(seed, it) for it in SPACINGS) for seed in range(drives)]))
 
 
-def dead_reckoning(walks: list[pathgen.Episode]) -> dict[str, Any]:
-    level = [walk for walk in walks if np.ptp(np.array(walk.positions)[:, 2]) < LEVEL_METRES]
-    misses = []
-    for episode in pathgen.describe(level, style="precise", instructions=1):
-        start, goal = np.array(episode.positions)[[0, -1], :2]
-        misses.append(
-            math.dist(start + dead_reckoned(episode.instructions[0], episode.heading), goal)
-        )
-    within = float(np.mean(np.array(misses) < 1))
-    return {
-        "walks": len(misses),
-        "within_1m": within,
-        "median_m": np.median(misses),
-        "worst_m": max(misses),
-    }
-
-
-def speed(poses: int) -> dict[str, float]:
+def speed(poses: int, noise: float) -> dict[str, float]:
     """A TUM log with 5 cm between its poses, beside the floor of NumPy reading the same file."""
-    lap = Drive([6, 4, 8, 5, 7], [90, -90, -90, 90], 0.5).positions(0.05)
+    lap, headings = Drive([6, 4, 8, 5, 7], [90, -90, -90, 90], 0.5).poses(0.05)
     with tempfile.TemporaryDirectory() as folder:
         log, draw = Path(folder, "log.tum"), np.random.default_rng(0)
         with log.open("w") as stream:
             for first in range(0, poses, 100_000):
                 at = np.arange(first, first + 100_000)
                 track = lap[at % len(lap)] + np.outer(at // len(lap), lap[-1])
-                track += draw.normal(0, 0.01, track.shape)
-                np.savetxt(
-                    stream, np.c_[at / 10, track, np.zeros((len(at), 4)), at * 0 + 1], "%.3f"
-                )
+                track += draw.normal(0, noise, track.shape)
+                half_yaws = (np.pi / 2 - headings[at % len(lap)]) / 2
+                rest = np.zeros((len(at), 3)), np.sin(half_yaws), np.cos(half_yaws)
+                np.savetxt(stream, np.column_stack([at / 10, track, *rest]), "%.3f")
         cost = measure(*PATHGEN, "describe", log, "--out", Path(folder, "out.jsonl"))
         floor = measure(sys.executable, "-c", f"import numpy; numpy.loadtxt({str(log)!r})")
     return {**cost._asdict(), "times_reading_alone": cost.seconds / floor.seconds}
@@ -77,7 +58,11 @@ def speed(poses: int) -> dict[str, float]:
 
 def main() -> dict[str, Any]:
     # First, since a child process starts with its parent's peak memory.
-    speeds = {f"{poses:,} poses": speed(poses) for poses in (1_000_000, 10_000_000)}
+    speeds = {
+        f"{poses:,} poses with {100 * noise:g} cm of noise": speed(poses, noise)
+        for poses in (1_000_000, 10_000_000)
+        for noise in (0, 0.1)
+    }
     walks = singles(
         pathgen.read(DATA.folder / "other/vlnce_val_seen.json.gz").reread(prefers_walks=True)
     )
@@ -85,7 +70,6 @@ def main() -> dict[str, Any]:
     return {
         "speed": speeds,
         "same_turns": same_turns(),
-        "dead_reckoning": dead_reckoning(walks),
         "audit_vln_ce": detection(walks),
         "audit_map2seq_turn_words": detection(streets, TURN_WORD),
         "audit_map2seq_any_side": detection(streets),

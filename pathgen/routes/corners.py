@@ -20,7 +20,7 @@ SMOOTHED_METRES = 1.0
 FEWEST_NOISY_POSES = 50
 BACKING_METRES = 0.4
 # Bends to one side are one turn if they are this near, or if the line curves all the way between.
-JOINED_METRES = 1.15
+JOINED_METRES, SHORTEST_STRAIGHT_METRES = 1.15, 0.8
 WIDEST_TURN_METRES, WIDEST_TURN_DEGREES = 10.0, 200
 LEAST_ROUNDED_DEGREES = 35
 STANDING_METRES = 0.1
@@ -99,7 +99,28 @@ def sharp_corners(line: Line, scale: float) -> list[Corner]:
 
 def rounded_corners(line: Line, scale: float) -> list[Corner]:
     """Return the start, each turn as one corner however it is rounded, and the goal."""
-    track, turns = line.track, list(_turns(line, scale))
+    corners = _corners_of(line, set(), scale)
+    # Noise can part a wide curve, whose two circles then have no straight stretch between them.
+    parted = {
+        one.last
+        for one, other in pairwise(corners[1:-1])
+        if one.degrees * other.degrees > 0
+        and (one.radius or other.radius)
+        and straight_between(one, other) < SHORTEST_STRAIGHT_METRES * scale
+    }
+    if parted:
+        corners = _corners_of(line, parted, scale)
+    corners = _without_short_legs(corners, 2 * TOLERANCE_METRES * scale)
+    return _with_pauses(line.track, corners, STANDING_METRES * scale)
+
+
+def straight_between(one: Corner, other: Corner) -> float:
+    """Return the metres of the tangent from one corner's circle to the next one's."""
+    return math.sqrt(max(abs(other.centre - one.centre) ** 2 - (other.radius - one.radius) ** 2, 0))
+
+
+def _corners_of(line: Line, joined: set[int], scale: float) -> list[Corner]:
+    track, turns = line.track, list(_turns(line, joined, scale))
     corners = [Corner(complex(track[0]), 0, 0, line.gears[0])]
     before = [0, *(poses[-1] for poses, _ in turns)]
     after = [*(poses[0] for poses, _ in turns[1:]), len(track) - 1]
@@ -108,9 +129,7 @@ def rounded_corners(line: Line, scale: float) -> list[Corner]:
         if gear == corners[-1].gear:
             corner = _rounded(track, [start, *poses, end], scale)
         corners.append(corner._replace(gear=gear))
-    corners.append(Corner(complex(track[-1]), len(track) - 1, len(track) - 1))
-    corners = _without_short_legs(corners, 2 * TOLERANCE_METRES * scale)
-    return _with_pauses(track, corners, STANDING_METRES * scale)
+    return [*corners, Corner(complex(track[-1]), len(track) - 1, len(track) - 1)]
 
 
 def simplified(x: Floats, y: Floats, tolerance: float) -> Ints:
@@ -204,8 +223,11 @@ def _degrees(before: complex, at: complex, after: complex) -> float:
     return math.degrees(cmath.phase((at - before) * (after - at).conjugate()))
 
 
-def _turns(line: Line, scale: float) -> Iterator[tuple[list[int], int]]:
-    """Group the inner vertices into turns. Yield the poses of each, and the gear after it."""
+def _turns(line: Line, joined: set[int], scale: float) -> Iterator[tuple[list[int], int]]:
+    """Group the inner vertices into turns. Yield the poses of each, and the gear after it.
+
+    A vertex whose pose is in `joined` is known to be of one turn with the next.
+    """
     track, vertices, gears, along = line
     points = track[vertices].tolist()
     bends = [0.0, *map(_degrees, points, points[1:], points[2:])]
@@ -213,9 +235,10 @@ def _turns(line: Line, scale: float) -> Iterator[tuple[list[int], int]]:
     def joins_next(at: int) -> bool:
         if bends[at] * bends[at + 1] <= 0 or not gears[at - 1] == gears[at] == gears[at + 1]:
             return False
-        is_near = abs(points[at + 1] - points[at]) <= JOINED_METRES * scale
+        if vertices[at] in joined or abs(points[at + 1] - points[at]) <= JOINED_METRES * scale:
+            return True
         between = track[vertices[at] : vertices[at + 1] + 1]
-        return is_near or _curves(between, (bends[at] + bends[at + 1]) / 2)
+        return _curves(between, (bends[at] + bends[at + 1]) / 2)
 
     ends = [at + 1 for at in range(1, len(bends)) if at + 1 == len(bends) or not joins_next(at)]
     for first, end in pairwise([1, *ends]):
@@ -254,7 +277,7 @@ def _rounded(track: Track, vertices: list[int], scale: float) -> Corner:
     end, way_out = _line_through(track[last : vertices[-1] + 1])
     degrees += math.remainder(_degrees(-way_in, 0, way_out) - degrees, 360)
     if abs(degrees) < LEAST_ROUNDED_DEGREES:
-        return Corner(complex(track[(first + last) // 2]), first, last)
+        return Corner(complex(track[(first + last) // 2]), first, last, degrees=degrees)
     half, side = math.radians(abs(degrees)) / 2, math.copysign(1, degrees)
     onward = way_in * cmath.rect(1, -side * half)
     inward = -1j * side * onward
@@ -269,8 +292,8 @@ def _rounded(track: Track, vertices: list[int], scale: float) -> Corner:
     if radius > STANDING_METRES * scale:
         return Corner(centre, first, last, radius=side * radius, degrees=degrees)
     if abs(degrees) > 150:  # Its legs may meet anywhere.
-        return Corner(tip, first, last)
-    return Corner(centre - inward * radius / math.cos(half), first, last)
+        return Corner(tip, first, last, degrees=degrees)
+    return Corner(centre - inward * radius / math.cos(half), first, last, degrees=degrees)
 
 
 def _line_through(leg: Track) -> tuple[complex, complex]:

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 import numpy as np
 
+from pathgen.routes.outline import Outline
 from pathgen.routes.turns import bends_along, is_bend
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, turn_between
 from pathgen.world.labels import UNKNOWN
@@ -127,8 +128,8 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
     layout, events = routes.layout, routes.events
     leg_bounds = pairwise([0, *np.cumsum(events.legs).tolist()])
     columns = map(routes.by_route, (routes.nodes, routes.arrives, routes.leaves))
-    for offset, legs, nodes, arrives, leaves in zip(
-        routes.first_step.tolist(), leg_bounds, *columns, strict=True
+    for route, (offset, legs, nodes, arrives, leaves) in enumerate(
+        zip(routes.first_step.tolist(), leg_bounds, *columns, strict=True)
     ):
         metres = routes.step_metres[offset : offset + len(nodes) - 1]
         walked = np.r_[0, np.cumsum(metres)].round(2).tolist()
@@ -137,6 +138,8 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
         goal, found = points[-1], list[Event]()
         for leg, (start, end) in zip(range(*legs), pairwise([*corners, goal]), strict=True):
             found += _turn_and_stretch(events, leg, start, end)
+        for outline in routes.outlines[route : route + 1]:
+            _keep_sides_of_wide_turns(found, outline)
         found += _rooms_entered(layout, points)
         found += _things_passed(layout, points, routes.step_gait[offset:])
         found.sort(key=lambda event: event.start_m)
@@ -168,6 +171,15 @@ def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> I
         yield Event("stairs", *span, metres=metres, side="up" if slope > 0 else "down")
     elif gait == Gait.FORWARD:
         yield Event("straight", *span, metres=metres)
+
+
+def _keep_sides_of_wide_turns(events: list[Event], outline: Outline) -> None:
+    """Between two bearings, a curve of 190° to the left would pass for 170° to the right."""
+    for corner, leg in zip(outline.corners, outline.legs, strict=False):
+        for event in events if abs(leg.degrees) > 180 else ():
+            if event.kind == "turn" and event.first <= corner.last <= event.last:
+                event.degrees = round(leg.degrees, 1)
+                event.side = "left" if leg.degrees < 0 else "right"
 
 
 def _rooms_entered(layout: Layout, points: list[_Point]) -> Iterator[Event]:

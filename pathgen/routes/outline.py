@@ -20,6 +20,7 @@ from pathgen.routes.corners import (
     rounded_corners,
     sharp_corners,
     smoothed,
+    straight_between,
 )
 from pathgen.routes.replay import Driven, Motion, replay
 from pathgen.world import geometry
@@ -90,10 +91,11 @@ class Outline:
         legs, facing = [], math.degrees(self.driven.heading)
         for one, other in pairwise(self.corners):
             apart, shift = other.centre - one.centre, other.radius - one.radius
-            metres = math.sqrt(max(abs(apart) ** 2 - shift**2, 0))
+            metres = straight_between(one, other)
             direction = cmath.rect(1, cmath.phase(apart * complex(metres, shift)))
             bearing = bearing_of(direction * one.gear)
-            degrees = one.degrees + turn_between(facing + one.degrees, bearing)
+            expected = one.degrees if one.radius else 0.0  # A U-turn may go past 180°.
+            degrees = expected + turn_between(facing + expected, bearing)
             legs.append(Leg(direction, metres, degrees))
             facing = bearing
         return legs

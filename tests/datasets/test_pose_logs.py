@@ -299,3 +299,42 @@ def test_real_logs(real_file):
         turns("nav2_turtlebot.mcap", topic=topic) for topic in ("/odom", "/tf:odom.base_link")
     ]
     assert by_topic[0] == by_topic[1] != []
+
+
+def events_of(drive, **options):
+    positions, headings = drive.poses(0.05)
+    yaws, times = np.pi / 2 - np.unwrap(headings), np.arange(len(headings)) / 10
+    Path("a.csv").write_text(table(times, *positions.T, yaws, header="t x y yaw"))
+    (episode,) = pathgen.read("a.csv", **options)
+    return [event.side or event.kind for event in episode.trajectory().events()[:-1]]
+
+
+def test_a_robot_that_backs_up_is_neither_turned_round_nor_mirrored():
+    assert events_of(Drive([-6], [])) == ["back"]
+    assert events_of(Drive([-6, -5], [-90])) == ["back", "left", "back"]
+    assert events_of(Drive([6, -3], [90])) == ["straight", "right", "back"]
+    twice = Drive([6, -3, 4], [90, 90])  # Mirrored yaws of a plain drive would look the same.
+    with pytest.raises(pathgen.PathgenError, match=r"mirrored.*does back up"):
+        events_of(twice)
+    assert events_of(twice, frame="ros") == ["straight", "right", "back", "right", "straight"]
+
+
+def test_a_sidestep_that_no_robot_makes_is_a_jump():
+    at = np.arange(60)
+    Path("a.csv").write_text(table(at / 10, at / 5, 1.8 * (at >= 30), header="t x y"))
+    with pytest.raises(pathgen.PathgenError, match=r"line 32: the position jumps by 1\.8 m"):
+        pathgen.read("a.csv")
+
+
+def test_a_long_route_with_few_turns_is_one_episode():
+    found = events_of(Drive([60, 3, 60, 3, 60], [-90, 90, -90, -90]))
+    assert found[1::2] == ["left", "right", "left", "left"]
+
+
+def test_actions_have_the_size_that_is_given():
+    Path("a.json").write_text(json.dumps([{"id": 1, "actions": [-1, 1, 1, 3, 3, 3, 1, 1, 2, 2]}]))
+    (episode,) = pathgen.read("a.json", turn=30, stride=1)
+    sizes = [event.degrees or event.metres for event in episode.trajectory().events()]
+    assert sizes == [2, 90, 2, -60, None]
+    with pytest.raises(pathgen.PathgenError, match="`turn=` is 0"):
+        pathgen.read("a.json", turn=0)

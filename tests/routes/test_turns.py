@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import pathgen
-from examples.drives import Drive, dead_reckoned, random_drive, word_for
+from examples.drives import Drive, random_drive, word_for
 from pathgen import Trajectory
 from tests.reference import corridor
 
@@ -42,6 +42,16 @@ def test_a_corner_keeps_its_angle(degrees, radius):
     assert turns(Drive([5, 5], [degrees], radius).positions()) == pytest.approx([degrees], abs=8)
 
 
+def test_a_wide_u_turn_keeps_its_side():
+    events = Trajectory(Drive([4, 4], [-190], 1).positions()).events()
+    ((side, degrees),) = [(event.side, event.degrees) for event in events if event.kind == "turn"]
+    assert (side, degrees) == ("left", pytest.approx(-190, abs=2))
+
+
+def test_a_loop_is_quarter_turns():
+    assert turns(Drive([4, 4], [-270], 1).positions()) == pytest.approx([-90] * 3, abs=15)
+
+
 def test_a_mirror_image_turns_the_other_way():
     for drive in map(random_drive, range(20)):
         track = drive.positions(noise=0.02)
@@ -72,10 +82,15 @@ def test_a_turn_on_the_spot_has_the_poses_in_which_it_is_made():
     assert found == [("straight", 0, 4), ("turn", 4, 10), ("straight", 10, 14), ("stop", 14, 14)]
 
 
-def test_a_drive_is_read_at_its_scale_and_a_long_walk_at_its_own():
+def test_a_drive_is_read_at_the_scale_of_its_speed_and_never_of_its_shape():
     lane_change = [(0, 0), (0, 60), (3, 63), (3, 150)]
     street = Drive([90, 120, 80], [90, -90], radius=12).positions(1) + lane_change[-1]
-    assert words(np.vstack([lane_change, street])) == ["right", "left"]
+    drive = np.vstack([lane_change, street])
+    metres = np.r_[0, np.cumsum(np.hypot(*np.diff(drive, axis=0).T))]
+    assert words(drive, scale=15) == words(drive, times=metres / 12) == ["right", "left"]
+    # Its shape says nothing: at a walk, the change of lane is two turns.
+    assert words(drive)[:2] == words(drive, times=metres)[:2] == ["right", "left"]
+    assert len(words(drive)) > 2
     walk = Drive([6] * 80, [90, -90] * 39 + [90])
     assert words(walk.positions(0.25)) == walk.words()
 
@@ -111,15 +126,6 @@ def test_every_style_is_true_and_its_swap_is_not(style):
     assert len(sided) > 40 and pathgen.verify(pathgen.ablate(sided, "swap")).true == 0
     alone = next(iter(pathgen.describe(routes[9], style=style)))
     assert alone.instructions == described[9].instructions
-
-
-def test_precise_words_lead_to_the_goal_with_no_map():
-    draw = np.random.default_rng(1)
-    for _ in range(100):
-        drive = Drive(list(draw.uniform(1, 4, 5)), list(draw.uniform(-100, 100, 4)), 0.3)
-        track, heading = drive.positions(0.25), draw.uniform(-3, 3)
-        text = pathgen.describe_path(track, heading=heading, style="precise")
-        assert math.dist(dead_reckoned(text, heading), track[-1]) < 1, text
 
 
 @pytest.mark.parametrize("style", STYLES)

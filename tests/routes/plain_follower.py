@@ -1,0 +1,46 @@
+"""Doing what a `precise` text says, in plain Python. It imports nothing of pathgen's."""
+
+import math
+import re
+
+import numpy as np
+import shapely
+
+SAID = re.compile(
+    r"(?P<around>turn around)|turn (?P<degrees>[\d.]+) degrees? (?P<side>left|right)"
+    r"|(?P<verb>go \w+(?: the stairs)?|back up|rise|descend)(?: for)? (?P<metres>[\d.]+) meter"
+)
+
+
+def follow(text, start, heading):
+    """Return the walker's corners, its last heading, the metres that it backed, and its rise."""
+    corners, backed, risen = [tuple(start[:2])], 0, 0
+    for said in SAID.finditer(text.lower()):
+        if said["around"]:
+            heading += math.pi
+        elif said["side"]:
+            heading += math.radians(float(said["degrees"])) * (-1 if said["side"] == "left" else 1)
+        elif said["verb"] in ("rise", "descend"):
+            risen += float(said["metres"]) * (1 if said["verb"] == "rise" else -1)
+        else:
+            metres = float(said["metres"]) * (-1 if said["verb"] == "back up" else 1)
+            backed += max(-metres, 0)
+            x, y = corners[-1]
+            corners.append((x + metres * math.sin(heading), y + metres * math.cos(heading)))
+    return corners, heading, backed, risen
+
+
+def frechet(one, other, spacing=0.15):
+    """Shapely's is discrete, so it is at most half the spacing over the true distance."""
+    lines = (shapely.LineString(np.array(line)[:, :2]).segmentize(spacing) for line in (one, other))
+    return shapely.frechet_distance(*lines)
+
+
+def fits(text, positions, heading, headings=None, backed=0):
+    corners, facing, said_backed, _ = follow(text, positions[0], heading)
+    off = 0 if headings is None else math.remainder(headings[-1] - facing, math.tau)
+    return (
+        frechet(corners, positions) <= 0.76
+        and abs(math.degrees(off)) <= 15
+        and abs(said_backed - backed) < 1
+    )
