@@ -22,7 +22,7 @@ class Drive(NamedTuple):
     radius: float = 0.0
 
     def poses(self, spacing=0.1, noise=0.0, seed=0, heading=0.0):
-        """Steer along it, from the origin and a heading in degrees. Return positions and headings."""
+        """Return positions and headings, from the origin and a heading in degrees."""
         steering, gears = [], []
         for turn, leg in zip([None, *self.turns], self.legs, strict=True):
             steps = (

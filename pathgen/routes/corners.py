@@ -173,7 +173,7 @@ def _gears(track: Track, headings: Floats | None, metres: float) -> Iterator[tup
                 furthest = pose
             elif gained < -metres:
                 turning = first + int((gear * advanced[first:pose]).argmax())
-                if first or advanced[turning] > metres:
+                if first or gear * advanced[turning] > metres:
                     yield first, turning, gear
                     first = turning
                 gear, furthest = -gear, pose

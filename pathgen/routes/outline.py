@@ -133,7 +133,7 @@ class Outline:
                 metres=leg.metres + sum(around),
             )
         points = self.with_climbs(ends, LONGEST_STEP_METRES * self.scale, on_line=True)
-        if abs(self.last_turn) > TURN_DEGREES:
+        if round(abs(self.last_turn), 2) > TURN_DEGREES:
             goal, turned = points[-1], sum(leg.degrees for leg in self.legs) + self.last_turn
             facing = turn_between(0.0, math.degrees(self.driven.heading) + turned)
             points.append(
@@ -204,7 +204,9 @@ class Outline:
     def positions(self) -> Floats:
         """Those of its points, with their heights."""
         places = np.array([point.place for point in self.points])
-        heights = self.logged[self.arrives, 2]
+        heights = np.interp(
+            [point.along for point in self.points], self.line.along, self.logged[:, 2]
+        )
         for at, point in enumerate(self.points):
             if point.gait in (Gait.RISE, Gait.SINK):
                 heights[at - 1] = heights[at] - point.metres * (

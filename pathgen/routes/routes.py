@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, repeat
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -30,6 +30,7 @@ class Pose(NamedTuple):
     node: int
     facing: float
     as_published: bool = False
+    outline: Outline | None = None  # That of a route that was logged.
 
     @classmethod
     def of(cls, scan: Layout, node: int, heading: float, as_published: bool = False) -> Pose:
@@ -206,8 +207,8 @@ class Routes:
 
     def poses(self) -> list[Pose]:
         """Where each route starts."""
-        starts = zip(self.starts.tolist(), self.facings.tolist(), strict=True)
-        return [Pose(self.layout, node, facing, self.as_published) for node, facing in starts]
+        columns = self.starts.tolist(), self.facings.tolist(), repeat(self.as_published)
+        return list(map(Pose, repeat(self.layout), *columns, self.outlines or repeat(None)))
 
     def paths(self) -> list[list[int]]:
         return self.by_route(self.nodes)
