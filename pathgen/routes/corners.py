@@ -22,7 +22,7 @@ BACKING_METRES = 0.4
 # Bends to one side are one turn if they are this near, or if the line curves all the way between.
 JOINED_METRES, SHORTEST_STRAIGHT_METRES = 1.15, 0.8
 WIDEST_TURN_METRES, WIDEST_TURN_DEGREES = 10.0, 200
-LEAST_ROUNDED_DEGREES = 35
+LEAST_ROUNDED_DEGREES, CURVING_DEGREES = 35, 15
 STANDING_METRES = 0.1
 # Douglas-Peucker can take quadratic time, so it gets a long line in blocks.
 BLOCK = 2000
@@ -97,7 +97,7 @@ def sharp_corners(line: Line, scale: float) -> list[Corner]:
     return _with_pauses(line.track, corners, STANDING_METRES * scale)
 
 
-def rounded_corners(line: Line, scale: float) -> list[Corner]:
+def rounded_corners(line: Line, headings: Floats | None, scale: float) -> list[Corner]:
     """Return the start, each turn as one corner however it is rounded, and the goal."""
     corners = _corners_of(line, set(), scale)
     # Noise can part a wide curve, whose two circles then have no straight stretch between them.
@@ -111,6 +111,8 @@ def rounded_corners(line: Line, scale: float) -> list[Corner]:
     if parted:
         corners = _corners_of(line, parted, scale)
     corners = _without_short_legs(corners, 2 * TOLERANCE_METRES * scale)
+    if headings is not None:
+        corners = _without_curves_at_halts(corners, line, headings, scale)
     return _with_pauses(line.track, corners, STANDING_METRES * scale)
 
 
@@ -323,6 +325,31 @@ def _without_short_legs(corners: list[Corner], metres: float) -> list[Corner]:
     while len(kept) > 1 and is_near(kept[-1], goal) and kept[-1].gear == kept[-2].gear:
         kept.pop()
     return [*kept, goal]
+
+
+def _without_curves_at_halts(
+    corners: list[Corner], line: Line, headings: Floats, scale: float
+) -> list[Corner]:
+    """A tight curve with which a robot sets off, or comes to a halt, is the turn at that halt.
+
+    It halts at its start, at its goal, and where it changes gear.
+    """
+    gears = [0, *(corner.gear for corner in corners[:-1]), 0]
+    halts = [before != after for before, after in pairwise(gears)]
+
+    def curves_into(halt: Corner, corner: Corner) -> bool:
+        start, end = sorted(line.along[[halt.first, (corner.first + corner.last) // 2]])
+        # The poses between them, without any turn on the spot at either.
+        first, last = np.searchsorted(line.along, [start + 0.05, end - 0.05])
+        turned = np.ptp(np.unwrap(headings[first:last])) if first < last else 0
+        return end - start < JOINED_METRES * scale and math.degrees(turned) > CURVING_DEGREES
+
+    return [
+        corner
+        for at, corner in enumerate(corners)
+        if halts[at]
+        or not any(halts[to] and curves_into(corners[to], corner) for to in (at - 1, at + 1))
+    ]
 
 
 def _with_pauses(track: Track, corners: list[Corner], metres: float) -> list[Corner]:

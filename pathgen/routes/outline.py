@@ -255,7 +255,11 @@ def refinements(
             corners = [Corner(complex(track[0]), 0, len(track) - 1)]
         else:
             line = line_of(track, driven.headings, tolerance * scale, scale)
-            corners = (rounded_corners if is_rounded else sharp_corners)(line, scale)
+            corners = (
+                rounded_corners(line, driven.headings, scale)
+                if is_rounded
+                else sharp_corners(line, scale)
+            )
         if slopes is None:
             climbs = climbs_of(line, positions[:, 2], scale, flying)
         else:
