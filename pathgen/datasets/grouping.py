@@ -15,8 +15,16 @@ from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Routes
 from pathgen.routes.walks import Walks
 from pathgen.world.data import Data
+from pathgen.world.geometry import Floats
+from pathgen.world.labels import UNKNOWN
+from pathgen.world.matching import evenly_spaced, metres_off, path_through
+from pathgen.world.scan import Scan
 
 T = TypeVar("T")
+# A route in a house is followed along its graph at this spacing, for at most so many places.
+FOLLOWED_METRES, MOST_FOLLOWED = 0.5, 4000
+# How far a viewpoint's labels reach, and how far a route in the house may be from any viewpoint.
+LABELLED_METRES, STRAYED_METRES = 1.6, 3.0
 
 
 @dataclass
@@ -69,7 +77,7 @@ def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Rout
 
 
 def routes_along(outlines: list[Outline], scan: str, data: Data) -> Routes:
-    """On a map, they get the rooms and things that its user has named."""
+    """They get the rooms and things of their house, or those that a user has named on a map."""
     routes = Routes.along(scan, outlines)
     layout, named = routes.layout, data.named_places
     if named and scan in ("", named.map.name):
@@ -77,7 +85,29 @@ def routes_along(outlines: list[Outline], scan: str, data: Data) -> Routes:
         layout.rooms, layout.names = named.rooms_at(places), named.names
         layout.sights = named.sights_at(places) if named.every_thing else None
         layout.rooms_elsewhere, layout.things_elsewhere = named.every_room, named.every_thing
+    elif data.has(scan):
+        house = data.scan(scan)
+        nodes = (viewpoints_at(house, line.positions, line.logged) for line in outlines)
+        layout.place_in(house, list(chain.from_iterable(nodes)))
     return routes
+
+
+def viewpoints_at(house: Scan, points: Floats, logged: Floats) -> list[int]:
+    """Return the node whose labels hold at each point of a logged route, or -1 if in doubt.
+
+    The nearest viewpoint may be behind a wall, so it must be one that a walk along the graph passes
+    as it follows the route. A route that no walk follows is in another frame, and gets no labels.
+    """
+    track = evenly_spaced(logged, FOLLOWED_METRES)
+    if len(track) > MOST_FOLLOWED:
+        return [-1] * len(points)
+    walk, worst_miss = path_through(house, track)
+    metres = metres_off(house, points)
+    nodes, nearest = np.array(walk)[metres[:, walk].argmin(axis=1)], metres.argmin(axis=1)
+    rooms = np.array(house.rooms or [UNKNOWN] * len(house))
+    is_sure = (rooms[nodes] == rooms[nearest]) & (worst_miss <= STRAYED_METRES)
+    is_sure &= metres[np.arange(len(points)), nodes] <= LABELLED_METRES
+    return np.where(is_sure, nodes, -1).tolist()
 
 
 def _on_graph(source: Dataset, episodes: list[Episode], places: list[int]) -> ScanGroup:

@@ -119,7 +119,7 @@ def describe_path(
     if isinstance(path, str | Episode):
         raise PathgenError("Give a list of viewpoints. For whole episodes, use pathgen.describe.")
     route = route_of(path, scan, heading, data)
-    speech = load_style(style).speak(route.outlined, route.keys(seed), count=1, unique=False)
+    speech = load_style(style).speak_all(route.outlined, route.keys(seed), count=1)
     return speech.instructions[0][0]
 
 

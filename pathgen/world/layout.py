@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import cmath
 import hashlib
 import math
 from collections.abc import Callable, Sequence
@@ -13,10 +14,15 @@ from numpy.typing import ArrayLike
 
 from pathgen.world import geometry
 from pathgen.world.geometry import Floats, Ints
-from pathgen.world.labels import Sight
+from pathgen.world.labels import UNKNOWN, Sight
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
+
+    from pathgen.world.scan import Scan
+
+# A thing at no known distance has a known side only this near to the viewpoint that sees it.
+SAME_VIEW_METRES = 0.3
 
 
 class Exit(NamedTuple):
@@ -53,8 +59,11 @@ class Layout:
 
         self.rooms: list[str] | None = None
         self.regions: list[int] | None = None  # Matterport's number for each node's room, or -1.
-        self.find_sights: Callable[[Any], list[list[Sight]]] | None = None
+        self.find_sights: Callable[[Any], list[list[Sight]] | None] | None = None
         self.names: dict[str, str] = {}  # What to say for each label, if the user named them.
+        # The graph that these points lie in, and the node of it that each is at, or -1.
+        self.house: Scan | None = None
+        self.house_nodes: Ints = np.full(len(self), -1)
         # A style draws its words by the numbers of the building's kinds of landmark. So that no
         # route's words depend on the routes beside it, these are the kinds in the whole building.
         self.rooms_elsewhere: Sequence[str] = ()
@@ -72,18 +81,27 @@ class Layout:
         """The objects in view of each node. They take time to read, and few runs need them."""
         return self.find_sights(self) if self.find_sights else None
 
+    def place_in(self, house: Scan, nodes: Sequence[int]) -> None:
+        """Give each point the room and the things of this node of the house, or none for -1."""
+        self.house, self.house_nodes = house, np.array(nodes)
+        self.rooms = house.rooms and [house.rooms[at] if at >= 0 else UNKNOWN for at in nodes]
+        self.regions = house.regions and [house.regions[at] if at >= 0 else -1 for at in nodes]
+        self.find_sights, self.rooms_elsewhere = _sights_from_house, house.room_kinds()
+
     def room_kinds(self) -> list[str]:
         """Return every label of a room in the building, sorted."""
         return sorted({*(self.rooms or ()), *self.rooms_elsewhere})
 
     def thing_kinds(self) -> list[str]:
         """Return every label of an object in the building, sorted."""
+        if self.house:
+            return self.house.thing_kinds()
         seen = {sight.name for sights in self.sights or () for sight in sights}
         return sorted(seen.union(self.things_elsewhere))
 
     def missing_labels(self) -> set[str]:
         """Return which of "rooms" and "objects" it should have labels for, and has none."""
-        return set()
+        return self.house.missing_labels() if self.house else set()
 
     def place(self, node: int) -> str:
         """Name a node, for a message."""
@@ -136,3 +154,22 @@ class Layout:
 
     def _checksummed_names(self) -> list[str]:
         return [self.name]
+
+
+def _sights_from_house(layout: Layout) -> list[list[Sight]] | None:
+    """Return what each point's viewpoint sees, as it lies from the point itself."""
+    house = layout.house
+    if house is None or house.sights is None:
+        return None
+    sights: list[list[Sight]] = [[] for _ in range(len(layout))]
+    for point in np.flatnonzero(layout.house_nodes >= 0).tolist():
+        node = layout.house_nodes[point]
+        east, north, _ = house.positions[node] - layout.positions[point]
+        for sight in house.sights[node]:
+            if sight.metres:
+                from_viewpoint = cmath.rect(sight.metres, math.radians(sight.bearing))
+                metres, bearing = cmath.polar(complex(north, east) + from_viewpoint)
+                sights[point].append(Sight(sight.name, math.degrees(bearing), metres))
+            elif math.hypot(east, north) <= SAME_VIEW_METRES:
+                sights[point].append(sight)
+    return sights

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, BinaryIO
 import msgspec
 import numpy as np
 
-from pathgen.datasets.episode import FALSE_TEXT, as_id
+from pathgen.datasets.episode import FALSE_TEXT, SPANS, as_id
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, write_encoded
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError, naming, warn
@@ -182,7 +182,7 @@ class VlnCe(Shape):
     def noted(self, record: Record, key: str, value: object) -> Record:
         """Habitat refuses an episode with a key that it does not know, except in `info`."""
         info = record.get("info") or {}
-        if key != FALSE_TEXT or (value is None and key not in info):
+        if key not in (FALSE_TEXT, SPANS) or (value is None and key not in info):
             return record
         return record | {"info": super().noted(info, key, value)}
 

@@ -8,20 +8,23 @@ import numpy as np
 
 from pathgen.routes.routes import split
 from pathgen.styles.style import Turn
-from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
+from pathgen.world.geometry import TURN_DEGREES, Bools, Gait, Ints
 from pathgen.world.labels import OBJECT as OBJECT
 
 # An *act* is a move, which a step makes, or a place, where a step ends. docs/natural.md has each.
 CROSSINGS = ("leave", "enter", "with", "door", "outdoors", "indoors")
 WALKING = ("cross", "along", "toward", "away", "pass", "between")
 CLIMBS = {"up": 1, "down": -1}
-MOVES = (*CROSSINGS, *WALKING, *CLIMBS, "around", "ahead")
-LASTING = ("ahead", "cross", "along", *CLIMBS)  # These may speak of several steps.
+GAITS = {"back": Gait.BACK, "rise": Gait.RISE, "sink": Gait.SINK, "spot": Gait.SPOT}
+MOVES = (*CROSSINGS, *WALKING, *CLIMBS, *GAITS, "around", "ahead")
+LASTING = ("ahead", "cross", "along", "back", *CLIMBS)  # These may speak of several steps.
 STARTED = ("started_up", "started_down")
 ON_STAIRS = ("top", "bottom", "landing", "stairs", "halfway", *STARTED)
 DEPTHS = ("inside", "further")
 ENDS = ("end", "corner", "across")
 PLACES = (*ON_STAIRS, *DEPTHS, "in", "entered", "reach", "doorway", "by", "facing", *ENDS)
+# These say that there is no way on, which a route by itself cannot show.
+NEED_GRAPH = (*ENDS, "top", "bottom", "landing", "halfway")
 # A turn that names no landmark, one to the same side as the last, and a stop that names no place.
 TURN, AGAIN, HERE = "turn", "again", "here"
 # Arrays hold an act as its place here. 0 is no claim.
@@ -30,10 +33,17 @@ ACT = {act: code for code, act in enumerate(ACTS)}
 SEVERAL = "several:"  # In place of OBJECT, for two or more of a kind.
 # What "turn right" and "the door on your right" say of the turn.
 PLAIN_TURN = Turn(1, TURN_DEGREES, 150.0)
+# Off the graph nothing else shows the way, so "turn around" must be nearer to a half turn.
+U_TURN_DEGREES = 135
 
 
 def plain_turn(side: int) -> Turn:
     return PLAIN_TURN._replace(side=side)
+
+
+def is_about(turn: Turn) -> bool:
+    """Whether it is "turn around"."""
+    return not turn.side and turn.high == 180
 
 
 def is_plain(turn: Turn) -> bool:

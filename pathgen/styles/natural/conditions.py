@@ -15,7 +15,9 @@ from pathgen.styles.natural.claims import (
     MOVES,
     STARTED,
     TURN,
+    U_TURN_DEGREES,
     Claim,
+    is_about,
 )
 from pathgen.styles.natural.house import BY_OBJECTS, EVERY_FACT, House, Step, Walk
 from pathgen.styles.natural.phrasebook import Phrasebook
@@ -75,6 +77,9 @@ def _condition(house: House, book: Phrasebook, claim: Claim) -> Condition:
     if claim.straight:
         lasts |= house.mask("ahead")
     least, most = _signed_degrees(claim.turn)
+    sideless_turn = None if claim.has_side else claim.turn
+    if sideless_turn and is_about(sideless_turn) and not house.layout.shows_other_ways:
+        sideless_turn = sideless_turn._replace(low=max(sideless_turn.low, U_TURN_DEGREES))
     return Condition(
         claim,
         facts,
@@ -84,7 +89,7 @@ def _condition(house: House, book: Phrasebook, claim: Claim) -> Condition:
         hides_later_signs=bool(claim.turn) or act in CLIMBS or act not in MOVES,
         least=least,
         most=most,
-        sideless_turn=None if claim.has_side else claim.turn,
+        sideless_turn=sideless_turn,
         slope=CLIMBS.get(act, 0),
         is_move=act in MOVES,
         straight=claim.straight,
@@ -157,7 +162,8 @@ def door_count(house: House, walk: Walk, strictly: bool = False) -> int:
     turn in the hallway, and no other opening on that side so far, even past the door.
     """
     *approach, last = walk
-    if not approach or house.label[approach[-1].node] != HALLWAY:
+    in_hallway = approach and house.label[approach[-1].node] == HALLWAY
+    if not (in_hallway and house.layout.shows_other_ways):
         return 0
     entry = _last_entry(house, approach)
     first_inside = 0 if entry is None else entry + 1

@@ -13,7 +13,7 @@ from pathgen.styles.natural.claims import ACT, ACTS, ClaimBatch, among
 from pathgen.styles.natural.conditions import Condition, conditions_in
 from pathgen.styles.natural.house import Step
 from pathgen.styles.natural.menu import Column, Menu, distinct_rows
-from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
+from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Gait, Ints
 
 
 class Slot:
@@ -41,10 +41,11 @@ class Draft:
         route, index: The route that the step is in, and its place there.
         edge, came_by: Its edge, and that of the step before.
         degrees, turns: The turn onto it, and whether that is large enough to say.
+        gait, shifts: Its Gait, and whether that differs from the step before's.
         on_flight: Whether it is on stairs that are said.
         sides: By slot, where each landmark lies, until it is known whether that can be said.
         said: Whether its turn is said. `say_turns` sets this and the next two.
-        stretch: The number of its *stretch*, which runs from one said turn to the next.
+        stretch: The number of its *stretch*, which runs from one said turn, or shift, to the next.
         knows_facing: Whether a reader does so all along that stretch, as no turn in it is unsaid.
     """
 
@@ -57,6 +58,10 @@ class Draft:
         self.came_by = at_previous_step(self.edge)
         self.degrees = routes.events.step_turn
         self.turns = abs(self.degrees) > TURN_DEGREES
+        self.gait = routes.step_gait
+        self.shifts = self.gait != np.where(
+            self.is_first, Gait.FORWARD, at_previous_step(self.gait)
+        )
         # Each column of each slot lies in one piece, since they are used one at a time.
         shape = len(Column.ALL), len(Slot.ALL), len(self.route)
         self.claims: NDArray[Any] = np.zeros(shape, menu.dtype).T
@@ -67,7 +72,7 @@ class Draft:
         self._step_keys = mix(self._route_keys, self.index)
 
     def say_turns(self, said: Bools) -> None:
-        self.said, self.stretch = said, self.runs(said)
+        self.said, self.stretch = said, self.runs(said | self.shifts)
         self.knows_facing = ~self.any_in(self.stretch, self.turns & ~said)
 
     def keys(self, choice: str) -> Keys:
@@ -167,7 +172,7 @@ class Draft:
         """By act and step: whether an earlier claim speaks of that step too."""
         house, lasts = self.house, np.zeros((len(ACTS), len(self.edge)), dtype=bool)
         stays_in_room = (house.old > 0) & (house.old == house.new) & ~house.changes
-        lasts[ACT["ahead"]] = ~self.turns
+        lasts[ACT["ahead"]], lasts[ACT["back"]] = ~self.turns, self.gait == Gait.BACK
         lasts[[ACT["cross"], ACT["along"]]] = stays_in_room[self.edge] & (self.slope == 0)
         lasts[ACT["up"]], lasts[ACT["down"]] = self.slope > 0, self.slope < 0
         return lasts

@@ -5,14 +5,26 @@ A fact is *true* as widely as people use its phrase, which benchmarks/definition
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from pathgen.routes.turns import turns_between_edges
-from pathgen.styles.natural.claims import ACT, CLIMBS, DEPTHS, OBJECT, SEVERAL
-from pathgen.world.geometry import Bools, Floats, Ints, matching, turn_between
+from pathgen.styles.natural.claims import (
+    ACT,
+    CLIMBS,
+    DEPTHS,
+    ENDS,
+    GAITS,
+    NEED_GRAPH,
+    OBJECT,
+    PLACES,
+    SEVERAL,
+    among,
+)
+from pathgen.world.geometry import Bools, Floats, Gait, Ints, matching, turn_between
 from pathgen.world.interior import FLIGHT_METRES, HALLWAY, STAIRS, Interior
 from pathgen.world.labels import UNKNOWN
 from pathgen.world.layout import Layout
@@ -29,6 +41,8 @@ AWAY_DEGREES = 75, 135  # Where "away from" is true, and where it is clear.
 ACROSS_METRES = 2.0
 FURTHER_METRES = 0.5  # A way that leads this much further shows that a hall goes on.
 HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
+# A step off the graph arrives as an edge of its house does, if it ends this near and as it faces.
+SAME_PLACE_METRES, SAME_FACING_DEGREES = 0.75, 30
 
 
 class Facts(NamedTuple):
@@ -114,7 +128,34 @@ class Definitions(Interior):
         parts = [self._rooms(), self._ways(), self._places(), self._ends(), self._stairs()]
         parts += [self._objects_on_the_way(), self._objects_at_the_end()]
         rows = np.concatenate([columns for part in parts for columns in part], axis=1)
+        if not layout.shows_other_ways:
+            rows = self._off_graph(rows)
         self.facts = Facts(*rows[:, np.argsort(rows[0], kind="stable")])
+
+    def _off_graph(self, rows: Ints) -> Ints:
+        """Keep what a route shows by itself, and add what its house shows and how it moves."""
+        rows = rows[:, ~among(Facts(*rows).act, *NEED_GRAPH)]
+        if self.layout.house:
+            rows = np.c_[rows, self._facts_from(_definitions_of(self.layout.house))]
+        # Every other move is heard as one forwards, and so is "reach".
+        facts, gait = Facts(*rows), self.layout.edge_gait
+        is_forward = gait[facts.edge] == Gait.FORWARD
+        facts.clear[~(is_forward | among(facts.act, "in", "by", "facing"))] = False
+        rows = rows[:, is_forward | among(facts.act, *PLACES, *CLIMBS)]
+        return np.hstack([rows, *(fact(act, self.edges, gait == GAITS[act]) for act in GAITS)])
+
+    def _facts_from(self, house: "Definitions") -> Ints:
+        """Return the facts that NEED_GRAPH, of the house's edges that arrive as ours do."""
+        layout, nodes = self.layout, self.layout.house_nodes[self.end]
+        edge, way_out = matching(nodes, house.start)
+        theirs = house.back[way_out]
+        east, north, _ = (house.layout.positions[nodes] - layout.positions[self.end])[edge].T
+        turn = turn_between(layout.edge_bearing[edge], house.layout.edge_bearing[theirs])
+        alike = (np.hypot(east, north) <= SAME_PLACE_METRES) & (abs(turn) <= SAME_FACING_DEGREES)
+        pair, row = matching(theirs[alike], house.facts.edge)
+        facts = Facts(edge[alike][pair], *(column[row] for column in house.facts[1:]))
+        in_its_room = (self.old[facts.edge] == facts.kind) | ~among(facts.act, *ENDS)
+        return np.array(facts)[:, among(facts.act, *NEED_GRAPH) & in_its_room]
 
     def _number_landmarks(self) -> None:
         layout = self.layout
@@ -133,12 +174,14 @@ class Definitions(Interior):
         self.seen_from, self.seen_kind = nodes.astype(np.intp), kinds.astype(np.intp)
 
         self.plain_kind = np.array([code[kind.replace(SEVERAL, OBJECT)] for kind in self.kinds])
-        elsewhere = [(None, name) for name in sorted(layout.things_elsewhere)]
+        elsewhere = [] if layout.shows_other_ways else [(None, name) for name in self.things]
         for name, plain_name in _plain_names(seen + elsewhere):
             self.plain_kind[[code[OBJECT + name], code[SEVERAL + name]]] = code[OBJECT + plain_name]
 
     def _ways_from(self, nodes: Ints) -> Ways:
         edge, way = matching(nodes, self.start)
+        leads_ahead = self.layout.edge_gait[way] == Gait.FORWARD  # Else its bearing is a facing.
+        edge, way = edge[leads_ahead], way[leads_ahead]
         return Ways(edge, way, turns_between_edges(self.layout, edge, way))
 
     def _any(self, at: Ints, true: Bools, size: int = 0) -> Bools:
@@ -353,3 +396,6 @@ class Definitions(Interior):
         several = Facts(*rows[:, counts[group] > 1])
         yield np.array(several._replace(kind=several.kind + len(self.things)))
         yield np.array(facts._replace(clear=facts.clear * (counts[group] == 1)))
+
+
+_definitions_of = lru_cache(maxsize=4)(Definitions)

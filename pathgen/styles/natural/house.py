@@ -20,7 +20,7 @@ from pathgen.routes.turns import (
 )
 from pathgen.styles.natural.claims import ACT, ACTS, CLIMBS, CROSSINGS, MOVES, PLACES
 from pathgen.styles.natural.facts import Definitions
-from pathgen.world.geometry import TURN_DEGREES, Bools, Ints, matching
+from pathgen.world.geometry import TURN_DEGREES, Bools, Gait, Ints, matching
 from pathgen.world.layout import Layout
 
 Bits = NDArray[np.object_]  # Python's integers, which have as many bits as they need.
@@ -47,6 +47,8 @@ class Step:
     slope: int
     steep: bool
     ends_flight: bool
+    opens_gait: bool  # It begins to back up, to rise or to sink, which must be said.
+    is_plain: bool  # It has neither that nor stairs.
     # The rest are sets of facts.
     at_start: int
     before_turn: int  # Those of its start and of its crossing, if it starts in that doorway.
@@ -148,6 +150,10 @@ class House(Definitions):
         return (found & ~at_hand[start]) | (self.bits & climbs)
 
     def _tabulate_ways(self) -> None:
+        if not self.layout.shows_other_ways:  # Then nothing is known to lie only one way.
+            self.signs = self.other_signs = np.zeros((len(self.edges), 4), object)
+            self.is_only_way = np.zeros((len(self.edges), 4), bool)
+            return
         edge, onward, turn = self.onward
         way = np.where(np.isnan(turn), BACK, way_of(turn))
         cell, cells = 4 * edge + way, 4 * len(self.edges)
@@ -159,7 +165,7 @@ class House(Definitions):
         self.signs = signs & ~self.other_signs
         is_open = np.bincount(cell, minlength=cells).reshape(-1, 4) > 0
         has_one_way = is_open[:, :BACK].sum(axis=1, keepdims=True) == 1
-        self.is_only_way = is_open & has_one_way & self.layout.shows_other_ways
+        self.is_only_way = is_open & has_one_way
         self.signs[:, BACK], self.is_only_way[:, BACK] = 0, False
 
     def _tabulate_steps(self) -> None:
@@ -184,7 +190,7 @@ class House(Definitions):
         turn, facing = turn_onto(facing, bearing)
         turns = abs(turn) > TURN_DEGREES
         way = (RIGHT if turn > 0 else LEFT) if turns else STRAIGHT
-        is_choice = False  # The first move is none.
+        is_choice = turns and not self.layout.shows_other_ways  # A graph's first move is none.
         signs = other_signs = at_start = before_turn = last_slope = 0
         if came_by != START:
             cell = came_by, BACK if turn == -180 else way
@@ -197,9 +203,14 @@ class House(Definitions):
         # A flight goes on over one level edge, or over any that are labelled stairs.
         ends_flight = not (slope or last_slope or self.new.item(edge) == self.stairs)
         during, lasts, at_end = self._during[edge, way], self._lasts[edge, way], self._at_end[edge]
+        opens_gait = False
+        if gait := self.layout.edge_gait.item(edge):
+            goes_on = came_by != START and not turns and gait == self.layout.edge_gait[came_by]
+            opens_gait = gait != Gait.SPOT and not goes_on
         steep, facts = self.steep.item(edge), before_turn | during | at_end
         return Step(
             edge, there, facing, place, turn, turns, is_choice, slope, steep, ends_flight,
+            opens_gait, not (slope or opens_gait),
             at_start, before_turn, during, at_end, facts, lasts, signs, other_signs,
         )  # fmt: skip
 

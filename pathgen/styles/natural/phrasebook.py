@@ -14,7 +14,7 @@ from unicodedata import normalize
 
 import msgspec
 
-from pathgen.styles.natural.claims import OBJECT, PLAIN_TURN, SEVERAL, Claim, is_plain
+from pathgen.styles.natural.claims import GAITS, OBJECT, PLAIN_TURN, SEVERAL, Claim, is_plain
 from pathgen.styles.style import Turn
 from pathgen.world.labels import plain_label
 
@@ -246,7 +246,9 @@ class Phrasebook:
     def _reserved(self) -> frozenset[str]:
         """The words of the phrases, but for those that are in a listed noun too."""
         texts = [*self.sides.values(), *self.ordinals, self.straight, self.forward]
-        for table in self.joins, *self.words.values(), *self.turns.values(), *self.phrases.values():
+        # Those of a gait have no noun, so they take no word from the labels.
+        phrases = (options for form, options in self.phrases.items() if form.act not in GAITS)
+        for table in self.joins, *self.words.values(), *self.turns.values(), *phrases:
             texts += table.weights
         words = frozenset(re.findall(r"\w+", SLOT.sub(" ", " ".join(texts))))
         return words.difference(" ".join(self._kinds_by_noun).split())

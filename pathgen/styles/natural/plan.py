@@ -16,11 +16,15 @@ from pathgen.styles.natural.claims import (
     ACTS,
     AGAIN,
     ENDS,
+    GAITS,
     HERE,
     ON_STAIRS,
     TURN,
+    U_TURN_DEGREES,
+    Claim,
     ClaimBatch,
     among,
+    is_about,
     is_plain,
 )
 from pathgen.styles.natural.conditions import door_count
@@ -30,9 +34,10 @@ from pathgen.styles.natural.landmarks import add_landmarks
 from pathgen.styles.natural.menu import Column, menu_of
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.stretches import add_sides, add_walking, tie_straights
-from pathgen.world.geometry import TURN_DEGREES, Bools, Ints
+from pathgen.styles.style import no_words_for
+from pathgen.world.geometry import TURN_DEGREES, Bools, Gait, Ints
 
-SLIGHT_DEGREES, ABOUT_DEGREES, U_TURN_DEGREES = 45, 120, 135
+SLIGHT_DEGREES, ABOUT_DEGREES = 45, 120
 # So many claims after a turn are tried for one that shows the way.
 LOOK_AHEAD = 3
 NO_EXCUSE = -1
@@ -46,9 +51,14 @@ def plan(book: Phrasebook, routes: Routes, keys: Keys, thorough: bool = False) -
     draft = Draft(menu_of(house_of(routes.layout), book), routes, keys)
     add_landmarks(draft, thorough)
 
-    excuses = _excusing_steps(draft)
-    draft.say_turns(draft.turns if thorough else _turns_to_say(draft, excuses))
-    words = _words_for_turns(draft, excuses, may_turn_back=off_graph)
+    if off_graph:
+        _add_gaits(draft)
+        draft.say_turns(draft.turns)
+        words = _nearest_words_for_turns(draft)
+    else:
+        excuses = _excusing_steps(draft)
+        draft.say_turns(draft.turns if thorough else _turns_to_say(draft, excuses))
+        words = _words_for_turns(draft, excuses)
     draft.acts[draft.said, Slot.TURN] = ACT[TURN]
     draft.claims[draft.said, Slot.TURN, Column.TURN] = words[draft.said]
     _add_places_of_turns(draft)
@@ -59,9 +69,21 @@ def plan(book: Phrasebook, routes: Routes, keys: Keys, thorough: bool = False) -
     add_sides(draft)
 
     _merge_turns_into_clauses(draft)
+    draft.change(Slot.TURN, draft.gait == Gait.SPOT, Column.ACT, ACT["spot"])
     _say_again(draft)
     _say_first_flight(draft)
     return draft.finished()
+
+
+def _add_gaits(draft: Draft) -> None:
+    """Say each leg of backing up, and each rise."""
+    book, opens_leg = draft.menu.book, np.zeros_like(draft.turns)
+    opens_leg[draft.routes.events.first_step] = True
+    for act, example in ("back", "back up"), ("rise", "rise"), ("sink", "descend"):
+        steps = (draft.gait == GAITS[act]) & (opens_leg | (act != "back"))
+        if steps.any() and not book.phrases_for(Claim(act), "").total:
+            raise no_words_for(GAITS[act], book.name, f'[say.{act}]\n"{example}" = 1')
+        draft.acts[steps, Slot.WALK] = ACT[act]
 
 
 def _excusing_steps(draft: Draft) -> Ints:
@@ -127,7 +149,7 @@ def _turns_to_say(draft: Draft, excuses: Ints) -> Bools:
         said |= missing
 
 
-def _words_for_turns(draft: Draft, excuses: Ints, may_turn_back: bool) -> Ints:
+def _words_for_turns(draft: Draft, excuses: Ints) -> Ints:
     """Return for each step which of the menu's `turns` words it."""
     size, weights = abs(draft.degrees), []
     is_excused = draft.turns & ~draft.is_first & ((excuses != NO_EXCUSE) | (draft.slope != 0))
@@ -135,9 +157,7 @@ def _words_for_turns(draft: Draft, excuses: Ints, may_turn_back: bool) -> Ints:
         entry = draft.menu.book.turn_entries[turn.rightward()]
         low, high = entry.spoken or entry.degrees
         is_usual = (low < size) & (size <= high)
-        if may_turn_back:
-            is_usual &= size <= U_TURN_DEGREES if turn.side else size > U_TURN_DEGREES
-        elif not turn.side:  # A shortest path turns around only at its start.
+        if not turn.side:  # A shortest path turns around only at its start.
             is_usual &= draft.is_first
         if turn.low < TURN_DEGREES:
             # With "veer" swapped, a small turn could meet it while the real one is excused.
@@ -148,6 +168,19 @@ def _words_for_turns(draft: Draft, excuses: Ints, may_turn_back: bool) -> Ints:
         weights.append(turn.fits(draft.degrees) * weight)
     sums = np.array(list(accumulate(weights)))  # Far quicker than `cumsum` along this axis.
     return 1 + (sums <= uniform(draft.keys("words")) * sums[-1]).sum(axis=0)
+
+
+def _nearest_words_for_turns(draft: Draft) -> Ints:
+    """As `_words_for_turns`, but always those that leave a listener nearest to the right facing."""
+    size, misses = abs(draft.degrees), []
+    for turn in filter(None, draft.menu.turns):
+        entry = draft.menu.book.turn_entries[turn.rightward()]
+        fits, heard = turn.fits(draft.degrees), sum(entry.spoken or entry.degrees) / 2
+        if is_about(turn):
+            fits, heard = fits & (size > U_TURN_DEGREES), 180
+        # Words with odds of 0 are the last resort.
+        misses.append(np.where(fits, abs(size - heard) + 180 * (entry.weight == 0), np.inf))
+    return 1 + np.argmin(misses, axis=0)
 
 
 def _add_places_of_turns(draft: Draft) -> None:
@@ -238,7 +271,7 @@ def _say_again(draft: Draft) -> None:
     repeats[steps] = (sides * np.roll(sides, 1) > 0) & in_same_route
     # Right after the last one, it always is.
     follows_at_once = at_previous_step(draft.said & ~draft.acts[:, Slot.WALK :].any(axis=1))
-    wanted = repeats & (follows_at_once | draft.sometimes("again"))
+    wanted = repeats & (follows_at_once | draft.sometimes("again")) & draft.has(Slot.TURN, TURN)
     draft.change(Slot.TURN, wanted, Column.ACT, ACT[AGAIN])
 
 

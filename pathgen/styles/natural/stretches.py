@@ -5,7 +5,7 @@ import numpy as np
 from pathgen.styles.natural.claims import ACT, HERE
 from pathgen.styles.natural.draft import Draft, Slot, at_next_step
 from pathgen.styles.natural.menu import Column
-from pathgen.world.geometry import SUCCESS_METRES, Bools, Ints
+from pathgen.world.geometry import SUCCESS_METRES, Bools, Gait, Ints
 
 # Two turns may be said with no walk between them if they are this near.
 BRIEF_METRES = 1.2
@@ -16,16 +16,19 @@ def add_walking(draft: Draft) -> None:
     metres, said = draft.house.across[draft.edge], draft.said
     # It is said at the stretch's first step. A last turn needs none, unless the text would be
     # "turn left and wait there" with the goal out of reach.
-    stops_far_off = draft.has(Slot.STOP, HERE) & (metres > SUCCESS_METRES)
+    # Off the graph, those words would be heard as a turn on the spot.
+    reach = SUCCESS_METRES if draft.house.layout.shows_other_ways else 0
+    stops_far_off = draft.has(Slot.STOP, HERE) & (metres > reach)
     needed = np.where(said, ~draft.is_last | stops_far_off, draft.is_first & ~draft.turns)
-    needed &= ~draft.says_a_move()
+    needed = (needed | draft.shifts) & (draft.gait == Gait.FORWARD) & ~draft.says_a_move()
 
     # A landmark that ends the stretch is better than its room, and is tied to "go straight" later.
     ends_at_landmark = draft.any_in(draft.stretch, at_next_step(draft.has(Slot.ARRIVE)))
     _walk_through_rooms(draft, needed & draft.knows_facing & ~ends_at_landmark)
 
-    turns_again = said & at_next_step(said) & ~draft.is_first
+    turns_again = said & at_next_step(said) & ~draft.is_first & ~draft.shifts
     is_brief = turns_again & (metres < BRIEF_METRES) & (draft.slope == 0)
+    is_brief &= ~draft.is_last
     needed &= ~draft.has(Slot.WALK) & ~is_brief
     draft.acts[needed, Slot.WALK] = ACT["ahead"]
     climbs_on = needed & draft.on_flight & draft.knows_facing
@@ -111,6 +114,7 @@ def add_sides(draft: Draft) -> None:
     for slot, act, choice, facts in cases:
         sides = draft.sides[:, slot]
         wanted = draft.has(slot, act) & draft.knows_facing & ~draft.turns & draft.sometimes(choice)
+        wanted &= draft.gait == Gait.FORWARD
         steps = np.flatnonzero(wanted & (sides != 0))
         mirrored = draft.claims[steps, slot]
         mirrored[:, Column.SIDE] = -sides[steps]

@@ -201,15 +201,21 @@ def _distinct_texts(
 _MADE_UP_LABEL = re.compile(r"(?i)(\b(?:the|a|this|that) )?\b(qz[a-j]{4})\b")
 
 
+_NUMBERED = r"\d\S*$| [A-Z]$"
+_DETERMINED = r"^(?i:the|an?|my|our|your) "
+_PERSONS = r"^(?!(Men|Women|Gentlemen|Children)\b)([A-Z][\w.]* )*[A-Z]\w*['\u2019]s\b"
+
+
 def _is_proper(name: str) -> bool:
-    """Whether it takes no article, as "Room 101" and "Ada's desk" do not."""
-    return bool(re.search(r"\d|['\u2019]s\b|^[Tt]he | [A-Z]$", name))
+    """Whether it takes no article: "Lab 3B" and "Ada's desk", but not "men's restroom"."""
+    return bool(re.search(f"{_NUMBERED}|{_DETERMINED}|{_PERSONS}", name))
 
 
 def _with_names(text: str, names: Mapping[str, str]) -> str:
     def spoken(found: re.Match[str]) -> str:
         name = names[found[2].lower()]
-        return name if _is_proper(name) else f"the {name}"
+        words = name if _is_proper(name) else f"the {name}"
+        return words[0].upper() + words[1:] if found[0][0].isupper() else words
 
     return _MADE_UP_LABEL.sub(spoken, text) if names else text
 
@@ -224,6 +230,8 @@ def _with_labels(text: str, names: Mapping[str, str]) -> str:
 
     def labelled(found: re.Match[str]) -> str:
         label = labels[found[2].lower()]
-        return f"the {label}" if found[1] or _is_proper(names[label]) else found[0]
+        # With no article, a name of plain words may be the style's word, as "exit" is.
+        is_name = found[1] or _is_proper(names[label]) or re.search(r"[\d'\u2019]", found[2])
+        return f"the {label}" if is_name else found[0]
 
     return re.sub(pattern, labelled, text)

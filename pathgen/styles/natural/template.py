@@ -14,6 +14,7 @@ from pathgen.styles.loader import tomllib
 from pathgen.styles.natural.claims import (
     AGAIN,
     CLIMBS,
+    GAITS,
     HERE,
     MOVES,
     PLACES,
@@ -197,6 +198,8 @@ def _check_reads_back(book: Phrasebook, form: Form, phrase: str) -> None:
         )
     if claim.side and act not in ("pass", "by"):
         raise TemplateFault(key, f'"{phrase}": only pass and by have a {{side}}. Write {{way}}.')
+    if act in GAITS and form.slots not in ([{"turn"}, {"way"}] if act == "spot" else [set()]):
+        raise TemplateFault(key, f'"{phrase}": spot has a {{turn}}, and no gait says more.')
     can_be_counted = book.ordinals and bool(claim.turn) != (act in CLIMBS)
     if (claim.stops and claim.turn) or (claim.nth and not can_be_counted):
         raise TemplateFault(

@@ -3,7 +3,8 @@
 Claims are met in order. A walk may do more than they say, with three exceptions: every flight of
 stairs is said; a turn with a counterfactual is said, unless a landmark shows the way; and after a
 turn that is not said, a landmark comes before the next left, right or straight. A stop that names
-no place comes at most one step after the last claim.
+no place comes at most one step after the last claim. Off the graph every turn is said, and so is
+each stretch of backing up and each rise.
 
 A text is *complete* if, besides, no two steps in a row pass with nothing said. "Go straight", "walk
 through the room", "down the hall" and stairs speak of every step for which they last, and "go
@@ -19,7 +20,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from pathgen.routes.routes import Pose
-from pathgen.styles.natural.claims import AGAIN, CLIMBS, HERE, STARTED, Claims
+from pathgen.styles.natural.claims import AGAIN, CLIMBS, GAITS, HERE, STARTED, Claims
 from pathgen.styles.natural.conditions import (
     NEVER_MET,
     Condition,
@@ -103,7 +104,7 @@ class Matcher:
                 else:
                     new_silence = self._silent_step
                 passed = met, lost or step.turns, flight, new_silence
-                if step.slope or met_by & step.facts:
+                if not step.is_plain or met_by & step.facts:
                     found += self._finish(passed, walk, step)
                 elif may_stay_silent:  # Most steps have no stairs and meet no claim.
                     found.append((step, passed))
@@ -114,7 +115,7 @@ class Matcher:
                 is_walking_said = condition.is_move or coming.straight
                 new_silence = NO_SILENCE if is_walking_said else self._silent_step
                 turned = met + 1, False, condition.slope or flight, new_silence
-                if step.slope or coming.met_by & step.facts:
+                if not step.is_plain or coming.met_by & step.facts:
                     found += self._finish(turned, walk, step)
                 else:
                     found.append((step, turned))
@@ -130,6 +131,9 @@ class Matcher:
         conditions, readings, found = self.conditions, [reading], []
         if conditions[reading[0]].met_by & step.during:
             readings += self._meet_claims(reading, step.during, walk, step, step.turns)
+        if step.opens_gait:
+            before = reading[0]
+            readings = [later for later in readings if self._says_gait(before, later[0])]
         for reading in readings:
             met, _, flight, silence = reading
             if step.steep and flight != step.slope:
@@ -160,11 +164,16 @@ class Matcher:
             # A step that turns goes "straight" only after that turn is said.
             if has_turned and condition.claim.goes_straight and not self._is_turn(met - 1):
                 break
+            if condition.straight and step and not step.during & self.house.mask("ahead"):
+                break  # "Straight" is forwards.
             if condition.needs_history and not self._history_fits(condition, walk, step):
                 break
             met, lost, flight = met + 1, False, condition.slope or flight
             found.append((met, lost, flight, NO_SILENCE))
         return found
+
+    def _says_gait(self, first: int, end: int) -> bool:
+        return any(condition.claim.act in GAITS for condition in self.conditions[first:end])
 
     def _is_turn(self, at: int) -> bool:
         return self.conditions[at].claim.turn is not None

@@ -9,8 +9,10 @@ import numpy as np
 from pathgen.styles.natural.claims import (
     AGAIN,
     CLIMBS,
+    GAITS,
     HERE,
     MOVES,
+    NEED_GRAPH,
     OBJECT,
     ON_STAIRS,
     TURN,
@@ -24,10 +26,12 @@ from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.truth import Matcher, Reading
 from pathgen.styles.style import Match, angle_in_words, turn_in_words
 from pathgen.text.sentences import Span
+from pathgen.world.geometry import Gait
 from pathgen.world.interior import STAIRS
 from pathgen.world.labels import UNKNOWN
 
-_NEED_NO_LABELS = {TURN, AGAIN, HERE, "ahead", *CLIMBS, *ON_STAIRS}
+_NEED_NO_LABELS = {TURN, AGAIN, HERE, "ahead", *CLIMBS, *GAITS, *ON_STAIRS}
+_DOES = {Gait.BACK: "backs up", Gait.RISE: "rises", Gait.SINK: "sinks"}
 
 
 class Incomplete(Claims):
@@ -69,6 +73,9 @@ def _missing_labels(claim: Claim, book: Phrasebook, house: House, nodes: list[in
     """Return which labels it would take to check the claim, with the remedy."""
     noun = claim.other or claim.name
     kinds = book.kinds_of(noun) or frozenset()
+    layout, counts_doors = house.layout, claim.nth and claim.turn
+    if not layout.shows_other_ways and (counts_doors or claim.act in NEED_GRAPH):
+        return "that rests on the ways that the route does not take. Say it in other words"
     if claim.act in _NEED_NO_LABELS or STAIRS in kinds:
         return None
     rooms = {kind for kind in (*book.nouns, *house.kinds) if ":" not in kind}
@@ -81,7 +88,7 @@ def _missing_labels(claim: Claim, book: Phrasebook, house: House, nodes: list[in
         )
     for node in nodes:
         if house.label[node] == UNKNOWN:
-            return f"{house.layout.place(node)} has no room label. Give `rooms=`"
+            return f"{layout.place(node)} has no room label. Give `rooms=`"
     return None
 
 
@@ -92,7 +99,10 @@ def _fault_of_last_step(
     *before, step = walk
     _, lost, _, _ = reading
     angle = angle_in_words(step.turn)
-    is_stuck = step.steep and not matcher.advance(reading, before, [step])
+    is_stuck = not matcher.advance(reading, before, [step])
+    if is_stuck and matcher.advance(reading, before, [replace(step, opens_gait=False)]):
+        does = _DOES[matcher.house.layout.edge_gait[step.edge]]
+        return f"before that is met, at {place}, the route {does}, which is not said"
     if is_stuck and matcher.advance(reading, before, [replace(step, steep=False)]):
         way = "up" if step.slope > 0 else "down"
         return f"before that is met, at {place}, the path takes stairs {way} that are not said"
@@ -100,6 +110,8 @@ def _fault_of_last_step(
         return f"before that is met, at {place}, the path takes a turn of {angle} that is not said"
     if not claim.turn.fits(step.turn):
         return f"at {place} the route has {turn_in_words(step.turn)}"
+    if claim.act == TURN and not (claim.has_side or lost):
+        return f"at {place} the route has only {turn_in_words(step.turn)}"
     if lost and claim.needs_facing:
         unsaid = next(earlier for earlier in reversed(before) if earlier.turns)
         return (
