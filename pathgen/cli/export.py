@@ -20,7 +20,14 @@ from pathgen.registry import SAME
     ],
     reads=flags.ROUTES + flags.LABELS,
 )
-def export(sources: list["pathgen.Dataset"], to: str, out: str | None, **options: Any) -> None:
+def export(
+    sources: list["pathgen.Dataset"],
+    to: str,
+    out: str | None,
+    turn: float | None,
+    stride: float | None,
+    **options: Any,
+) -> None:
     """Merge episodes into the file that a trainer loads.
 
     Each SOURCE is a split, an episode file or a pose log.
@@ -30,7 +37,9 @@ def export(sources: list["pathgen.Dataset"], to: str, out: str | None, **options
         raise click.UsageError("--to same needs --out.")
     out = out or default_export(to, f"pathgen_{stem}")
     with show.progress("Exporting") as advance:
-        report = pathgen.export(sources, to, out, progress=advance, **options)
+        report = pathgen.export(
+            sources, to, out, turn=turn, stride=stride, progress=advance, **options
+        )
     show.as_json(report)
     counts = f"{report.records:,}, from {counted(report.episodes, 'path')}"
     counts += f" and {counted(report.instructions, 'instruction')}"

@@ -32,6 +32,8 @@ def export_rows(report: "Export") -> Rows:
     rows = [("wrote", " and ".join(map(show.place, report.files)))]
     if report.to == SAME:
         return rows
+    if report.actions:
+        rows.append(("actions", f"{report.actions}, where a text gives no degrees"))
     if report.to in TRAINERS and report.files != ["-"]:
         rows.append(("check it", f"pathgen check {shlex.quote(report.files[0])} --for {report.to}"))
     return [*rows, ("put it at", report.goes), *(("then", step) for step in report.then)]

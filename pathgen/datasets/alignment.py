@@ -7,8 +7,8 @@ from typing import Any, NamedTuple
 
 from pathgen.datasets.episode import FIRST_POSE, SPANS, Episode
 from pathgen.datasets.worded import Worded, routes_of
-from pathgen.routes.outline import Outline
-from pathgen.routes.routes import Routes
+from pathgen.routes.moves import halts_of
+from pathgen.routes.routes import Pose, Routes
 from pathgen.styles.style import Prover, Style
 from pathgen.text.align import estimate
 from pathgen.text.links import Word, suspects
@@ -74,21 +74,31 @@ def add_spans(episodes: Sequence[Episode | None], routes: Routes, style: Style) 
     each = zip(episodes, routes.poses(), routes.paths(), routes.outlines, strict=True)
     for episode, pose, path, outline in each:
         if episode:
+            goal = outline.points[-1].leaves
             episode.extra[SPANS] = [
-                list(span_records(text, style.align(text, pose, path) or [], outline, episode))
+                list(span_records(text, _beginnings(style, text, pose, path), goal, episode))
                 for text in episode.instructions
             ]
 
 
+def _beginnings(style: Prover, text: str, pose: Pose, path: list[int]) -> list[tuple[str, int]]:
+    """Return each sentence of a true text, with the logged pose at which it begins."""
+    assert pose.outline
+    said = style.reckoned(text, along_outline=True)
+    if said and said.motions and (halts := halts_of(said.motions, pose.outline)):
+        return list(zip(said.sentences, (halt.arrives for halt in halts), strict=False))
+    spans, points = style.align(text, pose, path), pose.outline.points
+    return [(span.text, points[span.first].arrives) for span in with_turns(spans)] if spans else []
+
+
 def span_records(
-    text: str, spans: list[Span], outline: Outline, episode: Episode
+    text: str, sentences: list[tuple[str, int]], goal: int, episode: Episode
 ) -> Iterator[dict[str, Any]]:
-    """`spans` are along the outline. A sentence begins at the pose at which the last one ends."""
+    """A sentence ends at the pose at which the next one begins."""
     offset, times = episode.extra.get(FIRST_POSE, 0), episode.extra.get("times")
-    spans, end = with_turns(spans), 0
-    poses = [*(int(outline.arrives[span.first]) for span in spans), int(outline.leaves[-1])]
-    for span, first, last in zip(spans, poses, poses[1:], strict=False):
-        start = text.index(span.text, end)
-        end = start + len(span.text)
+    lasts, end = [*(first for _, first in sentences[1:]), goal], 0
+    for (sentence, first), last in zip(sentences, lasts, strict=False):
+        start = text.index(sentence, end)
+        end = start + len(sentence)
         record = {"start": start, "end": end, "first": offset + first, "last": offset + last}
         yield record | ({"start_time": times[first], "end_time": times[last]} if times else {})

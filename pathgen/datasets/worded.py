@@ -20,7 +20,7 @@ from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks, is_outlined
 from pathgen.styles.loader import DEFAULT_STYLE, load_style, style_from_toml
-from pathgen.styles.style import Match, Prover, Style, as_prover
+from pathgen.styles.style import Match, Prover, Reckoned, Style, as_prover
 from pathgen.text.sentences import Span
 from pathgen.world.data import Data
 from pathgen.world.scan import Scan
@@ -64,6 +64,12 @@ class Worded(NamedTuple):
         pose, path, steps = self._as_spoken()
         spans = self.style.align(text, pose, path)
         return spans and ([span.at(steps) for span in spans] if steps else spans)
+
+    def reckoned(self, text: str) -> Reckoned | None:
+        """Return the text's numbers, or None if it gives no degrees."""
+        if not isinstance(self.style, Prover):
+            return None
+        return self.style.reckoned(text, along_outline=not self.can_be_followed)
 
     def turns_said(self, text: str) -> set[int] | None:
         """Return the steps whose turns a true text names, or None if it cannot be followed."""
@@ -129,7 +135,7 @@ class AsWorded:
         first, routes = self(group.episodes[0]), group.routes
         if not first.outline:
             return replace(routes, layout=first.scan, as_published=first.pose.as_published)
-        if first.pose.layout.names == routes.layout.names:
+        if self.data_of(group.episodes[0]) is self._source.data_of(group.episodes[0]):
             return routes
         return along_outlines(self._source, group.episodes, self.data_of(group.episodes[0]))
 

@@ -2,12 +2,19 @@
 
 import cmath
 import math
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from pathgen.routes.corners import TOLERANCE_METRES, Corner, Line, vertices_of
 from pathgen.routes.outline import Outline, Point, bearing_of, refinements
-from pathgen.routes.replay import FACING_DEGREES, Motion, replay
+from pathgen.routes.replay import FACING_DEGREES, Driven, Motion, Replay, replay
+from pathgen.routes.routes import Routes
 from pathgen.world.geometry import Gait, turn_between
 
 # Each length is for a walk indoors, and grows with the route's scale.
@@ -15,6 +22,9 @@ CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that i
 # How far a move may miss its aim. A smaller miss is tried if the moves do not fit.
 MISSES_METRES = 0.3, 0.12, 0.04
 UNSAID_DEGREES = 7.5
+HALT_METRES = 0.5  # A motion that begins this near to a point of the outline begins there.
+
+_last_fits: WeakKeyDictionary[Driven, tuple[list[Motion], Replay]] = WeakKeyDictionary()
 
 
 class Numbers(NamedTuple):
@@ -31,6 +41,51 @@ class Moves(NamedTuple):
     poses: Sequence[int]
 
 
+class Halt(NamedTuple):
+    """Where a motion begins, or the last one ends: at or after this `point` of the outline. The
+    walker gets there at pose `arrives`, turns, and moves on after pose `leaves`."""
+
+    point: int
+    arrives: int
+    leaves: int
+
+
+def fit_of(motions: list[Motion], driven: Driven) -> Replay:
+    """Replay them once, though they are chosen, and then proved and aligned in each wording."""
+    if driven not in _last_fits or _last_fits[driven][0] != motions:
+        _last_fits[driven] = motions, replay(motions, driven)
+    return _last_fits[driven][1]
+
+
+def halts_of(motions: list[Motion], outline: Outline) -> list[Halt] | None:
+    """Return one for each motion and one for the goal, or None unless the motions fit.
+
+    The replay knows only places. The outline adds how long the robot stood, turned or rose there.
+    """
+    if not (fit := fit_of(motions, outline.driven)).fits:
+        return None
+    points, poses, near = outline.points, fit.poses, HALT_METRES * outline.scale
+    alongs, arrivals = [point.along for point in points], [point.arrives for point in points]
+    halts, unused = [Halt(0, 0, points[0].leaves)], 1
+    for at, pose in enumerate(poses[1:], 1):
+        along, before = outline.line.along[pose], halts[-1]
+        nearby = range(
+            bisect_left(alongs, along - near, unused), bisect_right(alongs, along + near)
+        )
+        point = min(nearby, key=lambda index: abs(alongs[index] - along), default=None)
+        moves_on = at < len(motions) and motions[at].metres
+        # Several motions may share out one wide curve.
+        if point is None or (moves_on and poses[at + 1] < points[point].leaves):
+            point, first, last = bisect_right(arrivals, pose) - 1, pose, pose
+        else:
+            first, last, unused = points[point].arrives, points[point].leaves, point + 1
+            if before.leaves > first and motions[at - 1].metres:
+                first = pose
+        first = max(first, before.leaves)
+        halts.append(Halt(max(point, before.point), first, max(first, last)))
+    return halts
+
+
 def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
     """Return few motions in the roundest numbers that fit, or None if none were found."""
 
@@ -42,9 +97,28 @@ def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
         aims = _aims(finer)
         for miss in MISSES_METRES:
             motions = _reckoned(aims, finer, numbers, miss * outline.scale)
-            if (fit := replay(motions, outline.driven)).fits:
+            if motions and (fit := fit_of(motions, outline.driven)).fits:
                 return Moves(motions, fit.poses)
     return None
+
+
+def outline_to_move_along(route: Routes) -> Outline:
+    """Return that of one route. A walk on a coarse graph gets one with a corner at each turn."""
+    # A move must end at a bend, even where the published rules call that straight.
+    route = replace(route, as_published=False).outlined
+    if route.outlines:
+        return route.outlines[0]
+    positions, vertices = route.layout.positions[route.nodes], [0]
+    track = positions[:, 0] + 1j * positions[:, 1]
+    for first, last in pairwise([*route.events.first_step.tolist(), len(track) - 1]):
+        vertices += [
+            first + at for at in vertices_of(track[first : last + 1], TOLERANCE_METRES)[1:]
+        ]
+    along = np.r_[0, np.cumsum(abs(np.diff(track)))]
+    line = Line(track, vertices, [1] * (len(vertices) - 1), along)
+    driven = Driven(positions, math.radians(route.facings[0]), has_heights=False)
+    corners = [Corner(complex(track[at]), at, at) for at in vertices]
+    return Outline(driven, line, corners, climbs=[], slopes=route.step_slope)
 
 
 def _aims(outline: Outline) -> list[Point]:
@@ -81,7 +155,7 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
     def add(motion: Motion) -> None:
         last = motions[-1] if motions else Motion()
         if not motion.degrees and last.metres * motion.metres > 0 and last.stairs == motion.stairs:
-            motions[-1] = last._replace(metres=last.metres + motion.metres)
+            motions[-1] = last._replace(metres=round(last.metres + motion.metres, 6))
         else:
             motions.append(motion)
 
@@ -103,8 +177,10 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
             reached = abs(way) * math.sin(off) <= 1.5 * miss
             metres = metres if reached else 1.5 * miss / math.tan(off)
             metres = max(_roundest(metres, numbers.metres, miss), numbers.metres[-1])
-            facing += degrees
-            here += gear * metres * 1j * cmath.rect(1, -math.radians(facing))
+            step = gear * metres * 1j * cmath.rect(1, -math.radians(facing + degrees))
+            if abs(way - step) >= abs(way):  # The numbers are too coarse to get any nearer.
+                break
+            here, facing = here + step, facing + degrees
             add(Motion(degrees, gear * metres, stairs=aim.slope))
     if outline.driven.headings is not None:
         wanted = turn_between(facing, math.degrees(outline.driven.headings[-1]))

@@ -28,8 +28,9 @@ def parse(text: str, *, style: StrPath = "paper") -> Clauses:
     Returns:
         A tuple of clauses. In a metric style each is a leg, with a `turn` (`side`, `low` and `high`
         degrees), a `move` (`slope`, `low` and `high` metres) and a `veer` (as a turn). Left and
-        down are -1, a `low` of -inf includes 0, and the stop has no leg. In a natural style each is
-        a claim, with `act`, `name`, `side`, `nth`, `turn`, `stops` and `straight`.
+        down are -1, a `low` of -inf includes 0, and the stop has no leg. A `slope` of 2 backs
+        up, 3 rises, 4 descends, and 5 is a last turn on the spot. In a natural style each is a
+        claim, with `act`, `name`, `side`, `nth`, `turn`, `stops` and `straight`.
 
     Raises:
         PathgenError: The text is outside the style's grammar, as people's text is.

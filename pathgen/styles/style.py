@@ -21,6 +21,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 
 from pathgen.errors import PathgenError
+from pathgen.routes.replay import Motion
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys
@@ -114,6 +115,14 @@ class Match(NamedTuple):
     problem: str | None = None
 
 
+class Reckoned(NamedTuple):
+    """A text that gives degrees. If no number is missing, it has `motions`: one for each of its
+    `sentences` but the stop."""
+
+    sentences: list[str]
+    motions: list[Motion] | None
+
+
 class Twins(NamedTuple):
     """The left and right twins' meanings. They differ in the side of one `clause`, whose turn is
     at these `steps` of the two paths."""
@@ -170,6 +179,8 @@ class Style(ABC):
             matches = as_prover(self).match(texts, poses[at], paths[at])
             if all(match.verdict == "true" for match in matches):
                 kept[at] = texts
+        if len(kept) == len(speech.kept):
+            return speech
         return Speech(list(kept), list(kept.values()), count_directions(kept.values()))
 
     def unsaid_labels(self, layout: Layout) -> set[str]:
@@ -214,6 +225,10 @@ class Prover(ABC):
 
         Raises Undecided when the search reaches its bound.
         """
+
+    def reckoned(self, text: str, along_outline: bool) -> Reckoned | None:
+        """Return the text's numbers, or None if it gives no degrees."""
+        return None
 
     def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
         """Return the steps whose turns the text names, or None unless it is true of the path."""

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from pathgen.routes.routes import Pose
 from pathgen.routes.turns import NO_SWING, bend_of, bends_along, swung, turn_onto
-from pathgen.styles.metric.legs import Leg, Legs
+from pathgen.styles.metric.legs import Leg, Legs, way_at
 from pathgen.styles.style import Undecided
 from pathgen.world.geometry import TURN_DEGREES
 
@@ -15,7 +15,7 @@ MAX_STEPS = 100_000
 
 
 class WalkedLeg(NamedTuple):
-    """One leg of a path as the prover walked it. It begins at `path[step]`."""
+    """One leg of a path as the prover walked it. It begins at `path[step]`. `slope` is a Way."""
 
     step: int
     turn: float
@@ -29,18 +29,21 @@ class WalkedLeg(NamedTuple):
         return turn.fits(self.turn), move.fits(self.slope, self.length), veer.fits(self.veer)
 
 
-def measure(pose: Pose, path: Sequence[int], least_turn: float = TURN_DEGREES) -> list[WalkedLeg]:
+def measure(pose: Pose, path: Sequence[int]) -> list[WalkedLeg]:
     """Walk one path, which may loop. Speaking takes its legs from `Events`, which this checks."""
     ways = [pose.layout.exits[here][there] for here, there in pairwise(path)]
     facing, turns = pose.facing, []
     for way in ways:
         turn, facing = turn_onto(facing, way.bearing)
         turns.append(turn)
-    bends = {} if pose.as_published else bends_along(turns, [way.slope for way in ways], least_turn)
+    slopes = [way.slope for way in ways]
+    bends = {} if pose.as_published else bends_along(turns, slopes)
+    if pose.outline:
+        slopes = [way_at(point.slope, point.gait) for point in pose.outline.points[1:]]
     legs: list[WalkedLeg] = []
-    for step, (_, _, length, slope) in enumerate(ways):
-        turn = bends.get(step, turns[step])
-        is_small = abs(turn) <= least_turn
+    for step, slope in enumerate(slopes):
+        turn, length = bends.get(step, turns[step]), ways[step].length
+        is_small = abs(turn) <= TURN_DEGREES
         if legs and is_small and slope == (leg := legs[-1]).slope:
             legs[-1] = WalkedLeg(leg.step, leg.turn, slope, leg.length + length, leg.veer + turn)
         else:

@@ -8,8 +8,9 @@ from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
-from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Legs
-from pathgen.styles.metric.phrases import Phrase, PhraseTable
+from pathgen.routes.replay import Motion
+from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Legs, Way, motion_of
+from pathgen.styles.metric.phrases import STANDING, Phrase, PhraseTable
 from pathgen.styles.style import GRAMMAR_TOKEN, NUMBER, TemplateFault, Unreadable, tokens_of
 
 ANY_NUMBER = "0"
@@ -25,6 +26,15 @@ def is_number(token: str) -> bool:
     return "0" <= token[0] <= "9"
 
 
+class Said(NamedTuple):
+    """A sentence's leg, or None for a stop. `motion` has its numbers, if none is missing, and
+    `has_degrees` says whether its turn has one."""
+
+    leg: Leg | None
+    motion: Motion | None = None
+    has_degrees: bool = False
+
+
 class Pattern(NamedTuple):
     """What a sentence means; with no `move`, to stop. Each of its numbers has a slot, which holds
     the count of one of its phrases, or fixed digits."""
@@ -38,8 +48,8 @@ class Pattern(NamedTuple):
     def keys(self) -> str:
         return " with ".join(phrase.key for phrase in self[:3] if phrase) or "sentences.stop"
 
-    def read(self, numbers: tuple[str, ...]) -> tuple[Leg, ...] | None:
-        """The leg that these numbers make, no leg for a stop, or None if they don't belong."""
+    def read(self, numbers: tuple[str, ...]) -> Said | None:
+        """What it says with these numbers, or None if they don't belong."""
         said = dict.fromkeys(_COUNTS, "1")
         for slot, number in zip(self.slots, numbers, strict=True):
             if slot in said:
@@ -47,11 +57,17 @@ class Pattern(NamedTuple):
             elif slot != number:
                 return None
         if self.move is None:
-            return ()
+            return Said(None)
         turn = self.turn.read(said[_TURN]) if self.turn else NO_TURN
         move = self.move.read(said[_MOVE])
         veer = self.veer.read(said[_VEER]) if self.veer else ANY_VEER
-        return (Leg(turn, move, veer),) if turn and move and veer else None
+        if not (turn and move and veer):
+            return None
+        degrees = self.turn.size(said[_TURN]) if self.turn else 0.0
+        metres, motion = self.move.size(said[_MOVE]), None
+        if degrees is not None and metres is not None and not self.veer:
+            motion = motion_of(degrees * (turn.side or -1), move.slope, metres)
+        return Said(Leg(turn, move, veer), motion, bool(self.turn and self.turn.step))
 
     def shares_numbers_with(self, other: "Pattern") -> bool:
         pairs = zip(self.slots, other.slots, strict=True)
@@ -132,6 +148,8 @@ def _sentences(
     for (veer, veering), move, (turn, turning) in product(
         [(None, []), *veers.items()], moves, [(None, []), *turns.items()]
     ):
+        if veer and move is STANDING:
+            continue
         for text in table.framed(turning, moves[move], veering):
             yield text, turn, move, veer
 
@@ -143,15 +161,26 @@ def _wordings(phrase: Phrase, slot: str) -> list[str]:
 
 
 class ParsedLegs(NamedTuple):
-    """`ends` counts the tokens up to the end of each sentence: one a leg, then the stop."""
+    """`ends` counts the tokens up to the end of each sentence: one a leg, then the stop.
+
+    It `has_degrees` if a turn has its number, or if its table gives every turn one.
+    """
 
     text: str
     route: Legs
     ends: list[int]
+    said: list[Said]
+    has_degrees: bool
 
     @property
     def stops(self) -> bool:
         return len(self.ends) > len(self.route)
+
+    @property
+    def motions(self) -> list[Motion] | None:
+        """Its numbers, if every turn and move has one."""
+        motions = [said.motion for said in self.said if said.motion]
+        return motions if len(motions) == len(self.route) else None
 
     @property
     def sentences(self) -> list[str]:
@@ -159,17 +188,32 @@ class ParsedLegs(NamedTuple):
         tokens = list(GRAMMAR_TOKEN.finditer(text))
         return [text[tokens[a].start() : tokens[b - 1].end()] for a, b in pairwise([0, *self.ends])]
 
+    def quoted(self, index: int) -> str:
+        """For a message about one sentence."""
+        said = f'says "{self.sentences[index]}"' if index < len(self.ends) else "is missing"
+        return f"sentence {index + 1} {said}"
+
+
+class Stuck(Unreadable):
+    """Text that leaves the grammar at this `token`."""
+
+    token = 0
+
 
 def parse(text: str, table: PhraseTable) -> ParsedLegs:
     tokens = tokens_of(text)
     root = node = grammar(table)
     legs: list[Leg] = []
     ends: list[int] = []
+    said: list[Said] = []
+    has_degrees = table.reckons
     numbers: tuple[str, ...] = ()
 
-    def unreadable(problem: str, at: int) -> Unreadable:
+    def unreadable(problem: str, at: int) -> Stuck:
         near = " ".join(token[:20] for token in tokens[max([at - 4, 0, *ends[-1:]]) : at + 1])
-        return Unreadable(f'sentence {len(ends) + 1} {problem} style {table.name}, at "{near}"')
+        error = Stuck(f'sentence {len(ends) + 1} {problem} style {table.name}, at "{near}"')
+        error.token = at
+        return error
 
     for at, token in enumerate(tokens):
         if len(ends) > len(legs):
@@ -183,15 +227,19 @@ def parse(text: str, table: PhraseTable) -> ParsedLegs:
             meant = _meaning(node, numbers)
             if meant is None:
                 raise unreadable(f"has a number ({', '.join(numbers)[:40]}) that is not in", at)
-            legs += meant
+            if meant.leg:
+                if legs and legs[-1].move.slope == Way.SPOT:
+                    raise unreadable("comes after a turn on the spot, which is last in", at)
+                legs.append(meant.leg)
+            said.append(meant)
+            has_degrees |= meant.has_degrees
             ends.append(at + 1)
             node, numbers = root, ()
     if node is not root or not tokens:
         raise unreadable("is unfinished in", len(tokens) - 1)
-    return ParsedLegs(text, tuple(legs), ends)
+    return ParsedLegs(text, tuple(legs), ends, said, has_degrees)
 
 
 @lru_cache(maxsize=20_000)
-def _meaning(end: Node, numbers: tuple[str, ...]) -> tuple[Leg, ...] | None:
-    readings = (pattern.read(numbers) for pattern in end.patterns)
-    return next((legs for legs in readings if legs is not None), None)
+def _meaning(end: Node, numbers: tuple[str, ...]) -> Said | None:
+    return next(filter(None, (pattern.read(numbers) for pattern in end.patterns)), None)

@@ -3,17 +3,50 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from pathgen.routes.replay import Motion
 from pathgen.routes.routes import split
 from pathgen.styles.style import Side, Turn
 from pathgen.world.geometry import TURN_DEGREES, Ints
 
 
+class Way(IntEnum):
+    """How a leg is taken: forwards on each Slope, and then each other Gait in its order."""
+
+    DOWN = -1
+    LEVEL = 0
+    UP = 1
+    BACK = 2
+    RISE = 3
+    SINK = 4
+    SPOT = 5
+
+
+def way_at(slope: Any, gait: Any) -> Any:
+    """Return the Way of one step or leg, or of an array of them."""
+    return slope * (gait == 0) + (Way.UP + gait) * (gait != 0)
+
+
+def way_of(motion: Motion) -> Way:
+    if motion.metres:
+        return Way(motion.stairs) if motion.metres > 0 else Way.BACK
+    return Way.RISE if motion.rise > 0 else Way.SINK if motion.rise else Way.SPOT
+
+
+def motion_of(degrees: float, way: int, metres: float) -> Motion:
+    if way in (Way.RISE, Way.SINK):
+        return Motion(degrees, rise=metres if way == Way.RISE else -metres)
+    if way in (Way.UP, Way.DOWN):
+        return Motion(degrees, metres, stairs=way)
+    return Motion(degrees, -metres if way == Way.BACK else metres)
+
+
 class Move(NamedTuple):
-    """A stretch of one Slope, at least `low` and less than `high` metres long."""
+    """A stretch of at least `low` and less than `high` metres. Its `slope` is a Way."""
 
     slope: int
     low: float

@@ -9,8 +9,8 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Move
-from pathgen.styles.style import Turn
+from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Move, Way
+from pathgen.styles.style import Turn, no_words_for
 from pathgen.world.geometry import Floats, Ints
 
 Meaning = TypeVar("Meaning", Turn, Move)
@@ -20,7 +20,10 @@ MAX_DIGITS = 12
 
 @dataclass(frozen=True)
 class Phrase(Generic[Meaning]):
-    """Ways to say a turn, move or veer. With a `step` they say a number: a *count* of steps."""
+    """Ways to say a turn, move or veer. With a `step` they say a number: a *count* of steps.
+
+    Dead reckoning takes a multiple of one of the `rounder` steps where that is near enough.
+    """
 
     key: str
     covers: Meaning
@@ -30,6 +33,7 @@ class Phrase(Generic[Meaning]):
     detail: int = 0
     decimal_mark: str = "."
     keeps_zeros: bool = True  # Where a coarser phrase has the same words, "3.0" tells them apart.
+    rounder: tuple[float, ...] = ()
 
     def counts(self, sizes: Floats) -> Ints:
         """The nearest count to each angle or length, at least one."""
@@ -63,6 +67,14 @@ class Phrase(Generic[Meaning]):
         said = count > 0 and self.number(count) == number and meaning.low < meaning.high
         return meaning if said else None
 
+    def size(self, number: str) -> float | None:
+        """The degrees or metres of one who does just what it says; None if it gives no number."""
+        if self.step is not None:
+            return float(number.replace(",", "."))
+        if isinstance(self.covers, Turn):
+            return 180.0 if self.covers.fits(-180.0) else None
+        return 0.0 if self is STANDING else None
+
     @cached_property
     def numbers(self) -> frozenset[str]:
         """The first thousand numbers that it can say."""
@@ -70,18 +82,25 @@ class Phrase(Generic[Meaning]):
         return frozenset(filter(self.read, map(self.number, range(first, first + 1000))))
 
 
+# The move of a last turn on the spot, whose sentences have no {move}.
+STANDING = Phrase("sentences.last_turn", Move(Way.SPOT.value, 0.0, math.inf), say=("",))
+_ENGLISH = {Way.BACK: "back up for", Way.RISE: "rise", Way.SINK: "descend"}
+
+
 @dataclass(eq=False)
 class PhraseTable:
-    """The phrases of the style `name`."""
+    """The phrases of the style `name`. `prefix` is that of their tables' names in its template."""
 
     name: str
     move_frames: tuple[str, ...]
     turn_frames: tuple[str, ...]
+    last_turn_frames: tuple[str, ...]
     stops: tuple[str, ...]
     turns: tuple[Phrase[Turn], ...] = field(repr=False)
     moves: tuple[Phrase[Move], ...] = field(repr=False)
     veers: tuple[Phrase[Turn], ...] = field(repr=False)
     unique: bool = False
+    prefix: str = ""
     _sentences: dict[Leg, list[str]] = field(default_factory=dict, repr=False)
 
     @property
@@ -91,6 +110,25 @@ class PhraseTable:
     @cached_property
     def details(self) -> list[int]:
         return sorted({phrase.detail for phrase in self.phrases})
+
+    @cached_property
+    def reckons(self) -> bool:
+        """Whether it is for trajectories, and has a number for every turn and move."""
+        sizes = (phrase.size("1") for phrase in self.phrases)
+        return bool(self.prefix) and None not in sizes and any(turn.step for turn in self.turns)
+
+    def check_says(self, way: int) -> None:
+        """Raise if it has no words for a leg that is taken in this Way."""
+        if any(move.covers.slope == way for move in self.moves):
+            return
+        if way == Way.SPOT:
+            addition = 'last_turn = ["Last, {turn}."]  # in [sentences]'
+        else:
+            addition = (
+                f'[[{self.prefix}move]]\ngait = "{Way(way).name.lower()}"\n'
+                f'step = {self.moves[0].step or 1:g}\nsay = ["{_ENGLISH[Way(way)]} {{n}} meters"]'
+            )
+        raise no_words_for(way - Way.UP, self.name, addition)
 
     def sentences(self, leg: Leg) -> list[str]:
         """Every sentence that means exactly this leg."""
@@ -104,7 +142,10 @@ class PhraseTable:
         """Return every sentence of one of each of these wordings. There may be no turn or veer."""
         if veers:
             moves = [veer.replace("{move}", move) for veer, move in product(veers, moves)]
-        parts = product(self.turn_frames if turns else self.move_frames, turns or [""], moves)
+        frames = self.turn_frames if turns else self.move_frames
+        if moves == [""]:
+            frames = self.last_turn_frames if turns else ()
+        parts = product(frames, turns or [""], moves)
         texts = (
             frame.replace("{turn}", turn).replace("{move}", move) for frame, turn, move in parts
         )

@@ -8,7 +8,7 @@ import numpy as np
 
 from pathgen import seeding
 from pathgen.routes.events import Events
-from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, LegRoutes
+from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, LegRoutes, Way, way_at
 from pathgen.styles.metric.phrases import Meaning, Phrase, PhraseTable
 from pathgen.styles.style import Speech, count_directions
 from pathgen.text.words import direction_counts
@@ -22,13 +22,14 @@ _ANY_VEER = Phrase("any veer", ANY_VEER, say=())
 
 def plan(events: Events, table: PhraseTable, detail: int = 0) -> LegRoutes:
     """The legs of each route, in the style's finest phrases up to `detail`."""
-    angle, slope, length, veer = events.turn, events.slope, events.metres, events.veer
+    angle, length, veer = events.turn, events.metres, events.veer
+    way = way_at(events.slope, events.gait)
+    for rare in np.unique(way[way > Way.UP]).tolist():
+        table.check_says(rare)
     turns, turn_codes = _meanings(
         (_NO_TURN, *table.turns), detail, np.abs(angle), lambda turn: turn.fits(angle)
     )
-    moves, move_codes = _meanings(
-        table.moves, detail, length, lambda move: move.fits(slope, length)
-    )
+    moves, move_codes = _meanings(table.moves, detail, length, lambda move: move.fits(way, length))
     veers, veer_codes = [ANY_VEER], np.zeros_like(move_codes)
     if detail:
         veers, veer_codes = _meanings(

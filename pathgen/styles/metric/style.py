@@ -1,25 +1,29 @@
 """A metric style: one sentence a leg, with its turn and its length, and one to stop."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
+from pathgen.routes.moves import halts_of
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys
 from pathgen.styles.metric import reckoning
 from pathgen.styles.metric.detail import add_detail, choices_of
 from pathgen.styles.metric.follow import WalkedLeg, follow, measure
-from pathgen.styles.metric.grammar import ParsedLegs, parse
-from pathgen.styles.metric.legs import ANY_VEER, Leg, LegRoutes, Legs
+from pathgen.styles.metric.grammar import ParsedLegs, Stuck, parse
+from pathgen.styles.metric.legs import ANY_VEER, Leg, LegRoutes, Legs, Way
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.metric.speak import plan, speak
 from pathgen.styles.metric.template import phrase_tables
 from pathgen.styles.metric.twins import mirror_images, plan_twins
 from pathgen.styles.style import (
+    UNFIT,
     Match,
+    Reckoned,
     Speech,
     Style,
     TwinMaker,
@@ -29,8 +33,16 @@ from pathgen.styles.style import (
     turn_in_words,
 )
 from pathgen.text.sentences import Span
-from pathgen.world.geometry import Slope
-from pathgen.world.layout import Layout
+
+_WAYS = {
+    Way.DOWN: "{:.2f} m down stairs",
+    Way.LEVEL: "{:.2f} m level",
+    Way.UP: "{:.2f} m up stairs",
+    Way.BACK: "{:.2f} m backwards",
+    Way.RISE: "a rise of {:.2f} m",
+    Way.SINK: "a descent of {:.2f} m",
+    Way.SPOT: "no move",
+}
 
 
 def from_template(template: dict[str, Any], name: str, source: str) -> Style:
@@ -45,54 +57,55 @@ class MetricStyle(Style, TwinMaker):
     table: PhraseTable = field(repr=False)
     reckoning: PhraseTable | None = field(repr=False)
 
-    def _reckoning_in(self, layout: Layout) -> PhraseTable | None:
-        """With no other ways to choose among, a listener can only go by dead reckoning."""
-        return None if layout.shows_other_ways else self.reckoning
-
     def speak(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
-        if table := self._reckoning_in(routes.layout):
-            return speak(reckoning.plan(routes, table), table, keys, count)
+        if routes.outlines:
+            return self._speak_of_outlines(routes, keys, count)
         if not unique and self.table.details == [0]:
             return speak(plan(routes.events, self.table), self.table, keys, count)
-        planned = {}
-        for index, choices in enumerate(choices_of(routes, self.table)):
-            if detailed := add_detail(choices):
-                planned[index] = detailed[0]
-            elif not unique:
-                planned[index] = choices.levels[0]
-        kept = list(planned)
-        speech = speak(LegRoutes.of(list(planned.values())), self.table, keys[kept], count)
-        return speech._replace(kept=kept)
+        planned: list[Legs | None] = []
+        for choices in choices_of(routes, self.table):
+            plain = None if unique else choices.levels[0]
+            planned.append(detailed[0] if (detailed := add_detail(choices)) else plain)
+        return _spoken(planned, self.table, keys, count)
+
+    def _speak_of_outlines(self, routes: Routes, keys: Keys, count: int) -> Speech:
+        """With no other ways to rule out, detail is of no use. Degrees must fit when replayed."""
+        table = self.reckoning or self.table
+        if table.reckons:
+            planned = [reckoning.plan(outline, table) for outline in routes.outlines]
+            speech = _spoken(planned, table, keys, count)
+        else:
+            speech = speak(plan(routes.events, table), table, keys, count)
+        if any(turn.step and not turn.detail for turn in table.turns):
+            speech = self.true_of_outlines(routes, speech)
+        return speech._replace(why_dropped=UNFIT)
 
     def parse(self, text: str) -> Legs:
-        try:
-            return parse(text, self.table).route
-        except Unreadable:
-            if reckoned := _parsed_or_none(text, self.reckoning):
-                return reckoned.route
-            raise
+        return _parsed(text, self.table, self.reckoning).route
 
-    def _read(
-        self, text: str, pose: Pose, path: Sequence[int], walked: list[WalkedLeg]
-    ) -> tuple[ParsedLegs, list[WalkedLeg]]:
-        """Return what the text says, and the path's legs as those words measure them."""
-        if not (reckoned := _parsed_or_none(text, self._reckoning_in(pose.layout))):
-            return parse(text, self.table), walked
-        by_reckoning = reckoning.loosened(reckoned), measure(pose, path, reckoning.STRAIGHT_DEGREES)
-        if _first_untrue_leg(*by_reckoning) is not None:
-            plain = _parsed_or_none(text, self.table)  # Some texts are in both grammars.
-            if plain and _first_untrue_leg(plain, walked) is None:
-                return plain, walked
-        return by_reckoning
+    def _read(self, text: str, along_outline: bool) -> ParsedLegs:
+        """Some texts are in both grammars. Along an outline the stricter one has the last word."""
+        if along_outline:
+            return _parsed(text, self.reckoning, self.table)
+        return parse(text, self.table)
+
+    def reckoned(self, text: str, along_outline: bool) -> Reckoned | None:
+        with suppress(Unreadable):
+            if (parsed := self._read(text, along_outline)).has_degrees:
+                return Reckoned(parsed.sentences, parsed.motions)
+        return None
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        measured = measure(pose, path)
+        walked = measure(pose, path)
         true_route = None  # The instructions of one path mostly share a route.
         for text in texts:
             try:
-                parsed, walked = self._read(text, pose, path, measured)
+                parsed = self._read(text, bool(pose.outline))
             except Unreadable as error:
                 yield Match("unreadable", problem=str(error))
+                continue
+            if pose.outline and parsed.has_degrees and parsed.motions is not None:
+                yield reckoning.match(parsed, parsed.motions, pose.outline)
                 continue
             known = parsed.stops and parsed.route == true_route
             if known or (leg := _first_untrue_leg(parsed, walked)) is None:
@@ -105,16 +118,22 @@ class MetricStyle(Style, TwinMaker):
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
         try:
-            parsed, walked = self._read(text, pose, path, measure(pose, path))
+            parsed = self._read(text, bool(pose.outline))
         except Unreadable:
             return None
+        if pose.outline and parsed.has_degrees and parsed.motions is not None:
+            if not (parsed.stops and (halts := halts_of(parsed.motions, pose.outline))):
+                return None
+            steps = [halt.point for halt in halts[:-1]]
+        else:
+            if _first_untrue_leg(parsed, walked := measure(pose, path)) is not None:
+                return None
+            steps = [stretch.step for stretch in walked]
         goal = len(path) - 1
-        if _first_untrue_leg(parsed, walked) is not None:
-            return None
-        bounds = [*(stretch.step for stretch in walked), goal, goal]
+        bounds = [*steps, goal, goal]
         turns = [
-            (stretch.step,) * (leg.turn.low >= 0)
-            for stretch, leg in zip(walked, parsed.route, strict=True)
+            (step,) * (leg.turn.low >= 0 and step < goal)
+            for step, leg in zip(steps, parsed.route, strict=True)
         ]
         return list(map(Span, parsed.sentences, bounds, bounds[1:], [*turns, ()]))
 
@@ -155,11 +174,22 @@ class MetricStyle(Style, TwinMaker):
         return speak(routes, self.table, np.repeat(keys, 2), count)
 
 
-def _parsed_or_none(text: str, table: PhraseTable | None) -> ParsedLegs | None:
-    try:
-        return parse(text, table) if table else None
-    except Unreadable:
-        return None
+def _spoken(planned: list[Legs | None], table: PhraseTable, keys: Keys, count: int) -> Speech:
+    """Word the routes that have a plan."""
+    kept = [at for at, legs in enumerate(planned) if legs]
+    routes = LegRoutes.of(list(filter(None, planned)))
+    return speak(routes, table, keys[kept], count)._replace(kept=kept)
+
+
+def _parsed(text: str, *tables: PhraseTable | None) -> ParsedLegs:
+    """Read it by the first table that can. If none can, the one that got furthest says why."""
+    errors = []
+    for table in filter(None, tables):
+        try:
+            return parse(text, table)
+        except Stuck as error:
+            errors.append(error)
+    raise max(errors, key=lambda error: error.token)
 
 
 def _first_untrue_leg(parsed: ParsedLegs, walked: list[WalkedLeg]) -> int | None:
@@ -172,13 +202,10 @@ def _first_untrue_leg(parsed: ParsedLegs, walked: list[WalkedLeg]) -> int | None
 
 
 def _problem(parsed: ParsedLegs, walked: list[WalkedLeg], leg: int, place: str) -> str:
-    sentences = parsed.sentences
-    said = f'says "{sentences[leg]}"' if leg < len(sentences) else "is missing"
     found = "the end of the path"
     if leg < len(walked):
         _, turn, slope, length, veer = walked[leg]
-        ground = f"{Slope(slope).name.lower()} stairs" if slope else "level"
-        found = f"{turn_in_words(turn)}, then {length:.2f} m {ground}"
+        found = f"{turn_in_words(turn)}, then {_WAYS[Way(slope)].format(length)}"
         if leg < len(parsed.route) and parsed.route[leg].veer != ANY_VEER:
             found += f", veering {angle_in_words(veer)}"
-    return f"sentence {leg + 1} {said}, but at {place} the route has {found}"
+    return f"{parsed.quoted(leg)}, but at {place} the route has {found}"

@@ -9,27 +9,33 @@ from typing import Annotated, Any, Literal
 import msgspec
 
 from pathgen.styles.metric.grammar import grammar
-from pathgen.styles.metric.legs import Move
-from pathgen.styles.metric.phrases import Phrase, PhraseTable, capitalised
+from pathgen.styles.metric.legs import Move, Way
+from pathgen.styles.metric.phrases import STANDING, Phrase, PhraseTable, capitalised
 from pathgen.styles.style import Side, TemplateFault, Turn, tokens_of
-from pathgen.world.geometry import TURN_DEGREES, Slope
+from pathgen.world.geometry import TURN_DEGREES
 
 MAX_PHRASES, MAX_METRES = 50, 10_000
 Text = Annotated[str, msgspec.Meta(max_length=200)]
 Texts = Annotated[tuple[Text, ...], msgspec.Meta(min_length=1, max_length=1000)]
+Step = Annotated[float, msgspec.Meta(ge=0.01, le=1000)]
 
 
 class _Sentences(msgspec.Struct, forbid_unknown_fields=True):
     move: Texts
     turn_and_move: Texts
     stop: Texts
+    last_turn: tuple[Text, ...] = ()
 
 
 class _Phrase(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     say: Texts
     say_one: tuple[Text, ...] = ()
-    step: Annotated[float, msgspec.Meta(ge=0.01, le=1000)] | None = None
+    step: Step | Annotated[list[Step], msgspec.Meta(max_length=10)] = []
     detail: Annotated[int, msgspec.Meta(ge=0)] = 0
+
+    @property
+    def steps(self) -> list[float]:
+        return sorted(self.step) if isinstance(self.step, list) else [self.step]
 
 
 class _Turn(_Phrase, kw_only=True):
@@ -44,12 +50,17 @@ class _Turn(_Phrase, kw_only=True):
 
 
 class _Move(_Phrase, kw_only=True):
-    slope: Literal["level", "up", "down"]
+    slope: Literal["level", "up", "down"] = "level"
+    gait: Literal["back", "rise", "sink"] | None = None
     meters: tuple[float, float] = (0.0, math.inf)
+
+    def __post_init__(self) -> None:
+        if self.gait and self.slope != "level":
+            raise ValueError("Only a move forwards takes stairs. Give `gait` or `slope`, not both")
 
     @property
     def covers(self) -> Move:
-        return Move(int(Slope[self.slope.upper()]), *self.meters)
+        return Move(int(Way[(self.gait or self.slope).upper()]), *self.meters)
 
 
 class _Tables(msgspec.Struct, forbid_unknown_fields=True):
@@ -80,42 +91,44 @@ def phrase_tables(keys: dict[str, Any], name: str) -> tuple[PhraseTable, PhraseT
                 entry.covers,
                 entry.say,
                 entry.say_one,
-                entry.step,
+                min(entry.steps, default=None),
                 entry.detail,
                 template.decimal_mark,
                 keeps_zeros=not kind.startswith("trajectory"),
+                rounder=tuple(entry.steps[1:]),
             )
             for index, entry in enumerate(entries)
         )
 
-    table = PhraseTable(
-        name,
-        template.sentences.move,
-        template.sentences.turn_and_move,
-        tuple(dict.fromkeys(map(capitalised, template.sentences.stop))),
-        phrases("turn", template.turn),
-        phrases("move", template.move),
-        phrases("veer", template.veer),
-        template.unique,
-    )
-    _check_table(table, TURN_DEGREES)
-    if template.trajectory is None:
-        return table, None
-    frames = table.move_frames, table.turn_frames, table.stops
-    turns, moves = template.trajectory.turn, template.trajectory.move
-    reckoning = PhraseTable(
-        name, *frames, phrases("trajectory.turn", turns), phrases("trajectory.move", moves), ()
-    )
-    _check_table(reckoning, 0)
-    return table, reckoning
+    def table_of(tables: _Tables, veers: Sequence[_Turn], prefix: str = "") -> PhraseTable:
+        sentences = template.sentences
+        table = PhraseTable(
+            name,
+            sentences.move,
+            sentences.turn_and_move,
+            sentences.last_turn,
+            tuple(dict.fromkeys(map(capitalised, sentences.stop))),
+            phrases(f"{prefix}turn", tables.turn),
+            phrases(f"{prefix}move", tables.move) + (STANDING,) * bool(sentences.last_turn),
+            phrases("veer", veers),
+            template.unique,
+            prefix,
+        )
+        _check_table(table, 0 if prefix else TURN_DEGREES)
+        return table
+
+    table = table_of(template, template.veer)
+    return table, template.trajectory and table_of(template.trajectory, (), "trajectory.")
 
 
 def _check_table(table: PhraseTable, least_turn: float) -> None:
     _check_texts("sentences.move", table.move_frames, "{move}")
     _check_texts("sentences.turn_and_move", table.turn_frames, "{move}", "{turn}")
+    _check_texts("sentences.last_turn", table.last_turn_frames, "{turn}")
     _check_texts("sentences.stop", table.stops)
     for phrase in table.phrases:
-        _check_phrase(phrase, least_turn, is_veer=phrase in table.veers)
+        if phrase is not STANDING:
+            _check_phrase(phrase, least_turn, is_veer=phrase in table.veers)
     for side in Side.LEFT, Side.RIGHT:
         turns = [turn for turn in table.turns if turn.covers.side in (side, Side.EITHER)]
         _check_ranges("turn", f"{side.name.lower()} turns", turns, least_turn, 180, "degrees")
@@ -126,9 +139,11 @@ def _check_table(table: PhraseTable, least_turn: float) -> None:
             "turn",
             'straight back is neither left nor right. Give the widest turns side = "either".',
         )
-    for slope in Slope:
-        moves = [move for move in table.moves if move.covers.slope == slope]
-        _check_ranges("move", f'slope "{slope.name.lower()}"', moves, 0, math.inf, "meters")
+    for way in Way:
+        moves = [move for move in table.moves if move.covers.slope == way]
+        if moves or way <= Way.UP:  # The others are missed only when a route needs them.
+            what = f'{"slope" if way <= Way.UP else "gait"} "{way.name.lower()}"'
+            _check_ranges("move", what, moves, 0, math.inf, "meters")
     turn_of = {tuple(tokens_of(text)): turn.key for turn in table.turns for text in turn.say}
     for move in table.moves:
         for text in move.say:
@@ -157,6 +172,10 @@ def _check_phrase(phrase: Phrase, least_turn: float, is_veer: bool) -> None:
         raise TemplateFault(f"{phrase.key}.detail", "a veer is a detail. Give 1 or more.")
     if phrase.say_one and not phrase.step:
         raise TemplateFault(f"{phrase.key}.say_one", "it needs a `step`. Add one, or remove this.")
+    if phrase.rounder and least_turn:
+        raise TemplateFault(f"{phrase.key}.step", "a list is for [[trajectory.*]]. Give one step.")
+    if any(round(step / (phrase.step or 1), 6) % 1 for step in phrase.rounder):
+        raise TemplateFault(f"{phrase.key}.step", "give steps that are multiples of the finest.")
     _, low, high = phrase.covers
     if isinstance(phrase.covers, Turn):
         least = 0 if is_veer else least_turn

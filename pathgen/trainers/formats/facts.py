@@ -32,6 +32,10 @@ def _sentences(events: list[Event]) -> Iterator[str]:
             yield f"Turn {event.side or 'around'} {abs(event.degrees or 0):.0f} degrees."
         elif event.kind == "straight":
             yield f"Go straight for {event.metres:.1f} m."
+        elif event.kind == "back":
+            yield f"Back up for {event.metres:.1f} m."
+        elif event.kind == "rise":
+            yield f"{'Rise' if event.side == 'up' else 'Descend'} {abs(event.metres or 0):.1f} m."
         elif event.kind == "stairs":
             yield f"Go {event.side} the stairs for {event.metres:.1f} m."
         elif event.kind == "enter":

@@ -1,6 +1,7 @@
 """Merging datasets into the file that one trainer loads."""
 
 from collections.abc import Iterator
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -30,6 +31,7 @@ from pathgen.text.words import MASK
 from pathgen.trainers.shared.recipes import Recipe, evaluation_recipe, recipe
 from pathgen.trainers.shared.screening import Screening, is_as_published
 from pathgen.trainers.shared.target import Job, SideFile, Target, target_named
+from pathgen.world.geometry import ActionSize
 
 SPOOL_BYTES = 1 << 24
 
@@ -49,6 +51,7 @@ class Export(msgspec.Struct):
     flag: str
     notes: dict[str, int]
     then: list[str] = []
+    actions: ActionSize | None = None
 
 
 def export(
@@ -60,6 +63,8 @@ def export(
     renumber: bool = False,
     scene: str | None = None,
     allow_held_out: bool = False,
+    turn: float | None = None,
+    stride: float | None = None,
     progress: Progress | None = None,
 ) -> Export:
     """Merge episodes into the file that a trainer loads, with OUT.meta.json beside it.
@@ -83,12 +88,16 @@ def export(
             the part after its hyphen and {split} for HM3D's. The default is Matterport's or HM3D's.
         allow_held_out: Let held-out houses and paths into a training file. These are the houses of
             val_unseen and test, and the paths of val_seen.
+        turn: For chat, the degrees of one turning action. The default is 15, or what `read` was
+            given for the first source.
+        stride: For chat, the metres of one moving action. The default is 0.25, or likewise.
         progress: Called with the number of episodes in each chunk that is written.
 
     Returns:
         A report with `to`, the numbers of `episodes`, `instructions` and `records`, the `files`
         written, where the trainer looks for them (`goes`), what to run it with (`flag`), the steps
-        that do so (`then`), and `notes`, which counts such things as instructions that were cut.
+        that do so (`then`), and `notes`, which counts such things as instructions that were cut
+        or left out. For chat, `actions` has the `turn` and `stride` that were used.
 
     Examples:
         >>> report = pathgen.export(["demo", pathgen.sample("demo", 10)], "envdrop", "aug.json")
@@ -115,7 +124,9 @@ def export(
         raise PathgenError(f"`to={to}` names no meshes. Drop `scene=`.")
     side_file = _side_file(target, out)
     files = [str(out), str(side_file.path(out))] if side_file else [str(out)]
-    job = Job(target, out, vocab, scene, Screening(datasets))
+    given = {name: size for name, size in [("turn", turn), ("stride", stride)] if size is not None}
+    actions = replace(getattr(datasets[0].reader, "actions", ActionSize()), **given)
+    job = Job(target, out, vocab, scene, Screening(datasets), actions)
     exporter = _Exporter(datasets, job, renumber, allow_held_out)
     with together():
         for file in files:
@@ -131,7 +142,9 @@ def export(
     for note, count in notes.items():
         warn(f"{count:,} {note}." if count > 1 else f"Once in this export, {note}.")
     goes, flag, then = _recipe(job, counts)
-    return Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=notes, then=then)
+    report = Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=notes, then=then)
+    report.actions = actions if to == "chat" else None
+    return report
 
 
 def _side_file(target: Target, out: StrPath) -> SideFile | None:
@@ -186,6 +199,11 @@ class _Exporter:
                     progress(len(episodes))
             if not counts["episodes"]:
                 raise PathgenError("The sources hold no episode, so there is nothing to export.")
+            if counts["instructions"] and not counts["records"]:
+                notes = "; ".join(f"{count:,} {note}" for note, count in (+job.notes).items())
+                raise PathgenError(
+                    f"Nothing is left to export: {notes}. `pathgen describe` words routes anew."
+                )
 
         # The side file's records wait on disk, so that the sources are read or sampled only once.
         folder = str(Path(job.out).parent) if side_file else None
@@ -304,6 +322,8 @@ class _Exporter:
             "records": self.counts["records"],
             "notes": dict(+job.notes),
         }
+        if self._target.name == "chat":
+            done |= asdict(job.actions)
         if held := {held.split: held.episodes for held in job.screening.held()}:
             done |= {"held_out": held, "allow_held_out": self._allow_held_out}
         if any(map(is_as_published, self._sources)):

@@ -19,6 +19,7 @@ from pathgen.registry import SAME, TARGETS, check_choice
 from pathgen.routes.walks import Walks
 from pathgen.text.words import MASK
 from pathgen.trainers.shared.screening import Screening
+from pathgen.world.geometry import ActionSize
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.check import Checker, Kind
@@ -37,6 +38,7 @@ class Job:
     vocab: StrPath | None
     scene: str | None
     screening: Screening
+    actions: ActionSize = field(default_factory=ActionSize)
     # Why nobody must train on the file, if that is so. It is known once all is written.
     evaluation_only: str | None = None
     scans: set[str] = field(default_factory=set)
