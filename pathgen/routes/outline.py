@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -168,15 +168,16 @@ class Outline:
                 flights.append((foot, top, 1 if climb.metres > 0 else -1))
         cuts = {*(at for flight in flights for at in flight[:2]), *(at for at, _ in rises)}
 
-        points = ends[:1]
-        for start, end in [(None, ends[0]), *pairwise(ends)]:
-            for point in self._parts(start, end, cuts, longest, on_line) if start else [None]:
-                if point:
-                    middle = (points[-1].along + point.along) / 2
-                    slopes = (slope for foot, top, slope in flights if foot <= middle <= top)
-                    points.append(point._replace(slope=next(slopes, 0)))
-                while rises and rises[0][0] <= points[-1].along:
-                    points[-1:] = _rising(points[-1], rises.pop(0)[1])
+        parts = (self._parts(*step, cuts, longest, on_line) for step in pairwise(ends))
+        points: list[Point] = []
+        for point in chain(ends[:1], *parts):
+            middle = (points[-1].along + point.along) / 2 if points else -1
+            slopes = (slope for foot, top, slope in flights if foot <= middle <= top)
+            points.append(
+                point._replace(slope=next(slopes, 0) if point.gait == Gait.FORWARD else 0)
+            )
+            while rises and rises[0][0] <= point.along:
+                points[-1:] = _rising(points[-1], rises.pop(0)[1])
         return points
 
     def _parts(
@@ -194,6 +195,7 @@ class Outline:
                 if at < end.along:
                     later = int(np.searchsorted(along, at))
                     pose = later - int(at - along[later - 1] < along[later] - at)
+                    pose = min(max(pose, start.leaves), end.arrives)  # Not within a curve.
                     place = start.place + (end.place - start.place) * (at - start.along) / whole
                     place = complex(np.interp(at, along, self.line.track)) if on_line else place
                     step = step._replace(place=place, along=at, arrives=pose, leaves=pose)
@@ -204,14 +206,11 @@ class Outline:
     def positions(self) -> Floats:
         """Those of its points, with their heights."""
         places = np.array([point.place for point in self.points])
-        heights = np.interp(
-            [point.along for point in self.points], self.line.along, self.logged[:, 2]
-        )
-        for at, point in enumerate(self.points):
-            if point.gait in (Gait.RISE, Gait.SINK):
-                heights[at - 1] = heights[at] - point.metres * (
-                    1 if point.gait == Gait.RISE else -1
-                )
+        along = [point.along for point in self.points]
+        heights = np.interp(along, self.line.along, self.logged[:, 2])
+        for at, point in reversed(list(enumerate(self.points))):
+            if way := {Gait.RISE: 1, Gait.SINK: -1}.get(point.gait):
+                heights[at - 1] = heights[at] - way * point.metres
         return np.column_stack([places.real, places.imag, heights])
 
     @property
