@@ -29,6 +29,7 @@ SPANS = "spans"
 FALSE_TEXT = "false_text"  # The key that marks text that is wrong on purpose. Its value says how.
 FIRST_POSE = "first_pose"  # Where in its log the positions of an episode begin.
 NEGATIVE_KINDS = "shuffled", "counterfactual", "swapped", "mismatched"
+Z_IS_UP = "z_is_up"  # The frame of its positions was given, so their steepness is no fault.
 OF_TRAJECTORY = "times", "scale", "flying", "headings"
 # Keys that go stale when the words change.
 DERIVED_FROM_WORDS = frozenset(
@@ -245,6 +246,8 @@ def episode_along(trajectory: Trajectory, path_id: int | str, scan: str = "") ->
         extra["headings"] = trajectory.headings.tolist()
     if trajectory.scale is not None:
         extra["scale"] = trajectory.scale
+    if trajectory.looks_tilted:
+        extra[Z_IS_UP] = True
     if trajectory.flying:
         extra["flying"] = True
     return Episode(

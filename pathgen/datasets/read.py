@@ -57,8 +57,8 @@ def read(
         frame: That of a pose log or of records' `positions`, as for `Trajectory`. The default is
             the format's own.
         topic: That of a ROS recording's poses, if it has several.
-        segment: Cut a pose log into episodes of about this many metres. By default a log of over
-            100 m is cut every 25 m, both times its scale.
+        segment: Cut a pose log into episodes of about this many metres. By default a winding log
+            of over 100 m is cut every 25 m, both times its scale.
         scale: That of the file's trajectories, as for `Trajectory`.
         turn: The degrees of one turn in a file of actions. The default is 15.
         stride: The metres of one move there. The default is 0.25.

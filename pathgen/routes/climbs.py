@@ -8,11 +8,12 @@ import numpy as np
 from pathgen.routes.corners import Line, vertices_of
 from pathgen.world.geometry import Floats, Ints
 
-# The height of a walk is simplified by more than half a stair's, so that a flight is one line.
-TOLERANCE_METRES = 0.15
 STAIRS_GRADIENTS = 0.2, 1.3
 LEAST_METRES = 0.6  # A camera that is held in the hand rises and dips by less.
-LEAST_STEPS_METRES = 0.25
+UNSAID_METRES = 0.65
+# The lowest climb that counts, and the tolerance of the heights, in each try. At first that is over
+# half a stair's height, so that a flight is one line.
+LOWEST_AND_TOLERANCE = (LEAST_METRES, 0.15), (0.25, 0.15), (0.14, 0.05)
 
 
 class Climb(NamedTuple):
@@ -29,25 +30,25 @@ def climbs_of(line: Line, heights: Floats, scale: float, flying: bool) -> list[C
     least = LEAST_METRES * scale
     if np.ptp(heights) < least:
         return []
-    along = line.along
-    poses = np.array(vertices_of(along + 1j * heights, TOLERANCE_METRES * scale))
-    rise = np.diff(heights[poses])
-    gentlest = 0.02 if flying else STAIRS_GRADIENTS[0]
-    ways = np.sign(rise).astype(np.intp) * (abs(rise) >= gentlest * np.diff(along[poses]))
-    backs = np.array(line.gears) < 0
+    along, backs = line.along, np.array(line.gears) < 0
 
     def is_stairs(first: int, last: int, metres: float) -> bool:
         pieces = slice(*np.searchsorted(line.vertices[1:-1], [first + 1, last]) + np.arange(2))
         is_walkable = abs(metres) <= STAIRS_GRADIENTS[1] * (along[last] - along[first])
-        return is_walkable and scale <= 1 and not (flying or backs[pieces].any())
+        return bool(is_walkable) and scale <= 1 and not (flying or backs[pieces].any())
 
-    steep = [Climb(*run, is_stairs(*run)) for run in _runs(poses, ways, heights)]
-    if not flying and any(_takes_off_or_lands(climb, along, least) for climb in steep):
-        return climbs_of(line, heights, scale, flying=True)
-    for lowest in least, LEAST_STEPS_METRES * scale:  # Short flights count if they add up.
-        climbs = [climb for climb in steep if abs(climb.metres) >= lowest]
+    # Short flights and single steps count only if the route would else end at the wrong level.
+    for lowest, tolerance in LOWEST_AND_TOLERANCE:
+        poses = np.array(vertices_of(along + 1j * heights, tolerance * scale))
+        rise = np.diff(heights[poses])
+        gentlest = 0.02 if flying else STAIRS_GRADIENTS[0]
+        ways = np.sign(rise).astype(np.intp) * (abs(rise) >= gentlest * np.diff(along[poses]))
+        runs = (run for run in _runs(poses, ways, heights) if abs(run[2]) >= lowest * scale)
+        climbs = [Climb(*run, is_stairs(*run)) for run in runs]
+        if not flying and any(_takes_off_or_lands(climb, along, least) for climb in climbs):
+            return climbs_of(line, heights, scale, flying=True)
         unsaid = heights[-1] - heights[0] - sum(climb.metres for climb in climbs)
-        if abs(unsaid) < least:
+        if abs(unsaid) < UNSAID_METRES * scale:
             return climbs
     # The rest is a ramp or a hill, which is said where the largest gentle slope that way ends.
     gentle = int((rise * np.sign(unsaid) * (ways == 0)).argmax())

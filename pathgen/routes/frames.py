@@ -48,16 +48,22 @@ def strides(positions: Floats, metres: float) -> np.ndarray:
     return np.unique(np.r_[moved[:: 2 if len(moved) > 20 else 1], len(positions) - 1])
 
 
-def check_upright(positions: Floats) -> None:
-    """Refuse positions, already in our frame, that would be much flatter with another axis up."""
+def steep_share(positions: Floats) -> float:
+    """Return the share of a way that is over 45° steep, or 0 unless another axis up would suit it
+    much better."""
     if np.ptp(positions[:, 2]) < 1:
-        return
+        return 0.0
     moves = np.diff(positions[strides(positions, TOLERANCE_METRES)], axis=0)
     lengths = np.linalg.norm(moves, axis=1)
     lengths *= lengths > TOLERANCE_METRES / 2
     steep = lengths @ (2 * moves**2 > lengths[:, None] ** 2) / max(lengths.sum(), 1e-9)
-    if steep[2] > max(MOST_STEEP_SHARE, 3 * steep.min()):
+    return float(steep[2]) if steep[2] > max(MOST_STEEP_SHARE, 3 * steep.min()) else 0.0
+
+
+def check_upright(positions: Floats) -> None:
+    """Refuse positions, already in our frame, that would be much flatter with another axis up."""
+    if share := steep_share(positions):
         raise PathgenError(
-            f"it does not fit its frame, in which {steep[2]:.0%} of its way would be steeper than "
+            f"it does not fit its frame, in which {share:.0%} of its way would be steeper than "
             f"45°. A wrong frame can swap left and right, so give `frame=` one of: {CHOICES}."
         )

@@ -171,6 +171,9 @@ class Outline:
         parts = (self._parts(*step, cuts, longest, on_line) for step in pairwise(ends))
         points: list[Point] = []
         for point in chain(ends[:1], *parts):
+            if points and point.arrives < points[-1].leaves:  # A rise lies within this curve.
+                pose = points[-1].leaves
+                point = point._replace(arrives=pose, leaves=max(pose, point.leaves))
             middle = (points[-1].along + point.along) / 2 if points else -1
             slopes = (slope for foot, top, slope in flights if foot <= middle <= top)
             points.append(

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from pathgen.errors import PathgenError
 from pathgen.limits import MAX_POSES
 from pathgen.routes.events import Event, listed_events
-from pathgen.routes.frames import check_upright, frame_named
+from pathgen.routes.frames import check_upright, frame_named, steep_share
 from pathgen.routes.outline import Outline, outline_of
 from pathgen.routes.replay import Driven
 from pathgen.routes.routes import Routes
@@ -106,6 +106,11 @@ class Trajectory:
         if scale is None and self.times is not None:
             scale = scale_by_speed(positions, self.times)
         self.given_heading, self.scale, self.flying = heading, scale, bool(flying)
+
+    @property
+    def looks_tilted(self) -> bool:
+        """Whether it would be refused if its frame were not given."""
+        return not self.flying and steep_share(self.positions) > 0
 
     def part(self, poses: slice, heading: float | None) -> "Trajectory":
         times, headings = (

@@ -95,11 +95,7 @@ class Walks(Routes):
             nodes += [path[at] for at in outlines[-1].arrives]
         routes = Routes.along(scan.name, outlines)
         routes.headings = np.array(headings)  # They may be NaN.
-        layout = routes.layout
-        layout.rooms = scan.rooms and [scan.rooms[node] for node in nodes]
-        layout.regions = scan.regions and [scan.regions[node] for node in nodes]
-        layout.sights = scan.sights and [scan.sights[node] for node in nodes]
-        layout.rooms_elsewhere, layout.things_elsewhere = scan.room_kinds(), scan.thing_kinds()
+        routes.layout.place_in(scan, nodes)
         return routes
 
     @property

@@ -261,7 +261,7 @@ def test_vln_ce_follows_its_ground_truth_with_no_graph(run):
     assert pathgen.audit("val.json").flagged == 1
     assert run("describe", "val.json", "--out", "new.json").exit_code == 0
     (new,) = json.loads(Path("new.json").read_text())["episodes"]
-    assert new.keys() == episode.keys()
+    assert new.keys() == {*episode, "info"} and new["info"].keys() == {"spans"}
     assert re.findall("left|right", new["instruction"]["instruction_text"]) == SAID[1:]
     assert run("verify", "new.json").exit_code == 0
 
@@ -338,3 +338,12 @@ def test_actions_have_the_size_that_is_given():
     assert sizes == [2, 90, 2, -60, None]
     with pytest.raises(pathgen.PathgenError, match="`turn=` is 0"):
         pathgen.read("a.json", turn=0)
+
+
+def test_a_frame_that_was_given_is_believed_of_the_output_too(run):
+    up = np.arange(0, 10, 0.05)
+    Path("a.csv").write_text(table(0 * up, 0 * up, up, header="x y z"))
+    assert "--frame" in run("describe", "a.csv").output
+    run("describe", "a.csv", "--frame", "ros", "--style", "precise", "--out", "a.json")
+    assert next(iter(pathgen.read("a.json"))).instructions[0].startswith("Rise 10 meters.")
+    assert run("verify", "a.json").exit_code == 0

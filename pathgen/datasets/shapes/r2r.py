@@ -19,6 +19,7 @@ from pathgen.datasets.episode import (
     OF_TRAJECTORY,
     PER_INSTRUCTION,
     SPANS,
+    Z_IS_UP,
     Episode,
     as_id,
     problem_with,
@@ -121,9 +122,11 @@ def _episode_along(record: dict[str, Any], frame: str | None) -> Episode:
     known = msgspec.convert(record, _Walked)
     extra = {key: value for key, value in record.items() if key not in {*_KEYS, "positions"}}
     given = {key: extra[key] for key in OF_TRAJECTORY if extra.get(key) is not None}
-    trajectory = Trajectory(known.positions, known.heading, frame=frame, **given)
+    stated = frame or ("ros" if extra.get(Z_IS_UP) else None)
+    trajectory = Trajectory(known.positions, known.heading, frame=stated, **given)
     if frame is not None:
         known.positions = trajectory.positions.tolist()
+        extra |= {Z_IS_UP: True} if trajectory.looks_tilted else {}
     known.heading = trajectory.heading
     return Episode(**msgspec.structs.asdict(known), extra=extra)
 
