@@ -37,6 +37,8 @@ def _shard(text: str) -> tuple[int, int]:
         ),
         flags.STYLE,
         Flag("mid_room", metavar="SHARE"),
+        Flag("turn", metavar="DEGREES"),
+        Flag("stride", metavar="METRES"),
         Flag("balance", metavar="scan|length"),
         flags.trainer(help="Keep within the token and step limits of"),
         Flag("shard", type=_shard, default="1/1", metavar="K/N"),
@@ -44,7 +46,13 @@ def _shard(text: str) -> tuple[int, int]:
     reads=flags.DATA + flags.LABELS,
 )
 def sample(
-    env: str | None, out: str | None, to: str | None, shard: tuple[int, int], **options: Any
+    env: str | None,
+    out: str | None,
+    to: str | None,
+    shard: tuple[int, int],
+    turn: float,
+    stride: float,
+    **options: Any,
 ) -> None:
     """Sample shortest paths that R2R lacks, and word them."""
     index, shards = shard
@@ -54,7 +62,7 @@ def sample(
         out = out or default_export(to, stem, sampled=True)
     out = out or default_out("R2R_{}.json", stem)
     with show.progress("Counting the pool"):
-        dataset = pathgen.sample(env, shard=shard, **options)
+        dataset = pathgen.sample(env, shard=shard, turn=turn, stride=stride, **options)
     if env in HELD_OUT:
         advice = [] if to else [FOR_EVALUATION]  # An export's recipe says so.
     else:

@@ -1,35 +1,69 @@
-"""Routes that a round robot can drive on an occupancy map. docs/maps.md explains the method."""
+"""Routes of whole actions that a round robot can drive on a map. docs/maps.md has the method."""
 
-from collections.abc import Iterator
-from itertools import pairwise
+import math
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.world.geometry import Bools, Floats, Ints, Track
+from pathgen.world.geometry import TURN_DEGREES, ActionSize, Bools, Floats, Ints, Track
 from pathgen.world.occupancy import OccupancyMap
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_matrix
 
 GRID_METRES = 0.1  # A finer map is searched on every second or third cell.
 MAX_NODES = 3_000_000
 # A route pays for coming nearer to a wall than this, beyond its radius, and most at the wall.
-COMFORT_METRES, WALL_COST = 0.35, 2.0
+COMFORT_METRES, WALL_COST = 0.35, 1.0
 ENDS_APART_METRES, END_ROOM_METRES = 0.5, 0.1
 # Beside unexplored space the free cells are a laser's rays, so no route ends there.
 FRONTIER_METRES, FRONTIER_COST = 0.6, 3.0
 LEAST_AREA_METRES, LEAST_AREA_SHARE = 2.0, 0.1
-SPACING_METRES = 0.25
+GRAIN_METRES = 2.0  # The direction of the walls is averaged over squares of this size.
+
+# Words say a turn with its side only below this, and the finder parts turns that are so far apart.
+SIDED_DEGREES, TURNS_APART_METRES = 120, 1.5
+SAID_DEGREES, SAID_METRES = 5, 0.5  # The round numbers of the precise style.
+LEAST_UNIT_METRES, MOST_UNIT_METRES = 1.0, 3.0  # The paper style says only whole metres.
+ARRIVAL_METRES = 1.5  # Whole legs seldom hit a goal, so a route ends this near to it.
+# A route is at most this many times as long as the shortest way, and so many metres more.
+DETOUR, DETOUR_METRES = 1.15, 0.5
+STRAIGHT_SHARE = 0.92  # The least that a straight line's length is of a way along the grid.
+# The search keeps this many routes, and counts each metre that is still to go as several.
+BEAM, HASTE = 24, 2.0
+ASKEW_COST = 0.3  # Of a metre that runs neither along the walls nor across them.
+
+
+class Plan(NamedTuple):
+    """Straight legs from a `start`, each with its bearing in degrees and its metres."""
+
+    start: complex
+    bearings: Floats
+    metres: Floats
+
+    def positions(self, stride: float) -> Floats:
+        """Return the start, and the position after each stride."""
+        strides = np.repeat(stride * _way(self.bearings), np.rint(self.metres / stride).astype(int))
+        track = self.start + np.r_[0, np.cumsum(strides)]
+        return np.column_stack([track.real, track.imag, np.zeros(len(track))]).round(4)
 
 
 class Planner:
-    """A graph of the cells that the robot fits on. Its `ends` are where routes start and stop."""
+    """A graph of the cells that the robot fits on. Its `ends` are where routes start and aim, and
+    its `turns` are the degrees by which they may turn."""
 
-    def __init__(self, occupancy: OccupancyMap, radius: float) -> None:
-        from scipy.sparse import csr_matrix
-
-        self.map, self.radius = occupancy, radius
-        stride = max(int(min(GRID_METRES, radius / 2) / occupancy.resolution + 1e-6), 1)
-        metres, clearance = stride * occupancy.resolution, occupancy.clearance[::stride, ::stride]
-        fits = _main_areas(clearance >= radius, metres)
+    def __init__(self, occupancy: OccupancyMap, radius: float, actions: ActionSize) -> None:
+        if not 0.01 <= radius <= 10:
+            raise PathgenError(f"`radius=` is {radius}. Give 0.01 to 10 metres.")
+        self.map, self.radius, self.actions = occupancy, radius, actions
+        self._unit_degrees, self._unit_metres = _units_of(actions)
+        degrees = np.arange(0, SIDED_DEGREES, self._unit_degrees)
+        self.turns = np.outer(degrees[degrees > TURN_DEGREES], [-1, 1]).ravel()
+        self._every = max(int(min(GRID_METRES, radius / 2) / occupancy.resolution + 1e-6), 1)
+        grid, metres = np.s_[:: self._every, :: self._every], self._every * occupancy.resolution
+        spare = _room(occupancy) - np.float32(radius - 1e-4)
+        fits = _main_areas(spare[grid] >= 0, metres)
         if not 0 < fits.sum() <= MAX_NODES:
             raise PathgenError(
                 f"Map {occupancy.name} has {fits.sum() * metres**2:,.0f} square metres on which a "
@@ -37,70 +71,140 @@ class Planner:
                 f"{MAX_NODES * metres**2:,.0f}. Change `radius=`, or crop the map."
             )
         rows, columns = np.nonzero(fits)
-        self.places: Track = occupancy.places_of(rows * stride, columns * stride)
-        self._clearance = clearance[fits]
-        is_frontier = (_to_frontier(occupancy)[::stride, ::stride] < FRONTIER_METRES)[fits]
-        tight = np.clip(1 - (self._clearance - radius) / COMFORT_METRES, 0, 1)
-        cost = 1 + WALL_COST * tight**2 + FRONTIER_COST * is_frontier
+        self.places: Track = occupancy.places_of(rows * self._every, columns * self._every)
+        self._node = np.full(fits.shape, -1, np.int32)
+        self._node[fits] = np.arange(len(rows))
+        self._graph = _graph_of(self._node, metres)
+        self._grain = _grain_of(spare[grid], fits, metres)
 
-        node = np.pad(
-            np.where(fits, np.cumsum(fits, dtype=np.int32).reshape(fits.shape) - 1, -1),
-            1,
-            constant_values=-1,
-        )
-        moves = [(up, along) for up in (-1, 0, 1) for along in (-1, 0, 1) if up or along]
-        others = np.column_stack([node[rows + 1 + up, columns + 1 + along] for up, along in moves])
-        weights = (cost[:, None] + cost[others]) / 2 * metres * np.hypot(*np.transpose(moves))
-        firsts = np.r_[0, np.cumsum((others >= 0).sum(axis=1))]
-        linked = weights[others >= 0], others[others >= 0], firsts
-        self._graph = csr_matrix(linked, (len(rows), len(rows)))
-
-        every = max(round(ENDS_APART_METRES / metres), 1)
-        is_end = (self._clearance >= radius + END_ROOM_METRES) & ~is_frontier
-        on_lattice = is_end & (rows % every == 0) & (columns % every == 0)
+        is_frontier = _to_frontier(occupancy) < FRONTIER_METRES
+        # That of driving a metre in each cell of the map.
+        self._cost = 1 + WALL_COST * np.clip(1 - spare / COMFORT_METRES, 0, 1) ** 2
+        self._cost[is_frontier] += FRONTIER_COST
+        self._cost[spare < 0] = np.inf
+        self._may_end = ~is_frontier[grid][fits]
+        is_end = self._may_end & (spare[grid][fits] >= END_ROOM_METRES)
+        apart = max(round(ENDS_APART_METRES / metres), 1)
+        on_lattice = is_end & (rows % apart == 0) & (columns % apart == 0)
         self.ends: Ints = np.flatnonzero(on_lattice if on_lattice.sum() > 20 else is_end)
 
-    def tree_from(self, start: int, longest: float) -> tuple[Floats, Ints, Track]:
-        """Return the cost of each node, which is at least its metres, and the node before it."""
+    def tree_to(self, goal: int, longest: float) -> tuple[Floats, Ints]:
+        """Return each node's metres from the goal, and the next node on its way there."""
         from scipy.sparse.csgraph import dijkstra
 
-        return dijkstra(self._graph, indices=start, return_predecessors=True, limit=1.3 * longest)
+        return dijkstra(self._graph, indices=goal, return_predecessors=True, limit=longest)
 
-    def route_to(self, goal: int, before: Ints) -> Floats:
-        """Return the positions along the tree's way to `goal`, pulled straight."""
-        nodes = [goal]
-        while (node := before.item(nodes[-1])) >= 0:
+    def plan(self, start: int, to_go: Floats, onward: Ints) -> Plan | None:
+        """Return few legs from `start` to near a tree's goal, or None if the search finds none.
+
+        It is a beam search. Each round tries every turn and every leg after each of its routes.
+        """
+        unit, walls = self._unit_metres, self._bearing_of_walls(start, onward)
+        # These have a row for each route.
+        places, costs, left = self.places[[start]], np.zeros(1), to_go[[start]]
+        bearings, metres = np.empty((1, 0)), np.empty((1, 0))
+        choices = walls + np.arange(0, 360, self._unit_degrees)[None]
+        while len(places):
+            along = self._costs_along(places, choices, math.ceil(left.max() / unit) + 1)
+            route, choice, units = np.nonzero(np.isfinite(along))
+            bearing, leg = choices[route, choice], (units + 1) * unit
+            places = places[route] + leg * _way(bearing)
+            is_askew = np.rint(bearing - walls) % 90 != 0
+            costs = costs[route] + along[route, choice, units] + ASKEW_COST * is_askew * leg
+            nodes = self._nodes_at(places)
+            # What the tree does not reach is so far off that no route goes on from it.
+            left = np.where(nodes < 0, np.inf, to_go[nodes]).clip(max=to_go[start] + 100)
+            allowed = DETOUR * (to_go[start] - left) + DETOUR_METRES
+            slack = allowed - metres.sum(axis=1)[route] - leg
+
+            arrives = (left <= ARRIVAL_METRES) & (slack >= 0) & self._may_end[nodes]
+            goes_on = slack + (DETOUR - STRAIGHT_SHARE) * left >= 0
+            goes_on &= leg >= (TURNS_APART_METRES if metres.size else 0)
+            kept = np.flatnonzero(arrives if arrives.any() else goes_on)
+            kept = kept[np.argsort((costs + HASTE * left)[kept], kind="stable")[:BEAM]]
+            places, costs, left = places[kept], costs[kept], left[kept]
+            bearings = np.column_stack([bearings[route[kept]], bearing[kept]])
+            metres = np.column_stack([metres[route[kept]], leg[kept]])
+            if arrives.any():
+                return Plan(self.places[start], bearings[0], metres[0])
+            choices = bearings[:, -1:] + self.turns
+        return None
+
+    def _nodes_at(self, places: Track) -> Ints:
+        rows, columns = self.map.cells_of(places)
+        return self._node[rows // self._every, columns // self._every]
+
+    def _bearing_of_walls(self, start: int, onward: Ints) -> float:
+        """Return the bearing along or across which most walls beside a tree's way run."""
+        nodes = [start]
+        while (node := onward.item(nodes[-1])) >= 0:
             nodes.append(node)
-        track, clearance = self.places[nodes[::-1]], self._clearance[nodes[::-1]]
-        corners = [0, *self._corners(track, clearance, 0, len(track) - 1)]
-        kept = corners[:1]
-        for corner, after in pairwise(corners[1:]):
-            if not self._is_open(track, clearance, kept[-1], after):
-                kept.append(corner)
-        points = track[[*kept, corners[-1]]]
-        counts = np.r_[0, np.cumsum(np.ceil(np.abs(np.diff(points)) / SPACING_METRES))]
-        line = np.interp(np.arange(counts[-1] + 1), counts, points)
-        return np.column_stack([line.real, line.imag, np.zeros(len(line))]).round(3)
+        return -math.degrees(np.angle(self._grain[nodes].sum()) / 4 + self.map.yaw)
 
-    def _corners(self, track: Track, clearance: Floats, first: int, last: int) -> Iterator[int]:
-        """Yield the points after `first` between which one can go straight."""
-        if last - first < 2 or self._is_open(track, clearance, first, last):
-            yield last
-            return
-        aside = np.abs(
-            ((track[first + 1 : last] - track[first]) / (track[last] - track[first])).imag
+    def _costs_along(self, places: Track, bearings: Floats, units: int) -> Floats:
+        """By place, bearing and number of units, the cost of a leg. It is infinite past a wall."""
+        occupancy, unit = self.map, self._unit_metres
+        looks = math.ceil(2 * unit / max(self.radius, occupancy.resolution))
+        metres = np.arange(1, units * looks + 1, dtype=np.float32) * (unit / looks)
+        # In cells, and with few bits, since this is where the time goes.
+        starts = ((places - occupancy.origin) / occupancy.cell).astype(np.complex64)[:, None, None]
+        ways = (_way(bearings) / occupancy.cell).astype(np.complex64)[..., None]
+        rows = (starts.imag + ways.imag * metres).astype(np.int32)
+        columns = (starts.real + ways.real * metres).astype(np.int32)
+        # The robot never fits on the map's edge, so it does not matter what is read beyond that.
+        costs = self._cost.take(rows * self._cost.shape[1] + columns, mode="clip")
+        means = np.einsum("pbul->pbu", costs.reshape(*bearings.shape, units, looks)) / looks
+        return unit * means.cumsum(axis=2)
+
+
+def _units_of(actions: ActionSize) -> tuple[float, float]:
+    """Return the least degrees and the least metres that are whole actions and round numbers."""
+    degrees = math.lcm(round(1000 * actions.turn), 1000 * SAID_DEGREES) / 1000
+    metres = math.lcm(round(1000 * actions.stride), round(1000 * SAID_METRES)) / 1000
+    if degrees >= SIDED_DEGREES or metres > MOST_UNIT_METRES:
+        raise PathgenError(
+            f"On a map, words say whole actions exactly, and no few {actions} make round numbers. "
+            "Give a `turn=` such as 10, 15 or 30, and a `stride=` such as 0.2, 0.25 or 0.3."
         )
-        middle = first + 1 + int(aside.argmax()) if aside.max() > 1e-9 else (first + last) // 2
-        yield from self._corners(track, clearance, first, middle)
-        yield from self._corners(track, clearance, middle, last)
+    return degrees, max(metres, LEAST_UNIT_METRES)
 
-    def _is_open(self, track: Track, clearance: Floats, first: int, last: int) -> bool:
-        """Whether the straight way keeps about as far off the walls as the grid's way does."""
-        had = min(clearance[first : last + 1].min(), self.radius + COMFORT_METRES)
-        start, way = track[first], track[last] - track[first]
-        count = int(2 * abs(way) / self.map.resolution) + 2
-        cells = self.map.cells_of(start + way / (count - 1) * np.arange(count))
-        return self.map.clearance[cells].min() >= max(self.radius, had - 0.15)
+
+def _way(bearings: Floats) -> Track:
+    return 1j * np.exp(-1j * np.radians(bearings))
+
+
+def _room(occupancy: OccupancyMap) -> Floats:
+    """Return the least metres from any part of each cell to any part of one that is not free."""
+    from scipy.ndimage import binary_erosion, distance_transform_edt
+
+    inner = binary_erosion(occupancy.free, np.ones((3, 3)))
+    return distance_transform_edt(inner, occupancy.resolution).astype(np.float32)
+
+
+def _graph_of(node: Ints, metres: float) -> "csr_matrix":
+    """Link each cell that has a node to those of the eight around it."""
+    from scipy.sparse import csr_matrix
+
+    (rows, columns), node = np.nonzero(node >= 0), np.pad(node, 1, constant_values=-1)
+    moves = [(up, along) for up in (-1, 0, 1) for along in (-1, 0, 1) if up or along]
+    others = np.column_stack([node[rows + 1 + up, columns + 1 + along] for up, along in moves])
+    linked = others >= 0
+    lengths = np.broadcast_to(metres * np.hypot(*np.transpose(moves)), others.shape)
+    firsts = np.r_[0, np.cumsum(linked.sum(axis=1))]
+    return csr_matrix((lengths[linked], others[linked], firsts), (len(rows), len(rows)))
+
+
+def _grain_of(room: Floats, fits: Bools, metres: float) -> Track:
+    """Return for each node the direction of the walls around it. Its angle is taken four times, so
+    that walls which meet at right angles add up."""
+    from scipy.ndimage import gaussian_filter
+
+    east, north = (gaussian_filter(room, 2, order)[fits] for order in ((0, 1), (1, 0)))
+    grain = ((east + 1j * north) / metres) ** 4
+    rows, columns = (np.array(np.nonzero(fits)) * (metres / GRAIN_METRES)).astype(np.intp)
+    sums = np.zeros((rows.max() + 1, columns.max() + 1), np.complex64)
+    np.add.at(sums, (rows, columns), grain)
+    return sums[rows, columns]
 
 
 def _main_areas(fits: Bools, metres: float) -> Bools:

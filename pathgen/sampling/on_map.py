@@ -1,5 +1,6 @@
 """Sampling on an occupancy map. It only makes trajectories, which are worded as any others are."""
 
+import dataclasses
 import hashlib
 import math
 from collections import Counter
@@ -17,7 +18,7 @@ from pathgen.datasets.grouping import ScanGroup, routes_along
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.runner import Chunk, Run
 from pathgen.errors import PathgenError, warn
-from pathgen.routes.map_routes import Planner
+from pathgen.routes.map_routes import ENDS_APART_METRES, Plan, Planner
 from pathgen.routes.shortest import PathRules
 from pathgen.routes.trajectory import Trajectory
 from pathgen.sampling.describe import reworded
@@ -25,39 +26,44 @@ from pathgen.sampling.env import Exclude
 from pathgen.sampling.pool import Draw
 from pathgen.sampling.wording import Wording
 from pathgen.world.data import Data
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import ActionSize, Floats, turn_between
 from pathgen.world.occupancy import OccupancyMap
 
 RADIUS_METRES = 0.2
 # A map has no edges. These are the metres that `min_edges` and `max_edges` each stand for.
 SHORT_EDGE_METRES, LONG_EDGE_METRES = 1.0, 2.5
-ROUTES_A_START = 8  # One search serves them all.
+ROUTES_A_GOAL = 8  # One search serves them all.
+EXACT_DEGREES, EXACT_METRES = 0.05, 0.005
 CHUNK = 256
 
-# The row and column of a route's start, then those of its goal.
+# The row and column of the square in which a route starts, then those of its goal's.
 Ends = tuple[int, ...]
 
 
 def sample_on_map(
-    run: Run, radius: float, exclude: Exclude, rules: PathRules, wording: Wording, draw: Draw
+    run: Run,
+    radius: float,
+    actions: ActionSize,
+    exclude: Exclude,
+    rules: PathRules,
+    wording: Wording,
+    draw: Draw,
 ) -> Dataset:
     """Return routes on the run's map, which are planned and worded as they are read."""
-    if not 0.01 <= radius <= 10:
-        raise PathgenError(f"`radius=` is {radius}. Give 0.01 to 10 metres.")
     if draw.n == "all":
         raise PathgenError("A map has no end of routes. Give `n=` a number.")
     data, occupancy, total, (shard, shards) = run.data, run.data.map, draw.n, draw.shard
     assert occupancy
-    planner, excluded = Planner(occupancy, radius), _excluded_ends(occupancy, exclude)
+    planner, excluded = Planner(occupancy, radius, actions), _excluded_ends(occupancy, exclude)
     shortest = max(rules.min_distance, rules.min_edges * SHORT_EDGE_METRES)
     longest = max(rules.max_edges * LONG_EDGE_METRES, 1.5 * rules.min_distance)
     first, end = total * (shard - 1) // shards, total * shard // shards
 
-    def numbered_routes() -> Iterator[tuple[int, Floats]]:
+    def numbered_routes() -> Iterator[tuple[int, Trajectory]]:
         left_out: Counter[str] = Counter()
         made = 0
-        for route in _routes(planner, shortest, longest, total, draw.seed):
-            if excluded and (reason := excluded.get(_ends_of(occupancy, route))):
+        for ends, route in _routes(planner, shortest, longest, total, draw.seed):
+            if reason := excluded.get(ends):
                 left_out[reason] += 1
                 run.meta["left_out_of_pool"] = dict(sorted(left_out.items()))
                 continue
@@ -78,15 +84,14 @@ def sample_on_map(
     digest.update(repr((occupancy.origin, occupancy.cell)).encode())
     provenance = Provenance.of_style(wording.style, data, ())
     run.provenance = replace(provenance, data_sha256=digest.hexdigest())
-    run.finish(radius=radius, metres=(shortest, longest), quota=end - first)
+    run.finish(
+        radius=radius, **dataclasses.asdict(actions), metres=(shortest, longest), quota=end - first
+    )
     return run.generate(occupancy.name, tasks)
 
 
 def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]:
-    """Return the ends of the excluded routes, each with its reason.
-
-    The planner has one way between two cells, so on a map a route is known by its ends.
-    """
+    """Return the ends of the excluded routes, each with its reason."""
     forwards: set[Ends] = set()
     for dataset in exclude.datasets:
         tracks = dataset.reread(doubts_text=False).positions_in(occupancy.name)
@@ -101,49 +106,74 @@ def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]
     return dict.fromkeys(backwards, "reversed") | dict.fromkeys(forwards, "excluded")
 
 
-def _ends_of(occupancy: OccupancyMap, route: Floats) -> Ends:
-    rows, columns = occupancy.cells_of(route[[0, -1], 0] + 1j * route[[0, -1], 1])
-    return int(rows[0]), int(columns[0]), int(rows[1]), int(columns[1])
+def _ends_of(occupancy: OccupancyMap, positions: Floats) -> Ends:
+    """All routes go nearly the shortest way, so on a map a route is known by its ends."""
+    places = positions[[0, -1], 0] + 1j * positions[[0, -1], 1]
+    squares = np.transpose(occupancy.cells_of(places)) * (occupancy.resolution / ENDS_APART_METRES)
+    return tuple(np.rint(squares).astype(int).ravel().tolist())
 
 
 def _routes(
     planner: Planner, shortest: float, longest: float, total: int, seed: int
-) -> Iterator[Floats]:
-    """Yield every route once: a few from each start in a random order, and then a few more."""
+) -> Iterator[tuple[Ends, Trajectory]]:
+    """Yield routes with distinct ends, whose events are just what was planned."""
+    seen: set[Ends] = set()
+    first_turns = [0, *planner.turns, *([180] if 180 % planner.actions.turn == 0 else [])]
+    for plan, key in _plans(planner, shortest, longest, total, seed):
+        positions = plan.positions(planner.actions.stride)
+        ends = _ends_of(planner.map, positions)
+        if ends in seen or not shortest <= plan.metres.sum() <= longest:
+            continue
+        facing = plan.bearings[0] - first_turns[key % len(first_turns)]
+        route = Trajectory.checked(positions, round(math.radians(facing % 360), 6), scale=1)
+        if _is_read_as_planned(route, plan):
+            seen.add(ends)
+            yield ends, route
+
+
+def _plans(
+    planner: Planner, shortest: float, longest: float, total: int, seed: int
+) -> Iterator[tuple[Plan, int]]:
+    """Try every pair of ends once: a few for each goal in a random order, and then a few more.
+
+    Yield each plan with its pair's key.
+    """
     salt = seeding.key_of(int(seed), planner.map.name) >> 1
     keys = seeding.mix(planner.ends.astype(np.uint64), salt)
-    each = max(ROUTES_A_START, math.ceil(total / max(len(keys), 1)))
+    each = max(ROUTES_A_GOAL, math.ceil(total / max(len(keys), 1)))
     for lap in count():
         has_more = False
-        for at in np.argsort(keys).tolist():
-            costs, before = planner.tree_from(planner.ends[at], longest)
-            costs = costs[planner.ends]
-            goals = np.flatnonzero(np.isfinite(costs) & (costs >= shortest))
-            goals = goals[np.argsort(seeding.mix(keys[goals], keys[at]))]
-            has_more |= len(goals) > (lap + 1) * each
-            for goal in planner.ends[goals[lap * each :][:each]].tolist():
-                route = planner.route_to(goal, before)
-                if shortest <= _metres(route) <= longest:
-                    yield route
+        for goal in np.argsort(keys).tolist():
+            to_go, onward = planner.tree_to(planner.ends[goal], longest)
+            metres = to_go[planner.ends]
+            starts = np.flatnonzero(np.isfinite(metres) & (metres >= shortest))
+            pair_keys = seeding.mix(keys[starts], keys[goal])
+            has_more |= len(starts) > (lap + 1) * each
+            for at in np.argsort(pair_keys)[lap * each :][:each].tolist():
+                if plan := planner.plan(planner.ends[starts[at]], to_go, onward):
+                    yield plan, int(pair_keys[at])
         if not has_more:
             return
 
 
-def _metres(route: Floats) -> float:
-    return float(np.hypot(*np.diff(route[:, :2], axis=0).T).sum())
+def _is_read_as_planned(route: Trajectory, plan: Plan) -> bool:
+    legs = route.outline.legs
+    if len(legs) != len(plan.metres):
+        return False
+    bearings = math.degrees(route.heading) + np.cumsum([leg.degrees for leg in legs])
+    askew, short = turn_between(bearings, plan.bearings), plan.metres - [leg.metres for leg in legs]
+    return abs(askew).max() < EXACT_DEGREES and abs(short).max() < EXACT_METRES
 
 
 def _word(
-    routes: list[tuple[int, Floats]], name: str, data: Data, wording: Wording, seed: int
+    routes: list[tuple[int, Trajectory]], name: str, data: Data, wording: Wording, seed: int
 ) -> Iterator[Chunk]:
-    trajectories, episodes = [], []
+    episodes, outlines = [], []
     for path_id, route in routes:
-        trajectories.append(Trajectory.checked(route, None, scale=1))
-        episodes.append(episode_along(trajectories[-1], path_id, name))
-        episodes[-1].distance = round(_metres(route), 2)
-    group = ScanGroup(
-        episodes,
-        list(range(len(routes))),
-        routes_along([route.outline for route in trajectories], name, data),
-    )
+        episodes.append(episode_along(route, path_id, name))
+        episodes[-1].distance = round(sum(leg.metres for leg in route.outline.legs), 2)
+        # The map is added only here, so that it is not sent to a worker with each task.
+        driven = dataclasses.replace(route.outline.driven, map=data.map)
+        outlines.append(dataclasses.replace(route.outline, driven=driven))
+    group = ScanGroup(episodes, list(range(len(routes))), routes_along(outlines, name, data))
     return reworded([group], wording, seed)

@@ -25,6 +25,7 @@ from pathgen.sampling.wording import INSTRUCTIONS, Wording
 from pathgen.seeding import key_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.world.data import SPLITS, DataLike, as_data
+from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, ActionSize
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.target import Trainer
@@ -35,6 +36,7 @@ PATHS_AT_ONCE, TEXTS_AT_ONCE = 3 * CHUNK, 20_000
 TEXTS_A_TASK = 100_000
 # Where paths are dropped, a part is tried on this many first, and is overrated with this risk.
 FIRST_TRIAL, RISK = 32, 1e-12
+FOR_MAPS = "radius", "turn", "stride"
 NOT_FOR_MAPS = "balance", "trainer", "unique", "max_drift", "as_published"
 
 
@@ -65,6 +67,8 @@ def sample(
     shuffle: bool = False,
     as_published: bool = False,
     radius: float = RADIUS_METRES,
+    turn: float = ACTION_DEGREES,
+    stride: float = ACTION_METRES,
     jobs: int = 1,
 ) -> Dataset:
     """Sample distinct shortest paths that R2R lacks, and word them by rule.
@@ -108,6 +112,8 @@ def sample(
             while they are called straight, and contain val_seen's.
         radius: The robot's radius on a map, in metres. Routes there have `positions`, and are from
             `min_edges` metres to 2.5 times `max_edges` metres long.
+        turn: The degrees of one action that turns, on a map. Each turn there is whole actions.
+        stride: The metres of one action that moves, on a map. Each leg there is whole actions.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
@@ -122,9 +128,9 @@ def sample(
         100
     """
     options = options_of(
-        sample, locals(), ["vocab", "radius"], if_given=["preset", "exclude_ends", "shuffle"]
+        sample, locals(), ["vocab", *FOR_MAPS], if_given=["preset", "exclude_ends", "shuffle"]
     )
-    data = as_data(data)
+    data, actions = as_data(data), ActionSize(turn, stride)
     limits = _limits_of(trainer, min_edges)
     max_edges = min(max_edges, limits.steps - 1) if limits else max_edges
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, mid_room, as_published)
@@ -136,6 +142,10 @@ def sample(
             raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
     elif data.map or radius != RADIUS_METRES:
         raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
+    elif actions != ActionSize():
+        raise PathgenError(
+            "`turn=` and `stride=` shape the routes on a map. On a graph, give them to `export`."
+        )
     else:
         houses = Env(env, data, excluded, as_published)
         rules = _fitted_to_labels(rules, houses, preset, wording)
@@ -144,7 +154,7 @@ def sample(
     options |= {"for": options.pop("trainer"), "shard": "{}/{}".format(*shard)}
     run = Run("sample", options, data, jobs=jobs)
     if data.map:
-        dataset = sample_on_map(run, radius, excluded, rules, wording, draw)
+        dataset = sample_on_map(run, radius, actions, excluded, rules, wording, draw)
     else:
         dataset = _sample_on_graphs(run, houses, rules, wording, draw)
     if preset:

@@ -4,12 +4,14 @@ import cmath
 import json
 import math
 import re
+from functools import cache
 from pathlib import Path
 
 import networkx as nx
 import numpy as np
 import pytest
 from PIL import Image, ImageDraw
+from scipy.spatial import KDTree
 
 import pathgen
 
@@ -41,11 +43,21 @@ def places(episodes):
     return np.array([complex(x, y) for route in episodes for x, y, _ in route.positions])
 
 
+@cache
+def office_walls():
+    pixels = np.array(Image.open(OFFICE / "office.png"))[::-1]
+    return KDTree((np.argwhere(pixels != 254)[:, ::-1] + 0.5) * 0.05)
+
+
+def once_under_way(episode):
+    return episode.instructions[0].split("meter", 1)[1]
+
+
 @pytest.mark.parametrize("degrees", [0, 10, 22, 45, 70])
 def test_a_straight_corridor_has_no_turn(degrees):
     way = cmath.rect(180, math.radians(degrees))
     file = saved(halls((200 - way.real, 200 - way.imag), (200 + way.real, 200 + way.imag)))
-    assert not re.search("(?i)turn", " ".join(route.instructions[0] for route in sampled(file)))
+    assert not re.search("(?i)turn", " ".join(map(once_under_way, sampled(file))))
 
 
 def test_the_first_row_is_the_top_and_the_origin_and_yaw_place_it():
@@ -59,16 +71,13 @@ def test_the_first_row_is_the_top_and_the_origin_and_yaw_place_it():
         start, goal = (places([episode])[[0, -1]] - (10 - 5j)) / 1j
         if min(start.imag, goal.real) > 5 or min(start.real, goal.imag) > 5:
             seen.add(side := "left" if start.imag > 5 else "right")
-            assert re.findall("left|right", episode.instructions[0]) == [side]
+            assert re.findall("left|right", once_under_way(episode)) == [side]
     assert seen == {"left", "right"}
 
 
 @pytest.mark.parametrize("radius", [0.2, 0.4])
 def test_routes_keep_off_the_walls_are_short_and_spread(radius):
-    from scipy.spatial import KDTree
-
-    pixels = np.array(Image.open(OFFICE / "office.png"))[::-1]
-    walls = KDTree((np.argwhere(pixels != 254)[:, ::-1] + 0.5) * 0.05)
+    walls = office_walls()
     episodes = sampled(OFFICE / "office.yaml", 200, radius=radius)
     points = places(episodes)
     assert walls.query(np.c_[points.real, points.imag])[0].min() >= radius - 0.02
@@ -89,6 +98,74 @@ def test_routes_keep_off_the_walls_are_short_and_spread(radius):
             for end in (episode.positions[0], episode.positions[-1])
         )
         assert episode.distance < 1.15 * nx.dijkstra_path_length(grid, *ends) + 0.5
+
+
+def followed(words, episode):
+    """Return a place for each centimetre of doing what they say, and the degrees of each turn."""
+    line, facing, turns = [places([episode])[0]], episode.heading, []
+    for said in re.finditer(
+        r"turn [^.,\n]*?(degrees( left)?|around)|\d+ (meter|cm)", words.lower()
+    ):
+        number = int(next(iter(re.findall(r"\d+", said[0])), 180))
+        if said[0].startswith("turn"):
+            turns.append(-number if "left" in said[0] else number)
+            facing += math.radians(turns[-1])
+        else:
+            along = np.arange(1, number * (1 if said[3] == "cm" else 100) + 1) / 100
+            line.extend(line[-1] + along * complex(math.sin(facing), math.cos(facing)))
+    return np.array(line), turns
+
+
+def assert_drivable(words, episode):
+    line, _ = followed(words, episode)
+    assert abs(line[-1] - places([episode])[-1]) < 0.005, words
+    assert office_walls().query(np.c_[line.real, line.imag])[0].min() > 0.2, words
+
+
+@pytest.mark.parametrize(("turn", "stride"), [(15, 0.25), (30, 0.4), (22.5, 0.1)])
+def test_precise_words_are_whole_actions_that_lead_exactly_along_the_route(run, turn, stride):
+    flags = "--style", "precise", "--turn", turn, "--stride", stride, "--n", 60, "--out", "a.json"
+    assert run("sample", "--scans", NAMED["scans"], *flags).exit_code == 0
+    episodes = list(pathgen.read("a.json"))
+    for episode in episodes:
+        assert_drivable(text := episode.instructions[0], episode)
+        assert all(degrees % turn == 0 for degrees in followed(text, episode)[1])
+        assert abs(np.diff(places([episode]))) == pytest.approx(stride, abs=0.001)
+    assert 0.7 < np.mean([it.instructions[0].startswith("Turn") for it in episodes]) < 1
+
+
+@pytest.mark.parametrize("style", ["precise", "paper", "natural"])
+def test_no_move_leads_through_a_wall(style):
+    routes = pathgen.sample(n=60, data=pathgen.Data(**NAMED), style=style, instructions=1)
+    pathgen.export(routes, "chat", "chat.jsonl")
+    for line, episode in zip(Path("chat.jsonl").read_text().splitlines(), routes, strict=True):
+        assert_drivable(json.loads(line)["messages"][1]["content"], episode)
+
+
+def test_the_paper_style_says_every_turn_and_every_leg_s_exact_length():
+    for episode in sampled(NAMED["scans"], 60):
+        strides = np.diff(places([episode]))
+        facings = np.r_[1j * cmath.rect(1, -episode.heading), strides]
+        turns = np.angle(facings[:-1] / facings[1:], deg=True).round()
+        legs = np.diff([0, *np.flatnonzero(turns[1:]) + 1, len(strides)]) / 4
+        sides = [
+            "around" if abs(it) == 180 else "left" if it < 0 else "right" for it in turns if it
+        ]
+        assert re.findall("left|right|around", episode.instructions[0]) == sides
+        assert list(map(int, re.findall(r"\d+", episode.instructions[0]))) == legs.tolist()
+
+
+@pytest.mark.parametrize(
+    ("flags", "problem"),
+    [
+        (("--scans", NAMED["scans"], "--stride", 0.33), "Give a --turn such as"),
+        (("--scans", NAMED["scans"], "--turn", 0), "Give 1 to 90"),
+        (("--env", "demo", "--turn", 30), "shape the routes on a map"),
+    ],
+)
+def test_actions_that_make_no_route_are_refused(run, flags, problem):
+    result = run("sample", *flags, "--out", "a.json")
+    assert result.exit_code == 2 and problem in " ".join(result.output.split()), result.output
 
 
 def test_specks_rays_and_unknown_space_make_no_routes():
