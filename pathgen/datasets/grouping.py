@@ -25,6 +25,7 @@ T = TypeVar("T")
 FOLLOWED_METRES, MOST_FOLLOWED = 0.5, 4000
 # How far a viewpoint's labels reach, and how far a route in the house may be from any viewpoint.
 LABELLED_METRES, STRAYED_METRES = 1.6, 3.0
+DOUBT_METRES = 0.3  # A goal is in neither room, if the other's viewpoint is only this much further.
 
 
 @dataclass
@@ -107,6 +108,8 @@ def viewpoints_at(house: Scan, points: Floats, logged: Floats) -> list[int]:
     rooms = np.array(house.rooms or [UNKNOWN] * len(house))
     is_sure = (rooms[nodes] == rooms[nearest]) & (worst_miss <= STRAYED_METRES)
     is_sure &= metres[np.arange(len(points)), nodes] <= LABELLED_METRES
+    # Elsewhere, a point in a doorway is passed through in either case.
+    is_sure[-1] &= len(set(rooms[metres[-1] <= metres[-1].min() + DOUBT_METRES])) == 1
     return np.where(is_sure, nodes, -1).tolist()
 
 

@@ -4,6 +4,7 @@ A fact is *true* as widely as people use its phrase, which benchmarks/definition
 *clear* where nobody would doubt it, and only then is it said.
 """
 
+import re
 from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
@@ -43,6 +44,7 @@ FURTHER_METRES = 0.5  # A way that leads this much further shows that a hall goe
 HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
 # A step off the graph arrives as an edge of its house does, if it ends this near and as it faces.
 SAME_PLACE_METRES, SAME_FACING_DEGREES = 0.75, 30
+HALL_NAME = re.compile(r"(?i)\b(hallway|corridor|aisle|passage)\b")
 
 
 class Facts(NamedTuple):
@@ -164,6 +166,9 @@ class Definitions(Interior):
         self.kinds += [prefix + name for prefix in (OBJECT, SEVERAL) for name in self.things]
         code = {kind: at for at, kind in enumerate(self.kinds)}
         self.stairs, self.hallway = code[STAIRS], code[HALLWAY]
+        # Nobody who walks along "the east corridor" of a map says that they cross it.
+        halls = [label for label, name in layout.names.items() if HALL_NAME.search(name)]
+        self._is_passage = np.isin(self.kinds, [STAIRS, HALLWAY, *halls])
         self.room_kind = np.array([code[label] for label in self.label.tolist()], dtype=np.intp)
 
         seen = [
@@ -204,7 +209,7 @@ class Definitions(Interior):
         yield fact("along", edges, level & (old == self.hallway) & (new == old), old)
 
     def is_passage(self, kind: Ints) -> Bools:
-        return (kind == self.stairs) | (kind == self.hallway)
+        return self._is_passage[kind]
 
     def _ways(self) -> Iterator[Ints]:
         """Other rooms and stairs, which lie beside an edge or beyond it."""

@@ -97,6 +97,7 @@ def _add_leaving_and_entering(draft: Draft) -> None:
     draft.change(Slot.ENTER, names_room, Column.NOUN, noun)
     is_next_room = draft.has(Slot.ENTER, "enter") & in_first_room & ~leaves
     is_next_room &= (old != house.hallway) & ~house.is_passage(new)
+    is_next_room &= not house.layout.names  # On a map, a name may end with no wall there.
     is_next_room &= ~(house.outdoors[house.start] | house.outdoors[house.end])[edge]
     draft.change(Slot.ENTER, is_next_room & draft.sometimes("next_room"), Column.NOUN, 0)
     is_door_said = draft.has(Slot.ENTER) | (leaves & ~draft.has(Slot.CLIMB))
