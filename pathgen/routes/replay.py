@@ -56,6 +56,7 @@ class Driven:
     scale: float = 1.0
     map: OccupancyMap | None = None
     has_heights: bool = True
+    scale_is_known: bool = True
 
     @cached_property
     def _dense(self) -> tuple[Floats, Track]:

@@ -137,7 +137,10 @@ class Trajectory:
                 "Give its positions in metres, or split it."
             )
         heading = math.nan if self.given_heading is None else self.given_heading
-        driven = Driven(self.positions, heading, self.headings, scale, occupancy)
+        is_known = self.scale is not None
+        driven = Driven(
+            self.positions, heading, self.headings, scale, occupancy, scale_is_known=is_known
+        )
         return outline_of(driven, self.flying)
 
     @property
