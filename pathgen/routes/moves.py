@@ -66,21 +66,25 @@ def halts_of(motions: list[Motion], outline: Outline) -> list[Halt] | None:
         return None
     points, poses, near = outline.points, fit.poses, HALT_METRES * outline.scale
     alongs, arrivals = [point.along for point in points], [point.arrives for point in points]
+    walked = outline.line.along[poses]
+
+    def shares_curve(at: int, point: Point) -> bool:
+        """Whether most of the move before this halt or after it lies in the turn at that point."""
+        start, end = outline.line.along[[point.arrives, point.leaves]]
+        halves = [index for index in (at - 1, at) if index < len(motions) and motions[index].metres]
+        return any(start < walked[index : index + 2].mean() < end for index in halves)
+
     halts, unused = [Halt(0, 0, points[0].leaves)], 1
     for at, pose in enumerate(poses[1:], 1):
-        along, before = outline.line.along[pose], halts[-1]
+        along, before = walked[at], halts[-1]
         nearby = range(
             bisect_left(alongs, along - near, unused), bisect_right(alongs, along + near)
         )
         point = min(nearby, key=lambda index: abs(alongs[index] - along), default=None)
-        moves_on = at < len(motions) and motions[at].metres
-        # Several motions may share out one wide curve.
-        if point is None or (moves_on and poses[at + 1] < points[point].leaves):
+        if point is None or shares_curve(at, points[point]):
             point, first, last = bisect_right(arrivals, pose) - 1, pose, pose
         else:
             first, last, unused = points[point].arrives, points[point].leaves, point + 1
-            if before.leaves > first and motions[at - 1].metres:
-                first = pose
         first = max(first, before.leaves)
         halts.append(Halt(max(point, before.point), first, max(first, last)))
     return halts
@@ -159,7 +163,7 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
         else:
             motions.append(motion)
 
-    for aim in aims[1:]:
+    for start, aim in pairwise(aims):
         if aim.gait in (Gait.RISE, Gait.SINK):
             owed_rise += aim.metres if aim.gait == Gait.RISE else -aim.metres
             if rise := _roundest(owed_rise, numbers.metres, miss):
@@ -171,11 +175,16 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
             wanted = turn_between(facing, bearing_of(way * gear))
             leeway = min(math.degrees(miss / abs(way)), 4 * UNSAID_DEGREES)
             degrees = 0.0 if abs(wanted) < leeway else _roundest(wanted, numbers.degrees, leeway)
-            off = math.radians(abs(wanted - degrees))
-            metres = abs(way) * math.cos(off)
-            # If no angle is near enough, it goes only until it is that far off, and turns again.
-            reached = abs(way) * math.sin(off) <= 1.5 * miss
-            metres = metres if reached else 1.5 * miss / math.tan(off)
+            off = math.radians(wanted - degrees)
+            metres, reached = abs(way) * math.cos(off), abs(way * math.sin(off)) <= 1.5 * miss
+            if not reached:
+                # No angle is near enough, so it tacks from one side of the line to the other.
+                along = bearing_of((aim.place - start.place) * gear)
+                aside = (way * cmath.rect(1, -cmath.phase(aim.place - start.place))).imag
+                if abs(aside) > miss and aside * turn_between(along, facing + degrees) > 0:
+                    degrees = round(degrees - math.copysign(numbers.degrees[-1], aside), 6)
+                if drift := math.sin(math.radians(facing + degrees - along)):
+                    metres = min(metres, (math.copysign(1.5 * miss, drift) - aside) / drift)
             metres = max(_roundest(metres, numbers.metres, miss), numbers.metres[-1])
             step = gear * metres * 1j * cmath.rect(1, -math.radians(facing + degrees))
             if abs(way - step) >= abs(way):  # The numbers are too coarse to get any nearer.
