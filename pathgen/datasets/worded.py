@@ -37,7 +37,10 @@ class Worded(NamedTuple):
     pose: Pose
     path: list[int]
     changed: str | None = None
-    outline: Outline | None = None
+
+    @property
+    def outline(self) -> Outline | None:
+        return self.pose.outline
 
     @property
     def scan(self) -> Scan:
@@ -117,13 +120,13 @@ class AsWorded:
         style, labelled = self._known[key]
         if episode.positions is not None:
             routes = along_outlines(self._source, [episode], labelled)
-            changed = self._change(made, style, None)
-            return Worded(style, routes.poses()[0], routes.paths()[0], changed, routes.outlines[0])
-        scan = self._source.scan_of(episode, labelled)
-        path = self._source.nodes_of(episode, scan)
-        if (place := (*key, scan.name)) not in self._changes:
+            scan, pose, path = routes.layout.house, routes.poses()[0], routes.paths()[0]
+        else:
+            scan = self._source.scan_of(episode, labelled)
+            path = self._source.nodes_of(episode, scan)
+            pose = Pose.of(scan, path[0], episode.heading, self._as_published or made.as_published)
+        if (place := (*key, scan.name if scan else "")) not in self._changes:
             self._changes[place] = self._change(made, style, scan)
-        pose = Pose.of(scan, path[0], episode.heading, self._as_published or made.as_published)
         return Worded(style, pose, path, self._changes[place])
 
     def data_of(self, episode: Episode) -> Data:
@@ -145,7 +148,7 @@ class AsWorded:
             return list(map(self, group.episodes))
         first, routes = self(group.episodes[0]), self.routes_of(group)
         columns = routes.poses(), routes.paths(), repeat(first.changed)
-        return list(map(Worded, repeat(first.style), *columns, routes.outlines or repeat(None)))
+        return list(map(Worded, repeat(first.style), *columns))
 
     def _change(self, made: Provenance, style: Style, scan: Scan | None) -> str | None:
         if not is_read_by(style, made):

@@ -11,11 +11,11 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from pathgen.routes.corners import TOLERANCE_METRES, Corner, Line, vertices_of
+from pathgen.routes.corners import TOLERANCE_METRES, Corner, Line, simplified
 from pathgen.routes.outline import Outline, Point, bearing_of, refinements
 from pathgen.routes.replay import FACING_DEGREES, Driven, Motion, Replay, replay
 from pathgen.routes.routes import Routes
-from pathgen.world.geometry import Gait, turn_between
+from pathgen.world.geometry import TURN_DEGREES, Gait, turn_between
 
 # Each length is for a walk indoors, and grows with the route's scale.
 CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that it stands for.
@@ -66,13 +66,13 @@ def halts_of(motions: list[Motion], outline: Outline) -> list[Halt] | None:
         return None
     points, poses, near = outline.points, fit.poses, HALT_METRES * outline.scale
     alongs, arrivals = [point.along for point in points], [point.arrives for point in points]
-    walked = outline.line.along[poses]
+    walked = outline.line.along[poses].tolist()
 
     def shares_curve(at: int, point: Point) -> bool:
         """Whether most of the move before this halt or after it lies in the turn at that point."""
-        start, end = outline.line.along[[point.arrives, point.leaves]]
-        halves = [index for index in (at - 1, at) if index < len(motions) and motions[index].metres]
-        return any(start < walked[index : index + 2].mean() < end for index in halves)
+        start, end = outline.line.along[point.arrives], outline.line.along[point.leaves]
+        moves = [index for index in (at - 1, at) if index < len(motions) and motions[index].metres]
+        return any(start < (walked[index] + walked[index + 1]) / 2 < end for index in moves)
 
     halts, unused = [Halt(0, 0, points[0].leaves)], 1
     for at, pose in enumerate(poses[1:], 1):
@@ -108,21 +108,18 @@ def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
 
 def outline_to_move_along(route: Routes) -> Outline:
     """Return that of one route. A walk on a coarse graph gets one with a corner at each turn."""
-    # A move must end at a bend, even where the published rules call that straight.
     route = replace(route, as_published=False).outlined
     if route.outlines:
         return route.outlines[0]
-    positions, vertices = route.layout.positions[route.nodes], [0]
+    positions = route.layout.positions[route.nodes]
     track = positions[:, 0] + 1j * positions[:, 1]
-    for first, last in pairwise([*route.events.first_step.tolist(), len(track) - 1]):
-        vertices += [
-            first + at for at in vertices_of(track[first : last + 1], TOLERANCE_METRES)[1:]
-        ]
-    along = np.r_[0, np.cumsum(abs(np.diff(track)))]
-    line = Line(track, vertices, [1] * (len(vertices) - 1), along)
+    steps = np.diff(track)
+    turns = 1 + np.flatnonzero(abs(np.angle(steps[1:] * steps[:-1].conj(), True)) > TURN_DEGREES)
+    vertices = np.union1d(turns, simplified(track.real, track.imag, TOLERANCE_METRES)).tolist()
+    line = Line(track, vertices, [1] * (len(vertices) - 1), np.r_[0, np.cumsum(abs(steps))])
     driven = Driven(positions, math.radians(route.facings[0]), has_heights=False)
     corners = [Corner(complex(track[at]), at, at) for at in vertices]
-    return Outline(driven, line, corners, climbs=[], slopes=route.step_slope)
+    return Outline(driven, line, corners, climbs=[], slopes=np.zeros_like(steps, np.intp))
 
 
 def _aims(outline: Outline) -> list[Point]:
@@ -190,6 +187,7 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
             if abs(way - step) >= abs(way):  # The numbers are too coarse to get any nearer.
                 break
             here, facing = here + step, facing + degrees
+            reached = reached or abs(way - step) <= 2 * miss
             add(Motion(degrees, gear * metres, stairs=aim.slope))
     if outline.driven.headings is not None:
         wanted = turn_between(facing, math.degrees(outline.driven.headings[-1]))

@@ -90,6 +90,8 @@ class MetricStyle(Style, TwinMaker):
         return parse(text, self.table)
 
     def reckoned(self, text: str, along_outline: bool) -> Reckoned | None:
+        if not (along_outline or any(turn.step for turn in self.table.turns)):
+            return None  # It need not be read.
         with suppress(Unreadable):
             if (parsed := self._read(text, along_outline)).has_degrees:
                 return Reckoned(parsed.sentences, parsed.motions)

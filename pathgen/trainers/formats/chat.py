@@ -28,8 +28,9 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     worded = in_chunk_order(groups, map(AsWorded(source).of_group, groups))
     aligned = alignments(episodes, worded)
     for episode, as_worded, found in zip(episodes, worded, aligned, strict=True):
-        shared = {"video": str(episode.extra.get("video", ""))} | job.false_mark(source, episode)
-        answers = _answers(job, episode.instructions, as_worded, found)
+        mark = job.false_mark(source, episode)
+        shared = {"video": str(episode.extra.get("video", ""))} | mark
+        answers = _answers(job, episode.instructions, as_worded, found, is_false=bool(mark))
         for instr_id, text, answer in zip(
             episode.instr_ids(), episode.instructions, answers, strict=True
         ):
@@ -44,20 +45,27 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 
 
 def _answers(
-    job: Job, texts: list[str], worded: Worded, aligned: list[Alignment | None]
+    job: Job, texts: list[str], worded: Worded, aligned: list[Alignment | None], is_false: bool
 ) -> Iterator[Answer | None]:
     outline = outline_to_move_along(worded.route)
-    actions = cache(lambda: moves_along(outline, Numbers([job.actions.turn], [job.actions.stride])))
+
+    @cache
+    def in_actions() -> tuple[list[Motion], list[Halt] | None]:
+        moves = moves_along(outline, Numbers([job.actions.turn], [job.actions.stride]))
+        return (moves.motions, halts_of(moves.motions, outline)) if moves else ([], None)
+
     for text, alignment in zip(texts, aligned, strict=True):
-        if said := worded.reckoned(text):
-            motions = said.motions
+        # Text that was made false on purpose is a test, and the route is its answer.
+        if said := None if is_false else worded.reckoned(text):
+            motions = said.motions or []
+            halts = halts_of(motions, outline) if motions else None
         else:
-            motions = moves.motions if (moves := actions()) else None
-        if not (motions and (halts := halts_of(motions, outline))):
+            motions, halts = in_actions()
+        if not halts:
             job.notes[NUMBERS_MISS if said else ACTIONS_MISS] += 1
             yield None
         elif said:
-            yield motions, halts, said.sentences + said.sentences[-1:]
+            yield motions, halts, said.sentences + said.sentences[-1:]  # It may lack its stop.
         else:
             steps = (halt.point if worded.outline else halt.arrives for halt in halts[:-1])
             sentences = [_sentence(text, alignment, step) for step in [*steps, len(worded.path)]]
