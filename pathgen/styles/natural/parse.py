@@ -17,14 +17,9 @@ MAX_CLAUSE_CHARACTERS = 300
 class ParsedClaims(NamedTuple):
     """`clauses` has each claim's words, and `ends` counts the claims up to each full stop."""
 
-    text: str
     claims: Claims
     clauses: list[str]
     ends: list[int]
-
-    @property
-    def sentences(self) -> list[str]:
-        return list(filter(None, map(str.strip, re.findall(r"[^.]+\.?", self.text))))
 
 
 def parse(text: str, book: Phrasebook) -> ParsedClaims:
@@ -65,7 +60,7 @@ def parse(text: str, book: Phrasebook) -> ParsedClaims:
         if "." in pieces[at + 1]:
             ends.append(len(claims))
         at += 2
-    return ParsedClaims(text, tuple(claims), clauses, ends)
+    return ParsedClaims(tuple(claims), clauses, ends)
 
 
 def normalised(text: str) -> str:

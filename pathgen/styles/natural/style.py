@@ -118,8 +118,7 @@ class NaturalStyle(Style, TwinMaker):
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
         if not (reading := self._true_reading(text, pose, path, eagerly=False)):
             return None
-        names = pose.layout.names
-        return [span._replace(text=_with_names(span.text, names)) for span in spans_of(*reading)]
+        return spans_of(*reading, _sentences(text, pose.layout.names))
 
     def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
         reading = self._true_reading(text, pose, path, eagerly=True)
@@ -221,12 +220,10 @@ def _with_names(text: str, names: Mapping[str, str]) -> str:
 
 
 def _with_labels(text: str, names: Mapping[str, str]) -> str:
-    """Undo `_with_names`. The longest goes first, so that "Room 10" is not found in "Room 101"."""
+    """Undo `_with_names`."""
     if not names:
         return text
     labels = {name.lower(): label for label, name in names.items()}
-    longest = sorted(labels, key=len, reverse=True)
-    pattern = rf"(?i)(?<!\w)(the )?({'|'.join(map(re.escape, longest))})(?!\w)"
 
     def labelled(found: re.Match[str]) -> str:
         label = labels[found[2].lower()]
@@ -234,4 +231,16 @@ def _with_labels(text: str, names: Mapping[str, str]) -> str:
         is_name = found[1] or _is_proper(names[label]) or re.search(r"[\d'\u2019]", found[2])
         return f"the {label}" if is_name else found[0]
 
-    return re.sub(pattern, labelled, text)
+    return re.sub(rf"(?i)(?<!\w)(the )?({_any_of(labels)})(?!\w)", labelled, text)
+
+
+def _sentences(text: str, names: Mapping[str, str]) -> list[str]:
+    """A full stop in a name, as in "Dr. Lee's office", ends none."""
+    dotted = [name for name in names.values() if "." in name]
+    sentences = re.findall(rf"(?i)(?:{_any_of(dotted)}|[^.])+\.?" if dotted else r"[^.]+\.?", text)
+    return list(filter(None, map(str.strip, sentences)))
+
+
+def _any_of(names: Iterable[str]) -> str:
+    """The longest goes first, so that "Room 10" is not found in "Room 101"."""
+    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))

@@ -127,7 +127,7 @@ def _fault_of_last_step(
     return f"the turn of {angle} at {place} has no such landmark"
 
 
-def spans_of(parsed: ParsedClaims, readings: list[Reading]) -> list[Span]:
+def spans_of(parsed: ParsedClaims, readings: list[Reading], sentences: list[str]) -> list[Span]:
     """Return each sentence with its stretch of the path, by a true reading."""
     claims, goal, met = parsed.claims, len(readings) - 1, [reading[0] for reading in readings]
     # How many steps it takes to meet each claim. A turn is made on the last of them.
@@ -147,7 +147,7 @@ def spans_of(parsed: ParsedClaims, readings: list[Reading]) -> list[Span]:
 
     turns = steps_by_sentence(lambda claim: claim.turn)
     moves = steps_by_sentence(lambda claim: claim.act in MOVES)
-    return list(map(Span, parsed.sentences, bounds, bounds[1:], turns, moves))
+    return list(map(Span, sentences, bounds, bounds[1:], turns, moves))
 
 
 def steps_with_said_turns(parsed: ParsedClaims, readings: list[Reading]) -> set[int]:
