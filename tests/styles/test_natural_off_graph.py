@@ -67,10 +67,10 @@ def verdict(episode, text, data=None):
 def random_moves(seed):
     draw, moves = random.Random(seed), []
     for _ in range(draw.randint(1, 5)):
+        moves += draw.choice([[], [], ["rise"], ["sink"]])
         moves += draw.choice([[], ["left"], ["right"]])
-        moves.append(draw.choice(["ahead", "ahead", "back", "back", "rise", "sink"]))
-        if moves[-1] in ("rise", "sink"):
-            moves.append(draw.choice(["ahead", "back"]))
+        moves.append(draw.choice(["ahead", "back"]))
+    moves += draw.choice([[], [], ["rise"]])
     moves += draw.choice([[], ["left"], ["right"], ["around"]])
     return [move for move, _ in groupby(moves)]
 
@@ -170,7 +170,7 @@ def test_a_corridor_is_not_crossed_lengthwise(hall):
 
 def test_no_side_is_said_while_backing(hall):
     data = hall("sofa,thing,1,-1", "piano,thing,1,1")
-    assert "piano on your right" in " ".join(texts_of(driven("ahead"), 100, data))
+    assert re.search("piano on the right", " ".join(texts_of(driven("ahead"), 100, data)))
     assert not re.search("left|right|past", " ".join(texts_of(driven("back"), 100, data)))
     assert verdict(driven("back"), "Back up. Walk past the sofa. Stop.", data)
 
