@@ -12,10 +12,19 @@ from pathgen.routes.routes import Routes
 from pathgen.text.features import Features, features_of, joined
 from pathgen.text.lattice import fits
 from pathgen.text.lexicon import ENDS, OPENING_VERBS
-from pathgen.text.links import Unsaid, Word, score_mentions, suspicion_of, turns_left_out
+from pathgen.text.links import (
+    THRESHOLD,
+    Unsaid,
+    Word,
+    is_measured,
+    score_mentions,
+    suspicion_of,
+    turns_left_out,
+)
 from pathgen.text.mentions import Text, read_text, tokens_in
 from pathgen.text.network import Network, members_for, network
 from pathgen.text.pairing import Course
+from pathgen.text.streets import as_streets
 from pathgen.text.words import TOKEN, Span, looks_foreign
 from pathgen.world.geometry import Floats
 
@@ -24,6 +33,9 @@ MAX_TOKENS, MAX_STATIONS = 2000, 300
 BLOCK_STEPS = 4000
 # People run sentences on, so a command opens a new one if that leaves both this many tokens.
 FEWEST_TOKENS = 5
+# At scale 1 a street has a jog for almost any word, so a mere pass there shows nothing. Under this
+# ratio, the route bears the words out.
+BORNE_OUT_RATIO = 0.3
 
 Apart = Literal["no_directions", "not_english", "too_long"]
 Said = tuple[Routes, Sequence[Sequence[str]]]  # Routes, and the texts of each.
@@ -46,6 +58,8 @@ class Estimate(NamedTuple):
     apart: Apart | None = None
     unsaid: Sequence[Unsaid] = ()
     placed: Placed | None = None
+    is_measured: bool = False
+    scale: float = 1.0  # That at which its words were judged.
 
     @property
     def suspicion(self) -> float:
@@ -78,8 +92,34 @@ class Estimate(NamedTuple):
 def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]:
     """Return one for each text of each route of each group, in order. Each is judged alone.
 
-    Where a route's heading is NaN, its first turn is not judged.
+    Where a route's heading is NaN, its first turn is not judged. A route that may be a street is
+    read as one, and also as it is given if that flags the text, or if the text has measurements.
     """
+    groups = list(groups)
+    found = _estimate_groups([(as_streets(routes), texts) for routes, texts in groups], with_spans)
+    places, again, guesses = [], [], enumerate(found)
+    for routes, texts in groups:
+        doubted = defaultdict(list)
+        for route, scale in enumerate(routes.scales.tolist()):
+            for string, (at, guess) in zip(texts[route], guesses, strict=False):
+                if guess.scale > scale and (guess.is_measured or guess.suspicion >= THRESHOLD):
+                    places.append(at)
+                    doubted[route].append(string)
+        if doubted:
+            again.append((routes.take(list(doubted)), list(doubted.values())))
+    for at, as_given in zip(places, _estimate_groups(again, with_spans), strict=True):
+        if _prevails(as_given, found[at]):
+            found[at] = as_given
+    return found
+
+
+def _prevails(as_given: Estimate, on_street: Estimate) -> bool:
+    if as_given.is_measured:  # Its numbers say which turns are meant.
+        return as_given.suspicion < THRESHOLD or as_given.ratio < on_street.ratio
+    return as_given.ratio < BORNE_OUT_RATIO
+
+
+def _estimate_groups(groups: list[Said], with_spans: bool) -> list[Estimate]:
     judges, by_members = [], defaultdict(list)
     for routes, texts in groups:
         members = members_for(routes.layout.name)
@@ -141,7 +181,8 @@ def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[E
     for (at, route, text), fit in zip(waiting, fitted, strict=True):
         if text.mentions:
             words, ratio, unsaid = score_mentions(text, fit, courses[route])
-            found[at] = Estimate(words, ratio, unsaid=unsaid)
+            scale, measured = courses[route].scale, is_measured(text)
+            found[at] = Estimate(words, ratio, unsaid=unsaid, is_measured=measured, scale=scale)
         if with_spans:
             found[at] = found[at]._replace(placed=Placed(text, fit.places, courses[route].steps))
     return found
@@ -153,9 +194,9 @@ def _courses(batches: list[Routes], features: Features) -> Iterator[Course]:
     first = 0
     for given in batches:
         routes = given.outlined
-        each = routes.scales.tolist(), given.outline_steps(), routes.by_route(routes.arrives)
-        for scale, steps, poses in zip(*each, strict=True):
-            at = slice(first, first + len(steps))
+        each = routes.scales.tolist(), given.outline_steps(), given.by_route(given.arrives)
+        for scale, steps, arrives in zip(*each, strict=True):
+            at, poses = slice(first, first + len(steps)), [arrives[step] for step in steps]
             way = features.walked[at], features.slope[at], features.rise[at]
             yield Course(turn[at], swerve[at], is_known[at], *way, scale, steps, poses)
             first = at.stop

@@ -23,6 +23,7 @@ from pathgen.text.pairing import (
     Pairing,
     pairings,
 )
+from pathgen.text.streets import LEAST_STREET_SCALE
 from pathgen.text.words import cased_like, opposite, value_of, written_like
 from pathgen.world.geometry import TURN_DEGREES, Floats
 
@@ -40,7 +41,6 @@ MOST_UNJUDGED_RATIO = 2.0  # For a word that no route can judge. That is a suspi
 # houses and people's words, and the pairing knows numbers and any scale.
 TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
-STREET_SCALE = 3
 MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
 
 
@@ -149,12 +149,16 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
     return words, max(total, 1 / MOST_RATIO), unsaid
 
 
-def _manner_of(text: Text, course: Course) -> Manner:
+def is_measured(text: Text) -> bool:
     """Two numbers, or one in metres, show that a text was written from measurements."""
     numbers = [mention for mention in text.mentions if mention.judged and mention.number]
-    if len(numbers) > 1 or any(one.kind == "distance" and one.unit == 1 for one in numbers):
+    return len(numbers) > 1 or any(one.kind == "distance" and one.unit == 1 for one in numbers)
+
+
+def _manner_of(text: Text, course: Course) -> Manner:
+    if is_measured(text):
         return MEASURED
-    return ON_STREETS if course.scale >= STREET_SCALE else BY_EYE
+    return ON_STREETS if course.scale >= LEAST_STREET_SCALE else BY_EYE
 
 
 def _network_is_sure(text: Text, claims: Claims, fit: Fit) -> bool:
@@ -188,7 +192,7 @@ def _link(
     wrong = math.exp(-against_opposite * in_network)
     unfounded = math.exp(-against_unfounded * in_network)
     if pairing is None:
-        if course.scale >= STREET_SCALE:  # The network knows no streets.
+        if course.scale >= LEAST_STREET_SCALE:  # The network knows no streets.
             return _Link(site, 1.0, unfounded, False)
         return _Link(site, wrong, unfounded, mention.judged)
 
