@@ -280,8 +280,8 @@ def as_twin_maker(style: Style) -> TwinMaker:
 def no_words_for(gait: int, style: str, addition: str) -> PathgenError:
     """Return the refusal of a template that lacks the TOML `addition`, which a route needs."""
     return PathgenError(
-        f"A route {_DOES[Gait(gait)]}, and {style} has no words for that. Add this to it, in its "
-        f"language:\n{addition}"
+        f"A route {_DOES[Gait(gait)]}, and {style} has no words for that. Add these lines to it, "
+        f"in its language: {' | '.join(addition.splitlines())}"
     )
 
 

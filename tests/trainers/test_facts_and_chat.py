@@ -1,7 +1,6 @@
 import json
 import math
 import re
-from itertools import pairwise
 from pathlib import Path
 
 import pytest
@@ -9,12 +8,14 @@ import pytest
 import pathgen
 from examples.drives import Drive, random_drive
 from tests import reference
+from tests.routes import plain_follower
+from tests.styles.test_reckoning import docking, lift, turning_last
 
 pytestmark = pytest.mark.usefixtures("run")
 
 
-def exported(source, to):
-    pathgen.export(source, to, "out.jsonl")
+def exported(source, to, **options):
+    pathgen.export(source, to, "out.jsonl", **options)
     return list(map(json.loads, Path("out.jsonl").read_text().splitlines()))
 
 
@@ -46,44 +47,113 @@ def test_a_log_has_facts_though_it_has_no_words():
     )
 
 
-def replayed(record, facing):
-    x = y = 0.0
-    for line in record["messages"][1]["content"].splitlines()[:-1]:
+def lines_of(record):
+    return record["messages"][1]["content"].splitlines()
+
+
+def replayed(record, start, facing):
+    """The corners to which the moves lead."""
+    corners = [tuple(start[:2])]
+    for line in lines_of(record)[:-1]:
         kind, size = re.fullmatch(
             r"(turn left|turn right|move forward) (\d+) (?:degrees|cm)", line
         ).groups()
         if kind == "move forward":
-            x, y = x + int(size) / 100 * math.sin(facing), y + int(size) / 100 * math.cos(facing)
+            (x, y), metres = corners[-1], int(size) / 100
+            corners.append((x + metres * math.sin(facing), y + metres * math.cos(facing)))
         else:
             facing += math.radians(int(size)) * (1 if "right" in kind else -1)
-    return x, y
+    return corners
 
 
-def test_replaying_the_moves_reaches_the_goal():
+@pytest.mark.parametrize(("turn", "stride"), [(None, None), (30, 0.1)])
+def test_whole_actions_follow_the_route(turn, stride):
     drives = [random_drive(seed).positions(0.25, 0.02) for seed in range(30)]
-    drives.append(Drive([300, 200], [77], 8).positions(2))
+    drives.append(Drive([30, 100], [77], 8).positions(2))
     episodes = [
         *pathgen.describe(drives, instructions=1),
         *pathgen.sample("demo", 60, instructions=1),
     ]
-    for episode, record in zip(episodes, exported(episodes, "chat"), strict=True):
+    records = exported(episodes, "chat", turn=turn, stride=stride)
+    for episode, record in zip(episodes, records, strict=True):
         scan = episode.scan and pathgen.Data().scan(episode.scan)
-        start, *_, goal = (
-            episode.positions or scan.positions[[scan.node_of[name] for name in episode.path]]
-        )
-        assert (
-            math.dist(replayed(record, episode.heading), (goal[0] - start[0], goal[1] - start[1]))
-            < 0.5
-        )
+        track = episode.positions or scan.positions[[scan.node_of[name] for name in episode.path]]
+        corners = replayed(record, track[0], episode.heading)
+        assert plain_follower.frechet(corners, track) < 0.76
         assert record["messages"][0] == {"role": "user", "content": episode.instructions[0]}
-        for move in record["moves"]:
-            if (turn := re.match(r"turn (\w+) (\d+)", move["move"])) and 65 < int(turn[2]) < 100:
-                assert turn[1] in move["sentence"]
-        turns = re.findall(r"turn (\w+) (\d+)", record["messages"][1]["content"])
-        slight = [side if int(size) <= 15 else None for side, size in turns]
-        assert not any(
-            a and b and c and a != b != c for (a, b), (_, c) in pairwise(pairwise(slight))
-        )
+        for move in record["moves"][:-1]:
+            verb, way, size, _ = move["move"].split()
+            assert int(size) % (turn or 15 if verb == "turn" else 10 if stride else 25) == 0
+            if not turn and verb == "turn" and 65 < int(size) < 100:
+                assert way in move["sentence"] or "around" in move["sentence"]
+
+
+def test_a_line_that_actions_can_follow_gets_no_wiggles():
+    drives = [Drive([20, 20], [45]).positions(0.25, 0.02, seed) for seed in range(10)]
+    for record in exported(pathgen.describe(drives, instructions=1), "chat"):
+        assert [line for line in lines_of(record) if "turn" in line] == ["turn right 45 degrees"]
+
+
+def test_the_moves_are_the_texts_own_numbers():
+    described = pathgen.describe(Drive([2.5, 60], [-142]).positions(), style="precise")
+    for record in exported(described, "chat", turn=30):
+        assert lines_of(record) == [
+            "move forward 250 cm",
+            "turn left 142 degrees",
+            "move forward 6000 cm",
+            "stop",
+        ]
+        assert ["142" in move["sentence"] for move in record["moves"]] == [0, 1, 1, 0]
+
+
+@pytest.mark.parametrize("style", ["paper", "precise", "natural"])
+@pytest.mark.parametrize(
+    ("route", "moves", "sentence"),
+    [
+        (docking(), ["turn right 90 degrees", "move backward 300 cm"], "Back up for 3.0 m."),
+        (lift(3), ["move up 300 cm", "move forward 400 cm"], "Rise 3.0 m."),
+        (lift(-3), ["move down 300 cm", "move forward 400 cm"], "Descend 3.0 m."),
+        (turning_last(-90), ["turn left 90 degrees"], "Turn left 90 degrees. Stop."),
+    ],
+)
+def test_backing_rising_and_a_last_turn(route, moves, sentence, style):
+    described = pathgen.describe(route, style=style, instructions=1)
+    assert lines_of(*exported(described, "chat"))[1:-1] == moves
+    assert sentence in exported(described, "facts")[0]["account"]
+
+
+def test_numbers_that_miss_the_route_are_left_out_and_counted():
+    (episode,) = pathgen.describe(Drive([3, 5], [-90]).positions(), style="precise")
+    episode.instructions[1] = episode.instructions[1].replace("90", "60")
+    with pytest.warns(match="left out"):
+        report = pathgen.export(episode, "chat", "out.jsonl")
+    assert (report.instructions, report.records, *report.notes.values()) == (3, 2, 1)
+    assert "60" not in Path("out.jsonl").read_text()
+
+
+def test_an_export_with_nothing_left_is_refused():
+    described = pathgen.describe(Drive([3, 5], [-90]).positions())
+    with pytest.raises(pathgen.PathgenError, match="no whole actions fit"):
+        pathgen.export(described, "chat", "out.jsonl", stride=10)
+    assert not Path("out.jsonl").exists()
+
+
+def test_swapped_text_is_answered_with_the_route():
+    described = pathgen.describe(Drive([3, 5], [-90]).positions(), style="precise")
+    for record in exported(pathgen.ablate(described, "swap"), "chat"):
+        assert "right" in record["messages"][0]["content"]
+        assert "turn left 90 degrees" in lines_of(record)
+
+
+def test_one_flag_reads_and_writes_actions(run):
+    record = {"id": 1, "video": "v", "actions": [-1, 1, 1, 2, 2, 1, 1], "instructions": ["Go."]}
+    Path("walks.json").write_text(json.dumps([record]))
+    flags = "--turn", 25, "--stride", 1, "--out", "out.jsonl", "--json"
+    report = json.loads(run("export", "walks.json", "--to", "chat", *flags).stdout)
+    assert report["actions"] == {"turn": 25, "stride": 1}
+    moves = ["move forward 200 cm", "turn left 50 degrees", "move forward 200 cm", "stop"]
+    assert lines_of(json.loads(Path("out.jsonl").read_text())) == moves
+    assert lines_of(*exported(pathgen.read("walks.json", turn=25, stride=1), "chat")) == moves
 
 
 def test_moves_have_their_frames_and_hugging_face_loads_them(tmp_path, monkeypatch):

@@ -200,7 +200,7 @@ class _Exporter:
             if not counts["episodes"]:
                 raise PathgenError("The sources hold no episode, so there is nothing to export.")
             if counts["instructions"] and not counts["records"]:
-                notes = "; ".join(f"{count:,} {note}" for note, count in (+job.notes).items())
+                notes = "; ".join(f"{note} ({count:,})" for note, count in (+job.notes).items())
                 raise PathgenError(
                     f"Nothing is left to export: {notes}. `pathgen describe` words routes anew."
                 )
