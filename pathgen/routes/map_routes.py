@@ -200,7 +200,7 @@ def _grain_of(room: Floats, fits: Bools, metres: float) -> Track:
     from scipy.ndimage import gaussian_filter
 
     east, north = (gaussian_filter(room, 2, order)[fits] for order in ((0, 1), (1, 0)))
-    grain = ((east + 1j * north) / metres) ** 4
+    grain = ((east + 1j * north) / metres) ** 4 * (room[fits] < COMFORT_METRES)
     rows, columns = (np.array(np.nonzero(fits)) * (metres / GRAIN_METRES)).astype(np.intp)
     sums = np.zeros((rows.max() + 1, columns.max() + 1), np.complex64)
     np.add.at(sums, (rows, columns), grain)

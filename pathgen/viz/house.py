@@ -4,6 +4,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from scipy.ndimage import find_objects
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import minimum_spanning_tree
 
-from pathgen.routes.frames import strides
+from pathgen.routes.corners import vertices_of
 from pathgen.routes.outline import Outline
 from pathgen.seeding import key_of
 from pathgen.world.data import Data
@@ -34,6 +35,7 @@ _SIDES = (
     ((0, 1), (1, 1), (0, 1)),
     ((-1, 0), (0, 1), (0, 0)),
 )
+DRAWN_METRES = 0.02  # How near a drawn line keeps to the logged one.
 SAME_THING_METRES = 0.5
 GUESSED_METRES = 1.0  # For a sight that has only a bearing.
 FREE_GREY, UNMAPPED_GREY, OCCUPIED_GREY = 255, 228, 90
@@ -66,6 +68,52 @@ class Area(NamedTuple):
     spots: list[list[float]]
 
 
+class DrivenLine:
+    """A trajectory as it was logged. A *pose* here may be a fraction, between two logged ones.
+
+    `poses` has that of each point of the outline, and `ways` the line of each of its steps.
+    """
+
+    def __init__(self, outline: Outline) -> None:
+        self.outline, self.gaits = outline, [point.gait for point in outline.points[1:]]
+        along, arrives = outline.line.along, outline.arrives
+        reached = np.array([point.along for point in outline.points])
+        # Where poses are far apart, a point may lie between two.
+        between = np.interp(reached, along, np.arange(len(along))).clip(arrives - 1, arrives + 1)
+        poses = np.where(np.isclose(along[arrives], reached), arrives, between)
+        self.poses: list[float] = np.maximum.accumulate([0, *poses[1:-1], len(along) - 1]).tolist()
+        self.ways = [self.way(*ends) for ends in pairwise(self.poses)]
+
+    @property
+    def last_facing(self) -> float | None:
+        headings = self.outline.driven.headings
+        return None if headings is None else round(math.degrees(headings[-1]), 1)
+
+    def way(self, start: float, end: float) -> Floats:
+        """Return the x and y of a line from one pose to another."""
+        x, y = (_between(self.outline.logged[:, axis], start, end) for axis in (0, 1))
+        return np.column_stack([x, y])[vertices_of(x + 1j * y, DRAWN_METRES * self.outline.scale)]
+
+    def profile(self, start: float, end: float) -> tuple[Floats, Floats]:
+        """Return the metres over the ground, and those above the start."""
+        heights = _between(self.outline.logged[:, 2], start, end) - self.outline.logged[0, 2]
+        return _between(self.outline.line.along, start, end), heights
+
+    def ways_between(self, start: float, end: float) -> Iterator[tuple[int, Floats]]:
+        """Yield each step that has a part between these poses, with that part."""
+        for step, (first, last) in enumerate(pairwise(self.poses)):
+            if start <= first <= last <= end and start < end:
+                yield step, self.ways[step]
+            elif max(first, start) < min(last, end):
+                yield step, self.way(max(first, start), min(last, end))
+
+
+def _between(values: Floats, start: float, end: float) -> Floats:
+    """Return the values from one index to another, which may be fractions."""
+    indices = np.arange(math.floor(start), math.ceil(end) + 1)
+    return np.interp(np.r_[start, indices[1:-1], end], indices, values[indices])
+
+
 class FloorPlan:
     """What is drawn under a route.
 
@@ -82,15 +130,17 @@ class FloorPlan:
         labels = {*layout.room_kinds(), *(OBJECT + name for name in layout.thing_kinds())}
         self.labels = frozenset(labels - {UNKNOWN})
         self.picture: MapPicture | None = None
-        self.track = np.empty((0, 2))  # A trajectory as it was logged.
+        self.track: DrivenLine | None = None
 
     def lay_track(self, outline: Outline) -> None:
         """Show the trajectory that the layout was made from. One line says too little of rooms."""
-        self.track = outline.logged[strides(outline.logged, 0.03 * outline.scale), :2]
-        self.floors = self.floors * any(
-            climb.is_stairs for climb in outline.climbs
-        )  # A hill is no other floor.
-        self.areas = []
+        self.track, self.areas, self.links = DrivenLine(outline), [], self.links[:0]
+        has_stairs = any(climb.is_stairs for climb in outline.climbs)
+        self.floors = self.floors * has_stairs  # A hill is no other floor.
+
+    def way(self, start: int, end: int) -> Floats:
+        """Return the line from a node to its neighbour."""
+        return self.track.ways[min(start, end)] if self.track else self.spots[[start, end]]
 
     def things_seen(self, labels: frozenset[str], nodes: Iterable[int]) -> set[int]:
         """Return the indices of the things with these labels that are seen from these nodes."""

@@ -1,7 +1,8 @@
 """Drawing one instruction's house, route and agents from above."""
 
 import math
-from itertools import groupby
+from functools import cached_property
+from itertools import groupby, pairwise
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,7 @@ from pathgen.errors import counted
 from pathgen.viz.canvas import AGENTS, ELSEWHERE, GRAPH, INK, ROOM_NAME, THING, TREADS, Lettering
 from pathgen.viz.house import Area
 from pathgen.viz.scene import Attempt, Reading, Scene, Sentence, letter_of
-from pathgen.world.geometry import SUCCESS_METRES, Floats
+from pathgen.world.geometry import SUCCESS_METRES, Floats, Gait
 
 Look = dict[str, Any]  # matplotlib's options for a line or a text.
 START: Look = {"marker": "o", "ms": 8, "mfc": "white", "mec": INK, "mew": 1.6, "ls": ""}
@@ -19,9 +20,15 @@ TURN: Look = {"marker": "D", "ms": 5.5, "mfc": "white", "mec": INK, "mew": 1.1, 
 OTHER_WAY: Look = {"color": INK, "lw": 1.1, "ls": (0, (1, 1.3))}
 OBJECT: Look = {"marker": "s", "ms": 4, "color": THING, "ls": ""}
 STAIRS: Look = {"color": TREADS, "lw": 9, "ls": (0, (0.09, 0.25))}
-TRACK: Look = {"color": INK, "lw": 0.7}
+# Backing up is dashed, so that a way forward that it retraces shows through.
+BACKING: Look = {"ls": (0, (1.4, 0.9))}
+RISES: dict[Gait, Look] = {
+    gait: TURN | {"marker": marker, "ms": 8}
+    for gait, marker in ((Gait.RISE, "^"), (Gait.SINK, "v"))
+}
 _DASHES = ((4, 1.5), (5, 1.5, 1, 1.5), (2, 1), (8, 2))
 CLEAR_POINTS = 30  # This far from other legs, one place for a number is as good as another.
+MOST_PIECES = 30  # Of a leg, beside which its number is tried.
 NAMED_ONCE_METRES = 1.5  # The chairs at one table share a name.
 
 
@@ -56,8 +63,7 @@ class Overhead:
             for way in ways:
                 self._draw_walk([path[step], way], **OTHER_WAY, zorder=3)
         for leg in self.reading.legs:
-            nodes = path[leg.first : leg.last + 1]
-            self._draw_walk(nodes, color=leg.colour, lw=3.2, zorder=4, gid="leg")
+            self._draw_leg(leg)
         walked = [(agent, attempt) for agent, attempt in enumerate(attempts) if attempt]
         for agent, attempt in walked:
             # Shifted, so that agents who take the same edge do not hide it or each other.
@@ -81,8 +87,10 @@ class Overhead:
             self._tag(path[step], f"step {step}")
         self._name_places()
         for step, words in self.scene.flights():
-            middle = self.route[step : step + 2].mean(axis=0)
-            letters.beside(middle, words, (6, 10, 16), size=7, style="italic")
+            middle = self.house.way(*path[step : step + 2]).mean(axis=0)
+            look: Look = {"size": 7, "style": "italic"}
+            if not letters.beside(middle, words, (6, 10, 16), **look) and self.house.track:
+                letters.call_out(middle, words, True, color=INK, **look)
 
     def _draw_house(self) -> None:
         """Rooms on other floors get an outline, if they matter."""
@@ -106,15 +114,15 @@ class Overhead:
             place = Affine2D.from_values(*picture.matrix) + axes.transData
             look = {"cmap": "gray", "vmin": 0, "vmax": 255, "origin": "lower", "gid": "map"}
             axes.imshow(picture.greys, extent=(0, width, 0, height), transform=place, **look)
-        axes.plot(*house.track.T, **TRACK, zorder=4.5, gid="track")
         links = spots[house.links[here[house.links].any(axis=1)]]
         axes.add_collection(LineCollection(list(links), colors=GRAPH, lw=0.4, alpha=0.5, zorder=1))
-        axes.plot(*spots[here].T, "o", color=GRAPH, ms=2.2, mew=0, zorder=2)
+        if not house.track:
+            axes.plot(*spots[here].T, "o", color=GRAPH, ms=2.2, mew=0, zorder=2)
         # Other treads that met those of the route would cross them.
         climbed, others = self.scene.stairs, house.stairs[here[house.stairs].any(axis=1)]
         for ends in *map(list, climbed), *others[~np.isin(others, climbed).any(axis=1)]:
             alpha = 1 if here[ends].any() else 2 * ELSEWHERE
-            axes.plot(*spots[ends].T, **STAIRS, alpha=alpha, zorder=2, gid="stairs")
+            axes.plot(*house.way(*ends).T, **STAIRS, alpha=alpha, zorder=2, gid="stairs")
 
     def _matters(self, area: Area) -> bool:
         """Whether the route enters this room or the text means it."""
@@ -134,20 +142,25 @@ class Overhead:
     def _draw_ends(self) -> None:
         from matplotlib.patches import Circle
 
-        axes, path, (start, goal) = self.axes, self.scene.path, self.route[[0, -1]]
+        axes, path, goal = self.axes, self.scene.path, self.route[-1]
         if self.scene.has_goal:
             self._draw_mark(path[-1], **GOAL, zorder=7, gid="goal")
             alpha = self._alpha(path[-1])
             ring = Circle(goal, SUCCESS_METRES, fill=False, ec=GRAPH, ls="--", lw=0.8, alpha=alpha)
             axes.add_patch(ring)
             self.letters.avoid_mark(goal, 7)
-        facing = math.radians(self.scene.facing)
-        tip = start + 22 * self.letters.point * np.array([math.sin(facing), math.cos(facing)])
-        arrow = {"arrowstyle": "-|>", "color": INK, "lw": 1.4, "shrinkA": 4, "shrinkB": 0}
-        arrow["alpha"] = self._alpha(path[0])
-        axes.annotate("", tip, start, arrowprops=arrow, zorder=8, gid="heading")
+        if self.house.track and (facing := self.house.track.last_facing) is not None:
+            self._draw_heading(path[-1], facing, "last heading")
+        self._draw_heading(path[0], self.scene.facing, "heading")
         self._draw_mark(path[0], **START, zorder=8, gid="start")
-        for spot in np.linspace(start, tip, 3):
+
+    def _draw_heading(self, node: int, degrees: float, gid: str) -> None:
+        facing, foot = math.radians(degrees), self.spots[node]
+        tip = foot + 22 * self.letters.point * np.array([math.sin(facing), math.cos(facing)])
+        arrow = {"arrowstyle": "-|>", "color": INK, "lw": 1.4, "shrinkA": 4, "shrinkB": 0}
+        arrow["alpha"] = self._alpha(node)
+        self.axes.annotate("", tip, foot, arrowprops=arrow, zorder=8, gid=gid)
+        for spot in np.linspace(foot, tip, 3):
             self.letters.avoid_mark(spot, 5)
 
     def _alpha(self, *nodes: int) -> float:
@@ -157,6 +170,23 @@ class Overhead:
     def _draw_mark(self, node: int, **look: Any) -> None:
         self.axes.plot(*self.spots[node], alpha=self._alpha(node), **look)
 
+    def _draw_leg(self, leg: Sentence) -> None:
+        path, gaits = self.scene.path, self.scene.gaits
+
+        def manner(way: tuple[int, Floats]) -> tuple[float, Gait]:
+            return self._alpha(*path[way[0] : way[0] + 2]), gaits[way[0]]
+
+        for (alpha, gait), ways in groupby(self.scene.ways(leg), manner):
+            first, *later = (line for _, line in ways)
+            points = np.vstack([first, *(line[1:] for line in later)])
+            look = {"color": leg.colour, "alpha": alpha} | (BACKING if gait == Gait.BACK else {})
+            self.axes.plot(*points.T, **look, lw=3.2, zorder=4, gid="leg")
+            self.letters.avoid_line(points)
+            if gait in RISES:
+                look = RISES[gait] | {"mfc": leg.colour}
+                self.axes.plot(*points[-1], **look, zorder=8.5, gid="rise")
+                self.letters.avoid_mark(points[-1], 5)
+
     def _draw_walk(self, nodes: list[int], shift: Floats | float = 0, **look: Any) -> None:
         points, first = self.spots[nodes] + shift, 0
         for alpha, edges in groupby(map(self._alpha, nodes, nodes[1:])):
@@ -165,11 +195,22 @@ class Overhead:
             first = last
         self.letters.avoid_line(points)
 
+    @cached_property
+    def _pieces(self) -> dict[int, Floats]:
+        """By each leg's number, the two ends of each of its straight pieces."""
+        return {
+            leg.number: np.array(
+                [ends for _, way in self.scene.ways(leg) for ends in pairwise(way)]
+            )
+            for leg in self.reading.legs
+        }
+
     def _number(self, leg: Sentence) -> None:
         """Tie it to its leg where that is clearest of the others, and nearer to it than to them."""
-        letters, edges = self.letters, np.stack([self.route[:-1], self.route[1:]], axis=1)
-        steps = slice(leg.first, leg.last)
-        lines, others = edges[steps], np.delete(edges, steps, axis=0)
+        letters, lines = self.letters, self._pieces[leg.number]
+        rest = (pieces for number, pieces in self._pieces.items() if number != leg.number)
+        others = np.vstack([lines[:0], *rest])
+        lines = lines[:: len(lines) // MOST_PIECES + 1]
         points = np.vstack([(1 - at) * lines[:, 0] + at * lines[:, 1] for at in (0.5, 0.25, 0.75)])
         point = points[
             np.minimum(_distances(points, others), CLEAR_POINTS * letters.point).argmax()

@@ -30,7 +30,7 @@ from pathgen.viz.scene import (
     scenes_of,
     twin_id,
 )
-from pathgen.world.geometry import SUCCESS_METRES, Floats
+from pathgen.world.geometry import SUCCESS_METRES, Floats, Gait
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -117,7 +117,7 @@ def _figure(panels: list[_Panel], agents: list[str], out: StrPath | None) -> Fig
     bounds = _bounds(panels)
     across, up = np.ptp(bounds, axis=0)
     inner = WIDTH - 2 * MARGIN
-    profile = PROFILE if any(panel.scene.stairs for panel in panels) else 0.0
+    profile = PROFILE if any(panel.scene.climbs for panel in panels) else 0.0
     marks, columns = _marks(panels, bounds), 3 * len(panels)
     key = LINE * (0.6 + math.ceil(len(marks) / columns))
     walks = LINE * (len(agents) + 0.3 * bool(agents))
@@ -152,7 +152,8 @@ def _bounds(panels: list[_Panel]) -> Floats:
     parts: list[Any] = []
     for scene, reading, attempts in panels:
         walked = [node for attempt in attempts if attempt for node in attempt.walk]
-        parts += scene.house.spots[scene.path + walked + reading.room_nodes], scene.house.track
+        parts.append(scene.house.spots[scene.path + walked + reading.room_nodes])
+        parts += scene.house.track.ways if scene.house.track else []
         parts += [(thing.x, thing.y) for thing in scene.things(reading)]
         parts.append(scene.house.spots[scene.path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
     points = np.vstack(parts)
@@ -167,8 +168,10 @@ def _draw_profile(axes: Axes, panel: _Panel) -> None:
     along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
     rise = points[:, 2] - points[0, 2]
     for leg in panel.reading.legs:
-        part = slice(leg.first, leg.last + 1)
-        axes.plot(along[part], rise[part], color=leg.colour, lw=2.5)
+        part, track = slice(leg.first, leg.last + 1), panel.scene.house.track
+        line = track.profile(*leg.poses) if track and leg.poses else (along[part], rise[part])
+        axes.plot(*line, color=leg.colour, lw=2.5)
+    axes.update_datalim([(1, 0)])  # A drone may only rise.
     axes.margins(0.02, 0.2)
     axes.locator_params(axis="y", nbins=3)
     axes.tick_params(labelsize=7, length=2)
@@ -198,8 +201,11 @@ def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, Look]:
         marks[f"goal, {SUCCESS_METRES:g} m"] = overhead.GOAL | {"ms": 12}
     if any(scene.forks for scene in scenes):
         marks["counterfactual turn"] = overhead.TURN | overhead.OTHER_WAY
-    if len(scenes[0].house.track) and not scenes[0].house.picture:
-        marks["as logged"] = overhead.TRACK
+    if Gait.BACK in scenes[0].gaits:
+        marks["backing up"] = overhead.BACKING | {"color": INK, "lw": 3.2}
+    for words, gait in ("rising", Gait.RISE), ("descending", Gait.SINK):
+        if gait in scenes[0].gaits:
+            marks[words] = overhead.RISES[gait]
     if any(scene.things(reading) for scene, reading, _ in panels):
         marks["object in the text"] = overhead.OBJECT
     house = scenes[0].house

@@ -17,6 +17,7 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.worded import AsWorded, Worded, routes_of
 from pathgen.files import StrPath
+from pathgen.routes.moves import halts_of
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
 from pathgen.scoring.results import Results, runs_of
@@ -27,13 +28,14 @@ from pathgen.text.links import Word
 from pathgen.text.sentences import Span
 from pathgen.text.words import TOKEN
 from pathgen.viz.canvas import INK, LEGS
-from pathgen.viz.house import FloorPlan, MapPicture, Thing
-from pathgen.world.geometry import TURN_DEGREES
+from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture, Thing
+from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
 from pathgen.world.labels import OBJECT
 from pathgen.world.reverie import LABEL_OF
 
 NEAR_METRES = 10  # A room that is a longer walk from the route is not the one that its text means.
 SUSPECT, DIFFERS = "suspect", "differs"  # A word that the audit flags, or that its twin lacks.
+GAIT_WORDS = {Gait.BACK: "back", Gait.RISE: "up", Gait.SINK: "down"}
 Piece = tuple[str, str]  # Some words, and their mark or "".
 Agents = Mapping[str, Results] | Iterable[StrPath] | StrPath
 
@@ -54,6 +56,7 @@ class Sentence(NamedTuple):
 
     Its words and its leg are drawn in `colour`, and with `number` unless that is 0. `steps` are
     the edges that it speaks of, even in another's leg. `things` are indices of the house's objects.
+    On a trajectory its leg lies between two `poses`, and may be only a part of a step.
     """
 
     pieces: list[Piece]
@@ -63,6 +66,12 @@ class Sentence(NamedTuple):
     last: int
     steps: tuple[int, ...]
     things: list[int]
+    poses: tuple[float, float] | None
+
+    @property
+    def has_leg(self) -> bool:
+        first, last = self.poses or (self.first, self.last)
+        return first < last
 
 
 class Reading(NamedTuple):
@@ -80,7 +89,7 @@ class Reading(NamedTuple):
 
     @property
     def legs(self) -> list[Sentence]:
-        return [sentence for sentence in self.sentences if sentence.first < sentence.last]
+        return [sentence for sentence in self.sentences if sentence.has_leg]
 
 
 class Scene(NamedTuple):
@@ -116,20 +125,39 @@ class Scene(NamedTuple):
         floors = self.house.floors[self.path].tolist()
         return max(floors, key=floors.count)
 
+    @property
+    def gaits(self) -> list[Gait]:
+        return self.house.track.gaits if self.house.track else [Gait.FORWARD] * (len(self.path) - 1)
+
+    @property
+    def climbs(self) -> bool:
+        return bool(self.stairs or {Gait.RISE, Gait.SINK}.intersection(self.gaits))
+
+    def ways(self, sentence: Sentence) -> list[tuple[int, Floats]]:
+        """Return each step of the sentence's leg, with its line."""
+        if self.house.track and sentence.poses:
+            return list(self.house.track.ways_between(*sentence.poses))
+        steps = range(sentence.first, sentence.last)
+        return [(step, self.house.way(*self.path[step : step + 2])) for step in steps]
+
     def things(self, reading: Reading) -> list[Thing]:
         """Return the objects that an instruction names."""
         places = {at for sentence in reading.sentences for at in sentence.things}
         return [self.house.things[at] for at in sorted(places)]
 
     def flights(self) -> Iterator[tuple[int, str]]:
-        """The middle step of each flight of stairs on the route, and what to write beside it."""
+        """The middle step of each flight of stairs, rise or backing, and what to write by it."""
         layout, path = self.house.layout, self.path
-        slopes = [layout.exits[a][b].slope for a, b in pairwise(path)]
-        for slope, run in groupby(range(len(slopes)), slopes.__getitem__):
+        exits = [layout.exits[a][b] for a, b in pairwise(path)]
+        kinds = [(way.slope, gait) for way, gait in zip(exits, self.gaits, strict=True)]
+        for (slope, gait), run in groupby(range(len(kinds)), kinds.__getitem__):
             steps = list(run)
             rise = layout.positions[path[steps[-1] + 1], 2] - layout.positions[path[steps[0]], 2]
             if slope:
                 yield steps[len(steps) // 2], f"{'up' if slope > 0 else 'down'} {abs(rise):.1f} m"
+            elif gait in GAIT_WORDS:
+                metres = sum(exits[step].length for step in steps)
+                yield steps[len(steps) // 2], f"{GAIT_WORDS[gait]} {metres:.1f} m"
 
 
 def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -> list[Scene]:
@@ -181,20 +209,35 @@ def _reading(
 ) -> Reading:
     # Text that cannot be aligned is one sentence, with no number, for the whole route.
     alignment = found or Alignment([Span(text, 0, len(worded.path) - 1)])
-    legs = [span for span in alignment.spans if span.first < span.last]
+    spans = alignment.spans
+    stretches = [(span.first, span.last) for span in spans]
+    poses = house.track and _poses_of(text, spans, worded, house.track)
+    legs = [at for at, (first, last) in enumerate(poses or stretches) if first < last]
     sentences, named = [], set[str]()
-    for span, pieces in zip(alignment.spans, _marked(text, alignment, twin), strict=True):
-        leg = _leg_of(span, legs)
+    for at, (span, pieces) in enumerate(zip(spans, _marked(text, alignment, twin), strict=True)):
+        leg = legs.index(at) if at in legs else _leg_of(span, [spans[leg] for leg in legs])
         number = leg + 1 if found and leg is not None else 0
         colour = INK if leg is None else LEGS[leg % len(LEGS)]
         nouns = _named_in(span.text, worded.style, house.labels)
-        things = {at for noun in nouns for at in _things_meant(noun, span, worded.path, house)}
+        things = {it for noun in nouns for it in _things_meant(noun, span, worded.path, house)}
         named.update(*nouns)
         steps = span.first, span.last, span.turns + span.moves
-        sentences.append(Sentence(pieces, number, colour, *steps, sorted(things)))
+        driven = poses[at] if poses else None
+        sentences.append(Sentence(pieces, number, colour, *steps, sorted(things), driven))
     rooms = sorted(label for label in named if not label.startswith(OBJECT))
     nodes = [node for kind in rooms for node in _rooms_meant(kind, worded, house)]
     return Reading(name, sentences, rooms, nodes, alignment.estimated, alignment.suspects)
+
+
+def _poses_of(
+    text: str, spans: list[Span], worded: Worded, track: DrivenLine
+) -> list[tuple[float, float]]:
+    """Return each sentence's first and last pose. Those with numbers may share out one step."""
+    firsts, said = [track.poses[span.first] for span in spans], worded.reckoned(text)
+    halts = said and said.motions and halts_of(said.motions, track.outline)
+    if halts and len(halts) == len(spans):
+        firsts = [*(halt.arrives for halt in halts[:-1]), track.poses[-1]]
+    return list(pairwise([*firsts, track.poses[-1]]))
 
 
 def _rooms_meant(kind: str, worded: Worded, house: FloorPlan) -> list[int]:
@@ -209,8 +252,8 @@ def _rooms_meant(kind: str, worded: Worded, house: FloorPlan) -> list[int]:
 
 
 def _leg_of(span: Span, legs: list[Span]) -> int | None:
-    """Return the sentence's leg, or if it has none, a neighbour's that it turns onto or walks."""
-    steps = [span.first] if span.first < span.last else span.turns + span.moves
+    """For a sentence with no leg, return a neighbour's that it turns onto or walks."""
+    steps = span.turns + span.moves
     having = (at for step in steps for at, leg in enumerate(legs) if leg.first <= step < leg.last)
     return next(having, None)
 

@@ -21,11 +21,12 @@ from pathgen.files import StrPath, check_ending, writing
 from pathgen.scoring.runs import DEPARTURES
 from pathgen.seeding import key_of
 from pathgen.viz.canvas import AGENTS, ELSEWHERE, ROOM_NAME, THING, TREADS
-from pathgen.viz.house import FloorPlan, MapPicture
+from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture
 from pathgen.viz.scene import (
     Agents,
     Attempt,
     Scene,
+    Sentence,
     attempts_of,
     letter_of,
     scenes_of,
@@ -174,12 +175,28 @@ def _house(house: FloorPlan) -> dict[str, Any]:
         "positions": house.spots.round(2).tolist(),
         "floors": house.floors.tolist(),
         "onMap": bool(house.picture),
-        "track": house.track.round(2).tolist(),
+        "track": house.track and _track(house.track),
         "links": house.links.tolist(),
         "stairs": house.stairs.tolist(),
         "areas": [area._asdict() for area in house.areas],
         "things": house.things,
     }
+
+
+def _track(track: DrivenLine) -> dict[str, Any]:
+    return {
+        "ways": [way.round(2).tolist() for way in track.ways],
+        "gaits": [gait.name.lower() for gait in track.gaits],
+        "facings": [round(point.bearing, 1) for point in track.outline.points],
+        "lastFacing": track.last_facing,
+    }
+
+
+def _sentence(sentence: Sentence, scene: Scene) -> tuple[Any, ...]:
+    """On a graph the page finds the ways itself."""
+    if not sentence.poses:
+        return sentence[:-1]
+    return *sentence[:-1], [(step, way.round(2).tolist()) for step, way in scene.ways(sentence)]
 
 
 def _episode(scene: Scene, house: int, agents: list[dict[str, Attempt]]) -> dict[str, Any]:
@@ -188,7 +205,9 @@ def _episode(scene: Scene, house: int, agents: list[dict[str, Attempt]]) -> dict
         suspects = [
             (word.word, word.evidence, word.suspicion, word.step) for word in reading.suspects
         ]
-        said.append((*reading[:-1], suspects, [attempts.get(reading.id) for attempts in agents]))
+        sentences = [_sentence(sentence, scene) for sentence in reading.sentences]
+        attempts = [runs.get(reading.id) for runs in agents]
+        said.append((reading.id, sentences, *reading[2:-1], suspects, attempts))
     return {
         "id": str(scene.episode.path_id),
         "twin": twin_id(scene.episode),

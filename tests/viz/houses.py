@@ -47,3 +47,18 @@ def nearest(point, lines):
 
 def walked(instr_id, *viewpoints):
     return [{"instr_id": instr_id, "trajectory": [[viewpoint, 0, 0] for viewpoint in viewpoints]}]
+
+
+def driven(style="precise"):
+    """4 m north, a quarter circle of 3 m to the right, up 3 m in a lift, 2 m back, and a last turn
+    to the left. Return it with its words, and its positions."""
+    arc = np.linspace(0, np.pi / 2, 48)
+    poses = [(0, y, 0, 0) for y in np.arange(0, 4, 0.1)]
+    poses += [(3 - 3 * np.cos(angle), 4 + 3 * np.sin(angle), 0, angle) for angle in arc]
+    poses += [(x, 7, 0, np.pi / 2) for x in np.arange(3.1, 7.05, 0.1)]
+    poses += [(7, 7, z, np.pi / 2) for z in np.linspace(0.1, 3, 30)]
+    poses += [(x, 7, 3, np.pi / 2) for x in np.linspace(6.9, 5, 20)]
+    poses += [(5, 7, 3, angle) for angle in arc[::-1]]
+    positions, headings = np.array(poses)[:, :3], np.array(poses)[:, 3]
+    route = pathgen.Trajectory(positions, headings=headings)
+    return pathgen.describe(route, style=style, instructions=1), positions

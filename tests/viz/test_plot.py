@@ -5,11 +5,13 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import shapely
 
 import pathgen
+from pathgen.viz.scene import scenes_of
 from pathgen.world.interior import floors_of
 from tests.reference import corridor, dataset, episode
-from tests.viz.houses import flat, hairpin, nearest, two_floors, walked
+from tests.viz.houses import driven, flat, hairpin, nearest, two_floors, walked
 
 
 def drawn(axes, gid):
@@ -190,3 +192,41 @@ def test_agents_that_do_the_same_hide_nothing_of_each_other():
 def test_the_word_in_which_twins_differ_is_marked(twins):
     texts = " ".join(text.get_text() for text in pathgen.plot(twins).texts)
     assert re.findall("«(.*?)»", texts) == ["left", "right"]
+
+
+@pytest.mark.parametrize("style", ["precise", "paper", "natural"])
+def test_a_trajectory_is_drawn_as_it_was_driven(style):
+    source, positions = driven(style)
+    axes, profile = pathgen.plot(source).axes
+    legs = [line for line in axes.lines if line.get_gid() == "leg"]
+    line = shapely.LineString(np.vstack([leg.get_xydata() for leg in legs]))
+    assert shapely.hausdorff_distance(line, shapely.LineString(positions[:, :2])) < 0.04
+    assert line.length == pytest.approx(4 + 1.5 * np.pi + 4 + 2, abs=0.05)
+    backing = np.vstack([leg.get_xydata() for leg in legs if leg.is_dashed()])
+    assert backing[[0, -1]] == pytest.approx(np.array([[7, 7], [5, 7]]), abs=0.11)
+    (rise,) = (line for line in axes.lines if line.get_gid() == "rise")
+    assert rise.get_xydata()[0] == pytest.approx([7, 7], abs=0.11) and rise.get_marker() == "^"
+    assert {"up 3.0 m", "back 2.0 m"} <= {text.get_text() for text in axes.texts}
+    assert max(line.get_ydata().max() for line in profile.lines) == pytest.approx(3)
+    arrow = next(text for text in axes.texts if text.get_gid() == "last heading")
+    assert arrow.xy[0] == pytest.approx(5) and arrow.xy[1] > 7
+
+
+def test_each_sentence_has_its_stretch_of_the_line_in_its_colour():
+    source, positions = driven()
+    (route,), figure = source, pathgen.plot(source)
+    legs = [line for line in figure.axes[0].lines if line.get_gid() == "leg"]
+    stretches = [list(lines) for _, lines in groupby(legs, lambda line: line.get_color())]
+    colours = [text.get_color() for text in figure.texts if not text.get_text().isdigit()]
+    moves = route.extra["spans"][0][:-1]
+    assert len(moves) > 5
+    for lines, span, colour in zip(stretches, moves, colours[:-1], strict=True):
+        ends = np.vstack([line.get_xydata() for line in lines])[[0, -1]]
+        assert ends == pytest.approx(positions[[span["first"], span["last"]], :2])
+        assert lines[0].get_color() == colour
+
+
+def test_a_sentence_may_end_between_poses_that_are_far_apart():
+    route = pathgen.Trajectory([(0, 0), (0, 12), (9, 12)])
+    track = scenes_of(source := pathgen.describe(route), list(source), None)[0].house.track
+    assert [way[-1, 1] for way in track.ways[:5]] == pytest.approx([2.4, 4.8, 7.2, 9.6, 12])

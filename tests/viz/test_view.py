@@ -14,7 +14,7 @@ import pathgen
 from pathgen.viz.viewer import MODULES
 from tests.reference import corridor, dataset, episode
 from tests.viz.browsers import chromium
-from tests.viz.houses import flat, hairpin, nearest, two_floors, walked
+from tests.viz.houses import driven, flat, hairpin, nearest, two_floors, walked
 
 
 @pytest.fixture(scope="module")
@@ -342,3 +342,20 @@ def test_suspects_are_marked_and_listed_worst_first(opened):
     assert 2 <= len(odds) == page.locator("#rows a").count() < len(texts)
     assert odds == sorted(odds, reverse=True)
     expect(page.locator("#rows a").first).to_have_attribute("aria-current", "true")
+
+
+def test_a_trajectory_shows_its_curve_its_rise_its_backing_and_its_last_heading(opened):
+    page = opened(driven()[0])
+    lengths = page.eval_on_selector_all("#over .leg", "all => all.map(it => it.getTotalLength())")
+    start, goal = (boxes(page, f"#over .{mark}")[0] for mark in ("start", "goal"))
+    a_metre = (goal["x"] + goal["width"] / 2 - start["x"] - start["width"] / 2) / 5
+    assert sum(lengths) / a_metre == pytest.approx(4 + 1.5 * math.pi + 4 + 2, abs=0.06)
+    expect(page.locator("#over .rise")).to_have_count(1)
+    expect(page.locator("#over .heading")).to_have_count(2)
+    expect(page.locator("#over .flight")).to_have_text(["up 3.0 m", "back 2.0 m"])
+    expect(page.locator("#key")).to_contain_text("backing up")
+    page.locator(".sentence", has_text=re.compile("back up", re.I)).click()
+    # It backed up westwards, so it still faces east.
+    expect(page.locator("#over .walker")).to_have_attribute(
+        "transform", re.compile(r"rotate\(90\)")
+    )

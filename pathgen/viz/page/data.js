@@ -20,10 +20,18 @@ class Instruction {
   }
 
   get sentences() {
-    return this.rawSentences.map(([pieces, number, colour, first, last, steps, things]) => {
-      const leg = Array.from({ length: last - first }, (_, at) => first + at);
-      return { pieces, number, colour, first, last, things, edges: [...new Set([...leg, ...steps])] };
+    return this.rawSentences.map(([pieces, number, colour, first, last, steps, things, driven]) => {
+      const ways = driven ?? Array.from({ length: last - first }, (_, at) => this.wayAt(first + at));
+      const leg = ways.map(([step]) => step), others = steps.filter((step) => !leg.includes(step));
+      const spokenOf = [...ways, ...[...new Set(others)].map((step) => this.wayAt(step))];
+      return { pieces, number, colour, first, last, things, ways, spokenOf, edges: spokenOf.map(([step]) => step) };
     });
+  }
+
+  /** A way is a step of the route, and the places along it. */
+  wayAt(step) {
+    const { track, positions } = this.house;
+    return [step, track?.ways[step] ?? this.episode.path.slice(step, step + 2).map((node) => positions[node])];
   }
 
   get things() {

@@ -12,6 +12,8 @@ const SHAPES = {
   goal: STAR,
   "twin-goal": STAR,
   fork: "M0-6L6 0L0 6L-6 0Z",
+  rise: "M0-9L8 6H-8Z",
+  sink: "M0 9L8-6H-8Z",
   thing: "M-3-3h6v6h-6Z",
   walker: "M0-12L8 9L0 4L-8 9Z",
 };
@@ -38,7 +40,7 @@ function areasShown({ house, episode, roomNodes }, floor) {
 }
 
 export function drawHouse(it, floor) {
-  const world = emptied("world"), { positions, floors, links, stairs } = it.house;
+  const world = emptied("world"), { positions, floors, links, stairs, track } = it.house;
   if (it.house.onMap) {
     const { href, width, height, matrix } = data.map;
     add(world, "image", { href, width, height, transform: `matrix(${matrix})`, class: "occupancy" });
@@ -51,13 +53,14 @@ export function drawHouse(it, floor) {
   }
   add(world, "path", { d: areas.filter((area) => area.floor !== floor).map(outline).join(""), class: "outline" });
   add(world, "path", { d: links.filter(isHere).map(placesOf).map(through).join(""), class: "link" });
-  if (it.house.track.length) add(world, "path", { d: through(it.house.track), class: "track" });
-  const spots = positions.filter((_, node) => floors[node] === floor);
+  const spots = track ? [] : positions.filter((_, node) => floors[node] === floor);
   add(world, "path", { d: spots.map((spot) => through([spot, spot])).join(""), class: "spot" });
   // Treads that met those of the route would cross them.
   const climbed = it.episode.stairs, taken = climbed.flat();
   const others = stairs.filter((ends) => isHere(ends) && !ends.some((node) => taken.includes(node)));
-  for (const ends of [...climbed, ...others]) addLine(world, placesOf(ends), isHere(ends) ? "treads" : "treads elsewhere");
+  for (const ends of [...climbed, ...others]) {
+    addLine(world, track?.ways[ends[0]] ?? placesOf(ends), isHere(ends) ? "treads" : "treads elsewhere");
+  }
 }
 
 export function drawThings(layer, letters, { things }, floor) {

@@ -6,13 +6,15 @@ import { addLine, addMark, drawHouse, drawThings, nameRooms, walkLook } from "./
 import { distanceTo, halfSizeOf, Lettering } from "./lettering.js";
 
 const CLEAR_PIXELS = 40; // Farther than this from other legs, one place for a number is as good as another.
-// `lit` has `edges` by their steps, `nodes` and `things`. `walker` has a `node` and its `facing`.
+// `lit` has `ways`, `nodes` and `things`. `walker` has a `node` and its `facing`.
 const shown = { it: null, floor: 0, lit: {}, walker: null };
 let letters;
 
 const pointOf = (node) => pixelOf(shown.it.house.positions[node]);
 const fade = (nodes) => (nodes.some((node) => shown.it.house.floors[node] === shown.floor) ? "" : " elsewhere");
 const edgeAt = (step) => shown.it.episode.path.slice(step, step + 2);
+const gaitAt = (step) => shown.it.house.track?.gaits[step];
+const piecesOf = (ways) => ways.flatMap(([, places]) => places.slice(1).map((end, at) => [places[at], end].map(pixelOf)));
 const partWay = ([[x0, y0], [x1, y1]], part) => [x0 + part * (x1 - x0), y0 + part * (y1 - y0)];
 
 /** Nothing for a viewpoint on the floor that is shown. */
@@ -72,8 +74,8 @@ export function drawMap() {
 }
 
 function drawGlow(layer) {
-  const { edges = [], nodes = [], things = [] } = shown.lit;
-  for (const step of edges) addLine(layer, edgeAt(step).map(pointOf), "glow edge", { "data-step": step });
+  const { ways = [], nodes = [], things = [] } = shown.lit;
+  for (const [step, places] of ways) addLine(layer, places.map(pixelOf), "glow edge", { "data-step": step });
   for (const node of nodes) addLine(layer, [node, node].map(pointOf), "glow viewpoint", { "data-node": node });
   for (const { place } of things) addLine(layer, [place, place].map(pixelOf), "glow");
 }
@@ -84,9 +86,11 @@ function drawLines(layer) {
   if (path.length > 1) add(layer, "circle", { cx, cy, r: data.radius * camera.zoom, class: `ring${fade(path.slice(-1))}` });
   if (twinPath) drawWalk(layer, twinPath, "twin-route");
   for (const [step, ways] of forks) for (const way of ways) drawWalk(layer, [path[step], way], "other-way");
-  for (const { first, last, colour } of sentences) {
-    for (let step = first; step < last; step++) {
-      drawWalk(layer, edgeAt(step), "leg", { stroke: colour, "data-step": step });
+  for (const { ways, colour } of sentences) {
+    for (const [step, places] of ways) {
+      const points = places.map(pixelOf), backing = gaitAt(step) === "back" ? " backing" : "";
+      addLine(layer, points, `leg${backing}${fade(edgeAt(step))}`, { stroke: colour, "data-step": step });
+      letters.avoidLine(points);
     }
   }
   for (const attempt of attempts.filter(({ walk }) => walk)) {
@@ -112,30 +116,40 @@ function markAt(layer, shape, node, degrees) {
 }
 
 function drawMarks(layer) {
-  const { episode: { path, forks, facing }, twinPath } = shown.it;
+  const { episode: { path, forks, facing }, house: { track }, twinPath, sentences } = shown.it;
   const mark = (shape, node, radius) => {
     letters.avoidMark(pointOf(node), radius);
-    markAt(layer, shape, node, shape === "heading" ? facing : 0);
+    markAt(layer, shape, node);
+  };
+  const heading = (node, degrees) => {
+    const [x, y] = pointOf(node), radians = (degrees * Math.PI) / 180;
+    letters.avoidMark([x + 23 * Math.sin(radians), y - 23 * Math.cos(radians)], 8);
+    markAt(layer, "heading", node, degrees);
   };
   for (const [step] of forks) mark("fork", path[step], 6);
   if (twinPath) mark("twin-goal", twinPath.at(-1), 11);
   if (path.length > 1) mark("goal", path.at(-1), 11);
-  mark("heading", path[0], 8);
+  heading(path[0], facing);
+  if (track && track.lastFacing !== null) heading(path.at(-1), track.lastFacing);
   mark("start", path[0], 8);
-  const [x, y] = pointOf(path[0]), radians = (facing * Math.PI) / 180;
-  letters.avoidMark([x + 23 * Math.sin(radians), y - 23 * Math.cos(radians)], 8);
+  for (const { ways, colour } of sentences) {
+    for (const [step, places] of ways.filter(([step]) => ["rise", "sink"].includes(gaitAt(step)))) {
+      addMark(layer, gaitAt(step), pixelOf(places.at(-1))).setAttribute("fill", colour);
+      letters.avoidMark(pixelOf(places.at(-1)), 8);
+    }
+  }
 }
 
 /** Each is tied to its leg where that is clearest of the others, and is nearer to it than to them. */
 function numberLegs(layer, leaders) {
   const { episode: { path }, sentences } = shown.it;
-  const lines = path.slice(1).map((_, step) => edgeAt(step).map(pointOf));
-  for (const { number, colour, first, last } of sentences) {
-    if (!number || first === last) continue;
-    const leg = lines.slice(first, last), others = [...lines.slice(0, first), ...lines.slice(last)];
+  const legs = sentences.map(({ ways }) => piecesOf(ways));
+  for (const [at, { number, colour, first, last }] of sentences.entries()) {
+    const leg = legs[at], others = legs.filter((other) => other !== leg).flat();
+    if (!number || !leg.length) continue;
     const points = [0.5, 0.25, 0.75].flatMap((part) => leg.map((line) => partWay(line, part))).filter(inSight);
     const clearance = (point) => Math.min(distanceTo(others, point), CLEAR_PIXELS);
-    const [point] = points.sort((a, b) => clearance(b) - clearance(a));
+    const point = points.find((it) => clearance(it) === CLEAR_PIXELS) ?? points.sort((a, b) => clearance(b) - clearance(a))[0];
     const isNearest = (place) => distanceTo(leg, place) + 2 < distanceTo(others, place);
     const spot = point && letters.beside(point, number, [6, 12, 20, 30], true, isNearest);
     if (!spot) continue;
@@ -192,6 +206,9 @@ export function showKey({ episode, house, things, twinPath, attempts }) {
 
   entry("start, heading", (svg) => ["heading", "start"].map((shape) => addMark(svg, shape, [-12, 0], 90)));
   if (episode.path.length > 1) mark(`goal, ${data.radius} m`, "goal");
+  if (house.track?.gaits.includes("back")) line("backing up", "leg backing", { stroke: "#222" });
+  if (house.track?.gaits.includes("rise")) mark("rising", "rise");
+  if (house.track?.gaits.includes("sink")) mark("descending", "sink");
   if (twinPath) line("twin", "twin-route");
   if (episode.forks.length) mark("counterfactual turn", "fork");
   if (things.length) mark("object in the text", "thing");

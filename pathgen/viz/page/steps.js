@@ -49,10 +49,12 @@ function showStep(floor) {
   const onRoute = step > 0 && step <= (left ?? Infinity) && step < walking.it.episode.path.length;
   lightWords(sentences.map(({ edges, first }) => onRoute && (edges.length ? edges.includes(step - 1) : first === step)));
   const walker = step ? { node, facing: facingAfter(walk.slice(0, step + 1)) } : null;
-  updateMap({ floor, walker, lit: { edges: onRoute ? [step - 1] : [] } });
+  updateMap({ floor, walker, lit: { ways: onRoute ? [walking.it.wayAt(step - 1)] : [] } });
 }
 
 function facingAfter(nodes) {
+  const { track } = walking.it.house;
+  if (track) return track.facings.slice(0, nodes.length).findLast((facing) => facing !== null) ?? walking.it.episode.facing;
   const places = nodes.map((node) => walking.it.house.positions[node]);
   for (let at = places.length - 1; at > 0; at--) {
     const [dx, dy] = [0, 1].map((axis) => places[at][axis] - places[at - 1][axis]);
@@ -63,10 +65,10 @@ function facingAfter(nodes) {
 
 /** Light a sentence's edges, or else its viewpoint, and its objects, on the floor where it ends. */
 export function pointAt(index) {
-  const { it } = walking, { sentences } = it, { edges, last, things } = sentences[index], node = it.episode.path[last];
+  const { it } = walking, { sentences } = it, { spokenOf: ways, last, things } = sentences[index], node = it.episode.path[last];
   walking.floorBefore ??= floorShown();
   lightWords(sentences.map((_, at) => at === index));
-  const lit = { edges, nodes: edges.length ? [] : [node], things: things.map((at) => it.thing(at)) };
+  const lit = { ways, nodes: ways.length ? [] : [node], things: things.map((at) => it.thing(at)) };
   updateMap({ floor: it.house.floors[node], lit });
 }
 
