@@ -118,7 +118,7 @@ def phrase_tables(keys: dict[str, Any], name: str) -> tuple[PhraseTable, PhraseT
         return table
 
     table = table_of(template, template.veer)
-    return table, template.trajectory and table_of(template.trajectory, (), "trajectory.")
+    return table, table_of(template.trajectory, (), "trajectory.") if template.trajectory else None
 
 
 def _check_table(table: PhraseTable, least_turn: float) -> None:

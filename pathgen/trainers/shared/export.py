@@ -142,9 +142,8 @@ def export(
     for note, count in notes.items():
         warn(f"{count:,} {note}." if count > 1 else f"Once in this export, {note}.")
     goes, flag, then = _recipe(job, counts)
-    report = Export(to=to, **counts, files=files, goes=goes, flag=flag, notes=notes, then=then)
-    report.actions = actions if to == "chat" else None
-    return report
+    sizes = counts["episodes"], counts["instructions"], counts["records"]
+    return Export(to, *sizes, files, goes, flag, notes, then, actions if to == "chat" else None)
 
 
 def _side_file(target: Target, out: StrPath) -> SideFile | None:
