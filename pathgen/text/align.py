@@ -1,13 +1,14 @@
 """Aligning free text with its route, and weighing each of its claims against it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate, chain, islice, pairwise
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
 import numpy as np
 
+from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Routes
 from pathgen.text.features import Features, features_of, joined
 from pathgen.text.lattice import fits
@@ -24,7 +25,7 @@ from pathgen.text.links import (
 from pathgen.text.mentions import Text, read_text, tokens_in
 from pathgen.text.network import Network, members_for, network
 from pathgen.text.pairing import Course
-from pathgen.text.streets import as_streets
+from pathgen.text.readings import Draw, Reading, as_moves, as_street
 from pathgen.text.words import TOKEN, Span, looks_foreign
 from pathgen.world.geometry import Floats
 
@@ -66,6 +67,10 @@ class Estimate(NamedTuple):
         return 0.0 if self.apart == "no_directions" else suspicion_of(self.ratio)
 
     @property
+    def is_suspect(self) -> bool:
+        return self.suspicion >= THRESHOLD
+
+    @property
     def is_judged(self) -> bool:
         return any(word.judged for word in self.words)
 
@@ -92,39 +97,58 @@ class Estimate(NamedTuple):
 def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]:
     """Return one for each text of each route of each group, in order. Each is judged alone.
 
-    Where a route's heading is NaN, its first turn is not judged. A route that may be a street is
-    read as one, and also as it is given if that flags the text, or if the text has measurements.
+    Where a route's heading is NaN, its first turn is not judged. A logged route is read as a street
+    if it may be one, and then in finer ways wherever those may clear a text.
     """
-    groups = list(groups)
-    found = _estimate_groups([(as_streets(routes), texts) for routes, texts in groups], with_spans)
-    places, again, guesses = [], [], enumerate(found)
-    for routes, texts in groups:
-        doubted = defaultdict(list)
-        for route, scale in enumerate(routes.scales.tolist()):
-            for string, (at, guess) in zip(texts[route], guesses, strict=False):
-                if guess.scale > scale and (guess.is_measured or guess.suspicion >= THRESHOLD):
-                    places.append(at)
-                    doubted[route].append(string)
-        if doubted:
-            again.append((routes.take(list(doubted)), list(doubted.values())))
-    for at, as_given in zip(places, _estimate_groups(again, with_spans), strict=True):
-        if _prevails(as_given, found[at]):
-            found[at] = as_given
+    given = [Reading.of(routes, texts) for routes, texts in groups]
+    found = _estimates([reading.redrawn(as_street) for reading in given], with_spans)
+
+    def retry(is_wanted: Callable[[Estimate, Outline], bool], draw: Draw) -> None:
+        places, readings = _wanted(given, found, is_wanted)
+        finer = _estimates([reading.redrawn(draw) for reading in readings], with_spans)
+        for at, guess in zip(places, finer, strict=True):
+            if _prevails(guess, found[at]):
+                found[at] = guess
+
+    def may_be_indoors(guess: Estimate, outline: Outline) -> bool:
+        return guess.scale > outline.scale and (guess.is_measured or guess.is_suspect)
+
+    retry(may_be_indoors, lambda outline: outline)
+    retry(lambda guess, _: guess.is_measured and guess.is_suspect, as_moves)
     return found
 
 
-def _prevails(as_given: Estimate, on_street: Estimate) -> bool:
-    if as_given.is_measured:  # Its numbers say which turns are meant.
-        return as_given.suspicion < THRESHOLD or as_given.ratio < on_street.ratio
-    return as_given.ratio < BORNE_OUT_RATIO
+def _wanted(
+    readings: list[Reading], found: list[Estimate], is_wanted: Callable[[Estimate, Outline], bool]
+) -> tuple[list[int], list[Reading]]:
+    """Return the places in `found` of the wanted texts of logged routes, and those texts alone."""
+    places, chosen, first = [], [], 0
+    for reading in readings:
+        texts, at = defaultdict(list), first
+        for route, outline in enumerate(reading.routes.outlines):
+            for string in reading.texts[route]:
+                if is_wanted(found[at], outline):
+                    places.append(at)
+                    texts[route].append(string)
+                at += 1
+        if texts:
+            chosen.append(reading.take(list(texts))._replace(texts=list(texts.values())))
+        first += sum(map(len, reading.texts))
+    return places, chosen
 
 
-def _estimate_groups(groups: list[Said], with_spans: bool) -> list[Estimate]:
+def _prevails(finer: Estimate, coarser: Estimate) -> bool:
+    if finer.is_measured:  # Its numbers say which turns are meant.
+        return not finer.is_suspect or finer.ratio < coarser.ratio
+    return finer.ratio < BORNE_OUT_RATIO
+
+
+def _estimates(readings: list[Reading], with_spans: bool) -> list[Estimate]:
     judges, by_members = [], defaultdict(list)
-    for routes, texts in groups:
-        members = members_for(routes.layout.name)
-        by_members[members].append((routes, texts))
-        judges += [members] * sum(map(len, texts))
+    for reading in readings:
+        members = members_for(reading.routes.layout.name)
+        by_members[members].append(reading)
+        judges += [members] * sum(map(len, reading.texts))
     found = {}
     for members, said in by_members.items():
         blocks = [_estimate_block(network(members), block, with_spans) for block in _blocks(said)]
@@ -132,33 +156,31 @@ def _estimate_groups(groups: list[Said], with_spans: bool) -> list[Estimate]:
     return [next(found[members]) for members in judges]
 
 
-def _blocks(groups: Iterable[Said]) -> Iterator[list[Said]]:
+def _blocks(readings: Iterable[Reading]) -> Iterator[list[Reading]]:
     """Each has at most BLOCK_STEPS, or is one route."""
-    block: list[Said] = []
+    block: list[Reading] = []
     steps = 0
-    for routes, texts in groups:
-        more = int(routes.outlined.steps.sum())
+    for reading in readings:
+        count, more = len(reading.routes), int(reading.routes.steps.sum())
         if block and steps + more > BLOCK_STEPS:
             yield block
             block, steps = [], 0
-        if more > BLOCK_STEPS and len(routes) > 1:
-            halves = np.array_split(np.arange(len(routes)), 2)
-            yield from _blocks(
-                (routes.take(half), texts[half[0] : half[-1] + 1]) for half in halves
-            )
+        if more > BLOCK_STEPS and count > 1:
+            middle = (count + 1) // 2
+            yield from _blocks(map(reading.take, [range(middle), range(middle, count)]))
         else:
-            block.append((routes, texts))
+            block.append(reading)
             steps += more
     if block:
         yield block
 
 
-def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[Estimate]:
-    strings = [of_route for _, texts in block for of_route in texts]
-    if block[0][0].outlined.steps.sum() > BLOCK_STEPS:
+def _estimate_block(net: Network, block: list[Reading], with_spans: bool) -> list[Estimate]:
+    strings = [of_route for reading in block for of_route in reading.texts]
+    if block[0].routes.steps.sum() > BLOCK_STEPS:
         return [Estimate([], apart="too_long") for _ in strings[0]]
-    features = joined([features_of(routes.outlined) for routes, _ in block])
-    courses = list(_courses([routes for routes, _ in block], features))
+    features = joined([features_of(reading.routes) for reading in block])
+    courses = list(_courses(block, features))
     found: list[Estimate] = []
     waiting: list[tuple[int, int, Text]] = []  # For the network: a place in `found`, and a route.
     for route, course in enumerate(courses):
@@ -188,16 +210,15 @@ def _estimate_block(net: Network, block: list[Said], with_spans: bool) -> list[E
     return found
 
 
-def _courses(batches: list[Routes], features: Features) -> Iterator[Course]:
+def _courses(readings: list[Reading], features: Features) -> Iterator[Course]:
     is_known = ~np.isnan(features.turn)
     turn, swerve = np.nan_to_num([features.turn, features.swerve])
     first = 0
-    for given in batches:
-        routes = given.outlined
-        each = routes.scales.tolist(), given.outline_steps(), given.by_route(given.arrives)
-        for scale, steps, arrives in zip(*each, strict=True):
-            at, poses = slice(first, first + len(steps)), [arrives[step] for step in steps]
-            way = features.walked[at], features.slope[at], features.rise[at]
+    for routes, _, steps_of_each, poses_of_each in readings:
+        each = routes.scales.tolist(), steps_of_each, poses_of_each
+        for scale, steps, poses in zip(*each, strict=True):
+            at = slice(first, first + len(steps))
+            way = features.walked[at], features.slope[at], features.rise[at], features.gait[at]
             yield Course(turn[at], swerve[at], is_known[at], *way, scale, steps, poses)
             first = at.stop
 

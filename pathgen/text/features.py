@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import facings_along
-from pathgen.world.geometry import Floats, Ints, bearings, matching, on_grid, turn_between
+from pathgen.world.geometry import Floats, Gait, Ints, bearings, matching, on_grid, turn_between
 from pathgen.world.labels import ROOM_KINDS, UNKNOWN
 from pathgen.world.layout import Layout
 
@@ -29,8 +29,8 @@ class Features(NamedTuple):
 
     `turn` is the finder's, in which a bend is one turn, and `swerve` is the change of bearing at
     the station itself. Both are NaN where the facing is not known, and lead onto a step of that
-    `slope` and `rise`. The network reads only the `angles`, in bins; the `sizes`, which a mirror
-    leaves alone; and the `rooms` before, at and after each station.
+    `slope`, `rise` and `gait`. The network reads only the `angles`, in bins; the `sizes`, which a
+    mirror leaves alone; and the `rooms` before, at and after each station.
     """
 
     counts: Ints
@@ -39,6 +39,7 @@ class Features(NamedTuple):
     walked: Floats
     slope: Ints
     rise: Floats
+    gait: Ints
     angles: Singles
     sizes: Singles
     rooms: Ints
@@ -64,7 +65,7 @@ def features_of(routes: Routes, use_rooms: bool = True) -> Features:
     angles = np.concatenate([_binned(np.stack(ahead, axis=1)), other_ways], axis=1)
 
     turn = np.where(np.isnan(facing), np.nan, _at_stations(routes, routes.events.step_turn))
-    geometry = turn, swerve, rows.walked, rows.slope, rows.rise
+    geometry = turn, swerve, rows.walked, rows.slope, rows.rise, rows.gait
     return Features(routes.steps + 1, *geometry, angles, _sizes(layout, rows, rooms), rooms)
 
 
@@ -95,7 +96,10 @@ class _Rows:
         scale = routes.scales[self.route]
         self.places = routes.layout.positions[routes.nodes] / scale[:, None]
         self.rise = self.places[self.after, 2] - self.places[:, 2]
-        self.slope = _at_stations(routes, routes.step_slope)
+        self.gait = _at_stations(routes, routes.step_gait)
+        # People say "go up" and "descend" of a lift as they do of stairs.
+        lifts = np.select([self.gait == Gait.RISE, self.gait == Gait.SINK], [1, -1])
+        self.slope = _at_stations(routes, routes.step_slope) + lifts
         self.length = on_grid(_at_stations(routes, routes.step_metres) / scale)
         walked = np.cumsum(self.length) - self.length
         self.walked = walked - walked[self.start]

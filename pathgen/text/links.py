@@ -23,7 +23,7 @@ from pathgen.text.pairing import (
     Pairing,
     pairings,
 )
-from pathgen.text.streets import LEAST_STREET_SCALE
+from pathgen.text.readings import LEAST_STREET_SCALE
 from pathgen.text.words import cased_like, opposite, value_of, written_like
 from pathgen.world.geometry import TURN_DEGREES, Floats
 

@@ -16,7 +16,7 @@ import numpy as np
 from pathgen.text.claims import Claims, StretchClaim, TurnClaim
 from pathgen.text.lexicon import STEP_METRES
 from pathgen.text.mentions import Mention
-from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Ints
+from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Gait, Ints
 
 
 class Manner(NamedTuple):
@@ -54,6 +54,7 @@ class Course:
     walked: Floats
     slope: Ints
     rise: Floats
+    gait: Ints
     scale: float
     steps: Sequence[int]  # Each station's index in the path that was given.
     poses: Sequence[int]  # Its index in the route as it was logged.
@@ -106,7 +107,18 @@ class Course:
     @cached_property
     def between(self) -> Floats:
         """The metres from each site to each other, in the layout of `skips`."""
-        metres = np.concatenate([[0], self.walked]) * self.scale
+        return self._between(self.walked)
+
+    @cached_property
+    def between_on_foot(self) -> Floats:
+        """The same without the heights of rises, which one who takes a lift does not count."""
+        lifted = np.abs(self.rise) * ((self.gait == Gait.RISE) | (self.gait == Gait.SINK))
+        if not lifted.any():
+            return self.between
+        return self._between(self.walked - (np.cumsum(lifted) - lifted))
+
+    def _between(self, walked: Floats) -> Floats:
+        metres = np.concatenate([[0], walked]) * self.scale
         return np.maximum(np.append(metres[1:], metres[-1]) - metres[:, None], 0)
 
 
@@ -251,7 +263,8 @@ def _stretch_fit(
         said, slack = sum(mention.amount for mention in distances), 0.7 * course.scale
         in_steps = any(mention.unit == STEP_METRES for mention in distances)
         spread = max(manner.spread, 0.25) if in_steps else manner.spread
-        excess = np.log((said + slack) / (course.between + slack))
+        nearest = np.clip(said, course.between_on_foot, course.between)
+        excess = np.log((said + slack) / (nearest + slack))
         as_whole = np.exp(-0.5 * (excess / spread) ** 2)
         # Words may cover only a part of the stretch, or its part before a turn that goes unsaid.
         is_partial = stretch.partial or manner is BY_EYE or wrong in stretch.distances
@@ -278,4 +291,5 @@ def _pair_stretch(
             is_whole = len(stretch.distances) == 1 and not stretch.partial
             is_sure = is_whole and weights.max() > SURE_SHARE * weights.sum()
             metres = course.between[first, last]
+            is_sure = is_sure and metres == course.between_on_foot[first, last]
             yield mention, Pairing(ratio, 0, 0, max(first - 1, 0), metres, is_sure)

@@ -1,0 +1,100 @@
+"""The ways in which a writer may see a logged route: as its outline, as a street, or as moves."""
+
+import cmath
+import math
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from pathgen.errors import PathgenError
+from pathgen.routes.corners import Corner, vertices_of
+from pathgen.routes.moves import Numbers, moves_along
+from pathgen.routes.outline import Outline, outline_of
+from pathgen.routes.routes import Routes
+
+LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
+SHORTEST_STREET_METRES = 100
+ROUND_NUMBERS = Numbers(degrees=(5, 1, 0.1), metres=(0.5, 0.1))
+
+Draw = Callable[[Outline], Outline]
+
+
+class Reading(NamedTuple):
+    """Outlined `routes`, and the `texts` of each. For each of their nodes, `steps` has its index in
+    the route that was given, and `poses` its index in that route as it was logged."""
+
+    routes: Routes
+    texts: Sequence[Sequence[str]]
+    steps: list[list[int]]
+    poses: list[list[int]]
+
+    @classmethod
+    def of(cls, given: Routes, texts: Sequence[Sequence[str]]) -> "Reading":
+        routes = given.outlined
+        return cls(routes, texts, given.outline_steps(), routes.by_route(routes.arrives))
+
+    def take(self, which: Sequence[int]) -> "Reading":
+        return Reading(
+            self.routes.take(which),
+            [self.texts[at] for at in which],
+            [self.steps[at] for at in which],
+            [self.poses[at] for at in which],
+        )
+
+    def redrawn(self, draw: Draw) -> "Reading":
+        """Return it along other outlines, whose points each stand for the nearest one here."""
+        old, outlines = self.routes, list(map(draw, self.routes.outlines))
+        if all(new is outline for new, outline in zip(outlines, old.outlines, strict=True)):
+            return self
+        nearest = list(map(_nearest_points, old.outlines, outlines))
+
+        def picked(rows: list[list[int]]) -> list[list[int]]:
+            return [[row[at] for at in points] for row, points in zip(rows, nearest, strict=True)]
+
+        routes = Routes.along(old.layout.name, outlines)
+        routes.headings = old.headings  # They may be NaN.
+        if rooms := old.layout.rooms:
+            routes.layout.rooms = [rooms[node] for path in picked(old.paths()) for node in path]
+        return Reading(routes, self.texts, picked(self.steps), picked(self.poses))
+
+
+def as_street(outline: Outline) -> Outline:
+    """Where its scale is not known, take the largest that its length and its usual leg allow."""
+    if outline.driven.scale_is_known or outline.line.along[-1] < SHORTEST_STREET_METRES:
+        return outline
+    track = outline.line.track
+    legs = np.sort(np.abs(np.diff(track[vertices_of(track, tolerance=1.0)])))
+    usual = legs[np.searchsorted(np.cumsum(legs), legs.sum() / 2)]
+    scale = round(min(usual / 5 - 2, legs.sum() / 20 - 3, MOST_STREET_SCALE))
+    if scale >= LEAST_STREET_SCALE:
+        with suppress(PathgenError):  # It may have no outline at that scale.
+            return outline_of(replace(outline.driven, scale=scale), outline.flying)
+    return outline
+
+
+def as_moves(outline: Outline) -> Outline:
+    """One who gives exact moves tells of a curve as several sharp turns, and of each small bend."""
+    moves = moves_along(outline, ROUND_NUMBERS)
+    if moves is None:
+        return outline
+    here, facing, corners = outline.corners[0].centre, outline.driven.heading, []
+    for motion, pose in zip(moves.motions, moves.poses, strict=False):
+        facing += math.radians(motion.degrees)
+        if motion.metres:
+            corners.append(Corner(here, pose, pose, gear=1 if motion.metres > 0 else -1))
+            here += motion.metres * 1j * cmath.rect(1, -facing)
+    goal = Corner(here, moves.poses[-1], moves.poses[-1])
+    return replace(outline, corners=[*corners, goal])
+
+
+def _nearest_points(outline: Outline, other: Outline) -> list[int]:
+    """Return for each point of the `other` the index of the nearest one along the `outline`."""
+    if other is outline:
+        return list(range(len(outline.points)))
+    along = np.array([point.along for point in outline.points])
+    inner = [point.along for point in other.points[1:-1]]
+    wanted = np.interp(inner, other.line.along, outline.line.along)
+    return [0, *np.searchsorted((along[:-1] + along[1:]) / 2, wanted).tolist(), len(along) - 1]
