@@ -127,6 +127,13 @@ def test_a_turn_gets_the_words_that_are_nearest_to_it(degrees, words):
     )
 
 
+def test_the_misses_of_words_for_turns_do_not_add_up():
+    # Four plain rights would leave a listener 80° off.
+    for text in texts_of(driven("ahead" + " 70 ahead" * 4)):
+        turns, slight = text.count("right"), len(re.findall("slight|veer|bear", text.lower()))
+        assert (turns, slight) in ((4, 1), (4, 2))
+
+
 def test_a_template_is_refused_only_for_a_gait_that_a_route_needs(tmp_path):
     source = (TEMPLATES / "natural.toml").read_text()
     style = tmp_path / "mine.toml"

@@ -152,7 +152,7 @@ class Draft:
         # By route: whether nothing spoke of the step before, and the last move that was said.
         was_silent, lasting = np.zeros(len(self.routes), bool), np.zeros(len(self.routes), np.intp)
         gaps = np.zeros_like(said)
-        for route, step in self._steps_by_index:
+        for route, step in self.steps_by_index:
             move, turning, after_silence = last_move[step], said[step], was_silent[route]
             is_covered = self._lasts_over[lasting[route], step] & ~(turning | after_silence)
             is_silent = (move == 0) & ~is_covered
@@ -162,7 +162,7 @@ class Draft:
         return gaps
 
     @cached_property
-    def _steps_by_index(self) -> list[tuple[Ints, Ints]]:
+    def steps_by_index(self) -> list[tuple[Ints, Ints]]:
         """The routes that have a first step, and those steps; then a second; and so on."""
         steps = (np.flatnonzero(self.index == index) for index in range(self.routes.steps.max()))
         return [(self.route[step], step) for step in steps]

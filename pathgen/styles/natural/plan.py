@@ -35,9 +35,10 @@ from pathgen.styles.natural.menu import Column, menu_of
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.stretches import add_sides, add_walking, tie_straights
 from pathgen.styles.style import no_words_for
-from pathgen.world.geometry import TURN_DEGREES, Bools, Gait, Ints
+from pathgen.world.geometry import TURN_DEGREES, Bools, Gait, Ints, turn_between
 
 SLIGHT_DEGREES, ABOUT_DEGREES = 45, 120
+MISHEARD_DEGREES = 40  # The most by which words may miss one turn, to make up for others.
 # So many claims after a turn are tried for one that shows the way.
 LOOK_AHEAD = 3
 NO_EXCUSE = -1
@@ -171,16 +172,26 @@ def _words_for_turns(draft: Draft, excuses: Ints) -> Ints:
 
 
 def _nearest_words_for_turns(draft: Draft) -> Ints:
-    """As `_words_for_turns`, but always those that leave a listener nearest to the right facing."""
-    size, misses = abs(draft.degrees), []
+    """As `_words_for_turns`, but of the true words take those that leave a listener facing most
+    nearly the right way, after all the turns so far."""
+    heard, penalties = [], []
     for turn in filter(None, draft.menu.turns):
         entry = draft.menu.book.turn_entries[turn.rightward()]
-        fits, heard = turn.fits(draft.degrees), sum(entry.spoken or entry.degrees) / 2
+        fits, size = turn.fits(draft.degrees), sum(entry.spoken or entry.degrees) / 2
         if is_about(turn):
-            fits, heard = fits & (size > U_TURN_DEGREES), 180
-        # Words with odds of 0 are the last resort.
-        misses.append(np.where(fits, abs(size - heard) + 180 * (entry.weight == 0), np.inf))
-    return 1 + np.argmin(misses, axis=0)
+            fits, size = fits & (abs(draft.degrees) > U_TURN_DEGREES), 180
+        heard.append(np.copysign(size, draft.degrees))
+        is_last_resort = (abs(heard[-1] - draft.degrees) > MISHEARD_DEGREES) | (entry.weight == 0)
+        penalties.append(np.where(fits, 360 * is_last_resort, np.inf))
+    degrees, penalty, swerve = np.array(heard), np.array(penalties), draft.routes.step_swerve
+
+    words, still_to_turn = np.zeros(len(swerve), np.intp), np.zeros(len(draft.routes))
+    for route, step in draft.steps_by_index:
+        still_to_turn[route] += swerve[step]
+        misses = abs(turn_between(degrees[:, step], still_to_turn[route]))
+        words[step] = np.argmin(misses + penalty[:, step], axis=0)
+        still_to_turn[route] -= degrees[words[step], step] * draft.turns[step]
+    return 1 + words
 
 
 def _add_places_of_turns(draft: Draft) -> None:
