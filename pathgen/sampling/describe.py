@@ -67,7 +67,7 @@ def describe(
     dataset = source.reread(doubts_text=False)
     dataset.meta = {}  # The words are new, so it does not matter if the graphs have changed.
     wording = Wording(load_style(style), instructions, unique)
-    provenance = Provenance.of_style(wording.style, dataset.data, dataset.scans(), as_published)
+    provenance = Provenance.of_style(wording.style, dataset.data, _houses(dataset), as_published)
     if dataset.reader and dataset.reader.walks_file:
         walks = os.path.abspath(dataset.reader.walks_file)
         provenance = msgspec.structs.replace(provenance, walks=walks)
@@ -83,6 +83,15 @@ def describe(
             yield partial(reworded, groups, wording, seed)
 
     return run.generate(dataset.name, tasks)
+
+
+def _houses(dataset: Dataset) -> Iterator[Scan]:
+    """Yield the scans of its paths, and those in which its trajectories lie."""
+    for episode in {episode.scan: episode for episode in dataset}.values():
+        if episode.positions is None:
+            yield dataset.scan_of(episode)
+        elif (data := dataset.data_of(episode)).has(episode.scan):
+            yield data.scan(episode.scan)
 
 
 def describe_path(

@@ -75,7 +75,8 @@ def _missing_labels(claim: Claim, book: Phrasebook, house: House, nodes: list[in
     kinds = book.kinds_of(noun) or frozenset()
     layout, counts_doors = house.layout, claim.nth and claim.turn
     if not layout.shows_other_ways and (counts_doors or claim.act in NEED_GRAPH):
-        return "that rests on the ways that the route does not take. Say it in other words"
+        remedy = "Reword it" if layout.house else "Give the graph of its house, or reword it"
+        return f"that rests on the ways that the route does not take. {remedy}"
     if claim.act in _NEED_NO_LABELS or STAIRS in kinds:
         return None
     rooms = {kind for kind in (*book.nouns, *house.kinds) if ":" not in kind}
