@@ -72,7 +72,7 @@ class Planner:
             )
         rows, columns = np.nonzero(fits)
         self.places: Track = occupancy.places_of(rows * self._every, columns * self._every)
-        self._node = np.full(fits.shape, -1, np.int32)
+        self._node: np.ndarray = np.full(fits.shape, -1, np.int32)
         self._node[fits] = np.arange(len(rows))
         self._graph = _graph_of(self._node, metres)
         self._grain = _grain_of(spare[grid], fits, metres)

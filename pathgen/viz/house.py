@@ -111,7 +111,7 @@ class DrivenLine:
 def _between(values: Floats, start: float, end: float) -> Floats:
     """Return the values from one index to another, which may be fractions."""
     indices = np.arange(math.floor(start), math.ceil(end) + 1)
-    return np.interp(np.r_[start, indices[1:-1], end], indices, values[indices])
+    return np.interp(np.hstack([start, indices[1:-1], end]), indices, values[indices])
 
 
 class FloorPlan:

@@ -179,7 +179,8 @@ class Overhead:
         for (alpha, gait), ways in groupby(self.scene.ways(leg), manner):
             first, *later = (line for _, line in ways)
             points = np.vstack([first, *(line[1:] for line in later)])
-            look = {"color": leg.colour, "alpha": alpha} | (BACKING if gait == Gait.BACK else {})
+            look: Look = {"color": leg.colour, "alpha": alpha}
+            look |= BACKING if gait == Gait.BACK else {}
             self.axes.plot(*points.T, **look, lw=3.2, zorder=4, gid="leg")
             self.letters.avoid_line(points)
             if gait in RISES:
