@@ -143,7 +143,8 @@ def test_a_template_is_refused_only_for_a_gait_that_a_route_needs(tmp_path):
         with pytest.raises(pathgen.PathgenError, match=rf"\[say\.{moves}\]") as raised:
             texts_of(driven(moves), style=style)
         mended = tmp_path / f"{moves}.toml"
-        mended.write_text(style.read_text() + "\n" + str(raised.value).partition("\n")[2])
+        lines = str(raised.value).partition("language: ")[2].split(" | ")
+        mended.write_text("\n".join([style.read_text(), *lines]))
         assert texts_of(driven(moves), style=mended)
 
 
