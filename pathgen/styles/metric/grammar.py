@@ -9,7 +9,7 @@ from itertools import pairwise, product
 from typing import NamedTuple
 
 from pathgen.routes.replay import Motion
-from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Legs, Way, motion_of
+from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Legs, motion_of
 from pathgen.styles.metric.phrases import STANDING, Phrase, PhraseTable
 from pathgen.styles.style import GRAMMAR_TOKEN, NUMBER, TemplateFault, Unreadable, tokens_of
 
@@ -28,11 +28,12 @@ def is_number(token: str) -> bool:
 
 class Said(NamedTuple):
     """A sentence's leg, or None for a stop. `motion` has its numbers, if none is missing, and
-    `has_degrees` says whether its turn has one."""
+    `has_degrees` says whether its turn has one. Only a stop may follow one that `is_last`."""
 
     leg: Leg | None
     motion: Motion | None = None
     has_degrees: bool = False
+    is_last: bool = False
 
 
 class Pattern(NamedTuple):
@@ -67,7 +68,8 @@ class Pattern(NamedTuple):
         metres, motion = self.move.size(said[_MOVE]), None
         if degrees is not None and metres is not None and not self.veer:
             motion = motion_of(degrees * (turn.side or -1), move.slope, metres)
-        return Said(Leg(turn, move, veer), motion, bool(self.turn and self.turn.step))
+        has_degrees = bool(self.turn and self.turn.step)
+        return Said(Leg(turn, move, veer), motion, has_degrees, is_last=self.move is STANDING)
 
     def shares_numbers_with(self, other: "Pattern") -> bool:
         pairs = zip(self.slots, other.slots, strict=True)
@@ -161,16 +163,18 @@ def _wordings(phrase: Phrase, slot: str) -> list[str]:
 
 
 class ParsedLegs(NamedTuple):
-    """`ends` counts the tokens up to the end of each sentence: one a leg, then the stop.
-
-    It `has_degrees` if a turn has its number, or if its table gives every turn one.
-    """
+    """`ends` counts the tokens up to the end of each sentence: one a leg, then the stop."""
 
     text: str
     route: Legs
     ends: list[int]
     said: list[Said]
-    has_degrees: bool
+    table: PhraseTable
+
+    @property
+    def has_degrees(self) -> bool:
+        """Whether a turn has its number, or its table gives every turn one."""
+        return self.table.reckons or any(said.has_degrees for said in self.said)
 
     @property
     def stops(self) -> bool:
@@ -206,7 +210,6 @@ def parse(text: str, table: PhraseTable) -> ParsedLegs:
     legs: list[Leg] = []
     ends: list[int] = []
     said: list[Said] = []
-    has_degrees = table.reckons
     numbers: tuple[str, ...] = ()
 
     def unreadable(problem: str, at: int) -> Stuck:
@@ -216,28 +219,28 @@ def parse(text: str, table: PhraseTable) -> ParsedLegs:
         return error
 
     for at, token in enumerate(tokens):
-        if len(ends) > len(legs):
-            raise unreadable("comes after the stop, which ends a text in", at)
-        if is_number(token):
-            numbers, token = (*numbers, token), ANY_NUMBER
-        if token not in node.after:
+        if token in node.after and token != ANY_NUMBER:
+            node = node.after[token]
+        elif is_number(token) and ANY_NUMBER in node.after:
+            numbers, node = (*numbers, token), node.after[ANY_NUMBER]
+        else:
             raise unreadable("is not in", at)
-        node = node.after[token]
         if node.patterns:
             meant = _meaning(node, numbers)
             if meant is None:
                 raise unreadable(f"has a number ({', '.join(numbers)[:40]}) that is not in", at)
             if meant.leg:
-                if legs and legs[-1].move.slope == Way.SPOT:
+                if said and said[-1].is_last:
                     raise unreadable("comes after a turn on the spot, which is last in", at)
                 legs.append(meant.leg)
             said.append(meant)
-            has_degrees |= meant.has_degrees
             ends.append(at + 1)
             node, numbers = root, ()
+            if not meant.leg and at + 1 < len(tokens):
+                raise unreadable("comes after the stop, which ends a text in", at + 1)
     if node is not root or not tokens:
         raise unreadable("is unfinished in", len(tokens) - 1)
-    return ParsedLegs(text, tuple(legs), ends, said, has_degrees)
+    return ParsedLegs(text, tuple(legs), ends, said, table)
 
 
 @lru_cache(maxsize=20_000)

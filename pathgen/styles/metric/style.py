@@ -98,16 +98,16 @@ class MetricStyle(Style, TwinMaker):
         return None
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        walked = measure(pose, path)
+        walked, outline = measure(pose, path), pose.outline
         true_route = None  # The instructions of one path mostly share a route.
         for text in texts:
             try:
-                parsed = self._read(text, bool(pose.outline))
+                parsed = self._read(text, outline is not None)
             except Unreadable as error:
                 yield Match("unreadable", problem=str(error))
                 continue
-            if pose.outline and parsed.has_degrees and parsed.motions is not None:
-                yield reckoning.match(parsed, parsed.motions, pose.outline)
+            if outline and parsed.has_degrees and (motions := parsed.motions) is not None:
+                yield reckoning.match(parsed, motions, outline)
                 continue
             known = parsed.stops and parsed.route == true_route
             if known or (leg := _first_untrue_leg(parsed, walked)) is None:
