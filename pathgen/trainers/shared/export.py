@@ -1,7 +1,7 @@
 """Merging datasets into the file that one trainer loads."""
 
 from collections.abc import Iterator
-from dataclasses import asdict, replace
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
@@ -88,8 +88,8 @@ def export(
             the part after its hyphen and {split} for HM3D's. The default is Matterport's or HM3D's.
         allow_held_out: Let held-out houses and paths into a training file. These are the houses of
             val_unseen and test, and the paths of val_seen.
-        turn: For chat, the degrees of one turning action. The default is 15, or what `read` was
-            given for the first source.
+        turn: For chat, the degrees of one turning action. The default is 15, or what the first
+            source was read or sampled with.
         stride: For chat, the metres of one moving action. The default is 0.25, or likewise.
         progress: Called with the number of episodes in each chunk that is written.
 
@@ -124,8 +124,7 @@ def export(
         raise PathgenError(f"`to={to}` names no meshes. Drop `scene=`.")
     side_file = _side_file(target, out)
     files = [str(out), str(side_file.path(out))] if side_file else [str(out)]
-    given = {name: size for name, size in [("turn", turn), ("stride", stride)] if size is not None}
-    actions = replace(getattr(datasets[0].reader, "actions", ActionSize()), **given)
+    actions = _action_size(datasets[0], turn=turn, stride=stride)
     job = Job(target, out, vocab, scene, Screening(datasets), actions)
     exporter = _Exporter(datasets, job, renumber, allow_held_out)
     with together():
@@ -144,6 +143,14 @@ def export(
     goes, flag, then = _recipe(job, counts)
     sizes = counts["episodes"], counts["instructions"], counts["records"]
     return Export(to, *sizes, files, goes, flag, notes, then, actions if to == "chat" else None)
+
+
+def _action_size(source: Dataset, **given: float | None) -> ActionSize:
+    """Return what was given, or else what the source was sampled with, or else read with."""
+    sizes = asdict(getattr(source.reader, "actions", ActionSize()))
+    for known in source.meta, given:
+        sizes |= {name: known[name] for name in sizes if known.get(name) is not None}
+    return ActionSize(**sizes)
 
 
 def _side_file(target: Target, out: StrPath) -> SideFile | None:
