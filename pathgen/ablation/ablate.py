@@ -111,10 +111,8 @@ class _Masker:
         self.counts = dict.fromkeys(_COUNTS, 0)
         self._texts = 0  # Those that are not empty.
         self._has_known_text = False
-        self._foreign = 0
-        self._first_foreign = ""
-        self._is_surely_foreign = False
-        self._languages: Counter[str] = Counter()
+        self._foreign: list[str] = []  # The ids of those that seem to be in another language.
+        self._languages: Counter[str] = Counter()  # Of those that surely are.
 
     def edits(
         self, text: str, context: Context, language: str | None, style: Style | None
@@ -126,23 +124,19 @@ class _Masker:
         self.counts["tokens"] += len(words)
         self._texts += bool(words)
         if not (style or mask.takes_every_token) and is_foreign(words, language):
-            self._add_foreign(context.instr_id)
-            self._is_surely_foreign = True
-            self._languages.update([language] if language else [])
+            self._foreign.append(context.instr_id)
+            self._languages[language or "another script"] += 1
             return []
         is_understood = mask.takes_every_token or bool(style and not mask.needs_english)
         self._has_known_text = self._has_known_text or is_understood or looks_english(words)
         if not is_understood and looks_foreign(words):
-            self._add_foreign(context.instr_id)
+            self._foreign.append(context.instr_id)
 
         sides = style.sides_in(text) if style else []
         if sides:
-            in_sides = (
-                at
-                for at, token in enumerate(tokens)
-                if any(start <= token.start() < end for start, end, _ in sides)
-            )
-            context = context._replace(sides=tuple(in_sides))
+            in_sides = {at for start, end, _ in sides for at in range(start, end)}
+            places = tuple(at for at, token in enumerate(tokens) if token.start() in in_sides)
+            context = context._replace(sides=places)
         picked = [tokens[at] for at in mask.pick(words, context)]
         self.counts["instructions_changed"] += bool(picked)
         self.counts["tokens_changed"] += len(picked)
@@ -152,22 +146,17 @@ class _Masker:
             return [Edit(*old.span(), old[0], mask.replace(old[0]), MASKED) for old in picked]
         return hiding(text, picked, self._token)
 
-    def _add_foreign(self, instr_id: str) -> None:
-        self._foreign += 1
-        self._first_foreign = self._first_foreign or instr_id
-
     def report(self, source: str) -> None:
         """Refuse text that the mask could not read: an agent would seem to do without its words."""
         remedy = (
             f"`mask={self._name}` knows only English. Keep the English records or, if a template "
             "worded them, keep its .meta.json beside the file."
         )
-        if self._is_surely_foreign or self._foreign > MOST_FOREIGN_SHARE * self._texts:
-            named = ", ".join(f"{name}: {count:,}" for name, count in self._languages.items())
+        if self._languages or len(self._foreign) > MOST_FOREIGN_SHARE * self._texts:
+            named = "".join(f" ({name}: {count:,})" for name, count in self._languages.items())
             raise PathgenError(
-                f"{source} has {counted(self._foreign, 'instruction')} of {self._texts:,} in "
-                f"another language{named and f' ({named})'}, such as {self._first_foreign}. "
-                + remedy
+                f"{source} has {counted(len(self._foreign), 'instruction')} of {self._texts:,} in "
+                f"another language, such as {self._foreign[0]}{named}. {remedy}"
             )
         if not self.counts["instructions_changed"]:
             if self._texts and not self._has_known_text:

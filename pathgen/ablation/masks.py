@@ -69,10 +69,6 @@ def _spatial(tokens: Tokens, context: Context) -> list[int]:
     return sorted({*_listed(_SPATIAL_BUT_NO_SIDE, tokens, context), *_sides(tokens, context)})
 
 
-def _all(tokens: Tokens, context: Context) -> list[int]:
-    return list(range(len(tokens)))
-
-
 def _at_random(tokens: Tokens, context: Context) -> list[int]:
     """A control: any tokens, as many as the class `like` has."""
     from pathgen.seeding import SeededRandom, key_of
@@ -96,7 +92,7 @@ MASKS = {
     "swap": Mask(
         _sides, replace=opposite, direction_test="swapping left and right", needs_english=False
     ),
-    "all": Mask(_all, needs_english=False, takes_every_token=True),
+    "all": Mask(lambda tokens, _: list(range(len(tokens))), takes_every_token=True),
     "random": Mask(_at_random, options=("like", "seed"), needs_english=False),
 }
 WORD_CLASSES = [name for name, mask in MASKS.items() if mask.is_word_class]

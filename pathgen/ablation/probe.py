@@ -3,7 +3,6 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.edits import keeping
@@ -15,14 +14,6 @@ from pathgen.seeding import key_of
 # The share of runs whose outcome a mask changes, either way. A small follower's is 0.20 to 0.26
 # under the masks of directions, and 0.31 with no words: see docs/language-models.md.
 USUAL_CHANGE = 0.3
-
-
-class _Candidate(NamedTuple):
-    """An instruction: its `place` among those of its path, and the path's random `lot`."""
-
-    path_id: str
-    place: int
-    lot: int
 
 
 def probe(source: Source, n: int, *, seed: int = 0) -> Dataset:
@@ -47,14 +38,22 @@ def probe(source: Source, n: int, *, seed: int = 0) -> Dataset:
         (100, 0.11)
     """
     dataset = read(source)
-    candidates = list(_candidates(dataset, int(seed)))
+    # For each instruction: its place among those of its path, the path's random lot, and its id.
+    candidates: list[tuple[int, int, str]] = []
+    seen: Counter[str] = Counter()
+    for episode in dataset.words_only():
+        path_id = str(episode.path_id)
+        lot = key_of(int(seed), "probe", min(path_id, str(episode.extra.get("twin_id", path_id))))
+        for _ in episode.instructions:
+            candidates.append((seen[path_id], lot, path_id))
+            seen[path_id] += 1
     if not 1 <= n <= len(candidates):
         raise PathgenError(
             f"`probe=` is {n:,}, and {dataset.name} has {len(candidates):,} instructions. "
             "Give a number from 1 to that."
         )
-    candidates.sort(key=lambda candidate: (candidate.place, candidate.lot))
-    quotas = Counter(candidate.path_id for candidate in candidates[:n])
+    candidates.sort(key=lambda candidate: candidate[:2])
+    quotas = Counter(path_id for _, _, path_id in candidates[:n])
     size = {"instructions": n, "of": len(candidates), "seed": int(seed)}
     margins = {
         "usual_margin": 1.96 * math.sqrt(USUAL_CHANGE / n),
@@ -72,13 +71,3 @@ def probe(source: Source, n: int, *, seed: int = 0) -> Dataset:
 
     meta = dataset.provenance.to_meta() | {"probe": size | margins}
     return dataset.mapped(chosen, dataset.name, meta)
-
-
-def _candidates(dataset: Dataset, seed: int) -> Iterator[_Candidate]:
-    seen: Counter[str] = Counter()
-    for episode in dataset.words_only():
-        path_id = str(episode.path_id)
-        lot = key_of(seed, "probe", min(path_id, str(episode.extra.get("twin_id", path_id))))
-        for _ in episode.instructions:
-            yield _Candidate(path_id, seen[path_id], lot)
-            seen[path_id] += 1

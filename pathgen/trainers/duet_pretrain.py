@@ -2,7 +2,7 @@
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.shapes.singles import singles_of
+from pathgen.datasets.shapes.r2r import singles_of
 from pathgen.trainers.shared.target import Job, Records, Trainer
 
 
@@ -17,7 +17,6 @@ TRAINER = Trainer(
     name="duet-pretrain",
     tokens=200,
     steps=20,
-    step_unit="viewpoints",
     keys=("instr_id", "scan", "path", "heading"),
     file="R2R_{}_duet_pretrain.jsonl",
     goes="datasets/R2R/annotations/pretrain_map/{file} in VLN-DUET",

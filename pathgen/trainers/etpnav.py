@@ -32,21 +32,15 @@ def advice(job: Job) -> list[str]:
 
 def check(checker: Checker) -> None:
     """Unlike VLN-CE it pads ids itself, and trains with no ground-truth file."""
-    if not (stored := habitat.open_for_check(checker)):
-        return
-    habitat.checked_word_list(checker, stored, "Add one. It may be empty.")
-    scenes = set()
-    for episode, at in habitat.checked_episodes(checker, stored):
-        scenes.add(episode.scene_id)
+    _, loaded = habitat.check(checker, BERT_ROWS, _IDS_REMEDY)
+    for episode, at in loaded:
         ids = episode.instruction.instruction_tokens
-        if max(ids, default=0) >= BERT_ROWS:
-            problem = f"it loads them, but ids pass BERT's {BERT_ROWS:,} embeddings"
-            checker.add("crash", problem, f"{at} has {max(ids)}", _IDS_REMEDY)
         # VLN-CE's word ids fit the embedding, so nothing but this would tell of them.
         if checker.can_count_tokens and ids[:1] != [word_pieces(checker.vocab).cls]:
             problem = "it reads the ids as BERT's, but they do not start with [CLS]"
             checker.add("unknown_words", problem, at, _IDS_REMEDY, "instructions")
         checker.check_length(episode.instruction.instruction_text, ids, at)
+    scenes = {episode.scene_id for episode, _ in loaded}
     if 1 < len(scenes) < SIMULATORS:
         problem = f"it shares the houses among {SIMULATORS} simulators, and stops with too few"
         remedy = f"Add houses, or run it on one GPU with NUM_ENVIRONMENTS {len(scenes)}."

@@ -44,7 +44,6 @@ TRAINER = Trainer(
     name="hamt-pretrain",
     tokens=100,
     steps=29,
-    step_unit="viewpoints",
     keys=("scan", "path", "instr_ids", "instr_encodings", *_VIEW_KEYS),
     file="R2R_{}_hamt_pretrain.jsonl",
     goes="datasets/R2R/annotations/pretrain/{file} in VLN-HAMT",

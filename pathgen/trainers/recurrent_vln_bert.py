@@ -2,7 +2,7 @@
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.shapes.singles import singles_of
+from pathgen.datasets.shapes.r2r import singles_of
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import R2R_KEYS, Job, Records, Trainer
 
@@ -39,7 +39,7 @@ TRAINER = Trainer(
     tokens=TOKENS,
     steps=15,
     teacher="shortest",
-    if_key_missing=("drop", "as --aug, it skips records with no {keys}"),
+    if_key_missing="drop",  # As --aug, it skips such a record and says nothing.
     check=check,
     file="{}_recurrent_aug.json",
     goes="data/{file} in Recurrent-VLN-BERT",

@@ -124,7 +124,6 @@ TRAINER = Trainer(
     name="vln-bert",
     tokens=60,
     steps=VIEWPOINTS,
-    step_unit="viewpoints",
     teacher=None,
     needs_integer_ids=True,
     if_under_three="warning",

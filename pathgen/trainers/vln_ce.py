@@ -10,7 +10,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.tokens import WHOLE_WORD_MASK, habitat_words
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, read_json
+from pathgen.files import read_json
 from pathgen.trainers.shared import habitat
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.habitat import PAD, UNKNOWN
@@ -30,16 +30,6 @@ _TRUTH_REMEDY = (
 )
 
 
-def read_words(release: StrPath) -> list[str]:
-    words: list[str] = read_json(release, habitat.Release).instruction_vocab.word_list
-    if words[:1] != [PAD] or UNKNOWN not in words:
-        raise PathgenError(
-            f"The word_list of {release} must start with {PAD} and hold {UNKNOWN}. "
-            "Give `vocab=` one of VLN-CE's .json.gz files."
-        )
-    return words
-
-
 def word_ids(job: Job, text: str, source: Dataset, episode: Episode) -> list[int]:
     """Return the padded ids of a text. With no `vocab=`, its new words join the list."""
     known, words = job.word_ids, habitat_words(text)
@@ -49,14 +39,20 @@ def word_ids(job: Job, text: str, source: Dataset, episode: Episode) -> list[int
         refuse_unknown(unknown, len(ids), source, episode)
     else:
         ids = [known.setdefault(word, len(known)) for word in words]
-    # Adding zeros keeps the notes in this order, whichever case comes first.
     job.notes["instructions have a word that `vocab=` lacks"] += int(known[UNKNOWN] in ids)
     job.notes[f"instructions were cut to {TOKENS} tokens"] += int(len(ids) > TOKENS)
     return (ids + [0] * TOKENS)[:TOKENS]
 
 
 def layout(job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
-    words = read_words(job.vocab) if job.vocab else [PAD, UNKNOWN]
+    words = [PAD, UNKNOWN]
+    if job.vocab:
+        words = read_json(job.vocab, habitat.Release).instruction_vocab.word_list
+    if words[:1] != [PAD] or UNKNOWN not in words:
+        raise PathgenError(
+            f"The word_list of {job.vocab} must start with {PAD} and hold {UNKNOWN}. "
+            "Give `vocab=` one of VLN-CE's .json.gz files."
+        )
     job.word_ids = {word: index for index, word in enumerate(words)}
     habitat.write(stream, chunks, words if job.vocab else job.word_ids)
 
@@ -77,27 +73,19 @@ def advice(job: Job) -> list[str]:
 
 
 def check(checker: Checker) -> None:
-    if not (stored := habitat.open_for_check(checker)):
-        return
-    words = habitat.checked_word_list(checker, stored, f"Copy that of {PREPROCESSED}.")
+    words, loaded = habitat.check(checker, EMBEDDING_ROWS, _PREPROCESSED_REMEDY)
     if words is not None and len(words) != EMBEDDING_ROWS:
         problem = "its released embeddings are of other words"
         checker.add_for_file("warning", problem, _PREPROCESSED_REMEDY, f"{len(words):,} words")
-    truth_file, truths = habitat.truth_path(checker.source.file or ""), None
-    if truth_file.is_file():
+    if (truth_file := habitat.truth_path(checker.source.file or checker.source.name)).is_file():
         truths = read_json(truth_file, dict[str, msgspec.Raw])
-    else:
+        for episode, at in loaded:
+            if str(episode.episode_id) not in truths:
+                checker.add("crash", "nDTW finds no ground truth for it", at, _TRUTH_REMEDY)
+    elif loaded:
         problem = "nDTW needs a ground-truth file, in training too, and none is beside this one"
         checker.add_for_file("warning", problem, _TRUTH_REMEDY, str(truth_file))
-    lengths = set()
-    for episode, at in habitat.checked_episodes(checker, stored):
-        ids = episode.instruction.instruction_tokens
-        lengths.add(len(ids))
-        if max(ids, default=0) >= EMBEDDING_ROWS:
-            problem = f"it loads them, but word ids pass its {EMBEDDING_ROWS:,} embeddings"
-            checker.add("crash", problem, f"{at} has {max(ids)}", _PREPROCESSED_REMEDY)
-        if truths is not None and str(episode.episode_id) not in truths:
-            checker.add("crash", "nDTW finds no ground truth for it", at, _TRUTH_REMEDY)
+    lengths = {len(episode.instruction.instruction_tokens) for episode, _ in loaded}
     if len(lengths) > 1:
         problem = "it loads them, but cannot batch word ids that are not padded alike"
         example = f"from {min(lengths)} to {max(lengths)} ids"

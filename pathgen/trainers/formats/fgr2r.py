@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from functools import partial
+from itertools import chain
 from typing import Any
 
 from pathgen.datasets.alignment import Alignment, alignments
@@ -11,7 +11,6 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.worded import AsWorded
 from pathgen.errors import PathgenError
 from pathgen.parallel import batched
-from pathgen.text.sentences import Span
 from pathgen.text.words import TOKEN
 from pathgen.trainers.shared.target import Job, Records, Target
 
@@ -21,18 +20,13 @@ _ESTIMATED = "instructions have an estimated alignment, marked in chunk_view_est
 
 def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     new = [episode for episode in episodes if "new_instructions" not in episode.extra]
-    aligned = iter(_alignments(source, new))
+    aligned = _alignments(source, new)
     for episode in episodes:
         record = episode.to_record()
         if "new_instructions" not in episode.extra:
             record |= _keys_of(next(aligned))
         job.notes[_ESTIMATED] += sum(record.get("chunk_view_estimated", ()))
         yield record
-
-
-def prepare_ablation(original: Dataset, ablated: Dataset) -> Dataset:
-    """Masked words cannot be parsed, so they take the alignment of their original."""
-    return ablated.derived(partial(_aligned, original, ablated), ablated.name, ablated.meta)
 
 
 def _alignments(source: Dataset, episodes: list[Episode]) -> Iterator[list[Alignment]]:
@@ -55,27 +49,29 @@ def _keys_of(aligned: list[Alignment]) -> dict[str, Any]:
     return keys | {"chunk_view_estimated": estimated} if any(estimated) else keys
 
 
-def _aligned(original: Dataset, ablated: Dataset) -> Iterator[Episode]:
-    aligned = (one for chunk in batched(original, CHUNK) for one in _alignments(original, chunk))
-    for episode, unmasked in zip(ablated, aligned, strict=True):
-        each = zip(unmasked, episode.instructions, strict=True)
-        episode.extra |= _keys_of(
-            [one._replace(spans=_cut_like(one.spans, text)) for one, text in each]
-        )
-        yield episode
+def prepare_ablation(original: Dataset, ablated: Dataset) -> Dataset:
+    """Masked words cannot be parsed, so they take the alignment of their original."""
+
+    def episodes() -> Iterator[Episode]:
+        chunks = (_alignments(original, chunk) for chunk in batched(original, CHUNK))
+        for episode, unmasked in zip(ablated, chain.from_iterable(chunks), strict=True):
+            episode.extra |= _keys_of(list(map(_cut_like, unmasked, episode.instructions)))
+            yield episode
+
+    return ablated.derived(episodes, ablated.name, ablated.meta)
 
 
-def _cut_like(spans: list[Span], text: str) -> list[Span]:
+def _cut_like(original: Alignment, text: str) -> Alignment:
     """Ablated text, cut where the sentences of its original end. It has as many tokens."""
     tokens = list(TOKEN.finditer(text))
-    sizes = [len(TOKEN.findall(span.text)) for span in spans]
+    sizes = [len(TOKEN.findall(span.text)) for span in original.spans]
     if len(tokens) != sum(sizes):
         raise PathgenError("`to=fgr2r` needs a `token=` that is one token. Use [MASK].")
     cut = []
-    for span, size in zip(spans, sizes, strict=True):
+    for span, size in zip(original.spans, sizes, strict=True):
         sentence, tokens = tokens[:size], tokens[size:]
         cut.append(span._replace(text=text[sentence[0].start() : sentence[-1].end()]))
-    return cut
+    return original._replace(spans=cut)
 
 
 TRAINER = Target(

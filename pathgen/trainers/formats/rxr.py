@@ -2,7 +2,7 @@
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.shapes.singles import singles_of
+from pathgen.datasets.shapes.r2r import singles_of
 from pathgen.trainers.shared.target import Job, Records, Target, instruction_number
 
 

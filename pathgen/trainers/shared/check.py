@@ -5,7 +5,7 @@ from collections import Counter, deque
 from collections.abc import Iterator
 from functools import cached_property
 from itertools import pairwise, zip_longest
-from typing import Any, Literal, NamedTuple, get_args
+from typing import Any, Literal, get_args
 
 import msgspec
 
@@ -98,14 +98,6 @@ def check(source: Source, trainer: str, *, vocab: StrPath | None = None) -> Chec
     return checker.report()
 
 
-class Stored(NamedTuple):
-    """A record as the file has it, its episode, and its name in a finding's example."""
-
-    record: dict[str, Any]
-    episode: Episode
-    at: str
-
-
 class Checker:
     """Gathers the findings on one file. Its `records` makes the checks that all trainers share."""
 
@@ -133,6 +125,8 @@ class Checker:
         self.add(kind, problem, example or self.source.name, remedy, "files")
 
     def report(self) -> Check:
+        if not self.record_count and not any(f.kind == "crash" for f in self.findings.values()):
+            self.add_for_file("crash", "it has no records", "Check the file.")
         evaluation_only = self._report_screening()
         if words := self._unknown_words:
             commonest = sorted(words, key=lambda word: (-words[word], word))[:SHOWN_WORDS]
@@ -187,8 +181,8 @@ class Checker:
 
     # Records and their words
 
-    def records(self) -> Iterator[Stored]:
-        """Check the file as a list of R2R's records, and yield each for further checks."""
+    def records(self) -> Iterator[tuple[dict[str, Any], Episode, str]]:
+        """Check the file as a list of R2R's records, and yield each, its episode and its name."""
         source = self.source
         self.check_packing(self.export_remedy)
         if source.file and source.reader and isinstance(source.reader.shape(), Keyed | VlnCe):
@@ -199,12 +193,13 @@ class Checker:
         for chunk in batched(read_records(source.file) if source.file else unstored, CHUNK):
             episodes = []
             for place, record in chunk:
-                stored = self._check_record(place, record)
-                episodes.append(stored.episode)
-                yield stored
+                # HAMT's pre-training files have neither.
+                absent = {"path_id": place, "heading": 0} if "instr_ids" in record else {}
+                episodes.append(episode := episode_at(source.name, place, absent | record))
+                at = f"path_id {record['path_id']}" if "path_id" in record else place
+                self._check_record(record, episode, at)
+                yield record, episode, at
             self._check_paths(episodes)
-        if not self.record_count:
-            self.add_for_file("crash", "it has no records", "Check the file.")
 
     @cached_property
     def _word_list(self) -> set[str] | None:
@@ -214,20 +209,13 @@ class Checker:
         self.add_for_file("warning", "unknown words were not looked for", remedy)
         return None
 
-    def _check_record(self, place: str, record: dict[str, Any]) -> Stored:
+    def _check_record(self, record: dict[str, Any], episode: Episode, at: str) -> None:
         trainer = self.trainer
-        # HAMT's pre-training files have neither.
-        absent = {"path_id": place, "heading": 0} if "instr_ids" in record else {}
-        episode = episode_at(self.source.name, place, absent | record)
-        at = f"path_id {record['path_id']}" if "path_id" in record else place
         self.screening.add(self.source, episode)
         self.record_count += 1
 
-        missing = [key for key in self._keys if key not in record]
-        if missing:
-            kind, problem = trainer.if_key_missing
-            keys = ", ".join(f"`{key}`" for key in missing)
-            self.add(kind, problem.format(keys=keys), at, self.export_remedy)
+        if missing := ", ".join(f"`{key}`" for key in self._keys if key not in record):
+            self.add(trainer.if_key_missing, f"it needs {missing}", at, self.export_remedy)
         self.check_id(record.get("instr_id", record.get("path_id")), at, self.renumber_remedy)
         if trainer.needs_integer_ids and isinstance(path_id := record.get("path_id"), str):
             remedy = self.export_remedy if isinstance(as_id(path_id), int) else self.renumber_remedy
@@ -247,7 +235,6 @@ class Checker:
                 if unknown := set(r2r_words(text)) - self._word_list:
                     self._unknown_words.update(unknown)
                     self.add("unknown_words", _UNKNOWN, at, trainer.words_remedy, "instructions")
-        return Stored(record, episode, at)
 
     def check_id(self, name: object, at: str, remedy: str) -> None:
         if name is not None and not self._seen.add(str(name)):
@@ -300,7 +287,7 @@ class Checker:
             if path := self._taught_path(episode):
                 by_scan.setdefault(episode.scan, []).append((episode, path))
         trainer = self.trainer
-        problem = f"it stops at {trainer.steps} {trainer.step_unit}"
+        problem = f"it stops at {trainer.steps} steps"
         for name, taught in by_scan.items():
             headings = [episode.heading for episode, _ in taught]
             walks = Walks.of(self.source.data.scan(name), [path for _, path in taught], headings)
@@ -332,19 +319,13 @@ class Checker:
         jumps = any(there not in scan.exits[here] for here, there in pairwise(path))
         if self.trainer.teacher == "shortest":
             return self._shortest_way(scan, path, jumps, at)
-        if not jumps:
-            if self.trainer.stops_at_goal and path[-1] in path[:-1]:
-                problem = "it stops on first reaching the goal"
-                self.add("warning", problem, at, "Leave out paths that loop.")
-            return path
-        if self.trainer.teacher == "path":
-            if any(here == there for here, there in pairwise(path)):
-                remedy = "`pathgen export` leaves turns in place out."
-                self.add("crash", "the path repeats a viewpoint", at, remedy)
-                return None
-            problem = "the path jumps between unlinked viewpoints"
-            self.add("crash", problem, at, "Export with `fill_paths=True`.")
-        return None
+        if jumps and self.trainer.teacher:
+            problem = "the path jumps between unlinked viewpoints, or repeats a viewpoint"
+            self.add("crash", problem, at, "Export it with `fill_paths=True`.")
+        elif self.trainer.stops_at_goal and path[-1] in path[:-1]:
+            problem = "it stops on first reaching the goal"
+            self.add("warning", problem, at, "Leave out paths that loop.")
+        return None if jumps else path
 
     def _shortest_way(self, scan: Scan, path: list[int], jumps: bool, at: str) -> list[int] | None:
         start, goal = path[0], path[-1]

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import pairwise
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -53,7 +53,7 @@ def records(token_ids: Tokenizer, job: Job, source: Dataset, episodes: list[Epis
         nodes = source.nodes_of(episode, scan)
         if scan.heights is None:
             job.notes["paths keep their graph's z, since its floor levels are not known"] += 1
-        path = to_habitat(_floor_points(source, episode)).round(6).tolist()
+        path = to_habitat(_floor_points(scan, nodes)).round(6).tolist()
         half = math.radians(start_facing(episode.heading)) / 2
         shortest = round(float(scan.distances_from(nodes[-1])[nodes[0]]), 6)
         shared = {
@@ -99,9 +99,7 @@ def _scene_id(job: Job, scan: Scan) -> str:
         ) from None
 
 
-def _floor_points(source: Dataset, episode: Episode) -> Floats:
-    scan = source.scan_of(episode)
-    nodes = source.nodes_of(episode, scan)
+def _floor_points(scan: Scan, nodes: list[int]) -> Floats:
     points = scan.positions[nodes]
     if scan.heights is not None:
         points[:, 2] -= scan.heights[nodes]
@@ -119,8 +117,8 @@ def truth_path(episodes: StrPath) -> Path:
 
 def _truths(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     for episode in episodes:
-        facing = float(start_facing(episode.heading))
-        actions, places = _steer(_floor_points(source, episode), facing)
+        scan, facing = source.scan_of(episode), float(start_facing(episode.heading))
+        actions, places = _steer(_floor_points(scan, source.nodes_of(episode, scan)), facing)
         job.notes[f"paths take over its {MAX_ACTIONS} actions"] += int(len(actions) > MAX_ACTIONS)
         locations = to_habitat(places).round(6).tolist()
         truth = {"locations": locations, "actions": actions, "forward_steps": len(places) - 1}
@@ -191,8 +189,10 @@ class Release(msgspec.Struct):
     instruction_vocab: _Vocabulary
 
 
-def open_for_check(checker: Checker) -> dict[str, Any] | None:
-    """Check the file's outline, and return its JSON object if that holds a list of episodes."""
+def check(
+    checker: Checker, embeddings: int, ids_remedy: str
+) -> tuple[list[str] | None, list[tuple[StoredEpisode, str]]]:
+    """Check a file. Return its word list, and the episodes that Habitat loads with their names."""
     file = checker.source.file
     stored = next((record for _, record in read_records(file)), {}) if file else {}
     # An export would renumber the episodes, so that is no remedy for one of these files.
@@ -201,25 +201,14 @@ def open_for_check(checker: Checker) -> dict[str, Any] | None:
     if not isinstance(stored.get("episodes"), list):
         problem = "it reads positions in Habitat, not viewpoints"
         checker.add_for_file("crash", problem, checker.export_remedy)
-        return None
+        return None, []
     checker.record_count = checker.instruction_count = len(stored["episodes"])
-    if not stored["episodes"]:
-        checker.add_for_file("crash", "it has no records", "Check the file.")
-    return stored
-
-
-def checked_word_list(checker: Checker, stored: dict[str, Any], remedy: str) -> list[str] | None:
+    words, loaded = None, []
     try:
-        return msgspec.convert(stored, Release).instruction_vocab.word_list
+        words = msgspec.convert(stored, Release).instruction_vocab.word_list
     except msgspec.ValidationError:
+        remedy = "Copy that of a release of VLN-CE."
         checker.add_for_file("crash", "it needs `instruction_vocab` with a `word_list`", remedy)
-        return None
-
-
-def checked_episodes(
-    checker: Checker, stored: dict[str, Any]
-) -> Iterator[tuple[StoredEpisode, str]]:
-    """Check each episode, and yield those that Habitat can load, each with its name."""
     for number, record in enumerate(stored["episodes"], start=1):
         try:
             episode = msgspec.convert(record, StoredEpisode)
@@ -237,7 +226,11 @@ def checked_episodes(
         checker.screening.add(checker.source, pathless)
         checker.check_id(episode.episode_id, at, "Give each episode an id of its own.")
         _check_goal(checker, episode, at)
-        yield episode, at
+        if (highest := max(episode.instruction.instruction_tokens, default=0)) >= embeddings:
+            problem = f"it loads them, but word ids pass its {embeddings:,} embeddings"
+            checker.add("crash", problem, f"{at} has {highest}", ids_remedy)
+        loaded.append((episode, at))
+    return words, loaded
 
 
 def _check_goal(checker: Checker, episode: StoredEpisode, at: str) -> None:

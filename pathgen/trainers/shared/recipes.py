@@ -93,7 +93,14 @@ def suite_recipe(
         ]
     else:
         target = target_named(to)
-        stem = _stem(files, target)
+        before, after = target.suite_file.format("{}_original").split("{}")
+        name = Path(files.get("original", "")).name
+        if not (name.startswith(before) and name.endswith(after)):
+            raise PathgenError(
+                f"These files have no original named {before}SOURCE{after}. "
+                f"Give what ablation_suite returned for to={to!r}."
+            )
+        stem = name.removeprefix(before).removesuffix(after)
         # In braces, which the shell expands to one word for each file.
         each = f"{stem}_{{{masks}}}" if len(files) > 1 else f"{stem}_{masks}"
         listed = f"[f'{stem}_{{mask}}' for mask in '{masks}'.split(',')]"
@@ -106,17 +113,6 @@ def suite_recipe(
     flags = ["--on", os.path.abspath(files["original"]), *_flags(as_data(data))]
     flags += ["--text", text] if text and to == SAME else []
     return SuiteRecipe(steps, f"pathgen diagnose {results} {shlex.join(flags)}")
-
-
-def _stem(files: Mapping[str, StrPath], target: Target) -> str:
-    before, after = target.suite_file.format("{}_original").split("{}")
-    name = Path(files.get("original", "")).name
-    if not (name.startswith(before) and name.endswith(after)):
-        raise PathgenError(
-            f"These files have no original named {before}SOURCE{after}. "
-            f"Give what ablation_suite returned for to={target.name!r}."
-        )
-    return name.removeprefix(before).removesuffix(after)
 
 
 def _flags(data: Data) -> list[str]:

@@ -45,40 +45,27 @@ class HeldOut:
 
     def __init__(self, data: Data) -> None:
         self._data = data
-        self._split = cache(self._read_split)
         self._house_in = lru_cache(1024)(self._find_house)
+        self._houses = {
+            one.scan: split for split in ("val_unseen", "test") for one in self._read(split)
+        }
+        self._val_seen: set[Way] = set()
+        self._val_seen_texts: dict[str, set[str]] = defaultdict(set)
+        # For each house and viewpoint, the paths that start there, forwards or backwards.
+        self._starting_at: dict[tuple[str, str], list[Way]] = defaultdict(list)
+        for one in self._read("val_seen"):
+            self._val_seen.add((one.scan, *one.path))
+            self._val_seen_texts[one.scan].update(map(str.strip, one.instructions))
+            for path in (one.path, one.path[::-1]) if len(one.path) > 1 else ():
+                self._starting_at[one.scan, path[0]].append(tuple(path))
 
-    def _read_split(self, split: str) -> list[_Published]:
+    def _read(self, split: str) -> list[_Published]:
         file = self._data.split_file(split)
         return read_json(file, list[_Published]) if file else []
 
     @cached_property
-    def _houses(self) -> dict[str, str]:
-        return {one.scan: split for split in ("val_unseen", "test") for one in self._split(split)}
-
-    @cached_property
     def _train(self) -> set[Way]:
-        return {(one.scan, *one.path) for one in self._split("train")}
-
-    @cached_property
-    def _val_seen(self) -> set[Way]:
-        return {(one.scan, *one.path) for one in self._split("val_seen")}
-
-    @cached_property
-    def _val_seen_texts(self) -> dict[str, set[str]]:
-        by_house: dict[str, set[str]] = {}
-        for one in self._split("val_seen"):
-            by_house.setdefault(one.scan, set()).update(map(str.strip, one.instructions))
-        return by_house
-
-    @cached_property
-    def _val_seen_by_start(self) -> dict[str, dict[str, list[Way]]]:
-        """For each house and viewpoint, the paths that start there, forwards or backwards."""
-        found: dict[str, dict[str, list[Way]]] = defaultdict(lambda: defaultdict(list))
-        for scan, *path in self._val_seen:
-            for way in (path, path[::-1]) if len(path) > 1 else ():
-                found[scan][way[0]].append(tuple(way))
-        return found
+        return {(one.scan, *one.path) for one in self._read("train")}
 
     def split_of_house(self, name: str) -> str | None:
         """Return "train", "val_unseen" or "test", or None for a house that R2R lacks."""
@@ -109,11 +96,10 @@ class HeldOut:
 
     def holds_val_seen(self, way: Way) -> bool:
         """Whether a path of val_seen lies whole in this one, forwards or backwards."""
-        if by_start := self._val_seen_by_start.get(way[0]):
-            for at, viewpoint in enumerate(way):
-                for held in by_start.get(viewpoint, ()):
-                    if way[at : at + len(held)] == held:
-                        return True
+        for at, viewpoint in enumerate(way):
+            for held in self._starting_at.get((way[0], viewpoint), ()):
+                if way[at : at + len(held)] == held:
+                    return True
         return False
 
     def could_be_val_seen(self, way: Way) -> bool:

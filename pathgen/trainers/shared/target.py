@@ -66,6 +66,7 @@ Records = Iterator[dict[str, Any]]
 Writer = Callable[[Job, Dataset, list[Episode]], Records]
 # Each chunk holds encoded records, one a line.
 Layout = Callable[[Job, BinaryIO, Iterable[bytes]], None]
+TokenCounter = Callable[[str, StrPath | None], int]
 
 
 def r2r_records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
@@ -83,14 +84,6 @@ def r2r_records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 def array_or_lines(job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
     """Write an array or JSON Lines, as the file's ending says. A stream gets the target's usual."""
     write_encoded(stream, chunks, is_json_lines(job.target.file if is_stream(job.out) else job.out))
-
-
-def bert_length(text: str, vocab: StrPath | None) -> int:
-    return len(word_pieces(vocab)(text))
-
-
-def viewpoint_steps(walks: Walks) -> list[int]:
-    return (walks.steps + 1).tolist()
 
 
 class SideFile(NamedTuple):
@@ -206,7 +199,6 @@ class Trainer(Target):
     Attributes:
         tokens: The most tokens that it keeps of a text, with the markers round it.
         steps: The most steps that it takes, with the stop.
-        step_unit: What messages call those steps.
         count_tokens: Returns the length of a text, given the vocabulary's file or None.
         count_steps: Returns the steps that its teacher takes on each walk.
         teacher: Whether it is taught the "path" or the "shortest" way. A ranker has no teacher.
@@ -217,7 +209,7 @@ class Trainer(Target):
         words_remedy: It looks whole words up in R2R's train_vocab.txt, and this is the remedy for
             those that are not there.
         needs_integer_ids: It crashes on a path_id that is a string.
-        if_key_missing: The kind and the problem that `check` reports of a record that lacks {keys}.
+        if_key_missing: The kind that `check` reports of a record that lacks a key.
         if_under_three: The kind that it reports of a record with under three instructions.
         check: Adds the trainer's checks, in a loop over `checker.records()`.
     """
@@ -225,9 +217,8 @@ class Trainer(Target):
     any_ending: bool = False
     tokens: int
     steps: int
-    step_unit: str = "steps"
-    count_tokens: Callable[[str, StrPath | None], int] = bert_length
-    count_steps: Callable[[Walks], list[int]] = viewpoint_steps
+    count_tokens: TokenCounter = lambda text, vocab: len(word_pieces(vocab)(text))
+    count_steps: Callable[[Walks], list[int]] = lambda walks: (walks.steps + 1).tolist()
     teacher: Literal["path", "shortest"] | None = "path"
     stops_at_goal: bool = False
     keys: tuple[str, ...] = R2R_KEYS
@@ -235,7 +226,7 @@ class Trainer(Target):
     padded: bool = False
     words_remedy: str | None = None
     needs_integer_ids: bool = False
-    if_key_missing: tuple[Kind, str] = ("crash", "it needs {keys}")
+    if_key_missing: Kind = "crash"
     if_under_three: Kind | None = None
     check: Callable[[Checker], None] | None = None
 
