@@ -26,10 +26,7 @@ COMMANDS = (
     *("stats", "ablate", "score", "diagnose"),
     *("plot", "view", "agent", "data"),
 )
-
-
-class _BadInput(click.ClickException):
-    exit_code = 2
+BAD_INPUT = 2
 
 
 class _Commands(click.Group):
@@ -49,8 +46,7 @@ class _Commands(click.Group):
                 warnings.showwarning = lambda message, *_: note_once(f"Warning: {message}")
                 return super().invoke(ctx)
         except PathgenError as error:
-            _BadInput(show.printable(show.with_flags(error))).show()
-            ctx.exit(getattr(error, "exit_code", _BadInput.exit_code))
+            _fail(show.printable(show.with_flags(error)), getattr(error, "exit_code", BAD_INPUT))
         except KeyboardInterrupt:
             click.echo("Interrupted.", err=True)
             ctx.exit(128 + signal.SIGINT)
@@ -91,6 +87,6 @@ def main() -> None:
             os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
 
 
-def _fail(message: str) -> NoReturn:
-    _BadInput(message).show()
-    sys.exit(_BadInput.exit_code)
+def _fail(message: str, exit_code: int = BAD_INPUT) -> NoReturn:
+    click.echo(f"Error: {message}", err=True)
+    sys.exit(exit_code)

@@ -18,11 +18,10 @@ def join(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     every path that starts within 3 m of its end.
     """
     out = out or default_out("R4R_pathgen_{}.json", bare_stem(source))
-    with show.progress("Pairing"):
-        dataset = pathgen.join(source, **options)
-    summary = dataset.meta["summary"]
-    with show.progress("Joining", summary["paths"]) as advance:
+    dataset = pathgen.join(source, **options)
+    with show.progress("Joining") as advance:
         pathgen.write(dataset, out, progress=advance)
+    summary = dataset.meta["summary"]
     show.as_json({**summary, "out": out})
     rows = [
         ("paths", "{paths:,}, with {instructions:,} instructions".format(**summary)),

@@ -6,7 +6,7 @@ import pathgen
 from pathgen.cli import flags, show
 from pathgen.cli.command import command
 from pathgen.cli.flags import Flag, Output
-from pathgen.errors import counted
+from pathgen.errors import PathgenError
 
 COLUMNS = {
     **{"length": "length", "ne": "NE", "sr": "SR", "osr": "OSR"},
@@ -36,13 +36,9 @@ def score(
     results: tuple[str, ...],
     source: "pathgen.Dataset",
     by: tuple[str, ...],
-    convention: str,
-    success: str | None,
-    partial: bool,
-    strict: bool,
     leaderboard: str | None,
     out: str | None,
-    seed: int,
+    **options: Any,
 ) -> None:
     """Score an agent's trajectories.
 
@@ -51,25 +47,30 @@ def score(
     split or file that it ran on.
     """
     from pathgen.files import together
-    from pathgen.scoring.results import read_runs
-    from pathgen.scoring.runs import why_no_score
-    from pathgen.scoring.score import score_runs, write_leaderboard
+    from pathgen.scoring.runs import NoGoal
 
-    # What pathgen.score and pathgen.leaderboard do, with the results read once.
-    runs = read_runs(results, source, partial, strict=strict, whole=bool(leaderboard))
-    problem = why_no_score(runs, source) if leaderboard and not out else None
+    report = None
     with together():
-        report = None if problem else score_runs(runs, source, convention, success, seed, out, by)
+        try:
+            report = pathgen.score(results, source, out=out, **options)
+        except NoGoal as problem:
+            if out or not leaderboard:
+                raise
+            show.note(str(problem))
+        for name in by:
+            if report and name not in report.by:
+                raise PathgenError(
+                    f"`by={name}` needs the {name} of the episodes of {source.name}. Drop it or, "
+                    "for lengths and turns, give their graphs with `data=`."
+                )
         if leaderboard:
-            write_leaderboard(runs, source, leaderboard)
-    if problem:
-        show.note(problem)
-    show.as_json(report or {"instructions": len(runs.runs), "leaderboard": leaderboard})
+            reading = {name: options[name] for name in ("partial", "strict") if name in options}
+            count = pathgen.leaderboard(results, source, leaderboard, **reading)
+    show.as_json(report or {"instructions": count, "leaderboard": leaderboard})
     if report:
         _print(report, source.name, by)
-    for file, noun in (leaderboard, "result"), (out, "run"):
-        if file:
-            show.note(f"Wrote {counted(len(runs.runs), noun)} to {show.place(file)}.")
+    for file in filter(None, [leaderboard, out]):
+        show.note(f"Wrote {show.place(file)}.")
 
 
 def _print(report: Any, title: str, by: tuple[str, ...]) -> None:

@@ -4,7 +4,6 @@ from collections.abc import Hashable, Iterable
 from itertools import chain
 
 import numpy as np
-from numpy.typing import NDArray
 
 from pathgen.seeding import key_of
 from pathgen.world.geometry import Floats, Ints
@@ -21,7 +20,7 @@ def intervals(columns: list[Floats], paths: Ints, seed: int) -> list[Interval]:
     sums = np.empty((paths.max() + 1, len(columns) + len(known)))
     for at, column in enumerate(chain(map(np.nan_to_num, columns), known)):
         sums[:, at] = np.bincount(paths, column)
-    totals, counts = np.hsplit(_resampled(sums, None, seed), [len(columns)])
+    totals, counts = np.hsplit(resampled_sums(sums, seed), [len(columns)])
     with np.errstate(invalid="ignore"):
         return [interval_of(column) for column in (totals / counts).T]
 
@@ -32,23 +31,16 @@ def numbered(names: Iterable[Hashable]) -> Ints:
     return np.fromiter((index.setdefault(name, len(index)) for name in names), np.intp)
 
 
-def resampled_counts(counts: NDArray[np.integer], seed: int) -> Floats:
-    """Each column's sum, in a row for each resample. `counts` has a row for each path."""
-    kinds = numbered(map(bytes, counts))  # Few rows differ, so there is little to multiply.
-    return _resampled(counts[np.unique(kinds, return_index=True)[1]].astype(float), kinds, seed)
-
-
-def _resampled(rows: Floats, row_of_path: Ints | None, seed: int) -> Floats:
+def resampled_sums(rows: Floats, seed: int) -> Floats:
+    """Return each column's sum, in a row for each resample. `rows` has one for each path."""
     random = np.random.RandomState(key_of(int(seed), "bootstrap") % 2**32)
-    paths = len(rows if row_of_path is None else row_of_path)
-    counts, found = np.empty((AT_ONCE, len(rows))), []
+    paths = len(rows)
+    counts, sums = np.empty((AT_ONCE, paths)), []
     for _ in range(RESAMPLES // AT_ONCE):
         for times_drawn in counts:
-            drawn = random.randint(paths, size=paths)
-            drawn = drawn if row_of_path is None else row_of_path.take(drawn)
-            times_drawn[:] = np.bincount(drawn, minlength=len(rows))
-        found.append(counts @ rows)
-    return np.concatenate(found)
+            times_drawn[:] = np.bincount(random.randint(paths, size=paths), minlength=paths)
+        sums.append(counts @ rows)
+    return np.concatenate(sums)
 
 
 def interval_of(estimates: Floats) -> Interval:

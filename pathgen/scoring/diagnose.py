@@ -25,7 +25,7 @@ from pathgen.scoring.choices import named_steps, twins_both_right
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
 from pathgen.scoring.failures import Outcomes, failures_of, outcomes_of
 from pathgen.scoring.results import Results, files_of, read_runs
-from pathgen.scoring.runs import ESTIMATES_NOTE, RULE_NOTES, Run, Runs, Table, table_of
+from pathgen.scoring.runs import Run, Runs, Table, notes_on, table_of
 from pathgen.text.words import is_foreign
 
 # A drop matters from this share of the agent's success up.
@@ -35,6 +35,7 @@ MATTERS = 0.1
 FEWEST_WORSE, FEWEST_SUCCEEDING = 6, 30
 _ORIGINAL_AS_A_WORD = re.compile(rf"(?<![a-zA-Z]){ORIGINAL}(?![a-zA-Z])")
 _NO_TEST = "To tell whether this agent listens to directions, add its results for swap."
+_TOO_FEW = "too few to tell. Run it on more episodes."
 _ONE_WALK_NOTE = (
     "Where the original leaves a path, it makes one walk for all of that path's instructions. "
     "So the table of turns cannot show whether naming a turn helps it."
@@ -97,21 +98,18 @@ def diagnose(
     for name, records in given.items():
         if isinstance(records, Iterator):
             given[name] = list(records)  # With `partial`, they are read twice.
-    shared = _shared_ids(given.values(), source, strict) if partial else None
+    shared = None
+    if partial:
+        each = (read_runs(given[name], source, partial, strict=strict).runs for name in given)
+        shared = reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
+        if not shared:
+            raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
 
     comparison = _Comparison(source, shared, success, seed, only_english=len(known) > 1)
     for name in given:  # One condition's runs are held at a time.
         comparison.add(name, read_runs(given[name], source, partial, strict=strict))
     count, notes = len(comparison.original.instr_ids), list(dict.fromkeys(comparison.notes))
     return Diagnosis(count, comparison.conditions, *comparison.verdict(given), notes)
-
-
-def _shared_ids(results: Iterable[Results], source: Dataset, strict: bool) -> set[str]:
-    each = (read_runs(given, source, partial=True, strict=strict).runs for given in results)
-    shared = reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
-    if not shared:
-        raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
-    return shared
 
 
 @dataclass
@@ -141,14 +139,16 @@ class _Comparison:
         matched = matched._replace(runs=runs)
         table = table_of(matched, self.source, success=self.success)
         outcomes = outcomes_of(runs, table)
-        self.conditions[name] = condition = self._condition(runs, table, outcomes)
+        self.conditions[name] = self._condition(runs, table, outcomes)
         if name == ORIGINAL:
             self.original = outcomes
             if outcomes.departures and _has_one_walk_a_path(runs):
                 self.notes.append(_ONE_WALK_NOTE)
         else:
             self._compare(name, outcomes)
-        self.notes += _notes(name, matched, table, condition)
+        self.notes += notes_on(matched, table, ["spl"], f" for {name}")
+        if not outcomes.departures:
+            self.notes.append("Turns, twins and departures need trajectories.")
 
     def _condition(self, runs: list[Run], table: Table, outcomes: Outcomes) -> Condition:
         sr = float(outcomes.succeeds.mean())
@@ -192,22 +192,39 @@ class _Comparison:
         tests = [name for name, mask in MASKS.items() if mask.direction_test and name in results]
         if not tests:
             return None, _NO_TEST
-        succeeded = set(compress(self.original.instr_ids, self.original.succeeds))
-        paths = self.original.paths[self.original.succeeds]
-        if not succeeded:
+        if not self.original.succeeds.any():
             return None, "This agent never succeeds, so there is no telling whether it listens."
         flaws = []
         for name in reversed(tests):
             listens, verdict = _by_one_test(name, self.conditions)
-            flaw = (
-                _given_twice(name, results)
-                or _changes_too_little(name, self.source.words_only(), succeeded, listens)
-                or _too_few(name, listens, len(np.unique(paths)), self.worse_paths[name])
-            )
-            if not flaw:
+            if not (flaw := self._flaw(name, listens, results)):
                 return listens, verdict
             flaws.append(flaw)
         return None, f"There is no telling whether this agent listens to directions: {flaws[0]}"
+
+    def _flaw(self, name: str, listens: bool | None, results: Mapping[str, Results]) -> str | None:
+        """Return why this mask is no fair test."""
+        test, original = MASKS[name].direction_test, self.original
+        for other in ORIGINAL, *MASKS:
+            if other != name and other in results and _are_same(results[other], results[name]):
+                return f"the same results were given for {other} and {name}. Give each run's file."
+        # Success can drop only where the text changes, so a small drop may be the mask's fault.
+        succeeded = set(compress(original.instr_ids, original.succeeds))
+        needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1
+        changed = filter(succeeded.__contains__, _changed_ids(self.source.words_only(), name))
+        if (count := len(list(islice(changed, needed)))) < needed:
+            return (
+                f"{test} changes {f'only {count:,}' if count else 'none'} of the "
+                f"{len(succeeded):,} instructions on which it succeeds. Test it on texts that say "
+                "left or right, such as those of `pathgen pairs`."
+            )
+        worse = self.worse_paths[name]
+        succeeding = len(np.unique(original.paths[original.succeeds]))
+        if listens and worse < FEWEST_WORSE:
+            return f"{test} makes it fare worse on {counted(worse, 'path')}, {_TOO_FEW}"
+        if not listens and succeeding < FEWEST_SUCCEEDING:
+            return f"it succeeds on {counted(succeeding, 'path')}, {_TOO_FEW}"
+        return None
 
     def _in_english(self, runs: list[Run]) -> list[Run]:
         """The masks leave other languages alone, so their runs would make every drop too small."""
@@ -223,19 +240,6 @@ class _Comparison:
                 f"{len(runs):,} instructions that are in it."
             )
         return english
-
-
-def _notes(name: str, matched: Runs, table: Table, condition: Condition) -> Iterator[str]:
-    if table.rule in RULE_NOTES:
-        yield RULE_NOTES[table.rule]
-    if condition.estimated:
-        yield ESTIMATES_NOTE
-    if not condition.failures:
-        yield "Turns, twins and departures need trajectories."
-    if matched.jumps:
-        yield f"{name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
-    if count := table.counts().get("spl"):
-        yield f"The SPL of {name} is over the {count:,} of {len(matched.runs):,} that have one."
 
 
 def _has_one_walk_a_path(runs: list[Run]) -> bool:
@@ -264,53 +268,19 @@ def _by_one_test(name: str, conditions: dict[str, Condition]) -> tuple[bool | No
     return None, f"It is unclear whether this agent listens to directions: {effect}"
 
 
-def _given_twice(name: str, results: Mapping[str, Results]) -> str | None:
+def _are_same(one: Results, other: Results) -> bool:
     """The same file or the same list is a slip. Equal content is not: a deaf agent gives that."""
 
-    def inodes(condition: str) -> set[tuple[int, int]]:
-        return {(file.st_dev, file.st_ino) for file in map(os.stat, files_of(results[condition]))}
+    def inodes(results: Results) -> set[tuple[int, int]]:
+        return {(file.st_dev, file.st_ino) for file in map(os.stat, files_of(results))}
 
-    for other in ORIGINAL, *MASKS:
-        if other == name or other not in results:
-            continue
-        if results[other] is results[name] or inodes(other) & inodes(name):
-            return (
-                f"the same results were given for {other} and for {name}, so nothing shows what "
-                f"{MASKS[name].direction_test} does. Give each run's own file."
-            )
-    return None
-
-
-def _changes_too_little(
-    name: str, source: Dataset, succeeded: set[str], listens: bool | None
-) -> str | None:
-    """Success can drop only where the text changes, so a small drop may be the ablation's fault."""
-    needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1
-    changed = (instr_id for instr_id in _changed_ids(source, name) if instr_id in succeeded)
-    count = sum(1 for _ in islice(changed, needed))
-    if count == needed:
-        return None
-    return (
-        f"{MASKS[name].direction_test} changes {f'only {count:,}' if count else 'none'} of the "
-        f"{len(succeeded):,} instructions on which it succeeds. Test it on texts that say left or "
-        "right, such as those of `pathgen pairs`."
-    )
+    return one is other or bool(inodes(one) & inodes(other))
 
 
 def _changed_ids(source: Dataset, mask: str) -> Iterator[str]:
     for episode, ablated in zip(source, ablate_quietly(source, mask), strict=True):
         texts = zip(episode.instr_ids(), episode.instructions, ablated.instructions, strict=True)
         yield from (instr_id for instr_id, before, after in texts if before != after)
-
-
-def _too_few(name: str, listens: bool | None, succeeding: int, worse: int) -> str | None:
-    if listens and worse < FEWEST_WORSE:
-        found = f"{MASKS[name].direction_test} makes it fare worse on {counted(worse, 'path')}"
-    elif not listens and succeeding < FEWEST_SUCCEEDING:
-        found = f"it succeeds on {counted(succeeding, 'path')}"
-    else:
-        return None
-    return f"{found}, too few to tell. Run it on more episodes."
 
 
 def by_condition(files: Iterable[StrPath] | StrPath) -> dict[str, Results]:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from pathgen.scoring.bootstrap import Interval, interval_of, numbered, resampled_counts
+from pathgen.scoring.bootstrap import Interval, interval_of, numbered, resampled_sums
 from pathgen.scoring.choices import choices_of
 from pathgen.scoring.runs import DEPARTURES, Run, Table, departure_of, house_by_house
 from pathgen.world.geometry import Bools, Floats, Ints
@@ -90,7 +90,7 @@ def failures_of(
 ) -> Failures:
     """Tally the departures and the turns. `named_steps` has those that each text names."""
     # For each path and each of _CASES: how often it came up, and how often it went well.
-    tally = np.zeros((outcomes.paths.max() + 1, len(_CASES), 2), np.int32)
+    tally = np.zeros((outcomes.paths.max() + 1, len(_CASES), 2))
     cells = tally.data  # A memoryview is quicker than numpy at one cell.
     for row, run in house_by_house(runs):
         path = outcomes.paths.item(row)
@@ -100,7 +100,7 @@ def failures_of(
             cells[path, _COLUMNS[case], 1] += went_well
     # The first row of sums is for the runs as they are, and the others are for resamples.
     counts = tally.reshape(len(tally), -1)
-    sums = np.vstack([counts.sum(axis=0), resampled_counts(counts, seed)])
+    sums = np.vstack([counts.sum(axis=0), resampled_sums(counts, seed)])
     total = dict(zip(_CASES, sums.T[::2], strict=True))
     good = dict(zip(_CASES, sums.T[1::2], strict=True))
 

@@ -12,14 +12,7 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError
-from pathgen.scoring.metrics import (
-    METRICS,
-    STANDARD,
-    Convention,
-    efficiency,
-    measure_walks,
-    ndtw_of,
-)
+from pathgen.scoring import metrics
 from pathgen.scoring.runs import Run, Runs, Table, check_steps, house_by_house
 from pathgen.world.geometry import SUCCESS_METRES, Floats, from_habitat
 from pathgen.world.matching import (
@@ -58,10 +51,6 @@ class _Place(msgspec.Struct):
     position: tuple[float, float, float]
 
 
-class _Positions(msgspec.Struct):
-    trajectory: list[_Place | tuple[float, float, float]]
-
-
 class HabitatRun(Run, kw_only=True):
     """A run off the graph. With no mesh at hand, the graph stands in for it.
 
@@ -74,7 +63,7 @@ class HabitatRun(Run, kw_only=True):
 
     measures: dict[str, float]
     scene: str
-    points: Floats = np.empty((0, 3))
+    points: Floats
     reference: Floats | None = None
     geodesic: float | None = None
 
@@ -82,14 +71,15 @@ class HabitatRun(Run, kw_only=True):
     def read(cls, record: Mapping[str, Any]) -> "HabitatRun | None":
         """Return None for a record that is not of this format."""
         trajectory = record.get("trajectory", record.get("path"))
-        has_positions = _lists_positions(trajectory)
-        if not (has_positions or (trajectory is None and "success" in record)):
-            return None
+        match trajectory:
+            case [[Real(), *_] | {"position": _}, *_]:
+                points = _points_in(trajectory)
+            case None if "success" in record:
+                points = np.empty((0, 3))
+            case _:
+                return None
         measures = _measures_in(record) if "success" in record else {}
-        run = cls(measures=measures, scene=str(record.get("scene_id") or ""))
-        if has_positions:
-            run.points = _points_in(trajectory)
-        return run
+        return cls(measures=measures, scene=str(record.get("scene_id") or ""), points=points)
 
     @property
     def needs_graph(self) -> bool:
@@ -111,25 +101,20 @@ class HabitatRun(Run, kw_only=True):
     def _check_points(self) -> None:
         scan = self.scan
         most = MAX_POSITIONS_BY_EDGES // max(len(scan.edge_start), len(scan))
-        too_long = PathgenError(
-            f"the trajectory is too long to match with scan {scan.name}, where the limit is "
-            f"{most:,} positions and {most * MATCHED_METRES:,.0f} m. Stop the agent sooner."
-        )
-        if len(self.points) > most:
-            raise too_long
+        if max(len(self.points), _step_lengths(self.points).sum() / MATCHED_METRES) > most:
+            raise PathgenError(
+                f"the trajectory is too long to match with scan {scan.name}, where the limit is "
+                f"{most:,} positions and {most * MATCHED_METRES:,.0f} m. Stop the agent sooner, "
+                "and give its positions in metres."
+            )
         off = metres_off(scan, self.points)
-        if not off[0, self.path[0]] <= MAX_METRES_FROM_START:
+        from_start, from_graph = off[0, self.path[0]], off.min(axis=1).max()
+        if from_start > MAX_METRES_FROM_START or from_graph > MAX_METRES_FROM_GRAPH:
             raise PathgenError(
-                f"it starts {off[0, self.path[0]]:.1f} m from the episode's start. Give positions "
-                "from the start on, in metres and in Habitat's frame, where y is up."
+                f"it starts {from_start:.1f} m from the episode's start, and gets {from_graph:.1f} "
+                f"m from every viewpoint of scan {scan.name}. Give positions from the start on, in "
+                "metres and in Habitat's frame, where y is up."
             )
-        if not (furthest := off.min(axis=1).max()) <= MAX_METRES_FROM_GRAPH:
-            raise PathgenError(
-                f"a position is {furthest:.0f} m from every viewpoint of scan {scan.name}. "
-                "Correct it."
-            )
-        if _step_lengths(self.points).sum() > most * MATCHED_METRES:
-            raise too_long
 
     def jumps(self) -> list[str]:
         """The first step is that from the episode's start."""
@@ -141,17 +126,17 @@ class HabitatRun(Run, kw_only=True):
 
     @staticmethod
     def measure(
-        matched: Runs, source: Dataset, convention: Convention, success: str | None
+        matched: Runs, source: Dataset, convention: metrics.Convention, success: str | None
     ) -> Table:
         runs: list[HabitatRun] = matched.runs
         rule = "evaluator" if any(run.measures for run in runs) else "r2r"
-        if convention != STANDARD or success not in (None, rule):
+        if convention != metrics.STANDARD or success not in (None, rule):
             raise PathgenError(
                 f"`success=` and `convention=` need trajectories of viewpoints, which "
                 f"{matched.name} lacks. Drop them."
             )
         _check_spl(matched, source)
-        columns = {key: np.full(len(runs), math.nan) for key in METRICS}
+        columns = {key: np.full(len(runs), math.nan) for key in metrics.METRICS}
         estimated: set[str] = set()
         for row, run in house_by_house(runs):
             estimates = run.estimates() if run.nodes and len(run.path) > 1 else {}
@@ -174,16 +159,16 @@ class HabitatRun(Run, kw_only=True):
         success = self.measures.get("sr", float(error < SUCCESS_METRES))
         shortest = self.geodesic or (scan.length_of(self.path) if self.measures else errors[0])
         length = float(_step_lengths(self.points).sum())
-        ndtw = ndtw_of(np.linalg.norm(places - place, axis=1) for place in wanted)
+        ndtw = metrics.ndtw_of(np.linalg.norm(places - place, axis=1) for place in wanted)
         return {
             "length": length,
             "ne": error,
             "sr": success,
             "osr": float(min(error, errors.min()) < SUCCESS_METRES),
-            "spl": success * float(efficiency(shortest, length)),
+            "spl": success * float(metrics.efficiency(shortest, length)),
             "ndtw": ndtw,
             "sdtw": success * ndtw,
-            "cls": measure_walks(scan, [self.nodes], [self.path])["cls"].item(),
+            "cls": metrics.measure_walks(scan, [self.nodes], [self.path])["cls"].item(),
         }
 
     def metres_to_goal(self, nodes: tuple[int, ...], points: Floats) -> Floats:
@@ -206,19 +191,12 @@ def _step_lengths(points: Floats) -> Floats:
     return np.linalg.norm(np.diff(points, axis=0), axis=1)
 
 
-def _lists_positions(trajectory: Any) -> bool:
-    match trajectory:
-        case [[Real(), *_] | {"position": _}, *_]:
-            return True
-    return False
-
-
 def _points_in(trajectory: Any) -> Floats:
     check_steps(len(trajectory))
     try:
-        places = msgspec.convert({"trajectory": trajectory}, _Positions).trajectory
+        places = msgspec.convert(trajectory, list[_Place | tuple[float, float, float]])
     except msgspec.ValidationError as error:
-        raise PathgenError(f"{error}. Give each position as [x, y, z].") from None
+        raise PathgenError(f"trajectory: {error}. Give each position as [x, y, z].") from None
     points = np.array([place.position if isinstance(place, _Place) else place for place in places])
     if not np.isfinite(points).all():
         raise PathgenError("a position is not finite. Correct it.")
@@ -259,7 +237,7 @@ def _check_spl(matched: Runs, source: Dataset) -> None:
     for run in matched.runs:
         given = run.measures
         if run.geodesic and given.get("sr") and "spl" in given and "length" in given:
-            expected = efficiency(run.geodesic, given["length"])
+            expected = metrics.efficiency(run.geodesic, given["length"])
             is_off.append(abs(given["spl"] - expected) > SPL_TOLERANCE)
     if sum(is_off) > len(is_off) / 10:
         raise PathgenError(

@@ -12,14 +12,13 @@ from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.provenance import without_their_meta
 from pathgen.datasets.records import WHOLE_FILE, read_records
 from pathgen.errors import PathgenError, counted, warn
-from pathgen.files import StrPath
+from pathgen.files import RECORD_ENDINGS, StrPath
 from pathgen.scoring.habitat import HabitatRun
 from pathgen.scoring.runs import Run, Runs, first_of, house_by_house
 from pathgen.scoring.viewpoints import GraphRun
 from pathgen.world.scan import Scan
 
 Results = StrPath | Sequence[StrPath] | Iterable[Mapping[str, Any]]
-_ENDINGS = ".json", ".jsonl", ".ndjson"
 _ID_KEYS = "instr_id", "episode_id", "instruction_id", "id"
 _STREAMVLN_MEANS = "sucs_all"
 
@@ -36,20 +35,17 @@ def read_runs(
     partial: bool = False,
     *,
     strict: bool = True,
-    whole: bool = False,
+    keep_records: bool = False,
 ) -> Runs:
-    """Match `results` with the instructions of `source`.
-
-    `whole` keeps the angles and the other keys, which only a leaderboard's file needs.
-    """
-    waiting = _Waiting(results, whole)
-    name, id_key = waiting.name, waiting.id_key
+    """Match `results` with the instructions of `source`."""
+    waiting = _Waiting(results, keep_records)
+    name = waiting.name
     if not waiting.runs:
         raise PathgenError(f"{name} holds no result. Give the file that the agent wrote.")
     runs, missing = _match(waiting, source)
     if missing and not partial:
         raise PathgenError(
-            f"{name} lacks {id_key} {first_of(missing)} of {source.name}. "
+            f"{name} lacks {waiting.id_key} {first_of(missing)} of {source.name}. "
             "Run the agent on them too, or give `partial=True`."
         )
     if missing:
@@ -76,7 +72,7 @@ def read_runs(
 
 def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> dict[str, Run]:
     """Return the trajectories that `results` holds for these episodes of `source`, by instr_id."""
-    waiting = _Waiting(results, whole=False)
+    waiting = _Waiting(results)
     runs = [
         run
         for episode in episodes
@@ -96,7 +92,7 @@ def runs_of(results: Results, source: Dataset, episodes: Iterable[Episode]) -> d
 class _Waiting:
     """The runs that results hold, by their ids there, until each is taken for its episode."""
 
-    def __init__(self, results: Results, whole: bool) -> None:
+    def __init__(self, results: Results, keep_records: bool = False) -> None:
         self.name = first_of(_paths_of(results) or ["results"])
         self.id_key = ""
         self.runs: dict[str, Run] = {}
@@ -106,28 +102,20 @@ class _Waiting:
             if _STREAMVLN_MEANS in keys:
                 continue
             self.id_key = self.id_key or next((key for key in _ID_KEYS if key in keys), "")
-            _check_is_result(file, place, record, self.id_key)
+            _check_is_result(file, place, record, self.id_key or "instr_id")
             run_id = str(record[self.id_key])
-            if run_id in self.runs:
-                raise PathgenError(
-                    f"{file}, {place}: {self.id_key} {run_id} repeats. Keep one, or give one "
-                    "run's files."
-                )
             try:
-                self.runs[run_id] = self._read(record, whole)
+                run = HabitatRun.read(record) or GraphRun.read(record, keep_records)
             except PathgenError as error:
                 raise PathgenError(f"{file}, {place} ({self.id_key} {run_id}): {error}") from None
+            self.format = self.format or type(run)
+            if run_id in self.runs or type(run) is not self.format:
+                problem = "repeats" if run_id in self.runs else "is in another format than the rest"
+                raise PathgenError(
+                    f"{file}, {place} ({self.id_key} {run_id}) {problem}. Give one run's files."
+                )
+            self.runs[run_id] = run
         self.needs_graph = any(run.needs_graph for run in self.runs.values())
-
-    def _read(self, record: Mapping[str, Any], whole: bool) -> Run:
-        run = HabitatRun.read(record) or GraphRun.read(record, whole)
-        self.format = self.format or type(run)
-        if type(run) is not self.format:
-            raise PathgenError(
-                "some records list viewpoints, and others positions or measures. Give one run's "
-                "files."
-            )
-        return run
 
     def ids_of(self, episode: Episode) -> list[str]:
         """Return what these results call the episode's instructions."""
@@ -213,25 +201,16 @@ def _count_jumps(name: str, runs: list[Run]) -> tuple[int, str]:
 
 def _check_is_result(file: str, place: str, record: Any, id_key: str) -> None:
     keys = record if isinstance(record, Mapping) else {}
-    if "trajectory" not in keys and "success" not in keys:
-        if isinstance(record, Episode) or "episodes" in keys or {"scan", "path"} <= keys.keys():
-            raise PathgenError(
-                f"{file} holds episodes, not an agent's results: {place} has no `trajectory`. "
-                "Give the file that the agent wrote as RESULTS, and the episodes as SOURCE."
-            )
-        if id_key not in keys:
-            raise PathgenError(
-                f"{file}, {place} is no result: it has neither `instr_id` nor `trajectory`. "
-                'Give a list of {"instr_id": ..., "trajectory": [...]}, one for each instruction.'
-            )
-    if id_key not in keys and "success" in keys and place == WHOLE_FILE:
+    is_episode = isinstance(record, Episode) or "episodes" in keys or {"scan", "path"} <= {*keys}
+    if is_episode and "trajectory" not in keys and "success" not in keys:
         raise PathgenError(
-            f"{file} has measures but no `{id_key or 'episode_id'}`, as the means over a split do. "
-            "Give each episode's measures with its id, as stats_ep_*.json has them."
+            f"{file} holds episodes, not an agent's results: {place} has no `trajectory`. "
+            "Give the file that the agent wrote as RESULTS, and the episodes as SOURCE."
         )
     if not isinstance(keys.get(id_key), str | int):
         raise PathgenError(
-            f"{file}, {place} has no `{id_key or 'instr_id'}`, as text or a number. Add it."
+            f"{file}, {place} is no result: it has no `{id_key}`, as text or a number. Give each "
+            "instruction's id with its `trajectory` or measures, and not the means over a split."
         )
 
 
@@ -240,27 +219,23 @@ def _records_of(results: Results) -> Iterator[tuple[str, str, Any]]:
     if files := files_of(results):
         for file in files:
             for place, record in read_records(file, is_results=True):
-                yield from (
-                    _unkeyed(file, record) if place == WHOLE_FILE else [(file, place, record)]
-                )
-    elif isinstance(results, Mapping):
-        yield from _unkeyed("results", results)
-    elif isinstance(results, Iterable):
-        for number, given in enumerate(results, start=1):
-            yield "results", f"record {number}", given
+                yield from _unkeyed(file, place, record)
+    elif isinstance(results, Iterable) and not isinstance(results, Mapping):
+        for number, record in enumerate(results, start=1):
+            yield "results", f"record {number}", record
     else:
-        raise PathgenError(f"The results are {repr(results)[:40]}. Give a file or its records.")
+        yield from _unkeyed("results", WHOLE_FILE, results)
 
 
-def _unkeyed(file: str, content: Mapping[str, Any]) -> Iterator[tuple[str, str, Any]]:
-    """Yield the records of an object that is keyed by id, or else the object itself."""
-    is_keyed = all(isinstance(value, Mapping | list) for value in content.values())
-    if is_keyed and "episodes" not in content:
+def _unkeyed(file: str, place: str, content: Any) -> Iterator[tuple[str, str, Any]]:
+    """Yield the records of a whole file that is an object keyed by id, or else the content."""
+    is_object = place == WHOLE_FILE and isinstance(content, Mapping) and "episodes" not in content
+    if is_object and all(isinstance(value, Mapping | list) for value in content.values()):
         for key, value in content.items():
             record = value if isinstance(value, Mapping) else {"trajectory": value}
             yield file, f'key "{key}"', {"episode_id": key, **record}
     else:
-        yield file, WHOLE_FILE, content
+        yield file, place, content
 
 
 def files_of(results: Results) -> list[str]:
@@ -277,8 +252,8 @@ def _paths_of(results: Results) -> list[str]:
 def _files_in(path: str) -> list[str]:
     if not os.path.isdir(path):
         return [path]
-    visible = map(str, Path(path).glob("[!.]*"))
-    files = sorted(file for file in visible if file.lower().removesuffix(".gz").endswith(_ENDINGS))
+    visible = sorted(map(str, Path(path).glob("[!.]*")))
+    files = [file for file in visible if file.lower().removesuffix(".gz").endswith(RECORD_ENDINGS)]
     if not files:
         raise PathgenError(f"{path} has no .json or .jsonl file. Give the folder that holds them.")
     return without_their_meta(files)

@@ -1,7 +1,7 @@
 """An agent's runs, whatever format they came in, and the one table of their metrics."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -9,7 +9,7 @@ import numpy as np
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, counted
 from pathgen.registry import check_choice
 from pathgen.scoring.metrics import STANDARD, Convention
 from pathgen.world.geometry import Floats
@@ -17,7 +17,6 @@ from pathgen.world.scan import Scan
 
 # Agents take under 1,000 steps, and a search that walks to each candidate a few thousand.
 MAX_STEPS = 20_000
-MAX_PATH = 10_000  # Viewpoints. Each takes a search of the graph.
 # The ways to leave a path, with what reports call each.
 DEPARTURES = {
     "first_move": "wrong first move",
@@ -26,11 +25,10 @@ DEPARTURES = {
     "overshot": "overshot",
 }
 SUCCESS_RULES = {"r2r": "<3m", "reverie": "in-view"}  # With how a signature names each.
-RULE_NOTES = {
-    "reverie": "Success is REVERIE's: the object is in view from the last viewpoint.",
-    "evaluator": "The measures are the evaluator's own.",
-}
-ESTIMATES_NOTE = "A ~ marks an estimate from positions: the graph stands in for the mesh."
+
+
+class NoGoal(PathgenError):
+    """The results are sound, but an episode has nothing to score them against."""
 
 
 class Table(NamedTuple):
@@ -153,33 +151,32 @@ def table_of(
     matched: Runs, source: Dataset, convention: Convention = STANDARD, success: str | None = None
 ) -> Table:
     """Measure every run. A metric that no run has gets no column."""
-    if problem := why_no_score(matched, source):
-        if all(len(run.path) < 2 for run in matched.runs):
-            problem += " For a server that holds the goals, run `pathgen score --leaderboard OUT`."
-        raise PathgenError(problem)
+    goalless = [run.path_id for run in matched.runs if len(run.path) < 2 and run.needs_graph]
+    if goalless:
+        raise NoGoal(
+            f"{source.name}, path_id {first_of(list(dict.fromkeys(goalless)))}: the path is one "
+            "viewpoint, and with no goals there is no score. Give the whole path. For a test "
+            "split, which hides it, submit the file of `pathgen score --leaderboard`."
+        )
     if success is not None:
         check_choice("success", success, SUCCESS_RULES)
-    longest = max(matched.runs, key=lambda run: len(run.path))
-    if len(longest.path) > MAX_PATH:
-        raise PathgenError(
-            f"{source.name}, path_id {longest.path_id}: the path has {len(longest.path):,} "
-            f"viewpoints, and the limit for a score is {MAX_PATH:,}. Split it."
-        )
     return matched.runs[0].measure(matched, source, convention, success)
 
 
-def why_no_score(matched: Runs, source: Dataset) -> str | None:
-    """Return None if every episode that needs a goal has one."""
-    goalless = [run.path_id for run in matched.runs if len(run.path) < 2 and run.needs_graph]
-    path_ids = list(dict.fromkeys(goalless))
-    if not path_ids:
-        return None
-    if source.split == "test" or (len(goalless) == len(matched.runs) and len(path_ids) > 1):
-        return f"{source.name} has no goals, so there is no score. A test split hides them."
-    return (
-        f"{source.name}, path_id {first_of(path_ids)}: the path is one viewpoint, so it has no "
-        "goal and no score. Give it its whole path, or remove it and its results."
-    )
+def notes_on(matched: Runs, table: Table, shown: Container[str], whose: str = "") -> Iterator[str]:
+    """Yield what a reader of the `shown` metrics must know. `whose` is as in " for swap"."""
+    if table.rule == "reverie":
+        yield "Success is REVERIE's: the object is in view from the last viewpoint."
+    elif table.rule == "evaluator":
+        yield "The measures are the evaluator's own."
+    if matched.jumps:
+        jumps = counted(matched.jumps, "jump")
+        yield f"The results{whose} have {jumps}, counted as the shortest way."
+    for key, count in table.counts().items():
+        if key in shown:
+            yield f"{key}{whose} is the mean of the {count:,} of {len(matched.runs):,} with one."
+    if table.estimated:
+        yield "A ~ marks an estimate from positions: the graph stands in for the mesh."
 
 
 def first_of(names: Sequence[str]) -> str:

@@ -13,7 +13,7 @@ from pathgen.datasets import runner
 from pathgen.datasets.dataset import CHUNK, Dataset
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
-from pathgen.errors import PathgenError, counted
+from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.parallel import batched
 from pathgen.registry import check_choice
@@ -22,14 +22,13 @@ from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals, numbered
 from pathgen.scoring.metrics import CONVENTIONS, METRICS
 from pathgen.scoring.results import Results, read_runs
 from pathgen.scoring.runs import (
-    ESTIMATES_NOTE,
-    RULE_NOTES,
     SUCCESS_RULES,
     Run,
     Runs,
     Table,
     departure_of,
     house_by_house,
+    notes_on,
     rows_by_house,
     table_of,
 )
@@ -122,33 +121,17 @@ def score(
         >>> report.instructions, report.sr, report.intervals["sr"]
         (960, 1.0, (1.0, 1.0))
     """
+    check_choice("convention", convention, CONVENTIONS)
     source = read(source).reread(walks_file=None)
     matched = read_runs(results, source, partial, strict=strict)
-    return score_runs(matched, source, convention, success, seed, out)
-
-
-def score_runs(
-    matched: Runs,
-    source: Dataset,
-    convention: str,
-    success: str | None,
-    seed: int,
-    out: StrPath | None,
-    needed: Iterable[str] = (),
-) -> Scores:
-    """Make the report. Nothing is written unless the source allows the `needed` breakdowns."""
-    check_choice("convention", convention, CONVENTIONS)
     runs, table = matched.runs, table_of(matched, source, CONVENTIONS[convention], success)
     by = {
         name: {label: Means(**_means(table, rows)) for label, rows in groups.items()}
         for name, groups in _breakdowns(runs).items()
     }
-    for name in needed:
-        if name not in by:
-            needs = "paths, and their graphs (`data=`)" if name in ("length", "turns") else name
-            raise PathgenError(
-                f"`by={name}` needs the {needs} of {source.name}, which are not there."
-            )
+    notes = list(notes_on(matched, table, METRICS))
+    if absent := [key for key in METRICS if key not in table.columns]:
+        notes.append(f"The results have no {', '.join(absent)}: give a trajectory for those.")
     spread = intervals(list(table.columns.values()), numbered(run.group for run in runs), seed)
     signature = _signature(matched, table, convention, seed)
     if out is not None:
@@ -161,7 +144,7 @@ def score_runs(
         jumps=matched.jumps,
         signature=signature,
         estimated=table.estimated,
-        notes=list(_notes(matched, table)),
+        notes=notes,
         counts=table.counts(),
     )
 
@@ -216,19 +199,6 @@ def _signature(matched: Runs, table: Table, convention: str, seed: int) -> str:
     )
 
 
-def _notes(matched: Runs, table: Table) -> Iterator[str]:
-    if table.rule in RULE_NOTES:
-        yield RULE_NOTES[table.rule]
-    if matched.jumps:
-        yield f"{matched.name} has {counted(matched.jumps, 'jump')}, counted as the shortest way."
-    if absent := [key for key in METRICS if key not in table.columns]:
-        yield f"The results have no {', '.join(absent)}: give a trajectory for those."
-    for key, count in table.counts().items():
-        yield f"{key} is the mean of the {count:,} of {len(matched.runs):,} results that have one."
-    if table.estimated:
-        yield ESTIMATES_NOTE
-
-
 def _run_records(runs: list[Run], table: Table) -> Iterator[dict[str, Any]]:
     """A run with no trajectory has no `departure` at all, since null stands for the path itself."""
     departures = {row: departure_of(run) for row, run in house_by_house(runs) if run.nodes}
@@ -268,13 +238,8 @@ def leaderboard(
         >>> pathgen.leaderboard(pathgen.baseline("shortest", "demo"), "demo", "submission.json")
         960
     """
-    dataset = read(source)
-    matched = read_runs(results, dataset, partial, strict=strict, whole=True)
-    return write_leaderboard(matched, dataset, out)
-
-
-def write_leaderboard(matched: Runs, source: Dataset, out: StrPath) -> int:
-    """Write runs that were read `whole`, and return how many."""
+    source = read(source)
+    matched = read_runs(results, source, partial, strict=strict, keep_records=True)
     if not isinstance(matched.runs[0], GraphRun):
         raise PathgenError(
             f"`leaderboard=` rewrites trajectories of viewpoints, and {matched.name} has none. "
@@ -285,7 +250,8 @@ def write_leaderboard(matched: Runs, source: Dataset, out: StrPath) -> int:
 
 
 def _submission(run: GraphRun) -> dict[str, Any]:
-    record = {"instr_id": run.instr_id, "trajectory": list(_triples(run)), **(run.other_keys or {})}
+    record = {"instr_id": run.instr_id, "trajectory": list(_triples(run))}
+    record |= {key: value for key, value in run.record.items() if key not in record}
     if DUET_OBJECT in record:
         record.setdefault(REVERIE_OBJECT, record[DUET_OBJECT])
     return record
@@ -294,7 +260,7 @@ def _submission(run: GraphRun) -> dict[str, Any]:
 def _triples(run: GraphRun) -> Iterator[tuple[str, float, float]]:
     """Yield each step, with jumps filled in. With no angles, it faces the way that it came."""
     scan, here, heading = run.scan, run.nodes[0], run.heading
-    for node, given, elevation in zip(run.nodes, run.angles[::2], run.angles[1::2], strict=True):
+    for node, (_, given, elevation) in zip(run.nodes, run.record["trajectory"], strict=True):
         is_jump = node != here and node not in scan.exits[here]
         for there in scan.way(here, node)[1:] if is_jump else [node]:
             has_angles = there == node and not math.isnan(given)

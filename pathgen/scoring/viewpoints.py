@@ -2,10 +2,10 @@
 
 import math
 import sys
-from array import array
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
+from types import MappingProxyType
 from typing import Any
 
 import msgspec
@@ -41,29 +41,26 @@ class GraphRun(Run, kw_only=True):
     Attributes:
         viewpoints: Their ids, until `locate` has made `nodes` of them.
         target, chosen: The ids of REVERIE's object, and of the one that the agent chose.
-        angles, other_keys: Each step's heading and elevation in turn, or NaN, and the rest of the
-            record. Only a leaderboard's file needs them.
+        record: What it was read from, with a triple for each step, in which an angle may be NaN.
+            Only a leaderboard's file needs it.
     """
 
     viewpoints: tuple[str, ...] = ()
     heading: float = 0.0
     target: str | None = None
     chosen: str | None = None
-    angles: Sequence[float] = ()
-    other_keys: dict[str, Any] | None = None
+    record: Mapping[str, Any] = MappingProxyType({})
 
     @classmethod
-    def read(cls, record: Mapping[str, Any], whole: bool) -> "GraphRun":
+    def read(cls, record: Mapping[str, Any], keep_record: bool) -> "GraphRun":
         steps = _steps_in(record)
         check_steps(len(steps))
         # Each viewpoint's id is held once, however often it is visited.
         run = cls(viewpoints=tuple([sys.intern(str(step[0])) for step in steps]))
         if REVERIE_OBJECT in record or DUET_OBJECT in record:
             run.chosen = str(record.get(REVERIE_OBJECT, record.get(DUET_OBJECT)))
-        if whole:
-            run.angles = array("d", (angle for step in steps for angle in step[1:]))
-            others = [key for key in record if key not in ("instr_id", "trajectory")]
-            run.other_keys = {key: record[key] for key in others} or None
+        if keep_record:
+            run.record = {**record, "trajectory": steps}
         return run
 
     def locate(self, episode: Episode) -> None:
@@ -145,21 +142,12 @@ def _views_of_targets(scan: Scan, runs: list[GraphRun], source: Dataset) -> list
     boxes, _ = source.data.object_files
     views, goals = in_view(boxes, scan), []
     for run in runs:
-        where = f"{source.name}, path_id {run.path_id}"
-        if run.target is None:
+        if run.target is None or run.target not in views:
             raise PathgenError(
-                f"{where} has no `objId`, which REVERIE's rule needs. Add it, {_OR_R2R}"
-            )
-        if not boxes:
-            raise PathgenError(
-                f"{source.name} is REVERIE's, where success means that the object is in view, and "
-                f"{source.data.folder} has no boxes to tell that. Run `pathgen data download`, or "
-                f"put DUET's BBoxes.json there, {_OR_R2R}"
-            )
-        if run.target not in views:
-            raise PathgenError(
-                f"{where}: {boxes[0]} shows object {run.target} from no viewpoint of scan "
-                f"{scan.name}. Give the boxes of this release of REVERIE, {_OR_R2R}"
+                f"{source.name}, path_id {run.path_id}: by REVERIE's rule success means that its "
+                f"`objId` ({run.target or 'missing'}) is in view, and no boxes in "
+                f"{source.data.folder} show that in scan {scan.name}. Run `pathgen data download`, "
+                f"or put this release's BBoxes.json there, {_OR_R2R}"
             )
         goals.append(views[run.target])
     return goals

@@ -75,7 +75,8 @@ def test_streamvln_s_lines_and_its_closing_means(run):
         ({"1_0": {"success": 1, "spl": 87.5}}, "from 0 to 1"),
         ({"1_0": {"success": 1, "ne": 10**400}}, "Give metres|out of range"),
         ({"1_0": [[0, 4, 0], [0, 8, 0]]}, "Habitat's frame"),
-        ({"1_0": habitat((0, 0), (1e9, 0))}, "from every viewpoint"),
+        ({"1_0": habitat((0, 0), (99, 0))}, "91.1 m from every viewpoint"),
+        ({"1_0": habitat((0, 0), (1e9, 0))}, "too long to match"),
         ('{"1_0": [[0, 0, 0], [NaN, 0, 0]]}', "1_0"),
     ],
 )
@@ -130,7 +131,7 @@ def test_a_measure_is_the_mean_of_those_that_have_it(run, name):
     assert [record["spl"] for record in json.loads(Path("runs.json").read_text())] == [0.8, None, 0]
     assert pathgen.score(records, source(3)) == report
     diagnosis = pathgen.diagnose([name], source(3))
-    assert diagnosis.conditions["original"].spl == 0.4 and "2 of 3" in diagnosis.notes[-1]
+    assert diagnosis.conditions["original"].spl == 0.4 and "2 of 3" in diagnosis.notes[-2]
 
 
 @pytest.mark.parametrize("name", ["r.json", "r.jsonl"])
@@ -148,7 +149,7 @@ def test_a_file_for_each_episode_is_known_by_its_id_and_not_its_name(run):
     assert pathgen.score("log", source(3), out="runs.json").sr == 1 / 3
     assert [record["sr"] for record in json.loads(Path("runs.json").read_text())] == [1, 0, 0]
     save("log/stats_1_3.json", {"success": 1})
-    with pytest.raises(pathgen.PathgenError, match=r"stats_1_3\.json has measures but no `id`"):
+    with pytest.raises(pathgen.PathgenError, match=r"stats_1_3\.json, .* has no `id`"):
         pathgen.score("log", source(4))
 
 

@@ -66,7 +66,7 @@ def test_duets_layout_scores_the_same():
     ("results", "message"),
     [
         ([result("1_0", 0)], "lacks instr_id 1_1.*`partial=True`"),
-        ([result("1_0", 0), result("1_0", 0)], "1_0 repeats"),
+        ([result("1_0", 0), result("1_0", 0)], r"record 2 \(instr_id 1_0\) repeats"),
         ([result("1_0", 0), result("1_1", 0), result("2_0", 0)], "has no instr_id 2_0"),
         ([result("1_0", 1)], "1_0: it starts at v1"),
         ([result("1_0", 0, 9)], "1_0: .* no viewpoint v9"),
@@ -75,7 +75,7 @@ def test_duets_layout_scores_the_same():
         (SOURCE, "holds episodes, not an agent's results"),
         ([{"1_0": ["v0"]}], "record 1 is no result"),
         ([], "holds no result"),
-        ([{"inst_idx": 1, "trajectory": ["v0"]}], "record 1 has no `instr_id`"),
+        ([{"inst_idx": 1, "trajectory": ["v0"]}], "record 1 is no result: it has no `instr_id`"),
         ([result("1_0", 0), {"instr_id": "1_1", "success": 1}], "record 2 .*one run's files"),
         ([7], "record 1 is no result"),
     ],
