@@ -11,56 +11,19 @@ from pathgen.cli.flags import Flag
 from pathgen.registry import POLICIES
 
 REPORT_SECONDS = 10
-
-
-def choice(name: str, *values: str, **settings: Any) -> Flag:
-    return Flag(name, type=click.Choice(values), **settings)
-
-
 AGENT = click.Argument(["agent"], metavar="DIR")
-WITHOUT = choice("without", "language", "vision", help="Hide the words, or all but headings.")
-# What `train` takes as **options.
+WITHOUT = Flag("without", type=click.Choice(["language", "vision"]))
+# What `train` takes as **options. Its docstring has their meanings.
 SETTINGS = [
-    choice("policy", *POLICIES, help="The kind of agent.  [default: discriminative]"),
-    Flag("steps", type=int, help="Updates of the last stage.  [default: by policy]"),
-    Flag("pretrain_steps", type=int, help="Updates of the speaker, or of a ranker's follower."),
-    Flag("batch", type=int, help="Instructions in an update.  [default: by policy]"),
-    Flag("seed", type=int, help="Fixes every random choice.  [default: 0]"),
-    choice(
-        "senses",
-        "geometry",
-        "rooms",
-        "captions",
-        help="What it sees of each way out.  [default: geometry]",
-    ),
+    Flag("policy", type=click.Choice(list(POLICIES))),
+    *(Flag(name, type=int) for name in ("steps", "pretrain_steps", "batch", "seed", "width")),
+    Flag("senses", type=click.Choice(["geometry", "rooms", "captions"])),
     WITHOUT,
-    choice(
-        "teacher",
-        "goal",
-        "path",
-        "fidelity",
-        help="Whom it imitates. R4R needs path or fidelity.  [default: goal]",
-    ),
-    Flag("sampled", type=float, help="The share of steps that the agent itself takes."),
-    Flag("mix", type=float, help="The share of a batch from later sources.  [default: 0.75]"),
-    Flag("finish", type=float, help="The last share of updates, on the first source alone."),
-    Flag(
-        "mirror",
-        type=float,
-        help="The share of episodes mirrored, house and words.  [default: 0.5]",
-    ),
-    choice(
-        "negatives",
-        "shuffled",
-        "counterfactual",
-        "swapped",
-        multiple=True,
-        help="More wrong examples for a ranker.",
-    ),
-    Flag("sll", is_flag=True, help="Give a ranker the spatial language loss first."),
-    Flag("scratch", is_flag=True, help="Train a ranker on its own, not from its follower."),
-    Flag("width", type=int, help="The size of the hidden layers.  [default: by --steps]"),
-    Flag("learning_rate", type=float, help="The peak of the schedule.  [default: by --steps]"),
+    Flag("teacher", type=click.Choice(["goal", "path", "fidelity"])),
+    *(Flag(name, type=float) for name in ("sampled", "mix", "finish", "mirror", "learning_rate")),
+    Flag("negatives", type=click.Choice(["shuffled", "counterfactual", "swapped"]), multiple=True),
+    Flag("sll", is_flag=True),
+    Flag("scratch", is_flag=True),
 ]
 
 
@@ -75,7 +38,11 @@ SETTINGS = [
     reads=flags.PATHS + flags.ROOMS,
 )
 def train(sources: list["pathgen.Dataset"], out: str, **options: Any) -> None:
-    """Train an agent on splits or episode files."""
+    """Train an agent on splits or episode files.
+
+    Defaults are in brackets. Three are those of a discriminative, a generative and a ranker agent.
+    A long run has other defaults, which `help(pathgen.agents.train)` lists.
+    """
     from pathgen import agents
 
     started = shown = monotonic()
@@ -180,8 +147,7 @@ def _write(records: list[Any], out: str, source: "pathgen.Dataset") -> None:
     written.scans.update(episode.scan for episode in source)
     written.write(out, [encode(records)])
     show.as_json({"instructions": len(records), "out": out})
-    rows = [("instructions", f"{len(records):,}"), ("wrote", show.place(out))]
-    show.facts(rows)
+    show.facts([("instructions", f"{len(records):,}"), ("wrote", show.place(out))])
 
 
 agent = click.Group(

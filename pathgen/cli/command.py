@@ -126,9 +126,8 @@ def command(**settings: Any) -> Callable[[Callable[..., None]], Command]:
 
 def _option(flag: Flag, call: Callable[..., Any]) -> click.Option:
     """What the flag does not say of itself is taken from the call's parameter, if there is one."""
-    settings: dict[str, Any] = {}
+    settings: dict[str, Any] = {"help": _help(flag.name, call)}
     if parameter := inspect.signature(call).parameters.get(flag.name):
-        settings["help"] = _help(flag.name, call)
         if parameter.default not in (parameter.empty, None, ()):
             settings.update(default=parameter.default, show_default=True)
         kind = parameter.annotation
@@ -143,9 +142,9 @@ def _option(flag: Flag, call: Callable[..., Any]) -> click.Option:
 
 def _help(name: str, call: Callable[..., Any]) -> str:
     """Return the first sentence on a parameter and any on its default, as the shell spells them."""
-    # An entry of `Args:` goes on for as long as its lines are indented further.
-    entry = re.search(rf"^    {name}: (.*(?:\n {{5}}.*)*)", inspect.getdoc(call) or "", re.M)
-    meaning = " ".join(entry[1].split()) if entry else ""  # `python -OO` drops docstrings.
+    # An entry of `Args:`, or of a list in one, goes on while its lines are indented further.
+    entry = re.search(rf"^( +)(?:- )?{name}: (.*(?:\n\1 .*)*)", inspect.getdoc(call) or "", re.M)
+    meaning = " ".join(entry[2].split()) if entry else ""  # `python -OO` drops docstrings.
     first, *others = re.split(r'(?<=\.) (?=[A-Z"`])', meaning)
     defaults = (other for other in others if other.startswith(("The default", "By default")))
     text = re.sub(r'"([^" ]+)"', r"\1", " ".join([first, *defaults]))
