@@ -14,7 +14,7 @@ from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
-from typing import Any, BinaryIO, cast, get_args, get_origin
+from typing import Any, BinaryIO, TextIO, cast, get_args, get_origin
 
 import msgspec
 
@@ -93,17 +93,20 @@ def reading(path: StrPath) -> Iterator[io.TextIOWrapper]:
 
 
 def read_text(path: StrPath) -> str:
-    """Return the whole of a text file."""
     with reading(path) as stream:
-        pieces, size = [], 0
-        while piece := stream.read(2**23):
-            pieces.append(piece)
-            if (size := size + len(piece)) > limits.MAX_WHOLE_BYTES:
-                raise PathgenError(
-                    f"{path} is over the limit of {limits.MAX_WHOLE_BYTES / 1e9:g} GB for a file "
-                    "that is read whole. Split it. Sound arrays and JSON Lines have no such limit."
-                )
-        return "".join(pieces)
+        return whole_text(stream, path)
+
+
+def whole_text(stream: TextIO, path: StrPath, already_read: str = "") -> str:
+    pieces, size = [already_read], len(already_read)
+    while piece := stream.read(2**23):
+        pieces.append(piece)
+        if (size := size + len(piece)) > limits.MAX_WHOLE_BYTES:
+            raise PathgenError(
+                f"{path} is over the limit of {limits.MAX_WHOLE_BYTES / 1e9:g} GB for a file that "
+                "is read whole. Split it. Arrays of records and JSON Lines have no such limit."
+            )
+    return "".join(pieces)
 
 
 def decode(text: str | bytes | msgspec.Raw, schema: Any, where: StrPath) -> Any:
@@ -131,7 +134,7 @@ def _explain(error: Exception, text: str | bytes | msgspec.Raw) -> str:
     offset = re.search(r"\(byte (\d+)\)", str(error))
     at = int(offset[1]) if offset else len(raw)
     keys = re.findall(rb'"(\w+)"\s*:', raw[max(0, raw.rfind(b"{", 0, at)) : at])
-    place = " at line {}".format(raw.count(b"\n", 0, at) + 1) if b"\n" in raw.rstrip() else ""
+    place = " at its line {}".format(raw.count(b"\n", 0, at) + 1) if b"\n" in raw.rstrip() else ""
     place += f", in or after field `{keys[-1].decode()}`" if keys else ""
     if raw[at:].startswith((b"NaN", b"Infinity")):
         return f"{place}: a number is not finite (byte {at}). Replace its NaN or Infinity."

@@ -3,23 +3,19 @@
 import gc
 import io
 import json
-import os
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
-from itertools import islice
 from typing import Any, BinaryIO, TextIO
 
 import msgspec
 
 from pathgen import limits
 from pathgen.errors import PathgenError
-from pathgen.files import NotText, StrPath, decode, is_gzip, is_json_lines, read_text, reading
+from pathgen.files import NotText, StrPath, decode, is_json_lines, reading, whole_text
 
-STREAMED_BYTES = 8_000_000  # A smaller array is quicker to read whole. R2R's train split has 4 MB.
-USUAL_GZIP_RATIO = 10
 PIECE_CHARACTERS = 2**17
 WHOLE_FILE = "its one record"  # The place of an object that is in no array.
 WHAT_IS_READ = (
@@ -33,8 +29,8 @@ _ID_KEYS = "episode_id", "path_id", "instr_id"
 _ENCODER = msgspec.json.Encoder()
 _NOT_FINITE = re.compile(r'(?<=[^\\]":)\s*(-?Infinity|NaN)\b')
 _GLUED = re.compile(r'(?<=})(?={"\w+":)')  # Inside a string, the quotes would be escaped.
-_BEFORE_FIRST = re.compile(r"[ \t\n]*\[[ \t\n]*(?={)")
-_BEFORE_NEXT = re.compile(r"[ \t\n]*,[ \t\n]*(?={)")
+_BEFORE_FIRST = re.compile(r"\s*\[\s*(?=[^\]\s])")
+_BEFORE_NEXT = re.compile(r"\s*,\s*(?=\S)")
 
 Record = dict[str, Any]
 Placed = tuple[str, Record]  # A record's place in its file, for messages, and the record.
@@ -52,20 +48,19 @@ def known_as(record: object) -> str:
 
 
 def read_records(path: StrPath, is_results: bool = False) -> Iterator[Placed]:
-    """Yield each object in turn. JSON Lines and large arrays are read in flat memory.
+    """Yield each object in turn. JSON Lines and arrays are read in flat memory.
 
     `is_results` allows what evaluators write: JSON Lines under any name, and a NaN or an Infinity
     for a measure that they lack.
     """
-    size = os.path.getsize(path) if os.path.isfile(path) else 0
     try:
-        if is_json_lines(path):
-            with reading(path) as stream:
+        with reading(path) as stream:
+            if is_json_lines(path):
                 yield from _lines(path, stream, is_results)
-        elif size * (USUAL_GZIP_RATIO if is_gzip(path) else 1) > STREAMED_BYTES:
-            yield from _streamed(path, is_results)
-        else:
-            yield from _whole(path, is_results)
+            elif (start := stream.read(PIECE_CHARACTERS)).lstrip().startswith("["):
+                yield from _array(path, start, stream, is_results)
+            else:
+                yield from _object(path, whole_text(stream, path, start), is_results)
     except NotText as error:
         raise PathgenError(f"{error} {WHAT_IS_READ}") from None
 
@@ -84,113 +79,86 @@ def _lines(path: StrPath, stream: TextIO, is_results: bool) -> Iterator[Placed]:
             raise limits.too_large(f"{path}, line {number}")
         if not line.isspace():
             # StreamVLN ends a run with no line break, so a resumed run goes on in the same line.
-            for text in _GLUED.split(_NOT_FINITE.sub("null", line)) if is_results else [line]:
-                yield _decoded(path, f"line {number}", text)
+            for text in _GLUED.split(_finite(line)) if is_results else [line]:
+                yield f"line {number}", _decoded(text, f"{path}, line {number}")
 
 
-def _whole(path: StrPath, is_results: bool) -> Iterator[Placed]:
-    text = read_text(path)
-    if is_results and ("NaN" in text or "Infinity" in text):
-        text = _NOT_FINITE.sub("null", text)
-    if not re.match(r"\s*{", text):
-        yield from _array(path, text)
-    elif re.search(r"}[ \t]*\n\s*{", text):  # Several objects, in no array.
+def _object(path: StrPath, text: str, is_results: bool) -> Iterator[Placed]:
+    if re.match(r"\s*[^{\s]", text):
+        raise unreadable(path, "is neither JSON nor a pose log")
+    if re.search(r"}[ \t]*\n\s*{", text):  # Several objects, in no array.
         for placed in _lines(path, io.StringIO(text), is_results):
             if not is_results:
                 raise PathgenError(f"{path} holds one record a line. End its name in .jsonl.")
             yield placed
-    else:
-        place, record = _decoded(path, WHOLE_FILE, text)
-        if "episodes" not in record:
-            _refuse_repeated_keys(path, text)
-        yield place, record
+        return
+    record = _decoded(_finite(text) if is_results else text, f"{path}, {WHOLE_FILE}")
+    if "episodes" not in record:  # A decoder silently keeps only the last record of a key.
+        keys = Counter(key for key, _ in json.loads(text, object_pairs_hook=list, parse_int=str))
+        if repeated := [key for key, times in keys.items() if times > 1]:
+            raise PathgenError(f'{path}: the key "{repeated[0]}" repeats. Keep one.')
+    yield WHOLE_FILE, record
 
 
-def _array(path: StrPath, text: str) -> Iterator[Placed]:
-    if re.match(r"\s*[^\[\s]", text):
-        raise unreadable(path, "is neither JSON nor a pose log")
-    if re.match(r"\s*\[\s*[^{\]\s]", text):
-        raise unreadable(path, "is an array whose record 1 is no object")
-    try:
-        items = decode(text, list[msgspec.Raw], path)
-    except PathgenError:
-        items = decode(text, list[msgspec.Raw], f"{path}{_faulty_record(text)}")
-    for number, item in enumerate(items, start=1):
-        if len(item) > limits.MAX_RECORD_BYTES:
-            raise limits.too_large(f"{path}, record {number}")
-        yield _decoded(path, f"record {number}", item)
+def _array(path: StrPath, start: str, stream: TextIO, is_results: bool) -> Iterator[Placed]:
+    for number, (text, item) in enumerate(_items(path, start, stream), start=1):
+        if not text.startswith("{"):
+            raise unreadable(path, f"is an array whose record {number} is no object")
+        where = f"{path}, record {number}{known_as(item)}"
+        if len(text) > limits.MAX_RECORD_BYTES and not _is_malformed(text):
+            raise limits.too_large(where)
+        yield f"record {number}", _decoded(_finite(text) if is_results else text, where)
 
 
-def _streamed(path: StrPath, is_results: bool) -> Iterator[Placed]:
-    done = 0
-    try:
-        with reading(path) as stream:
-            for text in _objects_in_array(stream):
-                yield _decoded(path, f"record {done + 1}", text)
-                done += 1
-    except (_Stuck, PathgenError):
-        # With the whole file at hand, whatever stopped the stream is either read or explained.
-        yield from islice(_whole(path, is_results), done, None)
-
-
-class _Stuck(Exception):
-    """What follows is neither an object of the array nor its end. Its message is that text."""
-
-
-def _objects_in_array(stream: TextIO) -> Iterator[str]:
-    """Yield the text of each object, reading a piece at a time.
+def _items(path: StrPath, text: str, stream: TextIO) -> Iterator[tuple[str, object]]:
+    """Yield the text and the value of each item of the array that `text` begins.
 
     Python's decoder finds where each ends. ijson would too, but its memory grows with the square of
-    the nesting: 1 GB for a file of 40 kB.
+    the nesting: 1 GB for a file of 40 kB. msgspec is stricter, and then reads or refuses the text.
     """
-    decoder, gap_before = json.JSONDecoder(), _BEFORE_FIRST
-    text, at = "", 0
-    while len(text) - at <= limits.MAX_RECORD_BYTES:
-        piece = stream.read(max(PIECE_CHARACTERS, len(text) - at))
-        text, at = text[at:] + piece, 0
-        with suppress(ValueError, RecursionError):  # The rest of the object may be still to come.
+    decoder, gap_before, done = json.JSONDecoder(), _BEFORE_FIRST, 0
+    while True:
+        at = 0
+        with suppress(ValueError, RecursionError):  # The rest of the item may be still to come.
             while gap := gap_before.match(text, at):
-                _, at = decoder.raw_decode(text, gap.end())
-                gap_before = _BEFORE_NEXT
-                yield text[gap.end() : at]
-        if not piece and gap_before is _BEFORE_NEXT and text[at:].strip() == "]":
-            return
-        if not piece or text[at:].lstrip().startswith("{"):  # The latter is in no array.
+                item, at = decoder.raw_decode(text, gap.end())
+                gap_before, done = _BEFORE_NEXT, done + 1
+                yield text[gap.end() : at], item
+        text = text[at:]
+        is_too_long = len(text) > limits.MAX_RECORD_BYTES + PIECE_CHARACTERS
+        if is_too_long or not (piece := stream.read(max(PIECE_CHARACTERS, len(text)))):
             break
-    raise _Stuck(text[at:])
+        text += piece
+    if gap := gap_before.match(text):
+        yield text[gap.end() :], None  # Its reader says what is wrong with it.
+    if "".join(text.split()) != ("]" if done else "[]"):
+        raise PathgenError(
+            f"{path} is not valid JSON after record {done}: a comma and a record must follow, or "
+            "a last `]`. Correct it, or copy the file again if it was cut short."
+        )
 
 
-def _faulty_record(text: str) -> str:
-    """Name the record of an array at which msgspec stops. Python's decoder reads on past a NaN."""
-    sound = 0
+def _is_malformed(text: str) -> bool:
+    """Whether more is wrong with it than that it stops too soon."""
     try:
-        for item in _objects_in_array(io.StringIO(text)):
-            msgspec.json.decode(item, type=msgspec.Raw)
-            sound += 1
-    except (msgspec.DecodeError, RecursionError):
-        return f", record {sound + 1}{known_as(json.loads(item))}"
-    except _Stuck as rest:
-        if str(rest).lstrip().startswith(("[", ",")):
-            return f", record {sound + 1}"
-    return f", after record {sound}," if sound else ""
+        msgspec.json.decode(text, type=msgspec.Raw)
+    except (msgspec.DecodeError, RecursionError) as error:
+        return "truncated" not in str(error)
+    return False
 
 
-def _refuse_repeated_keys(path: StrPath, text: str) -> None:
-    """Raise if an object repeats a key, since a decoder silently keeps only its last record."""
-    keys = Counter(key for key, _ in json.loads(text, object_pairs_hook=list, parse_int=str))
-    for key, times in keys.most_common(1):
-        if times > 1:
-            raise PathgenError(f'{path}: the key "{key}" repeats. Keep one.')
+def _finite(text: str) -> str:
+    return _NOT_FINITE.sub("null", text) if "NaN" in text or "Infinity" in text else text
 
 
-def _decoded(path: StrPath, place: str, text: str | msgspec.Raw) -> Placed:
-    record = decode(text, Record, f"{path}, {place}")
+def _decoded(text: str, where: str) -> Record:
+    record = decode(text, Record, where)
     # What a decoder can just follow may still be too deep to send to a worker, or to write.
     level = [record]
     for _ in range(limits.MAX_NESTING + 1):
         if not (level := gc.get_referents(*level)):  # The values in its lists and dicts.
-            return place, record
-    raise limits.too_deep(f"{path}, {place}")
+            return record
+    raise limits.too_deep(where)
 
 
 def encode(records: Iterable[Any]) -> bytes:

@@ -1,4 +1,4 @@
-"""A large array is streamed, and must read as a small one does."""
+"""An array is streamed, and must read as it would whole."""
 
 import gzip
 import json
@@ -13,34 +13,41 @@ RECORDS = [
     {"id": number, "text": "é \n" * 60, "m": [0.1 * number, 1e-7]} for number in range(2600, 3000)
 ]
 TEXT = json.dumps(RECORDS, indent=1, ensure_ascii=False)
-CASES = {
+SOUND = {
     "plain": TEXT,
     "bom and crlf": "\ufeff\n" + TEXT.replace("\n", "\r\n"),
     "a 64-bit id": TEXT.replace('"id": 2900', f'"id": {2**64 - 1}'),
-    "nan": TEXT.replace('"id": 2900', '"id": NaN'),
-    "cut short": TEXT[:-40],
-    "no object": TEXT[:-1] + ", 7]",
-    "an object": json.dumps({"item": RECORDS[0]}),
-    "empty": "",
+    "no records": " [ ]\n",
 }
+FAULTY = {
+    "record 301 .*not finite": TEXT.replace('"id": 2900', '"id": NaN'),
+    "record 301.*out of range": TEXT.replace('"id": 2900', '"id": 1e999'),
+    "record 400 .*truncated": TEXT[:-40],
+    "record 401 is no object": TEXT[:-1] + ", 7]",
+    "after record 400": TEXT[:-1],
+    "after record 400: a comma": TEXT + TEXT,
+    "after record 0": "[",
+    "it is empty": "",
+}
+each_ending = pytest.mark.parametrize("ending", [".json", ".json.gz"])
 
 
-def outcome(file):
-    try:
-        return list(records.read_records(file))
-    except pathgen.PathgenError as error:
-        return str(error)
+def read(file, text):
+    file.write_bytes(gzip.compress(text.encode()) if file.suffix == ".gz" else text.encode())
+    return [record for _, record in records.read_records(file)]
 
 
-@pytest.mark.parametrize("ending", [".json", ".json.gz"])
-@pytest.mark.parametrize("case", CASES)
-def test_streaming_gives_the_same_records_or_message(case, ending, tmp_path, monkeypatch):
-    file, content = tmp_path / f"a{ending}", CASES[case].encode()
-    file.write_bytes(gzip.compress(content) if ending.endswith("gz") else content)
-    whole = outcome(file)
-    assert isinstance(whole, str) == (case in ("nan", "cut short", "no object", "empty"))
-    monkeypatch.setattr(records, "STREAMED_BYTES", -1)
-    assert outcome(file) == whole
+@each_ending
+@pytest.mark.parametrize("case", SOUND)
+def test_it_gives_the_records_that_python_reads(case, ending, tmp_path):
+    assert read(tmp_path / f"a{ending}", SOUND[case]) == json.loads(SOUND[case].encode())
+
+
+@each_ending
+@pytest.mark.parametrize("message", FAULTY)
+def test_a_fault_names_its_record(message, ending, tmp_path):
+    with pytest.raises(pathgen.PathgenError, match=message):
+        read(tmp_path / f"a{ending}", FAULTY[message])
 
 
 def test_memory_does_not_grow_with_the_file(tmp_path):
