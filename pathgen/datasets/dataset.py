@@ -84,6 +84,8 @@ class Dataset:
                 if problem := problem_with(episode):
                     raise self.error(episode, problem)
             self.meta, self._in_memory = _provenance_of(episodes).to_meta(), bool(episodes)
+            if not self.meta.get("for_val_seen"):
+                episodes = list(map(_with_split, episodes))
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
         self._make = cast(Iterable[Episode], episodes).__iter__
@@ -327,6 +329,13 @@ def _listed(episodes: Any) -> Collection[Episode]:
                 "split or a file with pathgen.read."
             )
     return listed
+
+
+def _with_split(episode: Episode) -> Episode:
+    """A mix's .meta.json cannot say which paths were sampled for val_seen, so records do."""
+    if episode.origin and episode.origin.provenance.for_val_seen:
+        return episode.changed(extra=episode.extra | {"split": "val_seen"})
+    return episode
 
 
 def _provenance_of(episodes: Collection[Episode]) -> Provenance:
