@@ -49,7 +49,7 @@ _HOMES = {
     "score": "scoring.score",
     "stats": "scoring.stats",
     "study": "scoring.study",
-    "suite_recipe": "trainers.shared.suite_recipe",
+    "suite_recipe": "trainers.shared.recipes",
     "verify": "checking.verify",
     "view": "viz.viewer",
     "write": "datasets.write",
@@ -92,7 +92,7 @@ if TYPE_CHECKING:
     from pathgen.styles.calls import parse as parse
     from pathgen.trainers.shared.check import check as check
     from pathgen.trainers.shared.export import export as export
-    from pathgen.trainers.shared.suite_recipe import suite_recipe as suite_recipe
+    from pathgen.trainers.shared.recipes import suite_recipe as suite_recipe
     from pathgen.viz.charts import plot_diagnosis as plot_diagnosis
     from pathgen.viz.charts import plot_distributions as plot_distributions
     from pathgen.viz.charts import plot_explanation as plot_explanation

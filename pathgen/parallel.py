@@ -1,7 +1,6 @@
 """Running tasks in order, here or in joblib's workers."""
 
 from collections.abc import Callable, Iterable, Iterator
-from functools import partial
 from itertools import islice
 from typing import TypeVar
 
@@ -25,30 +24,21 @@ def check_jobs(jobs: int) -> None:
         raise PathgenError(f"`jobs=` is {jobs}. Give a number of processes, or -1 for one a core.")
 
 
-def run(tasks: Iterable[Task[T]], jobs: int) -> Iterator[T]:
-    """Yield all that each task yields, in order. With one job, nothing waits in memory."""
+def map(function: Callable[[Item], T], items: Iterable[Item], jobs: int) -> Iterator[T]:
+    """Yield `function` of each item, in order."""
     check_jobs(jobs)
     if jobs == 1:
-        for task in tasks:
-            yield from task()
+        yield from (function(item) for item in items)
         return
     from joblib import Parallel, delayed, effective_n_jobs
 
     with Parallel(n_jobs=jobs, max_nbytes=None) as workers:
         # In waves, or workers would outrun a slow disk and results pile up in memory.
-        for wave in batched(tasks, TASKS_PER_WORKER * effective_n_jobs(jobs)):
-            for results in workers(delayed(_finish)(task) for task in wave):
-                yield from results
+        for wave in batched(items, TASKS_PER_WORKER * effective_n_jobs(jobs)):
+            yield from workers(delayed(function)(item) for item in wave)
 
 
-def map(function: Callable[[Item], T], items: Iterable[Item], jobs: int) -> Iterator[T]:
-    """Yield `function` of each item, in order."""
-    return run((partial(_one_result, function, item) for item in items), jobs)
-
-
-def _one_result(function: Callable[[Item], T], item: Item) -> list[T]:
-    return [function(item)]
-
-
-def _finish(task: Task[T]) -> list[T]:
-    return list(task())
+def run(tasks: Iterable[Task[T]], jobs: int) -> Iterator[T]:
+    """Yield all that each task yields, in order. With one job, nothing waits in memory."""
+    for results in map(lambda task: task() if jobs == 1 else list(task()), tasks, jobs):
+        yield from results

@@ -1,7 +1,7 @@
 """Finding scans, labels and R2R's splits on this machine, and reporting what is there."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from copy import copy
 from functools import cached_property, partial
 from pathlib import Path
@@ -21,8 +21,9 @@ from pathgen.world.labelling import (
     downloaded_regions,
     downloaded_rooms,
 )
-from pathgen.world.labels import UNKNOWN, Sight
+from pathgen.world.labels import UNKNOWN
 from pathgen.world.occupancy import MAP_ENDINGS, NamedPlaces, OccupancyMap, read_map
+from pathgen.world.reverie import sights_of
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
@@ -36,8 +37,8 @@ VOCABULARY = "vocab/r2r_train_vocab.txt"
 # Where `download` puts each, and then where else it is looked for: unpacked, or in DUET's layout.
 _DUET = "annotations/{}", "../REVERIE/annotations/{}"
 REGIONS = "labels/vp2room_label.json", *(place.format("vp2room_label.json") for place in _DUET)
-BOXES = "labels/reverie_bbox.tar.gz", "labels/BBox", "labels/BBoxes.json"
-BOXES_IN_DUET = tuple(place.format("BBoxes.json") for place in _DUET)
+BOXES: tuple[str, ...] = "labels/reverie_bbox.tar.gz", "labels/BBox", "labels/BBoxes.json"
+BOXES += tuple(place.format("BBoxes.json") for place in _DUET)
 RANGES = "labels/navgpt_objects_list.tar.gz", "labels/objects_list", "objects_list"
 CAPTIONS = "labels/navgpt_observations_list.tar.gz", "labels/observations_list", "observations_list"
 GET_DATA = (
@@ -161,7 +162,7 @@ class Data:
     @cached_property
     def object_files(self) -> tuple[tuple[Path, ...], tuple[Path, ...]]:
         """The files of REVERIE's boxes, and of their distances."""
-        return tuple(self.find_all(*BOXES, *BOXES_IN_DUET)), tuple(self.find_all(*RANGES))
+        return tuple(self.find_all(*BOXES)), tuple(self.find_all(*RANGES))
 
     def split_file(self, split: str) -> Path | None:
         return self.find(*(layout.format(split) for layout in SPLIT_LAYOUTS))
@@ -266,7 +267,7 @@ class Data:
         if self._objects:
             scan.sights = self._objects.of(scan)
         elif scan.is_matterport and self.object_files[0]:
-            scan.find_sights = partial(_reverie_sights, *self.object_files)
+            scan.find_sights = partial(sights_of, *self.object_files)
         return scan
 
     @cached_property
@@ -297,17 +298,12 @@ class _LoadedScans:
         if name not in self._scans:
             self._scans[name] = load()
             self._viewpoints += len(self._scans[name])
-            while self._viewpoints > CACHED_VIEWPOINTS:
-                self._viewpoints -= len(_pop_oldest(self._scans))
-        if name not in self._in_use:
-            if len(self._in_use) >= SCANS_IN_USE:
-                _pop_oldest(self._in_use).clear_caches()
-            self._in_use[name] = self._scans[name]
-        return self._scans[name]
-
-
-def _pop_oldest(scans: dict[str, Scan]) -> Scan:
-    return scans.pop(next(iter(scans)))
+        self._in_use[name] = scan = self._scans[name]
+        if len(self._in_use) > SCANS_IN_USE:
+            self._in_use.pop(next(iter(self._in_use))).clear_caches()
+        while self._viewpoints > CACHED_VIEWPOINTS:
+            self._viewpoints -= len(self._scans.pop(next(iter(self._scans))))
+        return scan
 
 
 DataLike = Data | StrPath | None
@@ -322,14 +318,6 @@ def as_data(data: DataLike) -> Data:
             f"`data` is {repr(data)[:60]}. Give a folder, or pathgen.Data(scans=...) for scans."
         )
     return Data(data)
-
-
-def _reverie_sights(
-    boxes: tuple[Path, ...], ranges: tuple[Path, ...], scan: Scan
-) -> list[list[Sight]]:
-    from pathgen.world.reverie import sights_of
-
-    return sights_of(boxes, ranges, scan)
 
 
 class DataStatus(msgspec.Struct, frozen=True):
@@ -374,8 +362,13 @@ def data_status(data: DataLike = None) -> DataStatus:
         (False, 0, 8)
     """
     data = as_data(data)
+
+    def place(*places: str) -> str | None:
+        files = data.find_all(*places)
+        return str(files[0].parent if len(files) > 1 else files[0]) if files else None
+
     try:
-        splits = {split: _text(data.split_file(split)) for split in SPLITS}
+        splits = {split: place(*(it.format(split) for it in SPLIT_LAYOUTS)) for split in SPLITS}
         return DataStatus(
             folder=str(data.folder),
             origin=data.origin,
@@ -383,26 +376,18 @@ def data_status(data: DataLike = None) -> DataStatus:
             complete=len(data.graph_files) >= MATTERPORT_SCANS and all(splits.values()),
             graphs=len(data.graph_files),
             splits=splits,
-            room_labels=_text(data.find(ROOM_LABELS)),
-            room_classes=_text(data.find(ROOM_CLASSES)),
-            vocabulary=_text(data.find(VOCABULARY)),
+            room_labels=place(ROOM_LABELS),
+            room_classes=place(ROOM_CLASSES),
+            vocabulary=place(VOCABULARY),
             own_scans=len(data.given_scans),
             demo_houses=len(demo.SCANS),
-            regions=_text(data.find(*REGIONS)),
-            objects=_place(data.object_files[0]),
-            object_distances=_place(data.object_files[1]),
-            captions=_place(data.find_all(*CAPTIONS)),
+            regions=place(*REGIONS),
+            objects=place(*BOXES),
+            object_distances=place(*RANGES),
+            captions=place(*CAPTIONS),
         )
     except OSError as error:
         raise PathgenError(
             f"Cannot look in {data.folder} ({data.origin}): {error.strerror}. "
             "Mend that, or give `data=` another folder."
         ) from None
-
-
-def _text(path: Path | None) -> str | None:
-    return None if path is None else str(path)
-
-
-def _place(files: Sequence[Path]) -> str | None:
-    return str(files[0].parent if len(files) > 1 else files[0]) if files else None

@@ -8,7 +8,7 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 from unicodedata import normalize
 
 import msgspec
@@ -30,24 +30,22 @@ from pathgen.world.scan import Scan
 
 SAME_PLACE_METRES, SAME_FLOOR_METRES = 1.0, 1.0  # For two views to be of one thing.
 
+_RoomClass = Annotated[int, msgspec.Meta(ge=0, lt=len(ROOM_KINDS))]
 Rooms = dict[str, dict[str, str]]  # By scan, then viewpoint.
 HasScan = Callable[[str], bool]  # Says whether there is a graph of that name.
 
 
 def downloaded_rooms(path: Path) -> Rooms:
     """Read the labels that `download` fetches, which number the kinds of room."""
-    kinds = dict(enumerate(ROOM_KINDS.values()))
-    scans = read_json(path, dict[str, dict[str, int]])
-    if unknown := {number for scan in scans.values() for number in scan.values()} - kinds.keys():
-        raise PathgenError(f"{path} has a room class {min(unknown)}. Delete it and download again.")
+    kinds = list(ROOM_KINDS.values())
     return {
         name: {viewpoint: kinds[number] for viewpoint, number in scan.items()}
-        for name, scan in scans.items()
+        for name, scan in read_json(path, dict[str, dict[str, _RoomClass]]).items()
     }
 
 
 class _Region(msgspec.Struct):
-    region_index: int | str
+    region_index: int | Annotated[str, msgspec.Meta(pattern=r"^-?[0-9]{1,9}$")]
 
 
 class _Regions(msgspec.Struct):
@@ -56,16 +54,10 @@ class _Regions(msgspec.Struct):
 
 def downloaded_regions(path: Path) -> dict[str, dict[str, int]]:
     """Read Matterport's number for each viewpoint's room, by scan."""
-    scans = read_json(path, _Regions).pano_info
-    try:
-        return {
-            name: {viewpoint: int(room.region_index) for viewpoint, room in scan.items()}
-            for name, scan in scans.items()
-        }
-    except ValueError:
-        raise PathgenError(
-            f"{path} has a region_index that is no number. Delete it and download again."
-        ) from None
+    return {
+        name: {viewpoint: int(room.region_index) for viewpoint, room in scan.items()}
+        for name, scan in read_json(path, _Regions).pano_info.items()
+    }
 
 
 class GivenRooms:
@@ -142,15 +134,16 @@ class GivenObjects:
                 f"`objects=` has {counted(len(nameless), 'label')} with no object's name, such as "
                 f"at {nameless[0]}. These are not used."
             )
-        self._locators = [
-            source.locator(files) for source, files in files_of.items() if source.locator
+        self._evidence = [
+            (source.locate, {_plain_id(scan): it for scan, it in source.evidence(files).items()})
+            for source, files in files_of.items()
+            if source.evidence and source.locate
         ]
-        if not (self._views or nameless or self._locators):
+        if not (self._views or nameless or self._evidence):
             raise PathgenError(f"`objects=` {path} holds no label. Give a file that has some.")
         counts = Counter({scan: len(views) for scan, views in self._views.items()})
-        for locator in self._locators:
-            for scan, count in locator.counts.items():
-                counts[_plain_id(scan)] += count
+        for _, by_scan in self._evidence:
+            counts.update({scan: len(evidence) for scan, evidence in by_scan.items()})
         _check_scans("`objects=`", counts, has_scan)
 
     def of(self, scan: Scan) -> list[list[Sight]]:
@@ -160,11 +153,11 @@ class GivenObjects:
         counts = Counter(view.viewpoint for view in views)
         for view in *views, *_with_agreed_looks(scan, views):
             seen[view.viewpoint].add(view.sight)
-        for locate in self._locators:
-            for viewpoint, sights in locate(scan).items():
-                named = (sight._replace(name=plain_label(sight.name)) for sight in sights)
-                seen[_plain_id(viewpoint)].update(sight for sight in named if sight.name)
-                counts[_plain_id(viewpoint)] += len(sights) or 1
+        for locate, by_scan in self._evidence:
+            evidence = by_scan.get(_plain_id(scan.name), {})
+            counts.update(map(_plain_id, evidence))
+            for viewpoint, sights in zip(scan.viewpoints, locate(scan, evidence), strict=True):
+                seen[_plain_id(viewpoint)].update(sights)
         _check_viewpoints("`objects=`", counts, scan)
         return [sorted(seen[_plain_id(viewpoint)]) for viewpoint in scan.viewpoints]
 

@@ -227,10 +227,9 @@ class Scan(Layout):
 
         Only those of Matterport's 90 houses are: everybody uses them, and the cache stays small.
         """
-        is_known = self.is_matterport and split_of_house(self.name)
-        return (
-            (self.checksum, _code_digest()) if is_known and len(self) <= STORED_VIEWPOINTS else ()
-        )
+        if self.is_matterport and split_of_house(self.name) and len(self) <= STORED_VIEWPOINTS:
+            return self.checksum, _code_digest()
+        return ()
 
     def distances_from(self, node: int) -> Floats:
         """Metres along the graph to every node; infinite where there is no way."""
@@ -267,9 +266,7 @@ class Scan(Layout):
 
     def _tree(self, node: int) -> tuple[Floats, Ints]:
         if node not in self._trees:
-            if len(self._trees) * len(self) > CACHED_DISTANCES:
-                self._trees.clear()
-            self._trees[node] = self.shortest_paths(node)
+            self.remember_distances_from(np.array([node]))
         return self._trees[node]
 
     def clear_caches(self) -> None:

@@ -17,9 +17,10 @@ from pathgen import PathgenError
 from pathgen.world import download as downloads
 
 GRAPHS = [f"connectivity/{scan}_connectivity.json" for scan in ("villa", "barn", "loft")]
+SPLITS = [f"r2r/R2R_{split}.json" for split in ("train", "val_seen", "val_unseen", "test")]
 FILES = {
     "connectivity/scans.txt": b"villa\nbarn\nloft\n",
-    **{name: f"made-up {name}\n".encode() * 50 for name in (*GRAPHS, *downloads.AFTER_GRAPHS)},
+    **{name: f"made-up {name}\n".encode() * 50 for name in (*GRAPHS, *SPLITS, *downloads.EXTRAS)},
 }
 MEMBERS = {f"{scan}.json": f"labels of {scan}".encode() for scan in ("barn", "loft", "villa")}
 TRAIN = "r2r/R2R_train.json"
@@ -360,6 +361,8 @@ def test_the_shipped_list_pins_every_file_and_names_no_scan():
     files = downloads.pinned_files([f"scan{number}" for number in range(90)])
     assert len(files) == downloads.file_count() == 102
     assert all(re.fullmatch("[0-9a-f]{64}", pin) for pin in files.values())
+    assert next(iter(files)) == "connectivity/scans.txt"
+    assert list(files)[91:] == [*SPLITS, *downloads.EXTRAS]
     assert "_connectivity" not in downloads.CHECKSUMS.read_text()
 
 

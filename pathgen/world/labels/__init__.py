@@ -1,7 +1,6 @@
 """Rooms and objects, from the files that label them. docs/natural.md has the formats.
 
-Each module here reads one format, and defines a `SOURCE`. This one holds what they share. `--help`
-imports them all, so they import numpy and msgspec only inside functions.
+Each module here reads one format, and defines a `SOURCE`. This one holds what they share.
 """
 
 from __future__ import annotations
@@ -9,27 +8,28 @@ from __future__ import annotations
 import math
 import os
 import re
+import tarfile
+import zlib
 from codecs import BOM_UTF8
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 from unicodedata import normalize
 
 from pathgen.errors import PathgenError
+from pathgen.files import StrPath, decode, read_json, reading
 from pathgen.overwrites import protect
 from pathgen.registry import LABEL_SOURCES
 
 if TYPE_CHECKING:
-    from pathgen.files import StrPath
     from pathgen.world.scan import Scan
 
 UNKNOWN = ""
 SEEN_WITHIN_METRES = 4.0
 MAX_MEMBER_BYTES = 100_000_000
-JSON_OR_ARCHIVE = (".json", ".tar", ".tgz")
 # Matterport's letters, in the order of region_label.txt.
 ROOM_KINDS = {
     "a": "bathroom",
@@ -99,40 +99,23 @@ RoomLabel = tuple[str, str, str]  # A scan, a viewpoint and its kind of room.
 ObjectLabel = tuple[str, str, Sight] | tuple[str, str, Sight, str]
 
 
-class Locator(Protocol):
-    """Places a source's objects on a scan, and returns what each viewpoint sees."""
-
-    counts: dict[str, int]  # Of each scan's labels, so that those of unknown scans are reported.
-
-    def __call__(self, scan: Scan) -> dict[str, list[Sight]]: ...
-
-
 @dataclass(frozen=True)
 class LabelSource:
     """One format of label file.
 
     Attributes:
-        endings: How its files' names end, in lower case and without a last .gz.
+        endings: How its files' names end, in lower case and without .gz. The longest match wins.
         rooms: Reads the room labels in one file.
         objects: Reads the objects in one file.
-        locator: Reads all of the source's files, for objects that only the graph can place.
-        recognises: Says whether a file is of this format. It is needed only where another source
-            has the same ending.
+        evidence: Reads all of its files, by scan and viewpoint, if only a graph can place objects.
+        locate: Returns what each node sees, given the evidence of its scan.
     """
 
     endings: tuple[str, ...]
     rooms: Callable[[Path], Iterable[RoomLabel]] | None = None
     objects: Callable[[Path], Iterable[ObjectLabel]] | None = None
-    locator: Callable[[list[Path]], Locator] | None = None
-    recognises: Callable[[Path], bool] | None = None
-
-    def gives(self, kind: LabelKind) -> bool:
-        return bool(self.rooms if kind == "rooms" else self.objects or self.locator)
-
-    def takes(self, file: Path) -> bool:
-        if not _plain_name(file).endswith(self.endings):
-            return False
-        return self.recognises is None or self.recognises(file)
+    evidence: Callable[[list[Path]], dict[str, dict[str, Any]]] | None = None
+    locate: Callable[[Scan, Any], list[list[Sight]]] | None = None
 
 
 @lru_cache(maxsize=4096)
@@ -153,23 +136,25 @@ def labels_by_name(entries: str) -> dict[str, str]:
 
 
 def sources_of(kind: LabelKind) -> dict[str, LabelSource]:
-    return {name: source for name, source in LABEL_SOURCES.items() if source.gives(kind)}
+    return {
+        name: source
+        for name, source in LABEL_SOURCES.items()
+        if (source.rooms if kind == "rooms" else source.objects or source.evidence)
+    }
 
 
 def label_files(path: StrPath, kind: LabelKind) -> list[tuple[Path, LabelSource]]:
     """Return the file itself, or the label files below a folder, each with its source."""
-    # A source that looks inside a file is asked before one that goes by the ending alone.
-    sources = sorted(sources_of(kind).values(), key=lambda source: source.recognises is None)
+    source_of = {end: source for source in sources_of(kind).values() for end in source.endings}
     root = Path(path)
     found = []
     for file in sorted(root.rglob("*")) if root.is_dir() else [root]:
-        if source := next((source for source in sources if source.takes(file)), None):
+        if fitting := list(filter(_plain_name(file).endswith, source_of)):
             protect(file)
-            found.append((file, source))
+            found.append((file, source_of[max(fitting, key=len)]))
     if not found:
-        endings = dict.fromkeys(ending for source in sources for ending in source.endings)
         raise PathgenError(
-            f"`{kind}=` {path} is no file that ends in {' or '.join(endings)}, nor a folder of "
+            f"`{kind}=` {path} is no file that ends in {' or '.join(source_of)}, nor a folder of "
             "them. Check the path."
         )
     return found
@@ -185,8 +170,6 @@ def scan_of_file(file: StrPath) -> str:
 
 def rows_of(file: Path) -> Iterator[tuple[str, list[str]]]:
     """Yield each line's place, for messages, and its fields. Spaces part them."""
-    from pathgen.files import reading
-
     with reading(file) as stream:
         for number, line in enumerate(stream, start=1):
             if fields := line.split():
@@ -195,25 +178,17 @@ def rows_of(file: Path) -> Iterator[tuple[str, list[str]]]:
 
 def json_documents(file: Path, schema: Any = Any) -> Iterator[tuple[str, str, Any]]:
     """Yield the name, the place for messages and the content of a JSON file, or an archive's."""
-    from pathgen.files import decode, read_json
-
     if _plain_name(file).endswith(".json"):
         yield file.name, str(file), read_json(file, schema)
     else:
         for name, content in json_members(file):
             where = f"{file}, {name}"
-            yield (
-                os.path.basename(name),
-                where,
-                decode(content.removeprefix(BOM_UTF8), schema, where),
-            )
+            document = decode(content.removeprefix(BOM_UTF8), schema, where)
+            yield os.path.basename(name), where, document
 
 
 def json_members(file: Path) -> Iterator[tuple[str, bytes]]:
     """Yield the path and the content of each JSON file in a tar archive, but for hidden ones."""
-    import tarfile
-    import zlib
-
     try:
         with tarfile.open(file) as archive:
             for member in archive:

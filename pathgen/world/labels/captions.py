@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from pathgen.errors import PathgenError
 from pathgen.world.labels import (
-    JSON_OR_ARCHIVE,
     SEEN_WITHIN_METRES,
     LabelSource,
     Sight,
@@ -63,17 +62,6 @@ def read_captions(files: list[Path]) -> dict[str, Captions]:
     return by_scan
 
 
-class _Locator:
-    def __init__(self, files: list[Path]) -> None:
-        self._by_scan = read_captions(files)
-        self.counts = {scan: len(captions) for scan, captions in self._by_scan.items()}
-
-    def __call__(self, scan: Scan) -> dict[str, list[Sight]]:
-        captions = self._by_scan.get(scan.name, {})
-        agreed = dict(zip(scan.viewpoints, _agreed(scan, captions), strict=True))
-        return {viewpoint: agreed.get(viewpoint, []) for viewpoint in captions}
-
-
 def _agreed(scan: Scan, captions: Captions) -> list[list[Sight]]:
     """Return the few best attested things that each viewpoint sees.
 
@@ -116,4 +104,4 @@ def _best(votes: dict[tuple[str, float], list[float]]) -> list[Sight]:
     return kept
 
 
-SOURCE = LabelSource(endings=JSON_OR_ARCHIVE, locator=_Locator)
+SOURCE = LabelSource(endings=(".json", ".tar", ".tgz"), evidence=read_captions, locate=_agreed)

@@ -1,13 +1,12 @@
 """Rooms or objects from a CSV file with a header."""
 
-from __future__ import annotations
-
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from pathgen.errors import PathgenError, warn
+from pathgen.tables import Table, possible_tables
 from pathgen.world.labels import (
     LabelSource,
     Landmark,
@@ -17,9 +16,6 @@ from pathgen.world.labels import (
     finite_numbers,
     plain_label,
 )
-
-if TYPE_CHECKING:
-    from pathgen.tables import Table
 
 LOOKS = "colour", "material"
 _UNITS = {"degrees": r"°|deg(rees)?", **dict.fromkeys(["meters", "x", "y"], r"m|meters?|metres?")}
@@ -106,7 +102,6 @@ def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> It
 
 def _table(file: Path, needed: Sequence[str]) -> Table:
     """Return the table whose header is the first line with the `needed` columns."""
-    from pathgen.tables import possible_tables
 
     def lacks(table: Table) -> list[str]:
         return [name for name in needed if name not in map(_column, table.header)]
@@ -131,11 +126,8 @@ def _table(file: Path, needed: Sequence[str]) -> Table:
 
 
 def _column(heading: str) -> str:
-    return (
-        re.sub(r"[\s_-]|[(\[]m[)\]]$", "", heading.lower())
-        .replace("metres", "meters")
-        .replace("color", "colour")
-    )
+    name = re.sub(r"[\s_-]|[(\[]m[)\]]$", "", heading.lower())
+    return name.replace("metres", "meters").replace("color", "colour")
 
 
 SOURCE = LabelSource(endings=(".csv",), rooms=_rooms, objects=_objects)

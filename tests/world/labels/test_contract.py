@@ -86,23 +86,20 @@ def test_the_help_and_the_error_list_its_endings(run, name, kind):
 
 
 @pytest.mark.parametrize("kind", KINDS)
-def test_no_two_sources_claim_a_file_by_its_ending_alone(kind):
-    by_ending = [source for source in sources_of(kind).values() if not source.recognises]
-    claims = Counter(ending for source in by_ending for ending in source.endings)
+def test_no_two_sources_claim_a_file_by_one_ending(kind):
+    claims = Counter(ending for source in sources_of(kind).values() for ending in source.endings)
     assert max(claims.values()) == 1
 
 
-def test_a_source_may_share_an_ending(tmp_path, monkeypatch):
+def test_the_longest_ending_wins(tmp_path, monkeypatch):
     def boxes(file):
         for _, _, content in json_documents(file):
             yield "house", "v2", Sight(content["box"], 0, 1)
 
-    source = LabelSource(
-        (".json",), objects=boxes, recognises=lambda file: "box" in file.read_text()
-    )
+    source = LabelSource((".boxes.json",), objects=boxes)
     monkeypatch.setattr("pathgen.world.labels.LABEL_SOURCES", {**LABEL_SOURCES, "boxes": source})
     example(tmp_path, "captions", "objects")
-    (tmp_path / "other.json").write_text('{"box": "piano"}')
+    (tmp_path / "other.boxes.json").write_text('{"box": "piano"}')
     sights = pathgen.Data(scans=[SCAN], objects=tmp_path).scan("house").sights
     assert [seen[0].name for seen in sights] == ["couch", "couch", "piano"]
 

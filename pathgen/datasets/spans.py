@@ -1,1 +1,0 @@
-from pathgen.datasets.alignment import span_records as span_records
