@@ -222,3 +222,15 @@ def test_check_repeats_what_only_the_export_knew():
     sampled = pathgen.sample("val_seen", 4, max_edges=5)
     pathgen.export(["train", sampled], "r2r", "a.json", allow_held_out=True)
     assert held_out(pathgen.check("a.json", "r2r")) == {"val_seen": 4}
+
+
+def test_a_sample_for_val_seen_stays_held_out_in_a_file_with_training_episodes():
+    mixed = [*pathgen.read("train"), *pathgen.sample("val_seen", 4, max_edges=5)]
+    pathgen.write(mixed, "mixed.json")
+    pathgen.write(pathgen.describe(mixed), "worded.json")
+    Path("mixed.json.meta.json").unlink()
+    for file in "mixed.json", "worded.json":
+        report = pathgen.check(file, "envdrop")
+        assert not report.ok and held_out(report) == {"val_seen": 4}
+        with pytest.raises(pathgen.PathgenError, match=r"for val_seen.*4 episodes"):
+            pathgen.export(file, "r2r", "x.json")
