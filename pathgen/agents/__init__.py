@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.read import Source, Sources
+from pathgen.datasets.read import Source, Sources, read, read_all
 from pathgen.datasets.write import Progress
-from pathgen.errors import require
+from pathgen.errors import PathgenError, require
 from pathgen.files import StrPath
 from pathgen.sampling.wording import INSTRUCTIONS
 
@@ -137,21 +137,23 @@ def run(
         (12, '1_0')
     """
     _require_extra()
-    from pathgen.agents import running
+    from pathgen.agents.agent import load_trained, using_device
+    from pathgen.agents.policy import RunOptions
+    from pathgen.agents.running import follow
+    from pathgen.agents.senses import Features
 
-    return running.run(
-        agent,
-        source,
-        combine,
-        beta,
-        backtrack,
-        beam_width,
-        beams_from,
-        without,
-        features,
-        device,
-        progress,
-    )
+    if not 0 <= beta <= 1 or beam_width < 1 or without not in (None, "language", "vision"):
+        raise PathgenError(
+            "Give `beta=` 0 to 1, `beam_width=` 1 or more, `without=` language or vision."
+        )
+    dataset = read(source)
+    originals = None if beams_from is None else read_all([beams_from], dataset.data)[0]
+    with using_device(device) as chosen:
+        first = load_trained(agent, chosen)
+        second = None if combine is None else load_trained(combine, chosen)
+        images = None if features is None else Features(features)
+        options = RunOptions(images, without, second, beta, backtrack, beam_width, originals)
+        return follow(first, dataset, options, progress)
 
 
 def describe(
@@ -187,7 +189,7 @@ def describe(
     _require_extra()
     from pathgen.agents import running
 
-    return running.describe(speaker, source, seed, instructions, features, device)
+    return running.describe(speaker, read(source), seed, instructions, features, device)
 
 
 def explain(
@@ -226,7 +228,7 @@ def explain(
     _require_extra()
     from pathgen.agents import running
 
-    return running.explain(agent, source, id, features, device, progress)
+    return running.explain(agent, read(source), id, features, device, progress)
 
 
 def _require_extra() -> None:

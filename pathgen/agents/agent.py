@@ -4,7 +4,7 @@ import copy
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import Any, cast
 
 import msgspec
 import safetensors.torch
@@ -56,6 +56,7 @@ class Agent(nn.ModuleDict):
         self.captions = CaptionReader() if sees_captions else None
         self.metadata, self.settings, self.policy = metadata, settings, policy
         self.ids = {word: at for at, word in enumerate(metadata.words)}
+        self.first_defaults: dict[str, Any] = {}  # Those that a stored run may have begun under.
         self._hidden: set[str | None] = {settings.without}
 
     @property
@@ -80,17 +81,14 @@ class Agent(nn.ModuleDict):
         return batch
 
     def senses(self, corpus: Corpus, features: Features | None) -> Senses:
-        size = self.metadata.feature_size
+        size, stored = self.metadata.feature_size, self.metadata.stored_size
         if size and (features is None or features.size < size):
             raise PathgenError(f"This agent sees {size} values a view. Give such `features=`.")
-        if size and features and features.size > size:
-            stored = self.metadata.stored_size
-            if stored and features.size not in (stored, size + LOGITS):
-                raise PathgenError(
-                    f"{features.path} has {features.size} values a view, and this agent was "
-                    f"trained on a file with {stored}. Give that one as `features=`."
-                )
-            features = features.first(size)
+        if size and stored and features and features.size not in (size, stored, size + LOGITS):
+            raise PathgenError(
+                f"{features.path} has {features.size} values a view, and this agent was "
+                f"trained on a file with {stored}. Give that one as `features=`."
+            )
         sees_rooms = self.metadata.rooms and "vision" not in self._hidden
         if sees_rooms and not set(self.metadata.rooms) & set(corpus.rooms):
             raise PathgenError(
@@ -102,6 +100,7 @@ class Agent(nn.ModuleDict):
             self.metadata.rooms,
             corpus.rooms,
             features if size else None,
+            size,
             blind="vision" in self._hidden,
             captions=self.captions.read(corpus) if self.captions else None,
         )
@@ -145,8 +144,7 @@ def load(folder: StrPath) -> tuple[Agent, dict[str, Tensor]]:
         agent = Agent(decode(stored.card, AgentMetadata, file))
         # Not mapped into memory, or Windows could not replace the file while training resumes.
         tensors = safetensors.torch.load(file.read_bytes())
-        if stored.format == 1:
-            tensors = _from_format_1(tensors, agent)
+        _migrate(stored.format, agent, tensors)
         keys = [key for key in tensors if key.startswith(OPTIMIZER)]
         moments = {key.removeprefix(OPTIMIZER): tensors.pop(key) for key in keys}
         agent.load_state_dict(tensors)
@@ -156,11 +154,20 @@ def load(folder: StrPath) -> tuple[Agent, dict[str, Tensor]]:
     return agent, moments
 
 
-def _from_format_1(stored: dict[str, Tensor], agent: Agent) -> dict[str, Tensor]:
-    """Replace the last layer of a ranker's `guess`, which had another shape and no run reads."""
-    layer = "guess.2."
-    kept = {key: tensor for key, tensor in stored.items() if layer not in key}
-    return kept | {key: tensor for key, tensor in agent.state_dict().items() if layer in key}
+def _migrate(stored_format: int, agent: Agent, tensors: dict[str, Tensor]) -> None:
+    """Bring what format 1 stored up to date, in place."""
+    if stored_format == 1:
+        # The last layer of a ranker's `guess` had another shape. No run reads it.
+        for key in [key for key in tensors if "guess.2." in key]:
+            del tensors[key]
+        tensors |= {key: new for key, new in agent.state_dict().items() if "guess.2." in key}
+    # Its commands meant other settings, and must still resume a run that is by now in format 2.
+    settings = agent.settings
+    agent.first_defaults = {"width": 64, "sampled": 0.25, "learning_rate": 0.012, "finish": 0.0}
+    if settings.policy == "generative":
+        agent.first_defaults |= {"steps": 600, "batch": 16, "sampled": 1 / 3}
+        if settings.pretrain_steps != settings.steps:
+            agent.first_defaults["pretrain_steps"] = 1200
 
 
 def load_trained(folder: StrPath, device: torch.device) -> Agent:

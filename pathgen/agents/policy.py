@@ -12,9 +12,11 @@ from torch import Tensor, nn
 
 from pathgen.agents.examples import Corpus, Example, Minibatch
 from pathgen.agents.senses import Features, Senses
-from pathgen.agents.walking import ActionScorer, backtracking, greedy
+from pathgen.agents.walking import Walks, backtracking, greedy
+from pathgen.datasets.dataset import Dataset
 from pathgen.errors import PathgenError
 from pathgen.registry import POLICIES, check_choice
+from pathgen.world.geometry import Floats
 
 if TYPE_CHECKING:
     from pathgen.agents.agent import Agent
@@ -24,6 +26,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Without = Literal["language", "vision"] | None
 
 DEFAULT_POLICY = "discriminative"
+OPTIONAL_SETTINGS = "negatives", "sll", "scratch"
 # The defaults for a long run, chosen on val_seen. With the usual ones, more steps gain little.
 LONG_RUN = {"width": 96, "sampled": 0.6, "learning_rate": 0.005}
 
@@ -49,13 +52,9 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     width: Annotated[int, Meta(ge=2, le=2048, multiple_of=2)] = 64
     learning_rate: Annotated[float, Meta(gt=0, le=1)] = 0.012
 
-    def __post_init__(self) -> None:
-        check_choice("policy", self.policy, POLICIES)
-
     @classmethod
-    def of(cls, **options: Any) -> "Settings":
-        """From `train`'s options. Those that are absent or None take the policy's defaults."""
-        given = {key: value for key, value in options.items() if value is not None}
+    def of(cls, **given: Any) -> "Settings":
+        """From `train`'s options. Those that are absent take the policy's defaults."""
         policy = policy_named(given.get("policy", DEFAULT_POLICY))
         defaults = {
             "steps": policy.steps,
@@ -69,12 +68,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
         except msgspec.ValidationError as error:
             problem = re.sub(r"`\$\.(\w+).*`", r"`\1=`", str(error))
             raise PathgenError(f"{problem}. See `pathgen agent train --help`.") from None
-        check_options(
-            settings.policy,
-            negatives=settings.negatives,
-            sll=settings.sll,
-            scratch=settings.scratch,
-        )
+        check_options(settings.policy, **{key: given.get(key) for key in OPTIONAL_SETTINGS})
         return settings
 
 
@@ -102,10 +96,7 @@ class Stage(NamedTuple):
 
 
 class RunOptions(NamedTuple):
-    """The arguments of `run`, with file names replaced by what they hold.
-
-    `beams_from` has its examples by `Example.key`.
-    """
+    """The arguments of `run`, with files opened. `beams_from` is the corpus's second source."""
 
     features: Features | None
     without: str | None
@@ -113,7 +104,7 @@ class RunOptions(NamedTuple):
     beta: float
     backtrack: bool
     beam_width: int
-    beams_from: Mapping[tuple[str, int], Example] | None
+    beams_from: Dataset | None
 
 
 class Policy(ABC):
@@ -147,16 +138,22 @@ class Policy(ABC):
     def walker(self, agent: "Agent", corpus: Corpus, options: RunOptions) -> Walker:
         """How it runs. By default its navigator takes the likeliest action at each step."""
         search = backtracking if options.backtrack else greedy
-        members = [agent] if options.combine is None else [agent, options.combine]
-        scorers_for = [
-            member.without(options.without).scorers(corpus, options.features) for member in members
+        weights = [(agent, 1.0)]
+        if options.combine:
+            weights = [(agent, options.beta), (options.combine, 1 - options.beta)]
+        members = [
+            (member.without(options.without).scorers(corpus, options.features), weight)
+            for member, weight in weights
+            if weight  # A closed way scores -inf, which a weight of 0 would turn into NaN.
         ]
 
         def walk(examples: list[Example]) -> list[list[int]]:
-            scorer, *other = (scorer_for(examples) for scorer_for in scorers_for)
-            if other:
-                scorer = _weighted(scorer, other[0], options.beta)
-            return search(scorer, corpus.world, agent.batch(examples).starts, agent.step_limit)
+            scorers = [(scorer_for(examples), weight) for scorer_for, weight in members]
+
+            def combined(walks: Walks) -> Floats:
+                return np.sum([weight * scorer(walks) for scorer, weight in scorers], axis=0)
+
+            return search(combined, corpus.world, agent.batch(examples).starts, agent.step_limit)
 
         return walk
 
@@ -175,12 +172,3 @@ def check_options(name: str, **given: object) -> None:
                 f"`{option}=` is not for a {name} agent. "
                 f"Drop it, or train with `policy={' or '.join(takers)}`."
             )
-
-
-def _weighted(first: ActionScorer, second: ActionScorer, beta: float) -> ActionScorer:
-    # A closed way scores -inf, which a weight of 0 would turn into NaN.
-    if beta == 1:
-        return first
-    if beta == 0:
-        return second
-    return lambda walks: beta * first(walks) + (1 - beta) * second(walks)

@@ -4,7 +4,7 @@ import math
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import numpy as np
@@ -13,7 +13,7 @@ from torch import Tensor
 
 from pathgen import seeding
 from pathgen.agents.agent import Agent, load_trained, using_device
-from pathgen.agents.examples import END, MAX_TOKENS, PAD, UNKNOWN, Corpus, Example, Minibatch
+from pathgen.agents.examples import END, MAX_TOKENS, PAD, UNKNOWN, Corpus, Example
 from pathgen.agents.policies.generative import Generative, Speaker
 from pathgen.agents.policy import RunOptions, check_options
 from pathgen.agents.senses import Features, Senses
@@ -22,7 +22,6 @@ from pathgen.datasets.dataset import Dataset, find
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.provenance import Provenance
-from pathgen.datasets.read import Source, read, read_all
 from pathgen.datasets.runner import Chunk, Run, Tally
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError
@@ -36,59 +35,24 @@ TEMPERATURE, LONGEST = 0.7, 80  # Of a speaker's sampling, and the most tokens t
 
 
 @torch.no_grad()
-def run(
-    agent: StrPath,
-    source: Source,
-    combine: StrPath | None,
-    beta: float,
-    backtrack: bool,
-    beam_width: int,
-    beams_from: Source | None,
-    without: str | None,
-    features: StrPath | None,
-    device: str,
-    progress: Progress | None,
+def follow(
+    agent: Agent, dataset: Dataset, options: RunOptions, progress: Progress | None
 ) -> list[dict[str, Any]]:
-    """Do the work of `pathgen.agents.run`."""
-    if not 0 <= beta <= 1 or beam_width < 1 or without not in (None, "language", "vision"):
-        raise PathgenError(
-            "Give `beta=` 0 to 1, `beam_width=` 1 or more, `without=` language or vision."
-        )
-    dataset = read(source)
-    with using_device(device) as chosen:
-        first = load_trained(agent, chosen)
-        second = None if combine is None else load_trained(combine, chosen)
-        check_options(
-            first.settings.policy,
-            combine=second is not None,
-            backtrack=backtrack,
-            beams_from=beams_from is not None,
-        )
-        if second is not None:
-            check_options(second.settings.policy, combine=True)
-
-        datasets = [dataset]
-        if beams_from is not None:
-            datasets += read_all([beams_from], dataset.data)
-        corpus = Corpus(datasets, need_paths=False)
-        examples = corpus.examples[: len(corpus.spans[0])]
-        originals = {example.key: example for example in corpus.examples[len(examples) :]}
-        for example in examples:
-            if originals and example.key not in originals:
-                raise PathgenError(
-                    f"{datasets[1].name} lacks instr_id {example.instr_id}. Give the original set."
-                )
-        images = None if features is None else Features(features)
-        options = RunOptions(
-            images, without, second, beta, backtrack, beam_width, originals or None
-        )
-        walk = first.policy.walker(first, corpus, options)
-        paths: dict[int, list[int]] = {}
-        by_length = sorted(range(len(examples)), key=lambda row: len(examples[row].words))
-        for rows in batched(by_length, RUN_AT_ONCE):
-            paths.update(zip(rows, walk([examples[row] for row in rows]), strict=True))
-            if progress:
-                progress(len(rows))
+    combine, beams_from = options.combine, options.beams_from
+    check_options(
+        agent.settings.policy, combine=combine, backtrack=options.backtrack, beams_from=beams_from
+    )
+    if combine:
+        check_options(combine.settings.policy, combine=True)
+    corpus = Corpus([dataset, beams_from] if beams_from else [dataset], need_paths=False)
+    examples = corpus.examples[: len(corpus.spans[0])]
+    walk = agent.policy.walker(agent, corpus, options)
+    paths: dict[int, list[int]] = {}
+    by_length = sorted(range(len(examples)), key=lambda row: len(examples[row].words))
+    for rows in batched(by_length, RUN_AT_ONCE):
+        paths.update(zip(rows, walk([examples[row] for row in rows]), strict=True))
+        if progress:
+            progress(len(rows))
     viewpoints = corpus.world.viewpoints
     return [
         {"instr_id": example.instr_id, "trajectory": [[viewpoints[node]] for node in paths[row]]}
@@ -98,15 +62,13 @@ def run(
 
 def describe(
     speaker: StrPath,
-    source: Source,
+    dataset: Dataset,
     seed: int,
     instructions: int,
     features: StrPath | None,
     device: str,
 ) -> Dataset:
-    """Do the work of `pathgen.agents.describe`."""
     check_instructions(instructions)
-    dataset = read(source)
     with using_device(device) as chosen:
         agent = _load_generative(speaker, chosen)
     images = None if features is None else Features(features)
@@ -117,17 +79,15 @@ def describe(
     def reword(episodes: list[Episode]) -> Iterator[Chunk]:
         blank = [episode.reworded([""] * instructions) for episode in episodes]
         corpus = Corpus([Dataset(blank, dataset.data, dataset.name)], need_paths=True)
-        keys = [
+        keys = (
             seeding.key_of(int(seed), episode.scan, episode.path, number)
             for episode in episodes
             for number in range(instructions)
-        ]
+        )
         senses, texts = agent.senses(corpus, images), []
         with using_device(device), torch.no_grad():
-            for first in range(0, len(keys), DESCRIBED_AT_ONCE):
-                some = slice(first, first + DESCRIBED_AT_ONCE)
-                batch = agent.batch(corpus.examples[some])
-                texts += _speak(agent, senses, batch, np.array(keys[some], np.uint64))
+            for some in batched(corpus.examples, DESCRIBED_AT_ONCE):
+                texts += _speak(agent, senses, some, np.fromiter(keys, np.uint64, len(some)))
         by_episode, tally = list(batched(texts, instructions)), Tally()
         for group in by_scan(dataset, episodes):
             said = [by_episode[at] for at in group.places]
@@ -151,9 +111,8 @@ def _load_generative(folder: StrPath, device: torch.device) -> Agent:
     return agent
 
 
-def _speak(agent: Agent, senses: Senses, batch: Minibatch, keys: seeding.Keys) -> list[str]:
-    speaker = agent["speaker"]
-    assert isinstance(speaker, Speaker)
+def _speak(agent: Agent, senses: Senses, examples: list[Example], keys: seeding.Keys) -> list[str]:
+    speaker, batch = cast(Speaker, agent["speaker"]), agent.batch(examples)
     walks = batch.starts.along(batch.paths)
     encoded = speaker.encode_taken(senses, walks, walks.sizes - 1)
     going, said = np.arange(len(keys)), np.full((len(keys), LONGEST), END)
@@ -201,14 +160,13 @@ class Explanation(msgspec.Struct):
 @torch.no_grad()
 def explain(
     agent: StrPath,
-    source: Source,
+    dataset: Dataset,
     id: int | str | None,
     features: StrPath | None,
     device: str,
     progress: Progress | None,
 ) -> list[Explanation]:
-    """Do the work of `pathgen.agents.explain`."""
-    dataset, wanted = read(source), None
+    wanted = None
     if id is not None:
         episode, index = find(dataset, id)
         wanted = None if str(id) == str(episode.path_id) else episode.instr_ids()[index]
@@ -234,8 +192,7 @@ def one_minus_tent(log_probs: Tensor) -> Tensor:
 
 
 def _explained(agent: Agent, senses: Senses, examples: list[Example]) -> Iterator[Explanation]:
-    speaker, batch, world = agent.navigator, agent.batch(examples), senses.world
-    assert isinstance(speaker, Speaker)
+    speaker, batch, world = cast(Speaker, agent.navigator), agent.batch(examples), senses.world
     text = speaker.encode_text(batch.tokens)
     paths = greedy(speaker.scorer(senses, batch.tokens), world, batch.starts, agent.step_limit)
     encoded = speaker.encode_paths(senses, batch.starts.along(paths))

@@ -4,7 +4,6 @@ import base64
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from copy import copy
 from functools import lru_cache
 from itertools import chain
 from pathlib import Path
@@ -49,10 +48,10 @@ class Features:
     """Image features of each viewpoint's 36 views, read from disk as they are needed.
 
     The file is the standard TSV, or HDF5 with a dataset named SCAN_VIEWPOINT for each viewpoint.
-    Of the values `stored` for a view, the first `size` are read.
+    Of the values `stored` for a view, the first `size` are for use.
     """
 
-    def __init__(self, path: StrPath) -> None:
+    def __init__(self, path: StrPath, size: int | None = None) -> None:
         self.path = Path(path)
         is_tsv = self.path.suffix.lower() == ".tsv"
         if not is_tsv and self.path.suffix.lower() not in (".h5", ".hdf5"):
@@ -67,22 +66,11 @@ class Features:
             raise PathgenError(f"{path} holds no features. Check the file.")
         self.stored = 0
         first = self._read(next(iter(self.places)))
-        self.size = self.stored = first.shape[1]
-        self._cached = lru_cache(CACHED_FEATURE_BYTES // first.nbytes)(self._read)
-
-    def views(self, key: str) -> NDArray[np.float32]:
-        return self._cached(key)[:, : self.size]
-
-    def first(self, size: int) -> "Features":
-        """The same file, of which only so many values a view are read."""
-        if not 0 < size <= self.stored:
-            raise PathgenError(
-                f"{self.path} has {self.stored} values a view. "
-                f"Give `feature_size=` a number from 1 to {self.stored}."
-            )
-        narrow = copy(self)
-        narrow.size = size
-        return narrow
+        self.stored = first.shape[1]
+        self.size = self.stored if size is None else size
+        if not 0 < self.size <= self.stored:
+            raise PathgenError(f"Give `feature_size=` 1 to the {self.stored} that {path} has.")
+        self.views = lru_cache(CACHED_FEATURE_BYTES // first.nbytes)(self._read)
 
     def refuse_logits(self) -> None:
         if self.stored - LOGITS in _USUAL_SIZES:
@@ -203,11 +191,13 @@ class Senses:
         kinds: Sequence[str] = (),
         rooms: Sequence[str] = (),
         features: Features | None = None,
+        feature_size: int = 0,
         blind: bool = False,
         captions: NDArray[np.float32] | None = None,
     ) -> None:
         self.world, self._features, self._blind = world, features, blind
-        self._size = size_of(kinds, features.size if features else 0, captions is not None)
+        self._feature_size = feature_size
+        self._size = size_of(kinds, feature_size, captions is not None)
         if captions is not None:  # Each sector, beside the mean of its panorama.
             around = np.broadcast_to(captions.mean(axis=1, keepdims=True), captions.shape)
             captions = np.concatenate([captions, around], axis=2)
@@ -249,7 +239,8 @@ class Senses:
             values[:, CAPTION_COLUMNS] = self.captions[here, sector]
         if self._features:
             views = nearest_view(np.degrees(bearing), np.degrees(elevation))
-            panoramas = (self._features.views(self._keys[node]) for node in here)
+            size = self._feature_size
+            panoramas = (self._features.views(self._keys[node])[:, :size] for node in here)
             images = np.stack(
                 [
                     panorama[view] if move else panorama.mean(axis=0)
@@ -257,5 +248,5 @@ class Senses:
                 ]
             )
             lengths = np.linalg.norm(images, axis=1, keepdims=True).clip(1e-6)
-            values[:, -self._features.size :] = VIEW_LENGTH * images / lengths
+            values[:, -size:] = VIEW_LENGTH * images / lengths
         return values

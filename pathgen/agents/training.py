@@ -56,7 +56,7 @@ def train(
     progress: Callable[[str, int, int, float], None] | None,
     options: dict[str, Any],
 ) -> Training:
-    """Do the work of `pathgen.agents.train`."""
+    options = {key: value for key, value in options.items() if value is not None}
     datasets = read_all(sources)
     if not datasets:
         raise PathgenError("There is nothing to train on. Give at least one dataset.")
@@ -70,17 +70,15 @@ def train(
         pretrained = None if follower is None else load_trained(follower, chosen)
         settings = _settings(options, pretrained)
         begun, moments = load(out) if Path(out, FILE).exists() else (None, {})
-        if begun and begun.settings == _settings_of_format_1(options):
+        if begun and begun.settings == Settings.of(**begun.first_defaults | options):
             settings = begun.settings
-        images = Features(features) if features else None
-        if images and feature_size is not None:
-            images = images.first(feature_size)
-        elif images and not pretrained and not begun:
+        images = Features(features, feature_size) if features else None
+        if images and not (feature_size or pretrained or begun):
             images.refuse_logits()
         screening = Screening(datasets)
         corpus = Corpus(datasets, need_paths=True, screening=screening)
         screening.refuse_for_training(allow_held_out)
-        if options.get("teacher") is None and not begun:
+        if "teacher" not in options and not begun:
             _refuse_detours(corpus)
         metadata = _metadata(settings, corpus, images, pretrained)
         if begun:
@@ -117,21 +115,11 @@ def _settings(options: dict[str, Any], follower: Agent | None) -> Settings:
         )
     inherited = {"senses": follower.settings.senses, "width": follower.settings.width}
     for key, value in inherited.items():
-        if options.get(key) not in (None, value):
+        if options.get(key, value) != value:
             raise PathgenError(
                 f"A {settings.policy} takes `{key}=` from its `follower=`, which has {value}."
             )
     return msgspec.structs.replace(settings, **inherited)
-
-
-def _settings_of_format_1(options: dict[str, Any]) -> Settings:
-    """Return what these options meant when format 1 was written, so that such a run resumes."""
-    given = {key: value for key, value in options.items() if value is not None}
-    defaults = {"width": 64, "sampled": 0.25, "learning_rate": 0.012, "finish": 0.0}
-    if given.get("policy") == "generative":
-        defaults |= {"steps": 600, "batch": 16, "sampled": 1 / 3}
-        defaults["pretrain_steps"] = given.get("steps", 1200)
-    return Settings.of(**defaults | given)
 
 
 def _refuse_detours(corpus: Corpus) -> None:

@@ -18,6 +18,7 @@ from pathgen.agents.policies import discriminative
 from pathgen.agents.policy import Policy, RunOptions, Stage, Walker
 from pathgen.agents.senses import Senses
 from pathgen.agents.walking import STOP, ActionScorer, Walks, World, beams
+from pathgen.errors import PathgenError
 from pathgen.routes.wrong_paths import counterfactual_paths, shuffled_path
 from pathgen.seeding import SeededRandom
 from pathgen.text.lexicon import SPATIAL
@@ -206,17 +207,20 @@ class Ranking(Policy):
 
     def walker(self, agent: Agent, corpus: Corpus, options: RunOptions) -> Walker:
         # The candidates are found before anything is hidden, as in the published study.
-        scorer_for, ablated = (
-            agent.scorers(corpus, options.features),
-            agent.without(options.without),
-        )
+        scorer_for = agent.scorers(corpus, options.features)
+        ablated = agent.without(options.without)
         ablated_senses = ablated.senses(corpus, options.features)
+        originals = {example.key: example for example in corpus.examples[len(corpus.spans[0]) :]}
+        for example in corpus.examples:
+            if options.beams_from and example.key not in originals:
+                raise PathgenError(
+                    f"{options.beams_from.name} lacks instr_id {example.instr_id}. "
+                    "Give the original set."
+                )
 
         def walk(examples: list[Example]) -> list[list[int]]:
-            originals = examples
-            if options.beams_from is not None:
-                originals = [options.beams_from[example.key] for example in examples]
-            scorer, batch = scorer_for(originals), ablated.batch(examples)
+            scorer = scorer_for([originals.get(example.key, example) for example in examples])
+            batch = ablated.batch(examples)
             found = beams(scorer, corpus.world, batch.starts, options.beam_width, agent.step_limit)
             scores = agent["ranker"](ablated_senses, batch.tokens, found).cpu().numpy()
             best_first = np.lexsort((-scores, found.rows))
