@@ -123,28 +123,29 @@ class ShortestPaths:
         for reason, pairs in unwanted.items():
             left_out[reason] = int(np.count_nonzero(eligible & pairs))
             eligible &= ~pairs
-        if rules.mid_room < 1:
-            left_out["mid_room"] = _thin_mid_room(
-                scan, block, before, eligible, rules.mid_room, seed
-            )
         same_ends = {
             (row + block.start, goal)
             for rows, goals in (_ends_among(walks, block) for _, walks in excluded.walks)
             for row, goal in np.c_[rows, goals][eligible[rows, goals]].tolist()
         }
+        rows, goals = np.nonzero(eligible)
+        columns = before, rows + block.start, goals, steps[eligible]
+        tree, starts, ends, sizes = (column.astype(np.int16) for column in columns)
+        paths = cls(block, tree, starts, ends, sizes, left_out, same_ends, rules.as_published)
+        if rules.mid_room < 1:
+            from pathgen.world.interior import Interior
 
-        def pool() -> ShortestPaths:
-            rows, goals = np.nonzero(eligible)
-            columns = before, rows + block.start, goals, steps[eligible]
-            tree, starts, ends, sizes = (column.astype(np.int16) for column in columns)
-            return cls(block, tree, starts, ends, sizes, left_out, same_ends, rules.as_published)
+            last_edges = scan.edges_between(before[rows, goals].astype(np.intp), goals)
+            draws = seeding.uniform(seeding.mix(paths.keys(scan, seed), seeding.THINNING))
+            paths._keep(Interior(scan).changes[last_edges] | (draws < rules.mid_room), "mid_room")
+        if rules.max_drift is not None and len(paths):
+            walks = paths.walks(scan, np.arange(len(paths)), paths.keys(scan, seed))
+            paths._keep(walks.drifts <= rules.max_drift, "drifts")
+        return paths
 
-        if rules.max_drift is not None and eligible.any():
-            wide = pool()
-            drifting = wide.walks(scan, np.arange(len(wide)), wide.keys(scan, seed)).drifts
-            left_out["drifts"] = int(np.count_nonzero(drifting > rules.max_drift))
-            eligible[np.nonzero(eligible)] = drifting <= rules.max_drift
-        return pool()
+    def _keep(self, kept: Bools, reason: str) -> None:
+        self.left_out[reason] = int(np.count_nonzero(~kept))
+        self.starts, self.goals, self.steps = self.starts[kept], self.goals[kept], self.steps[kept]
 
     def __len__(self) -> int:
         return len(self.goals)
@@ -176,20 +177,6 @@ def shuffled(keys: seeding.Keys) -> Ints:
     return np.argsort(seeding.mix(keys, seeding.ORDER))
 
 
-def _thin_mid_room(
-    scan: Scan, block: range, before: Ints, eligible: geometry.Bools, share: float, seed: int
-) -> int:
-    """Keep only this share of the pairs whose last edge enters no room. Says how many went."""
-    from pathgen.world.interior import Interior
-
-    rows, goals = np.nonzero(eligible)
-    enters = Interior(scan).changes[scan.edges_between(before[rows, goals].astype(np.intp), goals)]
-    keys = seeding.pair_keys(seed, scan.name, scan.viewpoints, rows + block.start, goals)
-    kept = enters | (seeding.uniform(seeding.mix(keys, seeding.THINNING)) < share)
-    eligible[rows, goals] = kept
-    return int(np.count_nonzero(~kept))
-
-
 def _along_ways(
     scan: Scan, block: range, before: Ints, rules: PathRules, held_out: Sequence[Sequence[int]]
 ) -> Sequence[np.ndarray]:
@@ -199,7 +186,8 @@ def _along_ways(
         bends, holds = np.zeros((2, *before.shape), dtype=bool)
         if not (rules.as_published or scan.is_fine):  # A fine path's bends are worded as turns.
             _mark_bends(scan, before, rules.max_edges, bends)
-        _mark_holders(held_out, before, holds)
+        for path in held_out:  # Mark each start and goal whose way ends with it.
+            holds[:, path[-1]] |= (before[:, path[1:]] == path[:-1]).all(axis=1)
         return _pass_down(before, bends, holds), bends, holds
 
     if not scan.cache_key:
@@ -225,12 +213,6 @@ def _pass_down(before: Ints, bends: Bools, holds: Bools) -> Small:
     bends.ravel()[reached] = sums[1:] >> 20 & 0xFFFFF
     holds.ravel()[reached] = sums[1:] >> 40
     return steps
-
-
-def _mark_holders(paths: Sequence[Sequence[int]], before: Ints, marks: Bools) -> None:
-    """Mark each start and goal whose way ends with one of these paths."""
-    for path in paths:
-        marks[:, path[-1]] |= (before[:, path[1:]] == path[:-1]).all(axis=1)
 
 
 def _mark_bends(scan: Scan, before: Ints, max_edges: int, marks: Bools) -> None:

@@ -1,22 +1,20 @@
 """What `env=` means: which scans, and which paths must not come out of them."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
 
-from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.dataset import Dataset, in_chunks
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.shapes.r2r import PathOnly, read_paths
 from pathgen.errors import PathgenError, warn
-from pathgen.parallel import batched
 from pathgen.routes.shortest import SAME_ENDS, Exclusions
 from pathgen.routes.walks import Walks
 from pathgen.seeding import key_of
-from pathgen.world import demo
 from pathgen.world.data import DEMO, GET_DATA, SPLITS, Data
 from pathgen.world.matterport import split_of_house
 from pathgen.world.scan import Scan
@@ -26,7 +24,6 @@ SHARING_SCANS = ("train", "val_seen")
 UNSEEN = ("val_unseen", "test")
 # In train's houses, one viewpoint in this many is reserved for samples of val_seen.
 RESERVED_EVERY = 40
-BATCH = 2048
 
 
 class Exclude(NamedTuple):
@@ -54,16 +51,14 @@ class Env:
             )
         self.name, self.data = name or USERS_SCANS, data
         self._exclude, self._as_published = exclude, as_published
-        splits = {split: self._paths_of(split) for split in self._splits_to_read()}
+        splits = self._read_splits()
         self._published = _paths_by_scan(chain.from_iterable(splits.values()))
         self._val_seen = _paths_by_scan(splits.get("val_seen", ()))
         self._in_train = {episode.scan for episode in splits.get("train", ())}
 
         self.held_out_scans: list[str] = []
-        if name in SPLITS:
+        if name:
             self.scans = sorted({episode.scan for episode in splits[name]})
-        elif name == DEMO:
-            self.scans = list(demo.SCANS)
         else:
             unseen = {episode.scan for split in UNSEEN for episode in splits.get(split, ())}
             self.held_out_scans = [] if as_published else sorted(unseen & data.given_scans.keys())
@@ -80,9 +75,9 @@ class Env:
         for dataset in exclude.datasets:
             self._read_excluded(dataset.reread(doubts_text=False))
 
-    def _splits_to_read(self) -> list[str]:
+    def _read_splits(self) -> Mapping[str, Sequence[Episode | PathOnly]]:
         if self.name == DEMO:
-            return [DEMO]
+            return {DEMO: list(demo_episodes())}
         needed = SHARING_SCANS if self.name in SHARING_SCANS else (self.name,)
         found = [split for split in SPLITS if split in needed or self.data.split_file(split)]
         given = self.data.given_scans if self.name == USERS_SCANS else ()
@@ -91,16 +86,11 @@ class Env:
                 f"Scan {known[0]} is one of Matterport's, and it takes R2R's four splits to keep "
                 f"their held-out houses and paths out of a sample. {GET_DATA}"
             )
-        return found
-
-    def _paths_of(self, split: str) -> Sequence[Episode | PathOnly]:
-        return (
-            list(demo_episodes()) if split == DEMO else read_paths(self.data.require_split(split))
-        )
+        return {split: read_paths(self.data.require_split(split)) for split in found}
 
     def _read_excluded(self, dataset: Dataset) -> None:
         scans, found = set(self.scans), False
-        for chunk in batched((episode for episode in dataset if episode.scan in scans), BATCH):
+        for chunk in in_chunks(episode for episode in dataset if episode.scan in scans):
             paths: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
             for episode in chunk:
                 scan = dataset.scan_of(episode, self.data)
@@ -130,41 +120,26 @@ class Env:
             found += [(SAME_ENDS, walks) for _, walks in found]
         if self._as_published or scan.name not in self._in_train:
             return Exclusions(found)
-        held_out = _both_ways(_nodes_in(scan, self._val_seen.get(scan.name, ())))
+        held_out = _nodes_in(scan, self._val_seen.get(scan.name, ()))
+        held_out += [path[::-1] for path in held_out]
         if held_out:  # Another route between the same ends gives their goals away too.
             found.append((SAME_ENDS, _walks(scan, held_out)))
         reserved = np.array([key_of(name) % RESERVED_EVERY == 0 for name in scan.viewpoints])
         return Exclusions(found, held_out, reserved, self.name == "val_seen")
 
 
-class ValSeenPaths:
-    """Tells whether a path contains one of val_seen's, forwards or backwards.
+def val_seen_test(data: Data) -> Callable[[Scan, list[int]], bool]:
+    """Return a test of whether a path contains one of val_seen's, as a join or a negative may."""
+    from pathgen.trainers.shared.screening import HeldOut
 
-    Those lie in train's houses, so a join or a negative there may run along one.
-    """
+    held_out, has_split = HeldOut(data), data.split_file("val_seen")
 
-    def __init__(self, data: Data) -> None:
-        self._data = data
-        self._paths: dict[str, list[list[str]]] | None = None
-        self._nodes: dict[str, list[list[int]]] = {}
+    def holds(scan: Scan, path: list[int]) -> bool:
+        if not has_split and split_of_house(scan.name) == "train":
+            data.require_split("val_seen")
+        return held_out.holds_val_seen((scan.name, *(scan.viewpoints[node] for node in path)))
 
-    def lie_in(self, scan: Scan, path: Sequence[int]) -> bool:
-        if scan.name not in self._nodes:
-            self._nodes[scan.name] = _both_ways(_nodes_in(scan, self._paths_in(scan.name)))
-        return any(
-            list(path[at : at + len(held)]) == held
-            for held in self._nodes[scan.name]
-            if held[0] in path
-            for at, node in enumerate(path)
-            if node == held[0]
-        )
-
-    def _paths_in(self, scan: str) -> list[list[str]]:
-        if self._paths is None:
-            if not (self._data.split_file("val_seen") or split_of_house(scan) == "train"):
-                return []
-            self._paths = _paths_by_scan(read_paths(self._data.require_split("val_seen")))
-        return self._paths.get(scan, [])
+    return holds
 
 
 def _paths_by_scan(episodes: Iterable[Episode | PathOnly]) -> dict[str, list[list[str]]]:
@@ -181,10 +156,6 @@ def _nodes_in(scan: Scan, paths: Iterable[list[str]]) -> list[list[int]]:
         for path in paths
         if len(path) > 1 and scan.node_of.keys() >= set(path)
     ]
-
-
-def _both_ways(paths: list[list[int]]) -> list[list[int]]:
-    return paths + [path[::-1] for path in paths]
 
 
 def _walks(scan: Scan, paths: list[list[int]]) -> Walks:

@@ -1,8 +1,7 @@
 """Room-for-Room: longer paths, made by joining one path's end to another's start."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator
 from itertools import product
 
 import numpy as np
@@ -13,10 +12,10 @@ from pathgen.datasets.episode import FALSE_TEXT, FIRST_ID, Episode
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Run, options_of
-from pathgen.datasets.worded import AsWorded
+from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import PathgenError
 from pathgen.routes.walks import Walks
-from pathgen.sampling.env import ValSeenPaths
+from pathgen.sampling.env import val_seen_test
 from pathgen.sampling.pool import check_first_id
 from pathgen.sampling.wording import MAX_INSTRUCTIONS
 from pathgen.styles.style import Style
@@ -51,14 +50,12 @@ def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False
     for groups in run.read(source):
         for group in groups:
             by_scan[group.walks.scan.name] += group.episodes
-    if as_published:
-        houses = [_Joins(source.scan_of(halves[0]), halves) for halves in by_scan.values()]
-    else:
-        houses = _joins_in_their_style(source, list(by_scan.values()))
-
+    firsts = [halves[0] for halves in by_scan.values()]
+    scans, style, leaks = list(map(source.scan_of, firsts)), None, None
     run.provenance = inherited = replace(source.provenance, parts=())
-    if houses and (style := houses[0].style):
-        fresh = Provenance.of_style(style, source.data, (house.scan for house in houses))
+    if not as_published and (worded := _generated_text(source, firsts)):
+        scans, style = [one.scan for one in worded], worded[0].style
+        leaks, fresh = val_seen_test(source.data), Provenance.of_style(style, source.data, scans)
         run.provenance = replace(
             fresh.on_paths_of(inherited),
             rooms=fresh.rooms or inherited.rooms,
@@ -66,79 +63,72 @@ def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False
         )
 
     def make() -> Iterator[Episode]:
-        episodes = (episode for house in houses for episode in house.episodes())
-        for path_id, episode in enumerate(episodes, start=first_id):
-            episode.path_id = path_id
-            yield episode
+        summary = Counter(episodes=0, unjoined=0, paths=0, instructions=0, scans=len(scans))
+        for scan, halves in zip(scans, by_scan.values(), strict=True):
+            unjoined = set(map(id, halves))
+            for first, seconds, paths in _partners(scan, halves, leaks):
+                unjoined -= set(map(id, [first, *seconds]))
+                for episode in _joined(scan, first, seconds, paths, style):
+                    episode.path_id = first_id + summary["paths"]
+                    summary["paths"] += 1
+                    summary["instructions"] += len(episode.instructions)
+                    yield episode
+            summary.update(episodes=len(halves), unjoined=len(unjoined))
+        run.finish(summary=dict(summary))
 
-    summary = Counter(episodes=0, unjoined=0, paths=0, instructions=0, scans=len(houses))
-    for house in houses:
-        summary.update(house.counts())
-    return source.derived(make, f"{source.name} joined", run.finish(summary=dict(summary)))
+    return source.derived(make, f"{source.name} joined", run.finish())
 
 
-@dataclass
-class _Joins:
-    """The joins among the `halves` of one scan. With a `style`, they get new words in it."""
-
-    scan: Scan
-    halves: list[Episode]
-    style: Style | None = None
-    val_seen: ValSeenPaths | None = None
-
-    def counts(self) -> Counter[str]:
-        """Count the halves, those in no join, the joins and their instructions."""
-        used: set[int] = set()
-        paths = instructions = 0
-        for first, seconds in self._partners():
-            used.update(map(id, [first, *seconds] if seconds else ()))
-            paths += len(seconds)
-            instructions += sum(self._wordings(first, second) for second in seconds)
-        unjoined = len(self.halves) - len(used)
-        return Counter(
-            episodes=len(self.halves), unjoined=unjoined, paths=paths, instructions=instructions
+def _generated_text(source: Dataset, firsts: list[Episode]) -> list[Worded]:
+    """Return how each scan's first episode was worded, or nothing if the text is people's."""
+    if source.provenance.parts:
+        raise PathgenError(
+            f"{source.name} mixes kinds of text, so a joined path has no one style. Join each kind "
+            "by itself, or word them alike first with `pathgen describe`."
         )
+    if source.meta.get("command") in ("ablate", "negatives"):
+        raise PathgenError(
+            f"The text of {source.name} is wrong on purpose. Join the true episodes first."
+        )
+    worded = list(map(AsWorded(source), firsts))
+    # With no .meta.json, the paper's text still gives itself away by being provably true.
+    generated = source.provenance.style or any(
+        one.align(text)
+        for one, first in zip(worded, firsts, strict=True)
+        for text in first.instructions[:1]
+    )
+    return worded if generated else []
 
-    def episodes(self) -> Iterator[Episode]:
-        for first, seconds in self._partners():
-            paths = [self._path(first, second) for second in seconds]
-            texts = self._texts(first, seconds, paths)
-            for second, path, instructions in zip(seconds, paths, texts, strict=True):
-                yield self._episode(first, second, path, instructions)
 
-    def _partners(self) -> Iterator[tuple[Episode, list[Episode]]]:
-        scan, val_seen = self.scan, self.val_seen
-        starts = np.array([scan.node_of[episode.path[0]] for episode in self.halves])
-        for first in self.halves:
-            gaps = scan.distances_from(scan.node_of[first.path[-1]])[starts]
-            near = (self.halves[at] for at in np.flatnonzero(gaps <= SUCCESS_METRES))
-            if val_seen:
-                near = (one for one in near if not val_seen.lie_in(scan, self._path(first, one)))
-            yield first, list(near)
+def _partners(
+    scan: Scan, halves: list[Episode], leaks: Callable[[Scan, list[int]], bool] | None
+) -> Iterator[tuple[Episode, list[Episode], list[list[int]]]]:
+    """Yield each half that others can follow, with those others and the joined paths."""
+    nodes = [[scan.node_of[viewpoint] for viewpoint in half.path] for half in halves]
+    starts = np.array([path[0] for path in nodes])
+    for first, (*lead, end) in zip(halves, nodes, strict=True):
+        seconds, paths = [], []
+        for at in np.flatnonzero(scan.distances_from(end)[starts] <= SUCCESS_METRES):
+            path = lead + scan.way(end, nodes[at][0]) + nodes[at][1:]
+            if not (leaks and leaks(scan, path)):
+                seconds.append(halves[at])
+                paths.append(path)
+        if seconds:
+            yield first, seconds, paths
 
-    def _path(self, first: Episode, second: Episode) -> list[int]:
-        a, b = ([self.scan.node_of[name] for name in half.path] for half in (first, second))
-        return a[:-1] + self.scan.way(a[-1], b[0]) + b[1:]
 
-    def _wordings(self, first: Episode, second: Episode) -> int:
-        pairs = len(first.instructions) * len(second.instructions)
-        return min(pairs, MAX_INSTRUCTIONS) if self.style else pairs
-
-    def _texts(
-        self, first: Episode, seconds: list[Episode], paths: list[list[int]]
-    ) -> list[list[str]]:
-        if not (self.style and paths):
-            pairs = (product(first.instructions, second.instructions) for second in seconds)
-            return [[a + b for a, b in each] for each in pairs]
-        scan, counts = self.scan, [self._wordings(first, second) for second in seconds]
+def _joined(
+    scan: Scan, first: Episode, seconds: list[Episode], paths: list[list[int]], style: Style | None
+) -> Iterator[Episode]:
+    """With a `style`, the joins get new words in it, as many as they would have had without."""
+    texts = [[a + b for a, b in product(first.instructions, one.instructions)] for one in seconds]
+    if style:
         walks = Walks.of(scan, paths, [first.heading] * len(paths))
-        speech = self.style.speak(walks.outlined, walks.keys(0), max(1, *counts), unique=False)
-        return [texts[:count] for texts, count in zip(speech.instructions, counts, strict=True)]
-
-    def _episode(
-        self, first: Episode, second: Episode, path: list[int], instructions: list[str]
-    ) -> Episode:
-        scan, shortest = self.scan, self.scan.way(path[0], path[-1])
+        count = min(max(1, *map(len, texts)), MAX_INSTRUCTIONS)
+        speech = style.speak(walks.outlined, walks.keys(0), count, unique=False)
+        texts = [new[: len(old)] for new, old in zip(speech.instructions, texts, strict=True)]
+    for second, path, instructions in zip(seconds, paths, texts, strict=True):
+        shortest = scan.way(path[0], path[-1])
         episode = Episode(
             path_id=0,
             scan=scan.name,
@@ -153,31 +143,6 @@ class _Joins:
                 "shortest_path_distance": round(float(scan.length_of(shortest)), 6),
             },
         )
-        if not self.style and (first.has_false_text or second.has_false_text):
+        if not style and (first.has_false_text or second.has_false_text):
             episode.extra[FALSE_TEXT] = "join"
-        return episode
-
-
-def _joins_in_their_style(source: Dataset, by_scan: list[list[Episode]]) -> list[_Joins]:
-    if source.provenance.parts:
-        raise PathgenError(
-            f"{source.name} mixes kinds of text, so a joined path has no one style. Join each kind "
-            "by itself, or word them alike first with `pathgen describe`."
-        )
-    if source.meta.get("command") in ("ablate", "negatives"):
-        raise PathgenError(
-            f"The text of {source.name} is wrong on purpose. Join the true episodes first."
-        )
-    as_worded = AsWorded(source)
-    worded = [as_worded(halves[0]) for halves in by_scan]
-    # With no .meta.json, the paper's text still gives itself away by being provably true.
-    generated = source.provenance.style or any(
-        one.align(text)
-        for one, halves in zip(worded, by_scan, strict=True)
-        for text in halves[0].instructions[:1]
-    )
-    val_seen = ValSeenPaths(source.data) if generated else None
-    return [
-        _Joins(one.scan, halves, one.style if generated else None, val_seen)
-        for one, halves in zip(worded, by_scan, strict=True)
-    ]
+        yield episode

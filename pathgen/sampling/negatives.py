@@ -1,7 +1,7 @@
 """Hard negatives for path rankers: records whose path and instructions do not belong together."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any
@@ -16,13 +16,14 @@ from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import warn
 from pathgen.registry import check_choice
 from pathgen.routes.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
-from pathgen.sampling.env import ValSeenPaths
+from pathgen.sampling.env import val_seen_test
 from pathgen.sampling.pool import check_first_id
 from pathgen.seeding import SeededRandom, key_of
 from pathgen.styles.sides import swapped
 from pathgen.styles.style import Style
 from pathgen.text.words import swap_sides
 from pathgen.world.geometry import SUCCESS_METRES
+from pathgen.world.scan import Scan
 
 MAX_VIEWPOINTS = 1000
 DONORS_TRIED = 20
@@ -71,14 +72,14 @@ def negatives(
     check_choice("shuffle", shuffle, SHUFFLES)
     source = read(source)
     as_worded, provenance = AsWorded(source), source.provenance.with_labels_of(source.data)
-    val_seen = None if as_published else ValSeenPaths(source.data)
+    leaks = None if as_published else val_seen_test(source.data)
     run = Run("negatives", options_of(negatives, locals()), source.data, provenance.under_new_ids)
 
     def negatives_of(episode: Episode, donors: dict[str, list[Episode]]) -> list[Episode]:
         _check(source, episode)
         worded, style = as_worded(episode), as_worded.users_style(episode)
         positive = _Positive(episode, worded, style, donors.get(episode.scan, []), shuffle)
-        made = list(filter(None, (positive.negative(kind, seed, val_seen) for kind in kinds)))
+        made = list(filter(None, (positive.negative(kind, seed, leaks) for kind in kinds)))
         if provenance.parts:
             for negative, speaker in made:
                 negative.origin = Origin(provenance.of_episode(speaker), source.data_of(episode))
@@ -156,13 +157,13 @@ class _Positive:
     shuffle: str
 
     def negative(
-        self, kind: str, seed: int, val_seen: ValSeenPaths | None
+        self, kind: str, seed: int, leaks: Callable[[Scan, list[int]], bool] | None
     ) -> tuple[Episode, Episode] | None:
         """Return the first candidate that will do, and the episode whose words it has."""
         episode, scan, path = self.episode, self.worded.scan, self.worded.path
         rng = SeededRandom(key_of(int(seed), kind, episode.scan, *episode.path))
         for walk, texts, extra, speaker in getattr(self, kind)(rng):
-            if walk != path and val_seen and val_seen.lie_in(scan, walk):
+            if walk != path and leaks and leaks(scan, walk):
                 continue
             linked = all(there in scan.exits[here] for here, there in pairwise(walk))
             # Rule-made words can be true of a second path by chance.

@@ -20,15 +20,7 @@ from pathgen.files import StrPath
 from pathgen.routes.shortest import PathRules, shuffled
 from pathgen.routes.walks import Walks, is_outlined
 from pathgen.sampling.env import Env, Exclude
-from pathgen.sampling.pool import (
-    MAX_EDGES,
-    MIN_EDGES,
-    Pool,
-    Queue,
-    check_count,
-    check_first_id,
-    quotas,
-)
+from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Pool, Queue
 from pathgen.sampling.wording import INSTRUCTIONS, Wording, tally_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.styles.style import Twins, as_twin_maker, tokens_of
@@ -109,12 +101,12 @@ def pairs(
     data = as_data(data)
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, as_published=as_published)
     wording = Wording(load_style(style), instructions, unique)
-    check_count(n)
-    check_first_id(first_id)
+    draw = Draw(n, seed, None, first_id)
     excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
     houses = Env(env, data, excluded, as_published)
     pool = Pool(houses, rules, seed, by_length=False, jobs=jobs)
-    crowded = _crowded_scan(pool)
+    queues = (queue for queue in map(pool.queue, pool.parts) if not queue.scan.is_matterport)
+    crowded = next(filter(None, parallel.map(_name_if_crowded, queues, jobs)), None)
     total: int | None = None
     if crowded and n != "all":
         found = _draw(pool, wording, n, seed, crowded)
@@ -123,31 +115,28 @@ def pairs(
             warn(f"Scan {crowded} is so fine that finding all its twins is slow. `n=` N is quick.")
         is_whole = n == "all" or as_published or pool.size <= WHOLE_POOL
         found, total = _search_starts(pool, wording, math.inf if is_whole else 2 * int(n))
-    sizes = np.array([len(rows) for rows in found], dtype=np.intp)
-    wanted = int(sizes.sum()) if n == "all" else n
-    if not 0 < wanted <= sizes.sum():
+    available = sum(map(len, found))
+    wanted = available if n == "all" else n
+    if not 0 < wanted <= available:
         raise PathgenError(
-            f"`n=` is {n}, but {houses.name} holds only {sizes.sum():,} pairs of twins in style "
+            f"`n=` is {n}, but {houses.name} holds only {available:,} pairs of twins in style "
             f"{wording.style.name}. Ask for fewer, or widen `min_edges=` and `max_edges=`."
         )
-    shares = quotas(sizes, np.zeros_like(sizes), wanted, seed).tolist()
+    for part, rows in zip(pool.parts, found, strict=True):
+        part.size = len(rows)
+    pool.share_out(wanted, draw)
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         next_id = first_id
-        for part, rows, share in zip(pool.parts, found, shares, strict=True):
-            if share:
-                yield partial(_make, pool.queue(part), rows[:share], wording, next_id)
-            next_id += 2 * share
+        for part, rows in zip(pool.parts, found, strict=True):
+            if part.quota:
+                yield partial(_make, pool.queue(part), rows[: part.quota], wording, next_id)
+            next_id += 2 * part.quota
 
     options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
     run = Run("pairs", options, data, jobs=jobs)
     pool.record(run, wording.style, pairs=wanted, pairs_found=total, quota=2 * wanted)
     return run.generate(houses.name, tasks)
-
-
-def _crowded_scan(pool: Pool) -> str | None:
-    queues = (queue for queue in map(pool.queue, pool.parts) if not queue.scan.is_matterport)
-    return next(filter(None, parallel.map(_name_if_crowded, queues, pool.jobs)), None)
 
 
 def _name_if_crowded(queue: Queue) -> str | None:
@@ -291,23 +280,19 @@ def _pair_keys(keys: seeding.Keys, rows: Ints) -> seeding.Keys:
 
 
 def _make(queue: Queue, rows: Ints, wording: Wording, first_id: int) -> Iterator[Chunk]:
-    walks, keys = queue.take()
+    (walks, keys), style = queue.take(), as_twin_maker(wording.style)
     for done in range(0, len(rows), CHUNK // 2):
         some = rows[done : done + CHUNK // 2]
-        yield _word(_twin_walks(walks, some), _pair_keys(keys, some), wording, first_id + 2 * done)
-
-
-def _word(walks: Walks, keys: seeding.Keys, wording: Wording, first_id: int) -> Chunk:
-    style = wording.style
-    planned = [twins for twins in _planned(walks, wording) if twins]
-    speech = as_twin_maker(style).speak_twins(walks, planned, keys, wording.instructions)
-    episodes = episodes_of(walks, speech.instructions, first_id)
-    for left, right, twins in zip(episodes[::2], episodes[1::2], planned, strict=True):
-        left.extra = _twin_keys(right, twins.clause, twins.steps[0], "left")
-        right.extra = _twin_keys(left, twins.clause, twins.steps[1], "right")
-        for texts in zip(left.instructions, right.instructions, strict=True):
-            _check_one_word_differs(*texts, style.name)
-    return episodes, tally_of(walks, speech, style)
+        pairs = _twin_walks(walks, some)
+        planned = [twins for twins in _planned(pairs, wording) if twins]
+        speech = style.speak_twins(pairs, planned, _pair_keys(keys, some), wording.instructions)
+        episodes = episodes_of(pairs, speech.instructions, first_id + 2 * done)
+        for left, right, twins in zip(episodes[::2], episodes[1::2], planned, strict=True):
+            left.extra = _twin_keys(right, twins.clause, twins.steps[0], "left")
+            right.extra = _twin_keys(left, twins.clause, twins.steps[1], "right")
+            for texts in zip(left.instructions, right.instructions, strict=True):
+                _check_one_word_differs(*texts, wording.style.name)
+        yield episodes, tally_of(pairs, speech, wording.style)
 
 
 def _twin_keys(twin: Episode, leg: int, step: int, side: str) -> dict[str, object]:

@@ -13,6 +13,7 @@ from pathgen import parallel, seeding
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.runner import Run
 from pathgen.errors import PathgenError
+from pathgen.registry import check_choice
 from pathgen.routes.shortest import Exclusions, PathRules, ShortestPaths, blocks_of, shuffled
 from pathgen.routes.walks import Walks
 from pathgen.sampling.env import Env
@@ -36,22 +37,18 @@ class Draw:
     seed: int
     balance: str | None
     first_id: int
-    shard: tuple[int, int]
+    shard: tuple[int, int] = (1, 1)
 
     def __post_init__(self) -> None:
-        check_count(self.n)
+        if self.n != "all" and (isinstance(self.n, str) or self.n < 1):
+            raise PathgenError(f"`n=` is {self.n}. Give 1 or more, or `all`.")
         check_first_id(self.first_id)
-        if self.balance not in (None, "scan", "length"):
-            raise PathgenError(f"There is no `balance={self.balance}`. Choose scan or length.")
+        if self.balance is not None:
+            check_choice("balance", self.balance, ("scan", "length"))
         if not 1 <= self.shard[0] <= self.shard[1]:
             raise PathgenError(
                 "`shard=` is {}/{}. Give K/N with K from 1 to N.".format(*self.shard)
             )
-
-
-def check_count(n: int | str) -> None:
-    if n != "all" and (isinstance(n, str) or n < 1):
-        raise PathgenError(f"`n=` is {n}. Give 1 or more, or `all`.")
 
 
 def check_first_id(first_id: int) -> None:
@@ -85,9 +82,7 @@ class Queue:
     seed: int
     backwards: bool = False
     skipped: int = 0
-
-    def __post_init__(self) -> None:
-        self._waiting: Ints | None = None
+    _waiting: Ints | None = None
 
     def take(self, most: int = sys.maxsize) -> tuple[Walks, seeding.Keys]:
         """Return the next paths with their keys: `most` of them, or all that are left."""
@@ -146,13 +141,21 @@ class Pool:
             run.meta["held_out_scans"] = env.held_out_scans
 
     def share_out(self, n: int, draw: Draw) -> None:
-        """Give each part its quota of `n`, and its range of ids."""
-        parts, balance, first_id = self.parts, draw.balance, draw.first_id
-        groups = np.array([part.scan if balance == "scan" else part.edges or 0 for part in parts])
-        sizes = np.array([part.size for part in parts])
-        for part, quota in zip(parts, quotas(sizes, groups, n, self._seed).tolist(), strict=True):
-            part.quota, part.first_id = quota, first_id
-            first_id += quota
+        """Give each part its quota of `n`, evenly among the groups that are balanced and uniformly
+        within one, and its range of ids."""
+        # RandomState, since NumPy keeps its stream the same in every release.
+        random = np.random.RandomState(seeding.key_of(int(self._seed), "quotas") % 2**32)
+        names = [part.scan if draw.balance == "scan" else part.edges or 0 for part in self.parts]
+        _, groups = np.unique(np.array(names), return_inverse=True)
+        left = np.bincount(groups, [part.size for part in self.parts]).astype(np.intp)
+        wanted, next_id = _evenly(left, n, random), draw.first_id
+        for part, group in zip(self.parts, groups, strict=True):
+            left[group] -= part.size
+            part.quota, part.first_id = 0, next_id
+            if part.size and wanted[group]:
+                part.quota = int(random.hypergeometric(part.size, left[group], wanted[group]))
+            wanted[group] -= part.quota
+            next_id += part.quota
 
     def queue(self, part: Part, skipped: int = 0) -> Queue:
         scan = self._env.data.scan(part.scan)
@@ -176,22 +179,6 @@ def shard_of(parts: list[Part], index: int, shards: int) -> list[Part]:
             shard.append(part)
         before += part.quota
     return shard
-
-
-def quotas(sizes: Ints, groups: Ints, n: int, seed: int) -> Ints:
-    """How many of `n` to take from each part: evenly among groups, and uniformly within one."""
-    # RandomState, since NumPy keeps its stream the same in every release.
-    random = np.random.RandomState(seeding.key_of(int(seed), "quotas") % 2**32)
-    _, groups = np.unique(groups, return_inverse=True)
-    left = np.bincount(groups, sizes).astype(np.intp)
-    wanted = _evenly(left, n, random)
-    taken = np.zeros(len(sizes), dtype=np.intp)
-    for part, (size, group) in enumerate(zip(sizes.tolist(), groups.tolist(), strict=True)):
-        left[group] -= size
-        if size and wanted[group]:
-            taken[part] = random.hypergeometric(size, left[group], wanted[group])
-            wanted[group] -= taken[part]
-    return taken
 
 
 def _evenly(sizes: Ints, n: int, random: np.random.RandomState) -> Ints:
