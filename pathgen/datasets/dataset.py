@@ -84,10 +84,10 @@ class Dataset:
                 if problem := problem_with(episode):
                     raise self.error(episode, problem)
             self.meta, self._in_memory = _provenance_of(episodes).to_meta(), bool(episodes)
-            if not self.meta.get("for_val_seen"):
-                episodes = list(map(_with_split, episodes))
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
+            if not self.meta.get("for_val_seen"):
+                episodes = list(map(_with_split, episodes))
         self._make = cast(Iterable[Episode], episodes).__iter__
         self.data: Data = as_data(data)
 

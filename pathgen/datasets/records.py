@@ -41,10 +41,12 @@ def unreadable(path: object, why: str) -> PathgenError:
     return PathgenError(f"{path} {why}. {WHAT_IS_READ}")
 
 
-def known_as(record: object) -> str:
+def known_as(record: Any) -> str:
     """Return a record's id, to follow its place in a message."""
-    keys = record if isinstance(record, dict) else {}
-    return next((f" ({key} {keys[key]})" for key in _ID_KEYS if key in keys), "")
+    for key in _ID_KEYS if isinstance(record, dict) else ():
+        if key in record:
+            return f" ({key} {record[key]})"
+    return ""
 
 
 def read_records(path: StrPath, is_results: bool = False) -> Iterator[Placed]:

@@ -34,6 +34,8 @@ def project(run):
     os.symlink("a.json", "link.json")
     os.symlink("copy.toml", "template.json")
     os.symlink("rooms.csv", "rooms.json")
+    Path("same.json").touch()
+    os.symlink("same.json", "same.png")
 
 
 @pytest.mark.parametrize(
@@ -49,7 +51,7 @@ def project(run):
         "verify a.json --out a.json.meta.json",
         "describe link.json --out a.json",
         "export a.json --to r2r --out ./a.json",
-        "counterfactuals a.json --out same --plot same",
+        "counterfactuals a.json --out same.json --plot same.png",
     ],
 )
 def test_no_output_replaces_an_input(run, project, command):
