@@ -157,15 +157,26 @@ def test_the_other_policies_of_format_1_walk_as_they_did(policy):
     assert agents.run(STORED / policy, list(pathgen.read("demo"))[:3]) == expected
 
 
-def test_the_command_that_began_a_checkpoint_resumes_it_under_new_defaults(tmp_path):
+@pytest.mark.parametrize(
+    ("command", "meant"),
+    [
+        ({"steps": 5000, "batch": 2}, {"sampled": 0.25}),
+        ({"policy": "generative"}, {"steps": 600, "pretrain_steps": 1200, "batch": 16}),
+        ({"policy": "generative", "steps": 2000}, {"batch": 16, "sampled": 1 / 3}),
+    ],
+)
+def test_the_command_that_began_a_checkpoint_resumes_it_under_new_defaults(
+    command, meant, tmp_path
+):
     def stop(*_):
         raise KeyboardInterrupt
 
-    old = {"width": 64, "sampled": 0.25, "learning_rate": 0.012, "finish": 0}
-    for options in old, {}:
+    for options in {"width": 64, "learning_rate": 0.012, "finish": 0, **meant}, {}:
         with pytest.raises(KeyboardInterrupt):
-            agents.train(DEMO, tmp_path, steps=5000, batch=2, progress=stop, **options)
+            agents.train(DEMO, tmp_path, progress=stop, **command, **options)
     assert load(tmp_path)[0].settings.width == 64
+    with pytest.raises(pathgen.PathgenError, match="differs in"):
+        agents.train(DEMO, tmp_path, **command, seed=1)
 
 
 def test_explain_and_describe(run, generative, follower):
