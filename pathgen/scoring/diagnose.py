@@ -207,7 +207,10 @@ class _Comparison:
         test, original = MASKS[name].direction_test, self.original
         for other in ORIGINAL, *MASKS:
             if other != name and other in results and _are_same(results[other], results[name]):
-                return f"the same results were given for {other} and {name}. Give each run's file."
+                return (
+                    f"the same results were given for {other} and for {name}, so nothing shows "
+                    f"what {test} does. Give each run's file."
+                )
         # Success can drop only where the text changes, so a small drop may be the mask's fault.
         succeeded = set(compress(original.instr_ids, original.succeeds))
         needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1

@@ -221,8 +221,8 @@ def _records_of(results: Results) -> Iterator[tuple[str, str, Any]]:
             for place, record in read_records(file, is_results=True):
                 yield from _unkeyed(file, place, record)
     elif isinstance(results, Iterable) and not isinstance(results, Mapping):
-        for number, record in enumerate(results, start=1):
-            yield "results", f"record {number}", record
+        for number, given in enumerate(results, start=1):
+            yield "results", f"record {number}", given
     else:
         yield from _unkeyed("results", WHOLE_FILE, results)
 
