@@ -36,6 +36,8 @@ def score(
     results: tuple[str, ...],
     source: "pathgen.Dataset",
     by: tuple[str, ...],
+    partial: bool,
+    strict: bool,
     leaderboard: str | None,
     out: str | None,
     **options: Any,
@@ -47,12 +49,16 @@ def score(
     split or file that it ran on.
     """
     from pathgen.files import together
+    from pathgen.scoring.results import read_runs
     from pathgen.scoring.runs import NoGoal
 
+    # Read once for both calls, since the results may come through a pipe.
+    source = source.reread(walks_file=None)
+    runs = read_runs(results, source, partial, strict=strict, keep_records=bool(leaderboard))
     report = None
     with together():
         try:
-            report = pathgen.score(results, source, out=out, **options)
+            report = pathgen.score(runs, source, out=out, **options)
         except NoGoal as problem:
             if out or not leaderboard:
                 raise
@@ -64,9 +70,8 @@ def score(
                     "for lengths and turns, give their graphs with `data=`."
                 )
         if leaderboard:
-            reading = {name: options[name] for name in ("partial", "strict") if name in options}
-            count = pathgen.leaderboard(results, source, leaderboard, **reading)
-    show.as_json(report or {"instructions": count, "leaderboard": leaderboard})
+            pathgen.leaderboard(runs, source, leaderboard)
+    show.as_json(report or {"instructions": len(runs.runs), "leaderboard": leaderboard})
     if report:
         _print(report, source.name, by)
     for file in filter(None, [leaderboard, out]):

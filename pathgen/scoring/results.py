@@ -18,7 +18,7 @@ from pathgen.scoring.runs import Run, Runs, first_of, house_by_house
 from pathgen.scoring.viewpoints import GraphRun
 from pathgen.world.scan import Scan
 
-Results = StrPath | Sequence[StrPath] | Iterable[Mapping[str, Any]]
+Results = StrPath | Sequence[StrPath] | Iterable[Mapping[str, Any]] | Runs
 _ID_KEYS = "instr_id", "episode_id", "instruction_id", "id"
 _STREAMVLN_MEANS = "sucs_all"
 
@@ -37,7 +37,9 @@ def read_runs(
     strict: bool = True,
     keep_records: bool = False,
 ) -> Runs:
-    """Match `results` with the instructions of `source`."""
+    """Match `results` with the instructions of `source`, unless that has been done."""
+    if isinstance(results, Runs):
+        return results
     waiting = _Waiting(results, keep_records)
     name = waiting.name
     if not waiting.runs:

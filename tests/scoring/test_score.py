@@ -1,5 +1,6 @@
 import json
 import math
+import os
 import tracemalloc
 from pathlib import Path
 
@@ -250,3 +251,12 @@ def test_a_result_takes_under_a_kilobyte(tmp_path):
     finally:
         tracemalloc.stop()
     assert held / len(matched.runs) < 1000
+
+
+def test_results_from_a_pipe_serve_the_score_and_the_leaderboard(run, files):
+    out, into = os.pipe()
+    os.write(into, Path("whole.json").read_bytes())
+    os.close(into)
+    with open(out):
+        done = run("score", f"/dev/fd/{out}", "e.json", "--json", "--leaderboard", "o.json")
+    assert json.loads(done.stdout)["sr"] == 1 and len(json.loads(Path("o.json").read_text())) == 3
