@@ -87,7 +87,7 @@ class Dataset:
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
             if not self.meta.get("for_val_seen"):
-                episodes = list(map(_with_split, episodes))
+                episodes = list(map(with_split, episodes))
         self._make = cast(Iterable[Episode], episodes).__iter__
         self.data: Data = as_data(data)
 
@@ -331,7 +331,7 @@ def _listed(episodes: Any) -> Collection[Episode]:
     return listed
 
 
-def _with_split(episode: Episode) -> Episode:
+def with_split(episode: Episode) -> Episode:
     """A mix's .meta.json cannot say which paths were sampled for val_seen, so records do."""
     if episode.origin and episode.origin.provenance.for_val_seen:
         return episode.changed(extra=episode.extra | {"split": "val_seen"})
