@@ -191,7 +191,8 @@ def _restated(stored: Any, old: list[str], new: list[str]) -> Any:
     if isinstance(stored, str) and stored.startswith("[["):  # FGR2R prints its list as Python does.
         return repr(_restated(ast.literal_eval(stored), old, new))
     if len(old) > 1:
-        each = zip(stored, old, new, strict=True)
+        # FGR2R restates only the first three of a record's texts.
+        each = zip(stored, old[: len(stored)], new[: len(stored)], strict=True)
         return [_restated(part, [was], [now]) for part, was, now in each]
     pieces: list[str] = []
     _each_piece(stored, pieces.append)

@@ -174,13 +174,22 @@ class _Generated(Dataset):
 
     def map_chunks(self, function: Callable[[list[Episode]], Result]) -> Iterator[Result]:
         """`function` runs in the worker that made the chunk, so only its result is sent back."""
-        total = Tally()
+        total, options = Tally(), self.meta["options"]
+        if options.get("env") == "val_seen" and not options.get("as_published"):
+            function = partial(_on_marked, function)
         tasks = (partial(_run_and_apply, task, function) for task in self._tasks())
         for result, tally in parallel.run(tasks, self._run.jobs):
             total.add(tally)
             yield result
         self._run.scans |= total.scans
         self._run.finish(**total.report())
+
+
+def _on_marked(function: Callable[[list[Episode]], Result], episodes: list[Episode]) -> Result:
+    """Nothing else in its record would tell a sample of val_seen from one of train."""
+    for episode in episodes:
+        episode.extra = episode.extra | {"split": "val_seen"}
+    return function(episodes)
 
 
 def _run_and_apply(
