@@ -16,11 +16,12 @@ from pathgen.datasets.runner import Run
 from pathgen.datasets.shapes.r2r import singles_of
 from pathgen.datasets.tokens import WordPieces, word_pieces
 from pathgen.errors import PathgenError
-from pathgen.files import StrPath
+from pathgen.files import StrPath, is_stream
 from pathgen.registry import check_choice
 from pathgen.text.lexicon import SPATIAL
 from pathgen.text.taggers import TAGGERS
 from pathgen.text.words import TOKEN
+from pathgen.trainers.shared.screening import Screening
 
 IGNORED = -100  # PyTorch's cross-entropy skips this label.
 
@@ -68,9 +69,16 @@ def _masked(token_ids: np.ndarray, pieces: WordPieces) -> tuple[np.ndarray, np.n
 
 
 def write_sll(
-    source: Source, out: StrPath, *, tagger: str = "nav", vocab: StrPath | None = None
+    source: Source,
+    out: StrPath,
+    *,
+    tagger: str = "nav",
+    vocab: StrPath | None = None,
+    allow_held_out: bool = False,
 ) -> dict[str, int]:
     r"""Write examples for the spatial language loss, one an instruction.
+
+    They are only for training, so held-out paths and false text are refused.
 
     Args:
         source: The episodes: a Dataset, a split's name, a file's path, a list of episodes or one
@@ -80,6 +88,7 @@ def write_sll(
         tagger: "nav", which knows commands and that "right there" names no side, or "nltk", as in
             the paper.
         vocab: BERT's vocab.txt. The default is bert-base-uncased's, which is fetched on first use.
+        allow_held_out: Take held-out houses and paths too, as for a validation loss.
 
     Returns:
         The counts of `instructions`, of their `targets`, and of those `without_target`.
@@ -97,23 +106,27 @@ def write_sll(
     counts = Counter(instructions=0, targets=0, without_target=0)
     options = {"source": source.name, "sll": True, "tagger": tagger, "vocab": vocab and str(vocab)}
     run = Run("ablate", options, source.data, source.provenance)
+    screening = Screening([source])
 
     def examples() -> Iterator[bytes]:
         for episode in source:
             run.scans.add(episode.scan)
+            screening.add(source, episode)
             singles = singles_of(episode.without(DERIVED_FROM_WORDS))
             for instr_id, (_, text, record) in zip(episode.instr_ids(), singles, strict=True):
                 example = _example(text, tagger, pieces)
                 targets = len(example["targets"])
                 counts.update(instructions=1, targets=targets, without_target=0 if targets else 1)
                 yield encode([record | {"instr_id": instr_id} | example])
+        screening.refuse_for_training(allow_held_out)
         if not counts["targets"]:
             raise PathgenError(
                 f"{source.name} has no English spatial word, so its examples would teach nothing. "
                 "Give English instructions."
             )
 
-    run.write(out, examples())
+    # What a stream has taken cannot be taken back.
+    run.write(out, list(examples()) if is_stream(out) else examples())
     return dict(counts)
 
 

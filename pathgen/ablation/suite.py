@@ -43,7 +43,8 @@ def ablation_suite(
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
         folder: Where the files go. It is made if it is missing.
         to: The format, as for `export`. The default keeps the shape of the source's file.
-        only: The masks to write beside the original. The default is all.
+        only: The masks to write beside the original. The default is all, but for "swap" in a
+            format that only trains.
         vocab: BERT's vocab.txt or a release of VLN-CE, as for `export`.
         renumber: Give every episode a new path_id, the same in each file.
         tagger: "nav", which knows commands and directions, or "nltk", as in the paper.
@@ -69,8 +70,10 @@ def ablation_suite(
     to = to or format_keeping_shape(original)
     target = None if to == SAME else target_named(to)
     token = mask_token(to) if token is None else token
+    trains_only = bool(target and target.trains_only)
+    only = only or [mask for mask in MASKS if not (trains_only and mask == "swap")]
     sets = {ORIGINAL: original}
-    for mask in (mask for mask in MASKS if mask in only or not only):
+    for mask in (mask for mask in MASKS if mask in only):
         ablated = ablate(original, mask, tagger=tagger, like=like, token=token, seed=seed)
         sets[mask] = target.prepare_ablation(original, ablated) if target else ablated
     if target:
@@ -79,12 +82,10 @@ def ablation_suite(
         names = {mask: rewritten_name(original, mask) for mask in sets}
     with write_errors(folder):
         folder.mkdir(parents=True, exist_ok=True)
-    # A suite is for evaluation, but not in a format that only trains.
-    allow = not (target and target.trains_only)
     with together():
         for mask, dataset in sets.items():
             out = folder / names[mask]
-            export(dataset, to, out, vocab=vocab, renumber=renumber, allow_held_out=allow)
+            export(dataset, to, out, vocab=vocab, renumber=renumber, allow_held_out=not trains_only)
             if progress:
                 progress(1)
     return {mask: str(folder / name) for mask, name in names.items()}

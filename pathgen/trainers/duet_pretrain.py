@@ -24,8 +24,6 @@ TRAINER = Trainer(
         'add "../datasets/R2R/annotations/pretrain_map/{file}" to train_traj_files in '
         "pretrain_src/config/r2r_pretrain.json"
     ),
-    evaluation=("pre-training does not navigate, so write the suite with `to=` duet",),
-    results=None,
     evaluate_with="duet",
     naming_keys=("instr_id",),
     records=records,

@@ -14,6 +14,5 @@ TRAINER = replace(
         'add "pretrain_src/datasets/R2R/annotations/pretrain_map/{file}" to train_traj_files in '
         "pretrain_src/run_pt/r2r_pretrain_habitat.json"
     ),
-    evaluation=("pre-training does not navigate, so write the suite with --to etpnav",),
     evaluate_with="etpnav",
 )

@@ -51,8 +51,6 @@ TRAINER = Trainer(
         'add "datasets/R2R/annotations/pretrain/{file}" to train_traj_files in '
         "pretrain_src/config/pretrain_r2r.json"
     ),
-    evaluation=("pre-training does not navigate, so write the suite with `to=` hamt",),
-    results=None,
     evaluate_with="hamt",
     needs_path=True,
     records=records,

@@ -7,6 +7,7 @@ from pathgen.trainers.shared.target import Target, Trainer
 from pathgen.world.geometry import HEADING_STEP_DEGREES, TURN_DEGREES, Floats, turn_between
 
 _HALF_VIEW_DEGREES = 40  # The simulator takes its 60° upward times 640 / 480 as the width.
+_ANY_SPLIT = "in load_datasets of tasks/R2R/utils.py, remove the assert on a split's name"
 
 
 def count_steps(walks: Walks) -> list[int]:
@@ -47,16 +48,18 @@ TRAINER = Trainer(
     file="R2R_{}_r2r.json",
     sample_file_name="R2R_{}.json",
     split_file_name="R2R_{}.json",
-    goes="tasks/R2R/data/R2R_train.json in Matterport3DSimulator, after you back up the original",
-    flag=(
-        "it needs three instructions for each path. It reads no other file, so to keep R2R's "
-        "paths, export `train` together with yours"
+    goes="tasks/R2R/data/R2R_{stem}.json in Matterport3DSimulator",
+    flag="splits=['train', '{stem}']",
+    then=(
+        _ANY_SPLIT,
+        "in train_val of tasks/R2R/train.py, give train_env {flag}. It needs three instructions "
+        "for each path",
     ),
     evaluation=(
         *Target.evaluation,
-        "the R2R baseline itself loads only the four official names, so keep a copy of its split "
-        "and give it each file as tasks/R2R/data/R2R_val_unseen.json. It splits [MASK] in three, "
-        "so write its suite with --to envdrop",
+        "for the R2R baseline itself, copy each into tasks/R2R/data/ as {files}, evaluate the "
+        f"splits {{list}}, and {_ANY_SPLIT}. It splits [MASK] in three, so write masked text "
+        "with --to envdrop",
     ),
     needs_text=False,
     naming_keys=("instr_id", "instruction_id", "id"),

@@ -45,14 +45,6 @@ TRAINER = Trainer(
     goes="data/{file} in Recurrent-VLN-BERT",
     flag="--train auglistener --aug data/{file}",
     then=("in run/train_agent.bash, replace its own --aug with --aug data/{file}",),
-    evaluation=(
-        "these files are for --aug, and its evaluator reads only R2R's format, so to evaluate, "
-        "write them with --to r2r",
-        "cp {folder}/R2R_{each}.json data/",
-        "in train_val of r2r_src/train.py, under `else`, set val_env_names = {list}",
-        "in run/test_agent.bash, set name=ablations, --submit 1 and your --load, and run it",
-    ),
-    results="snap/ablations/submit_{each}.json",
     evaluate_with="r2r",
     naming_keys=("instr_id",),
     records=records,

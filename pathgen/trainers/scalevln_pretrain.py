@@ -12,6 +12,5 @@ TRAINER = replace(
         'add "../datasets/R2R/annotations/pretrain_map/{file}" to train_traj_files in '
         "VLN-DUET/pretrain_src/config/r2r_pretrain_hm3d+mp3d+gibson_clip-b16.json"
     ),
-    evaluation=("pre-training does not navigate, so write the suite with `to=` scalevln",),
     evaluate_with="scalevln",
 )

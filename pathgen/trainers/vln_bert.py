@@ -130,12 +130,12 @@ TRAINER = Trainer(
     check=check,
     file="R2R_{}_vln_bert.json",
     split_file_name="R2R_{}.json",
-    goes="data/task/R2R_train.json in vln-bert, and its beams as data/beamsearch/beams_train.json",
+    goes="data/task/{file} in vln-bert, and its beams as data/beamsearch/{side}",
     flag="--training_mode provided, after deleting data/task/*_tokenized_60.json",
     then=(
-        "keep copies of the two files that these replace",
+        'in train.py, under "provided", set vln_path = "data/task/{file}" and '
+        'beam_path = "data/beamsearch/{side}"',
         "run train.py with {flag}",
-        "put the two files back and delete that cache again, since it now holds your text",
     ),
     # It loads only the official splits, and caches their tokens beside them. So it runs in a
     # scratch folder that links to all else in the checkout.

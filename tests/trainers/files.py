@@ -4,6 +4,10 @@ import gzip
 import json
 from pathlib import Path
 
+from pathgen.registry import TARGETS
+
+ONLY_TRAIN = [name for name in TARGETS if "pretrain" in name] + ["recurrent-vln-bert", "chat"]
+
 
 def text_of(path):
     stored = Path(path).read_bytes()

@@ -11,7 +11,7 @@ import pytest
 import pathgen
 from pathgen.ablation import suite
 from pathgen.registry import TARGETS, TRAINERS
-from tests.trainers.files import load, text_of
+from tests.trainers.files import ONLY_TRAIN, load, text_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 each_target = pytest.mark.parametrize("name", TARGETS)
@@ -92,7 +92,7 @@ def test_sampling_straight_to_it_equals_exporting_and_reads_back(run, name):
 @each_target
 def test_the_recipe_names_the_file(name):
     target, source = TARGETS[name], sampled(name, 2)
-    files = [target.file.format(stem) for stem in ("one", "other")]
+    files = [target.file.format(stem) for stem in ("pathgen_one", "pathgen_other")]
     one, other = (pathgen.export(source, name, file) for file in files)
     assert one.flag and "{" not in one.goes + one.flag
     if one.goes == other.goes:  # The trainer loads a fixed name, which the file must be given.
@@ -128,12 +128,11 @@ def test_check_fails_a_file_that_it_cannot_load(run, name):
 @each_target
 def test_the_ablation_suite_is_written_in_its_format(name):
     files = pathgen.ablation_suite(sampled(name, 5), "suite", to=name)
-    assert list(files) == ["original", "left-right", "swap"]
-    assert len({text_of(file) for file in files.values()}) == 3
+    assert list(files) == ["original", "left-right", *(["swap"] * (name not in ONLY_TRAIN))]
+    assert len({text_of(file) for file in files.values()}) == len(files)
     assert TARGETS[name].mask_token.strip() in text_of(files["left-right"])
     if name in TRAINERS:
-        passes = [pathgen.check(file, name).ok for file in files.values()]
-        assert passes == [True, True, not TARGETS[name].trains_only]  # The swap is false.
+        assert all(pathgen.check(file, name).ok for file in files.values())
 
 
 @pytest.mark.parametrize("form", ["split", "str", "path", "list", "iterator", "episode"])

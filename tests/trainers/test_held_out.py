@@ -2,6 +2,8 @@
 
 import json
 import re
+import shlex
+import shutil
 from pathlib import Path
 
 import pytest
@@ -9,12 +11,11 @@ import pytest
 import pathgen
 from pathgen.registry import TARGETS
 from pathgen.trainers.shared.screening import HeldOut
-from tests.trainers.files import load
+from tests.trainers.files import ONLY_TRAIN, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HOUSES = {"train": "demo-0", "val_seen": "demo-0", "val_unseen": "demo-1", "test": "demo-2"}
 NAMES = "R2R_val_unseen.json", "pretrained_train_aug.json", "R2R_val_seen.json"
-ONLY_TRAIN = [name for name in TARGETS if "pretrain" in name] + ["recurrent-vln-bert", "chat"]
 
 
 @pytest.fixture(autouse=True)
@@ -136,9 +137,10 @@ def test_rxr_records_have_their_real_split(splits, split):
 def test_the_recipe_follows_the_content_and_not_the_name(splits, vocab, name):
     report = pathgen.export("val_unseen", "duet", name, vocab=vocab)
     assert "never train" in report.then[0] and "--aug" not in str(report)
-    assert report.then[1].split()[:2] == ["cp", report.goes]
-    split = re.fullmatch(r"R2R_(.*)_enc.json", Path(report.goes).name)[1]
-    assert report.then[2].endswith(f"val_env_names = ['{split}']")
+    _, written, copy = report.then[1].split()
+    assert Path(written).samefile(name) and report.then[2].split()[:2] == ["cp", copy]
+    split = re.fullmatch(r"R2R_(eval_.*)_enc.json", Path(copy).name)[1]
+    assert report.then[3].endswith(f"val_env_names = ['{split}']")
     assert "--aug" in pathgen.export("val_unseen", "envdrop", name, allow_held_out=True).then[0]
     Path(f"{name}.meta.json").unlink()
     assert "--aug" in pathgen.export(save(name, splits["train"]), "envdrop", f"a_{name}").then[0]
@@ -218,10 +220,72 @@ def test_paths_that_are_joined_from_a_copy_of_val_seen_are_held_out(real):
         assert pathgen.check(pathgen.read("a.json", real), "envdrop").evaluation_only == is_held_out
 
 
-def test_check_repeats_what_only_the_export_knew():
-    sampled = pathgen.sample("val_seen", 4, max_edges=5)
+@pytest.mark.parametrize("as_published", [False, True])
+@pytest.mark.parametrize("kept", ["records", "meta"])
+def test_a_merge_with_a_sample_for_val_seen_stays_held_out(as_published, kept):
+    sampled = pathgen.sample("val_seen", 4, max_edges=5, as_published=as_published)
     pathgen.export(["train", sampled], "r2r", "a.json", allow_held_out=True)
+    if kept == "records":
+        Path("a.json.meta.json").unlink()
+    else:  # As earlier releases wrote it.
+        save("a.json", [{k: v for k, v in one.items() if k != "split"} for one in load("a.json")])
     assert held_out(pathgen.check("a.json", "r2r")) == {"val_seen": 4}
+    with pytest.raises(pathgen.PathgenError, match=r"for val_seen.*4 episodes"):
+        pathgen.export("a.json", "r2r", "x.json")
+
+
+@pytest.mark.parametrize("name", ["r2r", "duet", "etpnav"])
+def test_a_sample_for_val_seen_needs_no_meta(vocab, name):
+    file = TARGETS[name].file.format("v")
+    pathgen.export(pathgen.sample("val_seen", 4, max_edges=5), name, file, vocab=vocab)
+    Path(f"{file}.meta.json").unlink()
+    assert pathgen.check(file, name, vocab=vocab).evaluation_only
+
+
+def test_only_a_sample_for_val_seen_by_todays_rules_is_marked():
+    for env, as_published in ("val_seen", False), ("val_seen", True), ("train", False):
+        pathgen.write(pathgen.sample(env, 2, as_published=as_published), "a.json")
+        marks = {record.get("split") for record in load("a.json")}
+        assert marks == {"val_seen" if env == "val_seen" and not as_published else None}
+
+
+def test_a_list_of_two_files_keeps_the_mark():
+    pathgen.write(pathgen.sample("val_seen", 4, as_published=True), "v.json")
+    pathgen.write(pathgen.sample("train", 2, first_id=5000), "t.json")
+    pathgen.write([*pathgen.read("v.json"), *pathgen.read("t.json")], "m.json")
+    assert [one.get("split") for one in load("m.json")] == ["val_seen"] * 4 + [None] * 2
+
+
+def test_the_spatial_language_loss_takes_no_held_out_paths_unasked(vocab):
+    with pytest.raises(pathgen.PathgenError, match="held out for val_unseen"):
+        pathgen.write_sll("val_unseen", "sll.jsonl", vocab=vocab)
+    assert not Path("sll.jsonl").exists()
+    assert pathgen.write_sll("val_unseen", "sll.jsonl", vocab=vocab, allow_held_out=True)["targets"]
+
+
+def test_check_never_advises_training_on_masked_text_that_is_held_out():
+    report = pathgen.check(pathgen.ablate("val_seen", "left-right"), "envdrop")
+    assert any("masked" in finding.problem for finding in report.findings)
+    assert report.evaluation_only and "Train on" not in str(report)
+
+
+@pytest.mark.parametrize("stem", ["train", "val_unseen", "prevalent_aug", "my file"])
+@pytest.mark.parametrize("name", sorted(TARGETS.keys() - {"chat", "facts", "rxr", "fgr2r"}))
+def test_no_recipe_puts_a_file_at_a_name_of_the_trainers(vocab, name, stem):
+    target, words = TARGETS[name], None if name == "vln-ce" else vocab
+    Path("out").mkdir()
+    out = "out/" + target.suite_file.format(stem)
+    report = pathgen.export("train", name, out, vocab=words)
+    assert "pathgen" in Path(report.goes.split()[0]).name
+    if name in ONLY_TRAIN or not target.recipe_trains:
+        return
+    report = pathgen.export("val_unseen", name, out, vocab=words)
+    for step in (step for step in report.then if step.startswith("cp ")):
+        _, old, new = shlex.split(step)
+        if new.endswith("/"):
+            Path(new).mkdir(parents=True)
+        assert "eval_" in Path(shutil.copy(old, new)).name
+    assert name == "r2r" or list(Path("out").glob("*eval_*"))
 
 
 def test_a_sample_for_val_seen_stays_held_out_in_a_file_with_training_episodes():

@@ -10,7 +10,7 @@ import pathgen
 from pathgen.datasets.tokens import habitat_words, r2r_words
 from pathgen.registry import TARGETS, TRAINERS
 from tests.reference import corridor, dataset, episode
-from tests.trainers.files import load
+from tests.trainers.files import ONLY_TRAIN, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 TRUE = list(pathgen.read("demo"))[:6]
@@ -51,7 +51,7 @@ def test_false_text_is_refused_for_training_by_whatever_way_it_comes(how):
 
 
 @pytest.mark.parametrize("how", ["swap", "negatives"])
-@pytest.mark.parametrize("name", [name for name in TARGETS if TARGETS[name].keeps_routes])
+@pytest.mark.parametrize("name", [name for name in TARGETS if name not in ONLY_TRAIN])
 def test_false_text_is_known_in_every_format_without_its_meta(how, name):
     file = TARGETS[name].file.format("train_aug")
     first = pathgen.export(ALTER[how](), name, file)
@@ -65,15 +65,37 @@ def test_false_text_is_known_in_every_format_without_its_meta(how, name):
     if name in TRAINERS:
         checked = pathgen.check(file, name)
         (finding,) = (one for one in checked.findings if "wrong on purpose" in one.problem)
-        only_trains = "pretrain" in name or name == "recurrent-vln-bert"
-        assert checked.evaluation_only and finding.kind == ("unfit" if only_trains else "warning")
+        assert checked.evaluation_only and finding.kind == "warning"
 
 
-def test_a_chat_of_false_text_is_marked_and_gets_no_recipe_for_training():
-    for how, why in ("swap", {"swap"}), ("negatives", {"mismatched", "swapped"}):
-        report = pathgen.export(ALTER[how](), "chat", "train.jsonl")
-        assert "never train" in report.then[0] and "SFTTrainer" not in str(report)
-        assert {record["false_text"] for record in load("train.jsonl")} == why
+@pytest.mark.parametrize("how", ["swap", "negatives"])
+@pytest.mark.parametrize("name", ONLY_TRAIN)
+def test_a_target_that_only_trains_takes_no_false_text(how, name):
+    file = TARGETS[name].file.format("x")
+    with pytest.raises(pathgen.PathgenError, match=r"on purpose.*only for training.*To evaluate"):
+        pathgen.export(ALTER[how](), name, file, allow_held_out=True)
+    assert not Path(file).exists()
+    if name in TRAINERS:
+        pathgen.write(ALTER[how](), "false.json")
+        findings = pathgen.check("false.json", name).findings
+        assert [one.kind for one in findings if "on purpose" in one.problem] == ["unfit"]
+
+
+@pytest.mark.parametrize("out", ["sll.jsonl", "-"])
+def test_the_spatial_language_loss_takes_no_false_text(capfd, out):
+    with pytest.raises(pathgen.PathgenError, match="wrong on purpose"):
+        pathgen.write_sll(ALTER["swap"](), out, allow_held_out=True)
+    assert not Path(out).exists() and not capfd.readouterr().out
+
+
+def test_a_swap_of_fgr2r_takes_a_record_with_a_text_that_is_not_restated():
+    record = TRUE[0].to_record() | {"instructions": ["Go left.", "Go right.", "Bear left."]}
+    restated = {"new_instructions": "[[['go', 'left']], [['go', 'right']]]"}
+    Path("fg.json").write_text(json.dumps([record | restated]))
+    pathgen.export(pathgen.ablate("fg.json", "swap"), "same", "out.json")
+    (swapped,) = load("out.json")
+    assert swapped["instructions"] == ["Go right.", "Go left.", "Bear right."]
+    assert swapped["new_instructions"] == "[[['go', 'right']], [['go', 'left']]]"
 
 
 def test_negatives_that_an_earlier_release_worded_anew_are_true():

@@ -23,7 +23,7 @@ from pathgen.files import StrPath, is_gzip, is_json_lines, read_text
 from pathgen.parallel import batched
 from pathgen.registry import TRAINERS, check_choice
 from pathgen.routes.walks import Walks
-from pathgen.trainers.shared.screening import KEEP_APART, LEAVE_OUT, Held, Screening
+from pathgen.trainers.shared.screening import KEEP_APART, LEAVE_OUT, Screening
 from pathgen.trainers.shared.target import Trainer
 from pathgen.world.data import VOCABULARY
 from pathgen.world.scan import Scan
@@ -141,22 +141,18 @@ class Checker:
         """Report held-out paths and altered text. Return whether the file is only to evaluate."""
         screening, export = self.screening, self.source.meta.get("export")
         export = export if isinstance(export, dict) else {}
-        found = {held.split: held for held in screening.held()}
-        # Only the export knew which paths were sampled for val_seen.
-        if "val_seen" not in found and (noted := export.get("held_out", {}).get("val_seen")):
-            found["val_seen"] = Held("val_seen", noted, [], "as its .meta.json says")
         # An export that was not told to allow held-out paths wrote them only by themselves.
         allowed = export.get("allow_held_out")
         kept_apart = allowed is False and export.get("records") == self.record_count
         evaluation_only = bool(kept_apart or screening.evaluation_only())
         kind: Kind = "warning" if evaluation_only and not self.trainer.trains_only else "unfit"
-        for held in found.values():
+        for held in screening.held():
             held_kind: Kind = "warning" if allowed else kind
             self.add(held_kind, held.problem, held.example, LEAVE_OUT, n=held.episodes)
         if screening.false_text:
             self.add_for_file(kind, screening.false_text, KEEP_APART)
         elif screening.masked_text:
-            self.add_for_file("warning", screening.masked_text, "Train on it only as a control.")
+            self.add_for_file("warning", screening.masked_text, "Use it only as a control.")
         return evaluation_only
 
     # The file

@@ -8,7 +8,7 @@ from typing import IO, Any
 
 import msgspec
 
-from pathgen.datasets.dataset import CHUNK, Dataset
+from pathgen.datasets.dataset import CHUNK, Dataset, with_split
 from pathgen.datasets.episode import (
     DERIVED_FROM_WORDS,
     FIRST_ID,
@@ -66,7 +66,7 @@ def export(
 
     Held-out paths, and false text from a swap or from `negatives`, are refused beside training
     data. By themselves they make a file for evaluation, whatever its name, though a target that
-    only trains takes no held-out paths. Masked text is not false.
+    only trains takes neither. Masked text is not false.
 
     Args:
         sources: A Dataset, a split's name, a file's path, a list of episodes or one episode; or a
@@ -93,7 +93,7 @@ def export(
     Examples:
         >>> report = pathgen.export(["demo", pathgen.sample("demo", 10)], "envdrop", "aug.json")
         >>> report.episodes, report.goes
-        (330, 'tasks/R2R/data/aug.json in R2R-EnvDrop')
+        (330, 'tasks/R2R/data/pathgen_aug.json in R2R-EnvDrop')
     """
     datasets = read_all(sources)
     if not datasets:
@@ -107,7 +107,7 @@ def export(
         check_writable(out)
         written = write_in_shape(datasets[0], out, vocab, progress)
         sizes = written["episodes"], written["instructions"], written["records"]
-        goes = "the place of the file that it was made from"
+        goes = "beside the file that it was made from"
         return Export(SAME, *sizes, files=[str(out)], goes=goes, flag="", notes={})
 
     target = target_named(to)
@@ -167,6 +167,7 @@ class _Exporter:
         self._seen = SeenIds()
         self._inputs = Checksum(sources[0].data)
         self._merge = Merge(source.provenance for source in sources)
+        self._all_for_val_seen = all(source.provenance.for_val_seen for source in sources)
         self._taken: list[dict[str, Any]] = []
         self.counts = {"episodes": 0, "instructions": 0, "records": 0}
 
@@ -229,11 +230,12 @@ class _Exporter:
             reason = None
         if not reason:
             screening.refuse_for_training(self._allow_held_out)
-        elif target.trains_only and not self._allow_held_out:
-            screening.refuse_held_out(
-                f"`to={target.name}` is only for training. In this data",
-                f"To evaluate on them, use `to={target.evaluate_with}`.",
-            )
+        elif target.trains_only:
+            instead = f"To evaluate on this data, use `to={target.evaluate_with}`."
+            opening = f"`to={target.name}` is only for training"
+            if screening.false_text:
+                raise PathgenError(f"{screening.false_text}, and {opening}. {instead}")
+            screening.refuse_held_out(f"{opening}. In this data", instead)
         self._job.evaluation_only = reason
 
     def _check_paths(self, source: Dataset, chunk: list[Episode]) -> None:
@@ -269,7 +271,7 @@ class _Exporter:
             episode = episode.without(DERIVED_FROM_WORDS)
         if (mark := self._job.false_mark(source, episode)) and not episode.has_false_text:
             episode = episode.changed(extra=episode.extra | mark)
-        return episode
+        return episode if self._all_for_val_seen else with_split(episode)
 
     def _check_id(self, source: Dataset, episode: Episode) -> Episode:
         """Return the episode with its id as the target writes it. Refuse one that clashes."""

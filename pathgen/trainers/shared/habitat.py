@@ -62,7 +62,7 @@ def records(token_ids: Tokenizer, job: Job, source: Dataset, episodes: list[Epis
             "start_position": path[0],
             "start_rotation": [0.0, -math.sin(half), 0.0, math.cos(half)],
             # The loader refuses new keys anywhere but here.
-            "info": {"geodesic_distance": shortest} | job.false_mark(source, episode),
+            "info": {"geodesic_distance": shortest} | job.marks(source, episode),
             "goals": [{"position": path[-1], "radius": SUCCESS_METRES}],
             "reference_path": path,
         }

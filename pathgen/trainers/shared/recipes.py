@@ -28,9 +28,12 @@ def recipe(target: Target, name: str, counts: Mapping[str, int]) -> Recipe:
     """Return the target's usual recipe for a file of that name. The docs hold the same text."""
     if target.name_holds and not (target.name_holds in name and name.endswith(".json")):
         name = target.file.format(Path(name).stem.removeprefix("R2R_"))
+    if "/{file}" in target.goes:  # Among the trainer's files, of which it must replace none.
+        name = re.sub(r"[^\w.-]", "_", name if "pathgen" in name else f"pathgen_{name}")
+    stem = re.sub(r"[^\w-]", "_", name.partition(".")[0]).removeprefix("R2R_")
     fields = {
         "file": name,
-        "stem": "pathgen_" + name.partition(".")[0].removeprefix("pathgen_"),
+        "stem": "pathgen_" + stem.removeprefix("pathgen_"),
         "side": target.side_file.path(name).name if target.side_file else "",
         **counts,
     }
@@ -39,17 +42,21 @@ def recipe(target: Target, name: str, counts: Mapping[str, int]) -> Recipe:
     return Recipe(target.goes.format(**fields), flag, steps)
 
 
-def evaluation_recipe(target: Target, file: StrPath) -> Recipe:
-    """Return the recipe of a suite of one file, which goes under the name of a split."""
-    folder, name = os.path.split(os.path.abspath(file))
+def evaluation_recipe(target: Target, file: Path) -> Recipe:
+    """Return the recipe of a suite of one file, which is copied to a split that no trainer has."""
+    file = file.absolute()
     before, after = target.suite_file.split("{}")
-    split = name.removeprefix(before).removesuffix(after).partition(".")[0]
-    split = re.sub(r"[^\w-]", "_", split)
-    goes = os.path.join(folder, target.suite_file.format(split))
-    if target.side_file:
-        goes += f", with {target.side_file.path(goes).name} beside it"
-    fields = _evaluation_fields(target, folder, split, repr([split]))
-    return Recipe(goes, "", [step.format(**fields) for step in target.evaluation])
+    stem = file.name.removeprefix(before).removesuffix(after).partition(".")[0]
+    split = "eval_" + re.sub(r"[^\w-]", "_", stem).removeprefix("eval_")
+    copy = file.with_name(target.suite_file.format(split))
+    copies = [(file, copy)]
+    if side := target.side_file:
+        copies.append((side.path(file), side.path(copy)))
+    fields = _evaluation_fields(target, str(file.parent), split, repr([split]))
+    steps = [step.format(**fields) for step in target.evaluation]
+    if copy != file and any("{folder}" in step for step in target.evaluation):
+        steps[:0] = [shlex.join(["cp", str(old), str(new)]) for old, new in copies]
+    return Recipe(f"{file}, where it is", "", steps)
 
 
 def _evaluation_fields(target: Target, folder: str, each: str, listed: str) -> dict[str, str]:
@@ -58,7 +65,7 @@ def _evaluation_fields(target: Target, folder: str, each: str, listed: str) -> d
 
 
 class SuiteRecipe(msgspec.Struct):
-    """`diagnose` is None where the trainer writes no trajectories."""
+    """`diagnose` is None for a target that only trains."""
 
     steps: list[str]
     diagnose: str | None
@@ -77,7 +84,7 @@ def suite_recipe(
 
     Returns:
         A report with `steps`, to take in order in the trainer's checkout, and `diagnose`: a bash
-        command, or None if the trainer writes no trajectories.
+        command, or None for a target that only trains.
 
     Examples:
         >>> files = {"original": "suite/R2R_demo_original.json", "swap": "suite/R2R_demo_swap.json"}
@@ -93,6 +100,9 @@ def suite_recipe(
         ]
     else:
         target = target_named(to)
+        if target.trains_only:
+            step = f"{to} only trains, so the false text of swap is left out. To evaluate, write "
+            return SuiteRecipe([f"{step}the suite with --to {target.evaluate_with}"], None)
         before, after = target.suite_file.format("{}_original").split("{}")
         name = Path(files.get("original", "")).name
         if not (name.startswith(before) and name.endswith(after)):
@@ -107,8 +117,6 @@ def suite_recipe(
         folder = os.path.dirname(os.path.abspath(files["original"]))
         fields = _evaluation_fields(target, folder, each, listed)
         steps = [step.format(**fields) for step in target.evaluation]
-        if target.results is None:
-            return SuiteRecipe(steps, None)
         results = target.results.format(**fields)
     flags = ["--on", os.path.abspath(files["original"]), *_flags(as_data(data))]
     flags += ["--text", text] if text and to == SAME else []

@@ -128,6 +128,12 @@ def is_as_published(source: Dataset) -> bool:
     return any(isinstance(note, dict) and note.get("as_published") for note in notes)
 
 
+def _noted_val_seen(source: Dataset) -> int:
+    """How many paths of val_seen its export counted. Earlier releases marked no record."""
+    export = source.meta.get("export")
+    return export.get("held_out", {}).get("val_seen", 0) if isinstance(export, dict) else 0
+
+
 class Screening:
     """Sorts the episodes of one file, or of one run of training: held out, false, or fit to train.
 
@@ -210,8 +216,11 @@ class Screening:
         totals: Counter[str] = Counter()
         for source, counts in self._counts.items():
             totals += counts
+            unmarked = 0 if counts["val_seen"] else min(_noted_val_seen(source), counts[TRAINING])
             if self._is_a_val_seen(source):
-                totals.update({"val_seen": counts[TRAINING], TRAINING: -counts[TRAINING]})
+                unmarked = counts[TRAINING]
+            if unmarked:
+                totals.update({"val_seen": unmarked, TRAINING: -unmarked})
                 self._examples.setdefault("val_seen", f"in {source.name}")
         return totals
 
@@ -247,5 +256,5 @@ class Screening:
         if found:
             raise PathgenError(
                 f"{opening}, {'; '.join(found)}. {remedy} To train on them all the same, give "
-                "`export` or `agent train` `allow_held_out=True`."
+                "`export`, `ablate` or `agent train` `allow_held_out=True`."
             )

@@ -55,6 +55,11 @@ class Job:
         # Earlier releases marked swapped text only in its .meta.json.
         return {FALSE_TEXT: episode.extra.get(FALSE_TEXT) or episode.extra.get("kind", "swap")}
 
+    def marks(self, source: Dataset, episode: Episode) -> dict[str, Any]:
+        """Return the keys that keep it out of training, for a format that drops the others."""
+        is_marked = episode.extra.get("split") == "val_seen"
+        return self.false_mark(source, episode) | ({"split": "val_seen"} if is_marked else {})
+
     def bert_ids(self, text: str, source: Dataset, episode: Episode) -> list[int]:
         """Return BERT's ids of one of the episode's texts, between CLS and SEP."""
         ids = self.pieces(text)
@@ -120,7 +125,7 @@ class Target:
         recipe_trains: Those steps train a model, so held-out or false data never gets them.
         evaluation: The steps that evaluate some files. They may hold their {folder}, the {files},
             and their splits' names for a shell ({each}) or for Python ({list}).
-        results: The files that those steps write. None if they hold no trajectories.
+        results: The files that those steps write.
         evaluate_with: For a target that only trains, the one to evaluate with in its place.
 
         records: Yields the records of one chunk of episodes.
@@ -155,7 +160,7 @@ class Target:
     evaluation: tuple[str, ...] = (
         "run your agent on each file, and save its trajectories as results_{each}.json",
     )
-    results: str | None = "results_{each}.json"
+    results: str = "results_{each}.json"
     evaluate_with: str | None = None
 
     records: Writer = r2r_records
