@@ -36,6 +36,7 @@ SHOWN = 5
 class _Info(msgspec.Struct):
     geodesic_distance: float | None = None
     false_text: str | bool | None = None
+    split: str | None = None
 
 
 class _Episode(msgspec.Struct):
@@ -141,6 +142,8 @@ class VlnCe(Shape):
             record["geodesic_distance"] = episode.info.geodesic_distance
         if episode.info and episode.info.false_text:
             record[FALSE_TEXT] = episode.info.false_text
+        if episode.info and episode.info.split:
+            record["split"] = episode.info.split
         file = self.file
         has_graph = file.data.has(record["scan"])
         if file.walks_file and (file.prefers_walks or not has_graph):

@@ -19,7 +19,7 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     for episode, as_worded, found in zip(episodes, worded, aligned, strict=True):
         steps, offset = list(_moves(as_worded)), episode.extra.get(FIRST_POSE, 0)
         answer = {"role": "assistant", "content": "\n".join(words for words, *_ in steps)}
-        shared = {"video": str(episode.extra.get("video", ""))} | job.false_mark(source, episode)
+        shared = {"video": str(episode.extra.get("video", ""))} | job.marks(source, episode)
         for instr_id, text, alignment in zip(
             episode.instr_ids(), episode.instructions, found, strict=True
         ):
@@ -66,7 +66,6 @@ TRAINER = Target(
     file="{}_chat.jsonl",
     goes="any place where your training script can read {file}",
     flag='give TRL\'s SFTTrainer datasets.load_dataset("json", data_files="{file}", split="train")',
-    results=None,
     evaluate_with="same",
     records=records,
     needs_path=True,
