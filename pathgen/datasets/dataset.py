@@ -86,6 +86,8 @@ class Dataset:
             self.meta, self._in_memory = _provenance_of(episodes).to_meta(), bool(episodes)
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
+            if not self.meta.get("for_val_seen"):
+                episodes = list(map(with_split, episodes))
         self._make = cast(Iterable[Episode], episodes).__iter__
         self.data: Data = as_data(data)
 
@@ -327,6 +329,13 @@ def _listed(episodes: Any) -> Collection[Episode]:
                 "split or a file with pathgen.read."
             )
     return listed
+
+
+def with_split(episode: Episode) -> Episode:
+    """A mix's .meta.json cannot say which paths were sampled for val_seen, so records do."""
+    if episode.origin and episode.origin.provenance.for_val_seen:
+        return episode.changed(extra=episode.extra | {"split": "val_seen"})
+    return episode
 
 
 def _provenance_of(episodes: Collection[Episode]) -> Provenance:

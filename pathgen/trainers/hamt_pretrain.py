@@ -44,7 +44,6 @@ TRAINER = Trainer(
     name="hamt-pretrain",
     tokens=100,
     steps=29,
-    step_unit="viewpoints",
     keys=("scan", "path", "instr_ids", "instr_encodings", *_VIEW_KEYS),
     file="R2R_{}_hamt_pretrain.jsonl",
     goes="datasets/R2R/annotations/pretrain/{file} in VLN-HAMT",
@@ -52,8 +51,6 @@ TRAINER = Trainer(
         'add "datasets/R2R/annotations/pretrain/{file}" to train_traj_files in '
         "pretrain_src/config/pretrain_r2r.json"
     ),
-    evaluation=("pre-training does not navigate, so write the suite with `to=` hamt",),
-    results=None,
     evaluate_with="hamt",
     needs_path=True,
     records=records,

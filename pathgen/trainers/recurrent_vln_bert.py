@@ -2,7 +2,7 @@
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
-from pathgen.datasets.shapes.singles import singles_of
+from pathgen.datasets.shapes.r2r import singles_of
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import R2R_KEYS, Job, Records, Trainer
 
@@ -39,20 +39,12 @@ TRAINER = Trainer(
     tokens=TOKENS,
     steps=15,
     teacher="shortest",
-    if_key_missing=("drop", "as --aug, it skips records with no {keys}"),
+    if_key_missing="drop",  # As --aug, it skips such a record and says nothing.
     check=check,
     file="{}_recurrent_aug.json",
     goes="data/{file} in Recurrent-VLN-BERT",
     flag="--train auglistener --aug data/{file}",
     then=("in run/train_agent.bash, replace its own --aug with --aug data/{file}",),
-    evaluation=(
-        "these files are for --aug, and its evaluator reads only R2R's format, so to evaluate, "
-        "write them with --to r2r",
-        "cp {folder}/R2R_{each}.json data/",
-        "in train_val of r2r_src/train.py, under `else`, set val_env_names = {list}",
-        "in run/test_agent.bash, set name=ablations, --submit 1 and your --load, and run it",
-    ),
-    results="snap/ablations/submit_{each}.json",
     evaluate_with="r2r",
     naming_keys=("instr_id",),
     records=records,

@@ -28,9 +28,8 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     worded = in_chunk_order(groups, map(AsWorded(source).of_group, groups))
     aligned = alignments(episodes, worded)
     for episode, as_worded, found in zip(episodes, worded, aligned, strict=True):
-        mark = job.false_mark(source, episode)
-        shared = {"video": str(episode.extra.get("video", ""))} | mark
-        answers = _answers(job, episode.instructions, as_worded, found, is_false=bool(mark))
+        shared = {"video": str(episode.extra.get("video", ""))} | job.marks(source, episode)
+        answers = _answers(job, episode.instructions, as_worded, found)
         for instr_id, text, answer in zip(
             episode.instr_ids(), episode.instructions, answers, strict=True
         ):
@@ -45,7 +44,7 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 
 
 def _answers(
-    job: Job, texts: list[str], worded: Worded, aligned: list[Alignment | None], is_false: bool
+    job: Job, texts: list[str], worded: Worded, aligned: list[Alignment | None]
 ) -> Iterator[Answer | None]:
     outline = outline_to_move_along(worded.route)
 
@@ -55,8 +54,7 @@ def _answers(
         return (moves.motions, halts_of(moves.motions, outline)) if moves else ([], None)
 
     for text, alignment in zip(texts, aligned, strict=True):
-        # Text that was made false on purpose is a test, and the route is its answer.
-        if said := None if is_false else worded.reckoned(text):
+        if said := worded.reckoned(text):
             motions = said.motions or []
             halts = halts_of(motions, outline) if motions else None
         else:
@@ -106,7 +104,6 @@ TRAINER = Target(
     file="{}_chat.jsonl",
     goes="any place where your training script can read {file}",
     flag='give TRL\'s SFTTrainer datasets.load_dataset("json", data_files="{file}", split="train")',
-    results=None,
     evaluate_with="same",
     records=records,
     needs_path=True,

@@ -57,6 +57,11 @@ class Job:
         # Earlier releases marked swapped text only in its .meta.json.
         return {FALSE_TEXT: episode.extra.get(FALSE_TEXT) or episode.extra.get("kind", "swap")}
 
+    def marks(self, source: Dataset, episode: Episode) -> dict[str, Any]:
+        """Return the keys that keep it out of training, for a format that drops the others."""
+        is_marked = episode.extra.get("split") == "val_seen"
+        return self.false_mark(source, episode) | ({"split": "val_seen"} if is_marked else {})
+
     def bert_ids(self, text: str, source: Dataset, episode: Episode) -> list[int]:
         """Return BERT's ids of one of the episode's texts, between CLS and SEP."""
         ids = self.pieces(text)
@@ -68,6 +73,7 @@ Records = Iterator[dict[str, Any]]
 Writer = Callable[[Job, Dataset, list[Episode]], Records]
 # Each chunk holds encoded records, one a line.
 Layout = Callable[[Job, BinaryIO, Iterable[bytes]], None]
+TokenCounter = Callable[[str, StrPath | None], int]
 
 
 def r2r_records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
@@ -85,14 +91,6 @@ def r2r_records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 def array_or_lines(job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
     """Write an array or JSON Lines, as the file's ending says. A stream gets the target's usual."""
     write_encoded(stream, chunks, is_json_lines(job.target.file if is_stream(job.out) else job.out))
-
-
-def bert_length(text: str, vocab: StrPath | None) -> int:
-    return len(word_pieces(vocab)(text))
-
-
-def viewpoint_steps(walks: Walks) -> list[int]:
-    return (walks.steps + 1).tolist()
 
 
 class SideFile(NamedTuple):
@@ -129,7 +127,7 @@ class Target:
         recipe_trains: Those steps train a model, so held-out or false data never gets them.
         evaluation: The steps that evaluate some files. They may hold their {folder}, the {files},
             and their splits' names for a shell ({each}) or for Python ({list}).
-        results: The files that those steps write. None if they hold no trajectories.
+        results: The files that those steps write.
         evaluate_with: For a target that only trains, the one to evaluate with in its place.
 
         records: Yields the records of one chunk of episodes.
@@ -164,7 +162,7 @@ class Target:
     evaluation: tuple[str, ...] = (
         "run your agent on each file, and save its trajectories as results_{each}.json",
     )
-    results: str | None = "results_{each}.json"
+    results: str = "results_{each}.json"
     evaluate_with: str | None = None
 
     records: Writer = r2r_records
@@ -208,7 +206,6 @@ class Trainer(Target):
     Attributes:
         tokens: The most tokens that it keeps of a text, with the markers round it.
         steps: The most steps that it takes, with the stop.
-        step_unit: What messages call those steps.
         count_tokens: Returns the length of a text, given the vocabulary's file or None.
         count_steps: Returns the steps that its teacher takes on each walk.
         teacher: Whether it is taught the "path" or the "shortest" way. A ranker has no teacher.
@@ -219,7 +216,7 @@ class Trainer(Target):
         words_remedy: It looks whole words up in R2R's train_vocab.txt, and this is the remedy for
             those that are not there.
         needs_integer_ids: It crashes on a path_id that is a string.
-        if_key_missing: The kind and the problem that `check` reports of a record that lacks {keys}.
+        if_key_missing: The kind that `check` reports of a record that lacks a key.
         if_under_three: The kind that it reports of a record with under three instructions.
         check: Adds the trainer's checks, in a loop over `checker.records()`.
     """
@@ -227,9 +224,8 @@ class Trainer(Target):
     any_ending: bool = False
     tokens: int
     steps: int
-    step_unit: str = "steps"
-    count_tokens: Callable[[str, StrPath | None], int] = bert_length
-    count_steps: Callable[[Walks], list[int]] = viewpoint_steps
+    count_tokens: TokenCounter = lambda text, vocab: len(word_pieces(vocab)(text))
+    count_steps: Callable[[Walks], list[int]] = lambda walks: (walks.steps + 1).tolist()
     teacher: Literal["path", "shortest"] | None = "path"
     stops_at_goal: bool = False
     keys: tuple[str, ...] = R2R_KEYS
@@ -237,7 +233,7 @@ class Trainer(Target):
     padded: bool = False
     words_remedy: str | None = None
     needs_integer_ids: bool = False
-    if_key_missing: tuple[Kind, str] = ("crash", "it needs {keys}")
+    if_key_missing: Kind = "crash"
     if_under_three: Kind | None = None
     check: Callable[[Checker], None] | None = None
 
