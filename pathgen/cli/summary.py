@@ -79,6 +79,8 @@ def _summary_rows(meta: dict[str, Any]) -> Rows:
     besides = f", without {len(held):,} that R2R holds out for evaluation" if held else ""
     if summary["scans"]:
         rows.append(("scans", f"{summary['scans']:,}{besides}"))
+    if "turn" in meta and "stride" in meta:
+        rows.append(("actions", f"turns of {meta['turn']:g}° and strides of {meta['stride']:g} m"))
     for key in "turns", "stairs":
         per_path = summary[key] / max(summary["paths"], 1)
         rows.append((key, f"{summary[key]:,} ({per_path:.2f} a path)"))

@@ -12,7 +12,7 @@ from pathgen.routes.routes import Pose, Routes
 from pathgen.styles.style import Prover, Style
 from pathgen.text.align import estimate
 from pathgen.text.links import Word, suspects
-from pathgen.text.sentences import Span
+from pathgen.text.words import Span
 from pathgen.world.layout import Layout
 
 

@@ -238,9 +238,12 @@ class Dataset:
                 raise self.error(episode, f"it is a trajectory, and {why}")
 
     def scans(self) -> Iterator[Scan]:
-        """Yield each graph that its paths are on. The first takes a pass."""
-        examples = {episode.scan: episode for episode in self if episode.positions is None}
-        yield from map(self.scan_of, examples.values())
+        """Yield the scans of its paths, and those in which its trajectories lie, after a pass."""
+        for episode in {episode.scan: episode for episode in self}.values():
+            if episode.positions is None:
+                yield self.scan_of(episode)
+            elif (data := self.data_of(episode)).has(episode.scan):
+                yield data.scan(episode.scan)
 
     def positions_in(self, building: str) -> Iterator[Floats]:
         """Yield those of each trajectory that names this building as its `scan`, or names none."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import msgspec
 
 from pathgen.limits import MAX_EPISODE_POSES, MAX_PATH_VIEWPOINTS, MAX_TEXT_CHARACTERS
-from pathgen.world.headings import degrees_problem
+from pathgen.world.geometry import degrees_problem
 
 if TYPE_CHECKING:
     from pathgen.datasets.provenance import Provenance

@@ -43,7 +43,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     in those has `parts` instead. `checksums` tell whether something has changed since: each is
     "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX". `altered` says that the words
     are "false" on purpose, "partly" false, or "masked". `for_val_seen` marks paths that are held
-    out, though they lie in train's houses.
+    out, though they lie in train's houses. `turn` and `stride` are the size of the actions that its
+    routes are made of.
     """
 
     style: str | None = None
@@ -58,6 +59,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     terms: str | None = None
     altered: str | None = None
     for_val_seen: bool = False
+    turn: float | None = None
+    stride: float | None = None
 
     @classmethod
     def of_style(
@@ -107,13 +110,18 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     @property
     def of_words(self) -> Provenance:
         """Only what is needed to read the words again."""
-        return replace(
-            self, checksums=(), data_sha256=None, terms=None, altered=None, for_val_seen=False
-        )
+        words = replace(self, checksums=(), data_sha256=None, terms=None, altered=None)
+        return words.on_paths_of(Provenance())
+
+    @property
+    def actions(self) -> geometry.ActionSize:
+        return geometry.ActionSize.of(self.turn, self.stride)
 
     def on_paths_of(self, source: Provenance) -> Provenance:
         """Of these new words on the paths of `source`, which stay held out if they were."""
-        return replace(self, for_val_seen=source.for_val_seen)
+        return replace(
+            self, for_val_seen=source.for_val_seen, turn=source.turn, stride=source.stride
+        )
 
     @property
     def under_new_ids(self) -> Provenance:

@@ -20,7 +20,6 @@ from pathgen.datasets.shapes.vln_ce import walks_beside
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_stream
 from pathgen.world.data import DEMO, SPLITS, Data, DataLike, as_data
-from pathgen.world.geometry import ActionSize
 
 Source = Dataset | StrPath | Episodes
 Sources = Source | Iterable[Source]
@@ -60,8 +59,9 @@ def read(
         segment: Cut a pose log into episodes of about this many metres. By default a winding log
             of over 100 m is cut every 25 m, both times its scale.
         scale: That of the file's trajectories, as for `Trajectory`.
-        turn: The degrees of one turn in a file of actions. The default is 15.
-        stride: The metres of one move there. The default is 0.25.
+        turn: The degrees of one turn in a file of actions. The default is what its .meta.json
+            says, or else 15.
+        stride: The metres of one move there. The default is likewise, or else 0.25.
 
     Returns:
         A Dataset, which reads the file anew on each pass.
@@ -94,17 +94,17 @@ def read(
             return Dataset(log, data, str(source))
         refuse("topic", "segment", why=f"is for a pose log, and {source} holds episodes")
         dataset = _open_file(source, as_data(data), text, frame, scale)
-        sizes = {
-            name: size for name, size in [("turn", turn), ("stride", stride)] if size is not None
-        }
-        if sizes:
-            dataset = dataset.reread(actions=ActionSize(**sizes))
     elif given:
         raise PathgenError(f"`{given[0]}=` is for reading a file. Give it with the file's path.")
     elif isinstance(source, Dataset):
         dataset = source if data is None else source.with_data(data)
     else:
         dataset = Dataset(source, data)
+    sizes = {name: size for name, size in [("turn", turn), ("stride", stride)] if size is not None}
+    if sizes:  # What is made from it remembers them.
+        meta = dataset.meta | sizes
+        dataset = dataset.reread(actions=Provenance.from_meta(meta, dataset.name).actions)
+        dataset.meta = meta
     if fill_paths:
         return dataset.mapped(partial(_filled, dataset), dataset.name, dataset.meta)
     return dataset
@@ -139,7 +139,7 @@ def _open_file(
     path: StrPath, data: Data, text: str | None, frame: str | None, scale: float | None
 ) -> Dataset:
     meta = read_meta(path)
-    walks = Provenance.from_meta(meta, str(path)).walks
+    made = Provenance.from_meta(meta, str(path))
     file = EpisodeFile(
         path,
         data,
@@ -147,8 +147,9 @@ def _open_file(
         frame,
         scale,
         doubts_text="style" not in meta,  # Where pathgen wrote the words, their key is known.
-        walks_file=walks_beside(path) or (Path(walks) if walks else None),
-        prefers_walks=bool(walks),
+        walks_file=walks_beside(path) or (Path(made.walks) if made.walks else None),
+        prefers_walks=bool(made.walks),
+        actions=made.actions,
         piped=list(read_records(path)) if is_stream(path) else None,
     )
     dataset = Dataset(file, data, str(path))

@@ -16,8 +16,9 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import ScanGroup, chunks_by_scan
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.write import write_with_meta
-from pathgen.errors import warn
+from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
+from pathgen.styles.style import NO_WORDS_FIT, UNFIT
 from pathgen.text.words import R2R_DENSITY
 from pathgen.world.data import Data
 from pathgen.world.geometry import Floats
@@ -79,6 +80,8 @@ class Tally:
 
     def report(self) -> dict[str, Any]:
         """Warn of labels that were missing or unsaid, and return the keys for a .meta.json."""
+        if self.dropped[UNFIT] and not self.counts["paths"]:
+            raise PathgenError(NO_WORDS_FIT)
         meta: dict[str, Any] = {"dropped": dict(sorted(self.dropped.items()))}
         if self.dropped_ids:
             meta["dropped_ids"] = self.dropped_ids

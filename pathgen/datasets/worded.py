@@ -21,7 +21,7 @@ from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks, is_outlined
 from pathgen.styles.loader import DEFAULT_STYLE, load_style, style_from_toml
 from pathgen.styles.style import Match, Prover, Reckoned, Style, as_prover
-from pathgen.text.sentences import Span
+from pathgen.text.words import Span
 from pathgen.world.data import Data
 from pathgen.world.scan import Scan
 

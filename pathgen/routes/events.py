@@ -49,15 +49,15 @@ class Events(NamedTuple):
     veer: Floats
 
 
-def find_events(routes: Routes, least_turn: float = TURN_DEGREES) -> Events:
-    """A leg ends at a turn of over `least_turn` degrees, at a bend, and at a new slope or gait."""
+def find_events(routes: Routes) -> Events:
+    """A leg ends at a turn, at a bend, and at a new slope or gait."""
     turn, slope = routes.step_swerve.copy(), routes.step_slope
-    opens_leg = (abs(turn) > least_turn) | (slope != np.roll(slope, 1))
+    opens_leg = (abs(turn) > TURN_DEGREES) | (slope != np.roll(slope, 1))
     opens_leg |= routes.step_gait != np.roll(routes.step_gait, 1)
     opens_leg[routes.first_step] = True
     if len(turn) and not routes.as_published:
         for start, end in _legs_that_may_bend(turn, np.flatnonzero(opens_leg)):
-            bends = bends_along(turn[start:end].tolist(), slope[start:end].tolist(), least_turn)
+            bends = bends_along(turn[start:end].tolist(), slope[start:end].tolist())
             for step, degrees in bends.items():
                 turn[start + step], opens_leg[start + step] = degrees, True
     first = np.flatnonzero(opens_leg)
@@ -69,7 +69,7 @@ def find_events(routes: Routes, least_turn: float = TURN_DEGREES) -> Events:
         slope=slope[first],
         gait=routes.step_gait[first],
         metres=np.add.reduceat(routes.step_metres, first),
-        veer=np.add.reduceat(np.where(abs(turn) > least_turn, 0.0, turn), first),
+        veer=np.add.reduceat(np.where(abs(turn) > TURN_DEGREES, 0.0, turn), first),
     )
 
 

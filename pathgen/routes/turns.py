@@ -62,16 +62,14 @@ def bend_of(swing: Swing) -> float:
     return left if left < -BEND_DEGREES else right if right > BEND_DEGREES else 0.0
 
 
-def bends_along(
-    turns: Sequence[float], slopes: Sequence[int], least_turn: float = TURN_DEGREES
-) -> dict[int, float]:
+def bends_along(turns: Sequence[float], slopes: Sequence[int]) -> dict[int, float]:
     """Return the degrees of each bend of one route, by the step at which it gets too wide.
 
     `turns` has the change of bearing before each step, and `slopes` each step's Slope.
     """
     bends, swing = {}, NO_SWING
     for step in range(1, len(turns)):
-        if abs(turns[step]) > least_turn or slopes[step] or slopes[step - 1]:
+        if abs(turns[step]) > TURN_DEGREES or slopes[step] or slopes[step - 1]:
             swing = NO_SWING
         elif bend := bend_of(swing := swung(swing, turns[step])):
             bends[step], swing = bend, NO_SWING

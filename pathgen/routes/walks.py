@@ -12,9 +12,7 @@ from numpy.typing import ArrayLike
 from pathgen import seeding
 from pathgen.routes.outline import outline_of
 from pathgen.routes.replay import Driven
-from pathgen.routes.routes import Pose as Pose
-from pathgen.routes.routes import Routes
-from pathgen.routes.routes import split as split
+from pathgen.routes.routes import Routes, split
 from pathgen.routes.turns import junctions
 from pathgen.world import geometry
 from pathgen.world.geometry import Floats, Ints

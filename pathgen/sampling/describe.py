@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
+from dataclasses import asdict, replace
 from functools import partial
 from typing import Any
 
@@ -18,6 +18,7 @@ from pathgen.datasets.one_path import route_of
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Chunk, Run, Tally, options_of
+from pathgen.datasets.shapes.actions import Actions
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.routes.trajectory import Trajectory
@@ -67,12 +68,15 @@ def describe(
     dataset = source.reread(doubts_text=False)
     dataset.meta = {}  # The words are new, so it does not matter if the graphs have changed.
     wording = Wording(load_style(style), instructions, unique)
-    provenance = Provenance.of_style(wording.style, dataset.data, _houses(dataset), as_published)
+    provenance = Provenance.of_style(wording.style, dataset.data, dataset.scans(), as_published)
     if dataset.reader and dataset.reader.walks_file:
         walks = os.path.abspath(dataset.reader.walks_file)
         provenance = msgspec.structs.replace(provenance, walks=walks)
+    provenance = provenance.on_paths_of(source.provenance)
+    if dataset.reader and isinstance(dataset.reader.shape(), Actions):
+        provenance = msgspec.structs.replace(provenance, **asdict(dataset.reader.actions))
     options.update(source=dataset.name, style=wording.style.name, instructions=instructions)
-    run = Run("describe", options, dataset.data, provenance.on_paths_of(source.provenance), jobs)
+    run = Run("describe", options, dataset.data, provenance, jobs)
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         for groups in run.read(dataset, trajectories=True):
@@ -83,15 +87,6 @@ def describe(
             yield partial(reworded, groups, wording, seed)
 
     return run.generate(dataset.name, tasks)
-
-
-def _houses(dataset: Dataset) -> Iterator[Scan]:
-    """Yield the scans of its paths, and those in which its trajectories lie."""
-    for episode in {episode.scan: episode for episode in dataset}.values():
-        if episode.positions is None:
-            yield dataset.scan_of(episode)
-        elif (data := dataset.data_of(episode)).has(episode.scan):
-            yield data.scan(episode.scan)
 
 
 def describe_path(

@@ -125,7 +125,7 @@ def _joined(
     if style:
         walks = Walks.of(scan, paths, [first.heading] * len(paths))
         count = min(max(1, *map(len, texts)), MAX_INSTRUCTIONS)
-        speech = style.speak(walks.outlined, walks.keys(0), count, unique=False)
+        speech = style.speak_all(walks.outlined, walks.keys(0), count)
         texts = [new[: len(old)] for new, old in zip(speech.instructions, texts, strict=True)]
     for second, path, instructions in zip(seconds, paths, texts, strict=True):
         shortest = scan.way(path[0], path[-1])

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-from pathgen.datasets.runner import Chunk as Chunk
 from pathgen.datasets.runner import Tally
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath

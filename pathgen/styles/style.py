@@ -26,8 +26,7 @@ from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys
 from pathgen.styles.sides import SideWords
-from pathgen.text.sentences import Span
-from pathgen.text.words import direction_counts
+from pathgen.text.words import Span, direction_counts
 from pathgen.world.geometry import TURN_DEGREES, Gait, Ints
 from pathgen.world.layout import Layout
 

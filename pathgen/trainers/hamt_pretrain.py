@@ -5,8 +5,9 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
+from pathgen.routes.routes import split
 from pathgen.routes.views import nearest_view, step_angles
-from pathgen.routes.walks import Walks, split
+from pathgen.routes.walks import Walks
 from pathgen.trainers.shared.target import Job, Records, Trainer, r2r_records
 from pathgen.world.geometry import HEADING_STEP_DEGREES, HEADINGS, turn_between
 

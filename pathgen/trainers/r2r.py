@@ -1,8 +1,9 @@
 """The sequence-to-sequence baseline of Matterport3DSimulator. Its format is R2R's."""
 
 from pathgen.datasets.tokens import r2r_words
+from pathgen.routes.routes import split
 from pathgen.routes.views import ROW_DEGREES, step_angles
-from pathgen.routes.walks import Walks, split
+from pathgen.routes.walks import Walks
 from pathgen.trainers.shared.target import Target, Trainer
 from pathgen.world.geometry import HEADING_STEP_DEGREES, TURN_DEGREES, Floats, turn_between
 

@@ -42,6 +42,12 @@ class ActionSize:
     turn: float = ACTION_DEGREES
     stride: float = ACTION_METRES
 
+    @classmethod
+    def of(cls, turn: float | None, stride: float | None) -> "ActionSize":
+        return cls(
+            ACTION_DEGREES if turn is None else turn, ACTION_METRES if stride is None else stride
+        )
+
     def __post_init__(self) -> None:
         if not 1 <= self.turn <= 90:
             raise PathgenError(f"`turn=` is {self.turn}. Give 1 to 90 degrees.")

@@ -347,3 +347,14 @@ def test_a_frame_that_was_given_is_believed_of_the_output_too(run):
     run("describe", "a.csv", "--frame", "ros", "--style", "precise", "--out", "a.json")
     assert next(iter(pathgen.read("a.json"))).instructions[0].startswith("Rise 10 meters.")
     assert run("verify", "a.json").exit_code == 0
+
+
+def test_the_size_of_actions_is_reported_and_remembered(run):
+    record = {"id": 1, "actions": [-1, *[1] * 9, 3, 3, 3, *[1] * 9], "instructions": ["Old."]}
+    Path("a.json").write_text(json.dumps([record]))
+    done = run("describe", "a.json", "--turn", 30, "--style", "precise", "--out", "b.json")
+    assert "turns of 30° and strides of 0.25 m" in done.output and "90 degrees right" in done.output
+    assert run("verify", "b.json").exit_code == 0
+    assert run("verify", "b.json", "--turn", 15).exit_code == 1
+    pathgen.export("b.json", "chat", "chat.jsonl")
+    assert "turn right 90 degrees" in Path("chat.jsonl").read_text()

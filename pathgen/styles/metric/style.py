@@ -32,7 +32,7 @@ from pathgen.styles.style import (
     angle_in_words,
     turn_in_words,
 )
-from pathgen.text.sentences import Span
+from pathgen.text.words import Span
 
 _WAYS = {
     Way.DOWN: "{:.2f} m down stairs",

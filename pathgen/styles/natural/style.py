@@ -29,7 +29,7 @@ from pathgen.styles.natural.truth import Matcher, Reading, follow, leads_only_to
 from pathgen.styles.natural.twins import forks, plan_twins
 from pathgen.styles.natural.verdicts import Incomplete, judge, spans_of, steps_with_said_turns
 from pathgen.styles.style import Match, Speech, Style, TwinMaker, Twins, Unreadable, as_twin_maker
-from pathgen.text.sentences import Span
+from pathgen.text.words import Span
 from pathgen.world.geometry import Ints
 from pathgen.world.layout import Layout
 

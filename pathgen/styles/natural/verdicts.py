@@ -25,7 +25,7 @@ from pathgen.styles.natural.parse import ParsedClaims
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.truth import Matcher, Reading
 from pathgen.styles.style import Match, angle_in_words, turn_in_words
-from pathgen.text.sentences import Span
+from pathgen.text.words import Span
 from pathgen.world.geometry import Gait
 from pathgen.world.interior import STAIRS
 from pathgen.world.labels import UNKNOWN

@@ -20,7 +20,7 @@ from pathgen.datasets.episode import (
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.ids import Renumbering, SeenIds
 from pathgen.datasets.provenance import Checksum, Merge
-from pathgen.datasets.read import Sources, read_all
+from pathgen.datasets.read import Sources, read, read_all
 from pathgen.datasets.records import encode
 from pathgen.datasets.write import Progress, write_in_shape, write_with_meta
 from pathgen.errors import PathgenError, warn
@@ -104,7 +104,7 @@ def export(
         >>> report.episodes, report.goes
         (330, 'tasks/R2R/data/pathgen_aug.json in R2R-EnvDrop')
     """
-    datasets = read_all(sources)
+    datasets = [read(source, turn=turn, stride=stride) for source in read_all(sources)]
     if not datasets:
         raise PathgenError("There is nothing to export. Give a SOURCE.")
     if to == SAME:
@@ -124,7 +124,7 @@ def export(
         raise PathgenError(f"`to={to}` names no meshes. Drop `scene=`.")
     side_file = _side_file(target, out)
     files = [str(out), str(side_file.path(out))] if side_file else [str(out)]
-    actions = _action_size(datasets[0], turn=turn, stride=stride)
+    actions = datasets[0].provenance.actions
     job = Job(target, out, vocab, scene, Screening(datasets), actions)
     exporter = _Exporter(datasets, job, renumber, allow_held_out)
     with together():
@@ -143,14 +143,6 @@ def export(
     goes, flag, then = _recipe(job, counts)
     sizes = counts["episodes"], counts["instructions"], counts["records"]
     return Export(to, *sizes, files, goes, flag, notes, then, actions if to == "chat" else None)
-
-
-def _action_size(source: Dataset, **given: float | None) -> ActionSize:
-    """Return what was given, or else what the source was sampled with, or else read with."""
-    sizes = asdict(getattr(source.reader, "actions", ActionSize()))
-    for known in source.meta, given:
-        sizes |= {name: known[name] for name in sizes if known.get(name) is not None}
-    return ActionSize(**sizes)
 
 
 def _side_file(target: Target, out: StrPath) -> SideFile | None:

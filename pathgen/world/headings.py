@@ -1,1 +1,0 @@
-from pathgen.world.geometry import degrees_problem as degrees_problem
