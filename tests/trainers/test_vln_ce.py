@@ -53,7 +53,9 @@ def test_the_actions_of_a_corner(tmp_path):
     )
     (truth,) = load(tmp_path / "a_gt.json.gz").values()
     assert truth["actions"] == [1] * 4 + [3] * 6 + [1] * 2 + [0] and truth["forward_steps"] == 6
-    assert report.flag.endswith("GT_PATH data/datasets/a_gt.json.gz IL.DAGGER.update_size 1")
+    assert report.flag.endswith(
+        "GT_PATH data/datasets/pathgen_a_gt.json.gz IL.DAGGER.update_size 1"
+    )
     assert "not checked against the mesh" in report.then[1]
     for folder in "checkpoints", "tensorboard_dirs", "trajectories_dirs":
         assert f" data/{folder}/pathgen_a" in report.then[0]
