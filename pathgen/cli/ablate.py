@@ -42,6 +42,7 @@ Report = tuple[dict[str, Any], Rows]  # For --json, and for people.
         flags.out(default="SOURCE's name with the mask"),
         flags.to(same=True),
         flags.VOCAB,
+        Flag("allow_held_out", is_flag=True, help="Let held-out paths into a training file."),
     ],
     reads=flags.ROUTES,
 )
@@ -67,6 +68,8 @@ def ablate(
         raise click.UsageError("--suite takes no --out, and --sll no --to. Drop one.")
     if suite is None:
         refuse(["only"], "needs --suite")
+    if not (sll or (mask and to)):
+        refuse(["allow_held_out"], "needs --sll, or --mask with --to")
     if probe is not None:
         source = pathgen.probe(source, probe, seed=seed)
     if suite is not None:
@@ -97,7 +100,7 @@ def _suite(source: "pathgen.Dataset", folder: str, to: str | None, **options: An
 
 def _sll(source: "pathgen.Dataset", out: str | None, options: dict[str, Any]) -> Report:
     out = out or default_out("{}_sll.jsonl", source.stem)
-    given = {name: options[name] for name in ("tagger", "vocab") if name in options}
+    given = {key: options[key] for key in options.keys() & {"tagger", "vocab", "allow_held_out"}}
     counts = pathgen.write_sll(source, out, **given)
     rows = [(key.replace("_", " "), f"{count:,}") for key, count in counts.items()]
     return {**counts, "out": out}, [*rows, ("wrote", show.place(out))]
@@ -110,6 +113,7 @@ def _one_mask(
     to: str | None,
     renumber: bool = False,
     vocab: str | None = None,
+    allow_held_out: bool = False,
     **options: Any,
 ) -> Report:
     from pathgen.ablation.suite import mask_token
@@ -125,10 +129,11 @@ def _one_mask(
         if to:
             out = out or default_export(to, stem)
             how: dict[str, Any] = {"vocab": vocab, "renumber": renumber, "progress": advance}
-            wrote = export_rows(pathgen.export(dataset, to, out, **how))[0]
+            exported = pathgen.export(dataset, to, out, allow_held_out=allow_held_out, **how)
+            report, rows = {"out": out, "export": exported}, export_rows(exported)
         else:
             out = out or default_out("R2R_{}.json", stem)
             pathgen.write(dataset, out, progress=advance)
-            wrote = "wrote", show.place(out)
+            report, rows = {"out": out}, [("wrote", show.place(out))]
     summary = dataset.meta["summary"]
-    return {**summary, "out": out}, [("changed", _CHANGED.format(**summary)), wrote]
+    return summary | report, [("changed", _CHANGED.format(**summary)), *rows]

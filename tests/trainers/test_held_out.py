@@ -263,6 +263,19 @@ def test_the_spatial_language_loss_takes_no_held_out_paths_unasked(vocab):
     assert pathgen.write_sll("val_unseen", "sll.jsonl", vocab=vocab, allow_held_out=True)["targets"]
 
 
+def test_ablate_does_as_export_does(run, vocab):
+    def ablate(source, *flags):
+        return run("ablate", source, *flags, "--vocab", vocab)
+
+    for source, mask in ("train", "swap"), ("val_unseen", "left-right"):
+        assert "never train on it" in ablate(source, "--mask", mask, "--to", "duet").stdout
+        refused = ablate(source, "--mask", mask, "--to", "duet-pretrain")
+        assert refused.exit_code == 2 and "only for training" in refused.stderr
+    for flags in ["--sll"], ["--mask", "left-right", "--to", "chat"]:
+        assert ablate("val_unseen", *flags).exit_code == 2
+        assert ablate("val_unseen", *flags, "--allow-held-out").exit_code == 0
+
+
 def test_check_never_advises_training_on_masked_text_that_is_held_out():
     report = pathgen.check(pathgen.ablate("val_seen", "left-right"), "envdrop")
     assert any("masked" in finding.problem for finding in report.findings)
