@@ -145,4 +145,6 @@ def _joined(
         )
         if not style and (first.has_false_text or second.has_false_text):
             episode.extra[FALSE_TEXT] = "join"
+        if "val_seen" in (first.extra.get("split"), second.extra.get("split")):
+            episode.extra["split"] = "val_seen"
         yield episode

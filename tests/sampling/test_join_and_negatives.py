@@ -145,3 +145,8 @@ def test_donors_do_not_depend_on_the_order(monkeypatch, kept):
 
     assert donors(episodes) == donors(episodes[::-1])
     assert 100 < len(set(donors(episodes).values())) <= kept
+
+
+def test_a_join_of_held_out_paths_says_so_in_its_records():
+    halves = [episode.changed(extra={"split": "val_seen"}) for episode in pathgen.read("demo")]
+    assert {episode.extra.get("split") for episode in pathgen.join(halves[:60])} == {"val_seen"}
