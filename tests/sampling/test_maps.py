@@ -134,9 +134,13 @@ def test_precise_words_are_whole_actions_that_lead_exactly_along_the_route(run, 
     assert 0.7 < np.mean([it.instructions[0].startswith("Turn") for it in episodes]) < 1
 
 
-@pytest.mark.parametrize("style", ["precise", "paper", "natural"])
-def test_no_move_leads_through_a_wall(style):
-    routes = pathgen.sample(n=60, data=pathgen.Data(**NAMED), style=style, instructions=1)
+@pytest.mark.parametrize(
+    ("style", "turn"), [("precise", 15), ("paper", 15), ("natural", 15), ("paper", 10)]
+)
+def test_no_move_leads_through_a_wall(style, turn):
+    routes = pathgen.sample(
+        n=60, data=pathgen.Data(**NAMED), style=style, turn=turn, instructions=1
+    )
     pathgen.export(routes, "chat", "chat.jsonl")
     for line, episode in zip(Path("chat.jsonl").read_text().splitlines(), routes, strict=True):
         assert_drivable(json.loads(line)["messages"][1]["content"], episode)
