@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pathgen.errors import PathgenError
+from pathgen.routes.climbs import Climb
 from pathgen.routes.corners import Corner, vertices_of
 from pathgen.routes.moves import Numbers, moves_along
 from pathgen.routes.outline import Outline, outline_of
@@ -68,7 +69,7 @@ def as_street(outline: Outline) -> Outline:
     track = outline.line.track
     legs = np.sort(np.abs(np.diff(track[vertices_of(track, tolerance=1.0)])))
     usual = legs[np.searchsorted(np.cumsum(legs), legs.sum() / 2)]
-    scale = round(min(usual / 5 - 2, legs.sum() / 20 - 3, MOST_STREET_SCALE))
+    scale = round(min(usual / 3 - 5, legs.sum() / 20 - 3, MOST_STREET_SCALE))
     if scale >= LEAST_STREET_SCALE:
         with suppress(PathgenError):  # It may have no outline at that scale.
             return outline_of(replace(outline.driven, scale=scale), outline.flying)
@@ -81,13 +82,16 @@ def as_moves(outline: Outline) -> Outline:
     if moves is None:
         return outline
     here, facing, corners = outline.corners[0].centre, outline.driven.heading, []
+    climbs = [climb for climb in outline.climbs if climb.is_stairs]
     for motion, pose in zip(moves.motions, moves.poses, strict=False):
         facing += math.radians(motion.degrees)
+        if motion.rise:
+            climbs.append(Climb(pose, pose, motion.rise, is_stairs=False))
         if motion.metres:
             corners.append(Corner(here, pose, pose, gear=1 if motion.metres > 0 else -1))
             here += motion.metres * 1j * cmath.rect(1, -facing)
     goal = Corner(here, moves.poses[-1], moves.poses[-1])
-    return replace(outline, corners=[*corners, goal])
+    return replace(outline, corners=[*corners, goal], climbs=climbs)
 
 
 def _nearest_points(outline: Outline, other: Outline) -> list[int]:
