@@ -53,7 +53,7 @@ def corrections(flagged: Iterable[tuple[Instruction, Estimate]]) -> list[list[Ed
         going_on = _correct_one_more_word(going_on)
     for draft in drafts:
         # A number may have been bent to fit another mistake, unless the whole text now fits.
-        if draft.now.suspicion >= THRESHOLD:
+        if draft.now.is_suspect:
             for edit in draft.edits.values():
                 edit.clear &= edit.kind in ("side", "stairs")
     _try_mirroring(drafts)
@@ -110,7 +110,7 @@ def _try_mirroring(drafts: list[_Draft]) -> None:
     """Where every side is wrong, no one correction helps much. So all are swapped at once."""
     tried = []
     for draft in drafts:
-        is_mended = draft.now.suspicion < THRESHOLD
+        is_mended = not draft.now.is_suspect
         kinds = [edit.kind for edit in draft.edits.values()]
         if is_mended and (len(kinds) <= 1 or set(kinds) == {"side"}):
             continue  # Mirroring would explain the text no more simply.

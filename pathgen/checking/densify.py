@@ -5,14 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+import numpy as np
+
 from pathgen.checking.corrections import Instruction, estimates
 from pathgen.datasets.edits import Edit
 from pathgen.routes.routes import Routes
 from pathgen.text import lexicon
 from pathgen.text.align import Estimate, Placed
-from pathgen.text.links import THRESHOLD, Unsaid, Word
+from pathgen.text.links import Unsaid, Word
 from pathgen.text.mentions import Text, side_of
-from pathgen.world.geometry import TURN_DEGREES
+from pathgen.world.geometry import TURN_DEGREES, Gait
 
 # An added turn is worded "slightly" up to the first of these, and "around" beyond the second.
 SLIGHT_DEGREES, U_TURN_DEGREES = 45, 150
@@ -59,7 +61,7 @@ def _read_as_meant(plan: list[_Addition], before: Estimate, after: Estimate) -> 
     unsaid = {turn.step for turn in after.unsaid}
     kept = [addition for addition in plan if addition.turn.step not in unsaid]
     lost_a_turn = not unsaid.issubset(turn.step for turn in before.unsaid)
-    if after.suspicion >= THRESHOLD or (lost_a_turn and kept == plan):
+    if after.is_suspect or (lost_a_turn and kept == plan):
         return kept[:-1]
     return kept
 
@@ -68,7 +70,7 @@ def _read_as_meant(plan: list[_Addition], before: Estimate, after: Estimate) -> 
 
 
 def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
-    if guess.placed is None or guess.suspicion >= THRESHOLD:
+    if guess.placed is None or guess.is_suspect:
         return []
     turns = _worth_adding(guess.unsaid, instruction.route)
     commands = list(_commands(guess.placed, guess.words)) if turns else []
@@ -78,9 +80,14 @@ def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
 
 
 def _worth_adding(unsaid: Sequence[Unsaid], route: Routes) -> list[Unsaid]:
-    """Return the turns after the start at which a listener could go astray."""
+    """Return the turns after the start at which a listener could go astray.
+
+    An addition may say "go forward", so there is none once the route has backed up or risen, nor
+    for a last turn on the spot.
+    """
     (choices,) = route.choice_steps()
-    return [turn for turn in unsaid if turn.step and turn.step in choices]
+    forward = range(1, np.append(route.step_gait != Gait.FORWARD, True).argmax())
+    return [turn for turn in unsaid if turn.step in forward and turn.step in choices]
 
 
 def _place(

@@ -25,7 +25,6 @@ from pathgen.datasets.worded import AsWorded
 from pathgen.datasets.write import Progress, write, write_in_shape
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath, check_writable, is_stream, together, writing
-from pathgen.text.links import THRESHOLD
 
 SHOWN = 5
 Key = tuple[int, int]  # An episode's place in its chunk, and an instruction's in its episode.
@@ -207,7 +206,7 @@ def proposals(groups: list[ScanGroup], densify: bool = False) -> dict[Key, Propo
     found: dict[Key, Proposal] = {}
     flagged, sparse = [], []
     for one in judge_groups(groups):
-        is_flagged = one.guess.is_judged and one.guess.suspicion >= THRESHOLD
+        is_flagged = one.guess.is_judged and one.guess.is_suspect
         is_sparse = densify and any(turn.step for turn in one.guess.unsaid)
         proposal = Proposal(is_flagged, is_foreign=one.guess.apart == "not_english")
         found[one.place, one.number] = proposal

@@ -25,7 +25,7 @@ from pathgen.text.links import (
 from pathgen.text.mentions import Text, read_text, tokens_in
 from pathgen.text.network import Network, members_for, network
 from pathgen.text.pairing import Course
-from pathgen.text.readings import Draw, Reading, as_moves, as_street
+from pathgen.text.readings import LEAST_STREET_SCALE, Reading, as_moves, as_street
 from pathgen.text.words import TOKEN, Span, looks_foreign
 from pathgen.world.geometry import Floats
 
@@ -36,7 +36,7 @@ BLOCK_STEPS = 4000
 FEWEST_TOKENS = 5
 # At scale 1 a street has a jog for almost any word, so a mere pass there shows nothing. Under this
 # ratio, the route bears the words out.
-BORNE_OUT_RATIO = 0.3
+BORNE_OUT_RATIO = 0.4
 
 Apart = Literal["no_directions", "not_english", "too_long"]
 Said = tuple[Routes, Sequence[Sequence[str]]]  # Routes, and the texts of each.
@@ -103,19 +103,24 @@ def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]
     given = [Reading.of(routes, texts) for routes, texts in groups]
     found = _estimates([reading.redrawn(as_street) for reading in given], with_spans)
 
-    def retry(is_wanted: Callable[[Estimate, Outline], bool], draw: Draw) -> None:
-        places, readings = _wanted(given, found, is_wanted)
-        finer = _estimates([reading.redrawn(draw) for reading in readings], with_spans)
-        for at, guess in zip(places, finer, strict=True):
-            if _prevails(guess, found[at]):
-                found[at] = guess
+    def retry(places: list[int], readings: list[Reading]) -> None:
+        for at, finer in zip(places, _estimates(readings, with_spans), strict=True):
+            if _prevails(finer, found[at]):
+                found[at] = finer
 
-    def may_be_indoors(guess: Estimate, outline: Outline) -> bool:
-        return guess.scale > outline.scale and (guess.is_measured or guess.is_suspect)
-
-    retry(may_be_indoors, lambda outline: outline)
-    retry(lambda guess, _: guess.is_measured and guess.is_suspect, as_moves)
+    places, readings = _wanted(given, found, _may_tell_of_jogs)
+    retry(places, [reading._replace(on_streets=True) for reading in readings])
+    places, readings = _wanted(given, found, _may_give_moves)
+    retry(places, [reading.redrawn(as_moves) for reading in readings])
     return found
+
+
+def _may_tell_of_jogs(guess: Estimate, outline: Outline) -> bool:
+    return guess.scale > outline.scale and (guess.is_measured or guess.is_suspect)
+
+
+def _may_give_moves(guess: Estimate, _: Outline) -> bool:
+    return guess.is_measured and guess.is_suspect
 
 
 def _wanted(
@@ -138,9 +143,13 @@ def _wanted(
 
 
 def _prevails(finer: Estimate, coarser: Estimate) -> bool:
-    if finer.is_measured:  # Its numbers say which turns are meant.
-        return not finer.is_suspect or finer.ratio < coarser.ratio
-    return finer.ratio < BORNE_OUT_RATIO
+    if not finer.is_measured:
+        return finer.ratio < BORNE_OUT_RATIO
+    if not (finer.is_suspect and coarser.is_suspect):
+        return not finer.is_suspect
+    # The text is wrong either way. At the scale that its writer meant, fewer words are to blame.
+    blame = [sum(word.suspicion for word in guess.words) for guess in (finer, coarser)]
+    return finer.scale == coarser.scale or blame[0] <= blame[1]
 
 
 def _estimates(readings: list[Reading], with_spans: bool) -> list[Estimate]:
@@ -214,12 +223,13 @@ def _courses(readings: list[Reading], features: Features) -> Iterator[Course]:
     is_known = ~np.isnan(features.turn)
     turn, swerve = np.nan_to_num([features.turn, features.swerve])
     first = 0
-    for routes, _, steps_of_each, poses_of_each in readings:
+    for routes, _, steps_of_each, poses_of_each, on_streets in readings:
         each = routes.scales.tolist(), steps_of_each, poses_of_each
         for scale, steps, poses in zip(*each, strict=True):
             at = slice(first, first + len(steps))
             way = features.walked[at], features.slope[at], features.rise[at], features.gait[at]
-            yield Course(turn[at], swerve[at], is_known[at], *way, scale, steps, poses)
+            is_street = on_streets or scale >= LEAST_STREET_SCALE
+            yield Course(turn[at], swerve[at], is_known[at], *way, scale, is_street, steps, poses)
             first = at.stop
 
 

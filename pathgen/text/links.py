@@ -23,7 +23,6 @@ from pathgen.text.pairing import (
     Pairing,
     pairings,
 )
-from pathgen.text.readings import LEAST_STREET_SCALE
 from pathgen.text.words import cased_like, opposite, value_of, written_like
 from pathgen.world.geometry import TURN_DEGREES, Floats
 
@@ -158,7 +157,7 @@ def is_measured(text: Text) -> bool:
 def _manner_of(text: Text, course: Course) -> Manner:
     if is_measured(text):
         return MEASURED
-    return ON_STREETS if course.scale >= LEAST_STREET_SCALE else BY_EYE
+    return ON_STREETS if course.is_street else BY_EYE
 
 
 def _network_is_sure(text: Text, claims: Claims, fit: Fit) -> bool:
@@ -192,7 +191,7 @@ def _link(
     wrong = math.exp(-against_opposite * in_network)
     unfounded = math.exp(-against_unfounded * in_network)
     if pairing is None:
-        if course.scale >= LEAST_STREET_SCALE:  # The network knows no streets.
+        if course.is_street:  # The network knows no streets.
             return _Link(site, 1.0, unfounded, False)
         return _Link(site, wrong, unfounded, mention.judged)
 

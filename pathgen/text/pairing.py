@@ -56,6 +56,7 @@ class Course:
     rise: Floats
     gait: Ints
     scale: float
+    is_street: bool
     steps: Sequence[int]  # Each station's index in the path that was given.
     poses: Sequence[int]  # Its index in the route as it was logged.
     _skips: dict[Manner, Floats] = field(default_factory=dict)

@@ -20,8 +20,6 @@ LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
 SHORTEST_STREET_METRES = 100
 ROUND_NUMBERS = Numbers(degrees=(5, 1, 0.1), metres=(0.5, 0.1))
 
-Draw = Callable[[Outline], Outline]
-
 
 class Reading(NamedTuple):
     """Outlined `routes`, and the `texts` of each. For each of their nodes, `steps` has its index in
@@ -31,6 +29,7 @@ class Reading(NamedTuple):
     texts: Sequence[Sequence[str]]
     steps: list[list[int]]
     poses: list[list[int]]
+    on_streets: bool = False  # Whether they are streets, whatever their scales.
 
     @classmethod
     def of(cls, given: Routes, texts: Sequence[Sequence[str]]) -> "Reading":
@@ -43,9 +42,10 @@ class Reading(NamedTuple):
             [self.texts[at] for at in which],
             [self.steps[at] for at in which],
             [self.poses[at] for at in which],
+            self.on_streets,
         )
 
-    def redrawn(self, draw: Draw) -> "Reading":
+    def redrawn(self, draw: Callable[[Outline], Outline]) -> "Reading":
         """Return it along other outlines, whose points each stand for the nearest one here."""
         old, outlines = self.routes, list(map(draw, self.routes.outlines))
         if all(new is outline for new, outline in zip(outlines, old.outlines, strict=True)):
