@@ -177,7 +177,7 @@ class _Generated(Dataset):
 
     def map_chunks(self, function: Callable[[list[Episode]], Result]) -> Iterator[Result]:
         """`function` runs in the worker that made the chunk, so only its result is sent back."""
-        total, options = Tally(), self.meta["options"]
+        total, options = Tally(), self._run.meta["options"]
         if options.get("env") == "val_seen" and not options.get("as_published"):
             function = partial(_on_marked, function)
         tasks = (partial(_run_and_apply, task, function) for task in self._tasks())

@@ -171,12 +171,17 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
         while not reached and abs(way := aim.place - here) > max(miss, numbers.metres[-1] / 2):
             wanted = turn_between(facing, bearing_of(way * gear))
             leeway = min(math.degrees(miss / abs(way)), 4 * UNSAID_DEGREES)
-            degrees = 0.0 if abs(wanted) < leeway else _roundest(wanted, numbers.degrees, leeway)
+            # The turn that the robot made is better than one that only makes up for rounding.
+            along = bearing_of((aim.place - start.place) * gear)
+            degrees = _roundest(turn_between(facing, along), numbers.degrees, leeway)
+            if abs(wanted) < leeway:
+                degrees = 0.0
+            elif abs(wanted - degrees) > leeway:
+                degrees = _roundest(wanted, numbers.degrees, leeway)
             off = math.radians(wanted - degrees)
             metres, reached = abs(way) * math.cos(off), abs(way * math.sin(off)) <= 1.5 * miss
             if not reached:
                 # No angle is near enough, so it tacks from one side of the line to the other.
-                along = bearing_of((aim.place - start.place) * gear)
                 aside = (way * cmath.rect(1, -cmath.phase(aim.place - start.place))).imag
                 if abs(aside) > miss and aside * turn_between(along, facing + degrees) > 0:
                     degrees = round(degrees - math.copysign(numbers.degrees[-1], aside), 6)

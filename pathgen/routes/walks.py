@@ -88,7 +88,9 @@ class Walks(Routes):
         headings = np.radians(self.facings).tolist()
         for path, heading, slopes in zip(self.paths(), headings, slopes_of_walks, strict=True):
             # On a graph, the stairs rule has the last word on heights.
-            driven = Driven(scan.positions[path], heading, has_heights=False)
+            positions = scan.positions[path]
+            positions[1:, 2] = positions[0, 2] + np.cumsum(np.diff(positions[:, 2]) * (slopes != 0))
+            driven = Driven(positions, heading)
             outlines.append(outline_of(driven, slopes=slopes))
             nodes += [path[at] for at in outlines[-1].arrives]
         routes = Routes.along(scan.name, outlines)

@@ -25,8 +25,7 @@ from pathgen.scoring.runs import Runs, departure_of, table_of
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Style
 from pathgen.text.links import Word
-from pathgen.text.sentences import Span
-from pathgen.text.words import TOKEN
+from pathgen.text.words import TOKEN, Span
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture, Thing
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait

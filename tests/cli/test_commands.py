@@ -109,7 +109,7 @@ def refused(run, *words):
         ("sample --env demo --shard 2", "K/N"),
         ("sample --env demo --jobs 0", "--jobs"),
         ("sample --env demo --style poetic", "paper"),
-        ("sample --env demo --balance rooms", "scan or length"),
+        ("sample --env demo --balance rooms", "Choose from scan, length"),
         ("sample --env demo --exclude none.json", "none.json"),
         ("sample --env train --out no/a.json", "no folder"),
         ("sample --env train --out .", "is a folder"),

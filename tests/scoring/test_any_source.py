@@ -14,7 +14,7 @@ def pixels(figure):
 
 
 def sll(source, results, vocab):
-    pathgen.write_sll(source, "sll.jsonl", vocab=vocab)
+    pathgen.write_sll(source, "sll.jsonl", vocab=vocab, allow_held_out=True)
     return Path("sll.jsonl").read_text()
 
 

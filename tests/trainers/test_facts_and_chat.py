@@ -138,11 +138,10 @@ def test_an_export_with_nothing_left_is_refused():
     assert not Path("out.jsonl").exists()
 
 
-def test_swapped_text_is_answered_with_the_route():
+def test_swapped_text_gets_no_moves():
     described = pathgen.describe(Drive([3, 5], [-90]).positions(), style="precise")
-    for record in exported(pathgen.ablate(described, "swap"), "chat"):
-        assert "right" in record["messages"][0]["content"]
-        assert "turn left 90 degrees" in lines_of(record)
+    with pytest.raises(pathgen.PathgenError, match="wrong on purpose"):
+        exported(pathgen.ablate(described, "swap"), "chat")
 
 
 def test_one_flag_reads_and_writes_actions(run):

@@ -8,7 +8,7 @@ from matplotlib.path import Path
 
 import pathgen
 from pathgen.datasets.alignment import Alignment
-from pathgen.text.sentences import Span
+from pathgen.text.words import Span
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.house import FloorPlan, outlines
 from pathgen.viz.scene import scenes_of

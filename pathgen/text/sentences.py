@@ -1,1 +1,0 @@
-from pathgen.text.words import Span as Span
