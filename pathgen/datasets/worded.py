@@ -16,6 +16,7 @@ from pathgen.datasets.provenance import Provenance, is_read_by, labels_checksum
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import STYLES
+from pathgen.routes.moves import Halt
 from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks, is_outlined
@@ -73,6 +74,10 @@ class Worded(NamedTuple):
         if not isinstance(self.style, Prover):
             return None
         return self.style.reckoned(text, along_outline=not self.can_be_followed)
+
+    def step_at(self, halt: Halt) -> int:
+        """Return the index in `path` at which a motion begins."""
+        return halt.point if self.outline else halt.arrives
 
     def turns_said(self, text: str) -> set[int] | None:
         """Return the steps whose turns a true text names, or None if it cannot be followed."""

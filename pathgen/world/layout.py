@@ -129,6 +129,12 @@ class Layout:
         return exits
 
     @cached_property
+    def other_gaits(self) -> dict[int, int]:
+        """The Gait of each step that is not taken forwards, by the node at which it ends."""
+        edges = np.flatnonzero(self.edge_gait * (self.edge_start < self.edge_end))
+        return dict(zip(self.edge_end[edges].tolist(), self.edge_gait[edges].tolist(), strict=True))
+
+    @cached_property
     def _graph(self) -> csr_matrix:
         from scipy.sparse import csr_matrix
 

@@ -38,8 +38,8 @@ def measure(pose: Pose, path: Sequence[int]) -> list[WalkedLeg]:
         turns.append(turn)
     slopes = [way.slope for way in ways]
     bends = {} if pose.as_published else bends_along(turns, slopes)
-    if pose.outline:
-        slopes = [way_at(point.slope, point.gait) for point in pose.outline.points[1:]]
+    if gaits := pose.layout.other_gaits:
+        slopes = [way_at(way.slope, gaits.get(way.node, 0)) for way in ways]
     legs: list[WalkedLeg] = []
     for step, slope in enumerate(slopes):
         turn, length = bends.get(step, turns[step]), ways[step].length

@@ -14,6 +14,8 @@ from pathgen.styles.metric.phrases import Meaning, Phrase, PhraseTable
 from pathgen.styles.style import Match
 from pathgen.world.geometry import turn_between
 
+Replayed = tuple[list[Motion], Outline]
+
 
 def plan(outline: Outline, table: PhraseTable) -> Legs | None:
     """Return the legs of motions that fit the route, or None if the table's numbers give none."""

@@ -17,6 +17,7 @@ from pathgen.styles.metric.follow import WalkedLeg, follow, measure
 from pathgen.styles.metric.grammar import ParsedLegs, Stuck, parse
 from pathgen.styles.metric.legs import ANY_VEER, Leg, LegRoutes, Legs, Way
 from pathgen.styles.metric.phrases import PhraseTable
+from pathgen.styles.metric.reckoning import Replayed
 from pathgen.styles.metric.speak import plan, speak
 from pathgen.styles.metric.template import phrase_tables
 from pathgen.styles.metric.twins import mirror_images, plan_twins
@@ -89,6 +90,14 @@ class MetricStyle(Style, TwinMaker):
             return _parsed(text, self.reckoning, self.table)
         return parse(text, self.table)
 
+    def _read_at(self, text: str, pose: Pose) -> tuple[ParsedLegs, Replayed | None]:
+        """Also return its motions with their route, if it gives degrees and that was logged."""
+        if not pose.outline:
+            return self._read(text, along_outline=False), None
+        parsed = self._read(text, along_outline=True)
+        motions = parsed.motions if parsed.has_degrees else None
+        return parsed, None if motions is None else (motions, pose.outline)
+
     def reckoned(self, text: str, along_outline: bool) -> Reckoned | None:
         if not (along_outline or any(turn.step for turn in self.table.turns)):
             return None  # It need not be read.
@@ -98,16 +107,16 @@ class MetricStyle(Style, TwinMaker):
         return None
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        walked, outline = measure(pose, path), pose.outline
+        walked = measure(pose, path)
         true_route = None  # The instructions of one path mostly share a route.
         for text in texts:
             try:
-                parsed = self._read(text, outline is not None)
+                parsed, replayed = self._read_at(text, pose)
             except Unreadable as error:
                 yield Match("unreadable", problem=str(error))
                 continue
-            if outline and parsed.has_degrees and (motions := parsed.motions) is not None:
-                yield reckoning.match(parsed, motions, outline)
+            if replayed:
+                yield reckoning.match(parsed, *replayed)
                 continue
             known = parsed.stops and parsed.route == true_route
             if known or (leg := _first_untrue_leg(parsed, walked)) is None:
@@ -120,11 +129,11 @@ class MetricStyle(Style, TwinMaker):
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
         try:
-            parsed = self._read(text, bool(pose.outline))
+            parsed, replayed = self._read_at(text, pose)
         except Unreadable:
             return None
-        if pose.outline and parsed.has_degrees and parsed.motions is not None:
-            if not (parsed.stops and (halts := halts_of(parsed.motions, pose.outline))):
+        if replayed:
+            if not (parsed.stops and (halts := halts_of(*replayed))):
                 return None
             steps = [halt.point for halt in halts[:-1]]
         else:

@@ -15,7 +15,6 @@ from pathgen.styles.natural.claims import (
     MOVES,
     STARTED,
     TURN,
-    U_TURN_DEGREES,
     Claim,
     is_about,
 )
@@ -78,8 +77,9 @@ def _condition(house: House, book: Phrasebook, claim: Claim) -> Condition:
         lasts |= house.mask("ahead")
     least, most = _signed_degrees(claim.turn)
     sideless_turn = None if claim.has_side else claim.turn
-    if sideless_turn and is_about(sideless_turn) and not house.layout.shows_other_ways:
-        sideless_turn = sideless_turn._replace(low=max(sideless_turn.low, U_TURN_DEGREES))
+    if sideless_turn and is_about(sideless_turn):
+        least_about = max(sideless_turn.low, house.leeway.least_about_degrees)
+        sideless_turn = sideless_turn._replace(low=least_about)
     return Condition(
         claim,
         facts,
@@ -163,7 +163,7 @@ def door_count(house: House, walk: Walk, strictly: bool = False) -> int:
     """
     *approach, last = walk
     in_hallway = approach and house.label[approach[-1].node] == HALLWAY
-    if not (in_hallway and house.layout.shows_other_ways):
+    if not (in_hallway and house.leeway.counts_doors):
         return 0
     entry = _last_entry(house, approach)
     first_inside = 0 if entry is None else entry + 1

@@ -23,9 +23,10 @@ from pathgen.styles.natural.claims import (
     OBJECT,
     PLACES,
     SEVERAL,
+    U_TURN_DEGREES,
     among,
 )
-from pathgen.world.geometry import Bools, Floats, Gait, Ints, matching, turn_between
+from pathgen.world.geometry import SUCCESS_METRES, Bools, Floats, Gait, Ints, matching, turn_between
 from pathgen.world.interior import FLIGHT_METRES, HALLWAY, STAIRS, Interior
 from pathgen.world.labels import UNKNOWN
 from pathgen.world.layout import Layout
@@ -45,6 +46,28 @@ HALFWAY = 0.15  # Of a staircase's height, either side of its middle.
 # A step off the graph arrives as an edge of its house does, if it ends this near and as it faces.
 SAME_PLACE_METRES, SAME_FACING_DEGREES = 0.75, 30
 HALL_NAME = re.compile(r"(?i)\b(hallway|corridor|aisle|passage)\b")
+
+
+class Leeway(NamedTuple):
+    """What words may take for granted. That is much less where the other ways are not known.
+
+    Attributes:
+        skips_turns: Whether a turn may go unsaid where it is no choice, or a landmark settles it.
+        counts_doors: Whether "the second door" can be told.
+        unknowable: The acts whose facts the layout itself cannot show.
+        last_step_metres: How far "turn left and stop" may go on. With 0, that turns on the spot.
+        least_about_degrees: The least turn that is "turn around", besides the template's own.
+    """
+
+    skips_turns: bool
+    counts_doors: bool
+    unknowable: tuple[str, ...]
+    last_step_metres: float
+    least_about_degrees: float
+
+
+ON_GRAPH = Leeway(True, True, (), SUCCESS_METRES, 0)
+OFF_GRAPH = Leeway(False, False, NEED_GRAPH, 0, U_TURN_DEGREES)
 
 
 class Facts(NamedTuple):
@@ -114,6 +137,7 @@ class Definitions(Interior):
 
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout)
+        self.leeway = ON_GRAPH if layout.shows_other_ways else OFF_GRAPH
         self.start, self.end, self.slope = layout.edge_start, layout.edge_end, layout.edge_slope
         self.edges, self.length = np.arange(len(self.start)), layout.edge_length
         self.back = layout.edges_between(self.end, self.start)
@@ -130,13 +154,13 @@ class Definitions(Interior):
         parts = [self._rooms(), self._ways(), self._places(), self._ends(), self._stairs()]
         parts += [self._objects_on_the_way(), self._objects_at_the_end()]
         rows = np.concatenate([columns for part in parts for columns in part], axis=1)
-        if not layout.shows_other_ways:
+        if self.leeway.unknowable:
             rows = self._off_graph(rows)
         self.facts = Facts(*rows[:, np.argsort(rows[0], kind="stable")])
 
     def _off_graph(self, rows: Ints) -> Ints:
         """Keep what a route shows by itself, and add what its house shows and how it moves."""
-        rows = rows[:, ~among(Facts(*rows).act, *NEED_GRAPH)]
+        rows = rows[:, ~among(Facts(*rows).act, *self.leeway.unknowable)]
         if self.layout.house:
             rows = np.c_[rows, self._facts_from(_definitions_of(self.layout.house))]
         # Every other move is heard as one forwards, and so is "reach".
@@ -179,7 +203,7 @@ class Definitions(Interior):
         self.seen_from, self.seen_kind = nodes.astype(np.intp), kinds.astype(np.intp)
 
         self.plain_kind = np.array([code[kind.replace(SEVERAL, OBJECT)] for kind in self.kinds])
-        elsewhere = [] if layout.shows_other_ways else [(None, name) for name in self.things]
+        elsewhere = [(None, name) for name in layout.things_elsewhere]
         for name, plain_name in _plain_names(seen + elsewhere):
             self.plain_kind[[code[OBJECT + name], code[SEVERAL + name]]] = code[OBJECT + plain_name]
 

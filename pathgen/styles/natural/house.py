@@ -150,7 +150,7 @@ class House(Definitions):
         return (found & ~at_hand[start]) | (self.bits & climbs)
 
     def _tabulate_ways(self) -> None:
-        if not self.layout.shows_other_ways:  # Then nothing is known to lie only one way.
+        if not self.leeway.skips_turns:
             self.signs = self.other_signs = np.zeros((len(self.edges), 4), object)
             self.is_only_way = np.zeros((len(self.edges), 4), bool)
             return
@@ -190,7 +190,7 @@ class House(Definitions):
         turn, facing = turn_onto(facing, bearing)
         turns = abs(turn) > TURN_DEGREES
         way = (RIGHT if turn > 0 else LEFT) if turns else STRAIGHT
-        is_choice = turns and not self.layout.shows_other_ways  # A graph's first move is none.
+        is_choice = turns and not self.leeway.skips_turns  # A graph's first move is none.
         signs = other_signs = at_start = before_turn = last_slope = 0
         if came_by != START:
             cell = came_by, BACK if turn == -180 else way

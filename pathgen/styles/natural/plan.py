@@ -46,13 +46,11 @@ NO_EXCUSE = -1
 
 def plan(book: Phrasebook, routes: Routes, keys: Keys, thorough: bool = False) -> ClaimBatch:
     """Return one choice of claims for each route. A `thorough` one leaves out no turn."""
-    # Where the other ways are not known, any turn may be one that matters.
-    off_graph = not routes.layout.shows_other_ways
-    thorough = thorough or off_graph
     draft = Draft(menu_of(house_of(routes.layout), book), routes, keys)
-    add_landmarks(draft, thorough)
+    says_every_turn = not draft.house.leeway.skips_turns
+    add_landmarks(draft, thorough or says_every_turn)
 
-    if off_graph:
+    if says_every_turn:
         _add_gaits(draft)
         draft.say_turns(draft.turns)
         words = _nearest_words_for_turns(draft)

@@ -5,7 +5,7 @@ import numpy as np
 from pathgen.styles.natural.claims import ACT, HERE
 from pathgen.styles.natural.draft import Draft, Slot, at_next_step
 from pathgen.styles.natural.menu import Column
-from pathgen.world.geometry import SUCCESS_METRES, Bools, Gait, Ints
+from pathgen.world.geometry import Bools, Gait, Ints
 
 # Two turns may be said with no walk between them if they are this near.
 BRIEF_METRES = 1.2
@@ -16,9 +16,7 @@ def add_walking(draft: Draft) -> None:
     metres, said = draft.house.across[draft.edge], draft.said
     # It is said at the stretch's first step. A last turn needs none, unless the text would be
     # "turn left and wait there" with the goal out of reach.
-    # Off the graph, those words would be heard as a turn on the spot.
-    reach = SUCCESS_METRES if draft.house.layout.shows_other_ways else 0
-    stops_far_off = draft.has(Slot.STOP, HERE) & (metres > reach)
+    stops_far_off = draft.has(Slot.STOP, HERE) & (metres > draft.house.leeway.last_step_metres)
     needed = np.where(said, ~draft.is_last | stops_far_off, draft.is_first & ~draft.turns)
     needed = (needed | draft.shifts) & (draft.gait == Gait.FORWARD) & ~draft.says_a_move()
 

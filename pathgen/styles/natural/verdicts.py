@@ -12,7 +12,6 @@ from pathgen.styles.natural.claims import (
     GAITS,
     HERE,
     MOVES,
-    NEED_GRAPH,
     OBJECT,
     ON_STAIRS,
     TURN,
@@ -73,8 +72,8 @@ def _missing_labels(claim: Claim, book: Phrasebook, house: House, nodes: list[in
     """Return which labels it would take to check the claim, with the remedy."""
     noun = claim.other or claim.name
     kinds = book.kinds_of(noun) or frozenset()
-    layout, counts_doors = house.layout, claim.nth and claim.turn
-    if not layout.shows_other_ways and (counts_doors or claim.act in NEED_GRAPH):
+    layout, leeway = house.layout, house.leeway
+    if claim.act in leeway.unknowable or (claim.nth and claim.turn and not leeway.counts_doors):
         remedy = "Reword it" if layout.house else "Give the graph of its house, or reword it"
         return f"that rests on the ways that the route does not take. {remedy}"
     if claim.act in _NEED_NO_LABELS or STAIRS in kinds:

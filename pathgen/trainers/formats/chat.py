@@ -65,7 +65,7 @@ def _answers(
         elif said:
             yield motions, halts, said.sentences + said.sentences[-1:]  # It may lack its stop.
         else:
-            steps = (halt.point if worded.outline else halt.arrives for halt in halts[:-1])
+            steps = map(worded.step_at, halts[:-1])
             sentences = [_sentence(text, alignment, step) for step in [*steps, len(worded.path)]]
             yield motions, halts, sentences
 
