@@ -9,7 +9,7 @@ import numpy as np
 from pathgen.datasets.episode import FIRST_POSE, Episode, episode_along, problem_with
 from pathgen.datasets.logs import LogFormat, Poses
 from pathgen.datasets.records import unreadable
-from pathgen.errors import PathgenError, naming
+from pathgen.errors import PathgenError, naming, warn
 from pathgen.registry import LOG_FORMATS
 from pathgen.routes.frames import check_upright, frame_named
 from pathgen.routes.headings import headings_of
@@ -93,6 +93,11 @@ def _trajectory_of(path: Path, log: Poses, frame: str | None, scale: float | Non
         headings = None
         if orientations is not None:
             headings = headings_of(positions, orientations, frame_named(name), frame is not None)
+            if headings is None and (orientations != orientations[0]).any():
+                warn(
+                    f"{path}: its orientations do not look along its way, so they are not used, "
+                    "and all its moves are taken to go forwards."
+                )
         if scale is None and log.times is None and log.hertz:
             scale = scale_by_speed(positions, np.arange(len(positions)) / log.hertz)
         flying = log.flying or name == "ned"

@@ -165,7 +165,13 @@ def _gears(track: Track, headings: Floats | None, metres: float) -> Iterator[tup
     """Yield the first pose, the last pose and the gear of each run forwards or backwards."""
     first, gear = 0, 1
     if headings is not None:
-        ahead = (np.diff(track) * np.exp(1j * headings[:-1])).imag
+        # A waypoint may face the one before it, or the next, so a step takes the nearer heading.
+        leaving, arriving = (
+            (np.diff(track) * np.exp(1j * at)).imag for at in (headings[:-1], headings[1:])
+        )
+        ahead = np.where(
+            abs(leaving) + leaving / 10 > abs(arriving) + arriving / 10, leaving, arriving
+        )
         advanced = np.r_[0, np.cumsum(ahead)]
         furthest = 0
         # Only poses that are a little way apart are looked at one by one.

@@ -175,11 +175,10 @@ def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> I
 
 def _keep_sides_of_wide_turns(events: list[Event], outline: Outline) -> None:
     """Between two bearings, a curve of 190° to the left would pass for 170° to the right."""
-    for corner, leg in zip(outline.corners, outline.legs, strict=False):
-        for event in events if abs(leg.degrees) > 180 else ():
+    for corner, degrees in outline.turns:
+        for event in events if abs(degrees) > 180 else ():
             if event.kind == "turn" and event.first <= corner.last <= event.last:
-                event.degrees = round(leg.degrees, 1)
-                event.side = "left" if leg.degrees < 0 else "right"
+                event.degrees, event.side = round(degrees, 1), "left" if degrees < 0 else "right"
 
 
 def _rooms_entered(layout: Layout, points: list[_Point]) -> Iterator[Event]:

@@ -5,12 +5,13 @@ import math
 import numpy as np
 
 from pathgen.errors import PathgenError
+from pathgen.routes.corners import smoothed
 from pathgen.routes.frames import CHOICES, Frame, strides
 from pathgen.world.geometry import Floats, Track
 
 STRIDE_METRES = 0.25
 # How steadily the body's axis must lie along its way, forwards or backwards, from 0 to 1.
-LEAST_AGREEMENT = 0.55
+LEAST_AGREEMENT, LEAST_AGREEMENT_OF_YAWS = 0.55, 0.1
 MOUNTING_DEGREES = 20
 BLOCK = 100_000
 
@@ -26,14 +27,17 @@ def headings_of(
     """
     if orientations.ndim == 2 and not orientations.any(axis=1).all():
         return None
-    poses = strides(positions, STRIDE_METRES)
-    moves = np.diff(positions[poses, 1] + 1j * positions[poses, 0])  # Their angles are bearings.
-    sampled = orientations[(poses[:-1] + poses[1:] + 1) // 2]
-    axis = _level_axis(sampled, frame)
+    track, _ = smoothed(positions[:, 0] + 1j * positions[:, 1], 1)
+    poses = strides(np.c_[track.real, track.imag], STRIDE_METRES)
+    moves = 1j * np.diff(track[poses]).conj()  # Their angles are bearings.
+    axis = _level_axis(orientations[poses], frame)
+    # The middle of each stride. A waypoint may face the one before it, or the next.
+    middles = (orientations[(poses[:-1] + poses[1:] + later) // 2] for later in (0, 1))
+    sampled = max(middles, key=lambda at: _agreement(moves, _facings(at, axis, frame))[1].real)
     facings = _facings(sampled, axis, frame)
     is_front = bool(np.array_equal(axis, frame.front))
     mounting = 1 + 0j
-    if np.ptp(positions[:, :2], axis=0).max() > 2 * STRIDE_METRES:
+    if max(np.ptp(track.real), np.ptp(track.imag)) > 2 * STRIDE_METRES:
         ahead, along = _agreement(moves, facings)
         if orientations.ndim == 1 and abs(orientations).max() > math.tau:
             in_degrees = _facings(np.radians(sampled), axis, frame)
@@ -45,7 +49,9 @@ def headings_of(
         if (orientations == orientations[0]).all() and not (is_front and along.real > 0.98):
             return None
         _refuse_mirrored(moves, facings, is_front, is_stated)
-        if abs(along) < LEAST_AGREEMENT or abs(quarters - round(quarters)) * 90 > MOUNTING_DEGREES:
+        # A yaw says where the front is, so that robot may also step sideways.
+        least = LEAST_AGREEMENT_OF_YAWS if is_front and orientations.ndim == 1 else LEAST_AGREEMENT
+        if abs(along) < least or abs(quarters - round(quarters)) * 90 > MOUNTING_DEGREES:
             return None
         if not is_front:
             mounting = 1j ** round(quarters)
@@ -73,7 +79,7 @@ def _refuse_mirrored(moves: Track, facings: Track, is_front: bool, is_stated: bo
     if abs(mirrored_ahead) <= max(0.9, abs(ahead) + 0.2):
         return
     gears = np.sign((moves * facings.conj()).real[abs(moves) > STRIDE_METRES / 2])
-    backs_up = is_front and along.real > abs(mirrored_along) - 0.02
+    backs_up = is_front and along.real > abs(mirrored_along.real) - (0.15 if is_stated else 0.02)
     if not (backs_up and (is_stated or np.count_nonzero(np.diff(gears)) < 2)):
         raise PathgenError(
             "its orientations turn left where its positions turn right, so one is mirrored. "

@@ -21,7 +21,7 @@ from pathgen.world.geometry import TURN_DEGREES, Gait, turn_between
 CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that it stands for.
 # How far a move may miss its aim. A smaller miss is tried if the moves do not fit.
 MISSES_METRES = 0.3, 0.12, 0.04
-UNSAID_DEGREES = 7.5
+UNSAID_DEGREES, U_TURN_DEGREES = 7.5, 140
 HALT_METRES = 0.5  # A motion that begins this near to a point of the outline begins there.
 
 _last_fits: WeakKeyDictionary[Driven, tuple[list[Motion], Replay]] = WeakKeyDictionary()
@@ -152,6 +152,8 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
     here, facing = aims[0].place, math.degrees(outline.driven.heading)
     motions: list[Motion] = []
     owed_rise = 0.0
+    # Where the robot went round past 180°, the short way would name the wrong side.
+    overshot = {corner.first for corner, degrees in outline.turns if abs(degrees) > 180}
 
     def add(motion: Motion) -> None:
         last = motions[-1] if motions else Motion()
@@ -178,6 +180,8 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
                 degrees = 0.0
             elif abs(wanted - degrees) > leeway:
                 degrees = _roundest(wanted, numbers.degrees, leeway)
+            if start.arrives in overshot and abs(degrees) > U_TURN_DEGREES:
+                degrees = 180.0
             off = math.radians(wanted - degrees)
             metres, reached = abs(way) * math.cos(off), abs(way * math.sin(off)) <= 1.5 * miss
             if not reached:
@@ -196,7 +200,9 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
             add(Motion(degrees, gear * metres, stairs=aim.slope))
     if outline.driven.headings is not None:
         wanted = turn_between(facing, math.degrees(outline.driven.headings[-1]))
-        if abs(wanted) > FACING_DEGREES - 1:
+        if outline.corners[-1].first in overshot and abs(wanted) > 180 - FACING_DEGREES:
+            add(Motion(180.0))
+        elif abs(wanted) > FACING_DEGREES - 1:
             add(Motion(_roundest(wanted, numbers.degrees, UNSAID_DEGREES)))
     return [motion for motion in motions if any(motion)]
 

@@ -31,6 +31,7 @@ from pathgen.world.layout import Layout
 LEAST_METRES = 0.2
 # A long leg is cut into steps about as long as Matterport's, for landmarks and for the audit.
 LONGEST_STEP_METRES = 2.8
+U_TURN_LEEWAY = 35  # Degrees either side of 180.
 SNAPPED_METRES = 0.3  # A climb that begins or ends this near to a corner does so at the corner.
 # How an outline is refined until it fits: its tolerance, and whether its corners are rounded.
 REFINEMENTS = (TOLERANCE_METRES, True), (TOLERANCE_METRES, False), (0.12, False), (0.04, False)
@@ -94,19 +95,37 @@ class Outline:
             metres = straight_between(one, other)
             direction = cmath.rect(1, cmath.phase(apart * complex(metres, shift)))
             bearing = bearing_of(direction * one.gear)
-            expected = one.degrees if one.radius else 0.0  # A U-turn may go past 180°.
-            degrees = expected + turn_between(facing + expected, bearing)
+            about = self._u_turn_at(one)
+            degrees = about + turn_between(facing + about, bearing)
             legs.append(Leg(direction, metres, degrees))
             facing = bearing
         return legs
+
+    def _u_turn_at(self, corner: Corner) -> float:
+        """Return 180 or -180 if the robot turned about there, by its side, and otherwise 0."""
+        degrees, along = corner.degrees, self.line.along
+        if self.driven.headings is not None and abs(corner.radius) < TOLERANCE_METRES * self.scale:
+            # A tight loop may lie a little before the corner or after it.
+            start, end = along[[corner.first, corner.last]] + np.array([-0.5, 0.5]) * self.scale
+            poses = slice(np.searchsorted(along, start), np.searchsorted(along, end, "right"))
+            turned = np.diff(np.degrees(self.driven.headings[poses]))
+            degrees = float(turn_between(np.zeros(1), turned).sum())
+        return math.copysign(180, degrees) if abs(abs(degrees) - 180) < U_TURN_LEEWAY else 0.0
 
     @cached_property
     def last_turn(self) -> float:
         """The degrees by which the robot ends up turned from its last leg."""
         if self.driven.headings is None:
             return 0.0
-        turned = math.degrees(self.driven.heading) + sum(leg.degrees for leg in self.legs)
-        return turn_between(turned, math.degrees(self.driven.headings[-1]))
+        about = self._u_turn_at(self.corners[-1])
+        turned = math.degrees(self.driven.heading) + sum(leg.degrees for leg in self.legs) + about
+        return about + turn_between(turned, math.degrees(self.driven.headings[-1]))
+
+    @property
+    def turns(self) -> list[tuple[Corner, float]]:
+        """Each corner with its degrees. A U-turn may go a little past 180°, and keeps its side."""
+        degrees = [*(leg.degrees for leg in self.legs), self.last_turn]
+        return list(zip(self.corners, degrees, strict=True))
 
     @property
     def motions(self) -> list[Motion]:

@@ -172,7 +172,11 @@ def _wrong_facing(
     if route.headings is None:
         return None
     east, north = np.diff(route.positions[:, :2], axis=0).T
-    ahead = east * np.sin(route.headings[:-1]) + north * np.cos(route.headings[:-1])
+    # By the headings at both ends of a step, since a waypoint may face either neighbour.
+    before, after = (
+        east * np.sin(at) + north * np.cos(at) for at in (route.headings[:-1], route.headings[1:])
+    )
+    ahead = (before + after) / 2
     advanced = np.r_[0, np.cumsum(ahead)]
     for index, (first, last) in enumerate(pairwise(at.round().astype(int).tolist())):
         gained = advanced[first : last + 1] * np.sign(motions[index].metres)

@@ -301,8 +301,8 @@ def test_real_logs(real_file):
     assert by_topic[0] == by_topic[1] != []
 
 
-def events_of(drive, **options):
-    positions, headings = drive.poses(0.05)
+def events_of(drive, noise=0, **options):
+    positions, headings = drive.poses(0.05, noise)
     yaws, times = np.pi / 2 - np.unwrap(headings), np.arange(len(headings)) / 10
     Path("a.csv").write_text(table(times, *positions.T, yaws, header="t x y yaw"))
     (episode,) = pathgen.read("a.csv", **options)
@@ -358,3 +358,27 @@ def test_the_size_of_actions_is_reported_and_remembered(run):
     assert run("verify", "b.json", "--turn", 15).exit_code == 1
     pathgen.export("b.json", "chat", "chat.jsonl")
     assert "turn right 90 degrees" in Path("chat.jsonl").read_text()
+
+
+@pytest.mark.parametrize("back", [0.5, 1, 2, 3])
+@pytest.mark.parametrize("degrees", [-90, -45, 90])
+def test_undocking_is_not_mirrored(back, degrees):
+    side = "left" if degrees < 0 else "right"
+    assert events_of(Drive([-back, 5], [degrees])) == ["back", side, "straight"]
+
+
+def test_noisy_positions_keep_their_headings():
+    found = events_of(Drive([5, -3, 5, 3], [-90, -90, -90]), noise=0.08, frame="ros")
+    assert found == ["straight", "left", "back", "left", "straight", "left", "straight"]
+
+
+@pytest.mark.parametrize("yaws", [(0, 90, 180, 90, 90), (0, 0, 90, 180, 90)], ids=["next", "last"])
+def test_a_waypoint_may_face_either_neighbour(yaws):
+    Path("a.csv").write_text(table([0, 5, 5, 0, 0], [0, 0, 4, 4, 8], yaws, header="x y yaw_deg"))
+    assert sides("a.csv") == ["left", "left", "right"]
+
+
+def test_orientations_that_are_not_used_are_reported():
+    Path("a.csv").write_text(table(EAST, NORTH, YAW + 0.7, header="x y yaw"))
+    with pytest.warns(UserWarning, match="orientations .* are not used"):
+        assert sides("a.csv") == SAID[1:]

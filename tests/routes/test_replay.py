@@ -124,3 +124,17 @@ def test_noise_makes_no_turns_and_goes_nowhere(noise):
         Trajectory(np.random.default_rng(0).normal(0, noise, (300, 2))).events()
     track = Drive([8, 8], [90]).positions(0.02, min(noise, 0.1))
     assert [kind for kind, _ in kinds_and_sizes(track)] == ["straight", "turn", "straight"]
+
+
+@pytest.mark.parametrize("style", ["paper", "precise", "natural"])
+@pytest.mark.parametrize("radius", [0, 0.2, 1])
+@pytest.mark.parametrize("degrees", [185, 195])
+def test_a_u_turn_that_goes_too_far_is_not_given_the_other_side(style, radius, degrees):
+    positions, headings = Drive([5, 4], [degrees], radius).poses(0.02)
+    if not radius:  # The robot turns on the spot, in several poses.
+        positions = np.insert(positions, 251, [positions[250]] * 10, axis=0)
+        headings = np.insert(headings, 251, np.radians(np.linspace(0, degrees, 10)))
+    route = Trajectory(positions, headings=headings)
+    assert [event.side for event in route.events() if event.kind == "turn"] == ["right"]
+    for text in next(iter(pathgen.describe(route, style=style, instructions=10))).instructions:
+        assert "left" not in text

@@ -38,6 +38,8 @@ from pathgen.styles.style import no_words_for
 from pathgen.world.geometry import TURN_DEGREES, Bools, Gait, Ints, turn_between
 
 SLIGHT_DEGREES, ABOUT_DEGREES = 45, 120
+# A wider turn gets no side, since 190° to the right ends as 170° to the left does.
+MOST_SIDED_DEGREES = 145
 MISHEARD_DEGREES = 40  # The most by which words may miss one turn, to make up for others.
 # So many claims after a turn are tried for one that shows the way.
 LOOK_AHEAD = 3
@@ -178,6 +180,8 @@ def _nearest_words_for_turns(draft: Draft) -> Ints:
         fits, size = turn.fits(draft.degrees), sum(entry.spoken or entry.degrees) / 2
         if is_about(turn):
             fits, size = fits & (abs(draft.degrees) > U_TURN_DEGREES), 180
+        elif any(map(is_about, filter(None, draft.menu.turns))):
+            fits &= abs(draft.degrees) <= MOST_SIDED_DEGREES
         heard.append(np.copysign(size, draft.degrees))
         is_last_resort = (abs(heard[-1] - draft.degrees) > MISHEARD_DEGREES) | (entry.weight == 0)
         penalties.append(np.where(fits, 360 * is_last_resort, np.inf))
