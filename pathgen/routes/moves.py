@@ -180,11 +180,13 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
                 degrees = 0.0
             elif abs(wanted - degrees) > leeway:
                 degrees = _roundest(wanted, numbers.degrees, leeway)
-            if start.arrives in overshot and abs(degrees) > U_TURN_DEGREES:
+            if turns_about := start.arrives in overshot and abs(degrees) > U_TURN_DEGREES:
                 degrees = 180.0
             off = math.radians(wanted - degrees)
             metres, reached = abs(way) * math.cos(off), abs(way * math.sin(off)) <= 1.5 * miss
-            if not reached:
+            if turns_about and not reached:
+                metres = numbers.metres[0]  # The rest of the turn follows at once.
+            elif not reached:
                 # No angle is near enough, so it tacks from one side of the line to the other.
                 aside = (way * cmath.rect(1, -cmath.phase(aim.place - start.place))).imag
                 if abs(aside) > miss and aside * turn_between(along, facing + degrees) > 0:
