@@ -347,6 +347,10 @@ def _without_curves_at_halts(
         start, end = sorted(line.along[[halt.first, (corner.first + corner.last) // 2]])
         # The poses between them, without any turn on the spot at either.
         first, last = np.searchsorted(line.along, [start + 0.05, end - 0.05])
+        if halt.first > corner.first:
+            last += 1  # The robot is still curving as it arrives.
+        else:
+            first -= 1
         turned = np.ptp(np.unwrap(headings[first:last])) if first < last else 0
         return end - start < JOINED_METRES * scale and math.degrees(turned) > CURVING_DEGREES
 
