@@ -7,13 +7,13 @@ import numpy as np
 from pathgen.errors import PathgenError
 from pathgen.routes.corners import smoothed
 from pathgen.routes.frames import CHOICES, Frame, strides
-from pathgen.world.geometry import Floats, Track
+from pathgen.world.geometry import Floats, Ints, Track
 
 STRIDE_METRES = 0.25
 # How steadily the body's axis must lie along its way, forwards or backwards, from 0 to 1.
 LEAST_AGREEMENT, LEAST_AGREEMENT_OF_YAWS = 0.55, 0.1
 MOUNTING_DEGREES = 20
-BLOCK = 100_000
+BLOCK = 20_000
 
 
 def headings_of(
@@ -27,9 +27,8 @@ def headings_of(
     """
     if orientations.ndim == 2 and not orientations.any(axis=1).all():
         return None
-    track, _ = smoothed(positions[:, 0] + 1j * positions[:, 1], 1)
-    poses = strides(np.c_[track.real, track.imag], STRIDE_METRES)
-    moves = 1j * np.diff(track[poses]).conj()  # Their angles are bearings.
+    poses, track = _strides_of(positions)
+    moves = 1j * np.diff(track).conj()  # Their angles are bearings.
     axis = _level_axis(orientations[poses], frame)
     # The middle of each stride. A waypoint may face the one before it, or the next.
     middles = (orientations[(poses[:-1] + poses[1:] + later) // 2] for later in (0, 1))
@@ -59,8 +58,15 @@ def headings_of(
     elif not is_front:
         return None
     blocks = np.split(orientations, range(BLOCK, len(orientations), BLOCK))
-    angles = [np.angle(_facings(block, axis, frame) * mounting) for block in blocks]
-    return (np.concatenate(angles).round(6) % math.tau).round(6)
+    angles = (np.angle(_facings(block, axis, frame) * mounting) for block in blocks)
+    return np.concatenate([(block.round(6) % math.tau).round(6) for block in angles])
+
+
+def _strides_of(positions: Floats) -> tuple[Ints, Track]:
+    """Return the poses that are a stride apart, and where they lie without their noise."""
+    track, _ = smoothed(positions[:, 0] + 1j * positions[:, 1], 1)
+    poses = strides(np.c_[track.real, track.imag], STRIDE_METRES)
+    return poses, track[poses]
 
 
 def _agreement(moves: Track, facings: Track) -> tuple[complex, complex]:

@@ -174,7 +174,7 @@ def scale_by_speed(positions: Floats, times: Floats) -> int | None:
 def in_our_frame(positions: ArrayLike, frame: str | None) -> Floats:
     """Return them checked, with three columns and z up."""
     try:
-        points = np.array(positions, dtype=float)
+        points = np.asarray(positions, dtype=float)
     except (TypeError, ValueError):
         points = np.empty(0)
     if points.ndim != 2 or points.shape[1] not in (2, 3) or len(points) < 2:

@@ -41,6 +41,14 @@ def test_paper_has_exactly_the_planned_turns(kind):
     assert right >= 0.97 * DRIVES
 
 
+def test_a_docking_curve_is_seen_with_few_poses():
+    for seed in range(50):
+        drive = drive_of_kind("docking", seed)
+        positions, headings = drive.poses(0.25)
+        text = pathgen.describe_path(Trajectory(positions, headings=headings))
+        assert re.findall("left|right|around", text) == drive.words(), seed
+
+
 def test_precise_words_fit_the_walks_of_vln_ce(real, real_file):
     source = pathgen.read(real_file("other/vlnce_val_seen.json.gz"), real)
     described = list(pathgen.describe(source, style="precise", instructions=1))
