@@ -156,9 +156,11 @@ def test_one_flag_reads_and_writes_actions(run):
 
 
 def test_moves_have_their_frames_and_hugging_face_loads_them(tmp_path, monkeypatch):
-    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     import datasets
 
+    # The variable of this name is read once, on import, and would last into other tests.
+    monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_OFFLINE", True)
     actions = [-1, 1, 1, 1, 1, 2, 2, 2, 1, 1, 1, 1, 1, 1]
     record = {
         "id": 1,
