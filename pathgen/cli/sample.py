@@ -10,7 +10,6 @@ from pathgen.cli.summary import default_export, write_and_summarise
 from pathgen.sampling.presets import PRESETS
 
 AUGMENT = ", ".join(f"`{name}={value}`" for name, value in PRESETS["augment"].items())
-HELD_OUT = "val_seen", "val_unseen", "test"
 FOR_EVALUATION = "advice", "these paths are held out: evaluate on them, and never train on them"
 FOR_TRAINING = "advice", "to train an agent, use --preset augment, which trained ours best"
 
@@ -55,6 +54,8 @@ def sample(
     **options: Any,
 ) -> None:
     """Sample shortest paths that R2R lacks, and word them."""
+    from pathgen.world.data import HELD_OUT_SPLITS
+
     index, shards = shard
     part = f"_{index:0{len(str(shards))}}of{shards}" if shards > 1 else ""
     stem = f"pathgen_{env or 'scans'}{part}"
@@ -63,7 +64,7 @@ def sample(
     out = out or default_out("R2R_{}.json", stem)
     with show.progress("Counting the pool"):
         dataset = pathgen.sample(env, shard=shard, turn=turn, stride=stride, **options)
-    if env in HELD_OUT:
+    if env in HELD_OUT_SPLITS:
         advice = [] if to else [FOR_EVALUATION]  # An export's recipe says so.
     else:
         advice = [] if "preset" in options else [FOR_TRAINING]

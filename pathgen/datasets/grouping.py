@@ -15,7 +15,7 @@ from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Routes
 from pathgen.routes.walks import Walks
 from pathgen.world.data import Data
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import Floats, track_of
 from pathgen.world.labels import UNKNOWN
 from pathgen.world.matching import evenly_spaced, metres_off, path_through
 from pathgen.world.scan import Scan
@@ -68,7 +68,7 @@ def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -
 def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Routes:
     """Return the routes of trajectories that share a `scan`, or have none."""
     scan, outlines = episodes[0].scan, []
-    occupancy = data.map if data.map and scan in ("", data.map.name) else None
+    occupancy = data.map_of(scan)
     for episode in episodes:
         try:
             outlines.append(episode.trajectory().outline_on(occupancy))
@@ -81,8 +81,8 @@ def routes_along(outlines: list[Outline], scan: str, data: Data) -> Routes:
     """They get the rooms and things of their house, or those that a user has named on a map."""
     routes = Routes.along(scan, outlines)
     layout, named = routes.layout, data.named_places
-    if named and scan in ("", named.map.name):
-        places = layout.positions[:, 0] + 1j * layout.positions[:, 1]
+    if named and data.map_of(scan):
+        places = track_of(layout.positions)
         layout.rooms, layout.names = named.rooms_at(places), named.names
         layout.sights = named.sights_at(places) if named.every_thing else None
         layout.rooms_elsewhere, layout.things_elsewhere = named.every_room, named.every_thing

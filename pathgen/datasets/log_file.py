@@ -16,7 +16,7 @@ from pathgen.routes.headings import headings_of
 from pathgen.routes.segments import segments_of
 from pathgen.routes.trajectory import Trajectory, in_our_frame, scale_by_speed
 from pathgen.tables import first_lines
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import Floats, step_lengths
 
 # A step is a jump if it is this many times the usual one, or that much faster, and this long.
 JUMP_RATIO, JUMP_METRES, SUDDEN_JUMP_METRES = 10, 2.0, 0.5
@@ -105,7 +105,7 @@ def _trajectory_of(path: Path, log: Poses, frame: str | None, scale: float | Non
 
 
 def _refuse_jumps(path: Path, log: Poses, positions: Floats) -> None:
-    steps = np.linalg.norm(np.diff(positions, axis=0), axis=1)
+    steps = step_lengths(positions)
     if np.count_nonzero(steps) < FEWEST_STEPS or steps.max() <= SUDDEN_JUMP_METRES:
         return
     # Pauses would make any move look large, so they are left out if enough moves remain.

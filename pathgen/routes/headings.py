@@ -7,7 +7,7 @@ import numpy as np
 from pathgen.errors import PathgenError
 from pathgen.routes.corners import smoothed
 from pathgen.routes.frames import CHOICES, Frame, strides
-from pathgen.world.geometry import Floats, Ints, Track
+from pathgen.world.geometry import Floats, Ints, Track, track_of
 
 STRIDE_METRES = 0.25
 # How steadily the body's axis must lie along its way, forwards or backwards, from 0 to 1.
@@ -64,7 +64,7 @@ def headings_of(
 
 def _strides_of(positions: Floats) -> tuple[Ints, Track]:
     """Return the poses that are a stride apart, and where they lie without their noise."""
-    track, _ = smoothed(positions[:, 0] + 1j * positions[:, 1], 1)
+    track, _ = smoothed(track_of(positions), 1)
     poses = strides(np.c_[track.real, track.imag], STRIDE_METRES)
     return poses, track[poses]
 

@@ -15,7 +15,7 @@ from pathgen.routes.corners import TOLERANCE_METRES, Corner, Line, simplified
 from pathgen.routes.outline import Outline, Point, bearing_of, refinements
 from pathgen.routes.replay import FACING_DEGREES, Driven, Motion, Replay, replay
 from pathgen.routes.routes import Routes
-from pathgen.world.geometry import TURN_DEGREES, Gait, turn_between
+from pathgen.world.geometry import TURN_DEGREES, Gait, track_of, turn_between
 
 # Each length is for a walk indoors, and grows with the route's scale.
 CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that it stands for.
@@ -112,7 +112,7 @@ def outline_to_move_along(route: Routes) -> Outline:
     if route.outlines:
         return route.outlines[0]
     positions = route.layout.positions[route.nodes]
-    track = positions[:, 0] + 1j * positions[:, 1]
+    track = track_of(positions)
     steps = np.diff(track)
     turns = 1 + np.flatnonzero(abs(np.angle(steps[1:] * steps[:-1].conj(), True)) > TURN_DEGREES)
     vertices = np.union1d(turns, simplified(track.real, track.imag, TOLERANCE_METRES)).tolist()

@@ -24,7 +24,7 @@ from pathgen.routes.corners import (
 )
 from pathgen.routes.replay import Driven, Motion, replay
 from pathgen.world import geometry
-from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, turn_between
+from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, track_of, turn_between
 from pathgen.world.layout import Layout
 
 # Each length is for a walk indoors, and grows with the route's scale.
@@ -266,7 +266,7 @@ def refinements(
     `slopes` are those of the logged steps, where they are known. Else the heights decide.
     """
     positions, scale = driven.positions, driven.scale
-    track, noise = smoothed(positions[:, 0] + 1j * positions[:, 1], scale)
+    track, noise = smoothed(track_of(positions), scale)
     reach = max(np.ptp(track.real), np.ptp(track.imag))
     stays = slopes is None and reach < max(LEAST_METRES, 3 * noise)
     track = np.r_[complex(*positions[0, :2]), track[1:]]

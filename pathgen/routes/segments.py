@@ -10,6 +10,7 @@ from pathgen.routes.climbs import climbs_of
 from pathgen.routes.corners import TOLERANCE_METRES, Line, line_of, smoothed
 from pathgen.routes.outline import bearing_of
 from pathgen.routes.trajectory import Trajectory
+from pathgen.world.geometry import track_of
 
 # Times the route's scale. With no length asked for, only a route past the first is cut.
 WHOLE_METRES, SEGMENT_METRES = 100, 25
@@ -21,7 +22,7 @@ CLEAR_DEGREES = 15
 def segments_of(trajectory: Trajectory, metres: float | None) -> Iterator[tuple[int, Trajectory]]:
     """Yield each part with the index of its first pose, which is the last of the part before it."""
     positions, headings, scale = trajectory.positions, trajectory.headings, trajectory.scale or 1
-    track, _ = smoothed(positions[:, 0] + 1j * positions[:, 1], scale)
+    track, _ = smoothed(track_of(positions), scale)
     line = line_of(track, headings, TOLERANCE_METRES * scale, scale)
     if metres is None:
         longest = PLAIN_METRES if len(line.gears) <= PLAIN_PIECES else WHOLE_METRES

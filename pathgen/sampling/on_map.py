@@ -26,7 +26,7 @@ from pathgen.sampling.env import Exclude
 from pathgen.sampling.pool import Draw
 from pathgen.sampling.wording import Wording
 from pathgen.world.data import Data
-from pathgen.world.geometry import ActionSize, Floats, turn_between
+from pathgen.world.geometry import ActionSize, Floats, track_of, turn_between
 from pathgen.world.occupancy import OccupancyMap
 
 RADIUS_METRES = 0.2
@@ -108,7 +108,7 @@ def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]
 
 def _ends_of(occupancy: OccupancyMap, positions: Floats) -> Ends:
     """All routes go nearly the shortest way, so on a map a route is known by its ends."""
-    places = positions[[0, -1], 0] + 1j * positions[[0, -1], 1]
+    places = track_of(positions[[0, -1]])
     squares = np.transpose(occupancy.cells_of(places)) * (occupancy.resolution / ENDS_APART_METRES)
     return tuple(np.rint(squares).astype(int).ravel().tolist())
 

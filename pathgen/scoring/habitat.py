@@ -14,7 +14,7 @@ from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.scoring import metrics
 from pathgen.scoring.runs import Run, Runs, Table, check_steps, house_by_house
-from pathgen.world.geometry import SUCCESS_METRES, Floats, from_habitat
+from pathgen.world.geometry import SUCCESS_METRES, Floats, from_habitat, step_lengths
 from pathgen.world.matching import (
     MATCHED_METRES,
     USUAL_CAMERA,
@@ -101,7 +101,7 @@ class HabitatRun(Run, kw_only=True):
     def _check_points(self) -> None:
         scan = self.scan
         most = MAX_POSITIONS_BY_EDGES // max(len(scan.edge_start), len(scan))
-        if max(len(self.points), _step_lengths(self.points).sum() / MATCHED_METRES) > most:
+        if max(len(self.points), step_lengths(self.points).sum() / MATCHED_METRES) > most:
             raise PathgenError(
                 f"the trajectory is too long to match with scan {scan.name}, where the limit is "
                 f"{most:,} positions and {most * MATCHED_METRES:,.0f} m. Stop the agent sooner, "
@@ -121,7 +121,7 @@ class HabitatRun(Run, kw_only=True):
         if not len(self.points):
             return []
         start = self.points[:1] if self.reference is None else self.reference[:1]
-        count = int((_step_lengths(np.vstack([start, self.points])) >= JUMP_METRES).sum())
+        count = int((step_lengths(np.vstack([start, self.points])) >= JUMP_METRES).sum())
         return [f"takes a step of {JUMP_METRES} m or more, which VLN-CE's server refuses"] * count
 
     @staticmethod
@@ -158,7 +158,7 @@ class HabitatRun(Run, kw_only=True):
         error = self.metres_to_goal(self.nodes[-1:], self.points[-1:]).item()
         success = self.measures.get("sr", float(error < SUCCESS_METRES))
         shortest = self.geodesic or (scan.length_of(self.path) if self.measures else errors[0])
-        length = float(_step_lengths(self.points).sum())
+        length = float(step_lengths(self.points).sum())
         ndtw = metrics.ndtw_of(np.linalg.norm(places - place, axis=1) for place in wanted)
         return {
             "length": length,
@@ -185,10 +185,6 @@ class HabitatRun(Run, kw_only=True):
         if self.reference is None:
             return metres
         return np.maximum(metres, np.linalg.norm(points - self.reference[-1], axis=1))
-
-
-def _step_lengths(points: Floats) -> Floats:
-    return np.linalg.norm(np.diff(points, axis=0), axis=1)
 
 
 def _points_in(trajectory: Any) -> Floats:

@@ -7,6 +7,8 @@ from itertools import takewhile
 from typing import NamedTuple
 from unicodedata import normalize
 
+from pathgen.text.words import capitalised
+
 _PIECE = re.compile(r"\{\w+\}|\s+|\w+|.")
 _SLOTS = {"{n}": r"(?P<n>[0-9]+(?:[.,][0-9]+)?)", "{move}": r"(?P<move>[^.]+?)"}
 
@@ -80,4 +82,4 @@ def _either_form(piece: str) -> str:
 
 
 def _cased(word: str, like: str) -> str:
-    return word[:1].upper() + word[1:] if like[:1].isupper() else word
+    return capitalised(word) if like[:1].isupper() else word

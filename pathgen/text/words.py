@@ -1,7 +1,7 @@
 """English words: tokens, sides and numbers. "Turn left" names a side, and "you left" none."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 from unicodedata import category
 
@@ -120,6 +120,15 @@ def opposite(word: str) -> str:
     """Return the word for the other side, in the same case."""
     side, other = ("left", "right") if word.lower().startswith("left") else ("right", "left")
     return cased_like(other, word) + word[len(side) :]
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def any_of(texts: Iterable[str]) -> str:
+    """Return a pattern with the longest first, so that "Room 10" is not found in "Room 101"."""
+    return "|".join(map(re.escape, sorted(texts, key=len, reverse=True)))
 
 
 def cased_like(word: str, model: str) -> str:

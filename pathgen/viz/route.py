@@ -30,7 +30,7 @@ from pathgen.viz.scene import (
     scenes_of,
     twin_id,
 )
-from pathgen.world.geometry import SUCCESS_METRES, Floats, Gait
+from pathgen.world.geometry import SUCCESS_METRES, Floats, Gait, step_lengths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -165,7 +165,7 @@ def _bounds(panels: list[_Panel]) -> Floats:
 
 def _draw_profile(axes: Axes, panel: _Panel) -> None:
     points = panel.scene.house.layout.positions[panel.scene.path]
-    along = np.append(0, np.cumsum(np.linalg.norm(np.diff(points, axis=0), axis=1)))
+    along = np.append(0, np.cumsum(step_lengths(points)))
     rise = points[:, 2] - points[0, 2]
     for leg in panel.reading.legs:
         part, track = slice(leg.first, leg.last + 1), panel.scene.house.track

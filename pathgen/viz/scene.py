@@ -25,7 +25,7 @@ from pathgen.scoring.runs import Runs, departure_of, table_of
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Style
 from pathgen.text.links import Word
-from pathgen.text.words import TOKEN, Span
+from pathgen.text.words import TOKEN, Span, any_of
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture, Thing
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
@@ -170,8 +170,8 @@ def scenes_of(source: Dataset, episodes: list[Episode], style: StrPath | None) -
         house, data = house_of(worded.pose.layout), as_worded.data_of(episode)
         for outline in worded.route.outlines:
             house.lay_track(outline)
-            if data.map and episode.scan in ("", data.map.name):
-                house.picture = picture_of(data.map, data)
+            if occupancy := data.map_of(episode.scan):
+                house.picture = picture_of(occupancy, data)
         twins = iter(texts.get(twin_id(episode) or "", ()))
         said = list(zip(episode.instr_ids(), episode.instructions, found, strict=True))
         readings = [
@@ -279,9 +279,7 @@ def _nouns(style: Style, kinds: frozenset[str]) -> tuple[re.Pattern, dict[str, f
     meanings: dict[str, frozenset[str]] = defaultdict(frozenset)
     for noun, kind in pairs:
         meanings[noun] |= {kind}
-    # The longest first, so that a "kitchen island" is no kitchen.
-    longest = sorted(meanings, key=len, reverse=True)
-    return re.compile(rf"\b({'|'.join(map(re.escape, longest))})(?:e?s)?\b"), meanings
+    return re.compile(rf"\b({any_of(meanings)})(?:e?s)?\b"), meanings
 
 
 def twin_id(episode: Episode) -> str | None:

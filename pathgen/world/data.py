@@ -27,7 +27,8 @@ from pathgen.world.reverie import sights_of
 from pathgen.world.scan import Scan
 
 TERMS_URL = "http://kaldir.vc.in.tum.de/matterport/MP_TOS.pdf"
-SPLITS = ("train", "val_seen", "val_unseen", "test")
+HELD_OUT_SPLITS = ("val_seen", "val_unseen", "test")
+SPLITS = ("train", *HELD_OUT_SPLITS)
 DEMO = "demo"
 MATTERPORT_SCANS = 90
 
@@ -134,6 +135,10 @@ class Data:
     def map(self) -> OccupancyMap | None:
         """The occupancy map that `scans` names, if it names one."""
         return read_map(self._map_file) if self._map_file else None
+
+    def map_of(self, scan: str) -> OccupancyMap | None:
+        """Return the map, for a trajectory whose `scan` names it or is empty."""
+        return self.map if self.map and scan in ("", self.map.name) else None
 
     def find(self, *relative_paths: str) -> Path | None:
         """Return the first of these files that the folder has, plain or gzipped."""

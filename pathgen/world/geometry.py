@@ -94,6 +94,14 @@ def turn_between(facing: Angle, bearing: Angle) -> Angle:
     return (bearing - facing + 180.0) % 360.0 - 180.0
 
 
+def track_of(positions: Floats) -> Track:
+    return positions[:, 0] + 1j * positions[:, 1]
+
+
+def step_lengths(points: Floats) -> Floats:
+    return np.linalg.norm(np.diff(points, axis=0), axis=1)
+
+
 def start_facing(heading: ArrayLike) -> Floats:
     """Where simulators face for a heading in radians: the nearest 30°, halves upward."""
     steps = on_grid(np.degrees(np.mod(heading, 2 * np.pi)) / HEADING_STEP_DEGREES)

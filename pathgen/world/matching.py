@@ -5,7 +5,7 @@ from itertools import groupby, pairwise
 
 import numpy as np
 
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import Floats, step_lengths
 from pathgen.world.scan import Scan
 
 # A reference path is made of viewpoints, moved to the nearest place where an agent can stand.
@@ -88,6 +88,6 @@ def _length(to_camera: Floats) -> Floats:
 
 def evenly_spaced(points: Floats, metres: float) -> Floats:
     """Points along the same line, from end to end, at most this far apart."""
-    along = np.append(0, np.linalg.norm(np.diff(points, axis=0), axis=1).cumsum())
+    along = np.append(0, step_lengths(points).cumsum())
     marks = np.linspace(0, along[-1], int(np.ceil(along[-1] / metres)) + 1)
     return np.stack([np.interp(marks, along, axis) for axis in points.T], axis=1)

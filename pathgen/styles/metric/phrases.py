@@ -11,6 +11,7 @@ import numpy as np
 
 from pathgen.styles.metric.legs import ANY_VEER, NO_TURN, Leg, Move, Way
 from pathgen.styles.style import Turn, no_words_for
+from pathgen.text.words import capitalised
 from pathgen.world.geometry import Floats, Ints
 
 Meaning = TypeVar("Meaning", Turn, Move)
@@ -162,7 +163,3 @@ class PhraseTable:
                 texts = phrase.say_one if number == "1" and phrase.say_one else phrase.say
                 return [text.replace("{n}", number) for text in texts]
         raise LookupError(f"Style {self.name} has no phrase for {meaning}")
-
-
-def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]

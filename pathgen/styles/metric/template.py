@@ -10,8 +10,9 @@ import msgspec
 
 from pathgen.styles.metric.grammar import grammar
 from pathgen.styles.metric.legs import Move, Way
-from pathgen.styles.metric.phrases import STANDING, Phrase, PhraseTable, capitalised
+from pathgen.styles.metric.phrases import STANDING, Phrase, PhraseTable
 from pathgen.styles.style import Side, TemplateFault, Turn, tokens_of
+from pathgen.text.words import capitalised
 from pathgen.world.geometry import TURN_DEGREES
 
 MAX_PHRASES, MAX_METRES = 50, 10_000

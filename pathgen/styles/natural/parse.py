@@ -10,6 +10,7 @@ from typing import NamedTuple
 from pathgen.styles.natural.claims import AGAIN, PLAIN_TURN, Claim, Claims, plain_turn
 from pathgen.styles.natural.phrasebook import NOUN_SLOTS, SLOT, Form, Phrasebook
 from pathgen.styles.style import Unreadable
+from pathgen.text.words import any_of
 
 MAX_CLAUSE_CHARACTERS = 300
 
@@ -190,4 +191,4 @@ grammar_of = lru_cache(maxsize=8)(Grammar)
 
 
 def _any_of(texts: Iterable[str]) -> str:
-    return "|".join(map(re.escape, sorted(map(normalised, texts), key=len, reverse=True)))
+    return any_of(map(normalised, texts))

@@ -13,7 +13,7 @@ import numpy as np
 from pathgen.seeding import Keys, SeededRandom, below, key_of, mix, uniform
 from pathgen.styles.natural.claims import Claim, ClaimBatch
 from pathgen.styles.natural.phrasebook import SLOT, Options, Phrasebook
-from pathgen.text.words import direction_counts
+from pathgen.text.words import capitalised, direction_counts
 from pathgen.world.geometry import Bools, Floats, Ints
 
 DECK = 128
@@ -184,8 +184,7 @@ _decks_of = lru_cache(maxsize=8)(_Decks)
 @lru_cache(maxsize=50_000)
 def _wordings(whole: str, verbless: str) -> list[list[str]]:
     """Return a card's three wordings, each cut into three parts where its nouns go."""
-    capitalised = whole[:1].upper() + whole[1:]
-    return [[*text.split("{}"), "", ""][:3] for text in (whole, capitalised, verbless)]
+    return [[*text.split("{}"), "", ""][:3] for text in (whole, capitalised(whole), verbless)]
 
 
 @lru_cache(maxsize=50_000)

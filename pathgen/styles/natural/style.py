@@ -29,7 +29,7 @@ from pathgen.styles.natural.truth import Matcher, Reading, follow, leads_only_to
 from pathgen.styles.natural.twins import forks, plan_twins
 from pathgen.styles.natural.verdicts import Incomplete, judge, spans_of, steps_with_said_turns
 from pathgen.styles.style import Match, Speech, Style, TwinMaker, Twins, Unreadable, as_twin_maker
-from pathgen.text.words import Span
+from pathgen.text.words import Span, any_of, capitalised
 from pathgen.world.geometry import Ints
 from pathgen.world.layout import Layout
 
@@ -214,7 +214,7 @@ def _with_names(text: str, names: Mapping[str, str]) -> str:
     def spoken(found: re.Match[str]) -> str:
         name = names[found[2].lower()]
         words = name if _is_proper(name) else f"the {name}"
-        return words[0].upper() + words[1:] if found[0][0].isupper() else words
+        return capitalised(words) if found[0][0].isupper() else words
 
     return _MADE_UP_LABEL.sub(spoken, text) if names else text
 
@@ -231,16 +231,11 @@ def _with_labels(text: str, names: Mapping[str, str]) -> str:
         is_name = found[1] or _is_proper(names[label]) or re.search(r"[\d'\u2019]", found[2])
         return f"the {label}" if is_name else found[0]
 
-    return re.sub(rf"(?i)(?<!\w)(the )?({_any_of(labels)})(?!\w)", labelled, text)
+    return re.sub(rf"(?i)(?<!\w)(the )?({any_of(labels)})(?!\w)", labelled, text)
 
 
 def _sentences(text: str, names: Mapping[str, str]) -> list[str]:
     """A full stop in a name, as in "Dr. Lee's office", ends none."""
     dotted = [name for name in names.values() if "." in name]
-    sentences = re.findall(rf"(?i)(?:{_any_of(dotted)}|[^.])+\.?" if dotted else r"[^.]+\.?", text)
+    sentences = re.findall(rf"(?i)(?:{any_of(dotted)}|[^.])+\.?" if dotted else r"[^.]+\.?", text)
     return list(filter(None, map(str.strip, sentences)))
-
-
-def _any_of(names: Iterable[str]) -> str:
-    """The longest goes first, so that "Room 10" is not found in "Room 101"."""
-    return "|".join(map(re.escape, sorted(names, key=len, reverse=True)))

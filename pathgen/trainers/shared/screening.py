@@ -17,12 +17,11 @@ from pathgen.errors import PathgenError, counted
 from pathgen.files import read_json
 from pathgen.routes.walks import without_repeats
 from pathgen.text.words import MASK
-from pathgen.world.data import Data
+from pathgen.world.data import HELD_OUT_SPLITS, Data
 from pathgen.world.matterport import split_of_house
 
 LEAVE_OUT = "Leave them out of training, or scores on that split will mean nothing."
 KEEP_APART = "Keep it in a separate file, for evaluation. `pathgen describe` gives true words."
-HELD_OUT_SPLITS = ("val_seen", "val_unseen", "test")
 # Another dataset's val_seen has at least this share of R2R's paths. REVERIE's has 97%.
 VAL_SEEN_SHARE = 0.9
 WAYS_KEPT = 500
