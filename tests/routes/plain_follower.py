@@ -44,3 +44,23 @@ def fits(text, positions, heading, headings=None, backed=0):
         and abs(math.degrees(off)) <= 15
         and abs(said_backed - backed) < 1
     )
+
+
+def heights_fit(text, positions, heading):
+    """Whether each flight goes the way that is said, and the text ends at the right level."""
+    positions = np.array(positions)
+    corners, _, _, level = follow(text, positions[0], heading)
+    poses = [0]
+    for corner in corners[1:]:  # Take the nearest pose of the first pass by it.
+        metres = np.hypot(*(positions[poses[-1] :, :2] - corner).T)
+        near = np.flatnonzero(metres <= 0.76)
+        near = near[near - near[0] == np.arange(len(near))]
+        poses.append(poses[-1] + near[metres[near].argmin()])
+    verbs = [said["verb"] for said in SAID.finditer(text.lower())]
+    moves = [verb for verb in verbs if verb not in (None, "rise", "descend")]
+    for verb, climbed in zip(moves, np.diff(positions[poses, 2]), strict=True):
+        if "stairs" in verb:
+            if climbed * (1 if " up " in verb else -1) <= 0:
+                return False
+            level += climbed
+    return abs(positions[-1, 2] - positions[0, 2] - level) <= 0.75

@@ -55,6 +55,12 @@ def test_precise_words_fit_the_walks_of_vln_ce(real, real_file):
     assert len(described) == len(list(source))
     for episode in described:
         assert plain_follower.fits(episode.instructions[0], episode.positions, episode.heading)
+        text, route = episode.instructions[0], (episode.positions, episode.heading)
+        assert plain_follower.heights_fit(text, *route), text
+        if "stairs" in text:
+            flipped = re.sub(r"\b(up|down)\b", lambda way: "down" if way[0] == "up" else "up", text)
+            assert not plain_follower.heights_fit(flipped, *route), text
+    assert sum("stairs" in episode.instructions[0] for episode in described) > 20
 
 
 def test_the_leash_is_the_frechet_distance():
