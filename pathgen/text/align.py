@@ -52,7 +52,12 @@ class Placed(NamedTuple):
 
 class Estimate(NamedTuple):
     """`ratio` is how much likelier the text is with one wrong word than with none. A text that is
-    `apart` was not judged. It is `placed` only if its spans were asked for."""
+    `apart` was not judged. It is `placed` only if its spans were asked for.
+
+    `fits` says whether doing what its numbers say follows the route, and is None if there was
+    nothing to replay. `proved` is the place in `words` of the one word whose `correction` makes it
+    fit.
+    """
 
     words: list[Word]
     ratio: float = 1.0
@@ -61,6 +66,8 @@ class Estimate(NamedTuple):
     placed: Placed | None = None
     is_measured: bool = False
     scale: float = 1.0  # That at which its words were judged.
+    fits: bool | None = None
+    proved: int | None = None
 
     @property
     def suspicion(self) -> float:
