@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from pathgen.checking.corrections import Instruction, estimates
-from pathgen.datasets.edits import Edit
+from pathgen.datasets.edits import Edit, edited
+from pathgen.datasets.worded import Worded
 from pathgen.routes.routes import Routes
 from pathgen.text import lexicon
 from pathgen.text.align import Estimate, Placed
@@ -54,6 +55,17 @@ def additions(instructions: Sequence[Instruction]) -> list[list[Edit]]:
             else:
                 plans[at] = kept
     return found
+
+
+def keeping_proof(added: list[Edit], text: str, worded: Worded) -> list[Edit]:
+    """If its style proves a text, return the additions that leave it proved, alone and together."""
+    if not worded.align(text):
+        return added
+    kept: list[Edit] = []
+    for edit in added:
+        if all(worded.align(edited(text, edits)) for edits in ([edit], [*kept, edit])):
+            kept.append(edit)
+    return kept
 
 
 def _read_as_meant(plan: list[_Addition], before: Estimate, after: Estimate) -> list[_Addition]:
