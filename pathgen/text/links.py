@@ -6,7 +6,7 @@ A *ratio* is how much likelier a text is with some mistake than with none.
 import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import msgspec
 
@@ -42,13 +42,15 @@ TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
 MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
 
+Unjudged = Literal["no_heights", "no_headings", "compass"]
+
 
 class Word(msgspec.Struct):
     """A claim of this `kind`, in `text[start:end]`, which may say a `way`.
 
     It speaks of the move from `path[step]`, which turns by `degrees`; left is negative, and None is
     not known. One that is not `judged` is never accused. If it is wrong and the right words are
-    clear, those are its `correction`.
+    clear, those are its `correction`. If the source lacks what would show it, `unjudged` says what.
     """
 
     word: str
@@ -62,6 +64,7 @@ class Word(msgspec.Struct):
     evidence: str
     kind: str
     correction: str | None = None
+    unjudged: Unjudged | None = None
 
     @property
     def tells_a_turn(self) -> bool:

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from pathgen.routes.outline import Outline
 from pathgen.text.claims import Claims, StretchClaim, TurnClaim
 from pathgen.text.lexicon import STEP_METRES
 from pathgen.text.mentions import Mention
@@ -59,6 +60,7 @@ class Course:
     is_street: bool
     steps: Sequence[int]  # Each station's index in the path that was given.
     poses: Sequence[int]  # Its index in the route as it was logged.
+    outline: Outline | None = None  # That of a route that was logged.
     _skips: dict[Manner, Floats] = field(default_factory=dict)
 
     @cached_property

@@ -2,7 +2,7 @@
 
 import cmath
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import NamedTuple
@@ -15,6 +15,8 @@ from pathgen.routes.corners import Corner, vertices_of
 from pathgen.routes.moves import Numbers, moves_along
 from pathgen.routes.outline import Outline, outline_of
 from pathgen.routes.routes import Routes
+from pathgen.text.features import Features
+from pathgen.text.pairing import Course
 
 LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
 SHORTEST_STREET_METRES = 100
@@ -60,6 +62,23 @@ class Reading(NamedTuple):
         if rooms := old.layout.rooms:
             routes.layout.rooms = [rooms[node] for path in picked(old.paths()) for node in path]
         return Reading(routes, self.texts, picked(self.steps), picked(self.poses))
+
+
+def courses_of(readings: list[Reading], features: Features) -> Iterator[Course]:
+    """Yield one for each route. The `features` are those of all the readings, end to end."""
+    is_known = ~np.isnan(features.turn)
+    turn, swerve = np.nan_to_num([features.turn, features.swerve])
+    first = 0
+    for routes, _, steps_of_each, poses_of_each, on_streets in readings:
+        outlines = routes.outlines or [None] * len(routes)
+        each = routes.scales.tolist(), steps_of_each, poses_of_each, outlines
+        for scale, steps, poses, outline in zip(*each, strict=True):
+            at = slice(first, first + len(steps))
+            turns = turn[at], swerve[at], is_known[at]
+            way = features.walked[at], features.slope[at], features.rise[at], features.gait[at]
+            is_street = on_streets or scale >= LEAST_STREET_SCALE
+            yield Course(*turns, *way, scale, is_street, steps, poses, outline)
+            first = at.stop
 
 
 def as_street(outline: Outline) -> Outline:
