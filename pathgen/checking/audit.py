@@ -14,6 +14,7 @@ import numpy as np
 
 from pathgen.checking.error_rate import METHOD, ErrorRate
 from pathgen.checking.keep import Keeper, Kept
+from pathgen.checking.misread import unless_misread
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import ScanGroup
@@ -125,8 +126,11 @@ def audit(
 
     def chunks() -> Iterator[bytes]:
         judge = partial(_judge_chunk, threshold=threshold)
-        for findings, ratios, old in run.map(judge, run.read(dataset, trajectories=True)):
-            _refuse_too_long(dataset, findings)
+        groups = unless_misread(dataset, run.read(dataset, trajectories=True))
+        for findings, ratios, old in run.map(judge, groups):
+            for finding in findings:
+                if finding.verdict == "too_long":
+                    raise too_long(dataset, finding.instr_id)
             counts.update(finding.verdict for finding in findings)
             without_heading.append(old)
             rate.add(ratios)
@@ -211,15 +215,12 @@ def _check_threshold(threshold: float) -> None:
         raise PathgenError(f"`threshold=` is {threshold}. Give a number over 0 and at most 1.")
 
 
-def _refuse_too_long(dataset: Dataset, findings: list[Finding]) -> None:
-    for finding in findings:
-        if finding.verdict == "too_long":
-            raise PathgenError(
-                f"{dataset.name}, instr_id {finding.instr_id} is too long to audit. The limits are "
-                f"{MAX_TOKENS:,} tokens a text, and {MAX_STATIONS} viewpoints a path or, for a "
-                f"trajectory, about {MAX_STATIONS * LONGEST_STEP_METRES:.0f} m times its scale. "
-                "Split it."
-            )
+def too_long(dataset: Dataset, instr_id: str) -> PathgenError:
+    return PathgenError(
+        f"{dataset.name}, instr_id {instr_id} is too long to audit. The limits are "
+        f"{MAX_TOKENS:,} tokens a text, and {MAX_STATIONS} viewpoints a path or, for a "
+        f"trajectory, about {MAX_STATIONS * LONGEST_STEP_METRES:.0f} m times its scale. Split it."
+    )
 
 
 def _refuse_unreadable(dataset: Dataset, verdicts: Counter[str]) -> None:

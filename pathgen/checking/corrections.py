@@ -1,4 +1,4 @@
-"""Correcting the wrong words of flagged texts. Each correction is tried, and audited again."""
+"""Corrections for flagged texts: the one that is proved, or else the likeliest, as proposals."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -11,11 +11,6 @@ from pathgen.text.links import THRESHOLD, Word, suspects
 from pathgen.text.words import opposite
 
 MOST_CORRECTIONS = 4
-# A word is corrected unasked from this suspicion on, in a text that is flagged.
-CLEAR_SUSPICION = 0.35
-# Another word is its rival if it has this share of its odds, and the same correction brings it
-# under CLEARED_SUSPICION.
-RIVAL_ODDS, CLEARED_SUSPICION = 0.6, 0.1
 # A text with all of its sides swapped is taken only if its suspicion is under this.
 MIRRORED_SUSPICION = 0.05
 
@@ -36,8 +31,8 @@ def estimates(instructions: Iterable[Instruction], with_spans: bool = False) -> 
 
 @dataclass
 class _Draft:
-    """A text that is being corrected, as it was judged at `first` and is `now`, after those of its
-    `edits` that are clear. Those are kept by their word's index."""
+    """A text that is being corrected, as it was judged at `first` and is `now`, after its `edits`.
+    Those are kept by their word's index."""
 
     instruction: Instruction
     first: Estimate
@@ -48,62 +43,52 @@ class _Draft:
 def corrections(flagged: Iterable[tuple[Instruction, Estimate]]) -> list[list[Edit]]:
     """Return the edits for each flagged text, in the order of its words."""
     drafts = [_Draft(instruction, guess, guess) for instruction, guess in flagged]
-    going_on = drafts
+    for draft in drafts:
+        if (at := draft.first.proved) is not None:
+            draft.edits[at] = _edit(draft.first.words[at], draft.first.words[at], proved=True)
+    going_on = unproved = [draft for draft in drafts if not draft.edits]
     for _ in range(MOST_CORRECTIONS):
         going_on = _correct_one_more_word(going_on)
+    _try_mirroring(unproved)
+    for draft in unproved:
+        if draft.now.is_suspect:  # They would only put one false text for another.
+            draft.edits.clear()
     for draft in drafts:
-        # A number may have been bent to fit another mistake, unless the whole text now fits.
-        if draft.now.is_suspect:
-            for edit in draft.edits.values():
-                edit.clear &= edit.kind in ("side", "stairs")
-    _try_mirroring(drafts)
+        for at, edit in draft.edits.items():
+            edit.step = int(draft.instruction.route.arrives[draft.first.words[at].step])
     return [[edit for _, edit in sorted(draft.edits.items())] for draft in drafts]
 
 
 def _correct_one_more_word(drafts: list[_Draft]) -> list[_Draft]:
     """Correct each text's most suspect word and judge it again, since that may clear the others.
 
-    Return the drafts whose correction was clear.
+    Return the drafts in which it cleared that word.
     """
     tried = []
     for draft in drafts:
         at = _most_suspect(draft.now)
         if at is not None and at not in draft.edits:
-            given, word = draft.first.words[at], draft.now.words[at]
-            change = given.start, given.end, given.word, word.correction or ""
-            draft.edits[at] = Edit(*change, word.kind, word.evidence, word.suspicion)
+            draft.edits[at] = _edit(draft.first.words[at], draft.now.words[at])
             tried.append((draft, at))
     judged = estimates(draft.instruction.with_edits(draft.edits.values()) for draft, _ in tried)
     going_on = []
     for (draft, at), after in zip(tried, judged, strict=True):
-        if _is_clear(at, draft.now.words, after.words):
+        if len(after.words) == len(draft.now.words) and after.words[at].suspicion < THRESHOLD:
             draft.now = after
             going_on.append(draft)
-        else:
-            draft.edits[at].clear = False
     return going_on
+
+
+def _edit(given: Word, now: Word, proved: bool = False) -> Edit:
+    """Return the correction of a word as it is judged `now`, at its place in the `given` text."""
+    change = given.start, given.end, given.word, now.correction or ""
+    return Edit(*change, now.kind, now.evidence, now.suspicion, proved)
 
 
 def _most_suspect(guess: Estimate) -> int | None:
     """Return the index of the word to correct next, if the text is flagged and it can be."""
     fixable = [word for word in suspects(guess.words, guess.suspicion) if word.correction]
     return guess.words.index(max(fixable, key=lambda word: word.suspicion)) if fixable else None
-
-
-def _is_clear(at: int, before: list[Word], after: list[Word]) -> bool:
-    """Whether correcting that word cleared it, and cleared no rival that may have been at fault."""
-
-    def odds(word: Word) -> float:
-        return word.suspicion / (1.000001 - word.suspicion)
-
-    if len(before) != len(after) or before[at].suspicion < CLEAR_SUSPICION:
-        return False
-    has_rival = any(
-        odds(old) > RIVAL_ODDS * odds(before[at]) and new.suspicion < CLEARED_SUSPICION
-        for old, new in zip(before, after, strict=True)
-        if old is not before[at]
-    )
-    return after[at].suspicion < THRESHOLD and not has_rival
 
 
 def _try_mirroring(drafts: list[_Draft]) -> None:
@@ -119,7 +104,7 @@ def _try_mirroring(drafts: list[_Draft]) -> None:
     judged = estimates(draft.instruction.with_edits(edits.values()) for draft, edits in tried)
     for (draft, edits), guess in zip(tried, judged, strict=True):
         if guess.suspicion < MIRRORED_SUSPICION:
-            draft.edits = edits
+            draft.edits, draft.now = edits, guess
 
 
 def _every_side_swapped(guess: Estimate) -> dict[int, Edit]:

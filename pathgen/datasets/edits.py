@@ -24,7 +24,7 @@ _ONE_AN_INSTRUCTION = DERIVED_FROM_WORDS | {"instr_ids", PER_INSTRUCTION}
 
 
 class Edit(msgspec.Struct):
-    """Put `new` for `old`, which is `text[start:end]`. Unless `clear`, it awaits a decision."""
+    """Put `new` for `old`, which is `text[start:end]`. It is `proved` if no other would do."""
 
     start: int
     end: int
@@ -33,7 +33,8 @@ class Edit(msgspec.Struct):
     kind: str
     evidence: str = ""
     suspicion: float | None = None
-    clear: bool = True
+    proved: bool = False
+    step: int | None = None  # That of the route as it was logged, which the evidence speaks of.
 
 
 def edited(text: str, edits: Iterable[Edit]) -> str:

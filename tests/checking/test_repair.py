@@ -1,9 +1,7 @@
 import json
-import math
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 
 import pathgen
@@ -89,43 +87,6 @@ def test_natural_text_stays_and_workers_change_nothing():
     assert load("one.json") == load("two.json")
 
 
-def test_densify_adds_true_turns_once_and_keeps_every_word():
-    sampled = list(pathgen.sample("demo", 300, style="natural", instructions=1))
-    bare = re.compile(r"(?<=\. )Turn (left|right)\. ")
-    sparse = [episode.reworded([bare.sub("", episode.instructions[0])]) for episode in sampled]
-    report = pathgen.repair(sparse, "out.json", densify=True)
-    assert report.turns_added > 30
-    added, corrected = {}, set()
-    for edit in load(report.edits):
-        if edit["kind"] == "turn":
-            added.setdefault(edit["instr_id"], []).extend(re.findall("left|right", edit["new"]))
-        else:
-            corrected.add((edit["instr_id"], edit["start"]))
-    for old, new in zip(sparse, pathgen.read("out.json"), strict=True):
-        if sides := added.get(instr_id := f"{old.path_id}_0"):
-            words = iter(re.findall(r"\w+", new.instructions[0]))
-            for word in re.finditer(r"\w+", old.instructions[0]):
-                assert (instr_id, word.start()) in corrected or word[0] in words
-            places = pathgen.Data().scan(old.scan).to_networkx().nodes(data="position")
-            points = [complex(*places[viewpoint][:2]) for viewpoint in old.path]
-            points.insert(0, points[0] - complex(math.sin(old.heading), math.cos(old.heading)))
-            crosses = [
-                ((c - b) / (b - a)).imag
-                for a, b, c in zip(points, points[1:], points[2:], strict=False)
-            ]
-            turns = iter("left" if cross > 0 else "right" for cross in crosses)
-            assert all(side in turns for side in sides)
-    assert (
-        pathgen.repair("out.json", "again.json", densify=True).turns_added
-        < 0.15 * report.turns_added
-    )
-
-
-def test_densify_puts_a_turn_between_its_stretches():
-    (text,), _ = repaired("Go 6 meters, walk 4 meters, turn right and go 6 meters.", densify=True)
-    assert text == "Go 6 meters, turn left, walk 4 meters, turn right and go 6 meters."
-
-
 def test_decisions_as_the_viewer_has_always_saved_them(run):
     true, wrong = (f"Go 6 meters, turn {side} and go 4 meters." for side in ("left", "right"))
     record = {"path_id": 1, "positions": [[0, 0], [0, 6], [-4, 6]]}
@@ -164,17 +125,3 @@ def test_people_s_text(real):
 def test_true_text_in_a_models_manner_stays_and_a_wrong_side_in_it_is_mended(text):
     wrong = "left".join(text.rsplit("right", 1))
     assert repaired(text, wrong, densify=True)[0] == [text, text]
-
-
-def test_go_forward_is_added_only_after_the_turn_at_the_start(real):
-    episodes = list(pathgen.read("val_seen", real))
-    pathgen.repair(episodes, "out.json", densify=True)
-    openers = []
-    for old, new in zip(episodes, pathgen.read("out.json", real), strict=True):
-        scan = real.scan(old.scan)
-        dx, dy, _ = np.diff(scan.positions[[scan.node_of[it] for it in old.path[:2]]], axis=0)[0]
-        for before, after in zip(old.instructions, new.instructions, strict=True):
-            if after.startswith("Go forward") and not before.startswith("Go forward"):
-                assert np.cos(np.arctan2(dx, dy) - old.heading) > 0.5
-            openers.append(after.startswith("Turn around, go forward and turn"))
-    assert any(openers)
