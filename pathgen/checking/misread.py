@@ -16,9 +16,9 @@ from pathgen.routes.frames import CHOICES
 from pathgen.text.align import Estimate
 from pathgen.text.replayed import fits
 from pathgen.text.words import swap_sides
+from pathgen.world.geometry import USUAL_STRIDES, USUAL_TURNS
 
 SAMPLE = 60  # Texts, from the start of the file.
-TURNS, STRIDES = (15, 30, 10, 45, 90, 60, 20, 5), (0.25, 0.5, 1, 0.1, 0.2)
 # Another reading must mend this share of the texts that can tell, and so many times as many as it
 # spoils.
 MENDED_SHARE, MENDED_TO_SPOILT = 0.3, 4
@@ -66,7 +66,8 @@ def _other_size(source: Dataset, judged: list[tuple[Instruction, Estimate]]) -> 
     size = source.provenance.actions
     numbered = [(one, guess) for one, guess in judged if guess.fits is not None]
     as_read = [bool(guess.fits) for _, guess in numbered]
-    sizes = [(turn, size.stride) for turn in TURNS] + [(size.turn, stride) for stride in STRIDES]
+    sizes = [(turn, size.stride) for turn in USUAL_TURNS]
+    sizes += [(size.turn, stride) for stride in USUAL_STRIDES]
     tried = {
         (turn, stride): [
             bool(fits(text, route.outlines[0].driven, size.turn / turn, size.stride / stride))

@@ -35,6 +35,10 @@ FINE_METRES = 1.0
 ACTION_METRES, ACTION_DEGREES = 0.25, 15  # One of Habitat's steps, and one of its turns.
 
 
+# The sizes that simulators and robots give their actions.
+USUAL_TURNS, USUAL_STRIDES = (15, 30, 10, 45, 90, 60, 20, 5), (0.25, 0.5, 1, 0.1, 0.2)
+
+
 @dataclass(frozen=True)
 class ActionSize:
     """The degrees of one action that turns, and the metres of one that moves."""

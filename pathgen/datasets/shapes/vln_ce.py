@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -14,11 +15,17 @@ import numpy as np
 
 from pathgen.datasets.episode import FALSE_TEXT, SPANS, as_id
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, write_encoded
+from pathgen.datasets.shapes.dense_path import (
+    heading_of,
+    is_dense,
+    turn_shown_by,
+    turns_before_poses,
+)
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import StrPath, read_json
 from pathgen.limits import MAX_PATH_VIEWPOINTS
-from pathgen.world.geometry import from_habitat
+from pathgen.world.geometry import from_habitat, track_of
 from pathgen.world.matching import MAX_METRES_OFF, path_through
 from pathgen.world.scan import Scan
 
@@ -31,6 +38,7 @@ _OF_THE_TEXT = "language", "instruction_id"
 # A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
 MOST_UNMATCHED_SHARE = 0.02
 SHOWN = 5
+TURN_SAMPLE = 200  # Episodes.
 
 
 class _Info(msgspec.Struct):
@@ -48,6 +56,7 @@ class _Episode(msgspec.Struct):
     start_rotation: tuple[float, float, float, float] | None = None
     reference_path: tuple[Point, ...] | None = None
     info: _Info | None = None
+    action_sequence: tuple[str, ...] = ()
 
 
 class _Walk(msgspec.Struct):
@@ -136,8 +145,7 @@ class VlnCe(Shape):
             **{key: episode.instruction[key] for key in _OF_THE_TEXT if key in episode.instruction},
         }
         if episode.start_rotation:
-            _, y, _, w = episode.start_rotation
-            record["heading"] = round(-2 * math.atan2(y, w) % math.tau, 6)
+            record["heading"] = heading_of(episode.start_rotation)
         if episode.info and episode.info.geodesic_distance is not None:
             record["geodesic_distance"] = episode.info.geodesic_distance
         if episode.info and episode.info.false_text:
@@ -148,6 +156,8 @@ class VlnCe(Shape):
         has_graph = file.data.has(record["scan"])
         if file.walks_file and (file.prefers_walks or not has_graph):
             return record | {"positions": self._walk_of(entry, episode), "scale": 1}
+        if is_dense(episode.reference_path) and (episode.action_sequence or not has_graph):
+            return record | self._dense_walk(entry, episode)
         # The test split has only the start.
         if points := episode.reference_path or tuple(filter(None, [episode.start_position])):
             if len(points) > MAX_PATH_VIEWPOINTS:
@@ -160,6 +170,29 @@ class VlnCe(Shape):
                 record["path"] = [scan.viewpoints[node] for node in nodes]
                 record["distance"] = round(scan.length_of(nodes), 2)
         return record
+
+    def _dense_walk(self, entry: Entry, episode: _Episode) -> Record:
+        positions = from_habitat(np.array(episode.reference_path))
+        walk = {"positions": positions.round(4).tolist(), "scale": 1}
+        if episode.action_sequence and episode.start_rotation:
+            with naming(self.where(entry)):
+                turns = turns_before_poses(episode.action_sequence, len(positions))
+            facing = heading_of(episode.start_rotation) + np.radians(self._turn * turns)
+            walk["headings"] = (facing % math.tau).round(6).tolist()
+        return walk
+
+    @cached_property
+    def _turn(self) -> float:
+        """The degrees of one action, as the moves after the turns show them."""
+        walks = []
+        for record in self.first["episodes"][:TURN_SAMPLE]:
+            with suppress(msgspec.ValidationError, PathgenError):  # It is named when it is read.
+                one = msgspec.convert(record, _Episode)
+                if one.action_sequence and one.reference_path and one.start_rotation:
+                    turns = turns_before_poses(one.action_sequence, len(one.reference_path))
+                    track = track_of(from_habitat(np.array(one.reference_path)))
+                    walks.append((track, heading_of(one.start_rotation), turns))
+        return turn_shown_by(walks, self.file.actions.turn)
 
     @cached_property
     def _walks(self) -> dict[str, _Walk]:
