@@ -6,11 +6,9 @@ from itertools import accumulate, chain, islice, pairwise
 from typing import Literal, NamedTuple
 from unicodedata import normalize
 
-import numpy as np
-
 from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Routes
-from pathgen.text.features import Features, features_of, joined
+from pathgen.text.features import features_of, joined
 from pathgen.text.lattice import fits
 from pathgen.text.lexicon import ENDS, OPENING_VERBS
 from pathgen.text.links import (
@@ -22,10 +20,9 @@ from pathgen.text.links import (
     suspicion_of,
     turns_left_out,
 )
-from pathgen.text.mentions import Text, read_text, tokens_in
+from pathgen.text.mentions import Text, read_text
 from pathgen.text.network import Network, members_for, network
-from pathgen.text.pairing import Course
-from pathgen.text.readings import LEAST_STREET_SCALE, Reading, as_moves, as_street
+from pathgen.text.readings import Reading, as_moves, as_street, courses_of
 from pathgen.text.words import TOKEN, Span, looks_foreign
 from pathgen.world.geometry import Floats
 
@@ -196,7 +193,7 @@ def _estimate_block(net: Network, block: list[Reading], with_spans: bool) -> lis
     if block[0].routes.steps.sum() > BLOCK_STEPS:
         return [Estimate([], apart="too_long") for _ in strings[0]]
     features = joined([features_of(reading.routes) for reading in block])
-    courses = list(_courses(block, features))
+    courses = list(courses_of(block, features))
     found: list[Estimate] = []
     waiting: list[tuple[int, int, Text]] = []  # For the network: a place in `found`, and a route.
     for route, course in enumerate(courses):
@@ -226,23 +223,9 @@ def _estimate_block(net: Network, block: list[Reading], with_spans: bool) -> lis
     return found
 
 
-def _courses(readings: list[Reading], features: Features) -> Iterator[Course]:
-    is_known = ~np.isnan(features.turn)
-    turn, swerve = np.nan_to_num([features.turn, features.swerve])
-    first = 0
-    for routes, _, steps_of_each, poses_of_each, on_streets in readings:
-        each = routes.scales.tolist(), steps_of_each, poses_of_each
-        for scale, steps, poses in zip(*each, strict=True):
-            at = slice(first, first + len(steps))
-            way = features.walked[at], features.slope[at], features.rise[at], features.gait[at]
-            is_street = on_streets or scale >= LEAST_STREET_SCALE
-            yield Course(turn[at], swerve[at], is_known[at], *way, scale, is_street, steps, poses)
-            first = at.stop
-
-
 def _is_too_long(string: str) -> bool:
     """It stops counting at the limit, so that a huge text takes no memory."""
-    return len(string) > MAX_TOKENS and any(islice(tokens_in(string), MAX_TOKENS, None))
+    return len(string) > MAX_TOKENS and any(islice(TOKEN.finditer(string), MAX_TOKENS, None))
 
 
 def _first_tokens(text: Text) -> list[int]:

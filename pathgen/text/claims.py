@@ -125,7 +125,7 @@ def _turning(words: list[str], clause: Clause) -> list[Mention]:
     angled = _angles_with_sides(words, clause)
     for mention in clause.mentions:
         before, after = words[clause.first : mention.token], words[mention.after : clause.end]
-        if mention.kind in ("distance", "straight", "stairs"):
+        if mention.kind in ("distance", "straight", "stairs", "back", "compass"):
             continue
         if mention.kind == "side":
             if not (mention in angled or _is_turn(before, after)):

@@ -65,6 +65,13 @@ IN_THE_GRAPH = re.compile(
 )
 PART_OF = words_of("- hand side corner edge end")
 
+BACKING = words_of("back backward backwards reverse")
+COMPASS = frozenset(
+    point + ending
+    for point in words_of("north south east west northeast northwest southeast southwest")
+    for ending in ("", "ward", "wards", "bound")
+)
+
 # Turns, and what someone else does
 
 PEOPLE = _with_plurals("""

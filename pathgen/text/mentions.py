@@ -7,9 +7,21 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from pathgen.text import lexicon
+from pathgen.text.markup import without_markup
 from pathgen.text.words import NUMBER, TOKEN, sides_in, value_of
 
-Kind = Literal["side", "around", "stairs", "rotation", "clock", "angle", "distance", "straight"]
+Kind = Literal[
+    "side",
+    "around",
+    "stairs",
+    "rotation",
+    "clock",
+    "angle",
+    "distance",
+    "straight",
+    "back",
+    "compass",
+]
 WAYS = LEFT, RIGHT, UP, DOWN, AROUND = "left", "right", "up", "down", "around"
 OPPOSITE = {LEFT: RIGHT, RIGHT: LEFT, UP: DOWN, DOWN: UP}
 _KIND_OF_WAY: dict[str, Kind] = {
@@ -22,7 +34,7 @@ _KIND_OF_WAY: dict[str, Kind] = {
 
 # Each group but `number` and `half` is named for a Kind.
 _PHRASE = re.compile(
-    rf"(?P<number>{NUMBER})(?: more| further| additional| final)?\**[ -]?"
+    rf"(?P<number>{NUMBER})(?: more| further| additional| final)?[ -]?"
     rf"(?:(?P<distance>{lexicon.UNIT.pattern})\b(?P<half> and a half)?"
     r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
     r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
@@ -47,6 +59,7 @@ _BARE_NUMBER = re.compile(
 _RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
 # A list has a clause on each line, but a line that was only wrapped goes on in lower case.
 _NEW_LINE = re.compile(r"\n\s*(?=[^\sa-z])")
+_ANY = re.compile(".*", re.DOTALL)
 _UNITS = [(re.compile(unit, re.I), metres) for unit, metres in lexicon.METRES_IN_UNIT.items()]
 
 
@@ -102,17 +115,20 @@ class Text(NamedTuple):
     clauses: list[Clause]
 
 
-def tokens_in(string: str) -> Iterator[re.Match[str]]:
-    """Yield the tokens of a text, but for Markdown's marks of emphasis."""
-    tokens = TOKEN.finditer(string)
-    if "*" in string or "`" in string:
-        return (token for token in tokens if token[0] not in "*`")
-    return tokens
-
-
 def read_text(string: str) -> Text:
-    """Find the mentions and the clauses of a text, each in order."""
-    tokens = list(tokens_in(string))
+    """Find the mentions and the clauses of a text, each in order. Its markup counts for nothing."""
+    plain = without_markup(string)
+    text = _read_plain(plain.string)
+    if plain.string == string:
+        return text
+    for mention in text.mentions:
+        mention.start, mention.end = plain.span(mention.start, mention.end)
+    tokens = [_ANY.match(string, *plain.span(*token.span())) for token in text.tokens]
+    return text._replace(string=string, tokens=list(filter(None, tokens)))
+
+
+def _read_plain(string: str) -> Text:
+    tokens = list(TOKEN.finditer(string))
     words = [token[0].lower() for token in tokens]
     directions = list(_directions(tokens, words))
     blind = words.copy()
@@ -123,7 +139,8 @@ def read_text(string: str) -> Text:
         starts = [token.start() for token in tokens]
         mentions += _phrases(string, starts, words, {mention.token for mention in directions})
         mentions += list(_implied_by_numbers(string, starts, mentions))
-        mentions.sort(key=lambda mention: mention.start)
+    mentions += _backing_and_compass(tokens, words)
+    mentions.sort(key=lambda mention: mention.start)
     clauses = list(_clauses(string, tokens, words, mentions))
     return Text(string, tokens, words, blind, directions, mentions, clauses)
 
@@ -256,6 +273,30 @@ def is_denied(words: list[str], at: int) -> bool:
         if word in lexicon.DENYING or not word.isalpha() or word in ("and", "then", "but"):
             return word in lexicon.DENYING
     return False
+
+
+def _backing_and_compass(tokens: list[re.Match[str]], words: list[str]) -> Iterator[Mention]:
+    for at, word in enumerate(words):
+        if word not in lexicon.BACKING and word not in lexicon.COMPASS:
+            continue
+        before, after = words[at - 1] if at else ".", [*words[at + 1 : at + 4], "."]
+        if word in lexicon.COMPASS:
+            is_name = before == "the" and after[0].isalpha()  # As in "the north wing".
+            if not is_name or after[0] in lexicon.FUNCTION_WORDS | {"for"}:
+                yield Mention("compass", *tokens[at].span(), at, at + 1, judged=False)
+        elif _backs_up(before, word, after) and not _is_someone_elses(words, at):
+            yield Mention("back", *tokens[at].span(), at, at + 1, judged=not is_denied(words, at))
+
+
+def _backs_up(before: str, word: str, after: list[str]) -> bool:
+    """As in "back out of the dock", unlike "go back up the stairs" and "reverse course"."""
+    if word.startswith("backward"):
+        return before in lexicon.MOVING or before in ("slowly", "m") or before.startswith("met")
+    is_verb = not before.isalpha() or before in ("and", "then", "now", "first", "slowly", "please")
+    if word == "reverse":
+        return (is_verb or before == "in") and {"direction", "course"}.isdisjoint(after[:2])
+    takes_stairs = any(map(lexicon.STAIRS.fullmatch, after)) and "the" in after
+    return is_verb and after[0] in ("up", "out", "into", "away") and not takes_stairs
 
 
 # Phrases: distances, angles, U-turns and the like
