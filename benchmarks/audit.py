@@ -27,6 +27,7 @@ from pathgen.text.words import opposite
 
 DATA = pathgen.Data()
 SEEDS = range(5)
+ACCEPT_ABOVE = 0.5, 0.8, 0.95
 # Plain patterns, and not the audit's own rules, so that "stop right there" is swapped too.
 SIDE = re.compile(r"\b(left|right)\b", re.IGNORECASE)
 STAIRS = re.compile(r"\b(up|down)(?= (the )?(stairs|steps))", re.IGNORECASE)
@@ -203,18 +204,33 @@ def repaired(episodes: Episodes, densify: bool = False) -> list[str]:
         return [record["instructions"][0] for record in json.loads(out.read_text())]
 
 
+def offered(episodes: Episodes) -> list[dict[str, Any]]:
+    """The edits that repair makes or proposes. Each `instr_id` is a place in `episodes`."""
+    numbered = [episode.changed(path_id=at) for at, episode in enumerate(episodes)]
+    with tempfile.TemporaryDirectory() as folder:
+        report = pathgen.repair(pathgen.read(numbered, DATA), Path(folder, "out.json"))
+        return list(map(json.loads, Path(report.edits or "").read_text().splitlines()))
+
+
 def repairs(episodes: Episodes) -> dict[str, Any]:
+    """An edit is right if it undoes a swap. One of an unchanged text counts as wrong, though people
+    do make mistakes. The two are weighed as in a file with a given share of wrong texts."""
     sided = [episode for episode in episodes if SIDE.search(episode.instructions[0])]
-    undone = []
+    of_true, of_swapped = offered(episodes), []
     for rng in map(random.Random, SEEDS):
-        texts = repaired([spoilt(episode, SIDE, opposite, rng)[0] for episode in sided])
-        undone.append(
-            np.mean([[new] == old.instructions for new, old in zip(texts, sided, strict=True)])
-        )
-    touched = [
-        [new] != old.instructions for new, old in zip(repaired(episodes), episodes, strict=True)
-    ]
-    return {"undone": np.round(undone, 4).tolist(), "touched": np.mean(touched)}
+        changed, starts = zip(*(spoilt(one, SIDE, opposite, rng) for one in sided), strict=True)
+        for edit in offered(list(changed)):
+            of_swapped.append((edit, edit["start"] == starts[int(edit["instr_id"][:-2])]))
+    rows = {}
+    for least in ACCEPT_ABOVE:
+        made = [is_right for edit, is_right in of_swapped if edit["suspicion"] >= least]
+        undone, tried = np.array([sum(made), len(made)]) / len(sided) / len(SEEDS)
+        harmed = sum(edit["suspicion"] >= least for edit in of_true) / len(episodes)
+        rows[least] = {"undone": undone, "edits_a_true_text": harmed} | {
+            f"right_at_{share}": share * undone / (share * tried + (1 - share) * harmed)
+            for share in (0.01, 0.1)
+        }
+    return {"changed_by_default": sum(edit["applied"] for edit in of_true), "accept_above": rows}
 
 
 def densified(episodes: Episodes) -> dict[str, Any]:

@@ -134,6 +134,15 @@ def detection() -> str:
     return table(("Change", "Texts", "AUC", "Flagged"), rows)
 
 
+def accepted() -> str:
+    rows = [
+        (least, *(f"{found[key]:.0%}" for key in ("undone", "right_at_0.01", "right_at_0.1")))
+        for least, found in measured("audit")["repair"]["accept_above"].items()
+    ]
+    header = "`--accept-above`", "Swapped sides undone", "Edits right, with 1% of texts wrong"
+    return table((*header, "With 10% wrong"), rows)
+
+
 def sources() -> str:
     rows = [
         (
@@ -194,7 +203,7 @@ def parts() -> Parts:
     agents = {part.__name__: part() for part in (data, screened, densified, tent, hidden, rankers)}
     timings = {name: printed(name) for name in ("speed", "commands", "scale", "viewer")}
     return {
-        DOCS / "audit.md": {"detection": detection(), "sources": sources()},
+        DOCS / "audit.md": {part.__name__: part() for part in (accepted, detection, sources)},
         DOCS / "natural.md": {"wording": printed("natural")},
         DOCS / "agent-results.md": agents | {"r2r": policies(R2R), "r4r": policies(R4R)},
         DOCS / "performance.md": timings,

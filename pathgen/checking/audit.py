@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
 import numpy as np
@@ -29,9 +29,9 @@ from pathgen.routes.outline import LONGEST_STEP_METRES
 from pathgen.routes.routes import Routes
 from pathgen.routes.trajectory import Trajectory
 from pathgen.text.align import MAX_STATIONS, MAX_TOKENS, Apart, Estimate, estimate
-from pathgen.text.links import ERROR_SHARE, THRESHOLD, Unsaid, Word
+from pathgen.text.links import ERROR_SHARE, THRESHOLD, Unjudged, Unsaid, Word
 from pathgen.world.data import DataLike
-from pathgen.world.geometry import HEADING_STEP_DEGREES
+from pathgen.world.geometry import HEADING_STEP_DEGREES, ActionSize
 from pathgen.world.scan import Scan
 
 SHOWN = 5
@@ -48,6 +48,7 @@ class Finding(msgspec.Struct):
     suspicion: float
     words: list[Word]
     unsaid: list[Unsaid] = []
+    fits: bool | None = None
 
 
 class Audit(msgspec.Struct):
@@ -61,7 +62,10 @@ class Audit(msgspec.Struct):
     no_directions: float
     not_english: float
     counts: dict[str, int]
+    fit: int
+    not_shown: dict[str, int]
     without_heading: int
+    actions: ActionSize | None
     error_rate: float | None
     error_rate_interval: tuple[float, float] | None
     error_rate_method: str
@@ -82,6 +86,8 @@ def audit(
 ) -> Audit:
     """Find wrong sides, stairs, distances and angles in English text, by its route's geometry.
 
+    A text with numbers passes if doing what it says follows the route. Any other is weighed. A file
+    whose texts fit much better mirrored, or with another size of action, is refused as misread.
     A text of over 2,000 tokens is refused, as is a path of over 300 viewpoints, or a trajectory of
     over about 800 meters times its scale.
 
@@ -101,6 +107,10 @@ def audit(
             unjudged: The share whose directions no graph can judge, as in "left of the couch".
             no_directions, not_english: The other shares that were not judged.
             counts: The same five, as counts.
+            fit: How many passed because doing just what they say follows the route.
+            not_shown: How many have a word that the source cannot show, by reason: "no_heights"
+                for stairs, "no_headings" for backing up, and "compass".
+            actions: For a file of actions, the `turn` and the `stride` with which it was read.
             without_heading: How many are from VLN-CE before v1-3, whose starts do not face as the
                 writers did. Their first turn is not judged.
             error_rate: The estimated share of those with directions that have a wrong one; None if
@@ -122,7 +132,8 @@ def audit(
     run = Run("audit", {"source": dataset.name, "threshold": threshold}, dataset.data, jobs=jobs)
     keeper = None if keep is None else Keeper(dataset, keep, out)
     counts: Counter[str] = Counter()
-    rate, worst, without_heading = ErrorRate(), list[Finding](), list[int]()
+    not_shown: Counter[str] = Counter()
+    rate, worst, without_heading, fit = ErrorRate(), list[Finding](), list[int](), list[int]()
 
     def chunks() -> Iterator[bytes]:
         judge = partial(_judge_chunk, threshold=threshold)
@@ -132,6 +143,9 @@ def audit(
                 if finding.verdict == "too_long":
                     raise too_long(dataset, finding.instr_id)
             counts.update(finding.verdict for finding in findings)
+            fit.append(sum(bool(one.fits) and one.verdict == "passed" for one in findings))
+            for finding in findings:
+                not_shown.update({word.unjudged for word in finding.words if word.unjudged})
             without_heading.append(old)
             rate.add(ratios)
             flagged = [finding for finding in findings if finding.verdict == "flagged"]
@@ -155,7 +169,10 @@ def audit(
         instructions=total,
         **{key: counts[key] / total for key in _SHARES},
         counts={key: counts[key] for key in _SHARES},
+        fit=sum(fit),
+        not_shown={reason: not_shown[reason] for reason in get_args(Unjudged)},
         without_heading=sum(without_heading),
+        actions=dataset.action_size,
         error_rate=rate.estimate(),
         error_rate_interval=rate.interval(),
         error_rate_method=METHOD,
@@ -193,7 +210,8 @@ def audit_text(
         with the `word`, its `start` and `end` in the text, the `step` that it speaks of, the
         `degrees` of the turn there, its `suspicion`, the `way` that it says, whether the route
         can tell (`judged`), its `kind`, the `evidence` in words and perhaps a `correction`.
-        `unsaid` lists the turns that the text leaves out.
+        `unsaid` lists the turns that the text leaves out. `fits` says whether doing just what
+        it says follows the route, and is None if it has too few numbers for that.
 
     Examples:
         >>> found = pathgen.audit_text("Turn left and stop.", ["v000", "v001"], "demo-0", 0.0)
@@ -287,7 +305,7 @@ def _judge_chunk(
     for one in judge_groups(groups):
         findings.append(_finding(one.instr_id, one.text, one.guess, threshold, one.poses))
         without_heading += math.isnan(one.routes.headings[one.route])
-        if one.guess.words:
+        if any(not word.unjudged for word in one.guess.words):
             ratios.append(one.guess.ratio)
     return findings, ratios, without_heading
 
@@ -300,7 +318,7 @@ def _finding(
         word.step = poses[word.step]
     unsaid = [Unsaid(poses[turn.step], turn.degrees) for turn in guess.unsaid]
     finding = Finding(
-        instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words, unsaid
+        instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words, unsaid, guess.fits
     )
     if guess.is_judged:
         finding.verdict = "flagged" if guess.suspicion >= threshold else "passed"

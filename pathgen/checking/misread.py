@@ -10,13 +10,12 @@ from itertools import islice
 from pathgen.checking.corrections import Instruction, estimates
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import ScanGroup
-from pathgen.datasets.shapes.actions import Actions
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.routes.frames import CHOICES
 from pathgen.text.align import Estimate
 from pathgen.text.replayed import fits
 from pathgen.text.words import swap_sides
-from pathgen.world.geometry import USUAL_STRIDES, USUAL_TURNS
+from pathgen.world.geometry import USUAL_STRIDES, USUAL_TURNS, ActionSize
 
 SAMPLE = 60  # Texts, from the start of the file.
 # Another reading must mend this share of the texts that can tell, and so many times as many as it
@@ -46,9 +45,8 @@ def _check(source: Dataset, sample: list[Instruction]) -> None:
     judged = [(one, guess) for one, guess in zip(sample, guesses, strict=True) if guess.is_judged]
     if not any(guess.is_suspect or guess.fits is False for _, guess in judged):
         return
-    has_actions = source.reader is not None and isinstance(source.reader.shape(), Actions)
-    if has_actions:
-        problem = _other_size(source, judged)
+    if size := source.action_size:
+        problem = _other_size(size, judged)
         is_stated = not source.meta.keys().isdisjoint(["turn", "stride"])
         remedy = "Action 2 must turn left and action 3 right. If they do, give `turn=` to say so."
     else:
@@ -62,8 +60,7 @@ def _check(source: Dataset, sample: list[Instruction]) -> None:
         raise PathgenError(f"{source.name} seems to be misread: {problem}")
 
 
-def _other_size(source: Dataset, judged: list[tuple[Instruction, Estimate]]) -> str | None:
-    size = source.provenance.actions
+def _other_size(size: ActionSize, judged: list[tuple[Instruction, Estimate]]) -> str | None:
     numbered = [(one, guess) for one, guess in judged if guess.fits is not None]
     as_read = [bool(guess.fits) for _, guess in numbered]
     sizes = [(turn, size.stride) for turn in USUAL_TURNS]

@@ -18,6 +18,7 @@ from pathgen.datasets.shapes.vln_ce import MOST_UNMATCHED_SHARE
 from pathgen.datasets.write import Progress, write, write_in_shape
 from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath, check_writable, is_stream, together, writing
+from pathgen.world.geometry import ActionSize
 
 SHOWN = 5
 
@@ -33,6 +34,7 @@ class Repair(msgspec.Struct):
     dropped: int = 0
     left_flagged: int = 0
     unchecked: int = 0
+    actions: ActionSize | None = None
     out: str = ""
     edits: str | None = None
     examples: list[dict[str, str]] = []
@@ -77,6 +79,7 @@ def repair(
             dropped: How many instructions were left out, as `decisions` said.
             left_flagged: How many flagged instructions were written unchanged.
             unchecked: How many were copied unread, since their paths are on no graph.
+            actions: For a file of actions, the `turn` and the `stride` with which it was read.
             out, edits: The two files. There is no file of edits beside a stream.
             examples: The `instr_id`, `old` and `new` text of the first few that were changed.
 
@@ -100,6 +103,7 @@ def repair(
     }
     run = Run("repair", options, dataset.data, dataset.provenance, jobs)
     report = Repair(out=str(out), edits=None if is_stream(out) else f"{out}.edits.jsonl")
+    report.actions = dataset.action_size
 
     def is_made_unasked(edit: Edit) -> bool:
         if decisions is None and (edit.proved or not edit.old):

@@ -34,9 +34,10 @@ CHECKED = (
 def audit(sources: list["pathgen.Dataset"], **options: Any) -> None:
     """Find wrong directions in anybody's instructions.
 
-    Each SOURCE is a split or an episode file, in English. Its sides, stairs, distances and angles
-    are weighed against the route. The error rate estimates how many of the texts with directions
-    have a wrong one, flagged or not, and comes with its 95% interval.
+    Each SOURCE is a split or an episode file, in English. A text with numbers passes if doing
+    what it says follows the route. In any other, each direction is weighed against the route. The
+    error rate estimates how many of the texts with directions have a wrong one, flagged or not, and
+    comes with its 95% interval.
     """
     if len(sources) > 1:
         refuse(["out", "keep"], "is for a run with one SOURCE")
@@ -47,14 +48,18 @@ def audit(sources: list["pathgen.Dataset"], **options: Any) -> None:
     rows = [["instructions", *(f"{report.instructions:,}" for report in reports)]]
     for key, label in ROWS.items():
         rows.append([label, *(_count(report, key) for report in reports)])
-    if any(report.without_heading for report in reports):
-        counts = (f"{report.without_heading:,}" for report in reports)
-        rows.append(["first turn not judged: VLN-CE v1-2", *counts])
+    of_each = list(map(_rarer_rows, reports))
+    for label in of_each[0]:
+        if any(cells := [of_report[label] for of_report in of_each]):
+            rows.append([label, *(f"{cell:,}" for cell in cells)])
     rows.append(["estimated error rate", *map(_error_rate, reports)])
     show.table(
         [f"threshold {reports[0].threshold:g}", *(report.source for report in reports)], rows
     )
     show.line(CHECKED)
+    for report in reports:
+        if report.actions:
+            show.line(f"The actions of {show.printable(report.source)} are {report.actions}.")
     for report in reports:
         for finding in report.worst[: None if len(reports) == 1 else 2]:
             show.line()
@@ -71,6 +76,16 @@ def audit(sources: list["pathgen.Dataset"], **options: Any) -> None:
     if written:
         show.line()
         show.facts(written)
+
+
+def _rarer_rows(report: "Audit") -> dict[str, int]:
+    return {
+        "true by replay": report.fit,
+        "stairs not judged: no heights": report.not_shown["no_heights"],
+        "backing up not judged: no headings": report.not_shown["no_headings"],
+        "compass words not judged": report.not_shown["compass"],
+        "first turn not judged: VLN-CE v1-2": report.without_heading,
+    }
 
 
 def _count(report: "Audit", key: str) -> str:

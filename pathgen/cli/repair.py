@@ -41,6 +41,8 @@ def repair(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
         rows.append(("still flagged", counted(report.left_flagged, "instruction")))
     if report.unchecked:
         rows.append(("not read", f"{report.unchecked:,}, on no graph"))
+    if report.actions:
+        rows.append(("actions", str(report.actions)))
     for example in report.examples[:2]:
         old, new = (" ".join(example[key].split())[:500] for key in ("old", "new"))
         rows += [(show.printable(example["instr_id"]), old), ("is now", new)]

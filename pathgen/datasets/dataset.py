@@ -24,7 +24,7 @@ from pathgen.errors import PathgenError, naming
 from pathgen.routes.trajectory import Trajectory
 from pathgen.routes.walks import without_repeats
 from pathgen.world.data import Data, DataLike, as_data
-from pathgen.world.geometry import Floats
+from pathgen.world.geometry import ActionSize, Floats
 from pathgen.world.scan import Scan
 
 T = TypeVar("T")
@@ -148,6 +148,13 @@ class Dataset:
     def provenance(self) -> Provenance:
         """The part of `meta` that passes on to what is made from this dataset."""
         return Provenance.from_meta(self.meta, self.name)
+
+    @property
+    def action_size(self) -> ActionSize | None:
+        """That with which its file is read, if the file holds actions and no positions."""
+        if self.reader and self.reader.holds_actions():
+            return self.reader.actions
+        return None
 
     def reread(self, **options: Any) -> "Dataset":
         """A copy whose file, if it has one, is read with these options of `EpisodeFile`."""

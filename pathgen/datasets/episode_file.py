@@ -63,6 +63,9 @@ class EpisodeFile:
     def shape(self) -> Shape:
         return self.open()[0]
 
+    def holds_actions(self) -> bool:
+        return isinstance(self.shape(), Actions)
+
     def is_plain_r2r(self) -> bool:
         """Whether writing its episodes in R2R's format keeps its shape."""
         shape, entries = self.open()
