@@ -252,7 +252,7 @@ def _refuse_unreadable(dataset: Dataset, verdicts: Counter[str]) -> None:
         )
 
 
-def _is_before_v1_3(episode: Episode) -> bool:
+def is_before_v1_3(episode: Episode) -> bool:
     """VLN-CE's files name no version. Since v1-3, R2R's episodes start in one of the simulator's
     twelve directions, and before it they did not. RxR's episodes name their language."""
     steps = math.degrees(episode.heading) / HEADING_STEP_DEGREES
@@ -265,7 +265,7 @@ def _is_before_v1_3(episode: Episode) -> bool:
 
 
 def _mask_unreliable_headings(group: ScanGroup) -> Routes:
-    headings = [math.nan if _is_before_v1_3(one) else one.heading for one in group.episodes]
+    headings = [math.nan if is_before_v1_3(one) else one.heading for one in group.episodes]
     return replace(group.routes, headings=np.array(headings))
 
 

@@ -37,7 +37,11 @@ Mapper = Callable[..., Iterable[dict[Key, Proposal]]]
 
 
 def with_proposals(
-    source: Dataset, episodes: Iterable[Episode], densify: bool = False, mapper: Mapper = map
+    source: Dataset,
+    episodes: Iterable[Episode],
+    densify: bool = False,
+    mapper: Mapper = map,
+    refuse_misread: bool = True,
 ) -> Iterator[tuple[Episode, list[Proposal]]]:
     """Yield each episode with a Proposal for each of its texts. `mapper` may use workers."""
     waiting: deque[list[Episode]] = deque()  # The chunks that workers have.
@@ -48,7 +52,8 @@ def with_proposals(
             waiting.append(chunk)
             yield _groups(source, chunk)
 
-    for found in mapper(partial(_propose, densify=densify), unless_misread(source, routes())):
+    chunks = unless_misread(source, routes()) if refuse_misread else routes()
+    for found in mapper(partial(_propose, densify=densify), chunks):
         for place, episode in enumerate(waiting.popleft()):
             proposals = []
             for number, text in enumerate(episode.instructions):

@@ -41,7 +41,7 @@ def mirrored(count, numbers=True, of=None):
     records = []
     for at, (metres, turns) in enumerate(walks(count)):
         track = Drive(metres, turns).positions(0.5)
-        track = track[:, [1, 0, 2]] if of is None or at < of else track
+        track = track[:, [1, 0, *range(2, track.shape[1])]] if of is None or at < of else track
         texts = [worded(metres, turns, numbers)]
         records.append({"path_id": at, "positions": track.tolist(), "instructions": texts})
     return save("in.json", records)
