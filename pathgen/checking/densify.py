@@ -1,8 +1,8 @@
-"""Adding the turns that a text leaves out, as short clauses between those that it has."""
+"""Adding the turns that a text leaves out, where each plainly lies between two of its commands."""
 
-import math
-from collections import defaultdict
+import re
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -15,46 +15,47 @@ from pathgen.text import lexicon
 from pathgen.text.align import Estimate, Placed
 from pathgen.text.links import Unsaid, Word
 from pathgen.text.mentions import Text, side_of
-from pathgen.world.geometry import TURN_DEGREES, Gait
+from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
 
-# An added turn is worded "slightly" up to the first of these, and "around" beyond the second.
-SLIGHT_DEGREES, U_TURN_DEGREES = 45, 150
+LEAST_DEGREES, MOST_DEGREES = 45, 140  # What people call a plain turn.
+RIVAL_DEGREES = 40  # Another left-out turn of this size, one station off, could take its place.
+# In stations from a turn: where the command before it must end, and where the next must begin.
+ENDS_BETWEEN, BEGINS_BETWEEN = (-1.0, 0.3), (0.0, 1.2)
+LEAST_REACH = 0.5  # Each must also reach this far from it, or its other end might be the place.
+NEAR_STATIONS = 2  # A word may be placed this far from the turn that it means.
+
+# A text that steers in these ways may mean any turn of its route by them.
+_STEERING_KINDS = "compass", "clock", "rotation", "back"
+_SIDESTEPS = re.compile(r"\b(side[ -]?(ways|step)|straf|lateral)", re.IGNORECASE)
+_TURNS = re.compile(r"\b(turn|veer|bear|curv|bend|wind(s|ing)|corner|circl|loop|pivot|rotat|swing)")
+_WAY = re.compile(r"\b(left|right|turn around)")
+# These may hold a turn too, or tell of the walk in another order, or deny it.
+_UNCLEAR = re.compile(r"\b(angl|diagonal|follow|(a?round|face|facing|back|before|after|not|t)\b)")
+# A turn cannot precede these, which go on as before or, as in "and exit sign", are no commands.
+_GOES_ON = re.compile(r"\b(ahead|keep|carry|stay|once|when)\b|^\w+ (of|signs?|tables?|t?here)\b")
+_ENTERS = re.compile(r"\b(enter|into|inside|indoors)\b")
+_LEAVES = re.compile(r"\b(exit|leave|out|outside|outdoors)\b|\bthrough\b.*\bdoor")
 
 
 class _Command(NamedTuple):
-    """A part of a text before which a turn can be added, at character `at`."""
+    """A part of a text, which begins with its token `first`: a verb, or "and" or a comma."""
 
-    at: int
-    join: str  # The words that join it to the one before, as in ", then". It may be "".
-    station: float  # The mean of its words'.
-    moves: bool  # It does more than turn.
-    has_bare_turn: bool  # It says "turn" and no side, which may mean the turn in question.
-
-
-class _Addition(NamedTuple):
-    """A turn to add between two commands."""
-
-    turn: Unsaid
-    earlier: _Command | None
-    later: _Command
+    first: int
+    said: str  # Its other words, in lower case.
+    places: Floats  # The mean station of each.
+    words: list[Word]
 
 
 def additions(instructions: Sequence[Instruction]) -> list[list[Edit]]:
-    """Return each text's insertions. They stay only if the audit reads them as they are meant."""
+    """Return each text's insertions, in order. Each is right with or without the others."""
     before = estimates(instructions, with_spans=True)
-    found: list[list[Edit]] = [[] for _ in instructions]
-    plans = dict(enumerate(map(_plan, instructions, before)))
-    while plans := {at: plan for at, plan in plans.items() if plan}:
-        edits = {at: list(_edits(instructions[at].text, plans[at], before[at])) for at in plans}
-        judged = estimates(instructions[at].with_edits(edits[at]) for at in edits)
-        for at, after in zip(edits, judged, strict=True):
-            kept = _read_as_meant(plans[at], before[at], after)
-            if kept == plans[at]:
-                found[at] = edits[at]
-                del plans[at]
-            else:
-                plans[at] = kept
-    return found
+    plans = [dict(_plan(*pair)) for pair in zip(instructions, before, strict=True)]
+    each = list(zip(instructions, plans, before, strict=True))
+    after = iter(estimates(text.with_edits(plan.values()) for text, plan, _ in each if plan))
+    return [
+        list(plan.values()) if plan and _is_borne_out(plan, text.route, guess, next(after)) else []
+        for text, plan, guess in each
+    ]
 
 
 def keeping_proof(added: list[Edit], text: str, worded: Worded) -> list[Edit]:
@@ -68,152 +69,121 @@ def keeping_proof(added: list[Edit], text: str, worded: Worded) -> list[Edit]:
     return kept
 
 
-def _read_as_meant(plan: list[_Addition], before: Estimate, after: Estimate) -> list[_Addition]:
-    """Return the additions that name their turns. If the text got worse, the last of those goes."""
-    unsaid = {turn.step for turn in after.unsaid}
-    kept = [addition for addition in plan if addition.turn.step not in unsaid]
-    lost_a_turn = not unsaid.issubset(turn.step for turn in before.unsaid)
-    if after.is_suspect or (lost_a_turn and kept == plan):
-        return kept[:-1]
-    return kept
+def _is_borne_out(plan: dict[int, Edit], route: Routes, before: Estimate, after: Estimate) -> bool:
+    """A text with numbers must now fit. Any other must name the new turns and all its old ones."""
+    if after.fits is not None:
+        return after.fits
+    if not route.layout.rooms:  # Nothing ties its commands to places, so the plan was a guess.
+        return False
+    left_out = {turn.step for turn in before.unsaid} - plan.keys()
+    return not after.is_suspect and left_out.issuperset(turn.step for turn in after.unsaid)
 
 
-# Where each turn goes
+def _plan(instruction: Instruction, guess: Estimate) -> Iterator[tuple[int, Edit]]:
+    """Yield the step and the insertion of each turn that has one clear place."""
+    (text, route), placed = instruction, guess.placed
+    steers = _SIDESTEPS.search(text) or any(word.kind in _STEERING_KINDS for word in guess.words)
+    if placed is None or guess.is_suspect or guess.fits or steers:
+        return
+    commands = list(_commands(placed, guess.words))
+    for turn in _worth_adding(guess.unsaid, route, placed.steps):
+        station, side = placed.steps.index(turn.step), side_of(turn.degrees)
+        gaps = [pair for pair in pairwise(commands) if _meet_at(station, *pair)]
+        if len(gaps) != 1 or not _suits(turn, *gaps[0], route):
+            continue
+        later = gaps[0][1]
+        if not any(_may_mean(turn, one, one.first < later.first, placed) for one in commands):
+            at, new = _wording(placed.text, later.first, f"turn {side}")
+            step = int(route.arrives[turn.step])
+            evidence = f"step {step} turns {abs(turn.degrees):.0f}° {side}"
+            yield turn.step, Edit(at, at, "", new, "turn", evidence, step=step)
 
 
-def _plan(instruction: Instruction, guess: Estimate) -> list[_Addition]:
-    if guess.placed is None or guess.is_suspect:
-        return []
-    turns = _worth_adding(guess.unsaid, instruction.route)
-    commands = list(_commands(guess.placed, guess.words)) if turns else []
-    said = [word for word in guess.words if word.tells_a_turn]
-    plan = (_place(turn, commands, said, guess.placed.steps) for turn in turns)
-    return [addition for addition in plan if addition]
-
-
-def _worth_adding(unsaid: Sequence[Unsaid], route: Routes) -> list[Unsaid]:
-    """Return the turns after the start at which a listener could go astray.
-
-    An addition may say "go forward", so there is none once the route has backed up or risen, nor
-    for a last turn on the spot.
-    """
+def _worth_adding(unsaid: Sequence[Unsaid], route: Routes, steps: Sequence[int]) -> list[Unsaid]:
+    """Return the plain, single turns between moves forwards, at which one could go astray."""
     (choices,) = route.choice_steps()
     forward = range(1, np.append(route.step_gait != Gait.FORWARD, True).argmax())
-    return [turn for turn in unsaid if turn.step in forward and turn.step in choices]
+    turns = [turn for turn in unsaid if turn.step in forward and turn.step in choices]
+    rivals = [steps.index(turn.step) for turn in turns if abs(turn.degrees) > RIVAL_DEGREES]
+    return [
+        turn
+        for turn in turns
+        if LEAST_DEGREES <= abs(turn.degrees) <= MOST_DEGREES
+        and all(abs(rival - steps.index(turn.step)) != 1 for rival in rivals)
+    ]
 
 
-def _place(
-    turn: Unsaid, commands: list[_Command], said: list[Word], steps: Sequence[int]
-) -> _Addition | None:
-    """Return where the turn goes, or None if that is unclear or a word may tell of it already."""
-    station, side = steps.index(turn.step), side_of(turn.degrees)
-    # By how many stations the commands before and after each place clear the turn.
-    margins = []
-    for at, command in enumerate(commands):
-        keeps_order = all((word.start < command.at) == (word.step < turn.step) for word in said)
-        margin = min(station - (commands[at - 1].station if at else 0), command.station - station)
-        if keeps_order and margin >= 0:
-            margins.append((margin, at))
-    if not margins:
-        return None
-    _, at = max(margins)
-    earlier, later = commands[at - 1] if at else None, commands[at]
-    if later.has_bare_turn or (earlier and earlier.has_bare_turn):
-        return None
+def _meet_at(station: int, earlier: _Command, later: _Command) -> bool:
+    before, after = earlier.places - station, later.places - station
+    return bool(
+        ENDS_BETWEEN[0] <= before[-1] <= ENDS_BETWEEN[1]
+        and BEGINS_BETWEEN[0] <= after[0] <= BEGINS_BETWEEN[1]
+        and (before[0] <= -LEAST_REACH or earlier.first == 0)
+        and after[-1] >= LEAST_REACH
+    )
 
-    start, end = (earlier or later).at, commands[at + 1].at if at + 1 < len(commands) else math.inf
-    for word in said:
-        apart, degrees = abs(steps.index(word.step) - station), word.degrees or 0
-        has_its_turn = abs(degrees) > TURN_DEGREES and side_of(degrees) == word.way
-        # A word for the same side may have been placed a little off, or may tell of two turns.
-        is_misplaced = apart <= 2 and not has_its_turn
-        is_neighbour = apart <= 1 and start <= word.start < end
-        if apart == 0 or (word.way == side and (is_misplaced or is_neighbour)):
-            return None
-    return _Addition(turn, earlier, later)
+
+def _suits(turn: Unsaid, earlier: _Command, later: _Command, route: Routes) -> bool:
+    """Whether both commands only move the walker, and the first can be done before the turn."""
+    both, before, after = f"{earlier.said} {later.said}", earlier.said.split(), later.said.split()
+    if _TURNS.search(both) or _UNCLEAR.search(both) or side_of(turn.degrees) in earlier.said:
+        return False
+    if len(before) < 2 or before[0] in lexicon.PREAMBLES or lexicon.MOVING.isdisjoint(before):
+        return False
+    if _WAY.search(later.said) or _GOES_ON.search(later.said):
+        return False
+    # "Stop by the sink" is a move too, unless the walker has just arrived.
+    stops = after[0] in lexicon.RESTING and len(after) > 2 and not _ENTERS.search(earlier.said)
+    if not (stops or after[0] in lexicon.MOVING or after[0] == "take"):
+        return False
+    climbs = any(word.kind == "stairs" for word in earlier.words)
+    if route.step_slope[turn.step] and (stops or climbs):
+        return False  # The stairs of the earlier command may be these.
+    rooms = route.layout.regions or route.layout.rooms
+    crosses = _ENTERS.search(earlier.said) or _LEAVES.search(earlier.said)
+    last, here = route.nodes[turn.step - 1 : turn.step + 1]
+    return not (crosses and rooms and rooms[last] == rooms[here])
+
+
+def _may_mean(turn: Unsaid, command: _Command, is_earlier: bool, placed: Placed) -> bool:
+    """Whether a command may tell of this turn already, or would be out of order with it."""
+    station, side = placed.steps.index(turn.step), side_of(turn.degrees)
+    for word in command.words:
+        if word.tells_a_turn and is_earlier != (word.step < turn.step):
+            return True
+        degrees = word.degrees or 0
+        has_its_turn = word.judged and abs(degrees) > TURN_DEGREES and side_of(degrees) == side
+        is_near = abs(placed.steps.index(word.step) - station) <= NEAR_STATIONS
+        if word.way == side and is_near and not has_its_turn:
+            return True
+    is_vague = _TURNS.search(command.said) and not _WAY.search(command.said)
+    return bool(is_vague and abs(command.places - station).min() <= NEAR_STATIONS)
 
 
 def _commands(placed: Placed, found: list[Word]) -> Iterator[_Command]:
-    tokens, words = placed.text.tokens, placed.text.words
-    openings = list(_openings(placed.text))
-    ends = [*(first for first, _ in openings[1:]), len(words)]
-    for (first, join), end in zip(openings, ends, strict=False):
-        said = words[first:end]
-        content = [
-            at for at in range(first, end) if words[at].isalnum() and words[at] not in lexicon.JOINS
-        ]
-        if not content:
-            continue
-        only_turns = (
-            len(content) <= 4
-            and words[content[0]] in ("turn", "take", "make", "veer")
-            and not lexicon.SPATIAL.isdisjoint(said)
-        )
-        characters = range(tokens[first].start(), tokens[end - 1].end())
-        has_side = any(word.judged and word.start in characters for word in found)
-        yield _Command(
-            at=tokens[first - 1].end() if join else characters.start,
-            join=join,
-            station=float(placed.places[content].mean()),
-            moves=not only_turns,
-            has_bare_turn=not has_side and not lexicon.TURNING.isdisjoint(said),
-        )
-
-
-def _openings(text: Text) -> Iterator[tuple[int, str]]:
-    """Yield the first token of each command, and the words that join it to the one before."""
-    words = text.words
-    if words[0].isalpha():
-        yield 0, ""
-    in_preamble = words[0] in lexicon.PREAMBLES  # "Once you are there, turn left" is one command.
-    for lead, first, _, opens_sentence, _ in text.clauses:
-        if not lead or not words[first].isalpha():
-            continue
-        is_command = words[first] in lexicon.COMMANDS
+    """Cut a text before each sentence, and at each "and" or comma that a verb follows."""
+    tokens, words, firsts = placed.text.tokens, placed.text.words, [0]
+    for lead, first, _, opens_sentence, _ in placed.text.clauses[1:]:
         if opens_sentence:
-            in_preamble = words[first] in lexicon.PREAMBLES
-            is_false_stop = words[lead - 2] in lexicon.ABBREVIATIONS or words[lead - 2].isdigit()
-            if (in_preamble or is_command) and not is_false_stop:
-                yield lead, ""
-        elif is_command and lead < first:
-            if not in_preamble and words[first + 1 : first + 2] != ["of"]:  # Not "and end of".
-                yield lead, " ".join(words[lead:first])
-            in_preamble = False
+            if words[lead - 2] not in lexicon.ABBREVIATIONS and not words[lead - 2].isdigit():
+                firsts.append(lead)
+        elif lead < first and words[first] in lexicon.COMMANDS:
+            firsts.append(lead)
+    is_content = [word.isalnum() and word not in lexicon.JOINS for word in words]
+    for first, end in pairwise([*firsts, len(words)]):
+        if kept := [at for at in range(first, end) if is_content[at]]:
+            start, stop = tokens[first].start(), tokens[end - 1].end()
+            inside = [word for word in found if start <= word.start < stop]
+            yield _Command(first, " ".join(words[at] for at in kept), placed.places[kept], inside)
 
 
-# Its words
-
-
-def _edits(text: str, plan: list[_Addition], guess: Estimate) -> Iterator[Edit]:
-    by_place = defaultdict(list)
-    for turn, earlier, later in plan:
-        by_place[earlier, later].append(turn)
-    for (earlier, later), turns in by_place.items():
-        for turn in turns:
-            is_first, is_last = turn is turns[0], turn is turns[-1]
-            clause = _turn_in_words(turn.degrees)
-            # Two turns in a row, with no walk between them, would be made on one spot.
-            if not (is_first and earlier and earlier.moves):
-                clause = f"go forward and {clause}"
-            if is_last and not later.moves:
-                clause += ", then go forward" if " and " in clause else " and go forward"
-            # "Go forward" is true only once the walker faces the first move.
-            if is_first and not earlier and guess.unsaid[0].step == 0:
-                clause = f"{_turn_in_words(guess.unsaid[0].degrees)}, {clause}"
-
-            if not later.join:
-                new = f"{clause if text[later.at].islower() else clause.capitalize()}. "
-            elif is_last and not later.join.startswith(","):
-                new = f", {clause},"
-            else:
-                new = f", {clause}"
-            evidence = f"the route turns {abs(turn.degrees):.0f}° {side_of(turn.degrees)} there"
-            yield Edit(later.at, later.at, "", new, "turn", evidence)
-
-
-def _turn_in_words(degrees: float) -> str:
-    if abs(degrees) > U_TURN_DEGREES:
-        return "turn around"
-    if abs(degrees) <= SLIGHT_DEGREES:
-        return f"turn slightly {side_of(degrees)}"
-    return f"turn {side_of(degrees)}"
+def _wording(text: Text, first: int, clause: str) -> tuple[int, str]:
+    """Return the character at which a clause goes before that token, and it with its marks."""
+    start, mark = text.tokens[first].start(), text.words[first - 1]
+    if text.words[first] == ",":
+        return len(text.string[:start].rstrip()), f", {clause}"
+    if mark not in lexicon.ENDS:
+        return len(text.string[:start].rstrip()), f", {clause},"
+    if mark == ";":
+        return start, f"{clause}; "
+    return start, f"{clause if text.string[start].islower() else clause.capitalize()}. "
