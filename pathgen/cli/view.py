@@ -17,7 +17,7 @@ from pathgen.cli.command import command, default_out
     json=False,
 )
 def view(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
-    """Write one HTML page for browsing a dataset offline.
+    """Write one HTML page for browsing and reviewing a dataset offline.
 
     SOURCE is a split, an episode file or a pose log.
     """

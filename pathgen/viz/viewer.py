@@ -4,24 +4,29 @@ import base64
 import heapq
 import io
 import re
+from collections.abc import Sequence
 from importlib.resources import files
+from itertools import zip_longest
 from string import Template
 from typing import Any
 
 import msgspec
 
 from pathgen.checking import decisions
-from pathgen.checking.repair import groups_to_repair, proposals
+from pathgen.checking.audit import is_before_v1_3
+from pathgen.checking.misread import SAMPLE, unless_misread
+from pathgen.checking.proposals import Proposal, with_proposals
 from pathgen.datasets.dataset import Dataset, find
-from pathgen.datasets.edits import Edit
 from pathgen.datasets.episode import Episode
+from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.read import Source, read
-from pathgen.errors import PathgenError, warn
+from pathgen.errors import PathgenError, counted, warn
 from pathgen.files import StrPath, check_ending, writing
 from pathgen.scoring.runs import DEPARTURES
 from pathgen.seeding import key_of
 from pathgen.viz.canvas import AGENTS, ELSEWHERE, ROOM_NAME, THING, TREADS
 from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture
+from pathgen.viz.review import needs_review, review_of
 from pathgen.viz.scene import (
     Agents,
     Attempt,
@@ -36,7 +41,12 @@ from pathgen.world.geometry import SUCCESS_METRES
 
 LIMIT = 10_000
 # Each imports only from those before it.
-MODULES = "dom", "data", "list", "camera", "lettering", "house", "map", "steps", "words", "main"
+MODULES = (
+    *("dom", "data", "decisions", "search", "filters", "list"),
+    *("camera", "lettering", "house", "map", "steps"),
+    *("review", "progress", "words", "keys", "main"),
+)
+Proposed = tuple[Episode, list[Proposal]]
 
 
 def view(
@@ -46,11 +56,13 @@ def view(
     id: int | str | None = None,
     results: Agents = (),
     success: str | None = None,
+    suspects: bool = False,
+    densify: bool = False,
     limit: int = LIMIT,
     style: StrPath | None = None,
     seed: int = 0,
 ) -> int:
-    """Write one HTML page for browsing a dataset offline.
+    """Write one HTML page for browsing and reviewing a dataset offline.
 
     Args:
         source: The episodes: a Dataset, a split's name, a file's path, a list of episodes or one
@@ -60,6 +72,9 @@ def view(
         results: Agents' trajectories to add: a results file, a list of them, or a mapping from
             agents' names to files or records.
         success: "r2r" or "reverie", as for `score`.
+        suspects: Audit the whole source, and show only the episodes with something to review.
+            Above `limit`, it shows the most suspect.
+        densify: Also propose the turns that `repair` would add, for review.
         limit: The most episodes to show. A larger dataset is sampled, with a warning.
         style: The style by which sentences are matched with steps: a name or a TOML template's
             path. The default is the one that the source remembers, then "paper".
@@ -76,17 +91,21 @@ def view(
         raise PathgenError(f"`limit=` is {limit}. Give 1 or more.")
     source = read(source)
     opening, index = find(source, id)
-    episodes, total = _sample(source, limit, seed, None if id is None else opening)
-    if len(episodes) < total:
-        warn(f"The page shows a sample of {len(episodes):,} of {total:,} episodes. See `limit=`.")
-    scenes = scenes_of(source, episodes, style)
+    wanted, left_out = None if id is None else opening, 0
+    if suspects:
+        proposed, total, left_out = _most_suspect(source, limit, densify, wanted)
+        episodes = [episode for episode, _ in proposed]
+        scenes, proposals = scenes_of(source, episodes, style), [found for _, found in proposed]
+    else:
+        episodes, total = _sample(source, limit, seed, wanted)
+        scenes = scenes_of(source, episodes, style)
+        proposals = _proposals(source, scenes, densify)
     agents = attempts_of(results, source, episodes, success)
     for name, attempts in agents.items():
         if not attempts:
             raise PathgenError(f"The results {name} have no instr_id of {source.name}. Check both.")
     scans = {episode.scan for episode in episodes}
     houses = {house: at for at, house in enumerate(dict.fromkeys(scene.house for scene in scenes))}
-    edits = _edits(source, scenes)
     # Tuples become arrays, whose parts page/data.js names again.
     content = {
         "radius": SUCCESS_METRES,
@@ -97,10 +116,14 @@ def view(
             for at, name in enumerate(agents)
         ],
         "map": next((_picture(house.picture) for house in houses if house.picture), None),
-        "houses": list(map(_house, houses)),
-        "episodes": [_episode(scene, houses[scene.house], [*agents.values()]) for scene in scenes],
-        "edits": edits,
-        "review": {"format": decisions.FORMAT, "data": edits and decisions.fingerprint(source)},
+        "houses": [_house(house, source) for house in houses],
+        "episodes": [
+            _episode(scene, houses[scene.house], [*agents.values()], found)
+            for scene, found in zip(scenes, proposals, strict=True)
+        ],
+        "review": {"format": decisions.FORMAT, "data": decisions.fingerprint(source)},
+        "onlySuspects": suspects,
+        "leftOut": left_out,
         "name": source.name,
         "total": total,
         "open": None if id is None else scenes[episodes.index(opening)].readings[index].id,
@@ -112,15 +135,47 @@ def view(
     return len(episodes)
 
 
-def _edits(source: Dataset, scenes: list[Scene]) -> dict[str, list[Edit]]:
-    """Return the corrections that `repair` proposes, by instr_id."""
-    suspect = [scene for scene in scenes if any(reading.suspects for reading in scene.readings)]
-    found = proposals(groups_to_repair(source, [scene.episode for scene in suspect]))
-    return {
-        suspect[place].readings[index].id: proposal.corrections
-        for (place, index), proposal in found.items()
-        if proposal.corrections and suspect[place].readings[index].suspects
-    }
+def _proposals(source: Dataset, scenes: list[Scene], densify: bool) -> list[list[Proposal]]:
+    """Return those of each scene's texts, or none for a scene in which there can be none."""
+
+    def may_need_review(scene: Scene) -> bool:
+        # The audit ignores some headings, and may then flag what the scene does not.
+        is_unsure = densify or is_before_v1_3(scene.episode)
+        has_suspects = any(reading.suspects for reading in scene.readings)
+        return has_suspects or (is_unsure and scene.has_goal)
+
+    if asked := [scene.episode for scene in scenes if may_need_review(scene)]:
+        first = [scene.episode for scene in scenes[:SAMPLE] if scene.has_goal]
+        try:
+            next(unless_misread(source, [by_scan(source, first, trajectories=True)]))
+        except PathgenError as error:
+            warn(str(error))  # The page is still written, since it shows what is amiss.
+    found = with_proposals(source, asked, densify, refuse_misread=False)
+    return [next(found)[1] if may_need_review(scene) else [] for scene in scenes]
+
+
+def _most_suspect(
+    source: Dataset, limit: int, densify: bool, opening: Episode | None
+) -> tuple[list[Proposed], int, int]:
+    """Return the episodes to review in the source's order, its size, and how many found no room."""
+    total = waiting = 0
+
+    def is_shown(entry: tuple[int, Proposed]) -> bool:
+        nonlocal total, waiting
+        total, (episode, proposals) = entry
+        is_shown = episode == opening or any(map(needs_review, proposals))
+        waiting += is_shown
+        return is_shown
+
+    def rank(entry: tuple[int, Proposed]) -> tuple[bool, float]:
+        _, (episode, proposals) = entry
+        return episode == opening, max((one.suspicion for one in proposals), default=0)
+
+    audited = enumerate(with_proposals(source, source, densify), start=1)
+    chosen = heapq.nlargest(limit, filter(is_shown, audited), key=rank)
+    if left_out := waiting - len(chosen):
+        warn(f"The page lacks {counted(left_out, 'more episode')} to review. Raise `limit=`.")
+    return [proposed for _, proposed in sorted(chosen)], total, left_out
 
 
 def _sample(
@@ -138,6 +193,11 @@ def _sample(
         return key_of(int(seed), min(names))
 
     chosen = heapq.nsmallest(limit, enumerate(source, start=1), key=rank)
+    if len(chosen) < total:
+        warn(
+            f"The page shows a sample of {len(chosen):,} of {total:,} episodes. See `limit=`. "
+            "To review every suspect, give `suspects=True`."
+        )
     return [episode for _, episode in sorted(chosen)], total
 
 
@@ -166,7 +226,7 @@ def _picture(picture: MapPicture) -> dict[str, Any]:
     }
 
 
-def _house(house: FloorPlan) -> dict[str, Any]:
+def _house(house: FloorPlan, source: Dataset) -> dict[str, Any]:
     return {
         "name": house.layout.name,
         "viewpoints": [
@@ -175,6 +235,7 @@ def _house(house: FloorPlan) -> dict[str, Any]:
         "positions": house.spots.round(2).tolist(),
         "floors": house.floors.tolist(),
         "onMap": bool(house.picture),
+        "isKnown": source.data.has(house.layout.name),
         "track": house.track and _track(house.track),
         "links": house.links.tolist(),
         "stairs": house.stairs.tolist(),
@@ -186,6 +247,7 @@ def _house(house: FloorPlan) -> dict[str, Any]:
 def _track(track: DrivenLine) -> dict[str, Any]:
     return {
         "ways": [way.round(2).tolist() for way in track.ways],
+        "poses": track.outline.arrives.tolist(),
         "gaits": [gait.name.lower() for gait in track.gaits],
         "facings": [round(point.bearing, 1) for point in track.outline.points],
         "lastFacing": track.last_facing,
@@ -199,15 +261,21 @@ def _sentence(sentence: Sentence, scene: Scene) -> tuple[Any, ...]:
     return *sentence[:-1], [(step, way.round(2).tolist()) for step, way in scene.ways(sentence)]
 
 
-def _episode(scene: Scene, house: int, agents: list[dict[str, Attempt]]) -> dict[str, Any]:
-    said = []
-    for reading in scene.readings:
-        suspects = [
-            (word.word, word.evidence, word.suspicion, word.step) for word in reading.suspects
-        ]
+def _episode(
+    scene: Scene, house: int, agents: list[dict[str, Attempt]], proposals: list[Proposal]
+) -> dict[str, Any]:
+    said, track = [], scene.house.track
+    poses: Sequence[int] = track.outline.arrives.tolist() if track else range(len(scene.path))
+    for reading, text, proposal in zip_longest(
+        scene.readings, scene.episode.instructions, proposals
+    ):
         sentences = [_sentence(sentence, scene) for sentence in reading.sentences]
         attempts = [runs.get(reading.id) for runs in agents]
-        said.append((reading.id, sentences, *reading[2:-1], suspects, attempts))
+        # Edits count the characters of the text, so it goes along unless the page can join it.
+        joined = " ".join("".join(words for words, _ in one.pieces) for one in reading.sentences)
+        spaced = None if not text or text.startswith(joined) else text
+        review = proposal and review_of(proposal, poses)
+        said.append((reading.id, sentences, *reading[2:-1], attempts, spaced, review))
     return {
         "id": str(scene.episode.path_id),
         "twin": twin_id(scene.episode),

@@ -12,10 +12,12 @@ import pytest
 
 # WebDriver's codes.
 KEYS = {"Enter": "\ue007", "Backspace": "\ue003"}
-KEYS |= {"ArrowRight": "\ue014", "ArrowDown": "\ue015"}
+KEYS |= {"ArrowRight": "\ue014", "ArrowDown": "\ue015", "ArrowUp": "\ue013", "Escape": "\ue00c"}
 PREFERENCES = {
     "marionette.port": 0,  # Any that is free.
     "services.settings.server": "data:,#remote-settings-dummy/v1",  # It fetches nothing.
+    "browser.download.folderList": 2,  # That of browser.download.dir.
+    "browser.download.alwaysOpenPanel": False,
     "dom.ipc.processPrelaunch.enabled": False,
 }
 
@@ -59,11 +61,44 @@ class Browser:
     def tap(self, selector):
         self.touch([self.middle(selector)])
 
+    def all(self, selector, expression="textContent"):
+        found = f"[...document.querySelectorAll({json.dumps(selector)})]"
+        return self.value(f"{found}.map(it => it.{expression})")
+
+    def choose(self, menu, label):
+        """Open a menu with a click, and choose from what opens."""
+        self.click(menu)
+        wait_for(lambda: self.of(menu, "matches(':open')"))
+        self.pick(menu, label)
+        wait_for(lambda: not self.of(menu, "matches(':open')"))
+        wait_for(lambda: self.of(menu, "selectedOptions[0].label") == label)
+
 
 class Chromium(Browser):
     def __init__(self, page):
+        self.use(page)
+
+    def use(self, page):
         self.page, self.value, self.open, self.back = page, page.evaluate, page.goto, page.go_back
         self.session = page.context.new_cdp_session(page)
+
+    @contextmanager
+    def another_tab(self):
+        first = self.page
+        with first.context.new_page() as second:
+            self.use(second)
+            yield
+        self.use(first)
+
+    def pick(self, menu, label):
+        """An open menu is a window that the protocol's mouse cannot reach, though its keys can."""
+        labels = self.all(f"{menu} option:not([hidden])")
+        self.press("Home", *["ArrowDown"] * labels.index(label), "Enter")
+
+    def download(self, button):
+        with self.page.expect_download() as started:
+            self.click(button)
+        return started.value.path()
 
     def resize(self, width, height):
         self.page.set_viewport_size({"width": width, "height": height})
@@ -90,8 +125,8 @@ class Chromium(Browser):
 class Firefox(Browser):
     """Playwright drives only its own build, so this speaks Marionette."""
 
-    def __init__(self, stream):
-        self.stream = stream
+    def __init__(self, stream, downloads):
+        self.stream, self.downloads = stream, downloads
         self.receive()
         self.send("NewSession")
 
@@ -103,12 +138,43 @@ class Firefox(Browser):
         return json.loads(self.stream.read(int(length)))
 
     def send(self, command, **arguments):
-        message = json.dumps([0, 1, f"WebDriver:{command}", arguments])
+        message = json.dumps(
+            [0, 1, command if ":" in command else f"WebDriver:{command}", arguments]
+        )
         self.stream.write(f"{len(message)}:{message}".encode())
         self.stream.flush()
         _, _, error, result = self.receive()
         assert not error
-        return result and result.get("value")
+        return result.get("value", result) if isinstance(result, dict) else result
+
+    @contextmanager
+    def another_tab(self):
+        first = self.send("GetWindowHandle")
+        self.send("SwitchToWindow", handle=self.send("NewWindow", type="tab")["handle"])
+        yield
+        self.send("CloseWindow")
+        self.send("SwitchToWindow", handle=first)
+
+    def pick(self, menu, label):
+        """An open menu belongs to the browser's window, and not to the page."""
+        self.send("Marionette:SetContext", value="chrome")
+        try:
+            wait_for(
+                lambda: (
+                    self.value("document.querySelector('#ContentSelectDropdownPopup')?.state")
+                    == "open"
+                )
+            )
+            self.click(f"#ContentSelectDropdown menuitem[label={json.dumps(label)}]")
+        finally:
+            self.send("Marionette:SetContext", value="content")
+
+    def download(self, button):
+        before = set(self.downloads.glob("*.json"))
+        self.click(button)
+        (file,) = wait_for(lambda: set(self.downloads.glob("*.json")) - before)
+        wait_for(lambda: file.stat().st_size)
+        return file
 
     def value(self, expression):
         return self.send("ExecuteScript", script=f"return {expression}", args=[])
@@ -151,22 +217,25 @@ def chromium():
     with sync_playwright() as playwright:
         quiet = ["--disable-background-networking", "--disable-component-update", "--disable-quic"]
         browser = playwright.chromium.launch(executable_path=path, args=quiet)
-        yield Chromium(browser.new_page(has_touch=True))
+        yield Chromium(browser.new_context(has_touch=True).new_page())
 
 
 @contextmanager
 def firefox(profile):
     path, file = program("firefox-esr", "firefox"), profile / "MarionetteActivePort"
-    lines = (f'user_pref("{name}", {json.dumps(value)});' for name, value in PREFERENCES.items())
+    (downloads := profile / "downloads").mkdir()
+    preferences = PREFERENCES | {"browser.download.dir": str(downloads)}
+    lines = (f'user_pref("{name}", {json.dumps(value)});' for name, value in preferences.items())
     (profile / "user.js").write_text("\n".join(lines))
     flags = ["--headless", "--marionette", "--no-remote", "--profile", profile]
+    flags.append("--remote-allow-system-access")  # For clicks in its open menus.
     process = subprocess.Popen(
         [path, *flags], env=os.environ | {"MOZ_REMOTE_SETTINGS_DEVTOOLS": "1"}
     )
     try:
         port = int(wait_for(lambda: file.exists() and file.read_text(), 60))
         with socket.create_connection(("127.0.0.1", port), 60) as link, link.makefile("rwb") as io:
-            yield Firefox(io)
+            yield Firefox(io, downloads)
     finally:
         process.terminate()
         process.wait()

@@ -1,6 +1,14 @@
 import pytest
 
 import pathgen
+from tests.viz import browsers
+
+
+@pytest.fixture(scope="module", params=["chromium", "firefox"])
+def browser(request, tmp_path_factory):
+    profile = tmp_path_factory.mktemp("profile")
+    with browsers.firefox(profile) if request.param == "firefox" else browsers.chromium() as opened:
+        yield opened
 
 
 @pytest.fixture(scope="session")

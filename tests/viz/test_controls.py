@@ -4,16 +4,8 @@ import pytest
 
 import pathgen
 from tests.reference import corridor, dataset, episode
-from tests.viz import browsers
 from tests.viz.browsers import wait_for
 from tests.viz.houses import walked
-
-
-@pytest.fixture(scope="module", params=["chromium", "firefox"])
-def browser(request, tmp_path_factory):
-    profile = tmp_path_factory.mktemp("profile")
-    with browsers.firefox(profile) if request.param == "firefox" else browsers.chromium() as opened:
-        yield opened
 
 
 @pytest.fixture(scope="module")
@@ -82,9 +74,10 @@ def test_a_menu_opens(opened, hit):
     page = opened()
     getattr(page, hit)("#stairs")
     wait_for(lambda: page.of("#stairs", "matches(':open')"))
-    if isinstance(page, browsers.Chromium):  # Firefox's open menu is beyond WebDriver's keys.
-        page.press("ArrowDown", "Enter", "ArrowDown")
-        wait_for(lambda: page.value("location.hash") == "#0_1?stairs=yes")
+    page.pick("#stairs", "With stairs")
+    wait_for(lambda: page.value("location.hash") == "#0_0?stairs=yes")
+    page.press("ArrowDown")
+    wait_for(lambda: page.value("location.hash") == "#0_1?stairs=yes")
 
 
 def test_a_sibling_keeps_the_place_and_an_empty_search_shows_nothing(opened):
@@ -124,30 +117,3 @@ def test_a_narrow_screen_shows_the_step_that_a_key_takes(opened):
     page.tap("#rows a:nth-child(2)")
     page.shows("#title", "0_1")
     assert page.in_view("#map")
-
-
-def test_decisions_outlive_a_reload_and_repair_follows_them(browser, tmp_path):
-    wrong = "Walk 3 meters, turn left and walk 5 meters."
-    house = corridor((0, 0), (0, 3), (5, 3))
-    source = dataset(house, episode(house, instructions=[wrong] * 3))
-    pathgen.view(source, file := tmp_path / "page.html")
-    browser.resize(900, 700)
-    browser.open(file.as_uri())
-    browser.shows(".edit", "Change “left” to “right”?")
-    browser.press("r", "ArrowDown")
-    browser.shows("#title", "1_1")
-    browser.click(".edit button")
-    browser.open(f"{file.as_uri()}?again")
-    browser.shows(".edit .note", "Rejected.")
-    browser.shows("#decided", "2 of 3 edits")
-    # The file is caught on its way to the downloads.
-    browser.value(
-        "(URL.createObjectURL = (blob) => (blob.text().then((text) => (window.saved = text)), "
-        "'#'), 0)"
-    )
-    browser.click("#save")
-    wait_for(lambda: browser.value("window.saved ?? ''"))
-    (saved := tmp_path / "decisions.json").write_text(browser.value("window.saved"))
-    pathgen.repair(source, out := tmp_path / "out.json", decisions=saved)
-    right = wrong.replace("left", "right")
-    assert next(iter(pathgen.read(out))).instructions == [wrong, right, right]

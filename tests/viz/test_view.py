@@ -234,6 +234,7 @@ def test_the_words_the_controls_and_the_walks_are_in_view(opened):
         window = {"left": 0, "top": 0, "right": width, "bottom": height}
         assert all(within(box, window) for box in boxes(page, "#words, #controls > *, #map"))
         assert within(*boxes(page, "#chosen"), *boxes(page, "#words"))
+        assert page.eval_on_selector("#chosen", "it => it.scrollHeight <= it.clientHeight")
         assert all(within(box, *boxes(page, "#map")) for box in boxes(page, "#map .walk, .tag"))
 
 

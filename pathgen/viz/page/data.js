@@ -2,13 +2,14 @@
 import { byId } from "./dom.js";
 
 export const data = JSON.parse(byId("data").textContent);
+export const isSample = !data.onlySuspects && data.total > data.episodes.length;
 
 class Instruction {
   constructor(episode, index) {
     this.episode = episode;
     this.index = index;
     this.house = data.houses[episode.house];
-    [this.id, this.rawSentences, this.rooms, this.roomNodes, this.estimated, this.rawSuspects, this.rawAttempts] =
+    [this.id, this.rawSentences, this.rooms, this.roomNodes, this.estimated, this.rawAttempts, this.spaced, this.review] =
       episode.said[index];
   }
 
@@ -16,7 +17,7 @@ class Instruction {
 
   get text() {
     const wordsOf = ([pieces]) => pieces.map(([words]) => words).join("");
-    return (this.joined ??= this.rawSentences.map(wordsOf).join(" "));
+    return (this.spaced ??= this.rawSentences.map(wordsOf).join(" "));
   }
 
   get sentences() {
@@ -43,12 +44,28 @@ class Instruction {
     return { name, floor, place: [x, y], measured };
   }
 
-  get suspects() {
-    return this.rawSuspects.map(([word, evidence, suspicion, step]) => ({ word, evidence, suspicion, step }));
+  /** Its suspect words and proposed edits, as `Finding` in review.py has them. */
+  get findings() {
+    return this.review?.findings ?? [];
   }
 
+  /** It is 0 unless the audit flags the text. */
   get suspicion() {
-    return Math.max(0, ...this.suspects.map(({ suspicion }) => suspicion));
+    return this.review?.suspicion ?? 0;
+  }
+
+  /** Python's offsets count an emoji once, and JavaScript's count it twice. */
+  indexAt(offset) {
+    return [...this.text].slice(0, offset).join("").length;
+  }
+
+  /** A finding's word, and which one it is if the text has it more than once: the 2nd “left”. */
+  nameOf({ start, old }) {
+    const words = (text) => ` ${text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "  ").trim()} `;
+    const countIn = (text) => words(text).split(words(old)).length - 1;
+    const place = countIn(this.text.slice(0, this.indexAt(start))) + 1;
+    const ending = { one: "st", two: "nd", few: "rd" }[new Intl.PluralRules("en", { type: "ordinal" }).select(place)];
+    return countIn(this.text) > 1 ? `the ${place}${ending ?? "th"} “${old}”` : `“${old}”`;
   }
 
   /** One for each agent. That of an agent with no run has no `walk`. */

@@ -16,7 +16,14 @@ export function emptied(id) {
 }
 
 /** On a narrow screen the list is below the route, and the page may have scrolled down to it. */
-export const revealRoute = () => byId("main").scrollIntoView({ block: "nearest" });
+export const revealRoute = () => byId("main").scrollIntoView();
+
+/** Scroll a pane, and never the page, so that it shows this element, or else the element's top. */
+export function revealIn(pane, element) {
+  if (!element) return;
+  const frame = pane.getBoundingClientRect(), { top, bottom } = element.getBoundingClientRect();
+  pane.scrollTop += Math.min(top - frame.top, Math.max(0, Math.ceil(bottom - frame.bottom)));
+}
 
 export const numeral = (count) => count.toLocaleString("en");
 export const counted = (count, noun) => `${numeral(count)} ${noun}${count === 1 ? "" : "s"}`;

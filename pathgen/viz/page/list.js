@@ -1,96 +1,8 @@
-// The list of instructions, and the search box and menus that filter it.
-import { data, instructions, linkTo } from "./data.js";
-import { add, byId, counted, emptied, numeral } from "./dom.js";
-
-// Finding words in a text, and marking them.
-
-/** A pattern for each word or "quoted phrase". */
-export function termsOf(query = "") {
-  const terms = [...query.matchAll(/["“”]([^"“”]*)["“”]?|[^\s"“”]+/g)].map(([all, quoted]) => quoted ?? all);
-  const escaped = (term) => term.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  return terms.filter((term) => term.trim()).map((term) => new RegExp(escaped(term), "gi"));
-}
-
-export const hasAll = (text, terms) => terms.every((term) => text.search(term) >= 0);
-
-/** The start and end of each hit, in order. */
-export function hitsIn(text, terms) {
-  const hits = terms.flatMap((term) => [...text.matchAll(term)]);
-  return hits.map((hit) => [hit.index, hit.index + hit[0].length]).sort(([a], [b]) => a - b);
-}
-
-/** Append `words`, which begin at `offset` of the text that has these hits. */
-export function addWithHits(parent, words, hits, offset = 0) {
-  let done = 0;
-  for (const hit of hits) {
-    const [start, end] = hit.map((at) => Math.min(Math.max(at - offset, done), words.length));
-    if (start === end) continue;
-    parent.append(words.slice(done, start));
-    add(parent, "mark", {}, words.slice(start, end));
-    done = end;
-  }
-  parent.append(words.slice(done));
-}
-
-// The search box and the menus, and which instructions pass them.
-
-const FIELDS = ["search", "scan", "turns", "stairs", "audit", "outcome"];
-const outcomeTests = new Map();
-
-export function fillMenus() {
-  for (const name of [...new Set(data.houses.map((house) => house.name))].filter(Boolean).sort()) {
-    add(byId("scan"), "option", { value: name }, name);
-  }
-  for (const value of [...new Set(data.episodes.map(({ turns }) => turns))].sort((a, b) => a - b)) {
-    add(byId("turns"), "option", { value }, counted(value, "turn"));
-  }
-  data.agents.forEach(addOutcomes);
-  byId("outcome").hidden = !data.agents.length;
-}
-
-function addOutcomes({ name, letter }, index) {
-  const group = add(byId("outcome"), "optgroup", { label: `${letter}: ${name}` });
-  const offer = (key, words, test) => {
-    add(group, "option", { value: `${letter}-${key}` }, `${letter} ${words}`);
-    outcomeTests.set(`${letter}-${key}`, ({ attempts }) => test(attempts[index], attempts));
-  };
-  offer("succeeds", "succeeds", (it) => it.success);
-  offer("fails", "fails", (it) => it.success === false);
-  for (const [kind, words] of Object.entries(data.departures)) {
-    offer(kind, `fails: ${words}`, (it) => it.success === false && it.departure === kind);
-  }
-  data.agents.forEach((other, at) => {
-    const test = (it, all) => it.success && all[at].success === false;
-    if (at !== index) offer(`beats-${other.letter}`, `succeeds and ${other.letter} fails`, test);
-  });
-  offer("missing", "has no run", (it) => !it.walk);
-}
-
-export const readFilters = () => Object.fromEntries(FIELDS.map((id) => [id, byId(id).value]));
-
-/** A value that a menu lacks is dropped. */
-export function setFilters(filters) {
-  for (const id of FIELDS) {
-    if (byId(id).value !== (filters[id] ?? "")) byId(id).value = filters[id] ?? "";
-    if (byId(id).selectedIndex < 0) byId(id).value = "";
-  }
-}
-
-export function passing({ search, scan, turns, stairs, audit, outcome }) {
-  const terms = termsOf(search);
-  const tests = [
-    scan && ((it) => it.house.name === scan),
-    turns && ((it) => it.episode.turns === Number(turns)),
-    stairs && ((it) => (it.episode.stairs.length > 0) === (stairs === "yes")),
-    audit && ((it) => it.suspicion),
-    outcomeTests.get(outcome),
-    terms.length && ((it) => hasAll(`${it.id} ${it.episode.id} ${it.house.name} ${it.text}`, terms)),
-  ].filter(Boolean);
-  const found = instructions.filter((it) => tests.every((test) => test(it)));
-  return audit ? found.sort((a, b) => b.suspicion - a.suspicion) : found;
-}
-
 // The list of instructions. Only the rows in sight exist, and only one is a stop for Tab.
+import { data, instructions, isSample, linkTo } from "./data.js";
+import { statusOf } from "./decisions.js";
+import { add, byId, counted, emptied, numeral } from "./dom.js";
+import { addWithHits, hitsIn } from "./search.js";
 
 const ROW_PIXELS = 48, SPARE_ROWS = 5, BEFORE_HIT = 12;
 // `place` is the row from which the arrows go on.
@@ -107,7 +19,8 @@ function placeOf(chosen, matches) {
 
 export function showList(matches, chosen, terms) {
   Object.assign(listed, { matches, terms, chosen, place: placeOf(chosen, matches) });
-  const sample = data.total > data.episodes.length ? `, from a sample of ${counted(data.total, "episode")}` : "";
+  const whole = counted(data.total, "episode");
+  const sample = isSample ? `, from a sample of ${whole}` : data.onlySuspects ? `, from an audit of ${whole}` : "";
   byId("count").textContent = `${numeral(matches.length)} of ${counted(instructions.length, "instruction")}${sample}`;
   byId("rows").style.height = `${matches.length * ROW_PIXELS}px`;
   const list = byId("list"), top = Math.max(listed.place, 0) * ROW_PIXELS;
@@ -118,6 +31,12 @@ export function showList(matches, chosen, terms) {
 /** The instruction that is this many rows from the chosen one, or the nearest to it. */
 export function rowAway(rows) {
   return listed.matches[Math.max(0, Math.min(listed.place + rows, listed.matches.length - 1))];
+}
+
+/** The next instruction that passes a test. The search goes round from the last row to the first. */
+export function nextRow(test) {
+  const { matches, place } = listed;
+  return matches.find((it, at) => at > place && test(it)) ?? matches.find(test);
 }
 
 export const focusList = () => byId("rows").querySelector('[tabindex="0"]')?.focus({ preventScroll: true });
@@ -145,6 +64,7 @@ function addRow(rows, it) {
     const title = `${agent.name} ${success ? "succeeds" : "fails"}`;
     add(about, "b", { title }, `${agent.letter}${success ? "✓" : "✗"}`).style.color = agent.colour;
   }
+  if (statusOf(it)) add(about, "b", { class: "status" }, statusOf(it));
   const suspect = it.suspicion && `suspect ${it.suspicion.toFixed(2)}`;
   const facts = [it.id, suspect, counted(it.episode.turns, "turn"), it.episode.stairs.length && "stairs", it.house.name];
   const line = facts.filter(Boolean).join(" · ");

@@ -25,6 +25,9 @@ function floorNote(node) {
 
 export function showMap(it) {
   Object.assign(shown, { it, floor: null, lit: {}, walker: null });
+  const { track, onMap, isKnown, name } = it.house;
+  byId("no-map").hidden = !track || onMap || isKnown || !name;
+  byId("no-map").textContent = `No map is drawn. If ${name} is an occupancy map, write this page again with --scans and its .yaml file.`;
   const floors = emptied("floors"), count = Math.max(...it.house.floors) + 1;
   for (let floor = 0; floor < count && count > 1; floor++) {
     if (!floor) add(floors, "small", {}, "Floor");
@@ -161,14 +164,17 @@ function numberLegs(layer, leaders) {
 }
 
 /** Each has a node, words and a colour. */
-function* tagsOf({ episode: { path }, attempts, suspects, twinPath }) {
+function* tagsOf(it) {
+  const { episode: { path }, attempts, findings, twinPath } = it;
   if (fade([path[0]])) yield [path[0], "start", "#222"];
   if (path.length > 1 && fade(path.slice(-1))) yield [path.at(-1), "goal", "#222"];
   for (const { agent: { letter, colour }, walk, metres, departure, step } of attempts) {
     if (walk) yield [walk.at(-1), `${letter} stops${metres ? `, ${metres}` : ""}`, colour];
     if (departure && departure !== "stopped_early") yield [path[step], `${letter} leaves`, colour];
   }
-  for (const { word, step } of suspects) yield [path[step], `“${word}”?`, "#b2182b"];
+  for (const finding of findings.filter(({ step }) => step !== null)) {
+    yield finding.old ? [path[finding.step], `${it.nameOf(finding)}?`, "#b2182b"] : [path[finding.step], "add a turn?", "#00694c"];
+  }
   if (twinPath) yield [twinPath.at(-1), "twin's goal", "#666"];
 }
 

@@ -1,7 +1,8 @@
 // Stepping along the route or an agent's walk, and lighting the words and edges that go together.
+// Step k is the move from the walk's place k, with the turn onto it, as in the audit's evidence.
 import { keepInSight } from "./camera.js";
 import { data } from "./data.js";
-import { add, byId } from "./dom.js";
+import { add, byId, revealIn } from "./dom.js";
 import { floorShown, updateMap } from "./map.js";
 
 const SHORTEST_METRES = 0.05; // An edge shorter than this has no bearing.
@@ -21,13 +22,16 @@ export function watchSteps() {
 export function startSteps(it) {
   Object.assign(walking, { it, step: 0, floorBefore: null });
   showStep();
+  revealLit();
 }
+
+const revealLit = () => revealIn(byId("chosen"), byId("chosen").querySelector(".lit"));
 
 export const stepBy = (steps) => stepTo(walking.step + steps);
 
-export function stepToEndOf(sentence) {
+export function stepOnRoute(step) {
   byId("walker").value = "";
-  stepTo(sentence.last);
+  stepTo(step);
 }
 
 function stepTo(step) {
@@ -35,21 +39,26 @@ function stepTo(step) {
   walking.step = walk ? Math.max(0, Math.min(step, walk.length - 1)) : 0;
   walking.floorBefore = null;
   showStep(walk && floors[walk[walking.step]]);
+  revealLit();
   if (walk) keepInSight(positions[walk[walking.step]]);
 }
 
 function showStep(floor) {
   const { it: { house, sentences }, step } = walking, { agent, walk, step: left } = attemptNow();
   const node = walk?.[step], room = house.areas.find(({ nodes }) => nodes.includes(node))?.kind;
-  const facts = walk ? [`Step ${step} of ${walk.length - 1}`, room, house.viewpoints[node]] : [`${agent.letter} has no run`];
+  // A trajectory's steps are its logged poses, of which the stepper visits those of the outline.
+  const numberOf = (at) => house.track?.poses[walk[at]] ?? at;
+  const where = walk && [`Step ${numberOf(step)} of ${numberOf(walk.length - 1)}`, room, !house.track && house.viewpoints[node]];
+  const facts = where || [`${agent.letter} has no run`];
   byId("step").textContent = byId("step").title = facts.filter(Boolean).join(" · ");
   byId("back").disabled = byId("ahead").disabled = !walk;
 
   // The words speak of a walk only until it leaves the route.
-  const onRoute = step > 0 && step <= (left ?? Infinity) && step < walking.it.episode.path.length;
-  lightWords(sentences.map(({ edges, first }) => onRoute && (edges.length ? edges.includes(step - 1) : first === step)));
+  const { path } = walking.it.episode, isThere = Boolean(walk) && step <= (left ?? Infinity) && step < path.length;
+  const onRoute = isThere && step < Math.min(left ?? Infinity, path.length - 1, walk.length - 1);
+  lightWords(sentences.map(({ edges, first }) => (edges.length ? onRoute && edges.includes(step) : isThere && first === step)));
   const walker = step ? { node, facing: facingAfter(walk.slice(0, step + 1)) } : null;
-  updateMap({ floor, walker, lit: { ways: onRoute ? [walking.it.wayAt(step - 1)] : [] } });
+  updateMap({ floor, walker, lit: { ways: onRoute ? [walking.it.wayAt(step)] : [] } });
 }
 
 function facingAfter(nodes) {
