@@ -16,6 +16,7 @@ from pathgen.text.align import Estimate, Placed
 from pathgen.text.links import Unsaid, Word
 from pathgen.text.mentions import Text, side_of
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
+from pathgen.world.labels import UNKNOWN
 
 LEAST_DEGREES, MOST_DEGREES = 45, 140  # What people call a plain turn.
 RIVAL_DEGREES = 40  # Another left-out turn of this size, one station off, could take its place.
@@ -32,9 +33,9 @@ _WAY = re.compile(r"\b(left|right|turn around)")
 # These may hold a turn too, or tell of the walk in another order, or deny it.
 _UNCLEAR = re.compile(r"\b(angl|diagonal|follow|(a?round|face|facing|back|before|after|not|t)\b)")
 # A turn cannot precede these, which go on as before or, as in "and exit sign", are no commands.
-_GOES_ON = re.compile(r"\b(ahead|keep|carry|stay|once|when)\b|^\w+ (of|signs?|tables?|t?here)\b")
-_ENTERS = re.compile(r"\b(enter|into|inside|indoors)\b")
-_LEAVES = re.compile(r"\b(exit|leave|out|outside|outdoors)\b|\bthrough\b.*\bdoor")
+_GOES_ON = re.compile(r"\b(ahead|keep|carry|stay|once|when)\b|^\w+ (of|signs?|tables?)\b")
+_LEAVES = re.compile(r"\b(exit|leave|out)\b((?! (in|on)?to ).)*")  # With what is left behind.
+_CROSSES = re.compile(r"\b(enter|into|inside|indoors|outside|outdoors)\b|\bthrough\b.*\bdoor")
 
 
 class _Command(NamedTuple):
@@ -89,9 +90,11 @@ def _plan(instruction: Instruction, guess: Estimate) -> Iterator[tuple[int, Edit
     for turn in _worth_adding(guess.unsaid, route, placed.steps):
         station, side = placed.steps.index(turn.step), side_of(turn.degrees)
         gaps = [pair for pair in pairwise(commands) if _meet_at(station, *pair)]
-        if len(gaps) != 1 or not _suits(turn, *gaps[0], route):
+        if len(gaps) != 1:
             continue
-        later = gaps[0][1]
+        ((earlier, later),) = gaps
+        if not (_only_move(earlier, later, side) and _is_done_by(turn.step, earlier, route)):
+            continue
         if not any(_may_mean(turn, one, one.first < later.first, placed) for one in commands):
             at, new = _wording(placed.text, later.first, f"turn {side}")
             step = int(route.arrives[turn.step])
@@ -123,26 +126,32 @@ def _meet_at(station: int, earlier: _Command, later: _Command) -> bool:
     )
 
 
-def _suits(turn: Unsaid, earlier: _Command, later: _Command, route: Routes) -> bool:
-    """Whether both commands only move the walker, and the first can be done before the turn."""
-    both, before, after = f"{earlier.said} {later.said}", earlier.said.split(), later.said.split()
-    if _TURNS.search(both) or _UNCLEAR.search(both) or side_of(turn.degrees) in earlier.said:
+def _only_move(earlier: _Command, later: _Command, side: str) -> bool:
+    """Whether both commands move the walker, and a turn to that side would clash with neither."""
+    both, before = f"{earlier.said} {later.said}", earlier.said.split()
+    if _TURNS.search(both) or _UNCLEAR.search(both) or side in earlier.said:
         return False
     if len(before) < 2 or before[0] in lexicon.PREAMBLES or lexicon.MOVING.isdisjoint(before):
         return False
-    if _WAY.search(later.said) or _GOES_ON.search(later.said):
+    moves = later.said.split()[0] in {*lexicon.MOVING, "take"}
+    return moves and not _WAY.search(later.said) and not _GOES_ON.search(later.said)
+
+
+def _is_done_by(step: int, command: _Command, route: Routes) -> bool:
+    """Whether the stairs and rooms that a command tells of are behind the walker at that step."""
+    if route.step_slope[step] and any(word.kind == "stairs" for word in command.words):
         return False
-    # "Stop by the sink" is a move too, unless the walker has just arrived.
-    stops = after[0] in lexicon.RESTING and len(after) > 2 and not _ENTERS.search(earlier.said)
-    if not (stops or after[0] in lexicon.MOVING or after[0] == "take"):
+    if not route.layout.rooms:
+        return True
+    rooms = [route.layout.rooms[node] for node in route.nodes]
+    # One who walks "to the stairs" stops short of them.
+    if any(room in command.said for room in set(rooms) - {*rooms[: step + 1], "stairs", UNKNOWN}):
         return False
-    climbs = any(word.kind == "stairs" for word in earlier.words)
-    if route.step_slope[turn.step] and (stops or climbs):
-        return False  # The stairs of the earlier command may be these.
-    rooms = route.layout.regions or route.layout.rooms
-    crosses = _ENTERS.search(earlier.said) or _LEAVES.search(earlier.said)
-    last, here = route.nodes[turn.step - 1 : turn.step + 1]
-    return not (crosses and rooms and rooms[last] == rooms[here])
+    if (left := _LEAVES.search(command.said)) and rooms[step] and rooms[step] in left[0]:
+        return False
+    regions, (last, here) = route.layout.regions, route.nodes[step - 1 : step + 1]
+    stays = regions[last] == regions[here] if regions else rooms[step - 1] == rooms[step]
+    return not (stays and (left or _CROSSES.search(command.said)))
 
 
 def _may_mean(turn: Unsaid, command: _Command, is_earlier: bool, placed: Placed) -> bool:
