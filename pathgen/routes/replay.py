@@ -59,6 +59,11 @@ class Driven:
     scale_is_known: bool = True
 
     @cached_property
+    def along(self) -> Floats:
+        """The metres to each pose, as seen from above."""
+        return np.r_[0, np.cumsum(np.hypot(*np.diff(self.positions[:, :2], axis=0).T))]
+
+    @cached_property
     def _dense(self) -> tuple[Floats, Track]:
         """Places close together along it, after the index of each, which may be a fraction."""
         track = self.positions[:, 0] + 1j * self.positions[:, 1]
@@ -80,6 +85,7 @@ class Replay(NamedTuple):
     poses: Sequence[int] = ()
     motion: int | None = None
     problem: str | None = None
+    along: Sequence[float] = ()  # The metres along the route of each of the `poses`, unrounded.
 
     @property
     def fits(self) -> bool:
@@ -114,7 +120,10 @@ def replay(motions: Sequence[Motion], route: Driven) -> Replay:
         or _wrong_level(motions, at, route)
         or _wall(corners, made_by, route)
     )
-    return Replay((), *fault) if fault else Replay(at.round().astype(int).tolist())
+    if fault:
+        return Replay((), *fault)
+    along = np.interp(at, np.arange(len(route.along)), route.along)
+    return Replay(at.round().astype(int).tolist(), along=along.tolist())
 
 
 def _walk(

@@ -12,6 +12,7 @@ from pathgen.text.features import features_of, joined
 from pathgen.text.lattice import fits
 from pathgen.text.lexicon import ENDS, OPENING_VERBS
 from pathgen.text.links import (
+    ERROR_SHARE,
     THRESHOLD,
     Unsaid,
     Word,
@@ -23,6 +24,7 @@ from pathgen.text.links import (
 from pathgen.text.mentions import Text, read_text
 from pathgen.text.network import Network, members_for, network
 from pathgen.text.readings import Reading, as_moves, as_street, courses_of
+from pathgen.text.replayed import Replayed, replays_of
 from pathgen.text.words import TOKEN, Span, looks_foreign
 from pathgen.world.geometry import Floats
 
@@ -101,10 +103,55 @@ class Estimate(NamedTuple):
 def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]:
     """Return one for each text of each route of each group, in order. Each is judged alone.
 
-    Where a route's heading is NaN, its first turn is not judged. A logged route is read as a street
-    if it may be one, and then in finer ways wherever those may clear a text.
+    A text that gives numbers is replayed first. The aligners judge what that leaves open. Where a
+    route's heading is NaN, its first turn is not judged.
     """
-    given = [Reading.of(routes, texts) for routes, texts in groups]
+    replays: list[Replayed | None] = []
+    left_open = []
+    for routes, texts in groups:
+        reading = Reading.of(routes, texts)
+        of_routes = replays_of(reading, _can_judge)
+        replays += chain.from_iterable(of_routes)
+        unsettled = [
+            [string for string, one in zip(*of_route, strict=True) if not (one and one.is_whole)]
+            for of_route in zip(texts, of_routes, strict=True)
+        ]
+        if any(unsettled):
+            left_open.append(reading._replace(texts=unsettled))
+    aligned = iter(_aligned(left_open, with_spans))
+    return [
+        _with_replay(Estimate([]) if one and one.is_whole else next(aligned), one, with_spans)
+        for one in replays
+    ]
+
+
+def _can_judge(string: str, stations: int) -> bool:
+    return stations <= MAX_STATIONS and not _is_too_long(string)
+
+
+def _with_replay(aligned: Estimate, replayed: Replayed | None, with_spans: bool) -> Estimate:
+    """The replay has the last word on the mentions that it used."""
+    if replayed is None:
+        return aligned
+    if not replayed.words:
+        return aligned._replace(fits=False)
+    others = [word for word in aligned.words if word.start not in replayed.words]
+    words = sorted([*others, *replayed.words.values()], key=lambda word: word.start)
+    proved = replayed.proved and words.index(replayed.proved)
+    ratio = sum(_ratio_of(word.suspicion) for word in words if word.judged)
+    placed = Placed(replayed.text, replayed.places, replayed.steps) if with_spans else None
+    return Estimate(
+        words, ratio or 1.0, None, replayed.unsaid, placed, True, fits=proved is None, proved=proved
+    )
+
+
+def _ratio_of(suspicion: float) -> float:
+    return suspicion / max(1 - suspicion, 1e-9) * (1 - ERROR_SHARE) / ERROR_SHARE
+
+
+def _aligned(given: list[Reading], with_spans: bool) -> list[Estimate]:
+    """A logged route is read as a street if it may be one, and then in finer ways wherever those
+    may clear a text."""
     found = _estimates([reading.redrawn(as_street) for reading in given], with_spans)
 
     def retry(places: list[int], readings: list[Reading]) -> None:
@@ -198,7 +245,7 @@ def _estimate_block(net: Network, block: list[Reading], with_spans: bool) -> lis
     waiting: list[tuple[int, int, Text]] = []  # For the network: a place in `found`, and a route.
     for route, course in enumerate(courses):
         for string in strings[route]:
-            if _is_too_long(string) or len(course.steps) > MAX_STATIONS:
+            if not _can_judge(string, len(course.steps)):
                 found.append(Estimate([], apart="too_long"))
                 continue
             text = read_text(string)

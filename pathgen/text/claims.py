@@ -41,16 +41,32 @@ class Claims:
 
 
 def claims_of(text: Text) -> Claims:
+    """Return the claims as a route would show them, on which 270° right is 90° left."""
+    claims = claims_as_said(text)
+    for at, turn in reversed(list(enumerate(claims.turns))):
+        angle = turn.find("angle")
+        if angle is None or angle.amount <= 200:
+            continue
+        degrees = angle.amount % 360
+        is_reflex = degrees > 200
+        angle.amount = 360 - degrees if is_reflex else degrees
+        for mention in turn.mentions:
+            mention.is_reflex, mention.by_network = is_reflex, False
+            mention.judged &= angle.amount > 0
+        if not angle.amount:  # Whole turns leave no trace, so the stretch goes on.
+            before, after = claims.stretches[at], claims.stretches.pop(at + 1)
+            before.distances += after.distances
+            before.partial |= after.partial
+            del claims.turns[at]
+    return claims
+
+
+def claims_as_said(text: Text) -> Claims:
     """Group the mentions. That also settles which of them are `judged`, since it shows that some
     steer nobody, as in "the lamp at 3 o'clock"."""
     claims = Claims([], [StretchClaim()])
     for clause in _in_order_of_doing(text):
         _add_clause(claims, text.words, clause)
-    for turn in claims.turns:
-        if (angle := turn.find("angle")) and angle.amount > 200:
-            for mention in turn.mentions:
-                mention.is_reflex, mention.by_network = True, False
-                mention.amount = 360 - mention.amount if mention.amount else 0.0
     for stretch in claims.stretches:
         # "The door is 5 m ahead. Walk those 5 m" tells of one stretch twice.
         if len(stretch.distances) > 1:
@@ -97,7 +113,7 @@ def _add_clause(claims: Claims, words: list[str], clause: Clause) -> None:
     elif walked:
         stretch.distances += walked
     elif any(mention.kind != "straight" for mention in clause.mentions):
-        stretch.partial |= _moves(said)
+        stretch.partial |= _moves(said) or any(one.kind == "back" for one in clause.mentions)
     if walked and _has(words[walked[-1].after :][:1], "past", "beyond"):
         stretch.partial = True
 
@@ -254,4 +270,4 @@ def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
     if _has(before, "stop", "wait", "stand", "is", "s", "see"):
         return False
     is_bare = len(before) <= 2 and not _has(before, "a", "the")
-    return is_bare or _moves(before) or _has(before, "take", "left", "right")
+    return is_bare or _moves(before) or _has(before, "take", "left", "right", "back", "rise")

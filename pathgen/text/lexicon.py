@@ -65,6 +65,7 @@ IN_THE_GRAPH = re.compile(
 )
 PART_OF = words_of("- hand side corner edge end")
 
+BEFORE_A_COMMAND = words_of("and then now first next finally immediately slowly please")
 BACKING = words_of("back backward backwards reverse")
 COMPASS = frozenset(
     point + ending
@@ -82,6 +83,7 @@ _STEERING_STEMS = words_of("""
     turn veer bear hang mak tak go head walk mov pivot rotat swing spin curv bend angl hook cut fac
     proceed continu steer swivel wheel yaw bank driv fly exit fork branch doubl eas jog peel kink
     sweep drift slant swerv duck orient reorient aim set rotation
+    sidestep straf shuffl
 """)
 STEERING_VERBS = frozenset(
     stem + ending for stem in _STEERING_STEMS for ending in ("", "e", "es", "s", "ing", "ed")
@@ -92,15 +94,23 @@ BEFORE_A_SIDE = words_of("""
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
     degree degrees deg ° - quarter half turn yourself diagonally further halfway off round
-    fairly pretty broad full its ( lastly finally
+    fairly pretty broad full its ( lastly finally sideways laterally over completely front
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
+SHARP = words_of("sharp sharply hard tight")
+# These say outright that one turns, where "move left" may mean a step to the side.
+PIVOTING = re.compile(r"(turn|pivot|rotat|spin|swivel|veer|bend|curv|swing)(e|es|s|ed|n?ing|ion)?")
+SIDEWAYS = words_of("sideways laterally sidestep sidesteps strafe shuffle")
+MAY_BE_SIDEWAYS = words_of("move step steps shift slide fly")
+REPEATING = words_of("repeat repeating twice times")
+SHARES_OF_A_TURN = {"half": 180, "quarter": 90, "three-quarter": 270, "full": 360, "complete": 360}
 AGAIN = words_of("again another next second third")
 MOVING = words_of("""
     go walk move continue proceed head drive travel advance forward forwards follow cross cover fly
     ride run roll keep carry stroll enter exit leave pass climb descend ascend step straight ahead
     walking going moving continuing heading driving traveling travelling walked gone creep
     count march stride hike jog stay resume retrace backtrack return push finish
+    reverse backward backwards sidestep strafe
 """)
 
 # Quantities
@@ -120,6 +130,11 @@ METRES_IN_UNIT = {
     "steps?|paces?|strides?": STEP_METRES,
 }
 UNIT = re.compile("|".join(METRES_IN_UNIT))
+HEDGES = words_of("about around roughly approximately approx some nearly almost maybe perhaps ~")
+RISING = {
+    **dict.fromkeys(words_of("rise ascend climb up upward upwards"), 1),
+    **dict.fromkeys(words_of("sink descend drop down downward downwards"), -1),
+}
 # Near "three steps", these show that they are the steps of a staircase.
 STEPS_OF_STAIRS = words_of("up down climb ascend descend stairs flight the those these")
 # After a length, these show that it is what remains of a stretch, as in "it is 4 m ahead".

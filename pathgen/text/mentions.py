@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 
 from pathgen.text import lexicon
 from pathgen.text.markup import without_markup
-from pathgen.text.words import NUMBER, TOKEN, sides_in, value_of
+from pathgen.text.words import NUMBER, TOKEN, cased_like, opposite, sides_in, value_of, written_like
 
 Kind = Literal[
     "side",
@@ -32,12 +32,14 @@ _KIND_OF_WAY: dict[str, Kind] = {
     AROUND: "around",
 }
 
-# Each group but `number` and `half` is named for a Kind.
+# Each group but `number`, `half` and `share` is named for a Kind.
 _PHRASE = re.compile(
     rf"(?P<number>{NUMBER})(?: more| further| additional| final)?[ -]?"
     rf"(?:(?P<distance>{lexicon.UNIT.pattern})\b(?P<half> and a half)?"
     r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
     r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
+    r"|(?P<share>half|three[ -]quarter|quarter|full|complete(?! an?\b))(?=s?(?: of)?(?: an?)?[ -]"
+    r"(?:(?:counter|anti)?[ -]?clockwise |left |right )?(?:turn|circle|rotation|revolution|spin)\b)"
     r"|(?P<around>u[ -]?turn|about[ -](?:face|turn)|reverse (?:your )?(?:direction|course))"
     r"|(?P<straight>without (?:turning|(?:making |taking )?any turns?)|no turns"
     r"|(?:do not|don[\'\u2019]?t|never) turn(?! (?:left|right|in|at|to|a|down|on|off|until))))\b",
@@ -46,13 +48,17 @@ _PHRASE = re.compile(
 _PHRASE_KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
 # Most texts have no such phrase, and this finds that out quickly.
 _PHRASE_HINT = re.compile(
-    r"\d|met[er]|feet|foot|yard|step|pace|stride|deg|clock"
+    r"\d|met[er]|feet|foot|yard|step|pace|stride|deg|clock|half|quarter|full|complete"
     r"|without|no turn|t turn|never|u.?turn|about.(face|turn)|reverse"
 )
 # Once a text has named its unit, it may leave it out: "go left for six", "take 10 more".
 _BARE_NUMBER = re.compile(
     rf"\b(?:walk|go|take|continue|for|another|final|last|after|and) (?P<number>{NUMBER})"
     r"(?=(?: more)?[.,;](?!\d)| more (?:to|until)\b)",
+    re.IGNORECASE,
+)
+_BARE_ANGLE = re.compile(
+    r"\b(?:left|right|(?:counter|anti)?clockwise) (?P<number>[1-9]\d?[05])(?=[.,;](?!\d)| and\b|$)",
     re.IGNORECASE,
 )
 # "Right by" mostly means "just beside", but not before an angle.
@@ -147,6 +153,24 @@ def _read_plain(string: str) -> Text:
 
 def side_of(degrees: float) -> str:
     return LEFT if degrees < 0 else RIGHT
+
+
+def corrected(said: str, mention: Mention, amount: float = 0.0) -> str | None:
+    """Return a mention's words, as they were `said`, for the other side or for this `amount`.
+
+    That is in degrees, hours or the mention's unit. It is None if the words would change in form.
+    """
+    if mention.kind == "side":
+        return opposite(said)
+    if mention.kind == "rotation":
+        return cased_like("counterclockwise" if mention.way == RIGHT else "clockwise", said)
+    unit = said[len(mention.number) :]
+    if not mention.number or amount <= 0 or "half" in said.lower() or "quarter" in said.lower():
+        return None
+    if mention.kind == "distance" and len(unit) > 4 and unit[0] == " ":  # Not "km" or "4-meter".
+        unit = re.sub("(?i)feet$", "foot", unit).rstrip("sS")
+        unit = unit if amount == 1 else re.sub("(?i)foots$", "feet", unit + "s")
+    return written_like(float(amount), mention.number) + unit
 
 
 # Clauses
@@ -292,7 +316,7 @@ def _backs_up(before: str, word: str, after: list[str]) -> bool:
     """As in "back out of the dock", unlike "go back up the stairs" and "reverse course"."""
     if word.startswith("backward"):
         return before in lexicon.MOVING or before in ("slowly", "m") or before.startswith("met")
-    is_verb = not before.isalpha() or before in ("and", "then", "now", "first", "slowly", "please")
+    is_verb = not before.isalpha() or before in lexicon.BEFORE_A_COMMAND
     if word == "reverse":
         return (is_verb or before == "in") and {"direction", "course"}.isdisjoint(after[:2])
     takes_stairs = any(map(lexicon.STAIRS.fullmatch, after)) and "the" in after
@@ -311,17 +335,17 @@ def _phrases(
         token = min(bisect_left(starts, start), len(starts) - 1)
         if token in taken or _is_someone_elses(words, token):
             continue
-        kind = next(kind for kind in _PHRASE_KINDS if found[kind])
+        kind = next((kind for kind in _PHRASE_KINDS if found[kind]), "angle")
         mention = Mention(kind, start, end, token, bisect_left(starts, end))
         mention.number = found["number"] or ""
         mention.judged = kind == "straight" or not is_denied(words, token)
         if kind == "distance":
             mention.unit = next(metres for unit, metres in _UNITS if unit.fullmatch(found[kind]))
             mention.amount = (value_of(mention.number) + 0.5 * bool(found["half"])) * mention.unit
+        elif found["share"]:
+            mention.amount = lexicon.SHARES_OF_A_TURN[found["share"].lower().replace(" ", "-")]
         elif kind == "angle":
             mention.amount = value_of(mention.number)
-            # Just past a half turn, or near a whole one, the route does not show the side.
-            mention.judged &= mention.amount <= 200 or 220 <= mention.amount <= 320
         elif kind == "clock":
             hours = (value_of(mention.number) + 6) % 12 - 6
             mention.amount = 30 * abs(hours)
@@ -341,6 +365,11 @@ def _implied_by_numbers(string: str, starts: list[int], stated: list[Mention]) -
         if all(mention.start != found.start() for mention in stated):
             token = bisect_left(starts, found.start())
             yield Mention("side", *found.span(1), token, token + 1, RIGHT)
+    for found in _BARE_ANGLE.finditer(string):
+        token, number = bisect_left(starts, found.start("number")), found["number"]
+        if all(mention.token != token for mention in stated):
+            span = found.span("number")
+            yield Mention("angle", *span, token, token + 1, amount=float(number), number=number)
     distances = [mention for mention in stated if mention.kind == "distance"]
     for found in _BARE_NUMBER.finditer(string):
         start, end = found.span("number")

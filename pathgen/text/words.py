@@ -26,8 +26,13 @@ TOKEN = re.compile(rf"\[MASK]|\w[\w{_MARKS}\u200c\u200d]*|[^\w\s]")
 R2R_DENSITY = {"left-right": 0.048, "spatial": 0.111}
 _NUMBER_WORD = "|".join(sorted(NUMBER_WORDS, key=len, reverse=True))
 _BELOW_100 = rf"(?:{_NUMBER_WORD})(?:(?<=ty)[ -](?:one|two|three|four|five|six|seven|eight|nine))?"
+_DIGIT = "zero|one|two|three|four|five|six|seven|eight|nine"
 NUMBER = (
-    r"(?<![\w.,])(?:\d{1,3}(?:,\d{3})+|\d{1,6}(?:[.,]\d{1,3})?|half an?"
+    r"(?<![\w.,])(?:\d{1,3}(?:,\d{3})+|\d{1,6}(?:[.,]\d{1,3})?|\.\d{1,3}|half(?: of)? an?"
+    rf"|(?:(?:zero|{_BELOW_100}) )?point "
+    rf"(?:(?:twenty|seventy)[ -]five|(?:{_DIGIT})(?: (?:{_DIGIT}))?)"
+    r"|(?:(?:a |one[ -])?(?:half|quarter)|three[ -]quarters)(?: of a)?(?=[ -]met(?:er|re))"
+    r"|a(?= met(?:er|re)\b)"
     rf"|(?:a|{_NUMBER_WORD})[ -]hundred(?:[ -](?:and[ -])?{_BELOW_100})?"
     rf"|one[ -]eighty|{_BELOW_100})(?: and a half)?"
 )
@@ -150,13 +155,21 @@ def swap_sides(text: str) -> str:
 def value_of(number: str) -> float:
     """Return the value of a match of NUMBER."""
     number = number.lower()
-    half = 0.5 if "half" in number else 0.0
+    half = 0.5 if number.endswith(" and a half") else 0.0
     number = number.removesuffix(" and a half")
-    if number[0].isdigit():
+    if not number[0].isalpha():
         return float(re.sub(r",(?=\d{3})", "", number).replace(",", ".")) + half
     words = re.split("[ -]", number)
     if words == ["one", "eighty"]:
         return 180
+    if "half" in words or "quarter" in number:
+        return 0.5 if "half" in words else 0.75 if "three" in words else 0.25
+    if "point" in words:
+        whole, _, decimals = number.partition("point ")
+        digits = (str(NUMBER_WORDS.get(word, 0))[0] for word in re.split("[ -]", decimals))
+        return value_of(whole or "0") + float("." + "".join(digits))
+    if words == ["a"]:
+        return 1 + half
     value = 0
     for word in words:
         value = max(value, 1) * 100 if word == "hundred" else value + NUMBER_WORDS.get(word, 0)
@@ -165,7 +178,7 @@ def value_of(number: str) -> float:
 
 def written_like(value: float, number: str) -> str:
     """Write `value` in words if `number` is in words and that is short, and else in digits."""
-    if number[0].isdigit() or value not in range(1, 100):
+    if not number[0].isalpha() or value not in range(1, 100):
         return f"{value:g}"
     tens, ones = divmod(int(value), 10)
     word = _IN_WORDS.get(int(value)) or f"{_IN_WORDS[10 * tens]}-{_IN_WORDS[ones]}"
