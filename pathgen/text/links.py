@@ -6,11 +6,12 @@ A *ratio* is how much likelier a text is with some mistake than with none.
 import math
 import re
 from collections.abc import Sequence
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import msgspec
+import numpy as np
 
-from pathgen.text.claims import Claims, claims_of
+from pathgen.text.claims import Claims, TurnClaim, claims_of
 from pathgen.text.lattice import Fit
 from pathgen.text.mentions import AROUND, DOWN, LEFT, OPPOSITE, RIGHT, UP, Mention, Text, side_of
 from pathgen.text.pairing import (
@@ -23,8 +24,9 @@ from pathgen.text.pairing import (
     Pairing,
     pairings,
 )
+from pathgen.text.unshown import REASONS, Unjudged, unshown, without
 from pathgen.text.words import cased_like, opposite, value_of, written_like
-from pathgen.world.geometry import TURN_DEGREES, Floats
+from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
 
 # `suspicion` is a probability, where this share of the texts with directions have a wrong one.
 ERROR_SHARE = 0.1
@@ -41,8 +43,16 @@ MOST_UNJUDGED_RATIO = 2.0  # For a word that no route can judge. That is a suspi
 TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
 MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
-
-Unjudged = Literal["no_heights", "no_headings", "compass"]
+# By eye, the network weighs "around" as loosely as people use it. Its odds are raised so many times
+# where the turn has these degrees, so that it is caught as a wrong side is.
+NO_U_TURN_DEGREES, NO_U_TURN_ODDS = (85, 120), (12, 1)
+NO_BACKING_RATIO = 1000.0
+LEAST_CORRECTED_DEGREES = 25  # A bare "turn left" is not proposed for a smaller turn.
+# After "go up the stairs", these show that the rest of the text goes that way too.
+_GOES_ON = {
+    UP: re.compile(r"\b(up|upwards?|top|upper)\b"),
+    DOWN: re.compile(r"\b(down to|downwards?|bottom|lower)\b"),
+}
 
 
 class Word(msgspec.Struct):
@@ -107,26 +117,32 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
     Each word is as likely as any other to be the wrong one.
     """
     claims = claims_of(text)
-    manner = _manner_of(text, course)
+    unjudged = unshown(text, claims, course)
+    claims, manner = without(claims, unjudged), _manner_of(text, course)
+    shown = [mention for mention in text.mentions if mention not in unjudged]
     paired: dict[Mention, Pairing] = {}
     named = None
     # Pairing takes as long as all the rest, and adds nothing where the network has no doubt.
-    if manner is not BY_EYE or not _network_is_sure(text, claims, fit):
+    if manner is not BY_EYE or not _network_is_sure(shown, claims, fit):
         paired, named = pairings(claims, course, manner)
-    counted = {mention for turn in claims.turns if turn.another for mention in turn.mentions}
+    turn_of = {mention: turn for turn in claims.turns for mention in turn.mentions}
+    at_goal = claims.turns[-1].mentions if claims.turns and not claims.stretches[-1].moves else []
 
     words, total, turns_said = [], 0.0, []
     for mention in text.mentions:
-        pairing = paired.get(mention)
+        pairing, turn, why = paired.get(mention), turn_of.get(mention), unjudged.get(mention)
         site, wrong, unfounded, judged = _link(mention, fit, pairing, manner, course)
-        share = _unfounded_share(mention, mention in counted)
+        if mention.kind == "around" and manner is BY_EYE and mention not in at_goal:
+            widest = np.abs(course.readings[:, site]).max()
+            unfounded *= float(np.interp(widest, NO_U_TURN_DEGREES, NO_U_TURN_ODDS))
+        share = _unfounded_share(mention, bool(turn and turn.another))
         swapped = pairing.swapped if pairing else 0  # Two turns share the blame for that.
         as_wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped / 2
         as_unfounded = share * unfounded
         ratio = min(as_wrong + as_unfounded, MOST_RATIO if judged else MOST_UNJUDGED_RATIO)
-        if not course.is_known[site] and mention.kind not in ("stairs", "distance"):
+        if not course.is_known[site] and mention.kind not in ("stairs", "distance", "back"):
             judged, ratio = False, 1.0
-        ratio /= len(text.mentions)
+        judged, ratio = (False, 0.0) if why else (judged, ratio / len(shown))
         total += ratio
 
         degrees = round(float(course.turn[site]), 1) if course.is_known[site] else None
@@ -139,13 +155,17 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
             suspicion=suspicion_of(ratio),
             way=mention.way,
             judged=judged,
-            evidence=_evidence(mention, course, site, degrees, pairing),
+            evidence=REASONS[why] if why else _evidence(mention, course, site, degrees, pairing),
             kind=mention.kind,
+            unjudged=why,
         )
-        if judged and word.suspicion >= THRESHOLD / 10 and as_wrong > as_unfounded:
+        is_wrong = judged and word.suspicion >= THRESHOLD / 10 and as_wrong > as_unfounded
+        if is_wrong and _opposite_holds(text, mention, turn, course, site):
             word.correction = _correction(word.word, mention, pairing)
         words.append(word)
-        if mention.judged:
+        if why in ("compass", "no_headings"):  # It may tell of any turn near it.
+            turns_said += [(site + by, way) for by in (-1, 0, 1) for way in (LEFT, RIGHT)]
+        elif mention.judged:
             turns_said.append((site, side_of(mention.side) if mention.side else mention.way))
     unsaid = turns_left_out(course, turns_said, None if manner is BY_EYE else named)
     return words, max(total, 1 / MOST_RATIO), unsaid
@@ -163,9 +183,9 @@ def _manner_of(text: Text, course: Course) -> Manner:
     return ON_STREETS if course.is_street else BY_EYE
 
 
-def _network_is_sure(text: Text, claims: Claims, fit: Fit) -> bool:
+def _network_is_sure(mentions: list[Mention], claims: Claims, fit: Fit) -> bool:
     """Whether the network reads all that the text claims, and finds each turn well founded."""
-    if not all(mention.by_network for mention in text.mentions):
+    if not all(mention.by_network for mention in mentions):
         return False
     for turn in claims.turns:
         for mention in turn.mentions:
@@ -181,6 +201,8 @@ def _link(
 ) -> _Link:
     """Join the evidence of whichever aligners know the mention."""
     is_around = mention.kind == "around"
+    if mention.kind == "back":
+        return _link_backing(mention, fit.places[mention.token], course)
     if not mention.by_network:
         if pairing is None:
             return _Link(round(fit.places[mention.token]), 1.0, 1.0, mention.judged)
@@ -204,6 +226,16 @@ def _link(
     elif manner is not BY_EYE:  # By eye, people say "around" of much less than a U-turn.
         unfounded = max(unfounded, pairing.unfounded, pairing.wrong)
     return _Link(site if manner is BY_EYE else pairing.site, wrong, unfounded, mention.judged)
+
+
+def _link_backing(mention: Mention, place: float, course: Course) -> _Link:
+    backing = np.flatnonzero(course.gait == Gait.BACK)
+    site = int(backing[np.abs(backing - place).argmin()]) if len(backing) else round(place)
+    if course.backs_up:
+        return _Link(site, 0.1, 0.0, mention.judged)
+    # People also say "back out" of turning around and leaving.
+    may_turn_back = course.size.max() > MAY_BE_AROUND_DEGREES
+    return _Link(site, 1.0 if may_turn_back else NO_BACKING_RATIO, 0.0, mention.judged)
 
 
 def _unfounded_share(mention: Mention, is_counted: bool) -> float:
@@ -243,6 +275,10 @@ def _evidence(
         if pairing is None:
             return "it is no stretch that one walks"
         return f"the stretch from step {step} is {pairing.truth:.1f} m long"
+    if mention.kind == "back":
+        if course.gait[site] == Gait.BACK:
+            return f"step {step} backs up"
+        return "the route backs up a little" if course.backs_up else "the route never backs up"
     if site == len(course.steps) - 1:
         return "the path has ended there"
     if mention.kind == "stairs":
@@ -256,6 +292,21 @@ def _evidence(
     if abs(degrees) < STRAIGHT_ON_DEGREES:
         return f"step {step} goes straight on ({angle})"
     return f"step {step} turns {angle}"
+
+
+def _opposite_holds(
+    text: Text, mention: Mention, turn: TurnClaim | None, course: Course, site: int
+) -> bool:
+    """Whether the opposite of a side or a slope would be true, and not just less plainly false."""
+    if mention.kind == "stairs":
+        read = {other.token for other in text.directions}
+        rest = (word for at, word in enumerate(text.words) if at > mention.token and at not in read)
+        return not _GOES_ON[mention.way].search(" ".join(rest))
+    if turn is None or mention.kind not in ("side", "rotation"):
+        return True
+    is_small = turn.slight or bool(turn.find("angle"))
+    least = 0 if is_small else LEAST_CORRECTED_DEGREES
+    return bool((-mention.side * course.readings[:2, site]).max() > least)
 
 
 def _correction(said: str, mention: Mention, pairing: Pairing | None) -> str | None:

@@ -38,10 +38,14 @@ _LEAVES_NOTHING_OUT = MEASURED._replace(leaves_out_first=0)
 PLAINLY_INVENTS = 0.002
 GROSS_ERROR = 0.001  # A right text has a number that is off by much.
 WRONG_FITS = 0.3  # How well a wrong number fits, whatever the truth.
+ONE_LEG = 0.5  # Where a turn goes unsaid, so does the leg on one side of it.
 AT_THE_GOAL = 0.1  # A last turn is made at the goal, where the route cannot show it.
 SURE_SHARE = 0.8  # One site has this much of the weight.
 STRAIGHT_ON_DEGREES = TURN_DEGREES / 2  # Nobody calls less than this a turn.
+UNSAID_DEGREES = 25  # A smaller turn goes unsaid at no cost.
 NEAR_METRES = 3.0  # A writer may tell of the turns at stations this near as one.
+LEAST_BACKING_METRES = 0.2
+AROUND_DEGREES = 120, 135  # A turn is no U-turn up to the first, and surely one from the second.
 _READING_FITS = np.array([[1], [1], [0.7], [0.7]])  # How readily, for each of Course.readings.
 
 
@@ -62,6 +66,24 @@ class Course:
     poses: Sequence[int]  # Its index in the route as it was logged.
     outline: Outline | None = None  # That of a route that was logged.
     _skips: dict[Manner, Floats] = field(default_factory=dict)
+
+    @cached_property
+    def has_heights(self) -> bool:
+        """A log whose heights never change was made without them."""
+        return self.outline is None or bool(np.ptp(self.outline.logged[:, 2]))
+
+    @property
+    def has_headings(self) -> bool:
+        return self.outline is not None and self.outline.driven.headings is not None
+
+    @cached_property
+    def backs_up(self) -> bool:
+        """Whether the logged headings show that, even for less than its outline does."""
+        if self.outline is None or (headings := self.outline.driven.headings) is None:
+            return False
+        east, north = np.diff(self.outline.logged[:, :2], axis=0).T
+        made = np.cumsum(np.r_[0, east * np.sin(headings[1:]) + north * np.cos(headings[1:])])
+        return bool((np.maximum.accumulate(made) - made).max() > LEAST_BACKING_METRES)
 
     @cached_property
     def size(self) -> Floats:
@@ -100,7 +122,7 @@ class Course:
         """
         if manner not in self._skips:
             chances = [1, manner.leaves_out**0.5, manner.leaves_out]
-            unsaid = np.interp(self.size, [25, 45, 60], chances)
+            unsaid = np.interp(self.size, [UNSAID_DEGREES, 45, 60], chances)
             unsaid[0] = max(unsaid[0], manner.leaves_out_first)
             so_far = np.concatenate([[0], np.cumsum(np.log(unsaid))])
             between = np.exp(np.minimum(so_far - so_far[:, None], 0))
@@ -155,25 +177,27 @@ def pairings(
     forward = [np.zeros(count + 1)]
     forward[0][0] = 1
     for move, fit in zip(moves, fits, strict=True):
-        forward.append(_shares(np.concatenate([[0], forward[-1] @ move * fit])))
+        forward.append(_shares(np.concatenate([[0], forward[-1] @ move @ fit])))
     backward = [_shares(stretch_fits[-1][:, -1])]
     for move, fit in zip(moves[::-1], fits[::-1], strict=True):
-        backward.append(_shares(move @ (fit * backward[-1][1:])))
+        backward.append(_shares(move @ (fit @ backward[-1][1:])))
     backward.reverse()
 
     def likelihood_of_two(at: int, fit: Floats, next_fit: Floats) -> float:
         """With these fits for a turn and the one after it."""
         arrives = forward[at] @ moves[at]
-        return float((arrives * fit) @ moves[at + 1][1:] @ (next_fit * backward[at + 2][1:]))
+        return float(arrives @ fit @ moves[at + 1][1:] @ (next_fit @ backward[at + 2][1:]))
 
     found: dict[Mention, Pairing] = {}
     named, swapped = np.zeros(count), defaultdict[Mention, float](float)
     for at, turn in enumerate(turns):
-        where = forward[at] @ moves[at] * backward[at + 1][1:]
-        as_said = where @ fits[at]
-        named += where * fits[at] / as_said
-        wrong = {mention: float(where @ if_wrong[mention] / as_said) for mention in turn.mentions}
-        unfounded = float(where.sum() / count / as_said)
+        arrives, goes_on = forward[at] @ moves[at], backward[at + 1][1:]
+        said = arrives * (fits[at] @ goes_on)
+        as_said = said.sum()
+        named += (said + np.triu(fits[at], 1).T @ arrives * goes_on) / as_said
+        instead = {mention: arrives * (if_wrong[mention] @ goes_on) for mention in turn.mentions}
+        wrong = {mention: float(sites.sum() / as_said) for mention, sites in instead.items()}
+        unfounded = float(arrives @ goes_on / count / as_said)
         if len(wrong) > 1 and max(wrong.values()) > 0.1 * unfounded:
             unfounded = 0  # The turn is there, but with another size or side.
         later = None if turn is turns[-1] else turns[at + 1].find("side")
@@ -183,7 +207,7 @@ def pairings(
                 exchanged /= likelihood_of_two(at, fits[at], fits[at + 1])
                 swapped[mention] += exchanged
                 swapped[later] += exchanged
-            sites = where * (fits[at] + if_wrong[mention] if ratio > 1 else fits[at])
+            sites = said + instead[mention] if ratio > 1 else said
             site = int(sites.argmax())
             is_sure = sites[site] > SURE_SHARE * sites.sum()
             truth = course.turn[site]
@@ -192,7 +216,7 @@ def pairings(
     for at, stretch in enumerate(stretches):
         ends = np.zeros(count + 1)
         if at < len(turns):
-            ends[:-1] = fits[at] * backward[at + 1][1:]
+            ends[:-1] = fits[at] @ backward[at + 1][1:]
         else:
             ends[-1] = 1
         found.update(_pair_stretch(stretch, forward[at], stretch_fits[at], ends, course, manner))
@@ -214,22 +238,34 @@ def _move_to(turn: TurnClaim, stretch_fit: Floats, manner: Manner) -> Floats:
 def _turn_fit(
     turn: TurnClaim, ends_text: bool, course: Course, manner: Manner, wrong: Mention | None = None
 ) -> Floats:
-    """Return how well the turn fits each site, if that one of its mentions is `wrong`."""
+    """Return how well the turn fits from each site to each, if that one of its mentions is `wrong`.
+
+    Only a U-turn may end at a later site, so that no other word claims the turns that make it up.
+    """
+    count = len(course.turn)
+    if not turn.mentions:
+        return np.eye(count)
     first, is_around = turn.mentions[0], turn.find("around")
     rows = 4 if is_around else 3
     degrees, fit = course.readings[:rows], _READING_FITS[:rows]
     for mention in turn.mentions:
         fit = fit * _mention_fit(mention, turn, degrees, mention is wrong)
-    best: Floats = fit.max(axis=0)
+    best: Floats = fit[: 2 if is_around else 3].max(axis=0)
     best[~course.is_known] = 0.5
     if ends_text and not turn.another and first.kind != "clock":
         # One may turn around at the goal, but one makes a U-turn only to go on.
-        best[-1] = 0 if is_around and not first.by_network else AT_THE_GOAL
+        would_show = not first.by_network or (course.has_headings and manner is MEASURED)
+        best[-1] = 0 if is_around and would_show else AT_THE_GOAL
     is_exact = any(mention.kind != "side" and not mention.by_network for mention in turn.mentions)
     invents = manner.invents
     if is_exact or turn.another or course.size.max() < STRAIGHT_ON_DEGREES:
         invents = min(invents, PLAINLY_INVENTS)
-    return best + invents / len(best)
+    spans = np.diag(best + invents / count)
+    if is_around and not wrong:
+        for later in 1, 2:
+            adds = degrees[later + 1] != degrees[later]
+            spans += np.eye(count, k=later) * (fit[later + 1] * adds)[:, None]
+    return spans
 
 
 def _mention_fit(mention: Mention, turn: TurnClaim, degrees: Floats, is_wrong: bool) -> Floats:
@@ -237,7 +273,7 @@ def _mention_fit(mention: Mention, turn: TurnClaim, degrees: Floats, is_wrong: b
     if is_wrong and (mention.number or not mention.side):
         return np.where(size > STRAIGHT_ON_DEGREES, WRONG_FITS, 0.0)
     if mention.kind == "around":
-        return np.interp(size, [95, 135], [0, 1])
+        return np.interp(size, AROUND_DEGREES, [0, 1])
     fit = np.ones(degrees.shape)
     if mention.side:
         toward = degrees * (-mention.side if is_wrong else mention.side)
@@ -246,6 +282,7 @@ def _mention_fit(mention: Mention, turn: TurnClaim, degrees: Floats, is_wrong: b
         # To face nearly backwards one may turn either way, but a stated angle leaves less play.
         either_way = 170 if turn.find("angle") else 140
         fit = np.interp(toward, [-180, -either_way, least, full], [1, 0, 0, 1])
+        fit[2:] *= toward[2:] > 0  # Two lefts are no right, however far they lead.
     if mention.number:
         spread = 8 + 0.12 * np.minimum(size, mention.amount)
         fit = fit * np.exp(-0.5 * ((size - mention.amount) / spread) ** 2)
@@ -272,8 +309,19 @@ def _stretch_fit(
         # Words may cover only a part of the stretch, or its part before a turn that goes unsaid.
         is_partial = stretch.partial or manner is BY_EYE or wrong in stretch.distances
         as_part = (excess < 0) * (0.5 if is_partial else 0.3 * has_turns)
+        as_part = np.maximum(as_part, ONE_LEG * _as_one_leg(as_whole, course))
         fit = fit * (np.maximum(as_whole, as_part) + GROSS_ERROR)
     return fit * WRONG_FITS if wrong else fit
+
+
+def _as_one_leg(fit: Floats, course: Course) -> Floats:
+    """Return how well a distance fits the part of each stretch before a turn in it, or after."""
+    is_turn = np.abs(course.readings[:2]).max(axis=0) > UNSAID_DEGREES
+    is_turn[0] = False
+    before, after = np.zeros((2, *fit.shape))
+    before[:, 1:] = np.maximum.accumulate(np.triu(fit)[:, :-1] * is_turn, axis=1)
+    after[:-1] = np.maximum.accumulate((np.triu(fit)[1:] * is_turn[:, None])[::-1])[::-1]
+    return np.maximum(before, after)
 
 
 def _pair_stretch(

@@ -11,15 +11,17 @@ import numpy as np
 
 from pathgen.errors import PathgenError
 from pathgen.routes.climbs import Climb
-from pathgen.routes.corners import Corner, vertices_of
+from pathgen.routes.corners import Corner, line_of, sharp_corners, vertices_of
 from pathgen.routes.moves import Numbers, moves_along
-from pathgen.routes.outline import Outline, outline_of
+from pathgen.routes.outline import LEAST_METRES, Outline, outline_of
 from pathgen.routes.routes import Routes
 from pathgen.text.features import Features
 from pathgen.text.pairing import Course
+from pathgen.world.geometry import track_of
 
 LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
 SHORTEST_STREET_METRES = 100
+EXACT_METRES, MOST_EXACT_LEGS, LEAST_SHARP_DEGREES = 0.02, 100, 29
 ROUND_NUMBERS = Numbers(degrees=(5, 1, 0.1), metres=(0.5, 0.1))
 
 
@@ -97,6 +99,8 @@ def as_street(outline: Outline) -> Outline:
 
 def as_moves(outline: Outline) -> Outline:
     """One who gives exact moves tells of a curve as several sharp turns, and of each small bend."""
+    if (exact := _as_logged(outline)) is not None:
+        return exact
     moves = moves_along(outline, ROUND_NUMBERS)
     if moves is None:
         return outline
@@ -111,6 +115,22 @@ def as_moves(outline: Outline) -> Outline:
             here += motion.metres * 1j * cmath.rect(1, -facing)
     goal = Corner(here, moves.poses[-1], moves.poses[-1])
     return replace(outline, corners=[*corners, goal], climbs=climbs)
+
+
+def _as_logged(outline: Outline) -> Outline | None:
+    """Return it with a corner at every turn, if it was made of straight moves and sharp turns."""
+    driven, track = outline.driven, track_of(outline.logged)
+    line = line_of(track, driven.headings, EXACT_METRES, outline.scale)
+    legs = np.diff(track[line.vertices])
+    if len(legs) > MOST_EXACT_LEGS or np.abs(legs).min() < LEAST_METRES:
+        return None
+    corners = sharp_corners(line, outline.scale)
+    # A curve that was logged sparsely has vertices too, but it does not halt at them.
+    degrees = np.abs(np.angle(legs[1:] / legs[:-1], deg=True))
+    halts = all(corner.first < corner.last for corner in corners[1:-1])
+    if not (halts or (degrees > LEAST_SHARP_DEGREES).all()):
+        return None
+    return replace(outline, line=line, corners=corners)
 
 
 def _nearest_points(outline: Outline, other: Outline) -> list[int]:
