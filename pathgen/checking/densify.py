@@ -23,6 +23,7 @@ RIVAL_DEGREES = 40  # Another left-out turn of this size, one station off, could
 # In stations from a turn: where the command before it must end, and where the next must begin.
 ENDS_BETWEEN, BEGINS_BETWEEN = (-1.0, 0.3), (0.0, 1.2)
 LEAST_REACH = 0.5  # Each must also reach this far from it, or its other end might be the place.
+LEAST_METRES = 2.0  # Nearer to the start, nothing has been passed or crossed but a door.
 NEAR_STATIONS = 2  # A word may be placed this far from the turn that it means.
 
 # A text that steers in these ways may mean any turn of its route by them.
@@ -36,6 +37,7 @@ _UNCLEAR = re.compile(r"\b(angl|diagonal|follow|(a?round|face|facing|back|before
 _GOES_ON = re.compile(r"\b(ahead|keep|carry|stay|once|when)\b|^\w+ (of|signs?|tables?)\b")
 _LEAVES = re.compile(r"\b(exit|leave|out)\b((?! (in|on)?to ).)*")  # With what is left behind.
 _CROSSES = re.compile(r"\b(enter|into|inside|indoors|outside|outdoors)\b|\bthrough\b.*\bdoor")
+_OUTDOORS = "porch", "balcony", "outdoor"
 
 
 class _Command(NamedTuple):
@@ -138,20 +140,26 @@ def _only_move(earlier: _Command, later: _Command, side: str) -> bool:
 
 
 def _is_done_by(step: int, command: _Command, route: Routes) -> bool:
-    """Whether the stairs and rooms that a command tells of are behind the walker at that step."""
+    """Whether the stairs, rooms and things of a command can be behind the walker at that step."""
     if route.step_slope[step] and any(word.kind == "stairs" for word in command.words):
+        return False
+    left, crosses = _LEAVES.search(command.said), _CROSSES.search(command.said)
+    if not (left or crosses) and route.step_metres[:step].sum() < LEAST_METRES:
         return False
     if not route.layout.rooms:
         return True
     rooms = [route.layout.rooms[node] for node in route.nodes]
     # One who walks "to the stairs" stops short of them.
-    if any(room in command.said for room in set(rooms) - {*rooms[: step + 1], "stairs", UNKNOWN}):
+    to_come = {*rooms[step + 1 :]} - {*rooms[1 : step + 1], "stairs", UNKNOWN}
+    if any(room in command.said for room in to_come):
         return False
-    if (left := _LEAVES.search(command.said)) and rooms[step] and rooms[step] in left[0]:
+    if left and rooms[step] and rooms[step] in left[0]:
+        return False
+    if crosses and not left and rooms[step - 1] in _OUTDOORS and rooms[step] in _OUTDOORS:
         return False
     regions, (last, here) = route.layout.regions, route.nodes[step - 1 : step + 1]
     stays = regions[last] == regions[here] if regions else rooms[step - 1] == rooms[step]
-    return not (stays and (left or _CROSSES.search(command.said)))
+    return not (stays and (left or crosses))
 
 
 def _may_mean(turn: Unsaid, command: _Command, is_earlier: bool, placed: Placed) -> bool:
