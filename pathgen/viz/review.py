@@ -8,6 +8,7 @@ from operator import attrgetter
 import msgspec
 
 from pathgen.checking.proposals import Proposal
+from pathgen.datasets.edits import Edit
 from pathgen.text.links import suspects
 
 
@@ -47,10 +48,12 @@ def review_of(proposal: Proposal, poses: Sequence[int]) -> Review | None:
 
 
 def _findings(proposal: Proposal, poses: Sequence[int]) -> Iterator[Finding]:
-    steps = {word.start: word.step for word in proposal.words}
+    def step_of(edit: Edit) -> int | None:
+        return None if edit.step is None else min(bisect_left(poses, edit.step), len(poses) - 1)
+
     for edit in proposal.corrections:
         change = edit.start, edit.end, edit.old, edit.new
-        yield Finding(*change, edit.evidence, steps.get(edit.start), edit.suspicion, edit.proved)
+        yield Finding(*change, edit.evidence, step_of(edit), edit.suspicion, edit.proved)
     for word in suspects(proposal.words, proposal.suspicion):
         if not any(
             edit.start < word.end and word.start < edit.end for edit in proposal.corrections
@@ -60,6 +63,5 @@ def _findings(proposal: Proposal, poses: Sequence[int]) -> Iterator[Finding]:
     # Turns that are added at one place are worded as a whole, so they are decided as one.
     for at, group in groupby(proposal.additions, attrgetter("start")):
         edits = list(group)
-        new, logged = "".join(edit.new for edit in edits), edits[0].step
-        step = None if logged is None else min(bisect_left(poses, logged), len(poses) - 1)
-        yield Finding(at, at, "", new, ", and ".join(edit.evidence for edit in edits), step)
+        new, evidence = [edit.new for edit in edits], [edit.evidence for edit in edits]
+        yield Finding(at, at, "", "".join(new), ", and ".join(evidence), step_of(edits[0]))

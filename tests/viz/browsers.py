@@ -11,8 +11,8 @@ from contextlib import contextmanager
 import pytest
 
 # WebDriver's codes.
-KEYS = {"Enter": "\ue007", "Backspace": "\ue003"}
-KEYS |= {"ArrowRight": "\ue014", "ArrowDown": "\ue015", "ArrowUp": "\ue013", "Escape": "\ue00c"}
+KEYS = {"Enter": "\ue007", "Backspace": "\ue003", "Tab": "\ue004"}
+KEYS |= {"ArrowRight": "\ue014", "ArrowDown": "\ue015", "ArrowUp": "\ue013"}
 PREFERENCES = {
     "marionette.port": 0,  # Any that is free.
     "services.settings.server": "data:,#remote-settings-dummy/v1",  # It fetches nothing.

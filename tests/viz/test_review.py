@@ -104,7 +104,10 @@ def test_deciding_by_the_keys_after_a_menu_and_taking_it_back(opened, tmp_path):
     page.click(".edit button:nth-of-type(3)")
     page.choose("#audit", "Undecided")
     assert page.all("#rows a", "hash.slice(1, 4)") == ["1_0", "3_0"]
-    page.press("k", "n")
+    page.press("k")
+    page.click("#next")
+    page.shows("#title", "3_0")
+    page.press("ArrowUp", "n")
     page.shows("#title", "3_0")
     page.open(page.value("location.href").replace("anew", "again"))
     page.shows("#decided", "3 of 4 texts")
@@ -181,11 +184,20 @@ def test_on_a_narrow_screen_the_map_is_large_and_the_lit_words_show(opened):
     assert shows_in("#chosen", ".sentence.lit")
 
 
+def test_proved_edits_can_be_accepted_at_once_but_for_the_rejected(opened, tmp_path):
+    page = opened(source := saying(ONE_WRONG, ONE_WRONG, TWO_WRONG))
+    page.shows(".evidence", "Proved: ")
+    page.press("r")
+    page.shows("#proved", "Accept 1 proved edit")
+    page.click("#proved")
+    assert repaired(page, source, tmp_path) == [ONE_WRONG, TRUE, TWO_WRONG]
+
+
 def test_additions_are_reviewed_as_corrections_are(opened, tmp_path):
     source = pathgen.sample("demo", 30, style="natural", instructions=1)
     sparse = [re.sub(r"(?<=\. )Turn (left|right)\. ", "", one.instructions[0]) for one in source]
     source = pathgen.read([one.edited([text]) for one, text in zip(source, sparse, strict=True)])
-    page = opened(source, "#?audit=undecided&search=", densify=True)
+    page = opened(source, "#?audit=undecided", densify=True)
     page.shows(".edit", "Add “")
     new, evidence = page.of(".addition.active", "dataset.new"), page.of(".evidence", "textContent")
     page.shows("#step", f"Step {re.search(r'step ([0-9]+)', evidence)[1]} of")
@@ -202,3 +214,21 @@ def test_a_misread_log_is_shown_with_a_warning(tmp_path):
     episodes = [pathgen.Episode(path_id=at, **route) for at in range(4)]
     with pytest.warns(UserWarning, match="seems to be misread"):
         assert pathgen.view(episodes, tmp_path / "page.html") == 4
+
+
+def test_a_browser_that_stores_nothing_says_so_and_still_saves(opened, tmp_path):
+    page = opened(source := saying(ONE_WRONG, ONE_WRONG))
+    page.value("(Object.getPrototypeOf(window.localStorage).setItem = null)")
+    page.press("a", "ArrowDown", "a", "u")
+    page.shows("#cautions", "This browser does not store")
+    assert repaired(page, source, tmp_path) == [TRUE, ONE_WRONG]
+
+
+def test_a_menu_that_was_reached_by_tab_keeps_only_its_arrows(opened):
+    page = opened(saying(TRUE, ONE_WRONG, ONE_WRONG))
+    page.press("/", *["Tab"] * 4, "ArrowDown")
+    page.shows("#title", "1_0")
+    page.press("a", "ArrowDown")
+    page.shows("#title", "2_0")
+    assert page.of("#audit", "value") == "suspects"
+    assert page.all("#rows .status") == ["accepted"]
