@@ -41,7 +41,7 @@ def mirrored(count, numbers=True, of=None):
     records = []
     for at, (metres, turns) in enumerate(walks(count)):
         track = Drive(metres, turns).positions(0.5)
-        track = track[:, [1, 0, *range(2, track.shape[1])]] if of is None or at < of else track
+        track = track[:, ::-1] if of is None or at < of else track
         texts = [worded(metres, turns, numbers)]
         records.append({"path_id": at, "positions": track.tolist(), "instructions": texts})
     return save("in.json", records)
@@ -65,7 +65,7 @@ def test_a_mirrored_file_is_refused_and_a_given_frame_is_believed(run, numbers):
     refused = run("repair", mirrored(10, numbers), "--out", "out.json")
     assert refused.exit_code == 2 and "--frame" in refused.output
     assert pathgen.audit(pathgen.read("in.json", frame="unreal")).flagged == 0
-    with pytest.warns(pathgen.PathgenWarning, match="left and right exchanged"):
+    with pytest.warns(UserWarning, match="left and right exchanged"):
         assert pathgen.audit(pathgen.read("in.json", frame="ros")).flagged > 0.5
 
 
