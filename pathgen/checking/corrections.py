@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from pathgen.datasets.edits import Edit, edited
 from pathgen.routes.routes import Routes
 from pathgen.text.align import Estimate, estimate
@@ -39,13 +41,20 @@ class _Draft:
     now: Estimate
     edits: dict[int, Edit] = field(default_factory=dict)
 
+    def edit(self, at: int, judged: Word) -> Edit:
+        """Return the correction of a word as it was last `judged`, at its first place."""
+        given, step = self.first.words[at], int(self.instruction.route.arrives[judged.step])
+        change = given.start, given.end, given.word, judged.correction or ""
+        reason = judged.kind, judged.evidence, judged.suspicion
+        return Edit(*change, *reason, proved=at == self.first.proved, step=step)
+
 
 def corrections(flagged: Iterable[tuple[Instruction, Estimate]]) -> list[list[Edit]]:
     """Return the edits for each flagged text, in the order of its words."""
     drafts = [_Draft(instruction, guess, guess) for instruction, guess in flagged]
     for draft in drafts:
         if (at := draft.first.proved) is not None:
-            draft.edits[at] = _edit(draft.first.words[at], draft.first.words[at], proved=True)
+            draft.edits[at] = draft.edit(at, draft.first.words[at])
     going_on = unproved = [draft for draft in drafts if not draft.edits]
     for _ in range(MOST_CORRECTIONS):
         going_on = _correct_one_more_word(going_on)
@@ -53,9 +62,6 @@ def corrections(flagged: Iterable[tuple[Instruction, Estimate]]) -> list[list[Ed
     for draft in unproved:
         if draft.now.is_suspect:  # They would only put one false text for another.
             draft.edits.clear()
-    for draft in drafts:
-        for at, edit in draft.edits.items():
-            edit.step = int(draft.instruction.route.arrives[draft.first.words[at].step])
     return [[edit for _, edit in sorted(draft.edits.items())] for draft in drafts]
 
 
@@ -68,7 +74,7 @@ def _correct_one_more_word(drafts: list[_Draft]) -> list[_Draft]:
     for draft in drafts:
         at = _most_suspect(draft.now)
         if at is not None and at not in draft.edits:
-            draft.edits[at] = _edit(draft.first.words[at], draft.now.words[at])
+            draft.edits[at] = draft.edit(at, draft.now.words[at])
             tried.append((draft, at))
     judged = estimates(draft.instruction.with_edits(draft.edits.values()) for draft, _ in tried)
     going_on = []
@@ -77,12 +83,6 @@ def _correct_one_more_word(drafts: list[_Draft]) -> list[_Draft]:
             draft.now = after
             going_on.append(draft)
     return going_on
-
-
-def _edit(given: Word, now: Word, proved: bool = False) -> Edit:
-    """Return the correction of a word as it is judged `now`, at its place in the `given` text."""
-    change = given.start, given.end, given.word, now.correction or ""
-    return Edit(*change, now.kind, now.evidence, now.suspicion, proved)
 
 
 def _most_suspect(guess: Estimate) -> int | None:
@@ -99,7 +99,7 @@ def _try_mirroring(drafts: list[_Draft]) -> None:
         kinds = [edit.kind for edit in draft.edits.values()]
         if is_mended and (len(kinds) <= 1 or set(kinds) == {"side"}):
             continue  # Mirroring would explain the text no more simply.
-        if len(edits := _every_side_swapped(draft.first)) > 1:
+        if len(edits := _every_side_swapped(draft)) > 1:
             tried.append((draft, edits))
     judged = estimates(draft.instruction.with_edits(edits.values()) for draft, edits in tried)
     for (draft, edits), guess in zip(tried, judged, strict=True):
@@ -107,10 +107,11 @@ def _try_mirroring(drafts: list[_Draft]) -> None:
             draft.edits, draft.now = edits, guess
 
 
-def _every_side_swapped(guess: Estimate) -> dict[int, Edit]:
-    reason = "side", "the text fits its route only with every side swapped", guess.suspicion
-    return {
-        at: Edit(word.start, word.end, word.word, opposite(word.word), *reason)
-        for at, word in enumerate(guess.words)
-        if word.kind == "side" and word.judged
-    }
+def _every_side_swapped(draft: _Draft) -> dict[int, Edit]:
+    edits = {}
+    for at, word in enumerate(draft.first.words):
+        if word.kind == "side" and word.judged:
+            evidence = f"{word.evidence}, and the text fits only with every side swapped"
+            change = {"correction": opposite(word.word), "suspicion": draft.first.suspicion}
+            edits[at] = draft.edit(at, replace(word, evidence=evidence, **change))
+    return edits

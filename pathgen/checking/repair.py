@@ -179,12 +179,3 @@ def _refuse_unreadable(source: Dataset, report: Repair, foreign: int) -> None:
         )
     if foreign == report.instructions:
         raise PathgenError(f"{source.name} is not in English, the one language that is read.")
-
-
-def groups_to_repair(source, chunk):  # TEMPORARY
-    return source, chunk
-
-
-def proposals(given):  # TEMPORARY
-    found = enumerate(with_proposals(*given))
-    return {(at, number): one for at, (_, each) in found for number, one in enumerate(each)}
