@@ -85,7 +85,6 @@ class Replay(NamedTuple):
     poses: Sequence[int] = ()
     motion: int | None = None
     problem: str | None = None
-    along: Sequence[float] = ()  # The metres along the route of each of the `poses`, unrounded.
 
     @property
     def fits(self) -> bool:
@@ -120,10 +119,7 @@ def replay(motions: Sequence[Motion], route: Driven) -> Replay:
         or _wrong_level(motions, at, route)
         or _wall(corners, made_by, route)
     )
-    if fault:
-        return Replay((), *fault)
-    along = np.interp(at, np.arange(len(route.along)), route.along)
-    return Replay(at.round().astype(int).tolist(), along=along.tolist())
+    return Replay((), *fault) if fault else Replay(at.round().astype(int).tolist())
 
 
 def _walk(

@@ -138,6 +138,10 @@ def _moves(words: list[str]) -> bool:
 def _turning(words: list[str], clause: Clause) -> list[Mention]:
     """Return the mentions of a clause that tell one to turn."""
     said, turning = words[clause.first : clause.end], list[Mention]()
+    if words[clause.first - 2 : clause.first] == ["away", ","] and not _steers(said):
+        for mention in clause.mentions:  # As in "a spot 4 m away, 45 degrees to your left".
+            mention.judged = False
+        return []
     angled = _angles_with_sides(words, clause)
     for mention in clause.mentions:
         before, after = words[clause.first : mention.token], words[mention.after : clause.end]

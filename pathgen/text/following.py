@@ -5,6 +5,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -13,9 +14,10 @@ from pathgen.routes.replay import LEASH_METRES, Driven, Motion, replay
 from pathgen.text.motions import Move, Order, Turn
 from pathgen.world.geometry import Angle, Floats, track_of, turn_between
 
-BEARING_DEGREES = 25  # A move's bearing is this near to one that the route has there.
+BEARING_DEGREES = 35  # A move's bearing is this near to one that the route has there.
 SPIN_DEGREES = 10
 STILL_METRES = 0.02
+_SHIFTS = np.linspace(-2, 2, 61)
 
 
 class Followed(NamedTuple):
@@ -33,32 +35,33 @@ class Follower:
         self.driven, self.leash = driven, LEASH_METRES * driven.scale
         self.track, self.heights = track_of(driven.positions), driven.positions[:, 2]
         self.has_heights = driven.has_heights and bool(np.ptp(self.heights))
+        # The replay starts facing north, and heights are judged only by what the text says of them.
         self._level = replace(driven, has_heights=False, heading=0.0)
 
-    def follow(self, orders: Sequence[Order]) -> Followed | None:
-        """Return None unless they fit."""
-        degrees = self._settled(orders)
-        if degrees is None:
+    def follow(self, orders: list[Order]) -> Followed | None:
+        """Return None unless they fit. A turn with no number is first tried at its usual size."""
+        usual = [
+            one._replace(least=one.usual, most=one.usual) if isinstance(one, Turn) else one
+            for one in orders
+        ]
+        return self.aim_along(usual) or (self.aim_along(orders) if usual != orders else None)
+
+    def aim_along(self, orders: Sequence[Order]) -> Followed | None:
+        """Follow them with each turn that has no number aimed at the route ahead."""
+        followed = self._settled(orders)
+        if followed is None or not self._has_each_sense(orders, followed):
             return None
-        # The first motion turns from north to the start heading.
-        motions = [Motion(0.0 if self.is_adrift else math.degrees(self.driven.heading))]
-        firsts = []
-        for order, turned in zip(orders, degrees, strict=True):
-            firsts.append(len(motions))
-            motions += _motions(order, turned)
+        start = math.degrees(self.driven.heading)
         if self.is_adrift:
-            motions[0] = Motion(self._first_facing(orders, degrees))
+            start = self._first_facing(orders, followed.degrees)
+        motions = [Motion(start), *chain(*map(_motions, orders, followed.degrees))]
         if self.driven.headings is not None and isinstance(orders[-1], Move):
             # A text may leave out a last turn on the spot.
             facing = sum(motion.degrees for motion in motions)
             motions.append(Motion(turn_between(facing, math.degrees(self.driven.headings[-1]))))
-        fit = replay(motions, self._level)
-        if not fit.fits:
-            return None
-        followed = Followed(degrees, [fit.along[at] for at in [*firsts, -1]])
         is_borne_out = (
-            self._has_each_bearing(orders, followed, motions[0].degrees)
-            and self._has_each_sense(orders, followed)
+            replay(motions, self._level).fits
+            and self._has_each_bearing(orders, followed, start)
             and self._has_each_rise(orders, followed)
         )
         return followed if is_borne_out else None
@@ -101,29 +104,33 @@ class Follower:
         at = next((at for at, one in enumerate(orders) if isinstance(one, Move) and one.metres), 0)
         return (self._aim(orders[at:], self.track[0], 0.0) or 0.0) - sum(degrees[:at])
 
-    def _settled(self, orders: Sequence[Order]) -> list[float] | None:
-        """Return the degrees of each order, or None if they plainly lead elsewhere."""
+    def _settled(self, orders: Sequence[Order]) -> Followed | None:
+        """Return None if the orders plainly lead elsewhere."""
         here, along, facing = complex(self.track[0]), 0.0, math.degrees(self.driven.heading)
-        found = []
+        found = Followed([], [along])
         for at, order in enumerate(orders):
+            degrees: float | None = 0.0
             if isinstance(order, Turn):
                 degrees = self._degrees(order, orders[at + 1 :], here, along, facing)
-                if degrees is None:
-                    return None
-                found.append(degrees)
-                facing += degrees
-                continue
-            found.append(0.0)
-            if order.metres:
+            elif order.metres:
                 if math.isnan(facing):
                     facing = self._aim(orders[at:], here, along) or 0.0
                 here += order.metres * _direction(facing + order.degrees)
-                near = along + order.metres + self.leash * np.linspace(-2, 2, 61)
-                apart = abs(np.interp(near, self.driven.along, self.track) - here)
-                # Of places that are as near, take the one that the length itself leads to.
-                nearest = (apart + abs(near - near[30]) / 100).argmin()
-                along = min(near[nearest], self.driven.along[-1])
-        return found if abs(here - self.track[-1]) <= self.leash else None
+                along = self._along_near(here, along, order.metres)
+            if degrees is None or abs(self.place(along) - here) > 2 * self.leash:
+                return None
+            facing += degrees
+            found.degrees.append(degrees)
+            found.along.append(along)
+        return found
+
+    def _along_near(self, here: complex, start: float, metres: float) -> float:
+        """Return how far along the route one is `here`, after a move from `start`. Where the route
+        doubles back or one is well off it, the length of the move decides."""
+        shifts = _SHIFTS * (self.leash + metres / 20)
+        near = np.clip(start + metres + shifts, start, self.driven.along[-1])
+        apart = abs(np.interp(near, self.driven.along, self.track) - here)
+        return float(near[(apart + abs(shifts) / 3).argmin()])
 
     def _degrees(
         self, turn: Turn, later: Sequence[Order], here: complex, along: float, facing: float
@@ -134,8 +141,8 @@ class Follower:
         while later and isinstance(next_turn := later[0], Turn) and next_turn.is_exact:
             degrees += next_turn.side * later.pop(0)[1]
         aim = self._aim(later, here, along)
-        if aim is None or math.isnan(facing):  # Nothing settles it, so it is of the usual size.
-            return (turn.side or 1) * 45.0 * round((turn.least + turn.most) / 90)
+        if aim is None or math.isnan(facing):  # Nothing settles it.
+            return (turn.side or 1) * turn.usual
         wanted = turn_between(facing + degrees, aim)
         sides = [turn.side] if turn.side else [1, -1] if wanted > 0 else [-1, 1]
         if turn.is_exact:
@@ -181,13 +188,22 @@ class Follower:
         return True
 
     def _has_each_sense(self, orders: Sequence[Order], followed: Followed) -> bool:
-        """A half or a whole turn ends alike on either side, so only the log can tell."""
-        for order, degrees, along in zip(orders, *followed, strict=False):
-            if isinstance(order, Turn) and order.side and _off(degrees, -degrees) < SPIN_DEGREES:
-                is_opposite = abs(degrees) > 90 and self.spun(-degrees, along)
-                if is_opposite and not self.spun(degrees, along):
-                    return False
-        return True
+        """If the turns are those that were logged on the spot, size for size, so must their sides
+        be. No line shows the side of a half turn, or tells the jogs of a fine zigzag apart."""
+        turns = [
+            (order.side, degrees, along)
+            for order, degrees, along in zip(orders, *followed, strict=False)
+            if isinstance(order, Turn)
+        ]
+        is_opposite = False
+        for (side, degrees, along), (at, spin) in zip(turns, self._spins, strict=False):
+            if abs(at - along) > self.leash or abs(abs(spin) - abs(degrees)) > SPIN_DEGREES:
+                return True
+            is_opposite |= side * spin < 0
+        is_last = (
+            at >= self.driven.along[-1] - STILL_METRES for at, _ in self._spins[len(turns) :]
+        )
+        return not (is_opposite and len(turns) <= len(self._spins) and all(is_last))
 
     def _has_each_rise(self, orders: Sequence[Order], followed: Followed) -> bool:
         moves = [(at, order) for at, order in enumerate(orders) if isinstance(order, Move)]

@@ -25,6 +25,10 @@ class Turn(NamedTuple):
     def is_exact(self) -> bool:
         return self.least == self.most
 
+    @property
+    def usual(self) -> float:
+        return self.least if self.is_exact else 45.0 * round((self.least + self.most) / 90)
+
 
 class Move(NamedTuple):
     """A move of so many `metres`, at `degrees` from where one faces, or else a `rise`.

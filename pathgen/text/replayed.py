@@ -7,7 +7,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -16,7 +16,7 @@ from pathgen.routes.replay import LEAST_STAIRS_METRES, Driven
 from pathgen.routes.routes import Routes
 from pathgen.text import lexicon
 from pathgen.text.features import features_of
-from pathgen.text.following import BEARING_DEGREES, Followed, Follower
+from pathgen.text.following import Followed, Follower
 from pathgen.text.links import Unjudged, Unsaid, Word
 from pathgen.text.mentions import UP, Mention, Text, corrected, read_text, side_of
 from pathgen.text.motions import ANY_TURN, Move, Order, Orders, Turn, orders_of
@@ -130,7 +130,10 @@ def _fit_of(said: Orders, text: Text, follower: Follower) -> _Fit | None:
         found = list(_with_a_number_changed(said.readings[0], follower))
     if len({fit.wrong for fit in found}) != 1 or not _is_plain(found[0], text, follower):
         return None
-    rivals = (rival for orders in said.readings for rival in _with_a_turn_added(orders))
+    rivals = chain.from_iterable(map(_with_a_turn_added, said.readings))
+    if found[0].wrong and found[0].wrong.number:
+        twice = (_sides_changed(once) for _, _, once in _sides_changed(said.readings[0]))
+        rivals = chain(rivals, (orders for _, _, orders in chain.from_iterable(twice)))
     return None if any(map(follower.follow, rivals)) else found[0]
 
 
@@ -146,16 +149,20 @@ def _with(orders: list[Order], at: int, order: Order) -> list[Order]:
     return [*orders[:at], order, *orders[at + 1 :]]
 
 
-def _with_a_side_changed(orders: list[Order], follower: Follower) -> Iterator[_Fit]:
+def _sides_changed(orders: list[Order]) -> Iterator[tuple[int, Mention, list[Order]]]:
+    """Yield the place of each order that one word gives a side, that word, and the other side."""
     for at, order in enumerate(orders):
         sides = [mention for mention in order.mentions if mention.side]
-        if len(sides) == 1:
-            if isinstance(order, Turn):
-                changed = _with(orders, at, order._replace(side=-order.side))
-            else:
-                changed = _with(orders, at, order._replace(degrees=-order.degrees))
-            if followed := follower.follow(changed):
-                yield _Fit(changed, followed, sides[0], followed.degrees[at])
+        if len(sides) == 1 and isinstance(order, Turn):
+            yield at, sides[0], _with(orders, at, order._replace(side=-order.side))
+        elif len(sides) == 1 and isinstance(order, Move):
+            yield at, sides[0], _with(orders, at, order._replace(degrees=-order.degrees))
+
+
+def _with_a_side_changed(orders: list[Order], follower: Follower) -> Iterator[_Fit]:
+    for at, side, changed in _sides_changed(orders):
+        if followed := follower.follow(changed):
+            yield _Fit(changed, followed, side, followed.degrees[at])
 
 
 def _with_a_number_changed(orders: list[Order], follower: Follower) -> Iterator[_Fit]:
@@ -165,11 +172,10 @@ def _with_a_number_changed(orders: list[Order], follower: Follower) -> Iterator[
         if number is None:
             continue
         if isinstance(order, Move):
-            value = (
-                _rounded((order.metres + spare) / number.unit, 0.1, 0.5, 0.25, 0.1) * number.unit
-            )
+            truth, leeway = (order.metres + spare) / number.unit, 0.1 / number.unit
+            value = _rounded(truth, leeway, 1, 0.5, 0.25, 0.1, 0.01) * number.unit
             changed = _with(orders, at, order._replace(metres=value))
-        elif free := follower.follow(_with(orders, at, Turn(order.side, *ANY_TURN))):
+        elif free := follower.aim_along(_with(orders, at, Turn(order.side, *ANY_TURN))):
             value = _rounded(abs(free.degrees[at]), 3, 15, 5)
             changed = _with(orders, at, order._replace(least=value, most=value))
         else:
@@ -302,7 +308,7 @@ def _word(
     unjudged: Unjudged | None = None
     if isinstance(order, Turn):
         turned = fit.followed.degrees[at]
-        if degrees is None or abs(degrees - turned) > BEARING_DEGREES / 2:  # It was simplified.
+        if degrees is None or abs(degrees - turned) > TURN_DEGREES / 2:  # It was simplified.
             degrees = turned
         evidence = f"step {step} turns {abs(degrees):.0f}° {side_of(degrees)}"
         is_last = all(isinstance(later, Turn) for later in fit.orders[at:])
