@@ -95,15 +95,13 @@ def _try_mirroring(drafts: list[_Draft]) -> None:
     """Where every side is wrong, no one correction helps much. So all are swapped at once."""
     tried = []
     for draft in drafts:
-        is_mended = not draft.now.is_suspect
-        kinds = [edit.kind for edit in draft.edits.values()]
-        if is_mended and (len(kinds) <= 1 or set(kinds) == {"side"}):
+        if not draft.now.is_suspect and len(draft.edits) == 1:
             continue  # Mirroring would explain the text no more simply.
         if len(edits := _every_side_swapped(draft)) > 1:
             tried.append((draft, edits))
     judged = estimates(draft.instruction.with_edits(edits.values()) for draft, edits in tried)
     for (draft, edits), guess in zip(tried, judged, strict=True):
-        if guess.suspicion < MIRRORED_SUSPICION:
+        if guess.suspicion < min(MIRRORED_SUSPICION, draft.now.suspicion):
             draft.edits, draft.now = edits, guess
 
 
