@@ -13,7 +13,18 @@ import numpy as np
 
 from pathgen.text.claims import Claims, TurnClaim, claims_of
 from pathgen.text.lattice import Fit
-from pathgen.text.mentions import AROUND, DOWN, LEFT, OPPOSITE, RIGHT, UP, Mention, Text, side_of
+from pathgen.text.mentions import (
+    AROUND,
+    DOWN,
+    LEFT,
+    OPPOSITE,
+    RIGHT,
+    UP,
+    Mention,
+    Text,
+    corrected,
+    side_of,
+)
 from pathgen.text.pairing import (
     BY_EYE,
     MEASURED,
@@ -25,7 +36,7 @@ from pathgen.text.pairing import (
     pairings,
 )
 from pathgen.text.unshown import REASONS, Unjudged, unshown, without
-from pathgen.text.words import cased_like, opposite, value_of, written_like
+from pathgen.text.words import cased_like, value_of
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
 
 # `suspicion` is a probability, where this share of the texts with directions have a wrong one.
@@ -43,9 +54,9 @@ MOST_UNJUDGED_RATIO = 2.0  # For a word that no route can judge. That is a suspi
 TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
 MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
-# By eye, the network weighs "around" as loosely as people use it. Its odds are raised so many times
-# where the turn has these degrees, so that it is caught as a wrong side is.
-NO_U_TURN_DEGREES, NO_U_TURN_ODDS = (85, 120), (12, 1)
+# The network weighs "around" as loosely as people use it. So the odds that it is unfounded are
+# scaled by the degrees of its turn, until it is caught as often as a wrong side is.
+AROUND_BY_EYE_DEGREES, AROUND_BY_EYE_ODDS = (85, 120, 140), (12, 1, 0.1)
 NO_BACKING_RATIO = 1000.0
 LEAST_CORRECTED_DEGREES = 25  # A bare "turn left" is not proposed for a smaller turn.
 # After "go up the stairs", these show that the rest of the text goes that way too.
@@ -134,7 +145,7 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
         site, wrong, unfounded, judged = _link(mention, fit, pairing, manner, course)
         if mention.kind == "around" and manner is BY_EYE and mention not in at_goal:
             widest = np.abs(course.readings[:, site]).max()
-            unfounded *= float(np.interp(widest, NO_U_TURN_DEGREES, NO_U_TURN_ODDS))
+            unfounded *= float(np.interp(widest, AROUND_BY_EYE_DEGREES, AROUND_BY_EYE_ODDS))
         share = _unfounded_share(mention, bool(turn and turn.another))
         swapped = pairing.swapped if pairing else 0  # Two turns share the blame for that.
         as_wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped / 2
@@ -311,33 +322,19 @@ def _opposite_holds(
 
 def _correction(said: str, mention: Mention, pairing: Pairing | None) -> str | None:
     """Return the words that the route bears out in place of `said`, if they are clear."""
-    if mention.kind == "side":
-        return opposite(said)
     if mention.kind == "stairs":
         return _other_slope(said, OPPOSITE[mention.way])
-    if mention.kind == "rotation":
-        return cased_like("counterclockwise" if mention.way == RIGHT else "clockwise", said)
-    if not (mention.number and pairing and pairing.is_sure) or "half" in said.lower():
+    if not mention.number:
+        return corrected(said, mention)
+    if not (pairing and pairing.is_sure):
         return None
-    unit = said[len(mention.number) :]
     if mention.kind == "clock":
-        value = float(round(pairing.truth / 30) % 12 or 12)
-    elif mention.kind == "angle":
-        if value_of(mention.number) > 180:
-            return None
-        value = 5.0 * round(abs(pairing.truth) / 5)
-    else:
-        value = round(pairing.truth / mention.unit, 1 if "." in mention.number else 0)
-        unit = _unit_for(value, unit)
-    return written_like(float(value), mention.number) + unit if value > 0 else None
-
-
-def _unit_for(value: float, unit: str) -> str:
-    """Return a unit, with the space before it, in the singular or the plural as `value` needs."""
-    if len(unit) <= 4 or unit[0] != " ":  # As in "4 km" and "a 4-meter walk".
-        return unit
-    singular = re.sub("(?i)feet$", "foot", unit).rstrip("sS")
-    return singular if value == 1 else re.sub("(?i)foots$", "feet", singular + "s")
+        return corrected(said, mention, round(pairing.truth / 30) % 12 or 12)
+    if mention.kind == "distance":
+        digits = 1 if "." in mention.number else 0
+        return corrected(said, mention, round(pairing.truth / mention.unit, digits))
+    is_reflex = value_of(mention.number) > 180
+    return None if is_reflex else corrected(said, mention, 5 * round(abs(pairing.truth) / 5))
 
 
 def _other_slope(said: str, way: str) -> str | None:

@@ -122,7 +122,7 @@ def _as_logged(outline: Outline) -> Outline | None:
     driven, track = outline.driven, track_of(outline.logged)
     line = line_of(track, driven.headings, EXACT_METRES, outline.scale)
     legs = np.diff(track[line.vertices])
-    if len(legs) > MOST_EXACT_LEGS or np.abs(legs).min() < LEAST_METRES:
+    if len(legs) > MOST_EXACT_LEGS or np.abs(legs).min() <= LEAST_METRES * outline.scale:
         return None
     corners = sharp_corners(line, outline.scale)
     # A curve that was logged sparsely has vertices too, but it does not halt at them.
