@@ -14,7 +14,8 @@ from pathgen.routes.replay import LEASH_METRES, Driven, Motion, replay
 from pathgen.text.motions import Move, Order, Turn
 from pathgen.world.geometry import Angle, Floats, track_of, turn_between
 
-BEARING_DEGREES = 35  # A move's bearing is this near to one that the route has there.
+# A move's bearing is this near to that of its part of the route, or else to that of a step there.
+PART_DEGREES, STEP_DEGREES = 35, 25
 SPIN_DEGREES = 10
 STILL_METRES = 0.02
 _SHIFTS = np.linspace(-2, 2, 61)
@@ -56,9 +57,13 @@ class Follower:
             start = self._first_facing(orders, followed.degrees)
         motions = [Motion(start), *chain(*map(_motions, orders, followed.degrees))]
         if self.driven.headings is not None and isinstance(orders[-1], Move):
-            # A text may leave out a last turn on the spot.
+            # A text may leave out a last turn on the spot, but must arrive as the robot did.
             facing = sum(motion.degrees for motion in motions)
-            motions.append(Motion(turn_between(facing, math.degrees(self.driven.headings[-1]))))
+            is_near = self.driven.along >= self.driven.along[-1] - self.leash
+            headings = np.degrees(self.driven.headings[is_near])
+            if _off(headings, facing).min() > STEP_DEGREES:
+                return None
+            motions.append(Motion(turn_between(facing, headings[-1])))
         is_borne_out = (
             replay(motions, self._level).fits
             and self._has_each_bearing(orders, followed, start)
@@ -175,13 +180,13 @@ class Follower:
                 continue
             start, end = followed.along[at : at + 2]
             bearing, chord = facing + order.degrees, self.place(end) - self.place(start)
-            is_alike = _off(bearings, bearing) <= BEARING_DEGREES
+            is_alike = _off(bearings, bearing) <= STEP_DEGREES
             if headings is not None:  # A robot that slides along a wall still faces as it was told.
                 is_alike |= _off(np.degrees(headings[1:]), facing) <= SPIN_DEGREES
             is_near = (along[1:] > start - self.leash / 2) & (along[:-1] < end + self.leash / 2)
             alike = np.flatnonzero((is_alike & is_near & (steps != 0))[earliest:])
             is_direct = abs(chord) > order.metres / 2
-            if not (is_direct and _off(_bearing(chord), bearing) <= BEARING_DEGREES):
+            if not (is_direct and _off(_bearing(chord), bearing) <= PART_DEGREES):
                 if not len(alike):
                     return False
                 earliest += alike[0]
@@ -212,14 +217,14 @@ class Follower:
         level = self.heights[0]
         for at, move in moves:
             start, end = followed.along[at : at + 2]
-            if any(mention.kind == "stairs" for mention in move.mentions):
-                level += self.climbed(start, end)
-            elif move.rise:
+            if move.rise:
                 level += move.rise
                 is_near = abs(self.driven.along - start) <= self.leash
                 near = [*self.heights[is_near], self.heights[0] + self.climbed(0, start)]
                 if not min(near) - self.leash <= level <= max(near) + self.leash:
                     return False
+            elif any(mention.kind == "stairs" for mention in move.mentions):
+                level += self.climbed(start, end)
         return bool(abs(level - self.heights[-1]) <= self.leash)
 
 

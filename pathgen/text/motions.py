@@ -10,7 +10,7 @@ from pathgen.text.mentions import Clause, Mention, Text
 
 # The degrees that a turn may have if it gives no number.
 PLAIN, SLIGHT, SHARP, AROUND = (25, 150), (8, 65), (80, 175), (140, 220)
-ANY_TURN = 0, 180
+ANY_TURN = 8, 180
 
 
 class Turn(NamedTuple):
@@ -108,14 +108,16 @@ def _move(length: Mention, stretch: StretchClaim, clause: Clause, text: Text) ->
     before, after = text.words[clause.first : length.token], text.words[length.after : clause.end]
     others = tuple(one for one in clause.mentions if one.kind in ("stairs", "back") and one.judged)
     kinds = {mention.kind for mention in others}
-    if not kinds and (way := _rising(before, after)):
-        return Move(0.0, (length,), rise=way * length.amount)
+    if "back" not in kinds and (way := _rising(before, after)):
+        return Move(0.0, (length, *others), rise=way * length.amount)
     alone = len(stretch.distances) == 1 and not stretch.partial
     return Move(length.amount, (length, *others), 180 * ("back" in kinds), alone=alone)
 
 
 def _rising(before: list[str], after: list[str]) -> int:
     """Return 1 for "rise 2 m" and "fly 2 m up", -1 for sinking, and 0 for "2 m up the hall"."""
+    if any(map(lexicon.STAIRS.fullmatch, before + after)):
+        return 0
     named = [word for word in before if word not in {"by", "for", "another", *lexicon.HEDGES}]
     if after and after[0] in lexicon.RISING:
         return lexicon.RISING[after[0]] if len(after) == 1 else 0

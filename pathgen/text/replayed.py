@@ -317,6 +317,10 @@ def _word(
         elif not has_headings and (is_last or turned % 360 == 0):
             unjudged, degrees = "no_headings", None
             evidence = "the route has no headings, so it does not show a turn on the spot"
+    elif order.rise and follower.has_heights:
+        evidence = f"the route {'rises' if order.rise > 0 else 'sinks'} by that at step {step}"
+    elif order.rise:
+        unjudged, evidence = "no_heights", "the route has no heights"
     elif mention.kind == "stairs":
         climbed = follower.climbed(start, end)
         if climbed * (1 if mention.way == UP else -1) < LEAST_STAIRS_METRES:
@@ -329,12 +333,8 @@ def _word(
             evidence = "the route has no headings, so backing up looks like turning round"
     elif mention.kind != "distance":
         evidence = f"step {step} goes to the {side_of(order.degrees)}"
-    elif not order.rise:
-        evidence = f"the stretch from step {step} is {end - start:.1f} m long"
-    elif follower.has_heights:
-        evidence = f"the route {'rises' if order.rise > 0 else 'sinks'} by that at step {step}"
     else:
-        unjudged, evidence = "no_heights", "the route has no heights"
+        evidence = f"the stretch from step {step} is {end - start:.1f} m long"
     return Word(
         word=text.string[mention.start : mention.end],
         start=mention.start,
