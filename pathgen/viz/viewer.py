@@ -106,6 +106,9 @@ def view(
             raise PathgenError(f"The results {name} have no instr_id of {source.name}. Check both.")
     scans = {episode.scan for episode in episodes}
     houses = {house: at for at, house in enumerate(dict.fromkeys(scene.house for scene in scenes))}
+    # The checksum takes a pass over the source, and text that is proved true needs no review.
+    is_estimated = any(reading.estimated for scene in scenes for reading in scene.readings)
+    checksum = decisions.fingerprint(source) if is_estimated or suspects or any(proposals) else None
     # Tuples become arrays, whose parts page/data.js names again.
     content = {
         "radius": SUCCESS_METRES,
@@ -121,7 +124,7 @@ def view(
             _episode(scene, houses[scene.house], [*agents.values()], found)
             for scene, found in zip(scenes, proposals, strict=True)
         ],
-        "review": {"format": decisions.FORMAT, "data": decisions.fingerprint(source)},
+        "review": {"format": decisions.FORMAT, "data": checksum},
         "onlySuspects": suspects,
         "leftOut": left_out,
         "name": source.name,
