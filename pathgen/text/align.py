@@ -137,7 +137,7 @@ def _with_replay(aligned: Estimate, replayed: Replayed | None, with_spans: bool)
         return aligned._replace(fits=False)
     others = [word for word in aligned.words if word.start not in replayed.words]
     words = sorted([*others, *replayed.words.values()], key=lambda word: word.start)
-    proved = replayed.proved and words.index(replayed.proved)
+    proved = words.index(replayed.proved) if replayed.proved else None
     ratio = sum(_ratio_of(word.suspicion) for word in words if word.judged)
     placed = Placed(replayed.text, replayed.places, replayed.steps) if with_spans else None
     return Estimate(

@@ -59,8 +59,9 @@ class Follower:
         if self.driven.headings is not None and isinstance(orders[-1], Move):
             # A text may leave out a last turn on the spot, but must arrive as the robot did.
             facing = sum(motion.degrees for motion in motions)
-            is_near = self.driven.along >= self.driven.along[-1] - self.leash
-            headings = np.degrees(self.driven.headings[is_near])
+            start_along = min(followed.along[-2], self.driven.along[-1] - 2 * STILL_METRES)
+            is_later = self.driven.along > start_along + STILL_METRES
+            headings = np.degrees(self.driven.headings[is_later])
             if _off(headings, facing).min() > STEP_DEGREES:
                 return None
             motions.append(Motion(turn_between(facing, headings[-1])))
@@ -142,9 +143,9 @@ class Follower:
     ) -> float | None:
         if turn.is_exact and turn.side:
             return turn.side * turn.least
-        later, degrees = list(later), 0.0
-        while later and isinstance(next_turn := later[0], Turn) and next_turn.is_exact:
-            degrees += next_turn.side * later.pop(0)[1]
+        degrees = 0.0
+        while later and isinstance(following := later[0], Turn) and following.is_exact:
+            degrees, later = degrees + following.side * following.least, later[1:]
         aim = self._aim(later, here, along)
         if aim is None or math.isnan(facing):  # Nothing settles it.
             return (turn.side or 1) * turn.usual

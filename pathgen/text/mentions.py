@@ -335,7 +335,7 @@ def _phrases(
         token = min(bisect_left(starts, start), len(starts) - 1)
         if token in taken or _is_someone_elses(words, token):
             continue
-        kind = next((kind for kind in _PHRASE_KINDS if found[kind]), "angle")
+        kind: Kind = "angle" if found["share"] else next(filter(found.group, _PHRASE_KINDS))
         mention = Mention(kind, start, end, token, bisect_left(starts, end))
         mention.number = found["number"] or ""
         mention.judged = kind == "straight" or not is_denied(words, token)

@@ -137,6 +137,7 @@ def test_one_wrong_word_is_proved(moves, text, right):
         ("f8 l90 f3", "Go 4 m, walk on to the door, turn left and go 3 m."),
         # It is rough.
         ("f4 l90 f3", "Go about 5 m, turn left and go 3 m."),
+        ("f4 l90 f3", "Go 5 m, turn left and go 3 m."),
         ("f4 l90 f3", "Take 7 steps, turn left and go 3 m."),
         # A part cannot be read, or can be read in two ways.
         ("r180 r90 f3", "Turn to the window. Turn right 90 degrees and go 3 m."),
