@@ -94,7 +94,7 @@ BEFORE_A_SIDE = words_of("""
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
     degree degrees deg ° - quarter half turn yourself diagonally further halfway off round
-    fairly pretty broad full its ( lastly finally sideways laterally over completely front
+    fairly pretty broad full its ( lastly finally sideways laterally completely front
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
 SHARP = words_of("sharp sharply hard tight")
@@ -103,7 +103,10 @@ PIVOTING = re.compile(r"(turn|pivot|rotat|spin|swivel|veer|bend|curv|swing)(e|es
 SIDEWAYS = words_of("sideways laterally sidestep sidesteps strafe shuffle")
 MAY_BE_SIDEWAYS = words_of("move step steps shift slide fly")
 REPEATING = words_of("repeat repeating twice times")
-SHARES_OF_A_TURN = {"half": 180, "quarter": 90, "three-quarter": 270, "full": 360, "complete": 360}
+# These give a turn's size in ways that are not read.
+COUNTING = REPEATING | words_of("turns circles rotations radians rad thirds halfway")
+# The degrees of "half a circle" and "three quarters of a turn", by their first words.
+SHARES_OF_A_TURN = {"half": 180, "quarter": 90, "three": 270, "full": 360, "complete": 360}
 AGAIN = words_of("again another next second third")
 MOVING = words_of("""
     go walk move continue proceed head drive travel advance forward forwards follow cross cover fly

@@ -38,7 +38,7 @@ _PHRASE = re.compile(
     rf"(?:(?P<distance>{lexicon.UNIT.pattern})\b(?P<half> and a half)?"
     r"|(?P<angle>°|deg(?:ree)?s?\b)|(?P<clock>o[\'\u2019 ]?clock\b))"
     r"|\b(?:(?P<rotation>(?:counter|anti)?[ -]?clockwise)"
-    r"|(?P<share>half|three[ -]quarter|quarter|full|complete(?! an?\b))(?=s?(?: of)?(?: an?)?[ -]"
+    r"|(?P<share>half|three[ -]quarters?|quarter|full|complete(?! an?\b))(?=(?: of)?(?: an?)?[ -]"
     r"(?:(?:counter|anti)?[ -]?clockwise |left |right )?(?:turn|circle|rotation|revolution|spin)\b)"
     r"|(?P<around>u[ -]?turn|about[ -](?:face|turn)|reverse (?:your )?(?:direction|course))"
     r"|(?P<straight>without (?:turning|(?:making |taking )?any turns?)|no turns"
@@ -58,8 +58,8 @@ _BARE_NUMBER = re.compile(
     re.IGNORECASE,
 )
 _BARE_ANGLE = re.compile(
-    r"\b(?:left|right|(?:counter|anti)?clockwise) (?P<number>[1-9]\d?[05])(?=[.,;](?!\d)| and\b|$)",
-    re.IGNORECASE,
+    r"\b(?:left|right|(?:counter|anti)?clockwise) (?P<number>\d\d\d?)(?=[.,;](?!\d)| and\b|$)",
+    re.IGNORECASE | re.MULTILINE,
 )
 # "Right by" mostly means "just beside", but not before an angle.
 _RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
@@ -343,7 +343,7 @@ def _phrases(
             mention.unit = next(metres for unit, metres in _UNITS if unit.fullmatch(found[kind]))
             mention.amount = (value_of(mention.number) + 0.5 * bool(found["half"])) * mention.unit
         elif found["share"]:
-            mention.amount = lexicon.SHARES_OF_A_TURN[found["share"].lower().replace(" ", "-")]
+            mention.amount = lexicon.SHARES_OF_A_TURN[words[token]]
         elif kind == "angle":
             mention.amount = value_of(mention.number)
         elif kind == "clock":

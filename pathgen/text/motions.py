@@ -55,11 +55,13 @@ class Orders(NamedTuple):
 
 
 def orders_of(text: Text) -> Orders | None:
-    """Return None unless the text gives a length for each of its stretches."""
+    """Return None unless the text gives a length for each stretch, and each side is clear."""
     claims = claims_as_said(text)
     lengths = [mention for stretch in claims.stretches for mention in stretch.distances]
     is_open = any(stretch.partial and not stretch.distances for stretch in claims.stretches)
     if not lengths or is_open or "veering" in text.words:  # One veers during a move.
+        return None
+    if _has_unclear_side(claims.turns, text):
         return None
     clauses = {mention: clause for clause in text.clauses for mention in clause.mentions}
     readings = []
@@ -75,8 +77,22 @@ def orders_of(text: Text) -> Orders | None:
             readings.append(orders)
     turning = {clauses[one].first for claim in claims.turns for one in claim.mentions}
     is_rough = any(_is_rough(mention, text) for mention in text.mentions if mention.number)
-    is_unread = any(_may_steer(one, text) for one in text.clauses if one.first not in turning)
+    is_unread = any(
+        _has_unread_size(clause, text) if clause.first in turning else _may_steer(clause, text)
+        for clause in text.clauses
+    )
     return Orders(readings, not (is_rough or is_unread))
+
+
+def _has_unclear_side(turns: list[TurnClaim], text: Text) -> bool:
+    """Whether a turn has both sides, or has none while a side that was not read may be its."""
+    sides = [{mention.side for mention in turn.mentions} - {0} for turn in turns]
+    used = {mention for turn in turns for mention in turn.mentions}
+    has_spare_side = any(mention.side and mention not in used for mention in text.mentions)
+    return any(
+        len(of_turn) > 1 or (has_spare_side and not of_turn and not turn.find("around"))
+        for turn, of_turn in zip(turns, sides, strict=True)
+    )
 
 
 def _turn_before(
@@ -142,6 +158,14 @@ def _going_back(
 def _is_rough(number: Mention, text: Text) -> bool:
     is_hedged = not lexicon.HEDGES.isdisjoint(text.words[max(number.token - 1, 0) : number.token])
     return number.judged and (is_hedged or number.unit == lexicon.STEP_METRES)
+
+
+def _has_unread_size(clause: Clause, text: Text) -> bool:
+    """As a turn has in "turn right three times"."""
+    read = {at for mention in clause.mentions for at in range(mention.token, mention.after)}
+    rest = [text.words[at] for at in range(clause.first, clause.end) if at not in read]
+    is_counted = any(word.isdigit() or word in lexicon.NUMBER_WORDS for word in rest)
+    return is_counted or not lexicon.COUNTING.isdisjoint(rest)
 
 
 def _may_steer(clause: Clause, text: Text) -> bool:

@@ -93,7 +93,7 @@ def _with_a_number_changed(orders: list[Order], follower: Follower) -> Iterator[
         if number is None:
             continue
         if isinstance(order, Move):
-            truth, leeway = (order.metres + spare) / number.unit, 0.1 / number.unit
+            truth, leeway = (order.metres + spare) / number.unit, 0.05 / number.unit
             value = _rounded(truth, leeway, 1, 0.5, 0.25, 0.1, 0.01) * number.unit
             changed = _with(orders, at, order._replace(metres=value))
         elif free := follower.aim_along(_with(orders, at, Turn(order.side, *ANY_TURN))):
@@ -106,9 +106,9 @@ def _with_a_number_changed(orders: list[Order], follower: Follower) -> Iterator[
 
 
 def _rounded(value: float, leeway: float, *steps: float) -> float:
-    """Return the roundest number within the leeway."""
+    """Return the roundest number within the leeway, or else 0."""
     near = (round(float(step * round(value / step)), 2) for step in steps)
-    return next(number for number in near if abs(number - value) <= leeway)
+    return next((number for number in near if abs(number - value) <= leeway), 0.0)
 
 
 def _with_a_turn_added(orders: list[Order]) -> Iterator[list[Order]]:

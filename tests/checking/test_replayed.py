@@ -58,6 +58,7 @@ TRUE = [
     ("f4 l90 f3", "Forward 4 m. Turn left 90. Forward 3 m."),
     ("f4 l90 f3", "1. Walk **4 m**\n2. Turn **left**\n3. Walk **3 m**"),
     ("f4 l270 f3", "Walk 4 m, turn left 270° and walk 3 m."),
+    ("f4 r270 f3", "Walk 4 m, turn three quarters of a circle clockwise and walk 3 m."),
     ("f4 r330 f3", "Walk 4 m, rotate 330 degrees clockwise and walk 3 m."),
     ("f4 r630 f3", "Walk 4 m, turn right 630 degrees and walk 3 m."),
     ("l180 f3", "Turn half a circle counter-clockwise and go 3 meters."),
@@ -141,9 +142,11 @@ def test_one_wrong_word_is_proved(moves, text, right):
         ("f4 l90 f3", "Take 7 steps, turn left and go 3 m."),
         # A part cannot be read, or can be read in two ways.
         ("r180 r90 f3", "Turn to the window. Turn right 90 degrees and go 3 m."),
+        ("f4 r270 f3", "Go 4 m, make three right turns and go 3 m."),
         ("f2 r30 f2 r30 f2", "Go 2 m and turn right 30 degrees. Repeat that twice. Go 2 m."),
         ("f3 <2 r90 f3", "Go 3 m, move 2 m to the left, turn right 90 degrees and go 3 m."),
         ("f5 r180 f2 l90 f3", "Go 5 m, go back 2 m, turn left and go 3 m."),
+        ("f4 l90 f3", "Go 9 km, turn left and go 3 m."),
         # Two words are wrong.
         ("f3 l90 f3 l90 f2", "Go 3 m, turn right, go 3 m, turn right and go 2 m."),
     ],
@@ -199,8 +202,16 @@ def test_a_text_that_fits_has_its_steps_its_spans_and_its_unsaid_turn():
     assert [span[1:4] for span in spans] == [(0, 1, ()), (1, 2, (1,)), (2, 4, (2,))]
 
 
-def test_text_without_a_length_for_each_stretch_is_not_replayed():
-    assert judged("Walk to the door, turn left and go 3 m.", "f4 l90 f3").fits is None
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Walk to the door, turn left and go 3 m.",
+        "Go 4 m. Look to your right, about 90 degrees round, and go 3 m.",
+        "Go 4 m, turn left 90 degrees clockwise and go 3 m.",
+    ],
+)
+def test_a_text_that_leaves_a_length_or_a_side_open_is_not_replayed(text):
+    assert judged(text, "f4 l90 f3").fits is None
 
 
 def test_other_sizes_of_turn_and_move_can_be_tried():
