@@ -34,7 +34,7 @@ _WAY = re.compile(r"\b(left|right|turn around)")
 # These may hold a turn too, or tell of the walk in another order, or deny it.
 _UNCLEAR = re.compile(r"\b(angl|diagonal|follow|(a?round|face|facing|back|before|after|not|t)\b)")
 # A turn cannot precede these, which go on as before or, as in "and exit sign", are no commands.
-_GOES_ON = re.compile(r"\b(ahead|keep|carry|stay|once|when)\b|^\w+ (of|signs?|tables?)\b")
+_GOES_ON = re.compile(r"\b(straight|ahead|keep|carry|stay|once|when)\b|^\w+ (of|sign|table)s?\b")
 _LEAVES = re.compile(r"\b(exit|leave|out)\b((?! (in|on)?to ).)*")  # With what is left behind.
 _CROSSES = re.compile(r"\b(enter|into|inside|indoors|outside|outdoors)\b|\bthrough\b.*\bdoor")
 _OUTDOORS = "porch", "balcony", "outdoor"
