@@ -3,9 +3,9 @@
 python benchmarks/densify_places.py > benchmarks/results/densify_places.json
 
 results/densify_verdicts.csv has model-labelled verdicts on four rounds of 100 additions. The rules
-were tightened after each of the first three, so only a round's count `when_read` is a fair test,
-and only the fourth tests today's rules. A source that ends in "_cut" has a writer's turn taken out.
-There, an addition with the writer's side in the writer's place counted as right without being read.
+were tightened after each round, so a count `when_read` is a fair test, and one `still_added` is
+not. A source that ends in "_cut" has a writer's turn taken out. There, an addition with the
+writer's side in the writer's place counted as right without being read.
 """
 
 import csv

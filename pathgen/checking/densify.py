@@ -173,8 +173,7 @@ def _may_mean(turn: Unsaid, command: _Command, is_earlier: bool, placed: Placed)
         is_near = abs(placed.steps.index(word.step) - station) <= NEAR_STATIONS
         if word.way == side and is_near and not has_its_turn:
             return True
-    is_vague = _TURNS.search(command.said) and not _WAY.search(command.said)
-    return bool(is_vague and abs(command.places - station).min() <= NEAR_STATIONS)
+    return bool(_TURNS.search(command.said) and not _WAY.search(command.said))
 
 
 def _commands(placed: Placed, found: list[Word]) -> Iterator[_Command]:
