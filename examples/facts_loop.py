@@ -33,5 +33,6 @@ with tempfile.TemporaryDirectory() as folder:
             print(json.dumps(record), file=out)
 
     print("Flagged as written:", pathgen.audit(written).counts["flagged"])
-    print("Words corrected:", pathgen.repair(written, repaired).words_changed)
+    # These texts are too rough for a proof, so the likeliest edits are accepted.
+    print("Words corrected:", pathgen.repair(written, repaired, accept_above=0.8).words_changed)
     print("Flagged after repair:", pathgen.audit(repaired).counts["flagged"])

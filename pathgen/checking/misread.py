@@ -96,7 +96,6 @@ def _if_much_better(as_read: list[bool], other: list[bool]) -> str | None:
     mended = sum(now > before for before, now in zip(as_read, other, strict=True))
     spoilt = mended - (sum(other) - sum(as_read))
     if mended > max(MENDED_SHARE * len(as_read), MENDED_TO_SPOILT * spoilt):
-        return (
-            f"of {counted(len(as_read), 'text')} tried, {sum(as_read)} fit, but {sum(other)} would"
-        )
+        tried = counted(len(as_read), "text")
+        return f"the words fit the route in {sum(as_read)} of {tried} tried, but in {sum(other)}"
     return None
