@@ -32,7 +32,6 @@ ACCEPT_ABOVE = 0.5, 0.8, 0.95
 SIDE = re.compile(r"\b(left|right)\b", re.IGNORECASE)
 STAIRS = re.compile(r"\b(up|down)(?= (the )?(stairs|steps))", re.IGNORECASE)
 OPENING_TURN = re.compile(r"(?<=^turn )(left|right)\b", re.IGNORECASE)
-BARE_TURN = re.compile(r"(?<=\w[.,] )[Tt]urn (left|right),? (?:and |then )+")
 Episodes = list[pathgen.Episode]
 
 
@@ -196,14 +195,6 @@ def fgr2r(file: Path) -> dict[str, Any]:
     }
 
 
-def repaired(episodes: Episodes, densify: bool = False) -> list[str]:
-    with tempfile.TemporaryDirectory() as folder:
-        pathgen.repair(
-            pathgen.read(episodes, DATA), out := Path(folder, "out.json"), densify=densify
-        )
-        return [record["instructions"][0] for record in json.loads(out.read_text())]
-
-
 def offered(episodes: Episodes) -> list[dict[str, Any]]:
     """The edits that repair makes or proposes. Each `instr_id` is a place in `episodes`."""
     numbered = [episode.changed(path_id=at) for at, episode in enumerate(episodes)]
@@ -231,31 +222,6 @@ def repairs(episodes: Episodes) -> dict[str, Any]:
             for share in (0.01, 0.1)
         }
     return {"changed_by_default": sum(edit["applied"] for edit in of_true), "accept_above": rows}
-
-
-def densified(episodes: Episodes) -> dict[str, Any]:
-    """Also takes people's own "turn left and" out of their text, to see where it is put back."""
-    each = zip(episodes, repaired(episodes, densify=True), strict=True)
-    dense = [episode.changed(instructions=[text]) for episode, text in each]
-    cuts = [
-        (episode, cut) for episode in episodes if (cut := BARE_TURN.search(episode.instructions[0]))
-    ]
-    bare = [
-        episode.changed(instructions=[BARE_TURN.sub("", cut.string, 1)]) for episode, cut in cuts
-    ]
-    same = other = 0
-    for (_, cut), old, new in zip(cuts, bare, repaired(bare, densify=True), strict=True):
-        words = re.findall(r"\w+", new.lower())
-        following = re.findall(r"\w+", cut.string[cut.end() :].lower())[:3]
-        if words.count(cut[1]) > old.instructions[0].lower().count(cut[1]):
-            is_same = re.search(rf"{cut[1]}(?: and| then)* {' '.join(following)}", " ".join(words))
-            same, other = same + bool(is_same), other + (not is_same)
-    return {
-        "turns_named": [pathgen.stats(texts).turns_named for texts in (episodes, dense)],
-        "taken_out": len(cuts),
-        "put_back_in_its_place": same,
-        "put_back_elsewhere": other,
-    }
 
 
 def speed(episodes: Episodes) -> dict[str, Any]:
@@ -291,7 +257,6 @@ def main(split: str = "val_unseen") -> None:
         "around_for_opening_side": detection(people, OPENING_TURN, lambda _: "around"),
         "side_in_own_text": {name: detection(texts[:500]) for name, texts in generated.items()},
         "repair": repairs(people),
-        "densify": densified(people),
         "calibration": calibration(people),
         "with_share_swapped": {
             name: {share: summary(mixed(texts, share, 0)[0]) for share in (0, 0.1, 0.3)}

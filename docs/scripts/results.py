@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.figures import METRICS, Results, cell
 from docs.scripts.pages import DOCS, ROOT, Parts, table, write
 
-AGENTS, GAIN, DENSIFY = Results("agents"), Results("gain"), Results("densify")
+AGENTS, GAIN = Results("agents"), Results("gain")
 MIXED = "x96-mix75-finish10"
 # The follower, its data, its updates and the name in gain.jsonl.
 DATA = [
@@ -102,18 +102,6 @@ def screened() -> str:
     return table(("Generated data", "val_seen", "Held-out houses", "Twins"), rows)
 
 
-def densified() -> str:
-    rows = [
-        [
-            label,
-            *(cell(DENSIFY.of(name + end)) for end in ("", ".twins")),
-            drop(DENSIFY, name, "swap"),
-        ]
-        for name, label in (("r2r", "R2R"), ("densified", "R2R, densified"))
-    ]
-    return table(("Data", "val_unseen", "Twins", "Drop under `swap`"), rows)
-
-
 def measured(name: str) -> Any:
     return json.loads((ROOT / "benchmarks" / "results" / f"{name}.json").read_text())
 
@@ -200,7 +188,7 @@ def printed(benchmark: str) -> str:
 
 
 def parts() -> Parts:
-    agents = {part.__name__: part() for part in (data, screened, densified, tent, hidden, rankers)}
+    agents = {part.__name__: part() for part in (data, screened, tent, hidden, rankers)}
     timings = {name: printed(name) for name in ("speed", "commands", "scale", "viewer")}
     return {
         DOCS / "audit.md": {part.__name__: part() for part in (accepted, detection, sources)},
