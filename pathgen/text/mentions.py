@@ -308,8 +308,18 @@ def _backing_and_compass(tokens: list[re.Match[str]], words: list[str]) -> Itera
             is_name = before == "the" and after[0].isalpha()  # As in "the north wing".
             if not is_name or after[0] in lexicon.FUNCTION_WORDS | {"for"}:
                 yield Mention("compass", *tokens[at].span(), at, at + 1, judged=False)
-        elif _backs_up(before, word, after) and not _is_someone_elses(words, at):
+        elif _is_someone_elses(words, at):
+            continue
+        elif _backs_up(before, word, after) or _moves_back(words, at):
             yield Mention("back", *tokens[at].span(), at, at + 1, judged=not is_denied(words, at))
+
+
+def _moves_back(words: list[str], at: int) -> bool:
+    """As in "step back 2 m", unlike "turn around and move back 2 m"."""
+    earlier, after = words[max(at - 8, 0) : at], "".join(words[at + 1 : at + 2])
+    has_length = after.isdigit() or after in lexicon.NUMBER_WORDS or after == "half"
+    is_ordered = not {"move", "step", "drive", "roll"}.isdisjoint(earlier[-1:])
+    return has_length and is_ordered and {AROUND, "180", "u"}.isdisjoint(earlier)
 
 
 def _backs_up(before: str, word: str, after: list[str]) -> bool:

@@ -148,7 +148,11 @@ def _going_back(
     near = text.words[max(clause.first, length.token - 3) : min(length.after + 1, clause.end)]
     last = done[-1] if done else None
     has_turned = isinstance(last, Turn) and last.least <= 180 <= last.most
-    if "back" not in near or move.degrees or (has_turned and keeps_facing):
+    is_plain = move.degrees and (move.degrees != 180 or not {"up", "out"}.isdisjoint(near))
+    if "back" not in near or is_plain:
+        return [move]
+    move = move._replace(degrees=0)
+    if has_turned and keeps_facing:
         return [move]
     if keeps_facing or has_turned:
         return [move._replace(degrees=180)]

@@ -94,7 +94,8 @@ def _with_a_number_changed(orders: list[Order], follower: Follower) -> Iterator[
             continue
         if isinstance(order, Move):
             truth, leeway = (order.metres + spare) / number.unit, 0.05 / number.unit
-            value = _rounded(truth, leeway, 1, 0.5, 0.25, 0.1, 0.01) * number.unit
+            count = _rounded(truth, 2 * leeway, 1) or _rounded(truth, leeway, 0.5, 0.25, 0.1, 0.01)
+            value = count * number.unit
             changed = _with(orders, at, order._replace(metres=value))
         elif free := follower.aim_along(_with(orders, at, Turn(order.side, *ANY_TURN))):
             value = _rounded(abs(free.degrees[at]), 3, 15, 5)

@@ -190,7 +190,7 @@ def _word(
             return None
         evidence = f"the stretch from step {step} goes {abs(climbed):.1f} m {mention.way}"
     elif mention.kind == "back":
-        evidence = f"the robot backs up from step {step}"
+        evidence = f"the robot goes back from step {step}"
         if not has_headings:
             unjudged = "no_headings"
             evidence = "the route has no headings, so backing up looks like turning round"

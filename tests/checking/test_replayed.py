@@ -65,6 +65,8 @@ TRUE = [
     ("f3 r360 f2", "Go 3 m, complete a full clockwise rotation, and go 2 m."),
     ("f5 r180 f2", "Go 5 m, turn around and come back 2 m."),
     ("f5 r180 f2", "Go 5 m, then go back 2 m."),
+    ("f5 r180 f2 l90 f3", "Go 5 m, drive back 2 m, turn left and go 3 m."),
+    ("f5 b2 r90 f3", "Go 5 m, step back 2 m, turn right and go 3 m."),
     ("f5 b2 l90 f3", "Go 5 m, go back 2 m, turn left and go 3 m."),
     ("b2 l90 f4", "Back up 2 meters, turn left and go 4 meters."),
     ("f4 b4 l30 f2", "Go 4 meters and immediately reverse 4 meters. Turn left 30° and go 2 m."),
