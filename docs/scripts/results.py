@@ -131,6 +131,23 @@ def accepted() -> str:
     return table((*header, "With 10% wrong"), rows)
 
 
+def replayed() -> str:
+    kinds = {
+        "It is exact.": "exact",
+        "One side is swapped.": "one_side_swapped",
+        "Two sides are swapped.": "two_sides_swapped",
+        "A turn is left out.": "a_turn_dropped",
+    }
+    rows = [
+        (source, label, found["texts"], found["flagged"], found.get("undone", ""), harmed)
+        for source, name in (("NavSpace", "navspace_precise_odd"), ("SNav", "snav_precise"))
+        for label, key in kinds.items()
+        for found in [measured("navspace")[name][key]]
+        for harmed in [found.get("made_worse", found.get("rewritten"))]
+    ]
+    return table(("Source", "Text", "Texts", "Flagged", "Restored", "Made worse"), rows)
+
+
 def sources() -> str:
     rows = [
         (
@@ -191,7 +208,9 @@ def parts() -> Parts:
     agents = {part.__name__: part() for part in (data, screened, tent, hidden, rankers)}
     timings = {name: printed(name) for name in ("speed", "commands", "scale", "viewer")}
     return {
-        DOCS / "audit.md": {part.__name__: part() for part in (accepted, detection, sources)},
+        DOCS / "audit.md": {
+            part.__name__: part() for part in (accepted, detection, replayed, sources)
+        },
         DOCS / "natural.md": {"wording": printed("natural")},
         DOCS / "agent-results.md": agents | {"r2r": policies(R2R), "r4r": policies(R4R)},
         DOCS / "performance.md": timings,
