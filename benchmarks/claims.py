@@ -25,6 +25,13 @@ MARK = re.compile(r"\[\[(\w+):(.*?)]]")
 TEXTS = [json.loads(line) for line in Path(__file__).with_name("model_written.jsonl").open()]
 OTHER_SIDE = {"left": "right", "right": "left", "clockwise": "counterclockwise"}
 FACTORS = {"distance": (3, 1 / 3), "angle": (1 / 5,), "side": (1,)}
+# A whole clause that tells of one turn.
+TURN = re.compile(
+    r"\b(?:turn|make a|take a|hang a) (?:\d+ degrees )?(?:left|right)(?: \d+ degrees)?"
+    r"(?P<join>[,.] (?:and |then )*| and | then )",
+    re.IGNORECASE,
+)
+U_TURNS = "turn around", "make a U-turn", "turn 180 degrees"
 
 
 def route_of(legs: list[list[float]]) -> pathgen.Trajectory:
@@ -49,12 +56,26 @@ def mistakes(marked: str) -> Iterator[tuple[str, str]]:
             yield kind, MARK.sub(r"\2", marked[: mark.start()] + new + marked[mark.end() :])
 
 
+def turns_changed(true: str, legs: list[list[float]]) -> Iterator[tuple[str, str]]:
+    """Yield the text with each later turn left out, and with a U-turn in place of each turn."""
+    for turn in TURN.finditer(true):
+        before, after = true[: turn.start()], true[turn.end() :]
+        if before:
+            yield "turn_left_out", before + after
+        if all(abs(degrees) <= 120 for degrees, _ in legs):
+            yield from (("u_turn", before + said + turn["join"] + after) for said in U_TURNS)
+
+
 def measured(records: list[dict[str, Any]]) -> dict[str, Any]:
     rows = []
     for record in records:
         true = MARK.sub(r"\2", record["text"])
         episode = next(iter(pathgen.read(route_of(record["route"]))))
-        for kind, text in ("true", true), *mistakes(record["text"]):
+        for kind, text in (
+            ("true", true),
+            *mistakes(record["text"]),
+            *turns_changed(true, record["route"]),
+        ):
             rows.append((kind, true, episode.changed(path_id=len(rows), instructions=[text])))
     episodes = [episode for _, _, episode in rows]
     with tempfile.TemporaryDirectory() as folder:
@@ -63,7 +84,7 @@ def measured(records: list[dict[str, Any]]) -> dict[str, Any]:
         pathgen.repair(episodes, out)
         repaired = [record["instructions"][0] for record in json.loads(out.read_text())]
     found: dict[str, Any] = {}
-    for kind in "true", *FACTORS, "mistakes":
+    for kind in "true", *FACTORS, "mistakes", "u_turn", "turn_left_out":
         kinds = FACTORS if kind == "mistakes" else [kind]
         chosen = [at for at, row in enumerate(rows) if row[0] in kinds]
         flagged = [verdicts[at]["verdict"] == "flagged" for at in chosen]

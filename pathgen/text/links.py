@@ -13,6 +13,7 @@ import numpy as np
 
 from pathgen.text.claims import Claims, TurnClaim, claims_of
 from pathgen.text.lattice import Fit
+from pathgen.text.lexicon import STEP_METRES
 from pathgen.text.mentions import (
     AROUND,
     DOWN,
@@ -30,6 +31,7 @@ from pathgen.text.pairing import (
     MEASURED,
     ON_STREETS,
     STRAIGHT_ON_DEGREES,
+    WRONG_FITS,
     Course,
     Manner,
     Pairing,
@@ -54,9 +56,11 @@ MOST_UNJUDGED_RATIO = 2.0  # For a word that no route can judge. That is a suspi
 TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
 MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
+SHOWN_ODDS = 0.1  # Scales the odds that stairs or a U-turn are unfounded, where the route has them.
 # The network weighs "around" as loosely as people use it. So the odds that it is unfounded are
 # scaled by the degrees of its turn, until it is caught as often as a wrong side is.
-AROUND_BY_EYE_DEGREES, AROUND_BY_EYE_ODDS = (85, 120, 140), (12, 1, 0.1)
+AROUND_BY_EYE_DEGREES, AROUND_BY_EYE_ODDS = (85, 120, 140), (12, 1, SHOWN_ODDS)
+LEAST_STEP_METRES = 0.1
 NO_BACKING_RATIO = 1000.0
 LEAST_CORRECTED_DEGREES = 25  # A bare "turn left" is not proposed for a smaller turn.
 # After "go up the stairs", these show that the rest of the text goes that way too.
@@ -144,7 +148,8 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
         pairing, turn, why = paired.get(mention), turn_of.get(mention), unjudged.get(mention)
         site, wrong, unfounded, judged = _link(mention, fit, pairing, manner, course)
         if mention.kind == "around" and manner is BY_EYE and mention not in at_goal:
-            widest = np.abs(course.readings[:, site]).max()
+            sites = [site, pairing.site] if pairing and abs(pairing.site - site) <= 1 else [site]
+            widest = np.abs(course.readings[:, sites]).max()
             unfounded *= float(np.interp(widest, AROUND_BY_EYE_DEGREES, AROUND_BY_EYE_ODDS))
         share = _unfounded_share(mention, bool(turn and turn.another))
         swapped = pairing.swapped if pairing else 0  # Two turns share the blame for that.
@@ -217,6 +222,8 @@ def _link(
     if not mention.by_network:
         if pairing is None:
             return _Link(round(fit.places[mention.token]), 1.0, 1.0, mention.judged)
+        if manner is ON_STREETS and mention.unit == STEP_METRES:  # It may count panoramas.
+            return _Link(pairing.site, min(pairing.wrong, WRONG_FITS), 0.0, False)
         # "Around" has no opposite, so it is unfounded whenever it is wrong.
         unfounded = max(pairing.unfounded, pairing.wrong) if is_around else pairing.unfounded
         return _Link(pairing.site, pairing.wrong, unfounded, mention.judged)
@@ -226,6 +233,8 @@ def _link(
     in_network, in_pairing = TRUST[manner] if pairing else (1.0, 0.0)
     wrong = math.exp(-against_opposite * in_network)
     unfounded = math.exp(-against_unfounded * in_network)
+    if mention.kind == "stairs" and _only_goes(mention.way, course):
+        unfounded *= SHOWN_ODDS
     if pairing is None:
         if course.is_street:  # The network knows no streets.
             return _Link(site, 1.0, unfounded, False)
@@ -237,6 +246,12 @@ def _link(
     elif manner is not BY_EYE:  # By eye, people say "around" of much less than a U-turn.
         unfounded = max(unfounded, pairing.unfounded, pairing.wrong)
     return _Link(site if manner is BY_EYE else pairing.site, wrong, unfounded, mention.judged)
+
+
+def _only_goes(way: str, course: Course) -> bool:
+    """Whether the route goes up and never down, or the reverse, if only by a step."""
+    rise = course.rise if way == UP else -course.rise
+    return bool(rise.max() > LEAST_STEP_METRES > -rise.min())
 
 
 def _link_backing(mention: Mention, place: float, course: Course) -> _Link:

@@ -142,6 +142,7 @@ def _sentences(string: str) -> Iterator[_Piece]:
         for cell in cells[:-1]:
             yield from [cell, " " if string[cell[1] - 1] in ".!?;:," else ", "]
         yield cells[-1]
+        following = following.lstrip("> ")  # A quotation's lines may only be wrapped.
         is_marked = bool(_MARKER.match(following)) or "|" in following
         is_open = string[cells[-1][1] - 1] not in ".!?;:,"
         is_wrapped = following[:1].islower() and not is_marked

@@ -11,7 +11,13 @@ import numpy as np
 
 from pathgen.errors import PathgenError
 from pathgen.routes.climbs import Climb
-from pathgen.routes.corners import Corner, line_of, sharp_corners, vertices_of
+from pathgen.routes.corners import (
+    SHORTEST_STRAIGHT_METRES,
+    Corner,
+    line_of,
+    sharp_corners,
+    vertices_of,
+)
 from pathgen.routes.moves import Numbers, moves_along
 from pathgen.routes.outline import LEAST_METRES, Outline, outline_of
 from pathgen.routes.routes import Routes
@@ -21,7 +27,7 @@ from pathgen.world.geometry import track_of
 
 LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
 SHORTEST_STREET_METRES = 100
-EXACT_METRES, MOST_EXACT_LEGS, LEAST_SHARP_DEGREES = 0.02, 100, 29
+EXACT_METRES, MOST_EXACT_LEGS = 0.02, 100
 ROUND_NUMBERS = Numbers(degrees=(5, 1, 0.1), metres=(0.5, 0.1))
 
 
@@ -122,13 +128,15 @@ def _as_logged(outline: Outline) -> Outline | None:
     driven, track = outline.driven, track_of(outline.logged)
     line = line_of(track, driven.headings, EXACT_METRES, outline.scale)
     legs = np.diff(track[line.vertices])
-    if len(legs) > MOST_EXACT_LEGS or np.abs(legs).min() <= LEAST_METRES * outline.scale:
+    metres = np.abs(legs) / outline.scale
+    if len(legs) > MOST_EXACT_LEGS or not metres.all() or np.median(metres) <= LEAST_METRES:
         return None
     corners = sharp_corners(line, outline.scale)
-    # A curve that was logged sparsely has vertices too, but it does not halt at them.
-    degrees = np.abs(np.angle(legs[1:] / legs[:-1], deg=True))
+    # A curve has vertices too: three or more, near together and to one side, with no halt.
+    sides = np.sign(np.angle(legs[1:] / legs[:-1]))
+    goes_on = (sides[1:] == sides[:-1]) & (metres[1:-1] < SHORTEST_STRAIGHT_METRES)
     halts = all(corner.first < corner.last for corner in corners[1:-1])
-    if not (halts or (degrees > LEAST_SHARP_DEGREES).all()):
+    if (goes_on[1:] & goes_on[:-1]).any() and not halts:
         return None
     return replace(outline, line=line, corners=corners)
 

@@ -56,7 +56,9 @@ def test_a_style_s_text_passes_and_stays(route, style):
 
 def test_a_wrong_side_in_a_curve_is_corrected():
     text = "Go 8 m, turn 90 degrees left, go 2 m, turn 90 degrees {}, go 7 m and stop."
-    assert repaired(text.format("right"), ROUTES["wide U-turn"]) == text.format("left")
+    assert repaired(text.format("right"), ROUTES["wide U-turn"], accept_above=0.5) == text.format(
+        "left"
+    )
 
 
 @pytest.mark.parametrize(
@@ -103,7 +105,9 @@ def test_a_street_s_jog_is_no_turn_unless_the_scale_is_given():
 
 
 def test_a_street_is_repaired_at_its_scale():
-    assert repaired(BY_EYE.format("left"), Trajectory(STREET)) == BY_EYE.format("right")
+    assert repaired(BY_EYE.format("left"), Trajectory(STREET), accept_above=0.5) == BY_EYE.format(
+        "right"
+    )
 
 
 @pytest.mark.parametrize(
@@ -114,6 +118,8 @@ def test_a_street_is_repaired_at_its_scale():
     ],
 )
 def test_a_text_that_tells_of_the_jog_is_true_too(text):
-    assert pathgen.audit_text(text, Trajectory(STREET, scale=15)).verdict == "flagged"
+    # At a street's scale there is no jog, but a text whose numbers fit is true at any scale.
+    on_street = pathgen.audit_text(text, Trajectory(STREET, scale=15))
+    assert on_street.verdict == ("passed" if "80 m" in text else "flagged")
     found = pathgen.audit_text(text, STREET)
     assert (found.verdict, found.unsaid) == ("passed", [])

@@ -53,7 +53,7 @@ def test_direction_words(text, expected):
     [
         ("Turn left, and then stop. Wait", ["turn left", "stop", "wait"]),
         ("Go two and a half meters and 2.5 m", ["go two and a half meters", "2 . 5 m"]),
-        ("- Turn left\n- Walk to the\nsink", ["- turn left", "- walk to the sink"]),
+        ("- Turn left\n- Walk to the\nsink", ["turn left", "walk to the sink"]),
         ("", []),
     ],
 )
