@@ -23,6 +23,7 @@ from pathgen.text.links import (
 )
 from pathgen.text.mentions import Text, read_text
 from pathgen.text.network import Network, members_for, network
+from pathgen.text.pairing import AROUND_DEGREES
 from pathgen.text.readings import Reading, as_moves, as_street, courses_of
 from pathgen.text.replayed import Replayed, replays_of
 from pathgen.text.words import TOKEN, Span, looks_foreign
@@ -36,6 +37,7 @@ FEWEST_TOKENS = 5
 # At scale 1 a street has a jog for almost any word, so a mere pass there shows nothing. Under this
 # ratio, the route bears the words out.
 BORNE_OUT_RATIO = 0.4
+EXCUSED_SUSPICION = 0.025  # Under this, the aligners overrule the proof that a turn is wrong.
 
 Apart = Literal["no_directions", "not_english", "too_long"]
 Said = tuple[Routes, Sequence[Sequence[str]]]  # Routes, and the texts of each.
@@ -113,16 +115,20 @@ def estimate(groups: Iterable[Said], with_spans: bool = False) -> list[Estimate]
         of_routes = replays_of(reading, _can_judge)
         replays += chain.from_iterable(of_routes)
         unsettled = [
-            [string for string, one in zip(*of_route, strict=True) if not (one and one.is_whole)]
+            [string for string, one in zip(*of_route, strict=True) if not _is_settled(one)]
             for of_route in zip(texts, of_routes, strict=True)
         ]
         if any(unsettled):
             left_open.append(reading._replace(texts=unsettled))
     aligned = iter(_aligned(left_open, with_spans))
     return [
-        _with_replay(Estimate([]) if one and one.is_whole else next(aligned), one, with_spans)
+        _with_replay(Estimate([]) if _is_settled(one) else next(aligned), one, with_spans)
         for one in replays
     ]
+
+
+def _is_settled(replayed: Replayed | None) -> bool:
+    return replayed is not None and replayed.is_whole and replayed.proved is None
 
 
 def _can_judge(string: str, stations: int) -> bool:
@@ -133,7 +139,7 @@ def _with_replay(aligned: Estimate, replayed: Replayed | None, with_spans: bool)
     """The replay has the last word on the mentions that it used."""
     if replayed is None:
         return aligned
-    if not replayed.words:
+    if not replayed.words or _is_excused(replayed.proved, aligned):
         return aligned._replace(fits=False)
     others = [word for word in aligned.words if word.start not in replayed.words]
     words = sorted([*others, *replayed.words.values()], key=lambda word: word.start)
@@ -143,6 +149,20 @@ def _with_replay(aligned: Estimate, replayed: Replayed | None, with_spans: bool)
     return Estimate(
         words, ratio or 1.0, None, replayed.unsaid, placed, True, fits=proved is None, proved=proved
     )
+
+
+def _is_excused(proved: Word | None, aligned: Estimate) -> bool:
+    """Where a text skips a short leg, changing a true turn may make it fit. That proves nothing."""
+    if proved is None or proved.kind == "distance":
+        return False
+    # The aligners hardly know the side of a U-turn, or of a turn that no move follows.
+    moves_on = any(word.kind == "distance" and word.start > proved.start for word in aligned.words)
+    if not moves_on or (proved.kind != "angle" and abs(proved.degrees or 0) > AROUND_DEGREES[1]):
+        return False
+    same = (word for word in aligned.words if word.start == proved.start and word.judged)
+    is_true = any(word.suspicion < EXCUSED_SUSPICION for word in same)
+    # The aligners allow an angle much play, so there they must also see the turn that is left out.
+    return is_true and not aligned.is_suspect and (proved.kind != "angle" or bool(aligned.unsaid))
 
 
 def _ratio_of(suspicion: float) -> float:

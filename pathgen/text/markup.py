@@ -90,7 +90,8 @@ def _replaced(plain: Plain, pattern: re.Pattern[str], new: Callable[[re.Match[st
     def pieces() -> Iterator[_Piece]:
         done = 0
         for found in pattern.finditer(plain.string):
-            yield from [(done, found.start()), new(found)]
+            yield done, found.start()
+            yield new(found)
             done = found.end()
         yield done, len(plain.string)
 
@@ -116,7 +117,8 @@ def _counts_on_lines(string: str) -> Iterator[_Piece]:
     for found in _COUNT.finditer(string):
         before = string[max(found.start() - 3, 0) : found.start()].rstrip(" ")[-1:]
         if int(found[1]) == count + 1 and (before in ".!?;:,\n" or found[0][-1] == ")"):
-            yield from [(done, found.start()), "\n"]
+            yield done, found.start()
+            yield "\n"
             done, count = found.start(), count + 1
     yield done, len(string)
 

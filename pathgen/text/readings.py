@@ -5,6 +5,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,6 @@ import numpy as np
 from pathgen.errors import PathgenError
 from pathgen.routes.climbs import Climb
 from pathgen.routes.corners import (
-    SHORTEST_STRAIGHT_METRES,
     Corner,
     line_of,
     sharp_corners,
@@ -28,6 +28,8 @@ from pathgen.world.geometry import track_of
 LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
 SHORTEST_STREET_METRES = 100
 EXACT_METRES, MOST_EXACT_LEGS = 0.02, 100
+# At EXACT_METRES, a curve indoors has vertices that are gentler and nearer together than these.
+SHARP_DEGREES, CHORD_METRES = 55, 0.6
 ROUND_NUMBERS = Numbers(degrees=(5, 1, 0.1), metres=(0.5, 0.1))
 
 
@@ -78,14 +80,14 @@ def courses_of(readings: list[Reading], features: Features) -> Iterator[Course]:
     turn, swerve = np.nan_to_num([features.turn, features.swerve])
     first = 0
     for routes, _, steps_of_each, poses_of_each, on_streets in readings:
-        outlines = routes.outlines or [None] * len(routes)
+        outlines = routes.outlines or repeat(None, len(routes))
         each = routes.scales.tolist(), steps_of_each, poses_of_each, outlines
         for scale, steps, poses, outline in zip(*each, strict=True):
             at = slice(first, first + len(steps))
             turns = turn[at], swerve[at], is_known[at]
             way = features.walked[at], features.slope[at], features.rise[at], features.gait[at]
             is_street = on_streets or scale >= LEAST_STREET_SCALE
-            yield Course(*turns, *way, scale, is_street, steps, poses, outline)
+            yield Course(*(turns + way), scale, is_street, steps, poses, outline)
             first = at.stop
 
 
@@ -132,9 +134,10 @@ def _as_logged(outline: Outline) -> Outline | None:
     if len(legs) > MOST_EXACT_LEGS or not metres.all() or np.median(metres) <= LEAST_METRES:
         return None
     corners = sharp_corners(line, outline.scale)
-    # A curve has vertices too: three or more, near together and to one side, with no halt.
-    sides = np.sign(np.angle(legs[1:] / legs[:-1]))
-    goes_on = (sides[1:] == sides[:-1]) & (metres[1:-1] < SHORTEST_STRAIGHT_METRES)
+    # A curve has vertices too: three gentle ones, near together and to one side, with no halt.
+    degrees = np.angle(legs[1:] / legs[:-1], deg=True)
+    sides = np.sign(degrees) * (np.abs(degrees) < SHARP_DEGREES)
+    goes_on = (sides[1:] * sides[:-1] > 0) & (metres[1:-1] < CHORD_METRES)
     halts = all(corner.first < corner.last for corner in corners[1:-1])
     if (goes_on[1:] & goes_on[:-1]).any() and not halts:
         return None
