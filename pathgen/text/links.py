@@ -221,7 +221,9 @@ def _link(
         return _link_backing(mention, fit.places[mention.token], course)
     if not mention.by_network:
         if pairing is None:
-            return _Link(round(fit.places[mention.token]), 1.0, 1.0, mention.judged)
+            # A number that is no move, as in "the 20 foot wall", is no sign of a mistake.
+            ratio = WRONG_FITS if mention.number else 1.0
+            return _Link(round(fit.places[mention.token]), ratio, ratio, mention.judged)
         if manner is ON_STREETS and mention.unit == STEP_METRES:  # It may count panoramas.
             return _Link(pairing.site, min(pairing.wrong, WRONG_FITS), 0.0, False)
         # "Around" has no opposite, so it is unfounded whenever it is wrong.
