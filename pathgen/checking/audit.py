@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import zip_longest
 from typing import Any, Literal, NamedTuple, get_args
 
 import msgspec
@@ -111,8 +112,8 @@ def audit(
             not_shown: How many have a word that the source cannot show, by reason: "no_heights"
                 for stairs, "no_headings" for backing up, and "compass".
             actions: For a file of actions, the `turn` and the `stride` with which it was read.
-            without_heading: How many are from VLN-CE before v1-3, whose starts do not face as the
-                writers did. Their first turn is not judged.
+            without_heading: How many have positions and no heading, or are from VLN-CE before
+                v1-3, whose starts do not face as the writers did. Their first turn is not judged.
             error_rate: The estimated share of those with directions that have a wrong one; None if
                 there are none. It has an `error_rate_interval` and an `error_rate_method`.
             assumed_error_share: The share for which `suspicion` is a probability.
@@ -265,7 +266,8 @@ def is_before_v1_3(episode: Episode) -> bool:
 
 
 def _mask_unreliable_headings(group: ScanGroup) -> Routes:
-    headings = [math.nan if is_before_v1_3(one) else one.heading for one in group.episodes]
+    each = zip_longest(group.episodes, group.lacks_heading)
+    headings = [math.nan if lacks or is_before_v1_3(one) else one.heading for one, lacks in each]
     return replace(group.routes, headings=np.array(headings))
 
 

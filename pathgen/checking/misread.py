@@ -21,7 +21,7 @@ SAMPLE = 60  # Texts, from the start of the file.
 # Another reading must mend this share of the texts that can tell, and so many times as many as it
 # spoils.
 MENDED_SHARE, MENDED_TO_SPOILT = 0.3, 4
-FEWEST_MIRRORED_SIDES = 3  # Fewer may well be slips.
+FEWEST_MIRRORED_SIDES = 3  # Fewer on one route may well be slips.
 
 
 def unless_misread(source: Dataset, chunks: Iterable[list[ScanGroup]]) -> Iterator[list[ScanGroup]]:
@@ -51,11 +51,11 @@ def _check(source: Dataset, sample: list[Instruction]) -> None:
         remedy = "Action 2 must turn left and action 3 right. If they do, give `turn=` to say so."
     else:
         problem, is_stated = None, bool(source.reader and source.reader.frame)
-        remedy = f"Give `frame=` the frame of its positions, which is then believed: {CHOICES}."
+        remedy = f"Check its headings, and give its `frame=`, which is then believed: {CHOICES}."
     if not problem and (counts := _mirrored(judged)):
         problem = f"{counts} with left and right exchanged. {remedy}"
     if problem and is_stated:
-        warn(f"{source.name} is read as you said, but {problem.partition('. ')[0]}.")
+        warn(f"{source.name} is read as you said. Even so, {problem.partition('. ')[0]}.")
     elif problem:
         raise PathgenError(f"{source.name} seems to be misread: {problem}")
 
@@ -82,13 +82,16 @@ def _other_size(size: ActionSize, judged: list[tuple[Instruction, Estimate]]) ->
 
 def _mirrored(judged: list[tuple[Instruction, Estimate]]) -> str | None:
     swapped = estimates(Instruction(swap_sides(text), route) for (text, route), _ in judged)
-    as_read, mirrored, sides = [], [], 0
+    as_read, mirrored, sides, routes = [], [], 0, set()
     for ((text, route), guess), other in zip(judged, swapped, strict=True):
         if said := sum(word.tells_a_turn for word in guess.words):
             as_read.append(not guess.is_suspect)
             mirrored.append(fits(text, route.outlines[0].driven, -1) or not other.is_suspect)
-            sides += said * (mirrored[-1] > as_read[-1])
-    return _if_much_better(as_read, mirrored) if sides >= FEWEST_MIRRORED_SIDES else None
+            if mirrored[-1] > as_read[-1]:
+                sides += said
+                routes.add(id(route.outlines[0]))
+    is_more_than_a_slip = len(routes) > 1 or sides >= FEWEST_MIRRORED_SIDES
+    return _if_much_better(as_read, mirrored) if is_more_than_a_slip else None
 
 
 def _if_much_better(as_read: list[bool], other: list[bool]) -> str | None:

@@ -84,7 +84,7 @@ def _rarer_rows(report: "Audit") -> dict[str, int]:
         "stairs not judged: no heights": report.not_shown["no_heights"],
         "backing up not judged: no headings": report.not_shown["no_headings"],
         "compass words not judged": report.not_shown["compass"],
-        "first turn not judged: VLN-CE v1-2": report.without_heading,
+        "first turn not judged: no heading": report.without_heading,
     }
 
 

@@ -1,7 +1,7 @@
 """Episodes as routes, a scan at a time, so that their geometry is worked out on flat arrays."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import TypeVar, cast
@@ -35,6 +35,8 @@ class ScanGroup:
     episodes: list[Episode]
     places: list[int]
     routes: Routes
+    # Whether each is a trajectory whose record does not say how it faces at its start.
+    lacks_heading: Sequence[bool] = ()
 
     @property
     def walks(self) -> Walks:
@@ -59,10 +61,16 @@ def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -
     for (_, data, is_trajectory), at in places.items():
         episodes = [chunk[place] for place in at]
         if is_trajectory:
-            groups.append(ScanGroup(episodes, at, along_outlines(source, episodes, data)))
+            routes = along_outlines(source, episodes, data)
+            groups.append(ScanGroup(episodes, at, routes, list(map(_lacks_heading, episodes))))
         else:
             groups.append(_on_graph(source, episodes, at))
     return groups
+
+
+def _lacks_heading(episode: Episode) -> bool:
+    record = episode.raw.entries[0].record if episode.raw else {}
+    return "positions" in record and record.get("heading") is record.get("headings") is None
 
 
 def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Routes:

@@ -267,7 +267,8 @@ def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
     if in_steps and not lexicon.STEPS_OF_STAIRS.isdisjoint([*before, following]):
         return False
     is_total = _has(before[-3:], "within", "total", "every") or "total" in after[:4]
-    if is_total or before[-2:] == ["the", "first"]:
+    is_bound = _has(before[-1:], "least", "most", "than") or before[-2:] == ["up", "to"]
+    if is_total or is_bound or before[-2:] == ["the", "first"]:
         return False
     if _has(before[-3:], "after", "in", "for", "another"):
         return True

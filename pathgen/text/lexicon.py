@@ -55,6 +55,7 @@ NOT_THE_STAIRS = words_of("""
 """)
 DESCRIBING = words_of("the a leading leads lead goes with that which")
 TURNING = words_of("turn turns turning turned spin")
+ENDING_A_DENIAL = words_of("and then but forget stopping pausing")
 DENYING = words_of("not t dont without never instead avoid ignore ignoring")
 # What can lie "on your left" and show in a graph: a way, a room, or the walker's own turn.
 IN_THE_GRAPH = re.compile(
@@ -102,9 +103,6 @@ SHARP = words_of("sharp sharply hard tight")
 PIVOTING = re.compile(r"(turn|pivot|rotat|spin|swivel|veer|bend|curv|swing)(e|es|s|ed|n?ing|ion)?")
 SIDEWAYS = words_of("sideways laterally sidestep sidesteps strafe shuffle")
 MAY_BE_SIDEWAYS = words_of("move step steps shift slide fly")
-REPEATING = words_of("repeat repeating twice times")
-# These give a turn's size in ways that are not read.
-COUNTING = REPEATING | words_of("turns circles rotations radians rad thirds halfway")
 # The degrees of "half a circle" and "three quarters of a turn", by their first words.
 SHARES_OF_A_TURN = {"half": 180, "quarter": 90, "three": 270, "full": 360, "complete": 360}
 AGAIN = words_of("again another next second third")

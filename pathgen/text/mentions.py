@@ -294,7 +294,7 @@ def _is_beside_a_thing(words: list[str], at: int) -> bool:
 def is_denied(words: list[str], at: int) -> bool:
     """As in "do not turn left"."""
     for word in reversed(words[max(at - 5, 0) : at]):
-        if word in lexicon.DENYING or not word.isalpha() or word in ("and", "then", "but"):
+        if word in lexicon.DENYING or not word.isalpha() or word in lexicon.ENDING_A_DENIAL:
             return word in lexicon.DENYING
     return False
 

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from pathgen.text import lexicon
 from pathgen.text.claims import StretchClaim, TurnClaim, claims_as_said
 from pathgen.text.mentions import Clause, Mention, Text
+from pathgen.text.plain import is_plain
 
 # The degrees that a turn may have if it gives no number.
 PLAIN, SLIGHT, SHARP, AROUND = (25, 150), (8, 65), (80, 175), (140, 220)
@@ -48,7 +49,7 @@ Order = Turn | Move
 
 class Orders(NamedTuple):
     """Each of the `readings` is all that a text orders. There are two if "go back 2 m" or "move 2 m
-    to the left" may be done with a turn or without. It `is_exact` if no part is rough or unread."""
+    to the left" may be done with a turn or without. It `is_exact` if it says nothing else."""
 
     readings: list[list[Order]]
     is_exact: bool
@@ -75,13 +76,8 @@ def orders_of(text: Text) -> Orders | None:
                 orders += _going_back(move, orders, clauses[move.mentions[0]], text, keeps_facing)
         if orders not in readings:
             readings.append(orders)
-    turning = {clauses[one].first for claim in claims.turns for one in claim.mentions}
-    is_rough = any(_is_rough(mention, text) for mention in text.mentions if mention.number)
-    is_unread = any(
-        _has_unread_size(clause, text) if clause.first in turning else _may_steer(clause, text)
-        for clause in text.clauses
-    )
-    return Orders(readings, not (is_rough or is_unread))
+    used = {mention for order in readings[0] for mention in order.mentions}
+    return Orders(readings, is_plain(text, used))
 
 
 def _has_unclear_side(turns: list[TurnClaim], text: Text) -> bool:
@@ -148,8 +144,8 @@ def _going_back(
     near = text.words[max(clause.first, length.token - 3) : min(length.after + 1, clause.end)]
     last = done[-1] if done else None
     has_turned = isinstance(last, Turn) and last.least <= 180 <= last.most
-    is_plain = move.degrees and (move.degrees != 180 or not {"up", "out"}.isdisjoint(near))
-    if "back" not in near or is_plain:
+    is_backing = move.degrees and (move.degrees != 180 or not {"up", "out"}.isdisjoint(near))
+    if "back" not in near or is_backing:
         return [move]
     move = move._replace(degrees=0)
     if has_turned and keeps_facing:
@@ -157,27 +153,3 @@ def _going_back(
     if keeps_facing or has_turned:
         return [move._replace(degrees=180)]
     return [Turn(0, 180, 180), move]
-
-
-def _is_rough(number: Mention, text: Text) -> bool:
-    is_hedged = not lexicon.HEDGES.isdisjoint(text.words[max(number.token - 1, 0) : number.token])
-    return number.judged and (is_hedged or number.unit == lexicon.STEP_METRES)
-
-
-def _has_unread_size(clause: Clause, text: Text) -> bool:
-    """As a turn has in "turn right three times"."""
-    read = {at for mention in clause.mentions for at in range(mention.token, mention.after)}
-    rest = [text.words[at] for at in range(clause.first, clause.end) if at not in read]
-    is_counted = any(word.isdigit() or word in lexicon.NUMBER_WORDS for word in rest)
-    return is_counted or not lexicon.COUNTING.isdisjoint(rest)
-
-
-def _may_steer(clause: Clause, text: Text) -> bool:
-    """Whether a clause may order a turn that was not read, as "turn to the door" does."""
-    said = text.words[clause.first : clause.end]
-    if any(mention.kind == "compass" for mention in clause.mentions):
-        return True
-    sides = (mention for mention in clause.mentions if mention.kind == "side")
-    if any("on" not in text.words[clause.first : side.token] for side in sides):
-        return True
-    return any(map(lexicon.PIVOTING.fullmatch, said)) or not lexicon.REPEATING.isdisjoint(said)

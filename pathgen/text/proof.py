@@ -40,8 +40,10 @@ def fit_of(said: Orders, text: Text, follower: Follower) -> Fitted | None:
     for orders in said.readings:
         if followed := follower.follow(orders):
             return Fitted(orders, followed)
-    if not said.is_exact or follower.is_adrift or any(map(_has_loose_turns, said.readings)):
+    if not said.is_exact or any(map(_has_loose_turns, said.readings)):
         return None
+    if follower.driven.headings is None and any(one.kind == "back" for one in text.mentions):
+        return None  # The backing up may be what is wrong.
     found = [fit for orders in said.readings for fit in _with_a_side_changed(orders, follower)]
     if not found and len(said.readings) == 1:
         found = list(_with_a_number_changed(said.readings[0], follower))
