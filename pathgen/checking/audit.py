@@ -30,12 +30,15 @@ from pathgen.routes.outline import LONGEST_STEP_METRES
 from pathgen.routes.routes import Routes
 from pathgen.routes.trajectory import Trajectory
 from pathgen.text.align import MAX_STATIONS, MAX_TOKENS, Apart, Estimate, estimate
+from pathgen.text.claims import claims_of
 from pathgen.text.links import ERROR_SHARE, THRESHOLD, Unjudged, Unsaid, Word
+from pathgen.text.mentions import read_text
 from pathgen.world.data import DataLike
 from pathgen.world.geometry import HEADING_STEP_DEGREES, ActionSize
 from pathgen.world.scan import Scan
 
 SHOWN = 5
+OPENING_CHARACTERS = 300
 _SHARES = ("with_directions", "flagged", "unjudged", "no_directions", "not_english")
 _MATTERPORT_SCAN = re.compile(r"[A-Za-z0-9]{11}")
 
@@ -112,8 +115,9 @@ def audit(
             not_shown: How many have a word that the source cannot show, by reason: "no_heights"
                 for stairs, "no_headings" for backing up, and "compass".
             actions: For a file of actions, the `turn` and the `stride` with which it was read.
-            without_heading: How many have positions and no heading, or are from VLN-CE before
-                v1-3, whose starts do not face as the writers did. Their first turn is not judged.
+            without_heading: How many open with a turn in a record with no heading, or are from
+                VLN-CE before v1-3, whose starts do not face as the writers did. Their first turn is
+                not judged.
             error_rate: The estimated share of those with directions that have a wrong one; None if
                 there are none. It has an `error_rate_interval` and an `error_rate_method`.
             assumed_error_share: The share for which `suspicion` is a probability.
@@ -265,10 +269,17 @@ def is_before_v1_3(episode: Episode) -> bool:
     )
 
 
+def _opens_with_turn(text: str) -> bool:
+    claims = claims_of(read_text(text[:OPENING_CHARACTERS]))
+    return bool(claims.turns) and not claims.stretches[0].moves
+
+
 def _mask_unreliable_headings(group: ScanGroup) -> Routes:
-    each = zip_longest(group.episodes, group.lacks_heading)
-    headings = [math.nan if lacks or is_before_v1_3(one) else one.heading for one, lacks in each]
-    return replace(group.routes, headings=np.array(headings))
+    headings = np.array([one.heading for one in group.episodes])
+    for at, (episode, lacks) in enumerate(zip_longest(group.episodes, group.lacks_heading)):
+        if is_before_v1_3(episode) or (lacks and any(map(_opens_with_turn, episode.instructions))):
+            headings[at] = math.nan
+    return replace(group.routes, headings=headings)
 
 
 class Judged(NamedTuple):

@@ -68,7 +68,8 @@ class Decisions:
                 raise self._error(instr_id, f"has other words at character {one.start}")
             if one.accept:
                 edit = Edit(one.start, one.end, old, one.new, "reviewed", "a person accepted it")
-                edits[key] = known.get(key := (one.start, one.end, one.new), edit)
+                key = one.start, one.end, one.new
+                edits[key] = known.get(key, edit)
         if any(first[1] > second[0] for first, second in pairwise(sorted(edits))):
             raise self._error(instr_id, "has two accepted edits of the same words")
         return list(edits.values())

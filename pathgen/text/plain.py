@@ -23,21 +23,23 @@ _MANNERS = words_of("""
 """)
 _ORDERING = words_of("""
     first firstly second third next now then finally lastly subsequently afterward afterwards after
-    that which followed immediately please start begin starting once there stopped you ll will '
+    that which followed immediately please start begin starting once upon there stopped
+    you ll will '
 """)
 _PLAIN = _VERBS | _MANNERS | _ORDERING
 # What follows one of these only says where a move leads, or where one starts or stops.
 _PLACING = words_of("""
     to into onto until till toward towards through along across down up out past at in by before
-    downstairs upstairs
+    downstairs upstairs parallel
 """)
 _RESTING = words_of("stop stopping wait waiting halt pause come from which facing")
 # A move with no length adds nothing to a text that fits.
 _GOING = words_of("to go head walk follow climb ascend descend reaching re be")
 _CHANGING = lexicon.DENYING | words_of("""
     or but if unless than times twice repeat repeating each every half halfway double other opposite
-    instead rather way again back around round increments total all reverse gear
+    instead rather way again back increments total all reverse gear
 """)
+_COUNTS = lexicon.NUMBER_WORDS.keys() - {"one"}
 _FACING = words_of("face facing look looking")
 
 
@@ -72,5 +74,5 @@ def _is_plain(clause: Clause, text: Text, is_last: bool) -> bool:
         and _CHANGING.isdisjoint(place)
         and (may_face or _FACING.isdisjoint(place))
         and not any(map(lexicon.PIVOTING.fullmatch, place))
-        and not any(word.isdigit() or word in lexicon.NUMBER_WORDS for word in place)
+        and not any(word.isdigit() or word in _COUNTS for word in place)
     )

@@ -36,7 +36,8 @@ ACTION_METRES, ACTION_DEGREES = 0.25, 15  # One of Habitat's steps, and one of i
 
 
 # The sizes that simulators and robots give their actions.
-USUAL_TURNS, USUAL_STRIDES = (15, 30, 10, 45, 90, 60, 20, 5), (0.25, 0.5, 1, 0.1, 0.2)
+USUAL_TURNS: tuple[float, ...] = 15, 30, 10, 45, 90, 60, 20, 5
+USUAL_STRIDES = 0.25, 0.5, 1, 0.1, 0.2
 
 
 @dataclass(frozen=True)

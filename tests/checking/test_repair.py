@@ -194,4 +194,29 @@ def test_people_s_text(real):
 )
 def test_true_text_in_a_models_manner_stays_and_a_wrong_side_in_it_is_mended(text):
     wrong = "left".join(text.rsplit("right", 1))
-    assert repaired(text, wrong, densify=True)[0] == [text, text]
+    assert repaired(text, wrong, densify=True, accept_above=0.5)[0] == [text, text]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Go 6 m, turn left, go at least 2 m, turn right and go 6 m.",
+        "Go 6 m, turn left, go up to 10 m, turn right and go 6 m.",
+        "Go 2 x 3 m, turn left, go 4 m, turn right and go 6 m.",
+        "Go 6 m, turn left, go halfway down the 8 m hall, turn right and go 6 m.",
+        "Go 6 m, skip the right turn, take the other and go 4 m. Turn right and go 6 m.",
+        "Go 6 m. If you turn right you are lost. Go 4 m the other way, turn right and go 6 m.",
+        "Go 6 m, turn left 45 degrees, then 45 more, go 4 m, turn right and go 6 m.",
+        "Go 6 m, turn left 45 degrees, and again, go 4 m, turn right and go 6 m.",
+        "Go 6 m, face the way you came, turn right 90 degrees, go 4 m, turn right and go 6 m.",
+        "Go 6 m, turn right and retreat 4 m. Turn left and go 6 m.",
+    ],
+)
+def test_nothing_is_proved_of_a_true_text_that_says_more_than_is_read(text):
+    assert repaired(text)[0] == [text]
+
+
+def test_with_no_heading_the_first_turn_is_not_judged_and_later_ones_are_proved():
+    texts, report = repaired("Turn left. " + TRUE, "Turn left. " + TRUE.replace("LEFT", "RIGHT"))
+    assert (texts, report.left_flagged) == (["Turn left. " + TRUE] * 2, 0)
+    assert pathgen.audit("in.json").without_heading == 2
