@@ -21,6 +21,7 @@ SAMPLE = 60  # Texts, from the start of the file.
 # Another reading must mend this share of the texts that can tell, and so many times as many as it
 # spoils.
 MENDED_SHARE, MENDED_TO_SPOILT = 0.3, 4
+MIRRORED_SHARE = 0.85  # Mirroring also mends many texts that have one wrong side, but not so many.
 FEWEST_MIRRORED_SIDES = 3  # Fewer on one route may well be slips.
 
 
@@ -91,7 +92,8 @@ def _mirrored(judged: list[tuple[Instruction, Estimate]]) -> str | None:
                 sides += said
                 routes.add(id(route.outlines[0]))
     is_more_than_a_slip = len(routes) > 1 or sides >= FEWEST_MIRRORED_SIDES
-    return _if_much_better(as_read, mirrored) if is_more_than_a_slip else None
+    mends_all = sum(mirrored) >= MIRRORED_SHARE * len(mirrored)
+    return _if_much_better(as_read, mirrored) if is_more_than_a_slip and mends_all else None
 
 
 def _if_much_better(as_read: list[bool], other: list[bool]) -> str | None:

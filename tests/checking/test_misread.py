@@ -80,3 +80,13 @@ def test_a_few_mirrored_texts_are_only_wrong():
 
 def test_text_that_is_swapped_on_purpose_is_judged():
     assert pathgen.audit(pathgen.ablate(mirrored(10, of=0), "swap")).flagged == 1
+
+
+def test_a_wrong_side_in_every_text_is_no_mirror():
+    records = load(mirrored(8, of=0)) + load(mirrored(8))
+    for record in records[:8]:
+        (text,) = record["instructions"]
+        side, other = ("left", "right") if "left" in text else ("right", "left")
+        record["instructions"] = [text.replace(side, other, 1)]
+    records = [record | {"path_id": at} for at, record in enumerate(records)]
+    assert pathgen.audit(save("in.json", records)).flagged == 1
