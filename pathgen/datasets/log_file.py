@@ -8,11 +8,14 @@ import numpy as np
 
 from pathgen.datasets.episode import FIRST_POSE, Episode, episode_along, problem_with
 from pathgen.datasets.logs import LogFormat, Poses
+from pathgen.datasets.recording import is_recording_folder
 from pathgen.datasets.records import unreadable
 from pathgen.errors import PathgenError, naming, warn
+from pathgen.files import RECORD_ENDINGS
 from pathgen.registry import LOG_FORMATS
-from pathgen.routes.frames import check_upright, frame_named
+from pathgen.routes.frames import check_turns_upright, check_upright, frame_named
 from pathgen.routes.headings import headings_of
+from pathgen.routes.levelling import levelled
 from pathgen.routes.segments import segments_of
 from pathgen.routes.trajectory import Trajectory, in_our_frame, scale_by_speed
 from pathgen.tables import first_lines
@@ -28,9 +31,11 @@ FEWEST_STEPS = 10  # Fewer poses are waypoints, which may lie at any distance.
 def log_format(path: Path) -> LogFormat | None:
     """Return the format of a pose log, or None for a file that may hold episodes."""
     if path.is_dir():
-        return LOG_FORMATS["ros"] if (path / "metadata.yaml").is_file() else None
+        return LOG_FORMATS["ros"] if is_recording_folder(path) else None
     name = path.name.lower().removesuffix(".gz")
     formats = [known for known in LOG_FORMATS.values() if name.endswith(known.endings)]
+    if name.endswith((*RECORD_ENDINGS, ".parquet")):
+        return next((known for known in formats if known.fits and known.fits(path)), None)
     if not formats or (formats[0].fits and re.match(r"\s*[\[{]", "".join(first_lines(path)))):
         return None
     for known in formats:
@@ -83,24 +88,30 @@ def _trajectory_of(path: Path, log: Poses, frame: str | None, scale: float | Non
             "log there."
         )
     with naming(path):
-        name = frame or log.frame
-        positions = in_our_frame(log.positions, name).round(4)
+        name = (frame or log.frame).lower()
+        positions, quaternions = in_our_frame(log.positions, name), log.quaternions
+        if quaternions is not None and not quaternions.any(axis=1).all():
+            quaternions = None  # Zeros only fill the columns.
+        if name == "camera":
+            positions, quaternions = levelled(positions, quaternions)
+        positions, flying = positions.round(4), log.flying or name == "ned"
     _refuse_jumps(path, log, positions)
     with naming(path):
-        if not (log.flying or frame):
+        if not (flying or frame):
             check_upright(positions)
-        orientations = log.yaws if log.quaternions is None else log.quaternions
+            check_turns_upright(positions, quaternions, frame_named(name))
+        orientations = log.yaws if quaternions is None else quaternions
         headings = None
         if orientations is not None:
             headings = headings_of(positions, orientations, frame_named(name), frame is not None)
-            if headings is None and (orientations != orientations[0]).any():
-                warn(
-                    f"{path}: its orientations do not look along its way, so they are not used, "
-                    "and all its moves are taken to go forwards."
-                )
+        logged = log.yaws if log.quaternions is None else log.quaternions
+        if headings is None and logged is not None and (logged != logged[0]).any():
+            warn(
+                f"{path}: its orientations do not look along its way, so they are not used, "
+                "and all its moves are taken to go forwards."
+            )
         if scale is None and log.times is None and log.hertz:
             scale = scale_by_speed(positions, np.arange(len(positions)) / log.hertz)
-        flying = log.flying or name == "ned"
         return Trajectory.checked(positions, None, log.times, scale, flying, headings)
 
 

@@ -1,5 +1,6 @@
 """The frames in which positions are logged, and how each is turned into pathgen's own."""
 
+import re
 from typing import NamedTuple
 
 import numpy as np
@@ -32,12 +33,21 @@ FRAMES = {
 FRAMES["matterport"] = FRAMES["ros"]
 CHOICES = "; ".join(f"{name} ({FRAMES[name].help})" for name in list(FRAMES)[:-1])
 MOST_STEEP_SHARE = 0.15  # Of the way of a route whose frame was not stated.
+MOST_PITCH_DEGREES = 50  # Stairs tip a body by less.
 
 
 def frame_named(name: str) -> Frame:
     if name.lower() not in FRAMES:
         raise PathgenError(f"There is no `frame={name}`. Choose from {CHOICES}.")
     return FRAMES[name.lower()]
+
+
+def frame_of_ros_name(name: str) -> str | None:
+    """Return the frame that a ROS frame's name states, by the suffixes of REP 103 and of PX4."""
+    words = re.split(r"[/_]", name.lower())
+    if "optical" in words:
+        return "camera"
+    return {"ned": "ned", "frd": "ned", "enu": "ros", "flu": "ros"}.get(words[-1])
 
 
 def strides(positions: Floats, metres: float) -> np.ndarray:
@@ -63,7 +73,35 @@ def steep_share(positions: Floats) -> float:
 def check_upright(positions: Floats) -> None:
     """Refuse positions, already in our frame, that would be much flatter with another axis up."""
     if share := steep_share(positions):
-        raise PathgenError(
-            f"it does not fit its frame, in which {share:.0%} of its way would be steeper than "
-            f"45°. A wrong frame can swap left and right, so give `frame=` one of: {CHOICES}."
-        )
+        raise _misfit(f"{share:.0%} of its way would be steeper than 45°")
+
+
+def check_turns_upright(positions: Floats, quaternions: Floats | None, frame: Frame) -> None:
+    """Refuse a log that is flat about another axis than ours, if its body shows that axis to be up.
+
+    Positions alone cannot: a straight hall with a lift is just as flat.
+    """
+    extents = np.ptp(positions, axis=0)
+    for axis in np.flatnonzero(extents < extents[2] / 2) if extents[2] >= 1 else ():
+        name = "xyz"[frame.axes[axis]]
+        if frame is FRAMES["camera"] and name == "z" and extents[axis] < extents[2] / 10:
+            raise _misfit("it would climb, and never go the way that its camera first looked")
+        if quaternions is not None:
+            up, other = (swing(quaternions, np.eye(3)[frame.axes[each]]) for each in (2, axis))
+            if up > max(MOST_PITCH_DEGREES, 2 * other):
+                raise _misfit(f"it would tip over: it is flat about {name}, and turns about {name}")
+
+
+def swing(quaternions: Floats, axis: Floats) -> float:
+    """Return the most degrees by which the body tips from its first pose, if this axis is up."""
+    from scipy.spatial.transform import Rotation
+
+    seen = Rotation.from_quat(quaternions[:: len(quaternions) // 5000 + 1]).inv().apply(axis)
+    return float(np.degrees(np.arccos((seen @ seen[0]).min().clip(-1, 1))))
+
+
+def _misfit(why: str) -> PathgenError:
+    return PathgenError(
+        f"it does not fit its frame, in which {why}. A wrong frame can swap left and right, so "
+        f"give `frame=` one of: {CHOICES}."
+    )

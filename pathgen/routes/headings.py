@@ -25,8 +25,6 @@ def headings_of(
     own if it moves along that axis. Otherwise its front is the side that it mostly moves toward.
     Orientations that go against the positions show a frame of the wrong hand, which is refused.
     """
-    if orientations.ndim == 2 and not orientations.any(axis=1).all():
-        return None
     poses, track = _strides_of(positions)
     moves = 1j * np.diff(track).conj()  # Their angles are bearings.
     axis = _level_axis(orientations[poses], frame)

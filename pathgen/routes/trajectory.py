@@ -11,6 +11,7 @@ from pathgen.errors import PathgenError
 from pathgen.limits import MAX_POSES
 from pathgen.routes.events import Event, listed_events
 from pathgen.routes.frames import check_upright, frame_named, steep_share
+from pathgen.routes.levelling import levelled
 from pathgen.routes.outline import Outline, outline_of
 from pathgen.routes.replay import Driven
 from pathgen.routes.routes import Routes
@@ -40,7 +41,8 @@ class Trajectory:
         times: The seconds at each pose.
         frame: That of `positions`: "ros" (z up, right-handed, like pathgen's own), "habitat",
             "camera", "ned", "unity" or "unreal". Without it, positions that would be flatter
-            with another axis up are refused.
+            with another axis up are refused. A camera's frame is levelled by the plane in which
+            it moves.
         scale: How many times larger than a walk indoors the route is. A bend must be that much
             wider to count as a turn. The default is 1, unless `times` show a vehicle's speed.
         flying: Whether it leaves the ground, so that no climb is called stairs.
@@ -64,7 +66,10 @@ class Trajectory:
         scale: float | None = None,
         flying: bool = False,
     ) -> None:
-        self._set(in_our_frame(positions, frame), heading, times, scale, flying, headings)
+        points = in_our_frame(positions, frame)
+        if frame and frame.lower() == "camera":
+            points, _ = levelled(points, None)
+        self._set(points, heading, times, scale, flying, headings)
         if not (flying or frame):
             check_upright(self.positions)
 

@@ -2,13 +2,31 @@
 
 from pathlib import Path
 
+import numpy as np
+
 from pathgen.datasets.logs import LogFormat, Poses, bare_table, read_bare_table
+from pathgen.errors import PathgenError
 
 
 def read(path: Path, topic: str | None) -> Poses:
+    from scipy.spatial.transform import Rotation
+
     table, place = read_bare_table(path)
-    # Every such log starts at the identity, looking along its way, so only positions are needed.
-    return Poses(table[:, 3::4], place, frame="camera", hertz=10)
+    poses = Poses(table[:, 3::4], place, frame="camera", hertz=10)
+    matrices = table.reshape(-1, 3, 4)[:, :, :3]
+    if not matrices.any():  # Zeros only fill the columns.
+        return poses
+    # An alignment may have scaled a rotation. Its rows are still at right angles.
+    with np.errstate(all="ignore"):
+        matrices = matrices / np.linalg.norm(matrices, axis=2, keepdims=True)
+        is_rotation = np.linalg.det(matrices) > 0.99
+    if not is_rotation.all():
+        raise PathgenError(
+            f"{path}, {place(int(is_rotation.argmin()))} has 12 numbers, but they are no pose "
+            "matrix in KITTI's order. Correct it, or give the file a header that names x, y and z."
+        )
+    poses.quaternions = Rotation.from_matrix(matrices).as_quat()
+    return poses
 
 
 FORMAT = LogFormat((".kitti", ".txt"), read, fits=lambda path: len(bare_table(path).header) == 12)
