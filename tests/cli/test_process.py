@@ -80,6 +80,22 @@ def test_a_signal_leaves_no_partial_file(number):
     assert Path("a.json").read_text() == "old"
 
 
+@pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGTERM])
+def test_workers_end_with_their_parent(number):
+    program = """if True:
+        import time
+        from pathgen import parallel
+        def work(_):
+            print(flush=True)
+            time.sleep(60)
+        list(parallel.map(work, range(2), 2))
+    """
+    with subprocess.Popen([sys.executable, "-c", program], **PIPES) as process:
+        assert process.stdout.readline() == "\n"
+        process.send_signal(number)
+        process.communicate(timeout=30)  # The pipes stay open while any worker lives.
+
+
 def test_a_full_disk_leaves_no_partial_file():
     def shrink_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, 100_000))
