@@ -1,5 +1,6 @@
 """Finding a style, by its name or in a user's template. docs/templates.md is the reference."""
 
+import re
 import sys
 from functools import cache
 from importlib import import_module
@@ -22,6 +23,7 @@ DEFAULT_STYLE = "paper"
 MAX_TEMPLATE_CHARACTERS = 1_000_000
 # A template's `kind` names the folder here whose `style.py` has its `from_template`.
 KINDS = "metric", "natural"
+LANGUAGE_TAG = re.compile(r"[A-Za-z]{2,3}(-[A-Za-z0-9]{1,8})*")
 
 
 def load_style(style: StrPath) -> Style:
@@ -56,8 +58,11 @@ def style_from_toml(source: str, name: str) -> Style:
         if kind not in KINDS:
             raise TemplateFault("kind", f"choose from {', '.join(KINDS)}.")
         replaces = msgspec.convert(template.pop("replaces", []), list[str])
+        language = template.pop("language", None)
+        if language is not None and not LANGUAGE_TAG.fullmatch(msgspec.convert(language, str)):
+            raise TemplateFault("language", 'give a tag such as "en-US" or "zh-CN".')
         style = import_module(f"pathgen.styles.{kind}.style").from_template(template, name, source)
-        style.replaces = replaces
+        style.replaces, style.language = replaces, language
         return style
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise PathgenError(f"{name} is not valid TOML: {error}. Correct that line.") from None

@@ -137,12 +137,14 @@ class Style(ABC):
 
     `source` is the TOML that it was read from. A `unique` style writes no ambiguous text. It still
     reads the text of the earlier versions of its template whose checksums are in `replaces`.
+    `language` is the tag that its template gives, such as "zh-CN".
     """
 
     name: str
     source: str = field(repr=False)
     unique: bool
     replaces: Sequence[str] = field(default=(), kw_only=True)
+    language: str | None = field(default=None, kw_only=True)
 
     # Whether its words depend on the labels of rooms and objects.
     uses_labels: ClassVar[bool] = False
