@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property, partial
 from importlib import import_module
@@ -16,7 +17,10 @@ from pathgen.cli import flags, show
 from pathgen.cli.flags import JSON, Flag, Output
 from pathgen.overwrites import note_default_name
 
-COMMON = "--data", "--scans", "--rooms", "--objects", "--text", "--fill-paths", "--json", "--help"
+COMMON = (
+    *("--data", "--scans", "--rooms", "--objects"),
+    *("--text", "--language", "--fill-paths", "--json", "--help"),
+)
 NO_FLAGS = "data", "progress"
 KEYWORD_ONLY = inspect.Parameter.KEYWORD_ONLY
 # What a parameter's annotation, less any "| None", means for its flag.
@@ -85,11 +89,23 @@ class Command(click.Command):
         in_order = {flag.name: flag for flag in (*first, *declared.values(), *later, *self._common)}
         return [*arguments, *(_option(flag, call) for flag in in_order.values())]
 
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Refuse a flag that is given twice, of which click would keep only the last."""
+        *_, given = self.make_parser(ctx).parse_args(list(args))
+        for option, count in Counter(given).items():
+            if count > 1 and isinstance(option, click.Option):
+                is_switch = option.is_flag and not option.secondary_opts
+                if not (option.multiple or is_switch):
+                    names = " or ".join(option.opts + option.secondary_opts)
+                    raise click.UsageError(f"{names} is given {count} times. Give it once.", ctx)
+        return super().parse_args(ctx, args)
+
     def _run(self, **values: Any) -> None:
         for parameter in self.params:
             if isinstance(parameter.type, Output) and values[str(parameter.name)] is not None:
                 _check_output(values[str(parameter.name)], str(parameter.name))
-        data = pathgen.Data(**_take(values, flags.DATA + flags.LABELS))
+        places = _take(values, flags.DATA + flags.LABELS)
+        data = pathgen.Data(**{name: places[name] for name in filter(_is_given, places)})
         reading = _take(values, flags.RECORDS + flags.POSITIONS)
         values |= {name: reading[name] for name in reading.keys() & self._named.keys()}
         values.pop(JSON.name, None)

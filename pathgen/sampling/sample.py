@@ -20,7 +20,7 @@ from pathgen.routes.shortest import PathRules
 from pathgen.sampling.env import Env, Exclude
 from pathgen.sampling.on_map import RADIUS_METRES, sample_on_map
 from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Pool, Queue, shard_of
-from pathgen.sampling.presets import PRESETS, takes_preset
+from pathgen.sampling.presets import PRESETS, needs_of, takes_preset
 from pathgen.sampling.wording import INSTRUCTIONS, Wording
 from pathgen.seeding import key_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
@@ -83,7 +83,8 @@ def sample(
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then
             the cache.
         preset: "augment" sets the arguments below to the best that we know for training a
-            follower. Those that you give win.
+            follower. Those that you give win, and a `trainer` that needs three instructions a
+            path gets three.
         seed: The same seed gives the same records.
         style: "paper", "precise", "natural" or the path of a TOML template.
         instructions: How many wordings each path gets, from 1 to 100.
@@ -158,7 +159,7 @@ def sample(
     else:
         dataset = _sample_on_graphs(run, houses, rules, wording, draw)
     if preset:
-        dataset.meta["preset"] = {preset: PRESETS[preset]}
+        dataset.meta["preset"] = {preset: PRESETS[preset] | needs_of(trainer)}
     if shuffle:
         return dataset.derived(partial(_shuffled, dataset, seed), dataset.name, dataset.meta)
     return dataset

@@ -39,6 +39,36 @@ def test_a_flag_at_its_default_overrides_the_preset(run):
     assert (options["instructions"], options["style"]) == (3, "natural")
 
 
+@pytest.mark.parametrize(
+    ("flags", "count"),
+    [(["r2r"], 3), (["vln-bert"], 3), (["duet"], 1), (["r2r", "--instructions", 2], 2)],
+)
+def test_the_preset_gives_a_trainer_the_instructions_that_it_needs(run, vocab, flags, count):
+    run(
+        *DEMO, "--n", 5, "--preset", "augment", "--vocab", vocab, "--out", "a.json", "--for", *flags
+    )
+    assert [len(episode.instructions) for episode in pathgen.read("a.json")] == [count] * 5
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        (*DEMO, "--seed", 1, "--seed=2"),
+        (*DEMO, "--rooms", "a.csv", "--rooms", "b.csv"),
+        ("export", "demo", "--to", "r2r", "--to", "rxr"),
+        ("score", "demo", "a.json", "--strict", "--allow-jumps"),
+        ("data", "status", "--data", "a", "--data", "b"),
+    ],
+)
+def test_a_second_value_of_a_flag_is_refused(run, words):
+    result = run(*words)
+    assert result.exit_code == 2 and "is given 2 times" in result.output
+
+
+def test_a_switch_may_be_repeated(run):
+    assert run("data", "status", "--json", "--json").exit_code == 0
+
+
 def test_a_flag_has_the_default_and_the_meaning_of_its_parameter(run):
     page = " ".join(run("counterfactuals", "--help").stdout.split())
     assert "--threshold FLOAT A turn is a change of bearing" in page
@@ -83,7 +113,7 @@ def refused(run, *words):
     """The message of a command that must exit 2 and leave the old output alone."""
     Path("out.json").write_text("old")
     before = set(Path().iterdir())
-    result = run(words[0], "--out", "out.json", *words[1:])
+    result = run(*words, *([] if "--out" in words else ["--out", "out.json"]))
     assert result.exit_code == 2
     assert Path("out.json").read_text() == "old"
     assert set(Path().iterdir()) == before
