@@ -139,7 +139,7 @@ class Planner:
         nodes = [start]
         while (node := onward.item(nodes[-1])) >= 0:
             nodes.append(node)
-        return -math.degrees(np.angle(self._grain[nodes].sum()) / 4 + self.map.yaw)
+        return -math.degrees(np.angle(self._grain[nodes].sum()) / 4)
 
     def _costs_along(self, places: Track, bearings: Floats, units: int) -> Floats:
         """By place, bearing and number of units, the cost of a leg. It is infinite past a wall."""

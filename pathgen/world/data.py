@@ -66,8 +66,10 @@ class Data:
     Args:
         folder: Holds Matterport's graphs and R2R. The default is PATHGEN_DATA, then the cache that
             `download` fills.
-        scans: Other houses: a graph file, a folder of them, or Scan objects. Or a ROS map's YAML,
-            for which `rooms` and `objects` are tables of names and coordinates.
+        scans: Other houses: a graph file, a folder of them, or a list of those or of Scan objects.
+            Or a ROS map's YAML, for which `rooms` and `objects` are tables of names and
+            coordinates. In a list of maps the first is the building, and the others are masks,
+            such as Nav2's keepout.
         rooms: A file or a folder of room labels, which go before any others. docs/natural.md has
             the formats, and `pathgen sample --help` lists them.
         objects: A file or a folder that says which objects are seen from each viewpoint, in place
@@ -88,7 +90,7 @@ class Data:
     def __init__(
         self,
         folder: StrPath | None = None,
-        scans: StrPath | Iterable[Scan] | None = None,
+        scans: StrPath | Iterable[StrPath | Scan] | None = None,
         *,
         rooms: StrPath | None = None,
         objects: StrPath | None = None,
@@ -107,12 +109,16 @@ class Data:
             self.origin, self._folder = "PATHGEN_DATA", os.environ["PATHGEN_DATA"]
         else:
             self.origin, self._folder = "cache", ""
-        self._map_file = None
-        if isinstance(scans, str | os.PathLike) and Path(scans).suffix.lower() in MAP_ENDINGS:
-            if units or up:
-                raise PathgenError("A ROS map is in metres, with z up. Drop `units=` and `up=`.")
-            self._map_file, scans = Path(scans), None
-        self.given_scans = {} if scans is None else graphs_given(scans)
+        given = [scans] if isinstance(scans, str | os.PathLike) else list(scans or ())
+        paths = [Path(path) for path in given if not isinstance(path, Scan)]
+        self._map_files = [path for path in paths if path.suffix.lower() in MAP_ENDINGS]
+        if 0 < len(self._map_files) < len(given):
+            raise PathgenError(
+                f"`scans=` has both graphs and the map {self._map_files[0]}. Give only one kind."
+            )
+        if self._map_files and (units or up):
+            raise PathgenError("A ROS map is in metres, with z up. Drop `units=` and `up=`.")
+        self.given_scans = {} if self._map_files else graphs_given(given)
         self._read_labels(rooms, objects)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -134,7 +140,7 @@ class Data:
     @cached_property
     def map(self) -> OccupancyMap | None:
         """The occupancy map that `scans` names, if it names one."""
-        return read_map(self._map_file) if self._map_file else None
+        return read_map(*self._map_files) if self._map_files else None
 
     def map_of(self, scan: str) -> OccupancyMap | None:
         """Return the map, for a trajectory whose `scan` names it or is empty."""

@@ -1,10 +1,12 @@
 """Reading a scan from a graph file, and settling its units and the axis that is up."""
 
-import os
+import json
 import re
+from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
+from xml.etree import ElementTree
 
 import msgspec
 import numpy as np
@@ -48,15 +50,19 @@ class _HabitatGraph(msgspec.Struct):
     edges: msgspec.Raw
 
 
-def graphs_given(scans: StrPath | Iterable[Scan]) -> dict[str, Scan | Path]:
+def graphs_given(scans: Iterable[StrPath | Scan]) -> dict[str, Scan | Path]:
     """Return the graphs that `scans=` gives, by name. Files are not read yet."""
     graphs: dict[str, Scan | Path] = {}
-    if not isinstance(scans, str | os.PathLike):
-        for scan in scans:
-            if graphs.setdefault(scan.name, scan) is not scan:
-                raise PathgenError(f"Two scans are named {scan.name}. Rename one.")
-        return graphs
-    path = Path(scans)
+    for given in scans:
+        found = {given.name: given} if isinstance(given, Scan) else _graphs_at(Path(given))
+        for name, graph in found.items():
+            if (first := graphs.setdefault(name, graph)) != graph:
+                raise PathgenError(f"Two scans are named {name}: {first} and {graph}. Rename one.")
+    return graphs
+
+
+def _graphs_at(path: Path) -> dict[str, Path]:
+    graphs: dict[str, Path] = {}
     if not path.is_file():
         graphs |= graph_files_in(path) or graph_files_in(path / "connectivity")
     elif name := _scan_name(path):
@@ -137,9 +143,10 @@ def _read_networkx(name: str, path: Path) -> Scan:
     text = read_text(path)
     try:
         if path.suffix.lower() == ".graphml":
-            graph = networkx.parse_graphml(text)
+            graph = networkx.parse_graphml(_plain_graphml(text, path))
         else:
             stored = {"multigraph": False} | decode(text, dict[str, Any], path)
+            _refuse_repeats(path, "node", (str(it["id"]) for it in stored["nodes"] if "id" in it))
             edges = "links" if "links" in stored else "edges"
             graph = networkx.node_link_graph(stored, edges=edges)
     except PathgenError:
@@ -150,6 +157,40 @@ def _read_networkx(name: str, path: Path) -> Scan:
         ) from None
     with naming(path):
         return Scan.from_networkx(graph, name)
+
+
+def _plain_graphml(text: str, path: Path) -> str:
+    """Return it without yEd's drawing, and refuse what networkx would misread in silence."""
+    root = ElementTree.fromstring(text)
+    if len(root.findall(".//{*}graph")) > 1:
+        raise PathgenError(f"{path} has several graphs. Give each a file, or merge them into one.")
+    nodes, keys = root.findall(".//{*}node"), root.findall("{*}key")
+    ids = [node.attrib["id"] for node in nodes]
+    _refuse_repeats(path, "node", ids)
+    _refuse_repeats(path, "key", (key.attrib["id"] for key in keys))
+    ends = {
+        edge.attrib[end] for edge in root.iterfind(".//{*}edge") for end in ("source", "target")
+    }
+    if unknown := ends - set(ids):
+        raise PathgenError(f"{path}: an edge ends at {min(unknown)}, which is no node. Add it.")
+    for key in keys:
+        if key.get("for", "all") == "all":  # networkx would forget its default.
+            key.set("for", "node")
+    drawings = {key.get("id") for key in keys if key.get("yfiles.type") == "nodegraphics"}
+    if drawings and not {"x", "pos", "position"} & {key.get("attr.name") for key in keys}:
+        raise PathgenError(
+            f"{path} places its nodes only in yEd's drawing, whose y points down, so left and "
+            "right would be swapped. Give each node an `x` and a `y` in metres, with y up the page."
+        )
+    for node in nodes:
+        node[:] = [child for child in node if child.get("key") not in drawings]
+    return ElementTree.tostring(root, encoding="unicode")
+
+
+def _refuse_repeats(path: Path, kind: str, names: Iterable[str]) -> None:
+    for name, count in Counter(names).items():
+        if count > 1:
+            raise PathgenError(f"{path} lists {kind} {name} twice. Remove or rename one.")
 
 
 def _read_habitat(name: str, path: Path) -> Scan:
@@ -163,6 +204,9 @@ def _read_habitat(name: str, path: Path) -> Scan:
                 f"{path}: edge {key} ends at {unknown[0]}, which `nodes` lacks. Add it."
             )
         links.append([node_of[str(end)] for end in edge.nodes])
+    for kind, listed in ("node", graph.nodes), ("edge", graph.edges):
+        pairs = json.loads(bytes(listed), object_pairs_hook=list)  # msgspec keeps only the last.
+        _refuse_repeats(path, kind, (name for name, _ in pairs))
     positions = from_habitat(np.reshape(list(points.values()), (-1, 3)))
     with naming(path):
         return Scan(name, list(points), positions, links)
@@ -235,7 +279,10 @@ def check_units(scan: Scan) -> None:
     if median > longest:
         others = ("cm", "mm", "in", "ft")
         likely = min(others, key=lambda it: abs(np.log(median * METRES_IN[it] / HOUSE_LINK_METRES)))
-        remedy = f"They may be in {likely}: if so, give `units={likely}`"
+        remedy = (
+            f"They may be in {likely}: if so, give `units={likely}`. If they are a picture's "
+            "pixels, whose y points down, convert them and negate y"
+        )
     raise PathgenError(
         f"The units of scan {scan.name} look wrong: its median link is {median:,.4g} long, where a "
         f"house's is about 2 m. {remedy}. If they are metres, give `units=m`."

@@ -1,6 +1,6 @@
 """An occupancy map, and the rooms and things that a user has named on it.
 
-A ROS map's YAML and image are read as map_server and Nav2 read them.
+A ROS map's YAML and image are read as Nav2's map_server reads them.
 """
 
 import cmath
@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 import msgspec
 import numpy as np
@@ -25,6 +25,9 @@ MAP_ENDINGS = ".yaml", ".yml"
 MAX_PIXELS, MAX_YAML_BYTES = 25_000_000, 100_000
 # ROS saves unknown space as this grey, though its default `free_thresh` may read that back as free.
 UNKNOWN_GREY = 205
+MODES = "trinary", "scale", "raw"
+FULL = 100  # The value of an occupied cell in ROS's grid. That of a free one is 0.
+NO_YAW_RADIANS = 1e-5
 
 MAX_LANDMARKS, MAX_NAME = 2000, 60
 # A room ends at its doors, which are narrower than this, and at most this far from its point.
@@ -43,7 +46,7 @@ class _Description(msgspec.Struct):
     occupied_thresh: Share
     free_thresh: Share
     negate: bool = False
-    mode: Literal["trinary", "scale", "raw"] = "trinary"
+    mode: str = "trinary"
 
 
 @dataclass(eq=False)
@@ -56,12 +59,11 @@ class OccupancyMap:
     occupied: Bools
     resolution: float
     origin: complex
-    yaw: float
 
     @property
     def cell(self) -> complex:
         """The step in the world from one column to the next."""
-        return cmath.rect(self.resolution, self.yaw)
+        return complex(self.resolution)
 
     def places_of(self, rows: Any, columns: Any) -> Any:
         return self.origin + self.cell * (columns + 0.5 + 1j * (rows + 0.5))
@@ -86,7 +88,68 @@ class OccupancyMap:
         return ((cells - 0.5) * self.resolution).astype(np.float32)
 
 
-def read_map(path: Path) -> OccupancyMap:
+def read_map(path: Path, *masks: Path) -> OccupancyMap:
+    """Return the map at `path`, less what a mask, such as Nav2's keepout, does not leave free."""
+    occupancy = _read_one(path)
+    for mask_path in masks:
+        mask = _read_one(mask_path)
+        if not _under(occupancy, mask, np.ones_like(mask.free)).any():
+            raise PathgenError(f"{mask_path} lies wholly off {path}. Check its `origin`.")
+        occupancy.free &= ~_under(occupancy, mask, ~mask.free)
+        occupancy.occupied |= _under(occupancy, mask, mask.occupied)
+        if not occupancy.free.any():
+            raise PathgenError(f"{mask_path} leaves nothing of {path} free. Check its `negate`.")
+    return occupancy
+
+
+def _under(occupancy: OccupancyMap, mask: OccupancyMap, marked: Bools) -> Bools:
+    """Return the cells of the map that any `marked` cell of the mask overlaps."""
+    offset = occupancy.origin - mask.origin
+    for axis, start in enumerate((offset.imag, offset.real)):
+        metres = start + np.arange(occupancy.free.shape[axis] + 1) * occupancy.resolution
+        edges = (metres / mask.resolution).round(3).clip(0, marked.shape[axis])
+        first, end = np.floor(edges[:-1]).astype(int), np.ceil(edges[1:]).astype(int)
+        before = np.insert(marked.cumsum(axis, dtype=np.int32), 0, 0, axis)
+        marked = before.take(end, axis) > before.take(first, axis)
+    return marked
+
+
+def _read_one(path: Path) -> OccupancyMap:
+    known = _read_description(path)
+    grey, is_opaque = _read_image(path.parent / known.image, path)
+    # Each of these has an entry for every grey.
+    occupancy, is_free, is_occupied = _meaning_of_greys(known)
+    if known.mode == "raw":
+        is_opaque = grey <= FULL
+    free = is_opaque & is_free[grey]
+    if not free.any():
+        raise PathgenError(
+            f"{path} has no free space. Check its `negate`, its `mode` and its `free_thresh`."
+        )
+    # A wall that the laser seldom hit is darker than unknown space, though under the threshold.
+    if len(doubtful := grey[is_opaque & ~(is_free | is_occupied)[grey]]):
+        is_occupied |= ~is_free & (occupancy > np.median(occupancy[doubtful]) + 0.02)
+    occupied, origin = is_opaque & is_occupied[grey], complex(*known.origin[:2])
+    return OccupancyMap(path.stem, free[::-1], occupied[::-1], known.resolution, origin)
+
+
+def _meaning_of_greys(known: _Description) -> tuple[Floats, Bools, Bools]:
+    """Return each grey's occupancy from 0 to 1, whether it is free, and whether it is occupied."""
+    greys = np.arange(256, dtype=np.float32)  # Nav2's precision decides a grey on a threshold.
+    if known.mode == "raw":
+        return greys / FULL, greys == 0, greys == FULL
+    occupancy = greys / 255 if known.negate else 1 - greys / 255
+    low, high = known.free_thresh, known.occupied_thresh
+    is_free, is_occupied = occupancy <= low, occupancy >= high
+    if known.mode == "scale" and low < high:
+        values = (occupancy - low) / (high - low) * FULL  # Nav2 rounds them.
+        is_free, is_occupied = values < 0.5, values >= FULL - 0.5
+    if not known.negate:
+        is_free[UNKNOWN_GREY] = False
+    return occupancy, is_free, is_occupied & ~is_free
+
+
+def _read_description(path: Path) -> _Description:
     require("yaml", "maps")
     import yaml
 
@@ -100,27 +163,20 @@ def read_map(path: Path) -> OccupancyMap:
         raise PathgenError(f"{path} is no ROS map: {problem}. Correct that field.") from None
     if not np.isfinite(known.origin).all():
         raise PathgenError(f"{path}: its `origin` is not finite. Correct it.")
-    grey, is_opaque = _read_image(path.parent / known.image, path)
-    if known.mode == "raw":
-        occupancy, is_opaque = grey / 100, is_opaque & (grey <= 100)
-    else:
-        occupancy = grey / 255 if known.negate else 1 - grey / 255
-    free = is_opaque & (occupancy < known.free_thresh)
-    if known.mode == "trinary" and not known.negate:
-        free &= grey != UNKNOWN_GREY
-    if not free.any():
-        raise PathgenError(f"{path} has no free space. Check its `negate` and its `free_thresh`.")
-    free &= occupancy <= known.occupied_thresh
-    # A wall that the laser seldom hit is darker than unknown space, though under the threshold.
-    doubtful = occupancy[is_opaque & ~free & (occupancy <= known.occupied_thresh)]
-    unknown = np.median(doubtful) + 0.02 if len(doubtful) else 1
-    occupied = is_opaque & ~free & (occupancy > min(unknown, known.occupied_thresh))
-    x, y, yaw = known.origin
-    return OccupancyMap(path.stem, free[::-1], occupied[::-1], known.resolution, complex(x, y), yaw)
+    if abs(yaw := known.origin[2]) > NO_YAW_RADIANS:
+        raise PathgenError(
+            f"{path}: its `origin` has a yaw of {yaw:g}. RViz turns a map by that and Nav2's "
+            "costmaps do not, so routes could lie in the walls. Set it to 0, and turn the image "
+            "itself if the map should be turned."
+        )
+    known.mode = known.mode.lower()
+    if known.mode not in MODES:
+        raise PathgenError(f"{path}: its `mode` is {known.mode!r}. Give {', '.join(MODES)}.")
+    return known
 
 
-def _read_image(path: Path, description: Path) -> tuple[Floats, Bools]:
-    """Return each pixel's mean grey from 0 to 255, and whether it is opaque."""
+def _read_image(path: Path, description: Path) -> tuple[Ints, Bools]:
+    """Return each pixel's luma from 0 to 255, and whether it is opaque."""
     require("PIL", "maps")
     from PIL import Image
 
@@ -133,8 +189,9 @@ def _read_image(path: Path, description: Path) -> tuple[Floats, Bools]:
             if image.width * image.height > MAX_PIXELS:
                 raise too_large
             if image.mode.startswith("I"):  # It has 16 bits.
-                return np.asarray(image, np.float32) / 257, np.ones(image.size[::-1], bool)
-            pixels = np.asarray(image.convert("RGBA"))
+                grey = np.rint(np.asarray(image) / 257).astype(np.uint8)
+                return grey, np.ones(grey.shape, bool)
+            pixels = np.asarray(image.convert("RGBA").convert("LA"))
     except Image.DecompressionBombError:
         raise too_large from None
     except PathgenError:
@@ -144,7 +201,7 @@ def _read_image(path: Path, description: Path) -> tuple[Floats, Bools]:
         raise PathgenError(
             f"Cannot read {path}, the `image` of {description}: {problem}. Put the image there."
         ) from None
-    return pixels[..., :3].mean(axis=2, dtype=np.float32), pixels[..., 3] == 255
+    return pixels[..., 0], pixels[..., 1] == 255
 
 
 class NamedPlaces:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from importlib.metadata import version
 from itertools import pairwise
@@ -161,17 +162,22 @@ class Scan(Layout):
         if re.search("4326|longlat", str(graph.graph.get("crs"))):
             raise PathgenError(f"Scan {name} is in degrees of longitude. Project it to metres.")
         check_size(len(graph), f"Scan {name}")
-        positions = [_position(name, *node) for node in graph.nodes(data=True)]
+        defaults = graph.graph.get("node_default", {})  # Those of GraphML's keys.
+        nodes = {node: defaults | known for node, known in graph.nodes(data=True)}
+        positions = [_position(name, *node) for node in nodes.items()]
+        flat = [node for node, position in zip(nodes, positions, strict=True) if len(position) < 3]
+        if flat and any(any(position[2:]) for position in positions):
+            raise PathgenError(f"Scan {name}: node {flat[0]} has no z, and others do. Give it one.")
         node_of = {viewpoint: node for node, viewpoint in enumerate(graph)}
 
         def column(key: str) -> list | None:
-            values = [value for _, value in graph.nodes(data=key)]
+            values = [known.get(key) for known in nodes.values()]
             return None if any(value is None for value in values) else values
 
         scan = cls(
             name,
             [str(viewpoint) for viewpoint in graph],
-            positions,
+            [[*position, 0.0][:3] for position in positions],
             [(node_of[a], node_of[b]) for a, b in graph.edges()],
             column("height") if graph.graph.get("measured_heights") else None,
             column("room"),
@@ -290,16 +296,15 @@ def _position(scan: str, node: object, known: dict[str, Any]) -> list[float]:
     """GraphML has no lists, so there a `pos` is a text such as "1.5,2"."""
     given = known.get("position", known.get("pos"))
     if given is None:
-        given = [known.get("x"), known.get("y"), known.get("z", 0)]
+        given = [known.get("x"), known.get("y"), *([known["z"]] if "z" in known else [])]
     elif isinstance(given, str):
         given = re.split(r"[,;\s]+", given.strip(" ()[]!"))
-    try:
-        x, y, z = [*map(float, given), *[0.0] * (len(given) == 2)]
-    except (TypeError, ValueError):
-        raise PathgenError(
-            f"Scan {scan}: give node {node} an `x` and a `y`, or a `position` of (x, y, z)."
-        ) from None
-    return [x, y, z]
+    with suppress(TypeError, ValueError):
+        if len(given) in (2, 3):
+            return list(map(float, given))
+    raise PathgenError(
+        f"Scan {scan}: give node {node} an `x` and a `y`, or a `position` of (x, y, z)."
+    )
 
 
 def check_size(viewpoints: int, what: object) -> None:

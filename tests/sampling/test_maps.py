@@ -60,15 +60,15 @@ def test_a_straight_corridor_has_no_turn(degrees):
     assert not re.search("(?i)turn", " ".join(map(once_under_way, sampled(file))))
 
 
-def test_the_first_row_is_the_top_and_the_origin_and_yaw_place_it():
+def test_the_first_row_is_the_top_and_the_origin_places_it():
     # In the image it runs down the left edge and then along the bottom: a left turn from the top.
-    file = saved(halls((40, 20), (40, 360), (380, 360)), origin=[10, -5, math.pi / 2])
+    file = saved(halls((40, 20), (40, 360), (380, 360)), origin=[10, -5, 0])
     episodes = sampled(file, 100)
-    on_image = (places(episodes) - (10 - 5j)) / 1j
+    on_image = places(episodes) - (10 - 5j)
     assert ((abs(on_image.real - 2) < 0.6) | (abs(on_image.imag - 2) < 0.6)).all()
     seen = set()
     for episode in episodes:
-        start, goal = (places([episode])[[0, -1]] - (10 - 5j)) / 1j
+        start, goal = places([episode])[[0, -1]] - (10 - 5j)
         if min(start.imag, goal.real) > 5 or min(start.real, goal.imag) > 5:
             seen.add(side := "left" if start.imag > 5 else "right")
             assert re.findall("left|right", once_under_way(episode)) == [side]
@@ -194,6 +194,19 @@ def test_negate_and_the_modes_give_the_same_map():
     assert all(routes == found[0] for routes in found)
 
 
+def test_routes_keep_to_a_map_and_to_its_mask(run):
+    mask = Image.new("L", (10, 200), 255)
+    ImageDraw.Draw(mask).rectangle((3, 0, 6, 200), 0)  # From x = 9.8 to 10.2.
+    saved(mask, resolution=0.1, origin=[9.5, 0, 0])
+    flags = "sample", "--scans", NAMED["scans"], "--n", 30
+    run(*flags, "--out", "alone.json")
+    assert run(*flags, "--scans", "map.yaml", "--out", "both.json").exit_code == 0
+    alone, both = (places(pathgen.read(name)) for name in ("alone.json", "both.json"))
+    assert abs(alone.real - 10).min() < 0.2 and abs(both.real - 10).min() > 0.39
+    assert office_walls().query(np.c_[both.real, both.imag])[0].min() > 0.18
+    assert "30,000 square metres" in " ".join(run("sample", "--help").stdout.split())
+
+
 def test_shards_and_workers_change_no_record():
     data = pathgen.Data(**NAMED)
     options = {"n": 30, "data": data, "style": "natural"}
@@ -285,6 +298,8 @@ def test_with_no_labels_the_preset_says_what_geometry_allows():
         (halls((20, 60), (380, 60), width=4), {}, "robot of radius 0.2 m"),
         (halls((20, 60), (80, 60)), {}, "holds only 0 routes"),
         (halls((20, 60), (380, 60)), {"resolution": "fine"}, "no ROS map.*resolution"),
+        (halls((20, 60), (380, 60)), {"origin": [2, -3, 1.2]}, "yaw of 1.2.*Nav2"),
+        (halls((20, 60), (380, 60)), {"mode": "binary"}, "`mode` is 'binary'"),
     ],
 )
 def test_a_faulty_map_is_refused(run, image, keys, problem):
