@@ -26,8 +26,8 @@ from pathgen.overwrites import must_be_new, note_input, note_output, one_run
 STDOUT = "-"
 RECORD_ENDINGS = ".json", ".jsonl", ".ndjson"
 _decoder = cache(msgspec.json.Decoder)  # Making one takes longer than decoding a record.
-# A whole file that waits for the end of `together`: its scratch path, its target and its cleanup.
-_Waiting = tuple[Path, Path, ExitStack]
+# A whole file that waits for the end of `together`: its scratch path, its name and its cleanup.
+_Waiting = tuple[Path, StrPath, ExitStack]
 _waiting: ContextVar[list[_Waiting] | None] = ContextVar("waiting", default=None)
 
 
@@ -41,6 +41,11 @@ def is_gzip(path: StrPath) -> bool:
 
 def is_json_lines(path: StrPath) -> bool:
     return str(path).lower().removesuffix(".gz").endswith((".jsonl", ".ndjson"))
+
+
+def edits_path(path: StrPath) -> Path:
+    """Return the file in which a repair that wrote `path` lists its edits."""
+    return Path(f"{Path(path)}.edits.jsonl")
 
 
 def check_ending(path: StrPath, endings: tuple[str, ...] = RECORD_ENDINGS) -> None:
@@ -188,9 +193,13 @@ def together() -> Iterator[None]:
     try:
         with one_run():
             yield
-        for scratch, target, _ in waiting:
-            with write_errors(target):
-                os.replace(scratch, target)
+        names = {Path(path) for _, path, _ in waiting}
+        for scratch, path, _ in waiting:
+            with write_errors(path):
+                os.replace(scratch, Path(path).resolve())
+                # The edits of the file that has gone would pass for this one's.
+                if edits_path(path) not in names and os.path.isfile(edits_path(path)):
+                    edits_path(path).unlink()
     finally:
         _waiting.reset(token)
         for _, _, cleanup in waiting:
@@ -213,10 +222,7 @@ def _open_stream(path: StrPath) -> Iterator[BinaryIO]:
 @contextmanager
 def _open_scratch(path: StrPath) -> Iterator[BinaryIO]:
     target = _target_of(path)
-    with ExitStack() as cleanup:
-        # A file in a temporary folder gets the usual permissions, and a temporary file would not.
-        folder = cleanup.enter_context(TemporaryDirectory(".part", ".pathgen-", target.parent))
-        scratch = Path(folder, target.name)
+    with scratch_for(path) as scratch:
         with open(scratch, "wb") as stream:
             with suppress(OSError, AttributeError):  # It may be new, and Windows has no groups.
                 shutil.copymode(target, scratch)
@@ -227,17 +233,27 @@ def _open_scratch(path: StrPath) -> Iterator[BinaryIO]:
                 f"{path} is already there, and holds other data. Give `out=` another name, or "
                 "this one to replace it."
             )
-        if (waiting := _waiting.get()) is None:
-            os.replace(scratch, target)
-        else:
-            waiting.append((scratch, target, cleanup.pop_all()))
+
+
+@contextmanager
+def scratch_for(path: StrPath) -> Iterator[Path]:
+    """Yield where to make a file or a folder, which becomes `path` if the block succeeds."""
+    target = _target_of(path)
+    note_output(edits_path(path))
+    with ExitStack() as cleanup:
+        # A file in a temporary folder gets the usual permissions, and a temporary file would not.
+        folder = cleanup.enter_context(TemporaryDirectory(".part", ".pathgen-", target.parent))
+        scratch = Path(folder, target.name)
+        yield scratch
+        with together():
+            cast(list[_Waiting], _waiting.get()).append((scratch, path, cleanup.pop_all()))
 
 
 def _target_of(path: StrPath) -> Path:
     """Return the file that `path` names, through any links. Refuse one that cannot be replaced."""
     target = Path(path).resolve()
     if target.is_dir():
-        raise PathgenError(f"Cannot write {path}: it is a folder. Give `out=` a file name.")
+        raise PathgenError(f"Cannot write {path}: it is a folder. Give `out=` a name that is new.")
     if not target.parent.is_dir():
         raise PathgenError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")
     if target.exists() and not os.access(target, os.W_OK):

@@ -149,8 +149,8 @@ class _Masker:
     def report(self, source: str) -> None:
         """Refuse text that the mask could not read: an agent would seem to do without its words."""
         remedy = (
-            f"`mask={self._name}` knows only English. Keep the English records or, if a template "
-            "worded them, keep its .meta.json beside the file."
+            f"`mask={self._name}` knows only English. Give `language=en` or, if a template "
+            "worded the texts, keep its .meta.json beside the file."
         )
         if self._languages or len(self._foreign) > MOST_FOREIGN_SHARE * self._texts:
             named = "".join(f" ({name}: {count:,})" for name, count in self._languages.items())

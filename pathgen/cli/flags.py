@@ -145,6 +145,7 @@ LABELS = [*ROOMS, Flag("objects", cls=_LabelOption, metavar="PATH", help="Object
 RECORDS = [
     Flag("fill_paths", is_flag=True, help="Complete paths that list only start and goal."),
     Flag("text", metavar="KEY", help="The key that holds the words of each record."),
+    Flag("language", metavar="CODE", help="Keep the instructions in this language, such as en."),
 ]
 POSITIONS = [
     Flag(

@@ -31,8 +31,9 @@ class EpisodeFile:
         words_only: Whether a record may lack its route. Its heading is then NaN, its scan "" and
             its path NO_PATH.
         doubts_text: Whether a record is refused if its words may be under another key.
-        walks_file: The ground truth of VLN-CE's episodes, which those with no graph here follow.
-        prefers_walks: Whether all of them follow it.
+        walks_file: The ground truth of VLN-CE's episodes, which they follow if a graph is lacking.
+        prefers_walks: Whether they follow it in any case.
+        reads_headings: Whether its actions give them headings.
         piped: The objects of a pipe, which can be read only once.
     """
 
@@ -46,6 +47,7 @@ class EpisodeFile:
     doubts_text: bool = True
     walks_file: Path | None = None
     prefers_walks: bool = False
+    reads_headings: bool = True
     piped: list[Placed] | None = None
 
     @property

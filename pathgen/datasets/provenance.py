@@ -53,6 +53,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     rooms: str | None = None
     objects: str | None = None
     walks: str | None = None
+    walks_have_headings: bool = False  # Files from before those were read do not speak of them.
     checksums: tuple[str, ...] = ()
     parts: tuple[Part, ...] = ()
     data_sha256: str | None = None
@@ -307,7 +308,7 @@ class Checksum:
 
 
 def meta_path(path: StrPath) -> Path:
-    return Path(f"{path}.meta.json")
+    return Path(f"{Path(path)}.meta.json")  # A folder's name may end in a slash.
 
 
 def without_their_meta(given: Iterable[Any]) -> list[Any]:

@@ -13,6 +13,7 @@ from pathgen.datasets.dataset import Dataset, Episodes
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.episode_file import EpisodeFile
+from pathgen.datasets.languages import in_language
 from pathgen.datasets.log_file import LogFile, log_format
 from pathgen.datasets.provenance import Provenance, read_meta, without_their_meta
 from pathgen.datasets.records import read_records
@@ -31,6 +32,7 @@ def read(
     *,
     fill_paths: bool = False,
     text: str | None = None,
+    language: str | None = None,
     frame: str | None = None,
     topic: str | None = None,
     segment: float | None = None,
@@ -47,12 +49,15 @@ def read(
             a Dataset, a list of episodes or one episode. A file holds R2R's records or one record
             an instruction, as an array, JSON Lines (.jsonl) or an object keyed by id; or VLN-CE's
             episodes or StreamVLN's. It may be gzipped (.gz). A pose log is TUM's, KITTI's, EuRoC's,
-            a CSV file or a ROS recording. A Trajectory or an array of positions is a source too.
+            a table or a ROS recording. The folder of a LeRobot dataset, a Trajectory and an array
+            of positions are sources too.
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then
             the cache. Episodes that came from a Dataset default to that Dataset's.
         fill_paths: Replace each jump between unlinked viewpoints by the shortest way, as for a file
             that lists only starts and goals.
         text: The key that holds a file's words, where that is not the usual one.
+        language: Keep only the instructions in this language, such as "en" or "en-IN". A warning
+            counts the others.
         frame: That of a pose log or of records' `positions`, as for `Trajectory`. The default is
             the format's own.
         topic: That of a ROS recording's poses, if it has several.
@@ -89,6 +94,8 @@ def read(
                 f"Give an episode file, a pose log, or one of {', '.join([*SPLITS, DEMO])}."
             )
         if known := log_format(Path(source)):
+            if language is not None:
+                raise PathgenError(f"{source} is a pose log, and has no words. Drop `language=`.")
             refuse("text", why=f"names a key of records, and {source} is a pose log")
             log = LogFile(Path(source), known, frame, topic, segment, scale)
             return Dataset(log, data, str(source))
@@ -105,6 +112,8 @@ def read(
         meta = dataset.meta | sizes
         dataset = dataset.reread(actions=Provenance.from_meta(meta, dataset.name).actions)
         dataset.meta = meta
+    if language is not None:
+        dataset = in_language(dataset, language)
     if fill_paths:
         return dataset.mapped(partial(_filled, dataset), dataset.name, dataset.meta)
     return dataset
@@ -149,6 +158,7 @@ def _open_file(
         doubts_text="style" not in meta,  # Where pathgen wrote the words, their key is known.
         walks_file=walks_beside(path) or (Path(made.walks) if made.walks else None),
         prefers_walks=bool(made.walks),
+        reads_headings=made.walks_have_headings or not made.walks,
         actions=made.actions,
         piped=list(read_records(path)) if is_stream(path) else None,
     )

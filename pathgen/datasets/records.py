@@ -14,16 +14,26 @@ import msgspec
 
 from pathgen import limits
 from pathgen.errors import PathgenError
-from pathgen.files import NotText, StrPath, decode, is_json_lines, reading, whole_text
+from pathgen.files import (
+    RECORD_ENDINGS,
+    NotText,
+    StrPath,
+    decode,
+    is_json_lines,
+    reading,
+    whole_text,
+)
 
 PIECE_CHARACTERS = 2**17
 WHOLE_FILE = "its one record"  # The place of an object that is in no array.
 WHAT_IS_READ = (
     "pathgen reads episodes in JSON or JSON Lines (R2R's and its relatives', VLN-CE's and "
-    "StreamVLN's) and pose logs (TUM, KITTI, EuRoC, ROS recordings, and tables whose header names "
-    "x and y). Load any other file in Python, as `positions` with rows of x, y and perhaps z in "
-    "metres, and run: import pathgen; route = pathgen.Trajectory(positions); "
-    "print(pathgen.describe_path(route))"
+    "StreamVLN's), the folder of a LeRobot dataset, and pose logs (TUM, KITTI, EuRoC, ROS "
+    "recordings, and tables whose header names x and y). Load any other file in Python, as "
+    "`positions` with rows of x, y and perhaps z in metres, and run:\n"
+    "    import pathgen\n"
+    "    route = pathgen.Trajectory(positions)\n"
+    "    print(pathgen.describe_path(route))"
 )
 _ID_KEYS = "episode_id", "path_id", "instr_id"
 _ENCODER = msgspec.json.Encoder()
@@ -64,13 +74,17 @@ def read_records(path: StrPath, is_results: bool = False) -> Iterator[Placed]:
             else:
                 yield from _object(path, whole_text(stream, path, start), is_results)
     except NotText as error:
-        raise PathgenError(f"{error} {WHAT_IS_READ}") from None
+        if str(path).lower().removesuffix(".gz").endswith(RECORD_ENDINGS):
+            raise PathgenError(f"{error} {WHAT_IS_READ}") from None
+        raise unreadable(path, "is neither JSON nor a pose log") from None
 
 
 def _lines(path: StrPath, stream: TextIO, is_results: bool) -> Iterator[Placed]:
     lines = iter(partial(stream.readline, limits.MAX_RECORD_BYTES + 1), "")
     for number, line in enumerate(lines, start=1):
         if line.lstrip().startswith("["):
+            if line.strip("[ \t\n")[:1] not in ("", "{", "]"):
+                raise unreadable(path, f"has no object in line {number}")
             raise PathgenError(f"{path}, line {number} is an array. End the name in .json.")
         if line.strip() == "{":
             raise PathgenError(

@@ -61,7 +61,7 @@ def describe(
         1.0
     """
     options = options_of(describe, locals(), without=["source", "style", "instructions"])
-    source = read(source).reread(prefers_walks=True)
+    source = read(source).reread(prefers_walks=True, reads_headings=True)
     if instructions is None:
         worded = partial(describe, source, style=style, jobs=jobs, **options)
         return in_place_of(source, lambda count: worded(instructions=count)) or worded()
@@ -71,7 +71,7 @@ def describe(
     provenance = Provenance.of_style(wording.style, dataset.data, dataset.scans(), as_published)
     if dataset.reader and dataset.reader.walks_file:
         walks = os.path.abspath(dataset.reader.walks_file)
-        provenance = msgspec.structs.replace(provenance, walks=walks)
+        provenance = msgspec.structs.replace(provenance, walks=walks, walks_have_headings=True)
     provenance = provenance.on_paths_of(source.provenance)
     if dataset.reader and isinstance(dataset.reader.shape(), Actions):
         provenance = msgspec.structs.replace(provenance, **asdict(dataset.reader.actions))

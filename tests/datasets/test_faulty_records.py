@@ -71,7 +71,7 @@ def test_degrees_are_refused_in_memory(heading):
         ([GOOD, GOOD | {"path_id": 2, "heading": 270}], "record 2 (path_id 2): the heading 270"),
         ([GOOD, without("instructions", text=["Go."])], "record 2 (path_id 1) has no `instr"),
         ([without("instructions"), GOOD], "record 1 (path_id 1) has no `instructions`"),
-        ([GOOD, GOOD | {"said": "Go to the red door."}], "in `instructions` and in `said`"),
+        ([GOOD, GOOD | {"new_instr": "Go to the red door."}], "and in `new_instr`"),
         ({"lana": {"1_0": GOOD}, "t5": [GOOD]}, "keys are lana, t5. pathgen reads"),
         ([GOOD | {"path": ["v000", "v001"] * 1001}], "2,002 viewpoints, and the limit is 2,000"),
         ([GOOD | {"instructions": ["Go. " * 12_501]}], "the limit is 50,000"),
@@ -85,7 +85,7 @@ def test_every_command_refuses_alike(run, command, records, cause):
 
 
 def test_work_on_paths_alone_needs_no_choice_of_text(run):
-    Path("a.json").write_text(json.dumps([GOOD | {"said": "Go to the red door."}]))
+    Path("a.json").write_text(json.dumps([GOOD | {"new_instr": "Go to the red door."}]))
     assert run("describe", "a.json", "--out", "b.json").exit_code == 0
     assert run("verify", "b.json").exit_code == 0  # Its words are pathgen's own.
     assert run("sample", "--env", "demo", "--n", 1, "--exclude", "a.json").exit_code == 0

@@ -1,6 +1,7 @@
 import gzip
 import json
 import pickle
+import textwrap
 
 import pytest
 
@@ -64,13 +65,21 @@ def test_bad_files_name_the_cause(tmp_path, name, content, cause):
         ("walk.gpx", b"<gpx></gpx>"),
         ("walk.pkl", pickle.dumps([(0, 0), (0, 3)])),
         ("walk.json", b"[[0, 0], [0, 3]]"),
+        ("walk.jsonl", b"[0, 0]\n[0, 3]\n"),
+        ("walk.npy", b"\x93NUMPY\x01\x00v\x00"),
+        ("walk.h5", b"\x89HDF\r\n\x1a\n"),
+        ("isaac.json", b'[{"scan": "a", "instruction": {"instruction_text": "Go."}}]'),
+        ("plan.json", b'{"path": [[0, 0], [0, 3]]}'),
+        # If it were loaded, it would end the test.
+        ("trap.pkl", b"csys\nexit\n(tR."),
     ],
 )
 def test_one_message_serves_the_files_that_are_not_read(tmp_path, capsys, name, content):
     (tmp_path / name).write_bytes(content)
     with pytest.raises(pathgen.PathgenError, match=f"{name} .* pathgen reads") as raised:
         list(pathgen.read(tmp_path / name))
-    program = str(raised.value).split("and run: ")[1]
+    assert "UTF-8" not in str(raised.value)
+    program = textwrap.dedent(str(raised.value).split("and run:\n")[1])
     exec(program, {"positions": [(0, 0), (0, 3), (5, 3)]})
     assert "right" in capsys.readouterr().out
 

@@ -269,7 +269,7 @@ def test_episodes_off_the_graph_are_no_silent_part(tmp_path):
         assert read(1, lambda x, y, z: [x + 99, y, z], copies=3) == 71
 
 
-def test_a_second_text_is_refused_and_can_be_chosen(run, tagger):
+def test_a_second_text_is_mentioned_and_can_be_chosen(run, tagger):
     save("a.json", singles(str, spoken="Turn left at the big sofa."))
     assert "--text spoken" in run("stats", "a.json", "--tagger", "nav").stderr
     run("ablate", "a.json", "--text", "spoken", "--mask", "swap", "--out", "b.json")

@@ -37,7 +37,10 @@ class Actions(Shape):
         positions, headings = replayed(annotation.actions, self.file.actions)
         walk = {"positions": positions.tolist(), "headings": headings.tolist(), "scale": 1}
         walk["heading"] = 0.0
-        return {"path_id": as_id(annotation.id)} | super().as_r2r(entry) | walk
+        record = {"path_id": as_id(annotation.id)} | super().as_r2r(entry) | walk
+        if isinstance(record.get("instructions"), str):  # StreamVLN's loader takes that too.
+            record["instructions"] = [record["instructions"]]
+        return record
 
 
 def replayed(actions: list[int], size: ActionSize) -> tuple[Floats, Floats]:

@@ -89,8 +89,7 @@ def episode_at(
         )
     has_words = "instructions" in record or "instruction" in record
     if not (has_words or "path" in record or "positions" in record):
-        keys = ", ".join(islice(record, KEYS_SHOWN)) or "none"
-        raise unreadable(path, f"has no path and no instruction in {place}, whose keys are {keys}")
+        raise _no_episode(path, place, record)
     try:
         fields = record
         if is_single(record):
@@ -107,11 +106,24 @@ def episode_at(
         else:
             episode = _episode_on_graph(fields)
     except msgspec.ValidationError as error:
+        if record.keys().isdisjoint(["path_id", "instr_id", "positions"]) and not _has_path(record):
+            raise _no_episode(path, place, record) from None
         remedy = "Add it" if "missing required" in str(error) else "Correct that field"
         raise PathgenError(f"{path}, {place}{known_as(record)}: {error}. {remedy}.") from None
     if problem := problem_with(episode):
         raise PathgenError(f"{path}, {place}{known_as(record)}: {problem}")
     return episode
+
+
+def _no_episode(path: StrPath, place: str, record: dict[str, Any]) -> PathgenError:
+    keys = ", ".join(islice(record, KEYS_SHOWN)) or "none"
+    return unreadable(path, f"has no episode in {place}, whose keys are {keys}")
+
+
+def _has_path(record: dict[str, Any]) -> bool:
+    """Other formats have a `path` too, which is a file's or a list of points."""
+    path = record.get("path")
+    return isinstance(path, list) and all(isinstance(step, str) for step in path)
 
 
 def has_positions(record: dict[str, Any]) -> bool:

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
 from pathgen.datasets.episode import DERIVED_FROM_WORDS
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, known_as, write_encoded
-from pathgen.errors import PathgenError
+from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath, is_json_lines, is_stream
 
 if TYPE_CHECKING:
     from pathgen.datasets.episode_file import EpisodeFile
 
+_SIDE = re.compile(r"\b(left|right)\b", re.IGNORECASE)
 _NO_OTHER_TEXT = DERIVED_FROM_WORDS | {
     *("path_id", "scan", "path", "heading", "distance", "instr_id", "positions", "account"),
     *("unread_instruction", "unread_instructions"),  # What `text=` has already passed over.
@@ -48,16 +50,19 @@ class Shape:
     Attributes:
         text_keys: Where a record's words usually are. The first that it has is read.
         word_list: The words that the file's token ids number, if it has them.
+        converts_frame: Whether `as_r2r` itself turns positions from the file's `frame` into ours.
     """
 
     text_keys: tuple[str, ...] = ("instructions", "instruction")
     word_list: Sequence[str] = ()
+    converts_frame = False
 
     def __init__(self, file: EpisodeFile, first: Placed) -> None:
         self.file = file
         self.first_place, self.first = first
         self._with_text: Entry | None = None
         self._without_text: Entry | None = None
+        self._mentioned: set[str] = set()
 
     @staticmethod
     def fits(place: str, first: Record, text: str | None) -> bool:
@@ -127,12 +132,26 @@ class Shape:
                 f"{self.where(lacking)} has no `{self.text_key(having.record)}`, as "
                 f"{having.place} has. {remedy}."
             )
-        if others := self._other_text_keys(entry.record, key):
+        others = self._other_text_keys(entry.record, key)
+        if others and any(self.texts(entry.record)) and not any(map(_names_instructions, others)):
+            self._mention_directions(entry, key, others)  # They may be a label or a note.
+            return
+        if others:
+            others.sort(key=_names_instructions, reverse=True)
             keys = "` and in `".join(filter(None, [key, *others]))
             raise PathgenError(
                 f"{self.where(entry)} has text in `{keys}`. Say which key holds the instructions, "
                 f"as in `text={others[0]}`."
             )
+
+    def _mention_directions(self, entry: Entry, key: str, others: list[str]) -> None:
+        for other in others:
+            if other not in self._mentioned and _SIDE.search(str(self.words(entry.record)[other])):
+                self._mentioned.add(other)
+                warn(
+                    f"The instructions of {self.file.path} are read from `{key}`. Its `{other}` "
+                    f"says left or right too; to read that, give `text={other}`."
+                )
 
     def _other_text_keys(self, record: Record, text_key: str) -> list[str]:
         return [
@@ -168,9 +187,13 @@ class Shape:
             )
 
 
+def _names_instructions(key: str) -> bool:
+    return "instr" in key.lower()
+
+
 def _is_prose(key: str, value: object) -> bool:
     """Two words will do under a key that speaks of instructions. A room's name may have three."""
     text = value[0] if value and type(value) is list else value
     return isinstance(text, str) and len(text.split(maxsplit=4)) >= (
-        2 if "instr" in key.lower() else 4
+        2 if _names_instructions(key) else 4
     )

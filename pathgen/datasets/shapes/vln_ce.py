@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import nullcontext, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
 from typing import TYPE_CHECKING, Any, BinaryIO
@@ -16,6 +16,7 @@ import numpy as np
 from pathgen.datasets.episode import FALSE_TEXT, SPANS, as_id
 from pathgen.datasets.records import WHOLE_FILE, Placed, Record, write_encoded
 from pathgen.datasets.shapes.dense_path import (
+    Action,
     heading_of,
     is_dense,
     turn_shown_by,
@@ -25,7 +26,8 @@ from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import StrPath, read_json
 from pathgen.limits import MAX_PATH_VIEWPOINTS
-from pathgen.world.geometry import from_habitat, track_of
+from pathgen.routes.frames import steep_share
+from pathgen.world.geometry import Floats, from_habitat, track_of
 from pathgen.world.matching import MAX_METRES_OFF, path_through
 from pathgen.world.scan import Scan
 
@@ -37,8 +39,12 @@ Point = tuple[float, float, float]
 _OF_THE_TEXT = "language", "instruction_id"
 # A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
 MOST_UNMATCHED_SHARE = 0.02
+_Y_IS_UP = (
+    "VLN-CE's files are in Habitat's frame, with y up. Write each position (x, y, z) as (x, z, -y)."
+)
 SHOWN = 5
-TURN_SAMPLE = 200  # Episodes.
+SAMPLE = 200  # So many episodes show what kind of paths a file has, and how far its turns go.
+ON_VIEWPOINT_METRES = 0.001
 
 
 class _Info(msgspec.Struct):
@@ -56,11 +62,13 @@ class _Episode(msgspec.Struct):
     start_rotation: tuple[float, float, float, float] | None = None
     reference_path: tuple[Point, ...] | None = None
     info: _Info | None = None
-    action_sequence: tuple[str, ...] = ()
+    action_sequence: tuple[Action, ...] | None = None
+    actions: tuple[Action, ...] | None = None
 
 
 class _Walk(msgspec.Struct):
-    locations: list[Point]
+    locations: Sequence[Point]
+    actions: Sequence[Action] = ()
 
 
 def walks_beside(path: StrPath) -> Path | None:
@@ -95,10 +103,15 @@ class VlnCe(Shape):
         for entry, record in super().read(entries):
             if self.file.words_only or "path" in record or "reference_path" not in record:
                 yield entry, record
-            else:
-                with naming(f"{self.file.path}, {entry.place}"):
-                    self.file.data.scan(record["scan"])  # A missing graph is another fault.
+            elif self.file.data.has(record["scan"]):
                 off_graph.append(record)
+            else:
+                raise PathgenError(
+                    f"{self.where(entry)}: its reference path is too sparse to show the way, and "
+                    f"there is no graph of scan {record['scan']}. Put the file's _gt.json.gz "
+                    "beside it, or give the graph with `scans=`. Run `pathgen data download` for "
+                    "Matterport's."
+                )
         if off_graph:
             self._report(off_graph)
 
@@ -115,10 +128,7 @@ class VlnCe(Shape):
                 f"{problem} They are left out. `ablate` and `audit` with `keep=` still write them."
             )
         elif 2 * sum(map(self._fits_with_z_up, off_graph)) > count:
-            raise PathgenError(
-                f"{problem} They fit with z up, but VLN-CE's files are in Habitat's frame, "
-                "with y up. Write each position (x, y, z) as (x, z, -y)."
-            )
+            raise PathgenError(f"{problem} They fit with z up, but {_Y_IS_UP}")
         else:
             raise PathgenError(
                 f"{problem} Remove them, or give `scans=` the graphs that they were made on."
@@ -152,12 +162,10 @@ class VlnCe(Shape):
             record[FALSE_TEXT] = episode.info.false_text
         if episode.info and episode.info.split:
             record["split"] = episode.info.split
+        if self._follows_truth or self._is_dense:
+            return record | self._trajectory(entry, episode)
         file = self.file
         has_graph = file.data.has(record["scan"])
-        if file.walks_file and (file.prefers_walks or not has_graph):
-            return record | {"positions": self._walk_of(entry, episode), "scale": 1}
-        if is_dense(episode.reference_path) and (episode.action_sequence or not has_graph):
-            return record | self._dense_walk(entry, episode)
         # The test split has only the start.
         if points := episode.reference_path or tuple(filter(None, [episode.start_position])):
             if len(points) > MAX_PATH_VIEWPOINTS:
@@ -171,40 +179,79 @@ class VlnCe(Shape):
                 record["distance"] = round(scan.length_of(nodes), 2)
         return record
 
-    def _dense_walk(self, entry: Entry, episode: _Episode) -> Record:
-        positions = from_habitat(np.array(episode.reference_path))
+    # A file's episodes are all paths on graphs, or all trajectories.
+
+    @cached_property
+    def _sample(self) -> list[_Episode]:
+        records, sample = self.first["episodes"], []
+        for record in records[:: len(records) // SAMPLE + 1]:
+            with suppress(msgspec.ValidationError):  # It is named when it is read.
+                sample.append(msgspec.convert(record, _Episode))
+        return sample
+
+    @cached_property
+    def _is_dense(self) -> bool:
+        dense = [episode for episode in self._sample if is_dense(episode.reference_path)]
+        return 2 * len(dense) > len(self._sample) and not all(map(self._lists_viewpoints, dense))
+
+    def _lists_viewpoints(self, episode: _Episode) -> bool:
+        """So does a path that was exported from a fine graph, whose words are true on that."""
+        name = self._scan_name(episode.scene_id)
+        if episode.action_sequence or episode.actions or not self.file.data.has(name):
+            return False
+        track = track_of(from_habitat(np.array(episode.reference_path)))
+        viewpoints = track_of(self.file.data.scan(name).positions)
+        return all(abs(viewpoints - place).min() < ON_VIEWPOINT_METRES for place in track)
+
+    @cached_property
+    def _follows_truth(self) -> bool:
+        if not self.file.walks_file:
+            return False
+        records = (record for record in self.first["episodes"] if isinstance(record, dict))
+        scans = map(self._scan_name, {str(record.get("scene_id")) for record in records})
+        return self.file.prefers_walks or self._is_dense or not all(map(self.file.data.has, scans))
+
+    def _trajectory(self, entry: Entry, episode: _Episode) -> Record:
+        with naming(self.where(entry)):
+            positions, turns = self._walk_of(episode)
+            if len(positions) and steep_share(positions):
+                raise PathgenError(f"much of its way is steeper than 45°. {_Y_IS_UP}")
         walk = {"positions": positions.round(4).tolist(), "scale": 1}
-        if episode.action_sequence and episode.start_rotation:
-            with naming(self.where(entry)):
-                turns = turns_before_poses(episode.action_sequence, len(positions))
+        if turns is not None and episode.start_rotation and self.file.reads_headings:
             facing = heading_of(episode.start_rotation) + np.radians(self._turn * turns)
             walk["headings"] = (facing % math.tau).round(6).tolist()
         return walk
+
+    def _walk_of(self, episode: _Episode) -> tuple[Floats, Floats | None]:
+        """Return its positions and, if it has actions, its `turns_before_poses`."""
+        walk = _Walk(episode.reference_path or (), episode.action_sequence or episode.actions or ())
+        if self._follows_truth:
+            if str(episode.episode_id) not in self._walks:
+                raise PathgenError(
+                    f"{self.file.walks_file} has no walk for it. Put the ground truth of these "
+                    "episodes there."
+                )
+            walk = self._walks[str(episode.episode_id)]
+        positions, turns = from_habitat(np.reshape(walk.locations, (-1, 3))), None
+        # A ground truth may leave out the places of moves that a wall stopped.
+        with suppress(PathgenError) if self._follows_truth else nullcontext():
+            turns = turns_before_poses(walk.actions, len(positions)) if walk.actions else None
+        return positions, turns
 
     @cached_property
     def _turn(self) -> float:
         """The degrees of one action, as the moves after the turns show them."""
         walks = []
-        for record in self.first["episodes"][:TURN_SAMPLE]:
-            with suppress(msgspec.ValidationError, PathgenError):  # It is named when it is read.
-                one = msgspec.convert(record, _Episode)
-                if one.action_sequence and one.reference_path and one.start_rotation:
-                    turns = turns_before_poses(one.action_sequence, len(one.reference_path))
-                    track = track_of(from_habitat(np.array(one.reference_path)))
-                    walks.append((track, heading_of(one.start_rotation), turns))
+        for episode in self._sample:
+            with suppress(PathgenError):  # It is named when it is read.
+                positions, turns = self._walk_of(episode)
+                if turns is not None and episode.start_rotation:
+                    walks.append((track_of(positions), heading_of(episode.start_rotation), turns))
         return turn_shown_by(walks, self.file.actions.turn)
 
     @cached_property
     def _walks(self) -> dict[str, _Walk]:
         return read_json(self.file.walks_file or "", dict[str, _Walk])
-
-    def _walk_of(self, entry: Entry, episode: _Episode) -> list[list[float]]:
-        if (walk := self._walks.get(str(episode.episode_id))) is None:
-            raise PathgenError(
-                f"{self.file.walks_file} has no walk for {self.where(entry)}. Put the ground truth "
-                "of these episodes there."
-            )
-        return from_habitat(np.reshape(walk.locations, (-1, 3))).round(4).tolist()
 
     def _scan_name(self, scene_id: str) -> str:
         """HM3D's scans are named after the mesh's folder, and others after its file."""
