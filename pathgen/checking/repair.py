@@ -17,7 +17,7 @@ from pathgen.datasets.runner import Run
 from pathgen.datasets.shapes.vln_ce import MOST_UNMATCHED_SHARE
 from pathgen.datasets.write import Progress, write, write_in_shape
 from pathgen.errors import PathgenError, counted
-from pathgen.files import StrPath, check_writable, is_stream, together, writing
+from pathgen.files import StrPath, check_writable, edits_path, is_stream, together, writing
 from pathgen.world.geometry import ActionSize
 
 SHOWN = 5
@@ -102,7 +102,7 @@ def repair(
         "accept_above": accept_above,
     }
     run = Run("repair", options, dataset.data, dataset.provenance, jobs)
-    report = Repair(out=str(out), edits=None if is_stream(out) else f"{out}.edits.jsonl")
+    report = Repair(out=str(out), edits=None if is_stream(out) else str(edits_path(out)))
     report.actions = dataset.action_size
 
     def is_made_unasked(edit: Edit) -> bool:

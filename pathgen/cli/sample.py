@@ -7,7 +7,7 @@ from pathgen.cli import flags, show
 from pathgen.cli.command import command, default_out
 from pathgen.cli.flags import Flag
 from pathgen.cli.summary import default_export, write_and_summarise
-from pathgen.sampling.presets import PRESETS
+from pathgen.sampling.presets import PRESETS, needs_of
 
 AUGMENT = ", ".join(f"`{name}={value}`" for name, value in PRESETS["augment"].items())
 FOR_EVALUATION = "advice", "these paths are held out: evaluate on them, and never train on them"
@@ -62,6 +62,8 @@ def sample(
     if to:
         out = out or default_export(to, stem, sampled=True)
     out = out or default_out("R2R_{}.json", stem)
+    if "preset" in options:
+        options = needs_of(to) | options
     with show.progress("Counting the pool"):
         dataset = pathgen.sample(env, shard=shard, turn=turn, stride=stride, **options)
     if env in HELD_OUT_SPLITS:
