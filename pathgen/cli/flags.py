@@ -134,7 +134,13 @@ DATA = [
         metavar="FOLDER",
         help="Matterport's graphs and R2R.  [default: PATHGEN_DATA, then the cache]",
     ),
-    Flag("scans", metavar="PATH", help="Other houses: a graph, a folder of them, or a ROS map."),
+    Flag(
+        "scans",
+        multiple=True,
+        metavar="PATH",
+        help="Other houses: a graph, a folder of them, or a ROS map of up to 30,000 square metres. "
+        "Maps after the first are keepout masks.",
+    ),
     Flag("units", metavar="UNIT", help="The unit of --scans: m, cm, mm, in or ft."),
     Flag("up", metavar="AXIS", help="The axis of --scans that points up: z or y."),
 ]

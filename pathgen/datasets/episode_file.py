@@ -10,6 +10,7 @@ from pathgen.datasets.records import Placed, read_records
 from pathgen.datasets.shapes import r2r
 from pathgen.datasets.shapes.actions import Actions
 from pathgen.datasets.shapes.keyed import Keyed
+from pathgen.datasets.shapes.lerobot import LeRobot, is_lerobot
 from pathgen.datasets.shapes.shape import Entry, Raw, Shape
 from pathgen.datasets.shapes.vln_ce import VlnCe
 from pathgen.errors import PathgenError
@@ -17,7 +18,7 @@ from pathgen.files import StrPath, is_json_lines
 from pathgen.world.data import Data
 from pathgen.world.geometry import ActionSize
 
-# The first that fits is taken.
+# Of files, the first that fits is taken. A folder is LeRobot's.
 SHAPES = VlnCe, Keyed, Actions, Shape
 
 
@@ -55,6 +56,9 @@ class EpisodeFile:
         return Path(self.path) if self.piped is None else None
 
     def open(self) -> tuple[Shape, Iterator[Entry]]:
+        if is_lerobot(self.path):
+            folder = LeRobot(self)
+            return folder, folder.entries(iter(()))
         objects = read_records(self.path) if self.piped is None else iter(self.piped)
         first = next(objects, None)
         place, record = first or ("", {})
@@ -80,14 +84,17 @@ class EpisodeFile:
         # Records of one instruction each, which wait for the others of their path.
         waiting: list[Episode] = []
         waiting_entries: list[Entry] = []
+        frame = None if shape.converts_frame else self.frame
         for number, (entry, record) in enumerate(shape.read(entries)):
-            if self.frame and number == 0 and not r2r.has_positions(entry.record):
+            if frame and number == 0 and not r2r.has_positions(entry.record):
                 raise PathgenError(f"{self.path} has no `positions` to convert. Drop `frame=`.")
             if self.scale is not None and r2r.has_positions(record):
                 record = record | {"scale": self.scale}
-            episode = r2r.episode_at(self.path, entry.place, record, self.words_only, self.frame)
+            episode = r2r.episode_at(self.path, entry.place, record, self.words_only, frame)
             if self.doubts_text and not self.text:
                 shape.check_text(entry)
+            if "positions" in record and record.get("heading") is record.get("headings") is None:
+                entry = entry._replace(lacks_heading=True)
             is_single = r2r.is_single(record)
             if waiting and not (is_single and r2r.belong_together(episode, waiting[0])):
                 yield _with_raw(r2r.gathered(waiting), shape, *waiting_entries)

@@ -69,8 +69,7 @@ def by_scan(source: Dataset, chunk: list[Episode], trajectories: bool = False) -
 
 
 def _lacks_heading(episode: Episode) -> bool:
-    record = episode.raw.entries[0].record if episode.raw else {}
-    return "positions" in record and record.get("heading") is record.get("headings") is None
+    return bool(episode.raw and episode.raw.entries[0].lacks_heading)
 
 
 def along_outlines(source: Dataset, episodes: list[Episode], data: Data) -> Routes:

@@ -16,7 +16,8 @@ from pathgen.datasets.episode_file import EpisodeFile
 from pathgen.datasets.languages import in_language
 from pathgen.datasets.log_file import LogFile, log_format
 from pathgen.datasets.provenance import Provenance, read_meta, without_their_meta
-from pathgen.datasets.records import read_records
+from pathgen.datasets.records import read_records, unreadable
+from pathgen.datasets.shapes.lerobot import is_lerobot
 from pathgen.datasets.shapes.vln_ce import walks_beside
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_stream
@@ -99,6 +100,11 @@ def read(
             refuse("text", why=f"names a key of records, and {source} is a pose log")
             log = LogFile(Path(source), known, frame, topic, segment, scale)
             return Dataset(log, data, str(source))
+        if Path(source).is_dir() and not is_lerobot(source):
+            inner = next(filter(is_lerobot, sorted(Path(source).glob("*/"))), None)
+            if inner:
+                raise PathgenError(f"{source} holds LeRobot datasets. Give one, such as {inner}.")
+            raise unreadable(source, "is a folder that holds no dataset")
         refuse("topic", "segment", why=f"is for a pose log, and {source} holds episodes")
         dataset = _open_file(source, as_data(data), text, frame, scale)
     elif given:

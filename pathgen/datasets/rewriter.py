@@ -10,6 +10,8 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any, NamedTuple
 
+import msgspec
+
 from pathgen.datasets.edits import DESCRIBED, MASKED, Edit, edited
 from pathgen.datasets.episode import (
     DERIVED_FROM_WORDS,
@@ -23,14 +25,23 @@ from pathgen.datasets.records import Record
 from pathgen.datasets.shapes.shape import Entry, Raw, Shape
 from pathgen.datasets.tokens import habitat_words, word_pieces
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath
+from pathgen.files import StrPath, read_json
 from pathgen.text.words import MASK, TOKEN
 
 PAD, BERT_CLS = 0, 101
 Ids = list[int]
 SAMPLES = 200  # How many records show how a file's token ids were made.
+_GIVE_VOCAB = "give `vocab=` the BERT vocab.txt or the VLN-CE file whose words made it"
 # Keys that say nothing true of a wholly new text.
 _OUTDATED = {*DERIVED_FROM_WORDS, "language"} - {*TOKEN_IDS, SPANS}
+
+
+class _Words(msgspec.Struct):
+    word_list: list[str]
+
+
+class _Release(msgspec.Struct):
+    instruction_vocab: _Words
 
 
 class Rewriter:
@@ -89,7 +100,7 @@ class Rewriter:
             if ids := self._ids(key, words[key], old, new):
                 changes[key] = ids
             elif not is_second_text:
-                raise self._stale(entry, key, "give `vocab=` the BERT vocab.txt that made it")
+                raise self._stale(entry, key, _GIVE_VOCAB)
         self._lacks_token_ids |= text_key == "instruction_text" and len(changes) == 1
         if not is_second_text:
             changes |= self._restatements(entry, old, new, edits)
@@ -160,6 +171,8 @@ def _encoder_of(
     """
     pads = any(ids[-1:] == [PAD] for ids in samples)
     firsts = {ids[0] for ids in samples if ids}
+    if vocab and str(vocab).lower().removesuffix(".gz").endswith(".json"):
+        word_list, vocab = read_json(vocab, _Release).instruction_vocab.word_list, None
     if "<unk>" in word_list and firsts != {BERT_CLS}:
         id_of = {word: index for index, word in enumerate(word_list)}
 

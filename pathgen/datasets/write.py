@@ -12,13 +12,15 @@ from pathgen.datasets.provenance import encode_meta, meta_path
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode, write_encoded
 from pathgen.datasets.rewriter import Rewriter
+from pathgen.datasets.shapes.lerobot import LeRobot
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, check_ending, is_json_lines, is_stream, writing
+from pathgen.files import StrPath, check_ending, is_json_lines, is_stream, together, writing
 from pathgen.registry import SAME
 
 Progress = Callable[[int], None]
 Meta = Callable[[], dict[str, Any]]
 Layout = Callable[[BinaryIO, Iterable[bytes]], None]
+Save = Callable[[StrPath, Iterable[bytes], Meta], None]
 RecordsOf = Callable[[list[Episode]], list[Any]]
 _SPLIT = re.compile(r"(?<![a-z])(val_seen|val_unseen|val_train_seen|train|test)(?![a-z])")
 
@@ -83,8 +85,11 @@ def write_in_shape(
         return _write(dataset, out, _as_r2r, progress, made)
     shape = dataset.reader.shape()
     rewriter = Rewriter(shape, vocab)
-    layout = partial(shape.write, out)
-    counts = _write(dataset.words_only(), out, rewriter.records, progress, made, layout)
+    if isinstance(shape, LeRobot):
+        save: Save = partial(_write_folder, shape)
+    else:
+        save = partial(write_with_meta, layout=partial(shape.write, out))
+    counts = _write(dataset.words_only(), out, rewriter.records, progress, made, save)
     rewriter.warn_of_features()
     return counts
 
@@ -95,7 +100,7 @@ def _write(
     records_of: RecordsOf,
     progress: Progress | None,
     meta: Meta,
-    layout: Layout | None = None,
+    save: Save | None = None,
 ) -> Counter[str]:
     counts: Counter[str] = Counter()
     scans: set[str] = set()
@@ -111,8 +116,15 @@ def _write(
     def with_terms() -> dict[str, Any]:
         return meta() | dataset.provenance.with_terms(dataset.data, scans).to_meta()
 
-    write_with_meta(out, chunks(), with_terms, layout)
+    (save or write_with_meta)(out, chunks(), with_terms)
     return counts
+
+
+def _write_folder(shape: LeRobot, out: StrPath, chunks: Iterable[bytes], meta: Meta) -> None:
+    with together():
+        shape.write_folder(out, chunks)
+        with writing(meta_path(out)) as beside:
+            beside.write(encode_meta(meta()))
 
 
 def _encoded(

@@ -319,3 +319,33 @@ def test_bert_s_ids_are_made_anew(run, real_file):
     flags = "--mask", "swap", "--to", "same", "--vocab", vocab, "--out", "b.jsonl"
     run("ablate", save("a.jsonl", records("left")), *flags)
     assert load("b.jsonl") == marked(records("right"))
+
+
+def test_a_label_or_a_note_is_not_taken_for_the_words(run):
+    notes = {"label": "a long walk to the kitchen", "note": "checked by us in May"}
+    save("a.json", [record | notes for record in r2r(str)])
+    done = run("ablate", "a.json", "--mask", "swap", "--out", "b.json")
+    assert not done.stderr and load("b.json") == marked([it | notes for it in r2r(swapped)])
+
+
+@pytest.mark.parametrize("keys", [{"language": "hi-IN"}, {}])
+def test_one_language_is_kept_and_the_rest_are_counted(run, keys):
+    hindi = singles(lambda _: "बाएं मुड़ें और रुकें", **keys)[:1]
+    save("a.json", hindi + singles(str, language="en-IN")[1:])
+    assert "--language en" in run("ablate", "a.json", "--mask", "swap").stderr
+    done = run("ablate", "a.json", "--mask", "swap", "--language", "en", "--out", "b.json")
+    assert done.stderr.count("leaves out 1 instruction of 24") == 1
+    assert load("b.json") == marked(singles(swapped, language="en-IN")[1:])
+    with pytest.raises(pathgen.PathgenError, match="en-IN: 23"):
+        pathgen.read(list(pathgen.read("a.json")), language="en-US")
+
+
+@pytest.mark.parametrize("command", ["describe demo", "export demo --to r2r", "audit demo"])
+def test_a_file_s_edits_go_when_it_is_replaced(run, command):
+    for _ in range(2):
+        run("repair", "demo", "--out", "a.jsonl")
+        assert Path("a.jsonl.edits.jsonl").exists()
+    assert run("describe", "missing.json", "--out", "a.jsonl").exit_code == 2
+    assert Path("a.jsonl.edits.jsonl").exists()
+    assert run(*command.split(), "--out", "a.jsonl").exit_code == 0
+    assert not Path("a.jsonl.edits.jsonl").exists()

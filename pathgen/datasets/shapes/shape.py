@@ -22,11 +22,15 @@ _NO_OTHER_TEXT = DERIVED_FROM_WORDS | {
 
 
 class Entry(NamedTuple):
-    """A record as it is stored, its place for messages, and its `key` in an object of records."""
+    """A record as it is stored, its place for messages, and its `key` in an object of records.
+
+    It `lacks_heading` if it is a trajectory that does not say how it faces at its start.
+    """
 
     place: str
     record: Record
     key: str | None = None
+    lacks_heading: bool = False
 
 
 class Raw(NamedTuple):
