@@ -30,10 +30,8 @@ WHAT_IS_READ = (
     "pathgen reads episodes in JSON or JSON Lines (R2R's and its relatives', VLN-CE's and "
     "StreamVLN's), the folder of a LeRobot dataset, and pose logs (TUM, KITTI, EuRoC, ROS "
     "recordings, and tables whose header names x and y). Load any other file in Python, as "
-    "`positions` with rows of x, y and perhaps z in metres, and run:\n"
-    "    import pathgen\n"
-    "    route = pathgen.Trajectory(positions)\n"
-    "    print(pathgen.describe_path(route))"
+    "`positions` with rows of x, y and perhaps z in metres, and run: import pathgen; "
+    "route = pathgen.Trajectory(positions); print(pathgen.describe_path(route))"
 )
 _ID_KEYS = "episode_id", "path_id", "instr_id"
 _ENCODER = msgspec.json.Encoder()

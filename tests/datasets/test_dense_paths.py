@@ -114,8 +114,8 @@ def test_what_cannot_be_followed_is_named(run, record, remedy):
 
 
 def test_one_string_and_a_walk_of_turns_keep_their_shape(run):
-    walk = [-1] + [1] * 12 + [2] * 6 + [1] * 8
-    text = "Walk 3 meters, turn 90 degrees {} and walk 2 meters."
+    walk = [-1] + [1] * 12 + [2] * 4 + [1] * 8
+    text = "Walk 3 meters, turn 60 degrees {} and walk 2 meters."
     records = [
         {"id": 1, "instructions": text.format("right"), "actions": walk},
         {"id": 2, "instructions": ["Turn left and stop."], "actions": [-1] + [2] * 6 + [0]},
@@ -126,4 +126,4 @@ def test_one_string_and_a_walk_of_turns_keep_their_shape(run):
     assert json.loads(Path("b.json").read_text()) == records
     run("describe", "a.json", "--style", "precise", "--out", "c.json")
     one, listed = (record["instructions"] for record in json.loads(Path("c.json").read_text()))
-    assert "90 degrees left" in one and "90 degrees left" in listed[0]
+    assert "60 degrees left" in one and "90 degrees left" in listed[0]

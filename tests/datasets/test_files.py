@@ -1,7 +1,6 @@
 import gzip
 import json
 import pickle
-import textwrap
 
 import pytest
 
@@ -79,7 +78,7 @@ def test_one_message_serves_the_files_that_are_not_read(tmp_path, capsys, name, 
     with pytest.raises(pathgen.PathgenError, match=f"{name} .* pathgen reads") as raised:
         list(pathgen.read(tmp_path / name))
     assert "UTF-8" not in str(raised.value)
-    program = textwrap.dedent(str(raised.value).split("and run:\n")[1])
+    program = str(raised.value).split("and run: ")[1]
     exec(program, {"positions": [(0, 0), (0, 3), (5, 3)]})
     assert "right" in capsys.readouterr().out
 
