@@ -1,11 +1,13 @@
 """Finding the floor in the frame of a camera, which knows nothing of gravity."""
 
+import math
+
 import numpy as np
 
-from pathgen.routes.frames import FRAMES, MOST_PITCH_DEGREES, strides, swing
+from pathgen.routes.frames import FRAMES, MOST_PITCH_DEGREES, swing
 from pathgen.world.geometry import Floats
 
-STRIDE_METRES, MOST_STRIDES = 1.0, 500
+STRIDE_METRES, MOST_STRIDES, MOST_POSES = 0.8, 500, 50_000
 LEVEL_METRES = 0.3  # Heights that differ by less make no climb, so they are left as they are.
 # With more roll, a hall and the stairs that leave it to one side would pass for one tilted floor.
 MOST_ROLL_DEGREES = 10
@@ -39,30 +41,47 @@ def _floor_normal(positions: Floats) -> Floats | None:
 
     A fit to all positions would lean with the stairs, so the strides vote among planes first.
     """
-    poses = strides(positions, STRIDE_METRES)
-    moves = np.diff(positions[poses[:: len(poses) // MOST_STRIDES + 1]], axis=0)
-    lengths = np.linalg.norm(moves, axis=1).clip(1e-9)
-    away = np.linalg.norm(positions - positions[0], axis=1)
-    if away.max() < 2 * STRIDE_METRES:
+    moves = _strides(positions[:: len(positions) // MOST_POSES + 1])
+    if not len(moves):
         return None
-    first = int((away >= STRIDE_METRES).argmax())
-    start = (positions[first] - positions[0]) / away[first]
-
+    moves = moves[:: len(moves) // MOST_STRIDES + 1]
+    lengths = np.linalg.norm(moves, axis=1).clip(1e-9)
     limits = MOST_ROLL_DEGREES, MOST_PITCH_DEGREES
     angles = np.meshgrid(*(np.radians(np.arange(-most, most + 1)) for most in limits))
     slopes = np.tan(np.reshape(angles, (2, -1)).T)
-    normals = np.c_[-slopes, np.ones(len(slopes))]
-    normals /= np.linalg.norm(normals, axis=1, keepdims=True)
-    errors = abs(normals @ moves.T) / lengths / IN_PLANE
-    shares = (1 - errors**2).clip(0) @ lengths / lengths.sum()
-    is_likely = (abs(normals @ start) < IN_PLANE) | ~slopes.any(axis=1)
+    normals = _normal(slopes)
+    shares = _nearness(normals, moves / lengths[:, None]) @ lengths / lengths.sum()
+    # The frame's own floor needs no such support, since a drone may climb from its start.
+    likelihoods = np.maximum(_nearness(normals, moves[0] / lengths[0]), ~slopes.any(axis=1) / 2)
     # Of planes that do equally well, as on a straight route, the least rolled one wins.
-    best = int((shares + START_SHARE * is_likely - abs(slopes[:, 0]) / 2).argmax())
+    best = int((shares + START_SHARE * likelihoods - abs(slopes[:, 0]) / 2).argmax())
     if shares[best] < LEAST_SHARE:
         return None
-    on_floor = moves[errors[best] < 1]
-    # A straight route fixes only the slope along it, and `rcond` leaves the other at zero.
-    slope = np.linalg.lstsq(on_floor[:, :2], on_floor[:, 2], rcond=0.1)[0]
+    slope = slopes[best]
+    for _ in range(3):
+        on_floor = moves[abs(moves @ _normal(slope)) < IN_PLANE * lengths]
+        # A straight route fixes only the slope along it, and `rcond` leaves the other at zero.
+        slope = np.linalg.lstsq(on_floor[:, :2], on_floor[:, 2], rcond=0.1)[0]
     if np.ptp(positions[:, :2] @ slope) < LEVEL_METRES:
         return None
-    return np.r_[-slope, 1] / np.hypot(1, np.hypot(*slope))
+    return _normal(slope)
+
+
+def _strides(positions: Floats) -> Floats:
+    """Return the moves between the means of short stretches, which even out a walker's bobbing."""
+    points, firsts = positions.tolist(), [0]
+    for at, point in enumerate(points):
+        if math.dist(point, points[firsts[-1]]) >= STRIDE_METRES:
+            firsts.append(at)
+    counts = np.diff(firsts, append=len(points))
+    return np.diff(np.add.reduceat(positions, firsts) / counts[:, None], axis=0)
+
+
+def _normal(slopes: Floats) -> Floats:
+    normals = np.insert(-slopes, 2, 1, axis=-1)
+    return normals / np.linalg.norm(normals, axis=-1, keepdims=True)
+
+
+def _nearness(normals: Floats, directions: Floats) -> Floats:
+    """Return 1 where a direction lies in a plane, and down to 0 as it leaves it."""
+    return (1 - (normals @ directions.T / IN_PLANE) ** 2).clip(0)
