@@ -36,6 +36,7 @@ def read(path: Path, topic: str | None) -> Poses:
         name = "/" + topic.lstrip("/") if topic else _only_route(_routes(reader))
         if name in _topics(reader, _TRANSFORMS):
             name = _only_route(_routes_among_transforms(reader, name) or _routes(reader), name)
+        poses: Poses | None
         if name in _topics(reader, _POSES):
             poses = _read_poses(reader, name)
         elif name in _topics(reader, _PATHS):
