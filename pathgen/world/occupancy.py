@@ -6,6 +6,7 @@ A ROS map's YAML and image are read as Nav2's map_server reads them.
 import cmath
 import math
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -157,10 +158,13 @@ def _read_description(path: Path) -> _Description:
     if path.is_file() and path.stat().st_size > MAX_YAML_BYTES:
         raise PathgenError(f"{path} is over {MAX_YAML_BYTES:,} bytes, so it is no ROS map's YAML.")
     try:
-        known = msgspec.convert(yaml.safe_load(read_text(path)), _Description, strict=False)
+        known = msgspec.convert(yaml.safe_load(text := read_text(path)), _Description, strict=False)
     except (yaml.YAMLError, msgspec.ValidationError, RecursionError) as error:
         problem = " ".join(str(error).split())
         raise PathgenError(f"{path} is no ROS map: {problem}. Correct that field.") from None
+    keys = Counter(key.value for key, _ in yaml.compose(text, yaml.SafeLoader).value)
+    if repeated := [key for key, count in keys.items() if count > 1]:
+        raise PathgenError(f"{path} gives `{repeated[0]}` twice. Remove one.")
     if not np.isfinite(known.origin).all():
         raise PathgenError(f"{path}: its `origin` is not finite. Correct it.")
     if abs(yaw := known.origin[2]) > NO_YAW_RADIANS:
@@ -199,7 +203,8 @@ def _read_image(path: Path, description: Path) -> tuple[Ints, Bools]:
     except (OSError, ValueError) as error:
         problem = getattr(error, "strerror", None) or error
         raise PathgenError(
-            f"Cannot read {path}, the `image` of {description}: {problem}. Put the image there."
+            f"Cannot read {path}, the `image` of {description}: {problem}. Put the image there, or "
+            "give its path from the YAML's folder."
         ) from None
     return pixels[..., 0], pixels[..., 1] == 255
 

@@ -300,6 +300,7 @@ def test_with_no_labels_the_preset_says_what_geometry_allows():
         (halls((20, 60), (380, 60)), {"resolution": "fine"}, "no ROS map.*resolution"),
         (halls((20, 60), (380, 60)), {"origin": [2, -3, 1.2]}, "yaw of 1.2.*Nav2"),
         (halls((20, 60), (380, 60)), {"mode": "binary"}, "`mode` is 'binary'"),
+        (halls((20, 60), (380, 60)), {"resolution": "0.05\nresolution: 1"}, "`resolution` twice"),
     ],
 )
 def test_a_faulty_map_is_refused(run, image, keys, problem):
