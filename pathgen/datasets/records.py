@@ -99,7 +99,8 @@ def _lines(path: StrPath, stream: TextIO, is_results: bool) -> Iterator[Placed]:
 
 def _object(path: StrPath, text: str, is_results: bool) -> Iterator[Placed]:
     if re.match(r"\s*[^{\s]", text):
-        raise unreadable(path, "is neither JSON nor a pose log")
+        start = text.lstrip()[:20].splitlines()[0]
+        raise unreadable(path, f"is neither JSON nor a pose log: it begins with {start!r}")
     if re.search(r"}[ \t]*\n\s*{", text):  # Several objects, in no array.
         for placed in _lines(path, io.StringIO(text), is_results):
             if not is_results:
@@ -116,6 +117,8 @@ def _object(path: StrPath, text: str, is_results: bool) -> Iterator[Placed]:
 
 def _array(path: StrPath, start: str, stream: TextIO, is_results: bool) -> Iterator[Placed]:
     for number, (text, item) in enumerate(_items(path, start, stream), start=1):
+        if text.startswith("]"):
+            raise PathgenError(f"{path} has a comma after its last record. Remove it.")
         if not text.startswith("{"):
             raise unreadable(path, f"is an array whose record {number} is no object")
         where = f"{path}, record {number}{known_as(item)}"

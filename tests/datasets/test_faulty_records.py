@@ -20,6 +20,8 @@ def without(key, **more):
     [
         ("a.jsonl", f"{json.dumps(GOOD, indent=1)}\n" * 2, "pretty-printed"),
         ("a.json", f"{json.dumps(GOOD, indent=1)}\n" * 2, "pretty-printed"),
+        ("a.json", f"[{json.dumps(GOOD)},]", "comma after its last record"),
+        ("a.json", f"// Ours\n[{json.dumps(GOOD)}]", "begins with '// Ours'"),
         ("a.json", f"{json.dumps(GOOD)}\n" * 2, "End its name in .jsonl"),
         ("a.json", [GOOD, GOOD | {"path_id": 7, "heading": float("nan")}], "record 2 (path_id 7)"),
         ("a.json", f"[{json.dumps(GOOD)} {json.dumps(GOOD)}]", "after record 1"),
