@@ -17,6 +17,7 @@ _TAG = re.compile(
     rf"<(?P<end>/)?(?P<name>{_BLOCK_TAGS}|{_INLINE_TAGS}|t[dh])\b[^<>]{{0,200}}>|&#?\w{{2,8}};",
     re.I,
 )
+_FIXED_SPACE = re.compile("[\u00a0\u2009\u202f]")
 _HEADER_CELL = re.compile(r"<th\b[^<>]{0,200}>.{0,200}?</th>", re.I)
 _INLINE = re.compile(
     r"^ {0,8}(?:```|~~~)\w*\s?$"  # A fence, with its language.
@@ -62,6 +63,7 @@ def without_markup(string: str) -> Plain:
     plain = Plain(string, range(len(string)), range(1, len(string) + 1))
     if not _HINT.search(string.rstrip()):
         return plain
+    plain = _replaced(plain, _FIXED_SPACE, lambda _: " ")
     plain = _replaced(plain, _HEADER_CELL, lambda _: "")
     plain = _replaced(plain, _TAG, _as_markdown)
     plain = _replaced(plain, _STAR_BULLET, lambda _: "-")

@@ -63,7 +63,12 @@ def fits(text: str, driven: Driven, turns: float = 1.0, moves: float = 1.0) -> b
     if orders is None:
         return None
     follower = Follower(driven)
-    return any(follower.follow(list(map(scaled, reading))) for reading in orders.readings)
+    found = filter(None, (follower.follow(list(map(scaled, one))) for one in orders.readings))
+    if abs(turns) == 1 or driven.headings is None:
+        return any(found)
+    # Three times a wrong side of 90° leads the same way as the true one, but the long way round.
+    turned = math.degrees(np.unwrap(driven.headings)[-1] - driven.headings[0])
+    return any(abs(sum(followed.degrees) - turned) < 270 for followed in found)
 
 
 def replays_of(

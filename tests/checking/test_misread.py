@@ -90,3 +90,11 @@ def test_a_wrong_side_in_every_text_is_no_mirror():
         record["instructions"] = [text.replace(side, other, 1)]
     records = [record | {"path_id": at} for at, record in enumerate(records)]
     assert pathgen.audit(save("in.json", records)).flagged == 1
+
+
+@pytest.mark.parametrize("turn", ["turn right", "turn 90\N{NO-BREAK SPACE}degrees right"])
+def test_one_wrong_side_is_no_other_size_of_turn(turn):
+    text = f"Walk 3\N{NO-BREAK SPACE}meters, {turn} and walk 2 meters."
+    actions = [-1] + [1] * 12 + [2] * 6 + [1] * 8
+    pathgen.repair(save("in.json", [{"id": 1, "instructions": text, "actions": actions}]), "o.json")
+    assert load("o.json")[0]["instructions"] == text.replace("right", "left")
