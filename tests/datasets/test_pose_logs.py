@@ -1,13 +1,18 @@
 """One drive, written in each format and frame by that format's own conventions."""
 
+import csv
 import gzip
+import io
 import json
 import math
+import random
 import re
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import pathgen
 from examples.drives import Drive, random_drive
@@ -32,7 +37,25 @@ TUM = table(TIME, EAST, NORTH, UP, UP, UP, SIN, COS, header="# timestamp tx ty t
 CSV = table(TIME, EAST, NORTH, YAW, header="time,x,y,yaw", separator=",")
 # A camera has x to the right, y down and z ahead. Here ahead is east, so right is south.
 CAMERA = -NORTH, -UP, EAST
+AIRSIM = "VehicleName\tTimeStamp\tPOS_X\tPOS_Y\tPOS_Z\tQ_W\tQ_X\tQ_Y\tQ_Z\tImageFile\n" + "".join(
+    f"Car\t{time * 1000:.0f}\t{north}\t{east}\t0\t{math.cos(half)}\t0\t0\t{math.sin(half)}\ta;b\n"
+    for time, north, east, half in zip(TIME, NORTH, EAST, (math.pi / 2 - YAW) / 2, strict=True)
+)
 LOGS = {
+    "airsim_rec.txt": (AIRSIM, None),
+    "aligned.txt": (TUM.replace(" ", " \t  ").replace("\n", " \n  "), None),
+    "remarks.tum": (TUM.replace("0\n", "0 # Sure.\n"), None),
+    "commas.tum": (TUM.replace(" ", ", "), None),
+    "plotjuggler.csv": (
+        table(
+            *(TIME, UP, UP, SIN, COS, YAW, np.degrees(YAW), EAST, NORTH, UP + 1),
+            separator=",",
+            header="__time,"
+            + "".join(f"/odom/pose/pose/orientation/{it}," for it in (*"xyzw", "yaw", "yaw_deg"))
+            + "/odom/pose/pose/position/x,/odom/pose/pose/position/y,/odom/twist/twist/linear/x",
+        ),
+        None,
+    ),
     "a.tum": (TUM, None),
     "bom.txt": ("\ufeff" + TUM.replace("\n", "\r\n\r\n"), None),
     "slam.txt": (table(TIME, *CAMERA, UP, -SIN, UP, COS), "camera"),
@@ -76,7 +99,8 @@ LOGS = {
             SIN,
             UP,
             separator=",",
-            header="#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x []",
+            header="#timestamp, p_RS_R_x [m], p_RS_R_y [m], p_RS_R_z [m], q_RS_w [], q_RS_x [], "
+            "q_RS_y [], q_RS_z [], v_RS_R_x [m s^-1]",
         ),
         None,
     ),
@@ -97,6 +121,75 @@ def test_every_format_and_frame_gives_the_same_turns(name):
     text, frame = LOGS[name]
     Path(name).write_text(text, encoding="utf-8", newline="")
     assert sides(name, frame=frame) == SAID
+
+
+def times_of(name):
+    (episode,) = pathgen.read(name)
+    return episode.trajectory().times
+
+
+@pytest.mark.parametrize("start", [0, 1.7e9], ids=["since boot", "since 1970"])
+@pytest.mark.parametrize("per_second", [1, 1e3, 1e6, 1e9])
+def test_times_come_out_as_seconds(start, per_second):
+    ticks = (start + TIME) * per_second
+    unit = "_ms" if (start, per_second) == (0, 1e3) else ""  # Their size does not show it.
+    Path("a.csv").write_text(table(ticks, EAST, NORTH, header=f"time{unit} x y"))
+    Path("a.tum").write_text(table(ticks, EAST, NORTH, UP, UP, UP, SIN, COS))
+    for name in ["a.csv"] if unit else ["a.csv", "a.tum"]:
+        assert times_of(name) - start == pytest.approx(TIME, abs=1e-3)
+
+
+@pytest.mark.parametrize(
+    "header",
+    [
+        "%time,field.pose.position.x,field.pose.position.y,field.pose.position.z",
+        "#timestamp [ns],p_RS_R_x [m],p_RS_R_y [m],p_RS_R_z [m]",
+    ],
+)
+def test_rostopic_and_euroc_count_nanoseconds(header):
+    Path("a.csv").write_text(f"{header}\n1000000000,0,0,0\n9000000000,6,0,0\n")
+    assert times_of("a.csv") == pytest.approx([1, 9])
+
+
+@pytest.mark.parametrize("date", ["1970-01-02 00:00:{}", "1970-01-02T01:00:{}+01:00"])
+def test_dates_are_seconds(date):
+    Path("a.csv").write_text(f"time,x,y\n{date.format('00')},0,0\n{date.format('07.5')},6,0\n")
+    assert times_of("a.csv") == pytest.approx([86400, 86407.5])
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+@pytest.mark.parametrize("is_nested", [False, True])
+def test_a_pose_in_each_record(name, is_nested):
+    records = [
+        {"timestamp": time, "yaw": yaw, "tags": ["a"], "note": None}
+        | ({"position": {"x": x, "y": y}} if is_nested else {"x": x, "y": y})
+        for time, x, y, yaw in np.c_[TIME, EAST, NORTH, YAW].tolist()
+    ]
+    parquet.write_table(pa.Table.from_pylist(records), "a.parquet")
+    records[3]["note"], records[4]["note"] = 7, "A door."
+    Path("a.jsonl").write_text("".join(json.dumps(record) + "\n" for record in records))
+    assert sides(name) == SAID and times_of(name) == pytest.approx(TIME)
+
+
+@pytest.mark.filterwarnings("error::pathgen.errors.PathgenWarning")
+@pytest.mark.parametrize("seed", range(12))
+def test_other_columns_hide_no_row_and_move_no_line(seed, monkeypatch):
+    monkeypatch.setattr("pathgen.tables.BLOCK_CHARACTERS", 1 + 40 * seed)
+    draw, stream = random.Random(seed), io.StringIO()
+    writer = csv.writer(stream, delimiter=",;\t"[seed % 3], lineterminator="\n")
+    notes = "", "#1 door", "#N/A", "2026-01-01", 'a 5" nail', "a, b; c", "two\nlines", "é"
+    writer.writerow(["name", "x", "y", "note"])
+    for x in range(40):
+        writer.writerow([draw.choice(notes), x, 1, *draw.choices(notes, k=draw.randrange(4))])
+        stream.write(draw.choice(["", "", "\n", "# A comment.\n"]))
+    Path("a.csv").write_text(stream.getvalue(), encoding="utf-8")
+    (episode,) = pathgen.read("a.csv")
+    assert np.array(episode.positions).tolist() == [[x, 1, 0] for x in range(40)]
+    line = stream.getvalue().count("\n") + 1
+    writer.writerow(["end", "far", 1])
+    Path("a.csv").write_text(stream.getvalue(), encoding="utf-8")
+    with pytest.raises(pathgen.PathgenError, match=f"line {line}: 'far'"):
+        pathgen.read("a.csv")
 
 
 def test_kitti_and_gzip():
@@ -171,6 +264,16 @@ def with_line(text, number, change):
         ("a.csv", with_line(CSV, 30, lambda _: "102.8,one,1,0"), "line 30: .*one"),
         ("a.tum", with_line(TUM, 7, lambda line: line + " 3"), "line 7: "),
         ("a.csv", with_line(CSV, 30, lambda _: "#N/A,#N/A,1,0"), "line 30 has #N/A"),
+        ("a.csv", "name,x,y\na,0,0\nb,#N/A,0\nc,6,5", "line 3 has #N/A"),
+        ("a.tum", with_line(TUM, 2, lambda line: "#N/A" + line[9:]), "line 2 has #N/A"),
+        ("a.csv", "t,x,y\n1,0,0\n\n2,,\n3,6,5", "line 4 lacks a number"),
+        ("a.csv", "x,y\n0,0\n6\n6,5", "line 3 lacks a number"),
+        ("a.csv", 'x,y,name\n0,0,a\n6,0,"b\n6,5,c\n', "line 3: a quote stays open"),
+        ("a.csv", 'x,y,name\n0,0,a\n"6,0,b\n6,5,c\n', "line 3: a quote stays open"),
+        ("a.txt", '"x" "y"\n"1" 0 0\n"2" 6 0\n"3" 6 5\n', "line 2: .*row names"),
+        ("a.csv", "x,y,note\n0,0,0,a\n1,6,0,b\n2,6,5,c\n", "line 2: .*row names"),
+        ("a.jsonl", '{"x": 0, "y": 0}\n\n{"x": 6}\n', "line 3 lacks a number"),
+        ("a.txt", AIRSIM + AIRSIM.splitlines()[-1].replace("Car", "Van"), "mixes Car, Van"),
         ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),
@@ -188,7 +291,11 @@ def test_a_faulty_log_is_refused(run, name, text, problem):
 @pytest.mark.parametrize(
     ("text", "report"),
     [
-        ("name,x,y\nstart,0,0\n#1 door,6,0\n# A note.\ndesk,6,5\n", "of 1 row, from line 3"),
+        ("x,y,name\n0,0,start\n#6,0,door\n# A note.\n6,5,desk\n", "of 1 row, from line 3"),
+        ("id x y\n1 0 0\n# 2 6 0\n3 6 5\n", "of 1 row, from line 3"),
+        ("x,y\n0,0\n6,5,7\n", "1 row, from line 3 on: more cells"),
+        ("time,x,y\n1/2/26 10:00,0,0\n1/2/26 10:01,6,5\n", "time is not used"),
+        ("__time,x,y,volts\n1,0,0,\n2,,,12\n30,6,5,\n", "1 row, from line 3 on: no pose"),
         ('x,y,name\n0,0,"start\n6,0,door"\n6,5,desk\n', "quotes make 1 line part of a cell"),
     ],
 )

@@ -3,26 +3,34 @@
 `datasets/log_file.py` checks what they read, and makes episodes of it.
 """
 
+import math
 import re
-import warnings
-from array import array
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import islice
+from functools import partial
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.limits import MAX_POSES
-from pathgen.tables import BLANKS, Table, first_lines
+from pathgen.tables import (
+    BLANKS,
+    NUMBER,
+    Table,
+    as_numpy,
+    cells_of,
+    first_lines,
+    plain_number,
+    texts,
+)
 from pathgen.world.geometry import Floats
 
 Place = Callable[[int], str]  # Names the line or the message of a pose, by its index.
-_NUMBER = re.compile(r"(?i)[-+]?((\d+\.?\d*|\.\d+)(e[-+]?\d+)?|nan|inf)")
-_SPREADSHEET_ERROR = re.compile(r"#(N/A|[A-Z/0]+[!?])")  # It is no comment.
-_REMEDY = "Correct or remove it."
+_COMMENT = re.compile(r"(?m)^[ \t]*#(?!N/A|[A-Z/0]+[!?]).*")  # A spreadsheet's error is none.
+_REMARK = re.compile(r"(?<=[\d.])[ \t]+#(?!N/A|[A-Z/0]+[!?])[^\d\n].*")
 
 
 @dataclass
@@ -59,63 +67,156 @@ class LogFormat(NamedTuple):
     has_topics: bool = False
 
 
+def in_seconds(times: Floats) -> Floats:
+    """Return times of no stated unit as seconds, where their size shows a smaller unit."""
+    steps = np.diff(times[:1000])
+    if not (steps > 0).any():
+        return times
+    step = np.median(steps[steps > 0])
+    for per_second in 1, 1e3, 1e6, 1e9:
+        # A date between 2001 and 2096, with poses that are under ten minutes apart.
+        if 1e9 <= times[-1] / per_second < 4e9 and step / per_second < 600:
+            return times / per_second
+    if len(times) < 20 or step < 1e4:  # Waypoints may be any time apart.
+        return times
+    return times / (1e9 if step >= 2e6 else 1e6)  # The clock started with the robot.
+
+
 def bare_table(path: Path) -> Table:
-    """Return the table that starts at the first line of numbers alone, between blanks or commas.
+    """Return the table that starts at the first line which is mostly numbers.
 
     In place of a header it has that line's cells, or none if there is no such line.
     """
     for skipped, line in enumerate(first_lines(path)):
-        cells = line.replace(",", " ").split()
-        if cells and all(map(_NUMBER.fullmatch, cells)):
-            return Table(path, BLANKS, cells, skipped)
-    return Table(path, BLANKS, [], 0)
+        line = _REMARK.sub("", _COMMENT.sub("", line)).strip().rstrip(",;")
+        # The wrong separator leaves the right one in its cells, which then are no numbers.
+        for separator in ";", BLANKS, ",":
+            cells = cells_of(line, separator)
+            if sum(bool(NUMBER.fullmatch(cell)) for cell in cells) > max(4, len(cells) / 2):
+                return Table(path, separator, cells, skipped)
+    return Table(path, BLANKS, [])
 
 
 def read_bare_table(path: Path) -> tuple[Floats, Place]:
     """Read every column of a `bare_table`."""
-    return read_columns(bare_table(path), None, comma=" ")
+    table = bare_table(path)
+    return read_columns(table, range(len(table.header)), is_bare=True)
 
 
 def read_columns(
-    table: Table, columns: Sequence[int] | None, comma: str = "."
+    table: Table,
+    columns: Sequence[int],
+    clocks: Sequence[int] = (),
+    is_bare: bool = False,
+    is_sparse: bool = False,
 ) -> tuple[Floats, Place]:
-    """Read the numbers in `columns`. NumPy does that three times as fast as `Table.rows` would.
+    """Read the numbers in `columns`, and then in `clocks`, where a cell that is no time is a NaN.
 
-    A # starts a comment. A comma that is not the table's separator stands for `comma`.
+    Args:
+        is_sparse: Whether rows that have none of the `columns` belong to something else.
     """
-    delimiter = None if table.separator == BLANKS else table.separator
-    comma = "," if delimiter == "," else comma
-    line_numbers, hidden = array("q"), []
+    parts, all_lines = [np.empty((0, len(columns) + len(clocks)))], [np.empty(0, int)]
+    long_rows: list[int] = []
+    others: list[int] = []
+    rows = 0
+    for lines, block in table.blocks(partial(_without_comments, table, [*columns, *clocks])):
+        if not (kept := _filled(block, columns)).all():
+            unread = ~kept & _filled(block, range(block.num_columns))
+            others += lines[unread].tolist() if is_sparse else []
+            kept |= unread & (not is_sparse)
+            lines, block = lines[kept], block.filter(kept)
+        if not len(lines):
+            continue
+        # A cell too many may have pushed ours to the right, if a number follows them.
+        for at in np.flatnonzero(_filled(block, range(len(table.header), block.num_columns))):
+            if NUMBER.fullmatch(block[max(columns) + 1][at].as_py().strip()):
+                long_rows.append(lines[at])
+        if long_rows and (is_bare or 2 * len(long_rows) > rows + len(lines)):
+            raise PathgenError(
+                f"{table.path}, line {long_rows[0]}: it has more than the {len(table.header)} "
+                "cells of the first line. Name every column, even one of row names, or remove it."
+            )
+        numbers = [_numbers(table, lines, block[at], at in clocks) for at in (*columns, *clocks)]
+        parts.append(np.column_stack(numbers))
+        all_lines.append(lines)
+        if (rows := rows + len(lines)) > MAX_POSES:
+            break
+    for found, report in (
+        (long_rows, "more cells than the header, and the last are not used"),
+        (others, "no pose"),
+    ):
+        if found:
+            warn(f"{table.path}: {counted(len(found), 'row')}, from line {found[0]} on: {report}.")
+    line_numbers = np.concatenate(all_lines)
+    return np.concatenate(parts), lambda index: table.place(line_numbers[index])
 
-    def rows() -> Iterator[str]:
-        for number, line in enumerate(table.lines(), start=table.skipped + 1):
-            content = line.lstrip(' \t\n,;"')
-            if content and content[0] != "#":
-                line_numbers.append(number)
-                yield line.replace(",", comma)
-            elif error := _SPREADSHEET_ERROR.match(content):
-                raise PathgenError(f"{table.path}, line {number} has {error[0]}. {_REMEDY}")
-            elif len(line.split(delimiter)) == len(table.header) and re.search(r"\d", line):
-                hidden.append(number)
 
-    try:
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # Of a table with no rows, which is refused later.
-            lines = islice(rows(), MAX_POSES + 1)
-            values = np.loadtxt(lines, delimiter=delimiter, usecols=columns, quotechar='"', ndmin=2)
-    except PathgenError:
-        raise
-    except ValueError as error:
-        problem = re.split(r" at row |;", str(error))[0]
-        raise PathgenError(f"{table.path}, line {line_numbers[-1]}: {problem}. {_REMEDY}") from None
+def _without_comments(table: Table, columns: Sequence[int], text: str, first: int) -> str:
+    """Empty the comments. A line such as `#1 door,6,0` is a row, since its # is in a name."""
+    hidden = []
+
+    def emptied(comment: re.Match[str]) -> str:
+        cells = cells_of(comment[0].lstrip("# \t"), table.separator)
+        if len(cells) <= max(columns) or not any(NUMBER.fullmatch(cells[at]) for at in columns):
+            return ""
+        if 0 not in columns and (table.separator != BLANKS or comment[0].split()[0] != "#"):
+            return comment[0]
+        hidden.append(comment.start())
+        return ""
+
+    if "#" not in text:
+        return text
+    cleaned = _COMMENT.sub(emptied, text)
     if hidden:
+        line = first + text.count("\n", 0, hidden[0])
         warn(
             f"{table.path}: a # makes a comment of {counted(len(hidden), 'row')}, from line "
-            f"{hidden[0]} on. Remove it from any that is a pose."
+            f"{line} on. Remove it from any that is a pose."
         )
-    if quoted := len(line_numbers) - len(values):
-        warn(
-            f"{table.path}: quotes make {counted(quoted, 'line')} part of a cell in the row "
-            "before. If those are poses, close the quotes."
+    return cleaned
+
+
+def _filled(block: Any, columns: Sequence[int]) -> np.ndarray:
+    """Return which rows have text in any of the `columns`."""
+    import pyarrow.compute as pc
+
+    filled = np.zeros(len(block), bool)
+    for at in columns:
+        if not filled.all():
+            lengths = pc.binary_length(texts(block[at]))
+            lengths = lengths.fill_null(0) if lengths.null_count else lengths
+            filled |= as_numpy(lengths, np.int32) > 0
+    return filled
+
+
+def _numbers(table: Table, lines: np.ndarray, column: Any, is_clock: bool) -> Floats:
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if not column.null_count:
+        if column.type == pa.string():
+            with suppress(pa.ArrowInvalid):
+                return as_numpy(column.cast(pa.float64()), float)
+        cells = texts(column)
+        if table.separator != "," and not pc.any(pc.match_substring(cells, ".")).as_py():
+            cells = pc.replace_substring(cells, ",", ".")
+        with suppress(pa.ArrowInvalid):
+            if not cells.null_count:
+                return as_numpy(cells.cast(pa.float64()), float)
+        for zone in (None, "UTC") if is_clock and not cells.null_count else ():
+            with suppress(pa.ArrowInvalid):  # ISO dates, with or without their zone.
+                return as_numpy(cells.cast(pa.timestamp("ns", zone)), np.int64) / 1e9
+
+    def number(line: int, cell: str) -> float:
+        where = f"{table.path}, {table.place(line)}"
+        text = plain_number(_REMARK.sub("", cell), table.separator, where)
+        if NUMBER.fullmatch(text):
+            return float(text)
+        if is_clock:
+            return math.nan
+        problem = f" has {text}" if text.startswith("#") else f": {cell[:40]!r} is no number"
+        raise PathgenError(
+            f"{where}{problem if cell else ' lacks a number'}. Correct or remove it."
         )
-    return values, lambda index: f"line {line_numbers[index]}"
+
+    return np.array([*map(number, lines, (cell or "" for cell in texts(column).to_pylist()))])

@@ -1,19 +1,20 @@
-"""EuRoC's ground truth of a drone: nanoseconds, a position, and a quaternion with w first."""
+"""EuRoC's ground truth of a drone: nanoseconds, a position, and perhaps a quaternion."""
 
 import re
 from dataclasses import replace
 from pathlib import Path
 
-from pathgen.datasets.logs import LogFormat, Poses, bare_table, read_columns
-from pathgen.tables import first_lines
-
-_HEADER = re.compile(r"(?i)#\s*timestamp[^,]*,\s*p_\w*x")
+from pathgen.datasets.logs import LogFormat, Poses, headed_csv
 
 
 def read(path: Path, topic: str | None) -> Poses:
-    table, place = read_columns(replace(bare_table(path), separator=","), range(8))
-    times, quaternions = table[:, 0] / 1e9, table[:, [5, 6, 7, 4]]
-    return Poses(table[:, 1:4], place, times, quaternions, flying=True)
+    return replace(headed_csv.read(path, topic, tick=1e-9), flying=True)
 
 
-FORMAT = LogFormat((".csv", ".txt"), read, lambda path: any(map(_HEADER.match, first_lines(path))))
+def fits(path: Path) -> bool:
+    table = headed_csv.pose_table(path)
+    names = map(headed_csv.words_of, table.header if table else ())
+    return any(re.match("p_[a-z]{2}_[a-z]_x", name) for name in names)
+
+
+FORMAT = LogFormat((".csv", ".tsv", ".txt"), read, fits)

@@ -6,17 +6,23 @@ from pathlib import Path
 
 import numpy as np
 
-from pathgen.datasets.logs import LogFormat, Poses, read_columns
-from pathgen.errors import PathgenError
-from pathgen.tables import BLANKS, Table, possible_tables
+from pathgen.datasets.logs import LogFormat, Poses, in_seconds, read_columns
+from pathgen.errors import PathgenError, warn
+from pathgen.tables import Table, possible_tables
 from pathgen.world.graph_files import METRES_IN
 
 # A header is read in lower case, with _ between its words. A unit may follow.
 _NAMES = {
-    **{axis: rf"(t|p|pos|(\w+_)?position|translation)?_?{axis}" for axis in "xyz"},
-    **{f"q{axis}": rf"(q|quat|(\w+_)?orientation|rotation)_?{axis}" for axis in "xyzw"},
-    "time": "t|time|timestamp|stamp|secs?|seconds",
-    "yaw": "yaw|theta",
+    **{
+        axis: rf"(t|p|pos|p_[a-z]{{2}}_[a-z]|(\w+_)?(position|translation))?_?{axis}"
+        for axis in "xyz"
+    },
+    **{
+        f"q{axis}": rf"(q|quat|q_[a-z]{{2}}|(\w+_)?(orientation|rotation))_?{axis}"
+        for axis in "xyzw"
+    },
+    "time": r"t|time|time_?stamp|(\w+_header_)?stamp|secs?|seconds|date_?time",
+    "yaw": r"(\w+_orientation_)?yaw|theta",
 }
 _UNITS = {
     **dict.fromkeys("xyz", METRES_IN | dict.fromkeys(["meters", "metres"], 1.0)),
@@ -26,43 +32,56 @@ _UNITS = {
 _QUATERNION = "qx", "qy", "qz", "qw"
 
 
-def read(path: Path, topic: str | None) -> Poses:
-    table = _table(path)
+def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
+    """`tick` is the seconds in the unit of time, if the format fixes it."""
+    table = pose_table(path)
     assert table
-    found = _columns(table)
+    found = columns_of(table)
+    clocks = found.pop("time", [])
     for key, columns in found.items():
-        if len(columns) > 1 and key != "time":
-            raise PathgenError(
-                f"{path}, line {table.skipped} has two columns for {key}. Remove one."
-            )
-    indices, units = zip(*(columns[0] for columns in found.values()), strict=True)
-    numbers, place = read_columns(table, indices)
-    values = dict(zip(found, (numbers.reshape(-1, len(units)) * units).T, strict=True))
-    positions = np.column_stack([values[axis] for axis in "xyz" if axis in values])
-    if values.keys() >= {*_QUATERNION}:
-        quaternions = np.column_stack([values[key] for key in _QUATERNION])
-        return Poses(positions, place, values.get("time"), quaternions=quaternions)
-    return Poses(positions, place, values.get("time"), yaws=values.get("yaw"))
+        # PlotJuggler gives a yaw in two units, beside the quaternion that it comes from.
+        if len(columns) > 1 and not (key == "yaw" and found.keys() >= {*_QUATERNION}):
+            names = " and ".join(table.header[at] for at, _ in columns[:2])
+            raise PathgenError(f"{table.path} has two columns for {key}: {names}. Remove one.")
+    unused = ("yaw",) if found.keys() >= {*_QUATERNION} else _QUATERNION
+    used = {key: columns[0] for key, columns in found.items() if key not in unused}
+    is_sparse = "__time" in table.header  # PlotJuggler has a row for each message of any topic.
+    numbers, place = read_columns(
+        table, [at for at, _ in used.values()], [at for at, _ in clocks], is_sparse=is_sparse
+    )
+    values = {key: numbers[:, at] * (used[key][1] or 1) for at, key in enumerate(used)}
+    poses = Poses(np.column_stack([values[axis] for axis in "xyz" if axis in values]), place)
+    poses.yaws = values.get("yaw")
+    if "qw" in values:
+        poses.quaternions = np.column_stack([values[key] for key in _QUATERNION])
+    for (at, unit), times in zip(clocks, numbers.T[len(used) :], strict=True):
+        if not len(times) or not np.isnan(times).all():
+            unit = unit or (1e-9 if table.header[at] == "%time" else tick)  # That is rostopic's.
+            poses.times = times * unit if unit else in_seconds(times)
+            break
+        warn(f"{table.path}: {table.header[at]} is not used. Give it numbers or ISO dates.")
+    return poses
 
 
-def _table(path: Path) -> Table | None:
-    return next((it for it in possible_tables(path) if {"x", "y"} <= _columns(it).keys()), None)
+def pose_table(path: Path) -> Table | None:
+    return next((it for it in possible_tables(path) if {"x", "y"} <= columns_of(it).keys()), None)
 
 
-def _columns(table: Table) -> dict[str, list[tuple[int, float]]]:
-    """Return the columns that hold each key of _NAMES: their indices, and their units in ours."""
-    header = table.header
-    if table.separator == BLANKS and not header[0].strip("#%"):  # It is written as a comment.
-        header = header[1:]
+def words_of(heading: str) -> str:
+    return "_".join(re.findall("[a-z0-9]+", heading.lower()))
+
+
+def columns_of(table: Table) -> dict[str, list[tuple[int, float | None]]]:
+    """Return the columns that hold each key of _NAMES: their indices, and any units in ours."""
     columns = defaultdict(list)
-    for index, heading in enumerate(header):
-        name = "_".join(re.findall("[a-z0-9]+", heading.lower()))
+    for index, heading in enumerate(table.header):
+        name = words_of(heading)
         for key, pattern in _NAMES.items():
-            units = {"": 1.0, **_UNITS.get(key, {})}
+            units = {"": None, **_UNITS.get(key, {})}
             match = re.fullmatch(f"(?:{pattern})(?:_(?P<unit>[a-z]+))?", name)
             if match and (unit := match["unit"] or "") in units:
                 columns[key].append((index, units[unit]))
     return columns
 
 
-FORMAT = LogFormat((".csv", ".tsv", ".txt"), read, fits=lambda path: _table(path) is not None)
+FORMAT = LogFormat((".csv", ".tsv", ".txt"), read, fits=lambda path: pose_table(path) is not None)

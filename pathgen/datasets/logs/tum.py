@@ -2,12 +2,12 @@
 
 from pathlib import Path
 
-from pathgen.datasets.logs import LogFormat, Poses, bare_table, read_bare_table
+from pathgen.datasets.logs import LogFormat, Poses, bare_table, in_seconds, read_bare_table
 
 
 def read(path: Path, topic: str | None) -> Poses:
     table, place = read_bare_table(path)
-    return Poses(table[:, 1:4], place, times=table[:, 0], quaternions=table[:, 4:])
+    return Poses(table[:, 1:4], place, in_seconds(table[:, 0]), table[:, 4:])
 
 
 FORMAT = LogFormat((".tum", ".txt"), read, fits=lambda path: len(bare_table(path).header) == 8)

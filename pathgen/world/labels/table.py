@@ -1,4 +1,4 @@
-"""Rooms or objects from a CSV file with a header."""
+"""Rooms or objects from a table: CSV with a header, JSON Lines or parquet."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pathgen.errors import PathgenError, warn
-from pathgen.tables import Table, possible_tables
+from pathgen.tables import NUMBER, RECORD_TABLES, Table, plain_number, possible_tables
 from pathgen.world.labels import (
     LabelSource,
     Landmark,
@@ -27,16 +27,8 @@ class _Row(NamedTuple):
     separator: str
 
     def number(self, column: str) -> float:
-        text = self.cells[column].lstrip("'").replace("\N{MINUS SIGN}", "-")
-        text = re.sub(rf"(?<=\d)\s*({_UNITS[column]})$", "", text)
-        # Semicolons are how a spreadsheet saves where the comma is the decimal mark.
-        if self.separator != ";" and re.fullmatch(r"[-+]?[1-9]\d{0,2},\d{3}", text):
-            raise PathgenError(
-                f"{self.where}: the comma in {text} may mark decimals or thousands. Write "
-                f"{text.replace(',', '.')} or {text.replace(',', '')}."
-            )
-        if re.fullmatch(r"[-+]?\d*,\d+([eE][-+]?\d+)?", text):
-            text = text.replace(",", ".")
+        text = re.sub(rf"(?<=\d)\s*({_UNITS[column]})$", "", self.cells[column])
+        text = plain_number(text, self.separator, self.where)
         return finite_numbers([text], f"{self.where}, column {column}")[0]
 
 
@@ -85,15 +77,18 @@ def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> It
             raise PathgenError(f"{file} has a column {heading}. Give it in metres, as `meters`.")
     places = {name: names.index(name) for name in known if name in names}
     unread = {at for at, name in enumerate(names) if name and name not in known}
+    after = max(places.values()) + 1
     for where, cells in table.rows():
         if cells == header:  # Joined files repeat their header.
             continue
-        if len(cells) <= max(places.values()) or any(cells[len(header) :]):
+        # A note at the end may hold the separator. Any other cell too many may have moved ours.
+        has_note = any(names[after:]) and not NUMBER.fullmatch("".join(cells[after : after + 1]))
+        if len(cells) < after or (any(cells[len(header) :]) and not has_note):
             raise PathgenError(
                 f"{where} has {len(cells)} fields, and the header has {len(header)}. Give it one "
                 f"for each column, with quotes around any that holds {table.separator!r}."
             )
-        unread.update(at for at, cell in enumerate(cells) if cell and not names[at])
+        unread.update(at for at, cell in enumerate(cells[: len(names)]) if cell and not names[at])
         yield _Row(where, {name: cells[at] for name, at in places.items()}, table.separator)
     if unread:
         listed = ", ".join(header[at] or f"number {at + 1}" for at in sorted(unread))
@@ -121,7 +116,7 @@ def _table(file: Path, needed: Sequence[str]) -> Table:
     raise PathgenError(
         f"{file} has no column {' or '.join(lacks(nearest))}. Give it a header that names "
         f"{', '.join(needed)}, with commas, semicolons or tabs between. The nearest line is: "
-        + nearest.separator.join(nearest.header)[:80]
+        + (nearest.separator or ", ").join(nearest.header)[:80]
     )
 
 
@@ -130,4 +125,4 @@ def _column(heading: str) -> str:
     return name.replace("metres", "meters").replace("color", "colour")
 
 
-SOURCE = LabelSource(endings=(".csv",), rooms=_rooms, objects=_objects)
+SOURCE = LabelSource(endings=(".csv", ".tsv", *RECORD_TABLES), rooms=_rooms, objects=_objects)

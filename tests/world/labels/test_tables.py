@@ -4,7 +4,9 @@ import json
 from pathlib import Path
 from unicodedata import normalize
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 import pathgen
 from tests.reference import connectivity, corridor
@@ -52,6 +54,7 @@ def test_spellings_of_one_table(read, text):
     [
         (f"Rooms, first floor; draft\n\n{ROOMS}", "header is line 3.*Rooms, first floor"),
         (ROOMS.replace(",", ";").replace("room\n", "room;size, m2\n", 1), "not used: size, m2"),
+        ("scan,viewpoint,room,note\nhouse,v0,kitchen,#1, big\nhouse,v1,living room", "used: note"),
         (",scan,viewpoint,room\n0,house,v0,kitchen\n1,house,v1,living room", "used: number 1"),
         (f"{ROOMS}house,V2,gym\nhouse,v9,gym", "2 labels for viewpoints .* such as 'V2'"),
         (f"{ROOMS}hose,v0,gym\nhose,v1,gym\nx,v0,gym", "3 labels for scans .* such as 'hose'"),
@@ -90,6 +93,8 @@ def test_numbers_as_text(read, text):
         (f"{OBJECTS}house,v0,bed,0,3 ft", "line 2, column meters has '3 ft'"),
         (f"sep=,\n{OBJECTS}house,v0,bed,22,5,1", "line 3 has 6 fields"),
         (OBJECTS.replace("\n", ",metres\n"), "two columns of meters"),
+        (f'{OBJECTS}house,v0,"bed,0,1\n{BED}', "line 2: a quote stays open"),
+        (f"{OBJECTS}1,{BED}", "line 2 has 6 fields"),
         ("", "It is empty"),
     ],
 )
@@ -123,6 +128,16 @@ def test_objects_that_are_not_used_are_reported(read, name, text, report):
 def test_labels_of_no_use_are_refused(read, name, text, cause):
     with pytest.raises(pathgen.PathgenError, match=cause):
         read(text, "objects", name=name)
+
+
+@pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
+def test_a_label_in_each_record(tmp_path, name):
+    bed = {"scan": "house", "viewpoint": "v0", "object": "bed", "degrees": -22.5}
+    lamp = bed | {"viewpoint": "v1", "object": "lamp", "meters": 2}
+    (tmp_path / "a.jsonl").write_text(f"{json.dumps(bed)}\n{json.dumps(lamp)}\n")
+    parquet.write_table(pa.Table.from_pylist([lamp, bed]), tmp_path / "a.parquet")
+    scan = pathgen.Data(scans=[SCAN], objects=tmp_path / name).scan("house")
+    assert scan.sights == [[("bed", -22.5, 0)], [("lamp", -22.5, 2)], []]
 
 
 def test_a_viewpoint_that_the_graph_leaves_out_is_not_unknown(tmp_path):
