@@ -27,6 +27,7 @@ RECORD_TABLES = ".jsonl", ".ndjson", ".parquet"
 MAX_TITLE_LINES, MAX_COLUMNS = 50, 2**14
 BLOCK_CHARACTERS, BLOCK_ROWS = 2**20, 2**14
 NUMBER = re.compile(r"(?i)[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)")
+_TOTAL = re.compile(rf'(?i)"?total"?[{SEPARATORS}]')
 
 # The number of each row's line, and a pyarrow table of cells, which are null where a row is short.
 Block = tuple[np.ndarray, Any]
@@ -82,6 +83,8 @@ class Table:
                 lines = first + np.cumsum(spans) - spans
                 if spans[-1] == 1:
                     self._report_swallowed(text, first, lines, spans)
+                    if _TOTAL.match(last := text.rstrip().rpartition("\n")[2]):
+                        raise PathgenError(f"{self.path} has a row of totals: {last}. Remove it.")
                     yield lines[:-1], block[:-1]
                     first, text = int(lines[-1]), ""
                 elif len(text) > limits.MAX_RECORD_BYTES:
@@ -121,8 +124,9 @@ class Table:
         """A note may take several lines, but lines with all the cells of a row may be rows."""
         all_lines = text.split("\n") if spans.max() > 1 else []
         for line, span in zip(lines[spans > 1], spans[spans > 1], strict=True):
-            inner = all_lines[line - first + 1 : line - first + span]
-            if rows := sum(it.count(self.separator) + 1 >= len(self.header) for it in inner):
+            taken = all_lines[line - first : line - first + span]
+            is_whole = [it.count(self.separator) + 1 >= len(self.header) for it in taken]
+            if is_whole[0] and (rows := sum(is_whole[1:])):
                 warn(
                     f"{self.path}: quotes make {counted(rows, 'line')} part of a cell in line "
                     f"{line}. If those are rows, close the quotes."
@@ -196,8 +200,8 @@ def possible_tables(path: Path) -> Iterator[Table]:
         elif line.strip(separators + ' "'):
             for separator in [mark for mark in separators if mark in line] or [BLANKS]:
                 header = cells_of(line, separator)
-                if separator == BLANKS and header[0] in ("#", "%"):  # It is written as a comment.
-                    header = header[1:]
+                if header[0] in ("#", "%") and (separator == BLANKS or line[1:3] == " \t"):
+                    header = header[1:]  # It is written as a comment.
                 yield Table(path, separator, header, number, title)
             title = title or line.strip()[:80]
 
@@ -222,7 +226,7 @@ def cells_of(line: str, separator: str) -> list[str]:
 
 
 def _normalised(text: str, separator: str) -> str:
-    """Return lines with no blanks before a quote, and with single blanks if those part the cells."""
+    """Return lines with no blanks before a quote, and single blanks if those part the cells."""
     if separator != BLANKS:
         mark = re.escape(separator)
         return re.sub(rf'(?m)(^|{mark}) +"', r'\1"', text) if ' "' in text else text

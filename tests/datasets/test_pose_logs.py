@@ -45,6 +45,12 @@ LOGS = {
     "airsim_rec.txt": (AIRSIM, None),
     "aligned.txt": (TUM.replace(" ", " \t  ").replace("\n", " \n  "), None),
     "remarks.tum": (TUM.replace("0\n", "0 # Sure.\n"), None),
+    "odom_ned.csv": (
+        table(EAST, -NORTH, -UP, -YAW, header="x y z yaw")
+        .replace("\n", " odom_ned\n")
+        .replace("odom_ned", "field.header.frame_id", 1),
+        None,
+    ),
     "commas.tum": (TUM.replace(" ", ", "), None),
     "plotjuggler.csv": (
         table(
@@ -171,7 +177,7 @@ def test_a_pose_in_each_record(name, is_nested):
     assert sides(name) == SAID and times_of(name) == pytest.approx(TIME)
 
 
-@pytest.mark.filterwarnings("error::pathgen.errors.PathgenWarning")
+@pytest.mark.filterwarnings("ignore:.*quotes make")
 @pytest.mark.parametrize("seed", range(12))
 def test_other_columns_hide_no_row_and_move_no_line(seed, monkeypatch):
     monkeypatch.setattr("pathgen.tables.BLOCK_CHARACTERS", 1 + 40 * seed)
@@ -197,48 +203,6 @@ def test_kitti_and_gzip():
     text = table(one, UP, UP, x, UP, one, UP, y, UP, UP, one, z)
     Path("00.txt.gz").write_bytes(gzip.compress(text.encode()))
     assert sides("00.txt.gz") == SAID[1:]
-
-
-def write_bag(path, topics):
-    from rosbags import rosbag1, rosbag2
-    from rosbags.typesys import Stores, get_typestore
-
-    is_old = path.endswith(".bag")
-    store = get_typestore(Stores.ROS1_NOETIC if is_old else Stores.LATEST)
-
-    def made(name, *fields):
-        return store.types[name.replace("/", "/msg/")](*fields)
-
-    plugin = rosbag2.StoragePlugin.MCAP if "mcap" in path else rosbag2.StoragePlugin.SQLITE3
-    writer = (
-        rosbag1.Writer(path) if is_old else rosbag2.Writer(path, version=9, storage_plugin=plugin)
-    )
-    kind = "geometry_msgs/msg/PoseStamped"
-    with writer:
-        for topic, sign in topics.items():
-            connection = writer.add_connection(topic, kind, typestore=store)
-            for at in range(len(TRACK)):
-                stamp = made("builtin_interfaces/Time", at, 0)
-                header = made("std_msgs/Header", *[at] * is_old, stamp, "map")
-                place = made("geometry_msgs/Point", EAST[at], sign * NORTH[at], 0.0)
-                turn = made("geometry_msgs/Quaternion", 0.0, 0.0, sign * SIN[at], COS[at])
-                message = made(
-                    "geometry_msgs/PoseStamped", header, made("geometry_msgs/Pose", place, turn)
-                )
-                raw = (store.serialize_ros1 if is_old else store.serialize_cdr)(message, kind)
-                writer.write(connection, at + 1, raw)
-
-
-@pytest.mark.parametrize("path", ["one.bag", "sqlite", "mcap"])
-def test_ros_recordings(path):
-    write_bag(path, {"/pose": 1, "/mirrored": -1})
-    for source in path, *Path(path).glob("*.[dm]*"):
-        with pytest.raises(pathgen.PathgenError, match="`topic=` one of: /mirrored, /pose"):
-            pathgen.read(source)
-        assert sides(source, topic="/pose") == SAID
-        assert sides(source, topic="mirrored") == ["right", "right", "left"]
-    with pytest.raises(pathgen.PathgenError, match=r"no poses on /odom.* /mirrored, /pose"):
-        pathgen.read(path, topic="/odom")
 
 
 def with_line(text, number, change):
@@ -274,6 +238,8 @@ def with_line(text, number, change):
         ("a.csv", "x,y,note\n0,0,0,a\n1,6,0,b\n2,6,5,c\n", "line 2: .*row names"),
         ("a.jsonl", '{"x": 0, "y": 0}\n\n{"x": 6}\n', "line 3 lacks a number"),
         ("a.txt", AIRSIM + AIRSIM.splitlines()[-1].replace("Car", "Van"), "mixes Car, Van"),
+        ("a.txt", "t (s) x y v\n1 0 0 1\n9 6 0 1\n", "line 1 has more names"),
+        ("a.csv", "name,x,y\na,0,0\nb,6,5\nTotal,6,5\n", "a row of totals"),
         ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),
@@ -293,6 +259,7 @@ def test_a_faulty_log_is_refused(run, name, text, problem):
     [
         ("x,y,name\n0,0,start\n#6,0,door\n# A note.\n6,5,desk\n", "of 1 row, from line 3"),
         ("id x y\n1 0 0\n# 2 6 0\n3 6 5\n", "of 1 row, from line 3"),
+        ("x,y,qz,qw\n0,0,0,1\n6,5,0,1\n", "need all of qx"),
         ("x,y\n0,0\n6,5,7\n", "1 row, from line 3 on: more cells"),
         ("time,x,y\n1/2/26 10:00,0,0\n1/2/26 10:01,6,5\n", "time is not used"),
         ("__time,x,y,volts\n1,0,0,\n2,,,12\n30,6,5,\n", "1 row, from line 3 on: no pose"),

@@ -67,18 +67,18 @@ class LogFormat(NamedTuple):
     has_topics: bool = False
 
 
-def in_seconds(times: Floats) -> Floats:
-    """Return times of no stated unit as seconds, where their size shows a smaller unit."""
+def in_seconds(times: Floats, tick: float | None = None) -> Floats:
+    """Return times of no stated unit as seconds, by their size or else their format's `tick`."""
     steps = np.diff(times[:1000])
     if not (steps > 0).any():
-        return times
+        return times * (tick or 1)
     step = np.median(steps[steps > 0])
     for per_second in 1, 1e3, 1e6, 1e9:
         # A date between 2001 and 2096, with poses that are under ten minutes apart.
         if 1e9 <= times[-1] / per_second < 4e9 and step / per_second < 600:
             return times / per_second
-    if len(times) < 20 or step < 1e4:  # Waypoints may be any time apart.
-        return times
+    if tick or len(times) < 20 or step < 1e4:  # Waypoints may be any time apart.
+        return times * (tick or 1)
     return times / (1e9 if step >= 2e6 else 1e6)  # The clock started with the robot.
 
 
@@ -127,6 +127,8 @@ def read_columns(
             lines, block = lines[kept], block.filter(kept)
         if not len(lines):
             continue
+        if not rows:
+            _check_header(table, block, [*columns, *clocks])
         # A cell too many may have pushed ours to the right, if a number follows them.
         for at in np.flatnonzero(_filled(block, range(len(table.header), block.num_columns))):
             if NUMBER.fullmatch(block[max(columns) + 1][at].as_py().strip()):
@@ -149,6 +151,17 @@ def read_columns(
             warn(f"{table.path}: {counted(len(found), 'row')}, from line {found[0]} on: {report}.")
     line_numbers = np.concatenate(all_lines)
     return np.concatenate(parts), lambda index: table.place(line_numbers[index])
+
+
+def _check_header(table: Table, block: Any, columns: Sequence[int]) -> None:
+    """Refuse a header such as `x (m) y (m)`, whose words are not each above their column."""
+    is_loose = table.separator == BLANKS or table.header[0] == "#"
+    is_longer = block[len(table.header) - 1].null_count == len(block)
+    if is_loose and is_longer and max(columns) >= len(columns):
+        raise PathgenError(
+            f"{table.path}, line {table.skipped} has more names than its rows have cells. Give "
+            "each column one name, with no blank in it."
+        )
 
 
 def _without_comments(table: Table, columns: Sequence[int], text: str, first: int) -> str:

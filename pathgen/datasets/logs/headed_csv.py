@@ -8,6 +8,7 @@ import numpy as np
 
 from pathgen.datasets.logs import LogFormat, Poses, in_seconds, read_columns
 from pathgen.errors import PathgenError, warn
+from pathgen.routes.frames import frame_of_ros_name
 from pathgen.tables import Table, possible_tables
 from pathgen.world.graph_files import METRES_IN
 
@@ -44,6 +45,8 @@ def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
             names = " and ".join(table.header[at] for at, _ in columns[:2])
             raise PathgenError(f"{table.path} has two columns for {key}: {names}. Remove one.")
     unused = ("yaw",) if found.keys() >= {*_QUATERNION} else _QUATERNION
+    if unused == _QUATERNION and "yaw" not in found and found.keys() & {*_QUATERNION}:
+        warn(f"{path}: its orientations are not used, since they need all of qx, qy, qz and qw.")
     used = {key: columns[0] for key, columns in found.items() if key not in unused}
     is_sparse = "__time" in table.header  # PlotJuggler has a row for each message of any topic.
     numbers, place = read_columns(
@@ -56,10 +59,14 @@ def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
         poses.quaternions = np.column_stack([values[key] for key in _QUATERNION])
     for (at, unit), times in zip(clocks, numbers.T[len(used) :], strict=True):
         if not len(times) or not np.isnan(times).all():
-            unit = unit or (1e-9 if table.header[at] == "%time" else tick)  # That is rostopic's.
-            poses.times = times * unit if unit else in_seconds(times)
+            tick = 1e-9 if table.header[at] == "%time" else tick  # That is rostopic's.
+            poses.times = times * unit if unit else in_seconds(times, tick)
             break
         warn(f"{table.path}: {table.header[at]} is not used. Give it numbers or ISO dates.")
+    for at, heading in enumerate(table.header):
+        if re.fullmatch(r"(\w+_header_)?frame_id", words_of(heading)):
+            names = (cells[at] for _, cells in table.rows() if any(cells[at : at + 1]))
+            poses.frame = frame_of_ros_name(next(names, "")) or poses.frame
     return poses
 
 

@@ -1,4 +1,4 @@
-"""A pose in each record of JSON Lines or parquet, under the names that a CSV's header would have."""
+"""A pose in each record of JSON Lines or parquet, under the names of a CSV's columns."""
 
 from pathlib import Path
 
