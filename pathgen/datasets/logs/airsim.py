@@ -12,7 +12,7 @@ def read(path: Path, topic: str | None) -> Poses:
     table = headed_csv.pose_table(path)
     assert table
     for at, heading in enumerate(table.header):
-        if heading.lower() == "vehiclename":
+        if headed_csv.words_of(heading) in ("vehiclename", "vehicle_name"):
             cells = (texts(block[at]).unique().to_pylist() for _, block in table.blocks())
             names = sorted({name for part in cells for name in part if name and name[0] != "#"})
             if len(names) > 1:

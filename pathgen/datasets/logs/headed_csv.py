@@ -22,7 +22,7 @@ _NAMES = {
         f"q{axis}": rf"(q|quat|q_[a-z]{{2}}|(\w+_)?(orientation|rotation))_?{axis}"
         for axis in "xyzw"
     },
-    "time": r"t|time|time_?stamp|(\w+_header_)?stamp|secs?|seconds|date_?time",
+    "time": r"time_?stamp|t|time|(\w+_header_)?stamp|secs?|seconds|date_?time",
     "yaw": r"(\w+_orientation_)?yaw|theta",
 }
 _UNITS = {
