@@ -25,7 +25,7 @@ SEPARATORS = ";\t,|"  # Likeliest first, in a line that has several: names hold 
 BLANKS = " "  # The separator of a line that has none of those.
 RECORD_TABLES = ".jsonl", ".ndjson", ".parquet"
 MAX_TITLE_LINES, MAX_COLUMNS = 50, 2**14
-BLOCK_CHARACTERS, BLOCK_ROWS = 2**20, 2**14
+BLOCK_CHARACTERS, BLOCK_ROWS = 2**18, 2**14
 NUMBER = re.compile(r"(?i)[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)")
 _TOTAL = re.compile(rf'(?i)"?total"?[{SEPARATORS}]')
 
@@ -83,9 +83,11 @@ class Table:
                 lines = first + np.cumsum(spans) - spans
                 if spans[-1] == 1:
                     self._report_swallowed(text, first, lines, spans)
-                    if _TOTAL.match(last := text.rstrip().rpartition("\n")[2]):
-                        raise PathgenError(f"{self.path} has a row of totals: {last}. Remove it.")
-                    yield lines[:-1], block[:-1]
+                    end = len(lines) - 1
+                    if _TOTAL.match(text.rstrip().rpartition("\n")[2]):
+                        end = int(np.searchsorted(lines, first + text.rstrip().count("\n")))
+                        warn(f"{self.path}, line {lines[end]} holds totals, so it is not used.")
+                    yield lines[:end], block[:end]
                     first, text = int(lines[-1]), ""
                 elif len(text) > limits.MAX_RECORD_BYTES:
                     break

@@ -5,6 +5,7 @@
 
 import math
 import re
+from array import array
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
@@ -115,7 +116,7 @@ def read_columns(
     Args:
         is_sparse: Whether rows that have none of the `columns` belong to something else.
     """
-    parts, all_lines = [np.empty((0, len(columns) + len(clocks)))], [np.empty(0, int)]
+    values, line_numbers = array("d"), array("q")  # They grow in place, with no second copy.
     long_rows: list[int] = []
     others: list[int] = []
     rows = 0
@@ -139,8 +140,8 @@ def read_columns(
                 "cells of the first line. Name every column, even one of row names, or remove it."
             )
         numbers = [_numbers(table, lines, block[at], at in clocks) for at in (*columns, *clocks)]
-        parts.append(np.column_stack(numbers))
-        all_lines.append(lines)
+        values.frombytes(np.column_stack(numbers).tobytes())
+        line_numbers.frombytes(lines.astype(np.int64).tobytes())
         if (rows := rows + len(lines)) > MAX_POSES:
             break
     for found, report in (
@@ -149,8 +150,8 @@ def read_columns(
     ):
         if found:
             warn(f"{table.path}: {counted(len(found), 'row')}, from line {found[0]} on: {report}.")
-    line_numbers = np.concatenate(all_lines)
-    return np.concatenate(parts), lambda index: table.place(line_numbers[index])
+    poses = np.frombuffer(values).reshape(rows, len(columns) + len(clocks))
+    return poses, lambda index: table.place(line_numbers[index])
 
 
 def _check_header(table: Table, block: Any, columns: Sequence[int]) -> None:

@@ -65,8 +65,8 @@ def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
         warn(f"{table.path}: {table.header[at]} is not used. Give it numbers or ISO dates.")
     for at, heading in enumerate(table.header):
         if re.fullmatch(r"(\w+_header_)?frame_id", words_of(heading)):
-            names = (cells[at] for _, cells in table.rows() if any(cells[at : at + 1]))
-            poses.frame = frame_of_ros_name(next(names, "")) or poses.frame
+            frames = (cells[at] for _, cells in table.rows() if any(cells[at : at + 1]))
+            poses.frame = frame_of_ros_name(next(frames, "")) or poses.frame
     return poses
 
 
