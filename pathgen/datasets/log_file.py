@@ -13,7 +13,13 @@ from pathgen.datasets.records import unreadable
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import RECORD_ENDINGS
 from pathgen.registry import LOG_FORMATS
-from pathgen.routes.frames import check_turns_upright, check_upright, frame_named
+from pathgen.routes.frames import (
+    check_not_a_sensors,
+    check_turns_upright,
+    check_upright,
+    frame_named,
+    wanders_in_height,
+)
 from pathgen.routes.headings import headings_of
 from pathgen.routes.levelling import levelled
 from pathgen.routes.segments import segments_of
@@ -63,7 +69,9 @@ class LogFile:
         if segment is not None and not segment >= 1:
             raise PathgenError(f"`segment=` is {segment}. Give 1 metre or more.")
         self._path, self._segment = path, segment
-        self._trajectory = _trajectory_of(path, known.read(path, topic), frame, scale)
+        self._trajectory = _trajectory_of(
+            path, known.read(path, topic), frame, scale, known.has_topics
+        )
 
     def __iter__(self) -> Iterator[Episode]:
         with naming(self._path):
@@ -76,7 +84,9 @@ class LogFile:
                 yield episode
 
 
-def _trajectory_of(path: Path, log: Poses, frame: str | None, scale: float | None) -> Trajectory:
+def _trajectory_of(
+    path: Path, log: Poses, frame: str | None, scale: float | None, names_frames: bool
+) -> Trajectory:
     for values in log.positions, log.times, log.quaternions, log.yaws:
         if values is not None and not np.isfinite(values).all():
             at = int(np.argwhere(~np.isfinite(values))[0, 0])
@@ -100,6 +110,9 @@ def _trajectory_of(path: Path, log: Poses, frame: str | None, scale: float | Non
         if not (flying or frame):
             check_upright(positions)
             check_turns_upright(positions, quaternions, frame_named(name))
+            if name == "ros" and quaternions is not None and not names_frames:
+                check_not_a_sensors(positions, quaternions)
+        flying = flying or wanders_in_height(positions)
         orientations = log.yaws if quaternions is None else quaternions
         headings = None
         if orientations is not None:

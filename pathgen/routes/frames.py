@@ -33,6 +33,7 @@ FRAMES = {
 FRAMES["matterport"] = FRAMES["ros"]
 CHOICES = "; ".join(f"{name} ({FRAMES[name].help})" for name in list(FRAMES)[:-1])
 MOST_STEEP_SHARE = 0.15  # Of the way of a route whose frame was not stated.
+IDENTITY_DEGREES, LEAST_AHEAD_SHARE, LEAST_LEVEL_SHARE = 1, 0.25, 0.25
 MOST_PITCH_DEGREES = 50  # Stairs tip a body by less.
 
 
@@ -90,6 +91,40 @@ def check_turns_upright(positions: Floats, quaternions: Floats | None, frame: Fr
             up, other = (swing(quaternions, np.eye(3)[frame.axes[each]]) for each in (2, axis))
             if up > max(MOST_PITCH_DEGREES, 2 * other):
                 raise _misfit(f"it would tip over: it is flat about {name}, and turns about {name}")
+
+
+def check_not_a_sensors(positions: Floats, quaternions: Floats) -> None:
+    """Refuse a log that starts at the identity, unless it moves as a robot of ROS does.
+
+    Such a log is in the frame of its sensor's first pose, and a camera may hang any way up.
+    """
+    from scipy.spatial.transform import Rotation
+
+    is_identity = Rotation.from_quat(quaternions[0]).magnitude() < np.radians(IDENTITY_DEGREES)
+    if is_identity and swing(quaternions, np.eye(3)[2]) > IDENTITY_DEGREES:
+        poses = strides(positions, TOLERANCE_METRES)
+        moves = (
+            Rotation.from_quat(quaternions[poses[:-1]])
+            .inv()
+            .apply(np.diff(positions[poses], axis=0))
+        )
+        metres = np.linalg.norm(moves, axis=1).sum()
+        if metres > 1 and moves[:, 0].sum() < LEAST_AHEAD_SHARE * metres:
+            raise _misfit(
+                "a body goes ahead along its x. This one does not, and it starts at the identity, "
+                "as the output of ORB-SLAM and the like does. That is in the frame of the first "
+                "picture: `camera` if that looked ahead, and `ned` if it looked down"
+            )
+
+
+def wanders_in_height(positions: Floats) -> bool:
+    """Whether it goes up and down again and again with no floor between, as only a flight does."""
+    if np.ptp(positions[:, 2]) < 1:
+        return False
+    moves = np.diff(positions[strides(positions, TOLERANCE_METRES)], axis=0)
+    slopes = moves[:, 2] / np.linalg.norm(moves, axis=1).clip(1e-9)
+    reversals = np.count_nonzero(np.diff(np.sign(slopes[abs(slopes) > 0.2])))
+    return bool(reversals >= 4 and (abs(slopes) < 0.05).mean() < LEAST_LEVEL_SHARE)
 
 
 def swing(quaternions: Floats, axis: Floats) -> float:

@@ -138,3 +138,25 @@ def test_kittis_flat_town_has_no_rise(real_file):
     episodes = pathgen.read(real_file("trajectories/KITTI_00_gt.txt"))
     words = " ".join(each.instructions[0] for each in pathgen.describe(episodes, style="precise"))
     assert "left" in words and not re.search("(?i)rise|descend|stairs", words)
+
+
+@pytest.mark.parametrize("yaw", [90, 180])
+def test_a_camera_that_looks_down_is_not_taken_to_have_z_up(yaw):
+    places, bodies = walk(*FLAT)
+    wobble = Rotation.from_euler("y", np.sin(np.arange(len(places)) / 9)[:, None] * 2, degrees=True)
+    mount = Rotation.from_euler("xz", [180, yaw], degrees=True)
+    log = tum(mount.inv().apply(places), mount.inv() * bodies * wobble * mount)
+    with pytest.raises(pathgen.PathgenError, match="starts at the identity"):
+        route(log)
+    turns = [event.degrees for event in route(log, frame="ned").events() if event.kind == "turn"]
+    assert turns == pytest.approx([-90, 90], abs=5)
+    assert len(route(tum(places, bodies * wobble)).events()) == 6
+
+
+def test_a_log_that_goes_up_and_down_with_no_floor_is_a_flight():
+    def kinds(legs):
+        return {event.kind for event in route(tum(*walk(*legs))).events()}
+
+    climbs = [(0, 4, 2), (90, 4, -2)] * 3
+    assert "stairs" not in kinds(climbs)
+    assert "stairs" in kinds(leg for climb in climbs for leg in (climb, (climb[0], 4, 0)))
