@@ -28,6 +28,8 @@ MAX_TITLE_LINES, MAX_COLUMNS = 50, 2**14
 BLOCK_CHARACTERS, BLOCK_ROWS = 2**18, 2**14
 NUMBER = re.compile(r"(?i)[-+]?((\d+[.,]?\d*|[.,]\d+)(e[-+]?\d+)?|nan|inf)")
 _TOTAL = re.compile(rf'(?i)"?total"?[{SEPARATORS}]')
+_HEADER_LABEL = re.compile(r"(?i)^([#%]) *(format|columns|fields|header) *:")
+_POSITION = re.compile(r"(.*\.)?(pos|position|translation)")  # Its list is x, y and perhaps z.
 
 # The number of each row's line, and a pyarrow table of cells, which are null where a row is short.
 Block = tuple[np.ndarray, Any]
@@ -197,6 +199,7 @@ def possible_tables(path: Path) -> Iterator[Table]:
         return
     separators, title = SEPARATORS, ""
     for number, line in enumerate(first_lines(path), start=1):
+        line = _HEADER_LABEL.sub(r"\1 ", line)
         if stated := re.match(r'"?sep=(.)', line, re.IGNORECASE):  # Excel's way to name it.
             separators = stated[1] if stated[1].isascii() else separators
         elif line.strip(separators + ' "'):
@@ -273,13 +276,29 @@ def _flat_record(record: dict[str, Any], prefix: str = "") -> Iterator[tuple[str
     for key, value in record.items():
         if isinstance(value, dict):
             yield from _flat_record(value, f"{prefix}{key}.")
+        elif isinstance(value, list) and _POSITION.fullmatch(key):
+            yield from _flat_record(_axes(value), f"{prefix}{key}.")
         else:
             yield prefix + key, "" if value is None else str(value)
 
 
+def _axes(position: list[Any] | None) -> dict[str, Any]:
+    """Name a position's numbers. A list of another length stays whole, for the error."""
+    numbers = [*position, 0] if position and len(position) in (2, 3) else [str(position)] * 3
+    return dict(zip("xyz", numbers, strict=False))
+
+
 def _flat_table(table: Any) -> Any:
+    import pyarrow as pa
+
     while (flatter := table.flatten()).column_names != table.column_names:
         table = flatter
+    for field in table.schema:
+        if _POSITION.fullmatch(field.name) and hasattr(field.type, "value_field"):
+            rows = [dict(_flat_record(_axes(it))) for it in table[field.name].to_pylist()]
+            for axis in "xyz":
+                cells = pa.array([row.get(axis) for row in rows], pa.string())
+                table = table.append_column(f"{field.name}.{axis}", cells)
     return table
 
 

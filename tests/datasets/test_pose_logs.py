@@ -41,6 +41,7 @@ AIRSIM = "VehicleName\tTimeStamp\tPOS_X\tPOS_Y\tPOS_Z\tQ_W\tQ_X\tQ_Y\tQ_Z\tImage
     f"Car\t{time * 1000:.0f}\t{north}\t{east}\t0\t{math.cos(half)}\t0\t0\t{math.sin(half)}\ta;b\n"
     for time, north, east, half in zip(TIME, NORTH, EAST, (math.pi / 2 - YAW) / 2, strict=True)
 )
+NED = TIME * 1e6, NORTH, EAST, -UP, math.pi / 2 - YAW
 LOGS = {
     "airsim_rec.txt": (AIRSIM, None),
     "aligned.txt": (TUM.replace(" ", " \t  ").replace("\n", " \n  "), None),
@@ -63,6 +64,15 @@ LOGS = {
         None,
     ),
     "a.tum": (TUM, None),
+    "tum.csv": (TUM.partition("\n")[2], None),
+    "labelled.txt": (TUM.replace("#", "# format:"), None),
+    "px4.csv": (table(*NED, UP, UP, header="timestamp x y z heading xy_valid z_valid"), None),
+    "a_vehicle_local_position_setpoint_0.csv": (table(*NED, header="timestamp x y z yaw"), None),
+    "px4_plotjuggler.csv": (
+        table(TIME, *NED[1:], header="t vehicle_local_position/x y z yaw"),
+        None,
+    ),
+    "compass.csv": (table(TIME, *NED[1:], header="t north_m east_m down_m yaw"), None),
     "bom.txt": ("\ufeff" + TUM.replace("\n", "\r\n\r\n"), None),
     "slam.txt": (table(TIME, *CAMERA, UP, -SIN, UP, COS), "camera"),
     "a.csv": (CSV, None),
@@ -164,11 +174,18 @@ def test_dates_are_seconds(date):
 
 
 @pytest.mark.parametrize("name", ["a.jsonl", "a.parquet"])
-@pytest.mark.parametrize("is_nested", [False, True])
-def test_a_pose_in_each_record(name, is_nested):
+@pytest.mark.parametrize(
+    "position",
+    [
+        lambda x, y: {"x": x, "y": y},
+        lambda x, y: {"position": {"x": x, "y": y}},
+        lambda x, y: {"position": [x, y]},
+        lambda x, y: {"pose": {"position": [x, y, 1.0]}},
+    ],
+)
+def test_a_pose_in_each_record(name, position):
     records = [
-        {"timestamp": time, "yaw": yaw, "tags": ["a"], "note": None}
-        | ({"position": {"x": x, "y": y}} if is_nested else {"x": x, "y": y})
+        {"timestamp": time, "yaw": yaw, "tags": ["a"], "note": None} | position(x, y)
         for time, x, y, yaw in np.c_[TIME, EAST, NORTH, YAW].tolist()
     ]
     parquet.write_table(pa.Table.from_pylist(records), "a.parquet")
@@ -196,6 +213,19 @@ def test_other_columns_hide_no_row_and_move_no_line(seed, monkeypatch):
     Path("a.csv").write_text(stream.getvalue(), encoding="utf-8")
     with pytest.raises(pathgen.PathgenError, match=f"line {line}: 'far'"):
         pathgen.read("a.csv")
+
+
+def test_blanks_may_leave_out_a_last_note():
+    Path("a.txt").write_text("x y speed note\n0 0 1\n6 0 1 door\n6 5 1\n")
+    assert sides("a.txt") == ["left"]
+
+
+def test_openvins_copy_of_euroc_is_a_flight():
+    header = "#time(ns),px,py,pz,qw,qx,qy,qz,vx,vy,vz,bwx,bwy,bwz,bax,bay,baz"
+    columns = TIME * 1e9, EAST, NORTH, UP, COS, UP, UP, SIN, *[UP] * 9
+    Path("a.csv").write_text(table(*columns, header=header, separator=","))
+    (episode,) = pathgen.read("a.csv")
+    assert episode.trajectory().flying
 
 
 def test_kitti_and_gzip():
@@ -239,6 +269,17 @@ def with_line(text, number, change):
         ("a.jsonl", '{"x": 0, "y": 0}\n\n{"x": 6}\n', "line 3 lacks a number"),
         ("a.txt", AIRSIM + AIRSIM.splitlines()[-1].replace("Car", "Van"), "mixes Car, Van"),
         ("a.txt", "t (s) x y v\n1 0 0 1\n9 6 0 1\n", "line 1 has more names"),
+        ("a.csv", "t,x,y,robot\n0,0,0,a\n0,0,1,b\n9,6,0,a", "mixes a, b in robot"),
+        (
+            "a.csv",
+            "field.transforms0.child_frame_id,x,y\nbase_link,0,0\nodom,0,0\nbase_link,6,0",
+            "mixes base_link, odom",
+        ),
+        ("a.csv", "x,y,linear,x\n0,0,,1\n6,0,,1", r"x \(column 1\), x \(column 4\)"),
+        ("a.csv", TUM.partition("\n")[2].replace(" ", ","), "8 numbers on a line, but no header"),
+        ("a.txt", "x y speed\n0 0 1\n6 1\n6 5 1", "line 3 lacks a cell"),
+        ("a.txt", "x y speed note\n0 1 a\n6 0 1 b\n6 5 1", "line 2 lacks a cell"),
+        ("a.jsonl", '{"position": [0, 0]}\n{"position": [6, 0, 0, 1]}', "line 2: .*no number"),
         ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),

@@ -101,6 +101,11 @@ def bare_table(path: Path) -> Table:
 def read_bare_table(path: Path) -> tuple[Floats, Place]:
     """Read every column of a `bare_table`."""
     table = bare_table(path)
+    if table.separator != BLANKS and ".csv" in path.name.lower():  # Its order could be any.
+        raise PathgenError(
+            f"{path} has {len(table.header)} numbers on a line, but no header names x and y. Add "
+            "one, such as time,x,y,z,qx,qy,qz,qw."
+        )
     return read_columns(table, range(len(table.header)), is_bare=True)
 
 
@@ -119,7 +124,7 @@ def read_columns(
     values, line_numbers = array("d"), array("q")  # They grow in place, with no second copy.
     long_rows: list[int] = []
     others: list[int] = []
-    rows = 0
+    rows = last_number = 0
     for lines, block in table.blocks(partial(_without_comments, table, [*columns, *clocks])):
         if not (kept := _filled(block, columns)).all():
             unread = ~kept & _filled(block, range(block.num_columns))
@@ -140,6 +145,8 @@ def read_columns(
                 "cells of the first line. Name every column, even one of row names, or remove it."
             )
         numbers = [_numbers(table, lines, block[at], at in clocks) for at in (*columns, *clocks)]
+        if table.separator == BLANKS:
+            last_number = _check_unshifted(table, lines, block, last_number)
         values.frombytes(np.column_stack(numbers).tobytes())
         line_numbers.frombytes(lines.astype(np.int64).tobytes())
         if (rows := rows + len(lines)) > MAX_POSES:
@@ -163,6 +170,35 @@ def _check_header(table: Table, block: Any, columns: Sequence[int]) -> None:
             f"{table.path}, line {table.skipped} has more names than its rows have cells. Give "
             "each column one name, with no blank in it."
         )
+
+
+def _check_unshifted(table: Table, lines: np.ndarray, block: Any, last_number: int) -> int:
+    """Blanks hold no empty cell's place, so a short row must still reach the last number.
+
+    Return the last column that is known to hold numbers, which so far was `last_number`.
+    """
+    named = range(len(table.header))
+    if not any(block[at].null_count for at in named) and last_number == named[-1]:
+        return last_number
+    widths = np.sum([_filled(block, [at]) for at in named], axis=0)
+    for at in named[last_number : widths.max()]:
+        cell = block[at][int(widths.argmax())].as_py() or ""
+        if cell.startswith("#"):  # A remark follows.
+            break
+        last_number = at if NUMBER.fullmatch(cell) else last_number
+    for row in np.flatnonzero(widths < max(widths.max(), last_number + 1)):
+        if not NUMBER.fullmatch(block[last_number][int(row)].as_py() or ""):
+            raise PathgenError(
+                f"{table.path}, line {lines[row]} lacks a cell, and blanks do not show which. "
+                "Fill it, with nan if the pose does not need it, or remove the line."
+            )
+    return last_number
+
+
+def distinct_cells(table: Table, at: int) -> list[str]:
+    blocks = table.blocks(lambda text, line: _COMMENT.sub("", text))
+    cells = (texts(block[at]).unique().to_pylist() for _, block in blocks)
+    return sorted({cell for part in cells for cell in part if cell})
 
 
 def _without_comments(table: Table, columns: Sequence[int], text: str, first: int) -> str:

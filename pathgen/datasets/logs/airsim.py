@@ -4,19 +4,9 @@ from dataclasses import replace
 from pathlib import Path
 
 from pathgen.datasets.logs import LogFormat, Poses, headed_csv
-from pathgen.errors import PathgenError
-from pathgen.tables import texts
 
 
 def read(path: Path, topic: str | None) -> Poses:
-    table = headed_csv.pose_table(path)
-    assert table
-    for at, heading in enumerate(table.header):
-        if headed_csv.words_of(heading) in ("vehiclename", "vehicle_name"):
-            cells = (texts(block[at]).unique().to_pylist() for _, block in table.blocks())
-            names = sorted({name for part in cells for name in part if name and name[0] != "#"})
-            if len(names) > 1:
-                raise PathgenError(f"{path} mixes {', '.join(names[:5])}. Keep one vehicle's rows.")
     return replace(headed_csv.read(path, topic, tick=1e-3), frame="ned")
 
 

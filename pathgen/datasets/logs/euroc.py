@@ -13,8 +13,9 @@ def read(path: Path, topic: str | None) -> Poses:
 
 def fits(path: Path) -> bool:
     table = headed_csv.pose_table(path)
-    names = map(headed_csv.words_of, table.header if table else ())
-    return any(re.match("p_[a-z]{2}_[a-z]_x", name) for name in names)
+    names = [*map(headed_csv.words_of, table.header if table else ())]
+    is_from_openvins = names[:5] == ["time_ns", "px", "py", "pz", "qw"] and "bwx" in names
+    return is_from_openvins or any(re.match("p_[a-z]{2}_[a-z]_x", name) for name in names)
 
 
 FORMAT = LogFormat((".csv", ".tsv", ".txt"), read, fits)

@@ -29,4 +29,6 @@ def read(path: Path, topic: str | None) -> Poses:
     return poses
 
 
-FORMAT = LogFormat((".kitti", ".txt"), read, fits=lambda path: len(bare_table(path).header) == 12)
+FORMAT = LogFormat(
+    (".kitti", ".txt", ".csv"), read, fits=lambda path: len(bare_table(path).header) == 12
+)

@@ -10,4 +10,4 @@ def read(path: Path, topic: str | None) -> Poses:
     return Poses(table[:, 1:4], place, in_seconds(table[:, 0]), table[:, 4:])
 
 
-FORMAT = LogFormat((".tum", ".txt"), read, fits=lambda path: len(bare_table(path).header) == 8)
+FORMAT = LogFormat((".tum", ".txt", ".csv"), read, lambda path: len(bare_table(path).header) == 8)
