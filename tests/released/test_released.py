@@ -40,7 +40,8 @@ def test_the_error_is_a_value_error():
 @pytest.mark.parametrize("name", RELEASED["commands"])
 def test_a_command_keeps_its_flags(name):
     before, now = set(RELEASED["commands"][name]), surface.flags(dict(surface.commands())[name])
-    assert before <= set(now)
+    # A flag may have become repeatable.
+    assert before <= {*now, *(flag.replace(" multiple", "") for flag in now)}
     added = [flag for flag in set(now) - before if "required" in flag or "argument" in flag]
     assert not added
 
