@@ -11,6 +11,7 @@ from pathgen.errors import PathgenError, require
 from pathgen.overwrites import protect
 from pathgen.world.geometry import Floats, Ints
 
+ENDINGS = ".bag", ".mcap", ".db3"
 GAP_SECONDS = 10  # The parts of one recording follow each other more closely.
 LATE_SECONDS = 1  # A stamp that goes further back shows a clock that was reset.
 YOUNG_CLOCK_SECONDS = 10  # A simulation's clock does start at zero.
@@ -18,6 +19,10 @@ YOUNG_CLOCK_SECONDS = 10  # A simulation's clock does start at zero.
 
 def is_recording_folder(path: Path) -> bool:
     return (path / "metadata.yaml").is_file() or any(path.glob("*.bag"))
+
+
+def is_recording(path: Path) -> bool:
+    return is_recording_folder(path) if path.is_dir() else path.is_file() and path.suffix in ENDINGS
 
 
 @contextmanager
@@ -28,7 +33,7 @@ def open_recording(path: Path) -> Iterator[Any]:
     from rosbags.typesys import Stores, get_typestore
 
     for file in path.iterdir() if path.is_dir() else [path]:
-        if file.suffix in (".bag", ".mcap", ".db3", ".yaml", ".zstd"):
+        if file.suffix in (*ENDINGS, ".yaml", ".zstd"):
             protect(file)
     parts = sorted(path.glob("*.bag"))
     try:
@@ -52,6 +57,17 @@ def _refuse_gaps(folder: Path, parts: list[Any]) -> None:
                 "the parts of one."
             )
         end = max(end or 0, part.end_time)
+
+
+def topics_of(reader: Any, kinds: tuple[str, ...]) -> dict[str, list[Any]]:
+    """Return the connections of each topic that has messages of these kinds."""
+    topics: dict[str, list[Any]] = {}
+    for connection in reader.connections:
+        package, _, kind = connection.msgtype.split("/")
+        is_standard = kind != "Path" or package == "nav_msgs"
+        if kind in kinds and is_standard and connection.msgcount:
+            topics.setdefault("/" + connection.topic.lstrip("/"), []).append(connection)
+    return topics
 
 
 def seconds_of(stamped: Any) -> float:

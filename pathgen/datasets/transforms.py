@@ -14,6 +14,7 @@ Link = tuple[str, str]  # A parent frame and its child.
 TRAVEL_METRES = 0.25
 # REP 105 fixes these to the world, so their motion is a localiser's correction.
 _FIXED = re.compile(r"(.*/)?(odom|map|world)(_combined|_frame|_ned|_enu)?")
+_BASE = re.compile(r"(.*/)?(base(_link|_footprint)?|body)")
 
 
 class Samples(NamedTuple):
@@ -64,6 +65,11 @@ class Tree:
                 if self.reach[above]
             }
         )
+
+    def base_of(self, sensor: str) -> str | None:
+        """Return the robot's base that a frame hangs from."""
+        bases = [parent for parent, _ in self._above((sensor, "")) if _BASE.fullmatch(parent)]
+        return bases[0] if bases else None
 
     def _above(self, link: Link) -> Iterator[Link]:
         frames = [link[0]]

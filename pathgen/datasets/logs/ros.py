@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from pathgen.datasets.logs import LogFormat, Poses
-from pathgen.datasets.recording import open_recording, order_of, seconds_of, times_of
+from pathgen.datasets.recording import open_recording, order_of, seconds_of, times_of, topics_of
 from pathgen.datasets.transforms import Link, Samples, Tree, composed, is_fixed
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.limits import MAX_POSES
@@ -34,12 +34,12 @@ def read(path: Path, topic: str | None) -> Poses:
         warn(f"{path} is read alone. To read all the parts of a split bag, give their folder.")
     with open_recording(path) as reader, naming(path):
         name = "/" + topic.lstrip("/") if topic else _only_route(_routes(reader))
-        if name in _topics(reader, _TRANSFORMS):
+        if name in topics_of(reader, _TRANSFORMS):
             name = _only_route(_routes_among_transforms(reader, name) or _routes(reader), name)
         poses: Poses | None
-        if name in _topics(reader, _POSES):
+        if name in topics_of(reader, _POSES):
             poses = _read_poses(reader, name)
-        elif name in _topics(reader, _PATHS):
+        elif name in topics_of(reader, _PATHS):
             poses = _read_path(reader, name)
         else:
             poses = _read_transform(reader, name)
@@ -49,30 +49,19 @@ def read(path: Path, topic: str | None) -> Poses:
         return poses
 
 
-def _topics(reader: Any, kinds: tuple[str, ...]) -> dict[str, list[Any]]:
-    """Return the connections of each topic that has messages of these kinds."""
-    topics: dict[str, list[Any]] = {}
-    for connection in reader.connections:
-        package, _, kind = connection.msgtype.split("/")
-        is_standard = kind not in _PATHS or package == "nav_msgs"
-        if kind in kinds and is_standard and connection.msgcount:
-            topics.setdefault("/" + connection.topic.lstrip("/"), []).append(connection)
-    return topics
-
-
 def _routes(reader: Any, every: bool = False) -> list[str]:
     """A path may be a mere plan, so it is a choice only beside others, or if little else is."""
     counts = {
         name: sum(connection.msgcount for connection in connections)
-        for name, connections in _topics(reader, _POSES).items()
+        for name, connections in topics_of(reader, _POSES).items()
         if not _GOALS.search(name)
     }
     driven = [name for name, count in counts.items() if count >= FEW_MESSAGES]
-    for name in _topics(reader, _TRANSFORMS):
+    for name in topics_of(reader, _TRANSFORMS):
         driven += [] if name.endswith("_static") else _routes_among_transforms(reader, name)
     if len(driven) == 1 and not every:
         return driven
-    return sorted({*driven, *counts, *_topics(reader, _PATHS)})
+    return sorted({*driven, *counts, *topics_of(reader, _PATHS)})
 
 
 def _only_route(routes: list[str], topic: str = "") -> str:
@@ -137,7 +126,7 @@ def _link_of(stamped: Any) -> Link:
 
 def _read_poses(reader: Any, name: str) -> Poses:
     rows, link = array("d"), ("", "")
-    for recorded, message in _messages(reader, _topics(reader, _POSES)[name]):
+    for recorded, message in _messages(reader, topics_of(reader, _POSES)[name]):
         _add(rows, recorded, message)
         link = _link_of(message)
     return _poses(name, link, *_samples(rows, name))
@@ -145,7 +134,7 @@ def _read_poses(reader: Any, name: str) -> Poses:
 
 def _read_path(reader: Any, name: str) -> Poses | None:
     """A trail grows with each message, and a plan shrinks, so the longest holds most of either."""
-    connections = _topics(reader, _PATHS)[name]
+    connections = topics_of(reader, _PATHS)[name]
     longest, chosen, count = b"", 0, 0
     for count, (_, _, raw) in enumerate(reader.messages(connections), 1):
         if len(raw) >= len(longest):
@@ -172,7 +161,7 @@ def _read_path(reader: Any, name: str) -> Poses | None:
 
 
 def _transforms(reader: Any, *names: str) -> Iterator[tuple[Link, float, Any]]:
-    topics = _topics(reader, _TRANSFORMS)
+    topics = topics_of(reader, _TRANSFORMS)
     connections = [connection for name in names for connection in topics.get(name, ())]
     for recorded, message in _messages(reader, connections):
         for stamped in message.transforms:
@@ -200,6 +189,34 @@ def _chain(reader: Any, topic: str, frames: str) -> tuple[Link, list[Link]]:
     return ("", ""), []
 
 
+def _links(reader: Any, topic: str, chain: list[Link]) -> dict[Link, tuple[Samples, Ints]]:
+    rows = {link: array("d") for link in chain}
+    for link, recorded, stamped in _transforms(reader, topic):
+        if link in rows:
+            _add(rows[link], recorded, stamped)
+    unheard = {link for link in chain if not rows[link]}
+    for link, recorded, stamped in _transforms(reader, f"{topic}_static"):
+        if link in unheard:  # The last one holds for all time.
+            del rows[link][:]
+            _add(rows[link], recorded, stamped)
+    return {link: _samples(rows[link], f"{topic}:{'.'.join(link)}") for link in chain}
+
+
+def mounting(reader: Any, frame: str, times: Floats) -> Floats | None:
+    """Return the matrices that turn a sensor's frame into the robot's base, if /tf joins them."""
+    from scipy.spatial.transform import Rotation
+
+    tree = Tree()
+    for link, _, stamped in _transforms(reader, "/tf", "/tf_static"):
+        if link not in tree.reach:
+            tree.add(link, _pose_in(stamped)[:3])
+            if base := tree.base_of(frame):
+                found = _links(reader, "/tf", tree.chain(base, frame))
+                chain = {link: samples for link, (samples, _) in found.items()}
+                return Rotation.from_quat(composed(base, chain, times).quaternions).as_matrix()
+    return None
+
+
 def _read_transform(reader: Any, name: str) -> Poses | None:
     topic, _, frames = name.partition(":")
     (parent, child), chain = _chain(reader, topic, frames)
@@ -210,16 +227,7 @@ def _read_transform(reader: Any, name: str) -> Poses | None:
             f"{child} is fixed to the world, so {name} is no route. Give `topic=` one of: "
             f"{', '.join(_routes(reader, every=True)) or 'none'}."
         )
-    rows = {link: array("d") for link in chain}
-    for link, recorded, stamped in _transforms(reader, topic):
-        if link in rows:
-            _add(rows[link], recorded, stamped)
-    unheard = {link for link in chain if not rows[link]}
-    for link, recorded, stamped in _transforms(reader, f"{topic}_static"):
-        if link in unheard:  # The last one holds for all time.
-            del rows[link][:]
-            _add(rows[link], recorded, stamped)
-    found = {link: _samples(rows[link], f"{topic}:{'.'.join(link)}") for link in chain}
+    found = _links(reader, topic, chain)
     samples, order = max(found.values(), key=lambda each: np.ptp(each[0].positions, axis=0).max())
     if not np.ptp(samples.positions, axis=0).any():  # It is a sensor's mounting, or a joint.
         return None
