@@ -6,13 +6,22 @@ from pathlib import Path
 
 import numpy as np
 
-from pathgen.datasets.episode import FIRST_POSE, Episode, episode_along, problem_with
+from pathgen.datasets.cameras import Camera
+from pathgen.datasets.episode import (
+    ACTIONS,
+    FACES_ASIDE,
+    FIRST_POSE,
+    Episode,
+    episode_along,
+    problem_with,
+)
 from pathgen.datasets.logs import LogFormat, Poses
 from pathgen.datasets.recording import is_recording_folder
 from pathgen.datasets.records import unreadable
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import RECORD_ENDINGS
 from pathgen.registry import LOG_FORMATS
+from pathgen.routes.filming import Cut, filmed_parts
 from pathgen.routes.frames import (
     check_not_a_sensors,
     check_turns_upright,
@@ -20,12 +29,12 @@ from pathgen.routes.frames import (
     frame_named,
     wanders_in_height,
 )
-from pathgen.routes.headings import headings_of
+from pathgen.routes.headings import gazes_of, headings_of
 from pathgen.routes.levelling import levelled
 from pathgen.routes.segments import segments_of
 from pathgen.routes.trajectory import Trajectory, in_our_frame, scale_by_speed
 from pathgen.tables import first_lines
-from pathgen.world.geometry import Floats, step_lengths
+from pathgen.world.geometry import ActionSize, Floats, step_lengths
 
 # A step is a jump if it is this many times the usual one, or that much faster, and this long.
 JUMP_RATIO, JUMP_METRES, SUDDEN_JUMP_METRES = 10, 2.0, 0.5
@@ -53,7 +62,13 @@ def log_format(path: Path) -> LogFormat | None:
 
 
 class LogFile:
-    """A log is read and checked once. Its episodes have no instructions, and count from 1."""
+    """A log is read and checked once. Its episodes have no instructions, and count from 1.
+
+    With a `camera`, they are the parts that can be filmed with actions of this `size`.
+
+    Attributes:
+        cut: How many `stretches` cannot be filmed, and their `metres`, by reason.
+    """
 
     def __init__(
         self,
@@ -63,30 +78,84 @@ class LogFile:
         topic: str | None,
         segment: float | None,
         scale: float | None,
+        camera: Camera | None,
+        size: ActionSize,
     ) -> None:
         if topic is not None and not known.has_topics:
             raise PathgenError(f"{path} is no ROS recording, so it has no topics. Drop `topic=`.")
         if segment is not None and not segment >= 1:
             raise PathgenError(f"`segment=` is {segment}. Give 1 metre or more.")
         self._path, self._segment = path, segment
-        self._trajectory = _trajectory_of(
-            path, known.read(path, topic), frame, scale, known.has_topics
+        log = known.read(path, topic)
+        self._trajectory, gazes = _trajectory_of(
+            path, log, frame, scale, known.has_topics, not camera
         )
+        self._filmed: list[tuple[Trajectory, list[int]]] = []
+        self.cut: dict[str, dict[str, float]] = {}
+        headings = self._trajectory.headings
+        self._faces_aside = headings is not None and np.cos(headings - gazes).mean() < 0.5
+        if camera:
+            with naming(path):
+                self._film(camera, gazes, size)
+
+    def _film(self, camera: Camera, gazes: Floats | None, size: ActionSize) -> None:
+        log = self._trajectory
+        if log.times is None or gazes is None:
+            raise PathgenError(
+                f"it has no {'times' if log.times is None else 'orientations'}, so no frame can be "
+                "matched with a pose. Give a log that has both times and orientations."
+            )
+        if camera.times[-1] < log.times[0] or log.times[-1] < camera.times[0]:
+            raise PathgenError(
+                f"its poses are of {log.times[0]:.1f} s to {log.times[-1]:.1f} s, and the frames "
+                f"of {camera.name} of {camera.times[0]:.1f} s to {camera.times[-1]:.1f} s. Stamp "
+                "both by one clock."
+            )
+        gazes = (gazes + np.radians(camera.degrees_aside)) % (2 * np.pi)
+        seen = Trajectory.checked(log.positions, None, log.times, log.scale, log.flying, gazes)
+        for part in filmed_parts(seen, camera.times, size, self._segment):
+            if isinstance(part, Cut):
+                count = self.cut.setdefault(part.reason, {"stretches": 0, "metres": 0.0})
+                count["stretches"] += 1
+                count["metres"] = round(count["metres"] + part.metres, 2)
+            else:
+                self._filmed.append(part)
+        if not self._filmed:
+            cuts = (
+                f"{why.replace('_', ' ')}: {it['metres']:.1f} m" for why, it in self.cut.items()
+            )
+            raise PathgenError(
+                f"no stretch of it can be filmed ({'; '.join(cuts)}). Give a camera that faces the "
+                "way of travel, on a robot that goes forward."
+            )
 
     def __iter__(self) -> Iterator[Episode]:
         with naming(self._path):
-            for number, (first, part) in enumerate(segments_of(self._trajectory, self._segment), 1):
+            for number, (part, extra) in enumerate(self._parts(), 1):
                 episode = episode_along(part, number)
-                if part is not self._trajectory:
-                    episode.extra[FIRST_POSE] = first
+                episode.extra |= extra
                 if problem := problem_with(episode):
                     raise PathgenError(problem)
                 yield episode
 
+    def _parts(self) -> Iterator[tuple[Trajectory, dict[str, object]]]:
+        if self._filmed:
+            yield from ((part, {ACTIONS: list(actions)}) for part, actions in self._filmed)
+            return
+        for first, part in segments_of(self._trajectory, self._segment):
+            place = {} if part is self._trajectory else {FIRST_POSE: first}
+            yield part, {**place, **({FACES_ASIDE: True} if self._faces_aside else {})}
+
 
 def _trajectory_of(
-    path: Path, log: Poses, frame: str | None, scale: float | None, names_frames: bool
-) -> Trajectory:
+    path: Path,
+    log: Poses,
+    frame: str | None,
+    scale: float | None,
+    names_frames: bool,
+    needs_headings: bool,
+) -> tuple[Trajectory, Floats | None]:
+    """Return it with the heading of a camera on it, if the log has orientations."""
     for values in log.positions, log.times, log.quaternions, log.yaws:
         if values is not None and not np.isfinite(values).all():
             at = int(np.argwhere(~np.isfinite(values))[0, 0])
@@ -114,18 +183,25 @@ def _trajectory_of(
                 check_not_a_sensors(positions, quaternions)
         flying = flying or wanders_in_height(positions)
         orientations = log.yaws if quaternions is None else quaternions
-        headings = None
+        headings = gazes = None
         if orientations is not None:
             headings = headings_of(positions, orientations, frame_named(name), frame is not None)
+            if headings is not None or (orientations != orientations[0]).any():
+                gazes = gazes_of(orientations, frame_named(name))
         logged = log.yaws if log.quaternions is None else log.quaternions
-        if headings is None and logged is not None and (logged != logged[0]).any():
+        if (
+            needs_headings
+            and headings is None
+            and logged is not None
+            and (logged != logged[0]).any()
+        ):
             warn(
                 f"{path}: its orientations do not look along its way, so they are not used, "
                 "and all its moves are taken to go forwards."
             )
         if scale is None and log.times is None and log.hertz:
             scale = scale_by_speed(positions, np.arange(len(positions)) / log.hertz)
-        return Trajectory.checked(positions, None, log.times, scale, flying, headings)
+        return Trajectory.checked(positions, None, log.times, scale, flying, headings), gazes
 
 
 def _refuse_jumps(path: Path, log: Poses, positions: Floats) -> None:

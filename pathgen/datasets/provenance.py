@@ -44,7 +44,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     "style NAME: HEX", "graph of SCAN: HEX" or "labels of SCAN: HEX". `altered` says that the words
     are "false" on purpose, "partly" false, or "masked". `for_val_seen` marks paths that are held
     out, though they lie in train's houses. `turn` and `stride` are the size of the actions that its
-    routes are made of.
+    routes are made of, and `camera` says where its frames are.
     """
 
     style: str | None = None
@@ -62,6 +62,7 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
     for_val_seen: bool = False
     turn: float | None = None
     stride: float | None = None
+    camera: str | None = None
 
     @classmethod
     def of_style(
@@ -120,9 +121,8 @@ class Provenance(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     def on_paths_of(self, source: Provenance) -> Provenance:
         """Of these new words on the paths of `source`, which stay held out if they were."""
-        return replace(
-            self, for_val_seen=source.for_val_seen, turn=source.turn, stride=source.stride
-        )
+        keys = "for_val_seen", "turn", "stride", "camera"
+        return replace(self, **{key: getattr(source, key) for key in keys})
 
     @property
     def under_new_ids(self) -> Provenance:

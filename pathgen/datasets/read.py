@@ -3,12 +3,15 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
+from copy import copy
+from dataclasses import asdict
 from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
 
 import numpy as np
 
+from pathgen.datasets.cameras import open_camera
 from pathgen.datasets.dataset import Dataset, Episodes
 from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import NO_PATH, Episode
@@ -22,7 +25,9 @@ from pathgen.datasets.shapes.vln_ce import walks_beside
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath, is_stream
 from pathgen.world.data import DEMO, SPLITS, Data, DataLike, as_data
+from pathgen.world.geometry import ActionSize
 
+ANNOTATIONS = "annotations.json"  # In the folder of a StreamVLN dataset.
 Source = Dataset | StrPath | Episodes
 Sources = Source | Iterable[Source]
 
@@ -40,6 +45,7 @@ def read(
     scale: float | None = None,
     turn: float | None = None,
     stride: float | None = None,
+    camera: StrPath | None = None,
 ) -> Dataset:
     """Open a split, a file of episodes or a pose log.
 
@@ -68,6 +74,10 @@ def read(
         turn: The degrees of one turn in a file of actions. The default is what its .meta.json
             says, or else 15.
         stride: The metres of one move there. The default is likewise, or else 0.25.
+        camera: Where the frames of a route are: a ROS recording's topic, RECORDING:TOPIC, or a
+            folder of pictures that are named or listed by time. A pose log is then cut into the
+            stretches that can be filmed, and `meta["cut"]` counts the others. The folder of a
+            StreamVLN dataset has its own frames.
 
     Returns:
         A Dataset, which reads the file anew on each pass.
@@ -98,9 +108,17 @@ def read(
             if language is not None:
                 raise PathgenError(f"{source} is a pose log, and has no words. Drop `language=`.")
             refuse("text", why=f"names a key of records, and {source} is a pose log")
-            log = LogFile(Path(source), known, frame, topic, segment, scale)
-            return Dataset(log, data, str(source))
-        if Path(source).is_dir() and not is_lerobot(source):
+            size = ActionSize.of(turn, stride)
+            frames = None if camera is None else open_camera(os.fspath(camera), Path(source))
+            log = LogFile(Path(source), known, frame, topic, segment, scale, frames, size)
+            dataset = Dataset(log, data, str(source))
+            if frames:
+                dataset.meta = {"camera": frames.name, "cut": log.cut, **asdict(size)}
+            return dataset
+        if Path(source, ANNOTATIONS).is_file():
+            has_frames = any(Path(source).glob("*/*/rgb"))
+            source, camera = Path(source, ANNOTATIONS), camera or (source if has_frames else None)
+        elif Path(source).is_dir() and not is_lerobot(source):
             inner = next(filter(is_lerobot, sorted(Path(source).glob("*/"))), None)
             if inner:
                 raise PathgenError(f"{source} holds LeRobot datasets. Give one, such as {inner}.")
@@ -118,11 +136,24 @@ def read(
         meta = dataset.meta | sizes
         dataset = dataset.reread(actions=Provenance.from_meta(meta, dataset.name).actions)
         dataset.meta = meta
+    if camera is not None:
+        dataset = copy(dataset)
+        dataset.meta = dataset.meta | {"camera": _camera_name(camera, dataset)}
     if language is not None:
         dataset = in_language(dataset, language)
     if fill_paths:
         return dataset.mapped(partial(_filled, dataset), dataset.name, dataset.meta)
     return dataset
+
+
+def _camera_name(camera: StrPath, dataset: Dataset) -> str:
+    """A topic is that of the recording which the episodes were described from."""
+    if Path(camera, ANNOTATIONS).is_file():
+        return os.path.abspath(camera)
+    options = dataset.meta.get("options")
+    source = options.get("source") if isinstance(options, dict) else None
+    recording = Path(source) if isinstance(source, str) and os.path.exists(source) else None
+    return open_camera(os.fspath(camera), recording).name
 
 
 def read_all(sources: Sources, data: Data | None = None) -> list[Dataset]:

@@ -24,6 +24,11 @@ class Climb(NamedTuple):
     metres: float
     is_stairs: bool
 
+    @property
+    def is_lift(self) -> bool:
+        """Whether one cannot walk it. A ramp's rise is noted at one pose."""
+        return not self.is_stairs and self.first < self.last
+
 
 def climbs_of(line: Line, heights: Floats, scale: float, flying: bool) -> list[Climb]:
     """Return them in order. Together they lead to about the level at which the route ends."""

@@ -6,13 +6,14 @@ import numpy as np
 
 from pathgen.errors import PathgenError
 from pathgen.routes.corners import smoothed
-from pathgen.routes.frames import CHOICES, Frame, strides
+from pathgen.routes.frames import CHOICES, FRAMES, Frame, strides
 from pathgen.world.geometry import Floats, Ints, Track, track_of
 
 STRIDE_METRES = 0.25
 # How steadily the body's axis must lie along its way, forwards or backwards, from 0 to 1.
 LEAST_AGREEMENT, LEAST_AGREEMENT_OF_YAWS = 0.55, 0.1
 MOUNTING_DEGREES = 20
+UPRIGHT = 0.87  # The cosine of a tilt of 30°.
 BLOCK = 20_000
 
 
@@ -55,6 +56,23 @@ def headings_of(
             mounting *= math.copysign(1, (ahead / mounting).real)
     elif not is_front:
         return None
+    return _headings(orientations, axis, frame, mounting)
+
+
+def gazes_of(orientations: Floats, frame: Frame) -> Floats:
+    """Return the heading of a camera that looks where its body does, whichever way that moves.
+
+    A body of ROS holds its z upright. One that does not is a camera itself, which looks along z.
+    """
+    axis = np.array(frame.front, float)
+    if frame is FRAMES["ros"] and orientations.ndim == 2:
+        sampled = orientations[:: len(orientations) // BLOCK + 1]
+        if abs(_turned(sampled, np.eye(3)[2], frame)[:, 2]).mean() < UPRIGHT:
+            axis = np.eye(3)[2]
+    return _headings(orientations, axis, frame)
+
+
+def _headings(orientations: Floats, axis: Floats, frame: Frame, mounting: complex = 1) -> Floats:
     blocks = np.split(orientations, range(BLOCK, len(orientations), BLOCK))
     angles = (np.angle(_facings(block, axis, frame) * mounting) for block in blocks)
     return np.concatenate([(block.round(6) % math.tau).round(6) for block in angles])

@@ -92,6 +92,11 @@ def halts_of(motions: list[Motion], outline: Outline) -> list[Halt] | None:
 
 def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
     """Return few motions in the roundest numbers that fit, or None if none were found."""
+    return next(each_moves_along(outline, numbers), None)
+
+
+def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
+    """Yield ever finer motions that fit."""
 
     def outlines() -> Iterator[Outline]:
         yield outline
@@ -102,8 +107,7 @@ def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
         for miss in MISSES_METRES:
             motions = _reckoned(aims, finer, numbers, miss * outline.scale)
             if motions and (fit := fit_of(motions, outline.driven)).fits:
-                return Moves(motions, fit.poses)
-    return None
+                yield Moves(motions, fit.poses)
 
 
 def outline_to_move_along(route: Routes) -> Outline:

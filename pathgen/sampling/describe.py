@@ -77,6 +77,8 @@ def describe(
         provenance = msgspec.structs.replace(provenance, **asdict(dataset.reader.actions))
     options.update(source=dataset.name, style=wording.style.name, instructions=instructions)
     run = Run("describe", options, dataset.data, provenance, jobs)
+    if isinstance(source.meta.get("cut"), dict):
+        run.meta["cut"] = source.meta["cut"]
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         for groups in run.read(dataset, trajectories=True):

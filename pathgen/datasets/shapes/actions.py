@@ -1,15 +1,12 @@
 """StreamVLN's annotations.json, whose records hold Habitat's actions and no positions."""
 
 import msgspec
-import numpy as np
 
 from pathgen.datasets.episode import as_id
 from pathgen.datasets.records import Record
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError
-from pathgen.world.geometry import ActionSize, Floats
-
-START, STOP, FORWARD, LEFT, RIGHT = -1, 0, 1, 2, 3
+from pathgen.routes.actions import RIGHT, START, STOP, replayed
 
 
 class _Annotation(msgspec.Struct):
@@ -41,12 +38,3 @@ class Actions(Shape):
         if isinstance(record.get("instructions"), str):  # StreamVLN's loader takes that too.
             record["instructions"] = [record["instructions"]]
         return record
-
-
-def replayed(actions: list[int], size: ActionSize) -> tuple[Floats, Floats]:
-    """Return the position and the heading at each frame. It starts at the origin, and faces +y."""
-    taken = np.array(actions if actions[:1] == [START] else [START, *actions])
-    facing = np.radians(size.turn * np.cumsum((taken == RIGHT) * 1 - (taken == LEFT)) % 360)
-    moves = np.column_stack([np.sin(facing), np.cos(facing), np.zeros(len(taken))])
-    positions = np.cumsum(moves * (size.stride * (taken == FORWARD))[:, None], axis=0)
-    return positions.round(4) + 0.0, facing.round(6)

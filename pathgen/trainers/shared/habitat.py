@@ -13,9 +13,9 @@ import numpy as np
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.records import read_records, write_encoded, write_object
-from pathgen.datasets.shapes.actions import FORWARD, LEFT, RIGHT, STOP
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
+from pathgen.routes.actions import FORWARD, LEFT, RIGHT, STOP
 from pathgen.trainers.shared.check import Checker
 from pathgen.trainers.shared.target import Job, Records, SideFile, instruction_number
 from pathgen.world.demo import is_demo

@@ -1,0 +1,108 @@
+"""Actions and frames along made-up drives, checked by a walker that shares no code with them."""
+
+import math
+import random
+from collections import Counter
+
+import numpy as np
+import pytest
+
+from pathgen import Trajectory
+from pathgen.routes.filming import Cut, filmed_parts
+from pathgen.world.geometry import ActionSize
+
+HERTZ = 20
+
+
+def drive(*legs, noise=0.0):
+    """A leg is metres ahead, degrees to the right, and perhaps metres to the right and upwards."""
+    rows, draw = [(0.0, 0.0, 0.0, 0.0)], random.Random(0)
+    for ahead, degrees, aside, up in ((*leg, 0, 0)[:4] for leg in legs):
+        ticks = round(HERTZ * max(math.hypot(ahead, aside, up) / 0.5, abs(degrees) / 45, 0.5))
+        for _ in range(ticks):
+            x, y, z, facing = rows[-1]
+            facing += math.radians(degrees) / ticks
+            x += (ahead * math.sin(facing) + aside * math.cos(facing)) / ticks
+            y += (ahead * math.cos(facing) - aside * math.sin(facing)) / ticks
+            rows.append((x, y, z + up / ticks, facing))
+    poses = np.array([[value + draw.gauss(0, noise) for value in row] for row in rows])
+    times = np.arange(len(poses)) / HERTZ
+    return Trajectory.checked(poses[:, :3], None, times, 1, False, poses[:, 3] % math.tau)
+
+
+def filmed(route, times=None, turn=15, stride=0.25):
+    """Return each part's actions and the metres that were cut, after a check of every frame."""
+    times = route.times[::2] if times is None else times
+    parts, cuts, last = [], Counter(), -1
+    for found in filmed_parts(route, times, ActionSize(turn, stride), None):
+        if isinstance(found, Cut):
+            cuts[found.reason] += found.metres
+            continue
+        part, actions = found
+        (x, y, _), facing = part.positions[0], part.heading
+        for action, time in zip(actions, part.times, strict=True):
+            facing += math.radians({2: -turn, 3: turn}.get(action, 0))
+            x += stride * (action == 1) * math.sin(facing)
+            y += stride * (action == 1) * math.cos(facing)
+            pose = round(time * HERTZ)
+            assert time in times and time >= last
+            assert math.dist((x, y), route.positions[pose, :2]) <= 0.501
+            assert math.cos(facing - route.headings[pose]) >= math.cos(math.radians(25.01))
+            last = time
+        parts.append(actions)
+    return parts, cuts
+
+
+def test_a_pause_and_a_look_around_give_no_frames():
+    plain = [-1] + [1] * 12 + [2] * 6 + [1] * 8
+    assert filmed(drive((3, 0), (0, -90), (2, 0))) == ([plain], {})
+    pause = [(0, 0)] * 30
+    assert filmed(drive((3, 0), *pause, (0, 40), (0, -130), (2, 0), *pause)) == ([plain], {})
+
+
+@pytest.mark.parametrize("degrees", [-200, -180, -165, 165, 180, 200])
+@pytest.mark.parametrize("after", [0, 2])
+def test_a_half_turn_goes_the_way_that_the_robot_turned(degrees, after):
+    (actions,), cuts = filmed(drive((3, 0), (0, degrees), (after, 0)))
+    side, other = (3, 2) if degrees > 0 else (2, 3)
+    assert not cuts and actions.count(side) >= 11 and actions.count(other) <= 1
+
+
+@pytest.mark.parametrize(
+    ("leg", "reason", "metres"),
+    [
+        ((-2, 0), "backs_up", 2),
+        ((0, 0, 2), "camera_faces_aside", 2),
+        ((0, 0, 0, 3), "rises", 0),
+        ((0, 270), "no_actions_fit", 0.4),
+    ],
+)
+def test_what_no_action_does_is_cut_out(leg, reason, metres):
+    parts, cuts = filmed(drive((4, 0), leg, (4, 0)))
+    assert len(parts) == 2 and all(actions.count(1) >= 13 for actions in parts)
+    assert cuts[reason] == pytest.approx(metres, abs=0.6) and reason in cuts
+
+
+def test_a_ramp_and_stairs_are_walked():
+    for rise in 0.8, 3:
+        assert filmed(drive((2, 0), (6, 0, 0, rise), (2, 0))) == ([[-1] + [1] * 40], {})
+
+
+def test_a_stretch_with_no_frames_is_cut_out():
+    route = drive((12, 0))
+    parts, cuts = filmed(route, route.times[(route.times < 8) | (route.times > 16)])
+    assert len(parts) == 2 and cuts == {"frames_missing": pytest.approx(3.5, abs=0.3)}
+
+
+@pytest.mark.parametrize(("turn", "stride"), [(15, 0.25), (30, 0.25), (10, 0.5)])
+@pytest.mark.parametrize("noise", [0, 0.02])
+def test_curves_and_corners_are_filmed_nearly_whole(turn, stride, noise):
+    draw, cut, whole = random.Random(1), 0, 0
+    for _ in range(8):
+        legs = []
+        for _ in range(4):
+            degrees, radius = draw.uniform(-170, 170), draw.choice([0, 0.3, 0.7, 1.5, 4])
+            legs += [(draw.uniform(0.5, 5), 0), (radius * math.radians(abs(degrees)), degrees)]
+        cut += filmed(drive(*legs, noise=noise), turn=turn, stride=stride)[1].total()
+        whole += sum(leg[0] for leg in legs)
+    assert cut < 0.01 * whole
