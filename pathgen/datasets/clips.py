@@ -94,6 +94,8 @@ def _clip(
         raise PathgenError(
             "it was cut for another camera, or for another size of action. Describe its log again."
         )
+    if camera.is_numbered:
+        raise PathgenError(f"the pictures of {name} have no times. Give `describe` the `camera=`.")
     if abs(camera.degrees_aside) > FRAME_DEGREES or episode.extra.get(FACES_ASIDE):
         return FACING_AWAY
     film = film_of(trajectory, camera.times, size, source.data_of(episode).map_of(episode.scan))

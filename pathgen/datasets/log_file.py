@@ -100,19 +100,14 @@ class LogFile:
 
     def _film(self, camera: Camera, gazes: Floats | None, size: ActionSize) -> None:
         log = self._trajectory
-        if log.times is None or gazes is None:
+        if gazes is None:
             raise PathgenError(
-                f"it has no {'times' if log.times is None else 'orientations'}, so no frame can be "
-                "matched with a pose. Give a log that has both times and orientations."
+                "it has no orientations, so it does not show where the camera looks. Give a log "
+                "that has them."
             )
-        if camera.times[-1] < log.times[0] or log.times[-1] < camera.times[0]:
-            raise PathgenError(
-                f"its poses are of {log.times[0]:.1f} s to {log.times[-1]:.1f} s, and the frames "
-                f"of {camera.name} of {camera.times[0]:.1f} s to {camera.times[-1]:.1f} s. Stamp "
-                "both by one clock."
-            )
+        times = _times_by(camera, log)
         gazes = (gazes + np.radians(camera.degrees_aside)) % (2 * np.pi)
-        seen = Trajectory.checked(log.positions, None, log.times, log.scale, log.flying, gazes)
+        seen = Trajectory.checked(log.positions, None, times, log.scale or 1, log.flying, gazes)
         for part in filmed_parts(seen, camera.times, size, self._segment):
             if isinstance(part, Cut):
                 count = self.cut.setdefault(part.reason, {"stretches": 0, "metres": 0.0})
@@ -145,6 +140,25 @@ class LogFile:
         for first, part in segments_of(self._trajectory, self._segment):
             place = {} if part is self._trajectory else {FIRST_POSE: first}
             yield part, {**place, **({FACES_ASIDE: True} if self._faces_aside else {})}
+
+
+def _times_by(camera: Camera, log: Trajectory) -> Floats:
+    """Return the poses' times on the camera's clock. With no clock, picture k is of pose k."""
+    if log.times is None or camera.is_numbered:
+        if len(camera.times) != len(log.positions):
+            raise PathgenError(
+                f"its {len(log.positions):,} poses cannot be matched with the "
+                f"{len(camera.times):,} pictures of {camera.name}. Give one picture for each pose, "
+                "or times for both: a list has a time and a picture's name on each line."
+            )
+        return camera.times
+    if camera.times[-1] < log.times[0] or log.times[-1] < camera.times[0]:
+        raise PathgenError(
+            f"its poses run from {log.times[0]:.1f} s to {log.times[-1]:.1f} s, and the frames of "
+            f"{camera.name} from {camera.times[0]:.1f} s to {camera.times[-1]:.1f} s. Stamp both "
+            "by one clock."
+        )
+    return log.times
 
 
 def _trajectory_of(
