@@ -40,7 +40,8 @@ class Clip(NamedTuple):
 
 def has_camera(source: Dataset, own: bool = False) -> bool:
     """With `own`, a file of StreamVLN's actions counts too, if its frames lie beside it."""
-    return _camera_of(source, next(iter(source), None), own) is not None
+    may_differ = source.in_memory or (own and source.reader)
+    return _camera_of(source, next(iter(source), None) if may_differ else None, own) is not None
 
 
 def clips_of(

@@ -73,7 +73,7 @@ class Dataset:
         self.file = self.reader.on_disk if self.reader else None
         self._steps: tuple[Step, ...] = ()
         self._was_given_data = data is not None
-        self._in_memory = False
+        self.in_memory = False
         self._checked: WeakSet[Scan] = WeakSet()
         self._index: Sequence[Episode] | None = None
         if isinstance(episodes, Dataset):
@@ -83,7 +83,7 @@ class Dataset:
             for episode in episodes:
                 if problem := problem_with(episode):
                     raise self.error(episode, problem)
-            self.meta, self._in_memory = _provenance_of(episodes).to_meta(), bool(episodes)
+            self.meta, self.in_memory = _provenance_of(episodes).to_meta(), bool(episodes)
             origins = (episode.origin for episode in episodes if episode.origin)
             data = data or next((origin.data for origin in origins if origin.data), None)
             if not self.meta.get("for_val_seen"):
@@ -119,7 +119,7 @@ class Dataset:
 
     def _indexed(self) -> Sequence[Episode]:
         if self._index is None:
-            self._index = (list if self._in_memory else Index)(self._pass(had_index=True))
+            self._index = (list if self.in_memory else Index)(self._pass(had_index=True))
         return self._index
 
     def _pass(self, had_index: bool) -> Iterator[Episode]:
@@ -131,7 +131,7 @@ class Dataset:
         # An ablation's episodes are copies, which come with their originals' origins.
         alters = self.meta.get("command") in ("ablate", "negatives")
         # Episodes that the caller made are left alone, if there is nothing to tell them.
-        has_origin = self._was_given_data or self.meta or not self._in_memory
+        has_origin = self._was_given_data or self.meta or not self.in_memory
         for chunk in self.map_chunks(list):
             for episode in chunk:
                 if alters or (has_origin and not episode.origin):

@@ -8,6 +8,7 @@ from dataclasses import asdict
 from functools import partial
 from itertools import groupby, pairwise
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -156,7 +157,7 @@ def _camera_name(camera: StrPath, dataset: Dataset) -> str:
     return open_camera(os.fspath(camera), recording).name
 
 
-def read_all(sources: Sources, data: Data | None = None) -> list[Dataset]:
+def read_all(sources: Sources, data: Data | None = None, **reading: Any) -> list[Dataset]:
     """One source or several. `data` is for names and paths, since the others have theirs."""
     if isinstance(sources, str | os.PathLike | Dataset | np.ndarray) or not isinstance(
         sources, Iterable
@@ -167,7 +168,7 @@ def read_all(sources: Sources, data: Data | None = None) -> list[Dataset]:
     for are_episodes, run in groupby(given, lambda source: isinstance(source, Episode)):
         for source in [list(run)] if are_episodes else run:
             named = isinstance(source, str | os.PathLike)
-            datasets.append(read(source, data if named else None))
+            datasets.append(read(source, data if named else None, **reading))
     return datasets
 
 
