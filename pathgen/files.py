@@ -164,6 +164,28 @@ def check_writable(path: StrPath) -> None:
             TemporaryFile(dir=_target_of(path).parent).close()
 
 
+def check_new_folder(path: StrPath) -> None:
+    """Fail now if a folder cannot be made at `path`. Only an empty one is ever replaced."""
+    if is_stream(path) or str(path).lower().removesuffix(".gz").endswith(RECORD_ENDINGS):
+        raise PathgenError(f"This output is a folder, and {path} names none. Give `out=` one.")
+    with write_errors(path):
+        target = _target_of(path, is_folder=True)
+        if target.exists() and (not target.is_dir() or any(target.iterdir())):
+            raise PathgenError(f"{path} is already there. Remove it, or give `out=` a new name.")
+        if target == Path.cwd() or os.path.ismount(target):
+            raise PathgenError(f"{path} cannot be replaced. Give `out=` a new folder inside it.")
+        TemporaryFile(dir=target.parent).close()
+
+
+@contextmanager
+def writing_folder(path: StrPath) -> Iterator[Path]:
+    """Yield an empty folder, which becomes `path` only if the block succeeds."""
+    check_new_folder(path)
+    with write_errors(path), scratch_for(path, is_folder=True) as folder:
+        folder.mkdir()
+        yield folder
+
+
 @contextmanager
 def writing(path: StrPath, updates: bool = False) -> Iterator[BinaryIO]:
     """Open a stream that replaces `path` only if the block succeeds. A name in .gz is compressed.
@@ -236,9 +258,9 @@ def _open_scratch(path: StrPath) -> Iterator[BinaryIO]:
 
 
 @contextmanager
-def scratch_for(path: StrPath) -> Iterator[Path]:
+def scratch_for(path: StrPath, is_folder: bool = False) -> Iterator[Path]:
     """Yield where to make a file or a folder, which becomes `path` if the block succeeds."""
-    target = _target_of(path)
+    target = _target_of(path, is_folder)
     note_output(edits_path(path))
     with ExitStack() as cleanup:
         # A file in a temporary folder gets the usual permissions, and a temporary file would not.
@@ -249,10 +271,10 @@ def scratch_for(path: StrPath) -> Iterator[Path]:
             cast(list[_Waiting], _waiting.get()).append((scratch, path, cleanup.pop_all()))
 
 
-def _target_of(path: StrPath) -> Path:
+def _target_of(path: StrPath, is_folder: bool = False) -> Path:
     """Return the file that `path` names, through any links. Refuse one that cannot be replaced."""
     target = Path(path).resolve()
-    if target.is_dir():
+    if target.is_dir() and not is_folder:
         raise PathgenError(f"Cannot write {path}: it is a folder. Give `out=` a name that is new.")
     if not target.parent.is_dir():
         raise PathgenError(f"Cannot write {path}: there is no folder {target.parent}. Create it.")

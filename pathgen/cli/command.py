@@ -106,7 +106,7 @@ class Command(click.Command):
                 _check_output(values[str(parameter.name)], str(parameter.name))
         places = _take(values, flags.DATA + flags.LABELS)
         data = pathgen.Data(**{name: places[name] for name in filter(_is_given, places)})
-        reading = _take(values, flags.RECORDS + flags.POSITIONS)
+        reading = _take(values, flags.RECORDS + flags.POSITIONS + flags.CAMERA)
         values |= {name: reading[name] for name in reading.keys() & self._named.keys()}
         values.pop(JSON.name, None)
         values = {name: values[name] for name in values if name in self._named or _is_given(name)}
@@ -176,7 +176,7 @@ def _take(values: dict[str, Any], wanted: Iterable[Flag]) -> dict[str, Any]:
 
 def _check_output(path: str, flag: str) -> None:
     """Refuse a file that cannot be written, or that is one of the command's other files."""
-    from pathgen.files import STDOUT, check_writable
+    from pathgen.files import STDOUT, check_new_folder, check_writable
 
     context = click.get_current_context()
     if path == STDOUT and show.wants_json():
@@ -193,7 +193,10 @@ def _check_output(path: str, flag: str) -> None:
                     f"{path} is given to {option.opts[0]} too, and would be lost. "
                     f"Choose another --{flag}."
                 )
-    check_writable(path)
+    if os.path.isdir(path) and flags.may_write_folder(context):
+        check_new_folder(path)
+    else:
+        check_writable(path)
 
 
 def default_out(pattern: str, stem: str | None = None) -> str:

@@ -15,10 +15,10 @@ from pathgen.registry import SAME
     example="pathgen export demo --to duet",
     flags=[
         flags.to(required=True),
-        flags.out(default="a name that suits the trainer"),
+        flags.out(flags.FILE_OR_FOLDER, default="a name that suits the trainer"),
         Flag("scene", metavar="PATTERN"),
     ],
-    reads=flags.ROUTES + flags.LABELS,
+    reads=flags.ROUTES + flags.CAMERA + flags.LABELS,
 )
 def export(
     sources: list["pathgen.Dataset"],
@@ -28,14 +28,14 @@ def export(
     stride: float | None,
     **options: Any,
 ) -> None:
-    """Merge episodes into the file that a trainer loads.
+    """Merge episodes into the file or the folder that a trainer loads.
 
     Each SOURCE is a split, an episode file or a pose log.
     """
     stem = bare_stem(sources[0]) if len(sources) == 1 else "merged"
     if to == SAME and not out:
         raise click.UsageError("--to same needs --out.")
-    out = out or default_export(to, f"pathgen_{stem}")
+    out = out or default_export(to, f"pathgen_{stem}", sources)
     with show.progress("Exporting") as advance:
         report = pathgen.export(
             sources, to, out, turn=turn, stride=stride, progress=advance, **options

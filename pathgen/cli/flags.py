@@ -29,9 +29,15 @@ class Output(click.ParamType):
         self._check_ending = check_ending
 
     def convert(self, value: Any, param: Any, ctx: click.Context | None) -> str:
-        if self._check_ending:
+        if self._check_ending and not (ctx and may_write_folder(ctx)):
             self._check_ending(value)
         return str(value)
+
+
+def may_write_folder(ctx: click.Context) -> bool:
+    """Whether the target of --to is a folder, always or with a camera."""
+    target = TARGETS[to] if (to := ctx.params.get("to")) in TARGETS else None
+    return bool(target and (target.records_file or target.with_camera))
 
 
 def _count(text: str) -> int | str:
@@ -85,7 +91,9 @@ def _check_picture(path: str) -> None:
 
 def to(required: bool = False, same: bool = False) -> Flag:
     targets = ", ".join(TARGETS) + (f"; or {SAME}, the shape of SOURCE's own file" if same else "")
-    return Flag("to", required=required, metavar="TARGET", help=f"The format: {targets}.")
+    help = f"The format: {targets}."
+    # It is read first, since it decides what --out may be.
+    return Flag("to", required=required, is_eager=True, metavar="TARGET", help=help)
 
 
 def trainer(help: str, required: bool = False) -> Flag:
@@ -93,6 +101,7 @@ def trainer(help: str, required: bool = False) -> Flag:
     return Flag("trainer", "--for", required=required, metavar="TRAINER", help=help)
 
 
+FILE_OR_FOLDER = "Where to write: for a video model a new folder, and else a file."
 SOURCE = click.Argument(["source"])
 SOURCES = click.Argument(["sources"], nargs=-1, required=True, metavar="SOURCE...")
 JSON = Flag("as_json", "--json", is_flag=True, help="Report as one JSON object.")
@@ -183,6 +192,14 @@ POSITIONS = [
         metavar="METRES",
         help="The length of one action that moves.  [default: 0.25]",
     ),
+]
+CAMERA = [
+    Flag(
+        "camera",
+        metavar="TOPIC|FOLDER",
+        help="A recording's frames: a topic of its bag, BAG:TOPIC, or a folder or a list of "
+        "pictures by time.",
+    )
 ]
 
 # What a command reads: paths on a graph, or trajectories too.

@@ -15,11 +15,13 @@ if TYPE_CHECKING:
 Rows = list[tuple[str, str]]
 
 
-def default_export(to: str, stem: str, sampled: bool = False) -> str:
+def default_export(
+    to: str, stem: str, sources: Sequence["pathgen.Dataset"] = (), sampled: bool = False
+) -> str:
     """Return the default output, by the name that the target's trainer looks for."""
     from pathgen.trainers.shared.target import target_named
 
-    target = target_named(to)
+    target = target_named(to, sources)
     return default_out(target.sample_file if sampled else target.file, stem)
 
 
@@ -30,13 +32,27 @@ def bare_stem(source: "pathgen.Dataset") -> str:
 
 def export_rows(report: "Export") -> Rows:
     rows = [("wrote", " and ".join(map(show.place, report.files)))]
+    rows += _cut_rows(report.cut)
     if report.to == SAME:
         return rows
-    if report.actions:
+    if report.frames is not None:
+        rows += [("actions", str(report.actions)), ("frames", f"{report.frames:,}")]
+        rows += [
+            ("note", f"{count:,} {show.with_flags(note)}") for note, count in report.notes.items()
+        ]
+    elif report.actions:
         rows.append(("actions", f"{report.actions}, where a text gives no degrees"))
     if report.to in TRAINERS and report.files != ["-"]:
         rows.append(("check it", f"pathgen check {shlex.quote(report.files[0])} --for {report.to}"))
     return [*rows, ("put it at", report.goes), *(("then", step) for step in report.then)]
+
+
+def _cut_rows(cut: dict[str, dict[str, float]]) -> Rows:
+    rows = []
+    for reason, size in cut.items():
+        stretches = f"{size['stretches']:,} stretch{'es' * (size['stretches'] != 1)}"
+        rows.append(("cut", f"{size['metres']:,.1f} m in {stretches}: {show.with_flags(reason)}"))
+    return rows
 
 
 def write_and_summarise(
@@ -53,11 +69,18 @@ def write_and_summarise(
         else:
             pathgen.write(dataset, out, progress=advance)
     meta = dataset.meta
-    counts = {key: meta[key] for key in ("dropped", "pool", "pairs", "pairs_found") if key in meta}
+    keys = "dropped", "cut", "pool", "pairs", "pairs_found"
+    counts = {key: meta[key] for key in keys if key in meta}
     report = {**meta["summary"], **counts, "out": out}
     show.as_json(report | {"export": exported} if exported else report)
-    written = export_rows(exported) if exported else [("wrote", show.place(out))]
-    show.facts([*_summary_rows(meta), *written, *advice])
+    rows = _summary_rows(meta)
+    if exported:
+        if exported.frames is not None:  # Its rows give the actions.
+            rows = [row for row in rows if row[0] != "actions"]
+        rows += export_rows(exported)
+    else:
+        rows += [("wrote", show.place(out)), *_cut_rows(meta.get("cut", {}))]
+    show.facts([*rows, *advice])
 
 
 def _summary_rows(meta: dict[str, Any]) -> Rows:

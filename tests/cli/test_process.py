@@ -1,6 +1,5 @@
 """What only a real process shows: signals, pipes, imports, workers and the examples."""
 
-import json
 import os
 import resource
 import signal
@@ -11,8 +10,7 @@ from pathlib import Path
 
 import pytest
 
-NAVILA = Path(__file__).parents[2] / "examples" / "navila_records.py"
-EXAMPLES = sorted(set(NAVILA.parent.glob("*.py")) - {NAVILA})
+EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
 SAMPLE = [sys.executable, "-m", "pathgen", "sample", "--env", "demo"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
 
@@ -131,19 +129,3 @@ def test_examples_run(script):
     result = subprocess.run([sys.executable, script], **PIPES)
     assert result.returncode == 0, result.stderr
     assert result.stdout
-
-
-def test_navilas_records_say_each_run_of_up_to_three_actions():
-    walk = {"id": 7, "video": "v", "instructions": ["Go."], "actions": [-1, 2, 1, 1, 1, 1]}
-    Path("annotations.json").write_text(json.dumps([walk]))
-    subprocess.run([sys.executable, NAVILA, "."], check=True)
-    records = map(json.loads, Path("navila.jsonl").read_text().splitlines())
-    assert [
-        (len(record["frames"]), record["a"].removeprefix("The next action is "))
-        for record in records
-    ] == [
-        (1, "turn left 15 degree."),
-        (2, "move forward 75 cm."),
-        (5, "move forward 25 cm."),
-        (6, "stop."),
-    ]

@@ -11,7 +11,7 @@ import pytest
 import pathgen
 from pathgen.ablation import suite
 from pathgen.registry import TARGETS, TRAINERS
-from tests.trainers.files import ONLY_TRAIN, load, text_of
+from tests.trainers.files import FOLDERS, ONLY_TRAIN, fit_for, load, records_file, text_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 each_target = pytest.mark.parametrize("name", TARGETS)
@@ -28,7 +28,7 @@ def offline(monkeypatch, tmp_path, vocab):
 
 def sampled(name, n=20):
     """In one house, since ETPNav cannot share the demo's few among its simulators."""
-    return pathgen.Dataset(_sampled(name if name in TRAINERS else None)[:n])
+    return fit_for(name, pathgen.Dataset(_sampled(name if name in TRAINERS else None)[:n]))
 
 
 @cache
@@ -61,7 +61,7 @@ def test_every_instruction_arrives_under_the_default_name(run, name):
     pathgen.write(source, "plain.json")
     report = json.loads(run("export", "plain.json", "--to", name, "--json").stdout)
     assert report["files"][0] == TARGETS[name].file.format("pathgen_plain")
-    assert all(Path(file).is_file() for file in report["files"])
+    assert all(records_file(file).is_file() for file in report["files"])
     assert (report["episodes"], report["instructions"]) == (20, 60)
     written = text_of(report["files"][0])
     texts = [text for episode in source for text in episode.instructions]
@@ -72,6 +72,9 @@ def test_every_instruction_arrives_under_the_default_name(run, name):
 def test_sampling_straight_to_it_equals_exporting_and_reads_back(run, name):
     limits = ["--for", name] if name in TRAINERS else []
     flags = ["sample", "--env", "demo", "--n", 60, *limits]
+    if name == "navila":
+        assert "needs frames" in run(*flags, "--to", name).stderr
+        return
     out = json.loads(run(*flags, "--to", name, "--json").stdout)["out"]
     run(*flags, "--out", "plain.json")
     again = run("export", "plain.json", "--to", name, "--out", f"again_{out}")
@@ -81,6 +84,9 @@ def test_sampling_straight_to_it_equals_exporting_and_reads_back(run, name):
         return
     if '"path":' in text_of(out):
         assert core(pathgen.read(out)) == core(pathgen.read("plain.json"))
+    elif name in FOLDERS:  # Actions, which name no viewpoint.
+        found, made = ([e.instructions for e in pathgen.read(f)] for f in (out, "plain.json"))
+        assert found == made
     else:  # Positions, whose viewpoints are found again.
         found, made = (
             [(e.path, e.instructions) for e in pathgen.read(f)] for f in (out, "plain.json")

@@ -11,7 +11,7 @@ import pytest
 import pathgen
 from pathgen.registry import TARGETS
 from pathgen.trainers.shared.screening import HeldOut
-from tests.trainers.files import ONLY_TRAIN, load
+from tests.trainers.files import FOLDERS, ONLY_TRAIN, fit_for, load
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 HOUSES = {"train": "demo-0", "val_seen": "demo-0", "val_unseen": "demo-1", "test": "demo-2"}
@@ -157,12 +157,16 @@ def test_no_recipe_for_held_out_data_trains(vocab, name):
 
 @pytest.mark.parametrize("name", ONLY_TRAIN)
 def test_a_target_that_only_trains_takes_no_held_out_data(vocab, name):
-    out = TARGETS[name].file.format("val_unseen")
+    out, source = TARGETS[name].file.format("val_unseen"), fit_for(name, "val_unseen")
     with pytest.raises(pathgen.PathgenError, match=r"only for training.*val_unseen.*To evaluate"):
-        pathgen.export("val_unseen", name, out, vocab=vocab)
+        pathgen.export(source, name, out, vocab=vocab)
     assert not Path(out).exists()
-    pathgen.export("val_unseen", name, out, vocab=vocab, allow_held_out=True)
-    if name != "chat":
+    pathgen.export(source, name, out, vocab=vocab, allow_held_out=True)
+    if name == "streamvln":
+        Path(out, "annotations.json.meta.json").unlink()
+        with pytest.raises(pathgen.PathgenError, match="held out for val_unseen"):
+            pathgen.export(out, "chat", "chat.jsonl")
+    elif name not in ("chat", "navila"):
         assert pathgen.check(out, name, vocab=vocab).ok
         Path(f"{out}.meta.json").unlink()
         assert pathgen.check(out, name, vocab=vocab).findings[0].kind == "unfit"
@@ -283,7 +287,9 @@ def test_check_never_advises_training_on_masked_text_that_is_held_out():
 
 
 @pytest.mark.parametrize("stem", ["train", "val_unseen", "prevalent_aug", "my file"])
-@pytest.mark.parametrize("name", sorted(TARGETS.keys() - {"chat", "facts", "rxr", "fgr2r"}))
+@pytest.mark.parametrize(
+    "name", sorted(TARGETS.keys() - {"chat", "facts", "rxr", "fgr2r", *FOLDERS})
+)
 def test_no_recipe_puts_a_file_at_a_name_of_the_trainers(vocab, name, stem):
     target, words = TARGETS[name], None if name == "vln-ce" else vocab
     Path("out").mkdir()

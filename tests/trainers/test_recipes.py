@@ -13,6 +13,7 @@ from pathgen.ablation import suite
 from pathgen.registry import TARGETS
 from pathgen.trainers.shared import recipes
 from tests.released import surface
+from tests.trainers.files import FOLDERS, fit_for
 from tests.trainers.recipes import BLOCK, DOCS, last_lines
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
@@ -67,10 +68,13 @@ def test_a_pretraining_entry_leads_to_where_the_file_goes(name, runs_in):
 @pytest.mark.parametrize("name", TARGETS)
 def test_a_suite_ends_with_steps_that_name_its_files_and_a_diagnose_that_runs(run, name):
     run("sample", "--env", "demo", "--n", 8, "--max-edges", 6, "--out", "few.json")
-    words = "ablate", "few.json", "--suite", "my suite", "--to", name, "--renumber"
+    source = fit_for(name, pathgen.read("few.json")).name
+    words = "ablate", source, "--suite", "my suite", "--to", name, "--renumber"
     report = json.loads(run(*words, "--json").stdout)
     recipe = pathgen.suite_recipe(report["files"], name)
     assert (report["steps"], report["diagnose"]) == (recipe.steps, recipe.diagnose)
+    if name in FOLDERS:  # No folder is replaced.
+        shutil.rmtree("my suite")
     assert run(*words).stdout.endswith(f"{recipe.diagnose or recipe.steps[-1]}\n")
     if recipe.steps[0].startswith("cp "):
         assert [*map(Path, expanded(recipe.steps[0])[1:-1])] == [

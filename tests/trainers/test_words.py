@@ -69,7 +69,9 @@ def test_false_text_is_known_in_every_format_without_its_meta(how, name):
 
 
 @pytest.mark.parametrize("how", ["swap", "negatives"])
-@pytest.mark.parametrize("name", ONLY_TRAIN)
+@pytest.mark.parametrize(
+    "name", [name for name in ONLY_TRAIN if name != "navila"]
+)  # It needs frames.
 def test_a_target_that_only_trains_takes_no_false_text(how, name):
     file = TARGETS[name].file.format("x")
     with pytest.raises(pathgen.PathgenError, match=r"on purpose.*only for training.*To evaluate"):

@@ -22,7 +22,7 @@ from pathgen.datasets.records import Placed, Record, encode, read_records
 from pathgen.datasets.shapes.lerobot_poses import TASK, Poses, read_poses, write_with_tasks
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError, naming, warn
-from pathgen.files import RECORD_ENDINGS, StrPath, is_stream, read_json, scratch_for, write_errors
+from pathgen.files import RECORD_ENDINGS, StrPath, is_stream, read_json, writing_folder
 
 if TYPE_CHECKING:
     from pathgen.datasets.episode_file import EpisodeFile
@@ -190,9 +190,7 @@ class LeRobot(Shape):
             )
         if Path(out).resolve().is_relative_to(self._root.resolve()):
             raise PathgenError(f"{out} is inside {self.file.path}. Give `out=` a place beside it.")
-        if Path(out).exists():
-            raise PathgenError(f"{out} is already there. Remove it, or give `out=` a new name.")
-        with write_errors(out), scratch_for(out) as folder:
+        with writing_folder(out) as folder:
             records = defaultdict(list)
             for chunk in chunks:
                 for record in map(msgspec.json.decode, chunk.splitlines()):

@@ -9,6 +9,7 @@ from typing import IO, Any
 
 import msgspec
 
+from pathgen.datasets.clips import has_camera
 from pathgen.datasets.dataset import CHUNK, Dataset, with_split
 from pathgen.datasets.episode import (
     DERIVED_FROM_WORDS,
@@ -19,12 +20,20 @@ from pathgen.datasets.episode import (
 )
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.ids import Renumbering, SeenIds
-from pathgen.datasets.provenance import Checksum, Merge
-from pathgen.datasets.read import Sources, read, read_all
+from pathgen.datasets.provenance import Checksum, Merge, encode_meta, meta_path
+from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.records import encode
 from pathgen.datasets.write import Progress, write_in_shape, write_with_meta
 from pathgen.errors import PathgenError, warn
-from pathgen.files import StrPath, check_writable, is_stream, together, write_errors, writing
+from pathgen.files import (
+    StrPath,
+    check_writable,
+    is_stream,
+    together,
+    write_errors,
+    writing,
+    writing_folder,
+)
 from pathgen.parallel import batched
 from pathgen.registry import SAME
 from pathgen.text.words import MASK
@@ -34,6 +43,7 @@ from pathgen.trainers.shared.target import Job, SideFile, Target, target_named
 from pathgen.world.geometry import ActionSize
 
 SPOOL_BYTES = 1 << 24
+FILMED_CHUNK = 32  # One episode may give a record for each step, and each may list many frames.
 
 
 class Export(msgspec.Struct):
@@ -52,6 +62,8 @@ class Export(msgspec.Struct):
     notes: dict[str, int]
     then: list[str] = []
     actions: ActionSize | None = None
+    frames: int | None = None
+    cut: dict[str, dict[str, float]] = {}
 
 
 def export(
@@ -65,9 +77,13 @@ def export(
     allow_held_out: bool = False,
     turn: float | None = None,
     stride: float | None = None,
+    camera: StrPath | None = None,
     progress: Progress | None = None,
 ) -> Export:
     """Merge episodes into the file that a trainer loads, with OUT.meta.json beside it.
+
+    "streamvln", "navila" and, with a camera, "chat" write a folder, with the .meta.json inside. It
+    appears whole or not at all, and never replaces one that holds anything.
 
     Held-out paths, and false text from a swap or from `negatives`, are refused beside training
     data. By themselves they make a file for evaluation, whatever its name, though a target that
@@ -80,7 +96,7 @@ def export(
             them. "same" is the shape of one source's file. After `ablate`, only the words and
             their token ids then differ from that file's.
         out: The file, or "-" for standard output. Its ending picks JSON, JSON Lines (.jsonl) or
-            either gzipped (.gz). One that the trainer cannot load is refused.
+            either gzipped (.gz). One that the trainer cannot load is refused. Or a new folder.
         vocab: BERT's vocab.txt or, for VLN-CE, one of its releases. The default is
             bert-base-uncased's.
         renumber: Give every episode a new path_id. Without it, ids that clash are refused.
@@ -88,23 +104,26 @@ def export(
             the part after its hyphen and {split} for HM3D's. The default is Matterport's or HM3D's.
         allow_held_out: Let held-out houses and paths into a training file. These are the houses of
             val_unseen and test, and the paths of val_seen.
-        turn: For chat, the degrees of one turning action. The default is 15, or what the first
-            source was read or sampled with.
-        stride: For chat, the metres of one moving action. The default is 0.25, or likewise.
+        turn: For chat, streamvln and navila, the degrees of one turning action. The default is 15,
+            or what the first source was read or sampled with.
+        stride: The metres of one moving action. The default is 0.25, or likewise.
+        camera: The frames of a recording, as for `read`. The default is the source's camera.
         progress: Called with the number of episodes in each chunk that is written.
 
     Returns:
         A report with `to`, the numbers of `episodes`, `instructions` and `records`, the `files`
         written, where the trainer looks for them (`goes`), what to run it with (`flag`), the steps
         that do so (`then`), and `notes`, which counts such things as instructions that were cut
-        or left out. For chat, `actions` has the `turn` and `stride` that were used.
+        or left out. Where there are actions, `actions` has their `turn` and `stride`. `frames`
+        counts a folder's pictures, and `cut` the `stretches` and `metres` of a recording that could
+        not be filmed, by reason.
 
     Examples:
         >>> report = pathgen.export(["demo", pathgen.sample("demo", 10)], "envdrop", "aug.json")
         >>> report.episodes, report.goes
         (330, 'tasks/R2R/data/pathgen_aug.json in R2R-EnvDrop')
     """
-    datasets = [read(source, turn=turn, stride=stride) for source in read_all(sources)]
+    datasets = read_all(sources, turn=turn, stride=stride, camera=camera)
     if not datasets:
         raise PathgenError("There is nothing to export. Give a SOURCE.")
     if to == SAME:
@@ -119,21 +138,26 @@ def export(
         goes = "beside the file that it was made from"
         return Export(SAME, *sizes, files=[str(out)], goes=goes, flag="", notes={})
 
-    target = target_named(to)
+    target = target_named(to, datasets)
     if scene and not target.names_meshes:
         raise PathgenError(f"`to={to}` names no meshes. Drop `scene=`.")
     side_file = _side_file(target, out)
     files = [str(out), str(side_file.path(out))] if side_file else [str(out)]
     actions = datasets[0].provenance.actions
+    target.check_actions(actions)
+    _check_cameras(target, datasets)
     job = Job(target, out, vocab, scene, Screening(datasets), actions)
     exporter = _Exporter(datasets, job, renumber, allow_held_out)
     with together():
-        for file in files:
-            check_writable(file)
-        if not (target.any_ending or is_stream(out) or target.loads_ending(out)):
-            ending = target.file.partition(".")[2]
-            raise PathgenError(f"{to} cannot load {out}. End `out=` in .{ending}.")
-        exporter.write(side_file, progress)
+        if target.records_file:
+            exporter.write_folder(target.records_file, progress)
+        else:
+            for file in files:
+                check_writable(file)
+            if not (target.any_ending or is_stream(out) or target.loads_ending(out)):
+                ending = target.file.partition(".")[2]
+                raise PathgenError(f"{to} cannot load {out}. End `out=` in .{ending}.")
+            exporter.write(side_file, progress)
 
     counts, notes = exporter.counts, dict(+job.notes)
     if not counts["instructions"] and to != "facts":
@@ -142,7 +166,35 @@ def export(
         warn(f"{count:,} {note}." if count > 1 else f"Once in this export, {note}.")
     goes, flag, then = _recipe(job, counts)
     sizes = counts["episodes"], counts["instructions"], counts["records"]
-    return Export(to, *sizes, files, goes, flag, notes, then, actions if to == "chat" else None)
+    report = Export(to, *sizes, files, goes, flag, notes, then, cut=_cut(datasets))
+    report.actions = actions if target.has_actions or to == "chat" else None
+    report.frames = job.pictures.count if target.records_file else None
+    return report
+
+
+def _check_cameras(target: Target, sources: list[Dataset]) -> None:
+    """A loader that wants frames wants them for every record."""
+    if target.frames == "never":
+        return
+    without = [source for source in sources if not has_camera(source, target.finds_frames)]
+    if without and target.frames == "needed" and len(without) == len(sources):
+        raise PathgenError(
+            f"`to={target.name}` needs frames, and {without[0].name} has none. Give a recording "
+            "with `camera=`, or a folder that StreamVLN's script has rendered from `to=vln-ce`."
+        )
+    if without and len(without) < len(sources):
+        raise PathgenError(
+            f"{without[0].name} has no frames, and another source has. Export them apart."
+        )
+
+
+def _cut(sources: list[Dataset]) -> dict[str, dict[str, float]]:
+    totals: dict[str, dict[str, float]] = {}
+    for source in sources:
+        for reason, sizes in source.meta.get("cut", {}).items():
+            total = totals.setdefault(reason, {})
+            total |= {unit: round(total.get(unit, 0) + size, 2) for unit, size in sizes.items()}
+    return totals
 
 
 def _side_file(target: Target, out: StrPath) -> SideFile | None:
@@ -161,7 +213,7 @@ def _recipe(job: Job, counts: dict[str, int]) -> Recipe:
     if job.evaluation_only and job.target.recipe_trains:
         goes, flag, then = evaluation_recipe(job.target, file)
     else:
-        goes, flag, then = recipe(job.target, file.name, counts)
+        goes, flag, then = recipe(job.target, file.name, counts, str(file.absolute()))
     if job.evaluation_only:
         then.insert(0, f"evaluate on it, and never train on it: {job.evaluation_only}")
     return Recipe(goes, flag, then + job.target.advice(job))
@@ -183,26 +235,13 @@ class _Exporter:
         self.counts = {"episodes": 0, "instructions": 0, "records": 0}
 
     def write(self, side_file: SideFile | None, progress: Progress | None) -> None:
-        job, counts = self._job, self.counts
+        job = self._job
 
         def chunks(spool: IO[bytes]) -> Iterator[bytes]:
-            for source, episodes in self._fitted():
+            for source, episodes, encoded in self._encoded(progress):
                 if side_file:
                     spool.write(encode(side_file.records(job, source, episodes)))
-                records = list(self._target.records(job, source, episodes))
-                counts["episodes"] += len(episodes)
-                counts["instructions"] += sum(len(episode.instructions) for episode in episodes)
-                counts["records"] += len(records)
-                yield encode(records)
-                if progress:
-                    progress(len(episodes))
-            if not counts["episodes"]:
-                raise PathgenError("The sources hold no episode, so there is nothing to export.")
-            if counts["instructions"] and not counts["records"]:
-                notes = "; ".join(f"{note} ({count:,})" for note, count in (+job.notes).items())
-                raise PathgenError(
-                    f"Nothing is left to export: {notes}. `pathgen describe` words routes anew."
-                )
+                yield encoded
 
         # The side file's records wait on disk, so that the sources are read or sampled only once.
         folder = str(Path(job.out).parent) if side_file else None
@@ -213,13 +252,45 @@ class _Exporter:
                 with writing(side_file.path(job.out)) as stream:
                     side_file.layout(job, stream, spool)
 
+    def write_folder(self, records_file: str, progress: Progress | None) -> None:
+        job = self._job
+        with writing_folder(job.out) as folder:
+            job.pictures.folder = folder
+            with open(folder / records_file, "wb") as stream:
+                self._target.layout(job, stream, (chunk for *_, chunk in self._encoded(progress)))
+            job.pictures.flush()
+            meta_path(folder / records_file).write_bytes(encode_meta(self._meta()))
+            for name, content in self._target.other_files(job).items():
+                (folder / name).write_bytes(content)
+
+    def _encoded(self, progress: Progress | None) -> Iterator[tuple[Dataset, list[Episode], bytes]]:
+        """Yield each chunk of episodes with its records, and count them."""
+        job, counts = self._job, self.counts
+        for source, episodes in self._fitted():
+            records = list(self._target.records(job, source, episodes))
+            counts["episodes"] += len(episodes)
+            counts["instructions"] += sum(len(episode.instructions) for episode in episodes)
+            counts["records"] += len(records)
+            yield source, episodes, encode(records)
+            if progress:
+                progress(len(episodes))
+        if not counts["episodes"]:
+            raise PathgenError("The sources hold no episode, so there is nothing to export.")
+        if counts["instructions"] and not counts["records"]:
+            notes = "; ".join(f"{note} ({count:,})" for note, count in (+job.notes).items())
+            raise PathgenError(
+                f"Nothing is left to export: {notes}. `pathgen describe` words routes anew."
+            )
+
     def _fitted(self) -> Iterator[tuple[Dataset, list[Episode]]]:
         """Yield each source's episodes in chunks, as the target takes them."""
         for source in self._sources:
             before, provenance = self.counts["episodes"], source.provenance
             renumbered = Renumbering(source, FIRST_ID + before)
             # Iterating gives each episode its origin, which it keeps under a new id.
-            for chunk in batched(source, CHUNK):
+            for chunk in batched(
+                source, CHUNK if self._target.frames != "needed" else FILMED_CHUNK
+            ):
                 self._check_paths(source, chunk)
                 for episode in chunk:
                     self._job.screening.add(source, episode)
@@ -322,10 +393,15 @@ class _Exporter:
             "records": self.counts["records"],
             "notes": dict(+job.notes),
         }
-        if self._target.name == "chat":
+        if self._target.has_actions or self._target.name == "chat":
             done |= asdict(job.actions)
         if held := {held.split: held.episodes for held in job.screening.held()}:
             done |= {"held_out": held, "allow_held_out": self._allow_held_out}
         if any(map(is_as_published, self._sources)):
             done["as_published"] = True
+        if self._target.records_file:
+            # Its routes are now its actions, and its frames are inside it.
+            known = {key: value for key, value in known.items() if key not in ("camera", "walks")}
+            known |= asdict(job.actions)
+            done["frames"] = job.pictures.count
         return {"command": "export", **known, "export": done}

@@ -24,7 +24,7 @@ class Recipe(NamedTuple):
     then: list[str]
 
 
-def recipe(target: Target, name: str, counts: Mapping[str, int]) -> Recipe:
+def recipe(target: Target, name: str, counts: Mapping[str, int], folder: str = "FOLDER") -> Recipe:
     """Return the target's usual recipe for a file of that name. The docs hold the same text."""
     if target.name_holds and not (target.name_holds in name and name.endswith(".json")):
         name = target.file.format(Path(name).stem.removeprefix("R2R_"))
@@ -35,6 +35,7 @@ def recipe(target: Target, name: str, counts: Mapping[str, int]) -> Recipe:
         "file": name,
         "stem": "pathgen_" + stem.removeprefix("pathgen_"),
         "side": target.side_file.path(name).name if target.side_file else "",
+        "folder": folder,
         **counts,
     }
     flag = target.flag.format(**fields)

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, BinaryIO, Literal, NamedTuple
+from urllib.parse import quote
 
+from pathgen.datasets.clips import Clip, clips_of, has_camera
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FALSE_TEXT, Episode
 from pathgen.datasets.records import write_encoded
@@ -18,6 +21,7 @@ from pathgen.files import StrPath, is_gzip, is_json_lines, is_stream
 from pathgen.registry import SAME, TARGETS, check_choice
 from pathgen.routes.walks import Walks
 from pathgen.text.words import MASK
+from pathgen.trainers.shared.pictures import Pictures
 from pathgen.trainers.shared.screening import Screening
 from pathgen.world.geometry import ActionSize
 
@@ -45,6 +49,7 @@ class Job:
     notes: Counter[str] = field(default_factory=Counter)
     # For a format that holds its word list.
     word_ids: dict[str, int] = field(default_factory=dict)
+    pictures: Pictures = field(default_factory=Pictures)
 
     @cached_property
     def pieces(self) -> WordPieces:
@@ -61,6 +66,22 @@ class Job:
         """Return the keys that keep it out of training, for a format that drops the others."""
         is_marked = episode.extra.get("split") == "val_seen"
         return self.false_mark(source, episode) | ({"split": "val_seen"} if is_marked else {})
+
+    def clips(self, source: Dataset, episodes: list[Episode]) -> Iterator[tuple[Episode, Clip]]:
+        """Yield each episode with its actions and frames. Count those that have none."""
+        clips = clips_of(source, episodes, self.actions, self.target.finds_frames)
+        for episode, clip in zip(episodes, clips, strict=True):
+            if isinstance(clip, str):
+                self.notes[clip] += 1
+            else:
+                yield episode, clip
+
+    def video(self, source: Dataset, episode: Episode) -> str:
+        """Return the folder of an episode's frames. Its house is named, as it may be held out."""
+        house = re.sub(r"[^\w-]", "_", self.screening.held_out(source.data).house_of(episode))
+        number = episode.path_id
+        name = f"{number:06d}" if isinstance(number, int) else "id_" + quote(number, safe="")
+        return "images/" + f"{house}_pathgen_{name}".lstrip("_")
 
     def bert_ids(self, text: str, source: Dataset, episode: Episode) -> list[int]:
         """Return BERT's ids of one of the episode's texts, between CLS and SEP."""
@@ -90,7 +111,8 @@ def r2r_records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 
 def array_or_lines(job: Job, stream: BinaryIO, chunks: Iterable[bytes]) -> None:
     """Write an array or JSON Lines, as the file's ending says. A stream gets the target's usual."""
-    write_encoded(stream, chunks, is_json_lines(job.target.file if is_stream(job.out) else job.out))
+    name = job.target.records_file or (job.target.file if is_stream(job.out) else job.out)
+    write_encoded(stream, chunks, is_json_lines(name))
 
 
 class SideFile(NamedTuple):
@@ -118,9 +140,15 @@ class Target:
         split_file_name: The name by which the trainer loads a split to evaluate, if it differs.
         name_holds: A word without which its loader misreads a file. The recipe adds it.
         any_ending: It may be written as JSON or JSON Lines, gzipped or not, and not only as `file`.
+        records_file: If it is a folder, which `file` then names, the file in it for the records.
+        other_files: Returns the folder's other small files, by name.
+        frames: Whether the folder holds a camera's frames: "never", "if any" or "needed".
+        finds_frames: The frames beside a bare annotations.json count as its camera.
+        with_camera: The target that stands in for it when a source has a camera.
 
         goes: Where the file goes. It may hold {file}, {episodes}, {instructions} and {records},
-            {stem} to name a folder after it, and {side} for the name of the side file.
+            {stem} to name a folder after it, {side} for the name of the side file, and {folder} for
+            the whole path of an export that is one.
         flag: What to run the trainer with, with the same fields.
         then: The steps that an export prints, with those fields and {flag}.
         advice: Returns further steps, for what an export turned out to hold.
@@ -145,6 +173,8 @@ class Target:
         naming_keys: REVERIE and RxR repeat a path_id, and name instructions by another key. These
             are the ones that this format keeps, so that their episodes need no new ids.
         names_meshes: Its records hold the path of a mesh, which `scene=` sets.
+        has_actions: Its records hold actions of `turn=` and `stride=`.
+        check_actions: Refuses a size of action that its trainer would misread.
     """
 
     name: str
@@ -153,6 +183,11 @@ class Target:
     split_file_name: str | None = None
     name_holds: str | None = None
     any_ending: bool = True
+    records_file: str | None = None
+    other_files: Callable[[Job], dict[str, bytes]] = lambda job: {}
+    frames: Literal["never", "if any", "needed"] = "never"
+    finds_frames: bool = False
+    with_camera: Target | None = None
 
     goes: str
     flag: str
@@ -178,6 +213,8 @@ class Target:
     writes_integer_ids: bool = False
     naming_keys: tuple[str, ...] = ()
     names_meshes: bool = False
+    has_actions: bool = False
+    check_actions: Callable[[ActionSize], None] = lambda size: None
 
     @property
     def sample_file(self) -> str:
@@ -238,11 +275,13 @@ class Trainer(Target):
     check: Callable[[Checker], None] | None = None
 
 
-def target_named(name: str) -> Target:
+def target_named(name: str, sources: Sequence[Dataset] = ()) -> Target:
+    """Return the target, in the form that it takes for these sources."""
     if name == SAME:
         raise PathgenError("`to=same` needs a file whose shape it keeps. Name a format.")
     check_choice("to", name, TARGETS)
-    return TARGETS[name]
+    target = TARGETS[name]
+    return target.with_camera if target.with_camera and any(map(has_camera, sources)) else target
 
 
 def instruction_number(source: Dataset, episode: Episode, index: int) -> int:
