@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from pathgen.datasets.shapes.actions import START
 from pathgen.errors import PathgenError
+from pathgen.routes.actions import START
 from pathgen.world.geometry import USUAL_TURNS, Floats, Track
 
 # Most points of a dense path are this near to the next. Viewpoints are about 2 m apart.

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from functools import cached_property, lru_cache
 from pathlib import Path, PurePosixPath
@@ -22,6 +22,7 @@ from pathgen.datasets.shapes.dense_path import (
     turn_shown_by,
     turns_before_poses,
 )
+from pathgen.datasets.shapes.ground_truth import Point, Walk
 from pathgen.datasets.shapes.shape import Entry, Shape
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import StrPath, read_json
@@ -34,7 +35,6 @@ from pathgen.world.scan import Scan
 if TYPE_CHECKING:
     from pathgen.datasets.episode_file import EpisodeFile
 
-Point = tuple[float, float, float]
 # Keys of `instruction` that RxR's episodes add, and that reports use.
 _OF_THE_TEXT = "language", "instruction_id"
 # A mesh and a graph differ here and there, so a sound file may have a few paths off the graph.
@@ -64,11 +64,6 @@ class _Episode(msgspec.Struct):
     info: _Info | None = None
     action_sequence: tuple[Action, ...] | None = None
     actions: tuple[Action, ...] | None = None
-
-
-class _Walk(msgspec.Struct):
-    locations: Sequence[Point]
-    actions: Sequence[Action] = ()
 
 
 def walks_beside(path: StrPath) -> Path | None:
@@ -224,7 +219,7 @@ class VlnCe(Shape):
 
     def _walk_of(self, episode: _Episode) -> tuple[Floats, Floats | None]:
         """Return its positions and, if it has actions, its `turns_before_poses`."""
-        walk = _Walk(episode.reference_path or (), episode.action_sequence or episode.actions or ())
+        walk = Walk(episode.reference_path or (), episode.action_sequence or episode.actions or ())
         if self._follows_truth:
             if str(episode.episode_id) not in self._walks:
                 raise PathgenError(
@@ -232,7 +227,7 @@ class VlnCe(Shape):
                     "episodes there."
                 )
             walk = self._walks[str(episode.episode_id)]
-        positions, turns = from_habitat(np.reshape(walk.locations, (-1, 3))), None
+        positions, turns = walk.positions(), None
         # A ground truth may leave out the places of moves that a wall stopped.
         with suppress(PathgenError) if self._follows_truth else nullcontext():
             turns = turns_before_poses(walk.actions, len(positions)) if walk.actions else None
@@ -250,8 +245,8 @@ class VlnCe(Shape):
         return turn_shown_by(walks, self.file.actions.turn)
 
     @cached_property
-    def _walks(self) -> dict[str, _Walk]:
-        return read_json(self.file.walks_file or "", dict[str, _Walk])
+    def _walks(self) -> dict[str, Walk]:
+        return read_json(self.file.walks_file or "", dict[str, Walk])
 
     def _scan_name(self, scene_id: str) -> str:
         """HM3D's scans are named after the mesh's folder, and others after its file."""

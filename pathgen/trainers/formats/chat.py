@@ -2,23 +2,36 @@
 
 The moves are the text's own where it gives degrees, so that a record has one set of numbers.
 Else they are whole actions. Either way they fit the route, or the record is left out.
+
+With a camera it is a folder with a sample for each decision, whose moves are always whole actions.
 """
 
+import json
 from collections.abc import Iterator
 from functools import cache
+from itertools import groupby
 from typing import Any
 
 from pathgen.datasets.alignment import Alignment, alignments
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_POSE, Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
+from pathgen.datasets.shapes.ground_truth import Stay, ground_truth_of
 from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.routes.actions import FORWARD, LEFT, STOP
 from pathgen.routes.moves import Halt, Numbers, halts_of, moves_along, outline_to_move_along
 from pathgen.routes.replay import Motion
 from pathgen.trainers.shared.target import Job, Records, Target
+from pathgen.world.geometry import ActionSize
 
 NUMBERS_MISS = "instructions were left out, since their numbers alone do not follow the route"
 ACTIONS_MISS = "instructions were left out, since no whole actions fit (`turn=`, `stride=`)"
+FRAMES_MISS = "episodes count poses as `first` and `last`, since their ground truth shows no frames"
+HAS_MARK = "instructions were left out, since they hold <image>, <video> or <audio>"
+MEDIA_MARKS = "<image>", "<video>", "<audio>"
+ACTIONS_PER_DECISION = 4  # As in StreamVLN.
+EARLIER_FRAMES = 7  # As in NaVILA.
+SAMPLES = "metadata.jsonl"  # Only by this name does `datasets` find the pictures beside it.
 # The motions of one text, where they halt, and the sentence that goes with each halt.
 Answer = tuple[list[Motion], list[Halt], list[str]]
 
@@ -30,11 +43,12 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     for episode, as_worded, found in zip(episodes, worded, aligned, strict=True):
         shared = {"video": str(episode.extra.get("video", ""))} | job.marks(source, episode)
         answers = _answers(job, episode.instructions, as_worded, found)
+        stays = _stays(job, source, episode)
         for instr_id, text, answer in zip(
             episode.instr_ids(), episode.instructions, answers, strict=True
         ):
             if answer:
-                moves = list(_moves(*answer, offset=episode.extra.get(FIRST_POSE, 0)))
+                moves = list(_moves(*answer, stays))
                 lines = "\n".join(move["move"] for move in moves)
                 messages = (
                     {"role": "user", "content": text},
@@ -70,25 +84,41 @@ def _answers(
             yield motions, halts, sentences
 
 
+def _stays(job: Job, source: Dataset, episode: Episode) -> list[Stay]:
+    """Return one for each pose or viewpoint. Only VLN-CE has several frames at one."""
+    if truth := ground_truth_of(source, episode):
+        if stays := truth.stays(source, episode):
+            return stays
+        job.notes[FRAMES_MISS] += 1
+    first, count = episode.extra.get(FIRST_POSE, 0), len(episode.positions or episode.path)
+    return [Stay(frame, frame) for frame in range(first, first + count)]
+
+
 def _moves(
-    motions: list[Motion], halts: list[Halt], sentences: list[str], offset: int
+    motions: list[Motion], halts: list[Halt], sentences: list[str], stays: list[Stay]
 ) -> Iterator[dict[str, Any]]:
     def move(words: str, index: int, first: int, last: int) -> dict[str, Any]:
-        poses = {"first": offset + first, "last": offset + last}
-        return {"move": words, "sentence": sentences[index], **poses}
+        return {"move": words, "sentence": sentences[index], "first": first, "last": last}
 
     for index, (degrees, metres, rise, *_) in enumerate(motions):
         here, there = halts[index : index + 2]
+        leaves = stays[here.leaves].last
         if degrees:
-            words = f"turn {'left' if degrees < 0 else 'right'} {abs(degrees):g} degrees"
-            yield move(words, index, here.arrives, here.leaves)
+            yield move(_turn_words(degrees), index, stays[here.arrives].first, leaves)
         if metres or rise:
-            way = (
-                "forward" if metres > 0 else "backward" if metres else "up" if rise > 0 else "down"
-            )
-            words = f"move {way} {100 * abs(metres or rise):.10g} cm"
-            yield move(words, index, here.leaves, there.arrives)
-    yield move("stop", len(motions), halts[-1].leaves, halts[-1].leaves)
+            arrives = max(stays[there.arrives].first, leaves)
+            yield move(_move_words(metres, rise), index, leaves, arrives)
+    goal = stays[halts[-1].leaves].last
+    yield move("stop", len(motions), goal, goal)
+
+
+def _turn_words(degrees: float) -> str:
+    return f"turn {'left' if degrees < 0 else 'right'} {abs(degrees):g} degrees"
+
+
+def _move_words(metres: float, rise: float = 0.0) -> str:
+    way = "forward" if metres > 0 else "backward" if metres else "up" if rise > 0 else "down"
+    return f"move {way} {100 * abs(metres or rise):.10g} cm"
 
 
 def _sentence(text: str, alignment: Alignment | None, step: int) -> str:
@@ -98,6 +128,83 @@ def _sentence(text: str, alignment: Alignment | None, step: int) -> str:
     having = (span for span in alignment.spans if span.first <= step < span.last)
     return next(having, alignment.spans[-1]).text
 
+
+def decisions(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
+    """Yield each sample in the columns of TRL, which adds the marks of pictures itself, and in
+    that of LLaMA-Factory, which needs them in the text. Each ignores the other's."""
+    for episode, clip in job.clips(source, episodes):
+        pictures = job.pictures.add(job.video(source, episode), clip)
+        actions, marks = [*clip.actions[1:], STOP], job.marks(source, episode)
+        for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
+            if any(mark in text for mark in MEDIA_MARKS):
+                job.notes[HAS_MARK] += 1
+                continue
+            for decision, step in enumerate(range(0, len(actions), ACTIONS_PER_DECISION)):
+                seen = [pictures[at * ACTIONS_PER_DECISION] for at in _remembered(decision)]
+                moves = "\n".join(_said(actions[step : step + ACTIONS_PER_DECISION], job.actions))
+                yield {
+                    "id": instr_id,
+                    "step": step,
+                    **marks,
+                    "file_names": seen,
+                    "prompt": [{"role": "user", "content": text}],
+                    "completion": [{"role": "assistant", "content": moves}],
+                    "conversations": [
+                        {"from": "human", "value": "<image>" * len(seen) + text},
+                        {"from": "gpt", "value": moves},
+                    ],
+                }
+
+
+def _remembered(decision: int) -> list[int]:
+    """Return the decisions whose frames are shown: evenly spread from the first to this one."""
+    return sorted({decision * part // EARLIER_FRAMES for part in range(EARLIER_FRAMES + 1)})
+
+
+def _said(actions: list[int], size: ActionSize) -> Iterator[str]:
+    for action, run in groupby(actions):
+        count = len(list(run))
+        if action == STOP:
+            yield "stop"
+        elif action == FORWARD:
+            yield _move_words(count * size.stride)
+        else:
+            yield _turn_words(count * size.turn * (-1 if action == LEFT else 1))
+
+
+def _dataset_info(job: Job) -> dict[str, bytes]:
+    """Tell LLaMA-Factory which columns to read."""
+    columns = {"messages": "conversations", "images": "file_names"}
+    info = {"pathgen": {"file_name": SAMPLES, "formatting": "sharegpt", "columns": columns}}
+    return {"dataset_info.json": json.dumps(info, indent=2).encode() + b"\n"}
+
+
+WITH_CAMERA = Target(
+    name="chat",
+    file="{}_chat",
+    records_file=SAMPLES,
+    other_files=_dataset_info,
+    frames="needed",
+    goes="any place where your training script can read {file}",
+    # Given the folder itself, `datasets` would guess splits from the names of the episodes.
+    # TRL's default length would cut off the answer, which follows the pictures.
+    flag=(
+        "SFTTrainer(MODEL, SFTConfig(completion_only_loss=True, max_length=None), "
+        'train_dataset=datasets.load_dataset("imagefolder", '
+        f'data_files="{{folder}}/{SAMPLES}", split="train")).train()'
+    ),
+    then=(
+        "with TRL: {flag}",
+        'or add to llamafactory-cli train: --stage sft --dataset pathgen --dataset_dir "{folder}" '
+        "--cutoff_len 8192",
+    ),
+    evaluate_with="same",
+    records=decisions,
+    needs_path=True,
+    takes_positions=True,
+    keeps_routes=False,
+    has_actions=True,
+)
 
 TRAINER = Target(
     name="chat",
@@ -109,4 +216,6 @@ TRAINER = Target(
     needs_path=True,
     takes_positions=True,
     keeps_routes=False,
+    has_actions=True,
+    with_camera=WITH_CAMERA,
 )
