@@ -25,6 +25,7 @@ from pathgen.files import StrPath, check_ending, writing
 from pathgen.scoring.runs import DEPARTURES
 from pathgen.seeding import key_of
 from pathgen.viz.canvas import AGENTS, ELSEWHERE, ROOM_NAME, THING, TREADS
+from pathgen.viz.frames import frames_of
 from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture
 from pathgen.viz.review import needs_review, review_of
 from pathgen.viz.scene import (
@@ -42,8 +43,8 @@ from pathgen.world.geometry import SUCCESS_METRES
 LIMIT = 10_000
 # Each imports only from those before it.
 MODULES = (
-    *("dom", "data", "decisions", "search", "filters", "list"),
-    *("camera", "lettering", "house", "map", "steps"),
+    *("dom", "data", "frames", "decisions", "search", "filters", "list"),
+    *("camera", "lettering", "house", "map", "play", "steps"),
     *("review", "progress", "words", "keys", "main"),
 )
 Proposed = tuple[Episode, list[Proposal]]
@@ -64,11 +65,14 @@ def view(
 ) -> int:
     """Write one HTML page for browsing and reviewing a dataset offline.
 
+    If the source has a camera or is a StreamVLN folder, the page shows each action's frame beside
+    the map. It then holds small copies of those pictures, up to 50 MB of them.
+
     Args:
         source: The episodes: a Dataset, a split's name, a file's path, a list of episodes or one
             episode.
         out: The page's file.
-        id: The path_id or instr_id to open at.
+        id: The path_id or instr_id to open at. Its episode is the first to get frames.
         results: Agents' trajectories to add: a results file, a list of them, or a mapping from
             agents' names to files or records.
         success: "r2r" or "reverie", as for `score`.
@@ -124,6 +128,7 @@ def view(
             _episode(scene, houses[scene.house], [*agents.values()], found)
             for scene, found in zip(scenes, proposals, strict=True)
         ],
+        "frames": frames_of(source, scenes, 0 if id is None else episodes.index(opening)),
         "review": {"format": decisions.FORMAT, "data": checksum},
         "onlySuspects": suspects,
         "leftOut": left_out,

@@ -30,6 +30,7 @@ export function watchKeys(choose) {
     "=": () => zoomBy(ZOOM),
     "-": () => zoomBy(1 / ZOOM),
     0: () => fit(),
+    p: () => byId("play").hidden || byId("play").click(),
   };
   const ofReview = {
     a: () => decideEdit(true),
@@ -49,7 +50,7 @@ export function watchKeys(choose) {
 
   function keysAt(target) {
     const isShown = !byId("main").hidden, reviewing = isShown && !byId("review").hidden && ofReview;
-    if (target.matches("input")) return { Enter: focusList };
+    if (target === byId("search")) return { Enter: focusList };
     if (target.matches("select") && target !== pointedAt) return { Enter: focusList, Escape: focusList, ...reviewing };
     return { ...anywhere, ...(byId("list").contains(target) && inList), ...(isShown && onMap), ...reviewing };
   }

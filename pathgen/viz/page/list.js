@@ -66,7 +66,7 @@ function addRow(rows, it) {
   }
   if (statusOf(it)) add(about, "b", { class: "status" }, statusOf(it));
   const suspect = it.suspicion && `suspect ${it.suspicion.toFixed(2)}`;
-  const facts = [it.id, suspect, counted(it.episode.turns, "turn"), it.episode.stairs.length && "stairs", it.house.name];
+  const facts = [it.id, suspect, counted(it.episode.turns, "turn"), it.episode.stairs.length && "stairs", it.episode.whyNoFrames && "no frames", it.house.name];
   const line = facts.filter(Boolean).join(" · ");
   addWithHits(about, line, hitsIn(line, listed.terms));
 

@@ -6,7 +6,7 @@ import { addLine, addMark, drawHouse, drawThings, nameRooms, walkLook } from "./
 import { distanceTo, halfSizeOf, Lettering } from "./lettering.js";
 
 const CLEAR_PIXELS = 40; // Farther than this from other legs, one place for a number is as good as another.
-// `lit` has `ways`, `nodes` and `things`. `walker` has a `node` and its `facing`.
+// `lit` has `ways`, `nodes` and `things`. `walker` has a `node` and its `facing`, and a `place` if it is not at the node.
 const shown = { it: null, floor: 0, lit: {}, walker: null };
 let letters;
 
@@ -73,7 +73,7 @@ export function drawMap() {
     const spot = letters.beside(partWay(edgeAt(step).map(pointOf), 0.5), words, [11, 18, 28]);
     if (spot) add(layer, "text", { x: spot[0], y: spot[1], class: "flight" }, words);
   }
-  if (walker) markAt(layer, "walker", walker.node, walker.facing);
+  if (walker) markAt(layer, "walker", walker.node, walker.facing, walker.place);
 }
 
 function drawGlow(layer) {
@@ -114,8 +114,8 @@ function drawWalk(layer, nodes, name, look = {}, lane = 0) {
   });
 }
 
-function markAt(layer, shape, node, degrees) {
-  addMark(layer, shape, pointOf(node), degrees).classList.toggle("elsewhere", Boolean(fade([node])));
+function markAt(layer, shape, node, degrees, place = shown.it.house.positions[node]) {
+  addMark(layer, shape, pixelOf(place), degrees).classList.toggle("elsewhere", Boolean(fade([node])));
 }
 
 function drawMarks(layer) {

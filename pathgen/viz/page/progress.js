@@ -2,6 +2,7 @@
 import { data, instructions, isSample } from "./data.js";
 import { accepting, allDecisions, decisionOf, decisionsFile, editKey, editsOf, hasUnstored, isOpen, record, withdrawnOf } from "./decisions.js";
 import { add, byId, counted, emptied, numeral } from "./dom.js";
+import { framesCaution } from "./frames.js";
 
 const toReview = instructions.filter((it) => it.review), idsHeld = new Set(instructions.map(({ id }) => id));
 const repeatedIds = new Set(instructions.filter(({ id, link }) => id !== link).map(({ id }) => id));
@@ -27,6 +28,7 @@ export function showProgress() {
   for (const words of [
     isSample && "Only the sample was audited. To review every suspect, write the page with --suspects.",
     data.leftOut && `This page lacks ${counted(data.leftOut, "more episode")} to review. Raise --limit.`,
+    framesCaution,
     withdrawn && `Saving includes ${counted(withdrawn, "decision")} on edits that are not proposed here. See “No longer proposed” in the menu.`,
     elsewhere && `Saving includes ${counted(elsewhere, "decision")} on texts that this page lacks.`,
     repeated && `Several texts have the id ${repeated.id}, so repair cannot follow a decision on it. Give each a different id first.`,

@@ -1,15 +1,20 @@
 // Stepping along the route or an agent's walk, and lighting the words and edges that go together.
 // Step k is the move from the walk's place k, with the turn onto it, as in the audit's evidence.
+// An episode with frames is stepped through by its actions instead, of which a step has many.
 import { keepInSight } from "./camera.js";
 import { data } from "./data.js";
 import { add, byId, revealIn } from "./dom.js";
+import { momentOf, sayWhyNoFrames, showFrame } from "./frames.js";
 import { floorShown, updateMap } from "./map.js";
+import { pause, playOrPause } from "./play.js";
 
 const SHORTEST_METRES = 0.05; // An edge shorter than this has no bearing.
 const walking = { it: null, step: 0, floorBefore: null };
 
 /** The route counts as a walk that never leaves it. */
 const attemptNow = () => walking.it.attempts[byId("walker").value] ?? { walk: walking.it.episode.path };
+const filmNow = () => (byId("walker").value ? undefined : walking.it.episode.film);
+const lastStep = () => (filmNow()?.moments ?? attemptNow().walk ?? [0]).length - 1;
 
 export function watchSteps() {
   data.agents.forEach(({ letter, name }, value) => add(byId("walker"), "option", { value }, `${letter}: ${name}`));
@@ -17,10 +22,21 @@ export function watchSteps() {
   byId("walker").onchange = () => stepTo(0);
   byId("back").onclick = () => stepBy(-1);
   byId("ahead").onclick = () => stepBy(1);
+  byId("scrub").oninput = ({ target }) => stepTo(target.valueAsNumber);
+  byId("play-key").hidden = !data.frames;
+  byId("play").onclick = () => {
+    if (walking.step === lastStep()) stepTo(0);
+    playOrPause(() => {
+      goTo(walking.step + 1);
+      return walking.step < lastStep();
+    });
+  };
 }
 
 export function startSteps(it) {
   Object.assign(walking, { it, step: 0, floorBefore: null });
+  pause();
+  sayWhyNoFrames(it.episode);
   showStep();
   revealLit();
 }
@@ -31,19 +47,52 @@ export const stepBy = (steps) => stepTo(walking.step + steps);
 
 export function stepOnRoute(step) {
   byId("walker").value = "";
-  stepTo(step);
+  const film = filmNow();
+  stepTo(film ? film.moments.findIndex((_, at) => momentOf(film, at).step >= step) : step);
+}
+
+export function stepToSentence(index) {
+  byId("walker").value = "";
+  const { edges, first } = walking.it.sentences[index], film = filmNow();
+  stepTo(film ? film.begins[walking.it.index][index] : edges.length ? Math.min(...edges) : first);
 }
 
 function stepTo(step) {
+  pause();
+  goTo(step);
+}
+
+function goTo(step) {
   const { walk } = attemptNow(), { floors, positions } = walking.it.house;
-  walking.step = walk ? Math.max(0, Math.min(step, walk.length - 1)) : 0;
+  walking.step = Math.max(0, Math.min(step, lastStep()));
   walking.floorBefore = null;
-  showStep(walk && floors[walk[walking.step]]);
+  const moment = filmNow() && momentOf(filmNow(), walking.step), node = walk?.[moment?.step ?? walking.step];
+  showStep(walk && floors[node]);
   revealLit();
-  if (walk) keepInSight(positions[walk[walking.step]]);
+  if (walk) keepInSight(moment?.place ?? positions[node]);
 }
 
 function showStep(floor) {
+  showFrame(filmNow(), walking.step);
+  if (filmNow()) showMoment(filmNow(), floor);
+  else showPlace(floor);
+}
+
+function showMoment(film, floor) {
+  const { it, step: at } = walking, { pose, place, facing, step } = momentOf(film, at), last = lastStep();
+  const lastPose = it.house.track.poses.at(-1), count = last === lastPose && at === pose ? "" : ` · after ${at} of ${last} actions`;
+  byId("step").textContent = byId("step").title = `Step ${pose} of ${lastPose}${count}`;
+  byId("back").disabled = byId("ahead").disabled = false;
+
+  // A sentence that has no actions to itself is lit with those that it speaks of.
+  const begins = film.begins[it.index], latest = begins.findLastIndex((begin) => begin <= at);
+  const joins = (index) => begins[index] === (begins[index + 1] ?? last) && (begins[index] === at || it.sentences[index].edges.includes(step));
+  lightWords(begins.map((_, index) => index === latest || joins(index)));
+  const { path } = it.episode, ways = step < path.length - 1 ? [it.wayAt(step)] : [];
+  updateMap({ floor, walker: { node: path[step], place, facing }, lit: { ways } });
+}
+
+function showPlace(floor) {
   const { it: { house, sentences }, step } = walking, { agent, walk, step: left } = attemptNow();
   const node = walk?.[step], room = house.areas.find(({ nodes }) => nodes.includes(node))?.kind;
   // A trajectory's steps are its logged poses, of which the stepper visits those of the outline.

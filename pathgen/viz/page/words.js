@@ -4,7 +4,7 @@ import { findingsOf } from "./decisions.js";
 import { add, byId, emptied } from "./dom.js";
 import { showReview } from "./review.js";
 import { addWithHits, hitsIn } from "./search.js";
-import { pointAt, stepOnRoute, stopPointing } from "./steps.js";
+import { pointAt, stepToSentence, stopPointing } from "./steps.js";
 
 export function showWords(it, terms) {
   const focused = byId("main").contains(document.activeElement) && document.activeElement.matches("a");
@@ -20,7 +20,7 @@ export function showWords(it, terms) {
     if (sentence.number) words.dataset.number = sentence.number;
     words.onmouseenter = () => pointAt(at);
     words.onmouseleave = stopPointing;
-    words.onclick = () => stepOnRoute(sentence.edges.length ? Math.min(...sentence.edges) : sentence.first);
+    words.onclick = () => stepToSentence(at);
   });
   showReview(panel, it, findings);
   if (it.twin) {
