@@ -1,16 +1,13 @@
 """Each action of an episode with its camera's frame, for the viewer."""
 
 import base64
-import math
-from collections import Counter
-from collections.abc import Iterator
 from itertools import chain
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 
-from pathgen.datasets.clips import Clip, clips_of, has_camera
+from pathgen.datasets.clips import clips_of, has_camera
 from pathgen.datasets.dataset import Dataset
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.routes.actions import FORWARD, LEFT, RIGHT, STOP, replayed
@@ -20,7 +17,14 @@ from pathgen.world.geometry import ActionSize
 
 MEGABYTES = 50  # The most that frames add to a page.
 LONGEST_PIXELS = 384
-NO_ROOM = f"a page has room for {MEGABYTES} MB of them"
+NO_ROOM = f"It has room for only {MEGABYTES} MB of them."
+TOO_LONG = (
+    f"its frames take over {MEGABYTES} MB. Cut its log into shorter episodes with `segment=`."
+)
+UNMATCHED = (
+    "not all of it has actions and frames that match. `describe` with `camera=` cuts out the "
+    "stretches that do not."
+)
 
 
 class Moment(NamedTuple):
@@ -37,7 +41,7 @@ class Moment(NamedTuple):
     picture: int
 
 
-class Film(msgspec.Struct):
+class Video(msgspec.Struct):
     """`begins` has, for each sentence of each instruction, the moment at which it is taken up."""
 
     moments: list[Moment]
@@ -46,70 +50,59 @@ class Film(msgspec.Struct):
 
 
 def frames_of(source: Dataset, scenes: list[Scene], first: int) -> dict[str, object] | None:
-    """Return each scene's Film, or why it has none. Room goes first to `scenes[first]`, and then
-    to those after it. A source with no camera gives None."""
+    """Return each scene's Video, or why it has none. A source with no camera gives None.
+
+    Room goes to `scenes[first]`, and then to those after it. Each has all its frames or none.
+    """
     if not has_camera(source, own=True):
         return None
-    size, order = source.provenance.actions, [*range(first, len(scenes)), *range(first)]
-    films: list[Film | str] = [NO_ROOM] * len(scenes)
-    for at, film in zip(order, _films(source, [scenes[at] for at in order], size), strict=False):
-        films[at] = film
-    for why, count in Counter(film for film in films if isinstance(film, str)).items():
-        remedy = " Choose which have them with `id=` or `limit=`." if why == NO_ROOM else ""
-        warn(f"The page has no frames for {counted(count, 'episode')}: {why}.{remedy}")
+    size, room = source.provenance.actions, MEGABYTES * 10**6
+    videos: list[Video | str] = [NO_ROOM] * len(scenes)
+    for at in chain(range(first, len(scenes)), range(first)):
+        try:
+            video = _video(source, scenes[at], size, room)
+        except PathgenError as error:
+            videos[at] = str(error)  # The page is still written, since it shows what is amiss.
+            continue
+        if video is None:
+            break
+        videos[at] = video
+        room -= sum(map(len, video.jpegs))
+    reasons = [video for video in videos if isinstance(video, str)]
+    if faults := [reason for reason in reasons if reason != NO_ROOM]:
+        warn(f"The page has no frames for {counted(len(faults), 'episode')}. {faults[0]}")
+    if crowded := reasons.count(NO_ROOM):
+        warn(
+            f"The page has no frames for {counted(crowded, 'episode')}. {NO_ROOM} Choose the "
+            "first to get them with `id=`, or show fewer with `limit=`."
+        )
     moves = {
         FORWARD: f"move forward {size.stride:g} m",
         LEFT: f"turn left {size.turn:g}°",
         RIGHT: f"turn right {size.turn:g}°",
         STOP: "stop",
     }
-    return {"films": films, "moves": moves, "noRoom": NO_ROOM}
+    return {"videos": videos, "moves": moves, "noRoom": NO_ROOM}
 
 
-def _films(source: Dataset, scenes: list[Scene], size: ActionSize) -> Iterator[Film | str]:
-    """Stop at the first that finds no room. An episode has all its frames or none."""
-    room = MEGABYTES * 10**6
-    clips = clips_of(source, [scene.episode for scene in scenes], size, own=True)
-    for at, (scene, clip) in enumerate(zip(scenes, clips, strict=True)):
-        if isinstance(clip, str):
-            yield clip
-            continue
-        if not (clip.camera and clip.frames and scene.house.track):
-            yield "no camera saw it"
-            continue
-        frames, pictures = np.unique(clip.frames, return_inverse=True)
-        jpegs, size_so_far = [], 0
-        try:
-            for jpeg in clip.camera.jpegs(frames.tolist(), longest=LONGEST_PIXELS):
-                jpegs.append(base64.b64encode(jpeg).decode())
-                if (size_so_far := size_so_far + len(jpegs[-1])) > room:
-                    break
-        except PathgenError as error:
-            yield str(error).rstrip(".")  # The page is still written, since it shows what is amiss.
-            continue
-        if size_so_far <= room:
-            room -= size_so_far
-            yield _film(scene, scene.house.track, clip, size, pictures.tolist(), jpegs)
-        elif at == 0:
-            yield f"they alone take over {MEGABYTES} MB, so cut the recording into segments"
-        else:
-            return
+def _video(source: Dataset, scene: Scene, size: ActionSize, room: int) -> Video | None:
+    """Return None if its frames take more than `room` bytes."""
+    episode, track = scene.episode, scene.house.track
+    (clip,) = clips_of(source, [episode], size, own=True)
+    if isinstance(clip, str) or not (clip.camera and clip.frames and track):
+        raise source.error(episode, UNMATCHED)
+    frames, pictures = np.unique(clip.frames, return_inverse=True)
+    jpegs, taken = [], 0
+    for jpeg in clip.camera.jpegs(frames.tolist(), longest=LONGEST_PIXELS):
+        jpegs.append(base64.b64encode(jpeg).decode())
+        taken += len(jpegs[-1])
+        if taken > MEGABYTES * 10**6:
+            raise source.error(episode, TOO_LONG)
+    if taken > room:
+        return None
 
-
-def _film(
-    scene: Scene,
-    track: DrivenLine,
-    clip: Clip,
-    size: ActionSize,
-    pictures: list[int],
-    jpegs: list[str],
-) -> Film:
-    # The replay starts at the origin and faces +y, so it is turned and moved onto the map.
-    positions, headings = replayed(clip.actions, size)
-    cos, sin = math.cos(math.radians(scene.facing)), math.sin(math.radians(scene.facing))
-    places = track.outline.logged[0, :2] + positions[:, :2] @ [[cos, -sin], [sin, cos]]
-    facings = (scene.facing + np.degrees(headings)) % 360
-
+    positions, headings = replayed(clip.actions, size, episode.heading)
+    places, facings = (track.outline.logged[0] + positions)[:, :2], np.degrees(headings)
     # The next action belongs to the step and the sentence in which its middle lies.
     poses, arrives = np.array(clip.poses), track.outline.arrives
     middles = np.append((poses[:-1] + poses[1:]) / 2, np.inf)
@@ -119,8 +112,8 @@ def _film(
         for reading in scene.readings
     ]
     walk = poses.tolist(), places.round(2).tolist(), facings.round(1).tolist()
-    moments = map(Moment, *walk, chain(clip.actions[1:], [STOP]), steps.tolist(), pictures)
-    return Film(list(moments), begins, jpegs)
+    moments = map(Moment, *walk, chain(clip.actions[1:], [STOP]), steps.tolist(), pictures.tolist())
+    return Video(list(moments), begins, jpegs)
 
 
 def _first_pose(sentence: Sentence, track: DrivenLine) -> float:

@@ -13,8 +13,8 @@ const walking = { it: null, step: 0, floorBefore: null };
 
 /** The route counts as a walk that never leaves it. */
 const attemptNow = () => walking.it.attempts[byId("walker").value] ?? { walk: walking.it.episode.path };
-const filmNow = () => (byId("walker").value ? undefined : walking.it.episode.film);
-const lastStep = () => (filmNow()?.moments ?? attemptNow().walk ?? [0]).length - 1;
+const videoNow = () => (byId("walker").value ? undefined : walking.it.episode.video);
+const lastStep = () => (videoNow()?.moments ?? attemptNow().walk ?? [0]).length - 1;
 
 export function watchSteps() {
   data.agents.forEach(({ letter, name }, value) => add(byId("walker"), "option", { value }, `${letter}: ${name}`));
@@ -47,14 +47,14 @@ export const stepBy = (steps) => stepTo(walking.step + steps);
 
 export function stepOnRoute(step) {
   byId("walker").value = "";
-  const film = filmNow();
-  stepTo(film ? film.moments.findIndex((_, at) => momentOf(film, at).step >= step) : step);
+  const video = videoNow();
+  stepTo(video ? video.moments.findIndex((_, at) => momentOf(video, at).step >= step) : step);
 }
 
 export function stepToSentence(index) {
   byId("walker").value = "";
-  const { edges, first } = walking.it.sentences[index], film = filmNow();
-  stepTo(film ? film.begins[walking.it.index][index] : edges.length ? Math.min(...edges) : first);
+  const { edges, first } = walking.it.sentences[index], video = videoNow();
+  stepTo(video ? video.begins[walking.it.index][index] : edges.length ? Math.min(...edges) : first);
 }
 
 function stepTo(step) {
@@ -66,26 +66,26 @@ function goTo(step) {
   const { walk } = attemptNow(), { floors, positions } = walking.it.house;
   walking.step = Math.max(0, Math.min(step, lastStep()));
   walking.floorBefore = null;
-  const moment = filmNow() && momentOf(filmNow(), walking.step), node = walk?.[moment?.step ?? walking.step];
+  const moment = videoNow() && momentOf(videoNow(), walking.step), node = walk?.[moment?.step ?? walking.step];
   showStep(walk && floors[node]);
   revealLit();
   if (walk) keepInSight(moment?.place ?? positions[node]);
 }
 
 function showStep(floor) {
-  showFrame(filmNow(), walking.step);
-  if (filmNow()) showMoment(filmNow(), floor);
+  showFrame(videoNow(), walking.step);
+  if (videoNow()) showMoment(videoNow(), floor);
   else showPlace(floor);
 }
 
-function showMoment(film, floor) {
-  const { it, step: at } = walking, { pose, place, facing, step } = momentOf(film, at), last = lastStep();
+function showMoment(video, floor) {
+  const { it, step: at } = walking, { pose, place, facing, step } = momentOf(video, at), last = lastStep();
   const lastPose = it.house.track.poses.at(-1), count = last === lastPose && at === pose ? "" : ` · after ${at} of ${last} actions`;
   byId("step").textContent = byId("step").title = `Step ${pose} of ${lastPose}${count}`;
   byId("back").disabled = byId("ahead").disabled = false;
 
   // A sentence that has no actions to itself is lit with those that it speaks of.
-  const begins = film.begins[it.index], latest = begins.findLastIndex((begin) => begin <= at);
+  const begins = video.begins[it.index], latest = begins.findLastIndex((begin) => begin <= at);
   const joins = (index) => begins[index] === (begins[index + 1] ?? last) && (begins[index] === at || it.sentences[index].edges.includes(step));
   lightWords(begins.map((_, index) => index === latest || joins(index)));
   const { path } = it.episode, ways = step < path.length - 1 ? [it.wayAt(step)] : [];
