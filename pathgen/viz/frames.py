@@ -30,7 +30,7 @@ UNMATCHED = (
 class Moment(NamedTuple):
     """The walker after an action: where the actions have led, and the logged `pose` that is there.
 
-    `next` is the action that follows, on this `step` of the route. `picture` is an index of `jpegs`.
+    `next` is the action that follows, on this `step` of the route. It sees `jpegs[picture]`.
     """
 
     pose: int
