@@ -91,17 +91,19 @@ def test_a_recording_on_a_phone(browser, tmp_path):
     assert all(map(page.in_view, ["#picture", "#move", "#map", "#play", "#step", ".lit"]))
     for taken in range(1, 16):
         page.tap("#ahead")
-        wait_for(lambda: f"after {taken} of 22" in page.of("#step", "textContent"))  # noqa: B023
+        page.shows("#step", f"Step {taken} of 22")
         _, x, y, yaw = poses[seen(page)]
-        assert walker(page) == pytest.approx((x, y, 90 - math.degrees(yaw)), abs=3)
-        assert math.dist(walker(page)[:2], (x, y)) < 0.1
+        east, north, facing = walker(page)
+        assert math.dist((east, north), (x, y)) < 0.1
+        assert facing == pytest.approx(90 - math.degrees(yaw), abs=3)
         assert ("right" in page.of(".lit", "textContent")) == (taken >= 8)
 
 
 def test_episodes_with_no_frames_say_why(browser, tmp_path, monkeypatch):
     folder = streamvln(tmp_path / "office", 4)
     (folder / "images/3/rgb/005.jpg").unlink()
-    size = len(base64.b64encode(encoded(picture(210, (384, 288))))) * len(ACTIONS)
+    pathgen.view(streamvln(tmp_path / "one"), tmp_path / "one.html")
+    size = sum(map(len, re.findall(r'/9j/[^"]+', (tmp_path / "one.html").read_text())))  # JPEGs.
     monkeypatch.setattr(frames, "MEGABYTES", 2.6 * size / 10**6)
     with pytest.warns(PathgenWarning) as warned:
         page = show(browser, folder, tmp_path / "page.html", id=2)
