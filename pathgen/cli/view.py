@@ -13,13 +13,14 @@ from pathgen.cli.command import command, default_out
         flags.KNOWN_STYLE,
         flags.out("The page.", default="SOURCE.html", records=False),
     ],
-    reads=flags.ROUTES + flags.LABELS,
+    reads=flags.ROUTES + flags.CAMERA + flags.LABELS,
     json=False,
 )
 def view(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     """Write one HTML page for browsing and reviewing a dataset offline.
 
-    SOURCE is a split, an episode file or a pose log.
+    SOURCE is a split, an episode file, a StreamVLN folder or a pose log. If it has a camera, the
+    page shows the frame of each action beside the map, and so holds small copies of the pictures.
     """
     out = out or default_out("{}.html", source.stem)
     shown = pathgen.view(source, out, **options)

@@ -1,11 +1,12 @@
 // The camera's frame beside the map, with the move that comes next.
 import { data } from "./data.js";
-import { byId, counted } from "./dom.js";
+import { add, byId, counted } from "./dom.js";
 
 const { videos = [], moves, noRoom } = data.frames ?? {};
 // Each episode has a Video of frames.py, or the reason why it has none.
 videos.forEach((video, at) => (data.episodes[at][typeof video === "string" ? "whyNoFrames" : "video"] = video));
 const lacking = data.frames ? data.episodes.filter(({ video }) => !video).length : 0;
+if (data.frames) add(byId("frame"), "img", { id: "picture", alt: "What the camera sees at this step", decoding: "sync" });
 
 export const framesCaution = lacking && `This page has no frames for ${counted(lacking, "episode")}. The list marks them, and each says why.`;
 
