@@ -87,6 +87,10 @@ def test_sampling_straight_to_it_equals_exporting_and_reads_back(run, name):
     elif name in FOLDERS:  # Actions, which name no viewpoint.
         found, made = ([e.instructions for e in pathgen.read(f)] for f in (out, "plain.json"))
         assert found == made
+        assert "not of the level actions" in again.stdout
+        run("describe", out, "--to", name, "--out", "reworded")
+        assert [one["actions"] for one in load("reworded")] == [one["actions"] for one in load(out)]
+        out = "reworded"
     else:  # Positions, whose viewpoints are found again.
         found, made = (
             [(e.path, e.instructions) for e in pathgen.read(f)] for f in (out, "plain.json")

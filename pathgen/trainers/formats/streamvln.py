@@ -12,6 +12,10 @@ from pathgen.world.geometry import ActionSize
 
 FEWEST_ACTIONS = 4  # Its loader counts the leading -1 among them.
 TOO_SHORT = "episodes were left out, since StreamVLN skips a walk of under four actions"
+NOT_PROVED = (
+    "episodes have words that were proved of their route, and not of the level actions that follow "
+    "it, so `verify` may fault them. `pathgen describe` of the folder words the actions themselves"
+)
 IN_ITS_PROMPT = ActionSize(15, 0.25)
 NO_FRAMES = (
     "it has no frames to train on, since there was no camera. In Habitat, StreamVLN's "
@@ -37,7 +41,12 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         if by_text := episode.extra.get(SPANS):
             poses = [pose + episode.extra.get(FIRST_POSE, 0) for pose in clip.poses]
             record[SPANS] = [_in_frames(spans or [], poses) for spans in by_text]
-        yield record | job.marks(source, episode)
+        if split := job.screening.split_of(source, episode):  # Actions do not show whose they are.
+            record["split"] = split
+        is_its_actions = clip.poses == list(range(len(clip.actions)))
+        if not is_its_actions and source.provenance.of_episode(episode).style:
+            job.notes[NOT_PROVED] += 1
+        yield record
 
 
 def _in_frames(spans: list[dict[str, Any]], poses: list[int]) -> list[dict[str, Any]]:

@@ -167,7 +167,7 @@ def export(
     goes, flag, then = _recipe(job, counts)
     sizes = counts["episodes"], counts["instructions"], counts["records"]
     report = Export(to, *sizes, files, goes, flag, notes, then, cut=_cut(datasets))
-    report.actions = actions if target.has_actions or to == "chat" else None
+    report.actions = actions if target.has_actions else None
     report.frames = job.pictures.count if target.records_file else None
     return report
 
@@ -393,7 +393,7 @@ class _Exporter:
             "records": self.counts["records"],
             "notes": dict(+job.notes),
         }
-        if self._target.has_actions or self._target.name == "chat":
+        if self._target.has_actions:
             done |= asdict(job.actions)
         if held := {held.split: held.episodes for held in job.screening.held()}:
             done |= {"held_out": held, "allow_held_out": self._allow_held_out}
