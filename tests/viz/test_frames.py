@@ -16,14 +16,14 @@ from tests.viz.browsers import wait_for
 ACTIONS = [-1, *[1] * 8, *[2] * 6, *[1] * 8]  # 2 m north, a left turn, and 2 m west.
 
 
-def streamvln(folder, count=1):
+def streamvln(folder, count=1, side="left"):
     """Frame k of episode n shows 100 n + k."""
     records = []
     for number in range(1, count + 1):
         (rgb := folder / f"images/{number}/rgb").mkdir(parents=True)
         for at in range(len(ACTIONS)):
             (rgb / f"{at + 1:03}.jpg").write_bytes(encoded(picture(100 * number + at, (640, 480))))
-        words = ["Walk down the hall. Turn left and stop at the door."]
+        words = [f"Walk down the hall. Turn {side} and stop at the door."]
         records.append(
             {"id": number, "video": f"images/{number}", "instructions": words, "actions": ACTIONS}
         )
@@ -118,3 +118,10 @@ def test_episodes_with_no_frames_say_why(browser, tmp_path, monkeypatch):
     assert page.of("#frame", "hidden")
     assert "--id 1," in page.of("#no-frames", "textContent")
     assert page.in_view("#no-frames")
+
+
+def test_a_suspect_word_opens_at_the_frame_of_its_evidence(browser, tmp_path):
+    page = show(browser, streamvln(tmp_path / "office", side="right"), tmp_path / "page.html")
+    assert "step 8 turns 90° left" in page.of(".evidence", "textContent")
+    page.shows("#step", "Step 8 of")
+    assert (seen(page), page.of("#move", "textContent")) == (108, "Next: turn left 15°")

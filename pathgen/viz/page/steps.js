@@ -88,8 +88,7 @@ function showMoment(video, floor) {
   const begins = video.begins[it.index], latest = begins.findLastIndex((begin) => begin <= at);
   const joins = (index) => begins[index] === (begins[index + 1] ?? last) && (begins[index] === at || it.sentences[index].edges.includes(step));
   lightWords(begins.map((_, index) => index === latest || joins(index)));
-  const { path } = it.episode, ways = step < path.length - 1 ? [it.wayAt(step)] : [];
-  updateMap({ floor, walker: { node: path[step], place, facing }, lit: { ways } });
+  updateMap({ floor, walker: { node: it.episode.path[step], place, facing }, lit: {} });
 }
 
 function showPlace(floor) {
