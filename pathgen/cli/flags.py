@@ -36,7 +36,7 @@ class Output(click.ParamType):
 
 def may_write_folder(ctx: click.Context) -> bool:
     """Whether the target of --to is a folder, always or with a camera."""
-    target = TARGETS[to] if (to := ctx.params.get("to")) in TARGETS else None
+    target = TARGETS.get(ctx.params.get("to") or "")
     return bool(target and (target.records_file or target.with_camera))
 
 

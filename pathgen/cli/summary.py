@@ -51,7 +51,7 @@ def _cut_rows(cut: dict[str, dict[str, float]]) -> Rows:
     rows = []
     for reason, size in cut.items():
         stretches = f"{size['stretches']:,} stretch{'es' * (size['stretches'] != 1)}"
-        rows.append(("cut", f"{size['metres']:,.1f} m in {stretches}: {show.with_flags(reason)}"))
+        rows.append(("cut", f"{size['metres']:,.1f} m in {stretches}: {reason.replace('_', ' ')}"))
     return rows
 
 

@@ -32,7 +32,7 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
         video = job.video(source, episode)
         if clip.camera is not None:
             job.pictures.add(video, clip)
-        record = {
+        record: dict[str, Any] = {
             "id": episode.path_id,
             "video": video,
             "instructions": episode.instructions,
