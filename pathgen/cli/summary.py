@@ -32,7 +32,7 @@ def bare_stem(source: "pathgen.Dataset") -> str:
 
 def export_rows(report: "Export") -> Rows:
     rows = [("wrote", " and ".join(map(show.place, report.files)))]
-    rows += _cut_rows(report.cut)
+    rows += cut_rows(report.cut)
     if report.to == SAME:
         return rows
     if report.frames is not None:
@@ -47,7 +47,7 @@ def export_rows(report: "Export") -> Rows:
     return [*rows, ("put it at", report.goes), *(("then", step) for step in report.then)]
 
 
-def _cut_rows(cut: dict[str, dict[str, float]]) -> Rows:
+def cut_rows(cut: dict[str, dict[str, float]]) -> Rows:
     rows = []
     for reason, size in cut.items():
         stretches = f"{size['stretches']:,} stretch{'es' * (size['stretches'] != 1)}"
@@ -79,7 +79,7 @@ def write_and_summarise(
             rows = [row for row in rows if row[0] != "actions"]
         rows += export_rows(exported)
     else:
-        rows += [("wrote", show.place(out)), *_cut_rows(meta.get("cut", {}))]
+        rows += [("wrote", show.place(out)), *cut_rows(meta.get("cut", {}))]
     show.facts([*rows, *advice])
 
 
