@@ -3,6 +3,7 @@ from typing import Any
 import pathgen
 from pathgen.cli import flags, show
 from pathgen.cli.command import command, default_out
+from pathgen.cli.summary import cut_rows
 
 
 @command(
@@ -24,4 +25,5 @@ def view(source: "pathgen.Dataset", out: str | None, **options: Any) -> None:
     """
     out = out or default_out("{}.html", source.stem)
     shown = pathgen.view(source, out, **options)
-    show.facts([("episodes", f"{shown:,}"), ("wrote", show.place(out))])
+    cut = cut_rows(source.meta.get("cut", {}))
+    show.facts([("episodes", f"{shown:,}"), ("wrote", show.place(out)), *cut])
