@@ -5,6 +5,7 @@ python benchmarks/recording.py > benchmarks/results/recording.md
 It needs 10 GB of disk. Each file has just been written, so it is read from the system's cache.
 """
 
+import os
 import random
 import sys
 import tempfile
@@ -12,7 +13,7 @@ from io import BytesIO
 from multiprocessing import Process
 from pathlib import Path
 
-from measure import PATHGEN, measure
+from measure import PATHGEN, Cost, measure
 
 sys.path.append(str(Path(__file__).parents[1]))
 
@@ -62,24 +63,30 @@ def write(path: Path, kind: str, minutes: int) -> None:
     drive.record(path, messages())
 
 
+def with_cpu(*command: object) -> tuple[Cost, float]:
+    """Return the seconds of CPU too, which other programs on the machine do not change."""
+    before, cost = os.times(), measure(*command)
+    return cost, sum(os.times()[2:4]) - sum(before[2:4])
+
+
 def row(kind: str, minutes: int) -> str:
     with tempfile.TemporaryDirectory() as folder:
         bag, out = Path(folder, "run.mcap"), Path(folder, "office")
         (writer := Process(target=write, args=(bag, kind, minutes))).start()
         writer.join()
-        floor = measure(sys.executable, "-c", READ_ONCE, bag)
+        _, floor = with_cpu(sys.executable, "-c", READ_ONCE, bag)
         flags = "--camera", TOPIC, "--style", "natural", "--to", "streamvln", "--out", f"{out}/"
-        cost = measure(*PATHGEN, "describe", bag, *flags)
+        cost, cpu = with_cpu(*PATHGEN, "describe", bag, *flags)
         frames = sum(1 for _ in out.rglob("*.jpg"))
         return (
             f"| `{kind}` | {minutes} | {bag.stat().st_size / 1e9:.1f} GB | {frames:,} "
-            f"| {cost.seconds:.1f} s | {cost.megabytes:.0f} MB | {floor.seconds:.1f} s "
-            f"| {cost.seconds / floor.seconds:.1f} |"
+            f"| {cost.seconds:.1f} s | {cost.megabytes:.0f} MB | {cpu:.1f} s | {floor:.1f} s "
+            f"| {cpu / floor:.1f} |"
         )
 
 
 if __name__ == "__main__":
-    print("| Topic | Minutes | File | Frames written | Time | Memory | Reading it once | Ratio |")
-    print("|---|---|---|---|---|---|---|---|")
+    print("| Topic | Minutes | File | Frames | Time | Memory | CPU | CPU to read it | Ratio |")
+    print("|---|---|---|---|---|---|---|---|---|")
     for run in RUNS:
         print(row(*run), flush=True)

@@ -102,7 +102,7 @@ def test_raw_pictures_keep_their_colours(encoding, pixels, padding):
         ("png", encoded(RGB, "PNG")),
         ("rgb8; jpeg compressed bgr8", encoded(RGB)),
         ("bayer_rggb8; jpeg compressed bgr8", encoded(RGB)),
-        ("rgb8; jpeg compressed rgb8", encoded(RGB[:, :, ::-1])),
+        ("rgb8; jpeg compressed rgb8", encoded(RGB)),
     ],
     ids=range(4),
 )
@@ -156,6 +156,16 @@ def test_the_mounting_is_read_from_the_transforms(aside, pitch, frame):
         bag.link("camera", "cam0", (-90, 0, -90))
         bag.compressed(EPOCH, JPEG, frame=frame)
     assert open_camera("run.mcap").degrees_aside == pytest.approx(aside, abs=1e-6)
+
+
+def test_a_camera_on_a_joint_has_its_usual_direction():
+    with Recording("run.bag") as bag:
+        bag.link("head", "camera_optical", (-90, 0, -90))
+        for at, yaw in enumerate([0, 60, 60, 60, 60]):
+            bag.link("base_link", "head", (0, 0, yaw), EPOCH + at, "/tf")
+            bag.compressed(EPOCH + at, JPEG)
+    with pytest.warns(PathgenWarning, match="pans: 1 of its frames"):
+        assert open_camera("run.bag").degrees_aside == pytest.approx(-60)
 
 
 def test_a_camera_with_no_mounting_looks_ahead():
@@ -232,3 +242,9 @@ def test_pictures_without_times_are_refused(files, text, message):
     Path("rgb.txt").write_text(text)
     with pytest.raises(PathgenError, match=message):
         open_camera(".")
+
+
+def test_one_picture_is_no_camera():
+    save(["1.png"])
+    with pytest.raises(PathgenError, match=r"1\.png is no list of pictures"):
+        open_camera("1.png")

@@ -104,13 +104,13 @@ def _choices(topics: dict[str, Any]) -> str:
 def _picture(message: Any, place: str) -> Picture:
     if hasattr(message, "encoding"):
         return Picture(place, _pixels(message, place))
-    # image_transport writes "rgb8; jpeg compressed bgr8": the camera's encoding, and then what it
-    # gave to OpenCV, which takes any colours for BGR.
+    # image_transport writes "rgb8; jpeg compressed bgr8": the camera's encoding, and then what its
+    # encoder was given. The file has true colours whichever that was.
     stated = message.format.lower()
     is_colour = "compressed bgr" in stated or "compressed rgb" in stated
     if not is_colour and any(word in stated for word in ("depth", "16uc", "32f", "bayer", "h26")):
         raise _unusable(place, message.format, "JPEG or PNG")
-    return Picture(place, message.data.tobytes(), is_bgr="compressed rgb" in stated)
+    return Picture(place, message.data.tobytes())
 
 
 def _pixels(message: Any, place: str) -> np.ndarray:

@@ -21,12 +21,10 @@ class Picture(NamedTuple):
     Attributes:
         place: Names its file or message in an error.
         content: A picture file's bytes, or an array of grey or RGB pixels.
-        is_bgr: Whether the file has blue where red belongs.
     """
 
     place: str
     content: bytes | np.ndarray
-    is_bgr: bool = False
 
 
 class Camera(ABC):
@@ -67,7 +65,7 @@ def _jpeg(picture: Picture, longest: int | None) -> bytes:
         with Image.open(BytesIO(content), formats=_FORMATS) as file:
             is_plain = file.mode in ("RGB", "L") and file.getexif().get(_ORIENTATION, 1) == 1
             fits = longest is None or max(file.size) <= longest
-            if file.format == "JPEG" and is_plain and fits and not picture.is_bgr:
+            if file.format == "JPEG" and is_plain and fits:
                 file.draft("L", (1, 1))  # The cheapest decoding that still meets any damage.
                 file.load()
                 return content
@@ -76,8 +74,6 @@ def _jpeg(picture: Picture, longest: int | None) -> bytes:
         raise PathgenError(
             f"{picture.place} is damaged, or is no picture. Copy it again, or remove it."
         ) from None
-    if picture.is_bgr:
-        image = Image.merge("RGB", image.convert("RGB").split()[::-1])
     return _encoded(image, longest)
 
 

@@ -10,8 +10,8 @@ import numpy as np
 from pathgen.datasets.cameras.camera import Camera, Picture
 from pathgen.datasets.logs import in_seconds
 from pathgen.errors import PathgenError, counted, warn
-from pathgen.files import read_text
-from pathgen.overwrites import protect
+from pathgen.files import NotText, read_text
+from pathgen.overwrites import note_input, protect
 from pathgen.world.geometry import Floats
 
 ENDINGS = ".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"
@@ -29,12 +29,10 @@ class FolderCamera(Camera):
         self, source: Path, files: list[str], times: Floats, is_numbered: bool = False
     ) -> None:
         self.name, self.times, self.is_numbered = os.path.abspath(source), times, is_numbered
-        self._files = files
-        for file in files:
-            protect(file)
+        self.files = files
 
     def _pictures(self, frames: Sequence[int]) -> Iterator[Picture]:
-        for file in (self._files[frame] for frame in frames):
+        for file in (self.files[frame] for frame in frames):
             try:
                 yield Picture(file, Path(file).read_bytes())
             except OSError as error:
@@ -44,6 +42,8 @@ class FolderCamera(Camera):
 def frames_in(folder: Path) -> Camera:
     """Open an episode's frames, in the order of their names. Their times are 0, 1, 2 and so on."""
     files = sorted(_pictures_in(folder))
+    for file in files:
+        note_input(file)
     return FolderCamera(folder, files, np.arange(len(files), dtype=float), is_numbered=True)
 
 
@@ -58,9 +58,20 @@ def list_or_folder(path: Path) -> Path:
 
 
 def open_pictures(path: Path) -> Camera:
-    if path.is_dir():
-        return _named(path)
-    rows = _rows(path)
+    camera = _named(path) if path.is_dir() else _by_list(path)
+    for file in path, *camera.files:
+        protect(file)
+    return camera
+
+
+def _by_list(path: Path) -> FolderCamera:
+    try:
+        rows = _rows(path)
+    except NotText:
+        raise PathgenError(
+            f"{path} is no list of pictures. Give `camera=` their folder or a list. For a video, "
+            "first save its frames under their times."
+        ) from None
     if any(name for _, _, name in rows):
         return _listed(path, rows)
     if rows and path.name == _BARE_TIMES:
@@ -91,7 +102,7 @@ def _folder_of_pictures(dataset: Path) -> Path:
     )
 
 
-def _named(folder: Path) -> Camera:
+def _named(folder: Path) -> FolderCamera:
     files = _pictures_in(folder)
     stamps = [_number_in(file) for file in files]
     files, numbers = _sorted(files, [*map(float, stamps)])
@@ -164,8 +175,7 @@ def _files_of(folder: Path, rows: list[tuple[int, float, str]]) -> list[str]:
     return []
 
 
-def _listed(path: Path, rows: list[tuple[int, float, str]]) -> Camera:
-    protect(path)
+def _listed(path: Path, rows: list[tuple[int, float, str]]) -> FolderCamera:
     for line, time, name in rows:
         if not np.isfinite(time):
             raise PathgenError(f"{path}, line {line} has no time for {name}. Add it.")

@@ -207,11 +207,13 @@ def mounting(reader: Any, frame: str, times: Floats) -> Floats | None:
     from scipy.spatial.transform import Rotation
 
     tree = Tree()
-    for link, _, stamped in _transforms(reader, "/tf", "/tf_static"):
-        if link not in tree.reach:
+    for topic in "/tf_static", "/tf":  # Most sensors are fixed, which spares a pass over /tf.
+        for link, _, stamped in _transforms(reader, topic):
+            if link in tree.reach:
+                continue
             tree.add(link, _pose_in(stamped)[:3])
             if base := tree.base_of(frame):
-                found = _links(reader, "/tf", tree.chain(base, frame))
+                found = _links(reader, topic, tree.chain(base, frame))
                 chain = {link: samples for link, (samples, _) in found.items()}
                 return Rotation.from_quat(composed(base, chain, times).quaternions).as_matrix()
     return None
