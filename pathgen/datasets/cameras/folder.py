@@ -59,7 +59,7 @@ def list_or_folder(path: Path) -> Path:
 
 def open_pictures(path: Path) -> Camera:
     camera = _named(path) if path.is_dir() else _by_list(path)
-    for file in path, *camera.files:
+    for file in str(path), *camera.files:
         protect(file)
     return camera
 
