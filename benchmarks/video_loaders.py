@@ -151,8 +151,10 @@ def navila(
     module: Any = imported(checkout / "llava/data/dataset.py", "their_navila", ("llava.mm_utils",))
     module.preprocess = tokenized
     module.process_image = lambda picture, *_: pixels(picture)
+    module.IGNORE_INDEX = -100
     settings = SimpleNamespace(num_video_frames=NAVILA_FRAMES)
-    dataset = module.LazyVLNCEDataset(export / "annotations.json", export, None, settings, None)
+    (records,) = export.glob("*.jsonl")
+    dataset = module.LazyVLNCEDataset(records, export, None, settings, None)
     actions_of, samples = evaluator(checkout), iter(range(len(dataset)))
     count = 0
     for episode in episodes:

@@ -9,6 +9,7 @@ it only a report of your own. To suit a CPU, pictures are not split into tiles a
 
 import argparse
 import json
+import re
 import tempfile
 from functools import partial
 from importlib.metadata import version
@@ -114,7 +115,7 @@ def main() -> None:
         results = {
             "model": MODEL,
             "versions": {name: version(name) for name in ("trl", "transformers", "datasets")},
-            "recipe": recipe,
+            "recipe": re.sub(r'(?<=data_files=").*/', "EXPORT/", recipe),
             "checked": checked,
             "loss_of_the_second_sample_before_training": before,
             "steps": trained(trainer),
