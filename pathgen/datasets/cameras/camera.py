@@ -10,7 +10,7 @@ import numpy as np
 from pathgen.errors import PathgenError, require
 from pathgen.world.geometry import Floats
 
-QUALITY = 90
+QUALITY, PREVIEW_QUALITY = 90, 70  # A frame of limited size is a preview.
 _FORMATS = "JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP"
 _ORIENTATION = 0x0112  # EXIF's tag. Some loaders obey it and others don't.
 
@@ -85,5 +85,5 @@ def _encoded(image: Any, longest: int | None) -> bytes:
     image = image.convert("RGB")
     if longest is not None:
         image.thumbnail((longest, longest))
-    image.save(jpeg := BytesIO(), "JPEG", quality=QUALITY)
+    image.save(jpeg := BytesIO(), "JPEG", quality=QUALITY if longest is None else PREVIEW_QUALITY)
     return jpeg.getvalue()
