@@ -116,7 +116,7 @@ def test_episodes_with_no_frames_say_why(browser, tmp_path, monkeypatch):
     page.press("ArrowUp", "ArrowRight")
     page.shows("#step", "Step 8 of 22")
     assert page.of("#frame", "hidden")
-    assert "--id 1," in page.of("#no-frames", "textContent")
+    assert "--id 1." in page.of("#no-frames", "textContent")
     assert page.in_view("#no-frames")
 
 

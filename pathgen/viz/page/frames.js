@@ -16,7 +16,7 @@ export function momentOf({ moments }, at) {
 }
 
 export function sayWhyNoFrames({ id, whyNoFrames }) {
-  const remedy = whyNoFrames === noRoom ? ` To see these, write the page again with --id ${id}, or with a lower --limit.` : "";
+  const remedy = whyNoFrames === noRoom ? ` To see these, write the page again with --id ${id}.` : "";
   byId("no-frames").hidden = !whyNoFrames;
   byId("no-frames").textContent = `The page has no frames for this episode. ${whyNoFrames?.replace(/`(\w+)=`/g, "--$1")}${remedy}`;
 }
