@@ -85,7 +85,7 @@ def _clip(
             "pose log that has times and orientations, or drop `camera=`."
         )
     camera, trajectory = open_camera(name), episode.trajectory()
-    if logged:
+    if logged and trajectory.times is not None:
         frames = np.searchsorted(camera.times, trajectory.times - 1e-6).clip(
             0, len(camera.times) - 1
         )

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -93,7 +94,9 @@ class LogFile:
         self._filmed: list[tuple[Trajectory, list[int]]] = []
         self.cut: dict[str, dict[str, float]] = {}
         headings = self._trajectory.headings
-        self._faces_aside = headings is not None and np.cos(headings - gazes).mean() < 0.5
+        self._faces_aside = (
+            not (headings is None or gazes is None) and np.cos(headings - gazes).mean() < 0.5
+        )
         if camera:
             with naming(path):
                 self._film(camera, gazes, size)
@@ -133,7 +136,7 @@ class LogFile:
                     raise PathgenError(problem)
                 yield episode
 
-    def _parts(self) -> Iterator[tuple[Trajectory, dict[str, object]]]:
+    def _parts(self) -> Iterator[tuple[Trajectory, dict[str, Any]]]:
         if self._filmed:
             yield from ((part, {ACTIONS: list(actions)}) for part, actions in self._filmed)
             return

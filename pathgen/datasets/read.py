@@ -134,6 +134,7 @@ def read(
         dataset = Dataset(source, data)
     sizes = {name: size for name, size in [("turn", turn), ("stride", stride)] if size is not None}
     if sizes:  # What is made from it remembers them.
+        _refuse_other_size(dataset, sizes)
         meta = dataset.meta | sizes
         dataset = dataset.reread(actions=Provenance.from_meta(meta, dataset.name).actions)
         dataset.meta = meta
@@ -145,6 +146,17 @@ def read(
     if fill_paths:
         return dataset.mapped(partial(_filled, dataset), dataset.name, dataset.meta)
     return dataset
+
+
+def _refuse_other_size(dataset: Dataset, sizes: dict[str, float]) -> None:
+    """Actions that pathgen chose are known to have their size, and another would falsify them."""
+    export = dataset.meta.get("export")
+    is_ours = isinstance(export, dict) and export.get("to") == "streamvln"
+    if is_ours and any(dataset.meta.get(key, size) != size for key, size in sizes.items()):
+        raise PathgenError(
+            f"The actions of {dataset.name} are {dataset.provenance.actions}. Drop `turn=` and "
+            "`stride=`, or start again from the recording."
+        )
 
 
 def _camera_name(camera: StrPath, dataset: Dataset) -> str:

@@ -96,16 +96,17 @@ def _reasons(route: Trajectory, track: Track, times: Floats) -> Ints:
 
 
 def _is_seen(route: Trajectory, times: Floats) -> np.ndarray:
-    """Return whether the frames nearest in time were taken near both ends of each step."""
+    """Return whether frames were taken near both ends of each step, and near each other."""
     assert route.times is not None and route.headings is not None
     views = _views(route, times)
     if not len(views.frames):
         return np.zeros(len(route.times) - 1, bool)
-    nearest = np.interp(route.times, times[views.frames], np.arange(len(views.frames)))
-    nearest = nearest.round().astype(np.intp)
+    between = np.interp(route.times, times[views.frames], np.arange(len(views.frames)))
+    nearest = between.round().astype(np.intp)
     is_near = abs(views.places[nearest] - track_of(route.positions)) <= FRAME_METRES - STRIDE_METRES
     is_near &= _off(views.headings[nearest], route.headings) <= FRAME_DEGREES
-    return is_near[:-1] & is_near[1:]
+    is_dense = abs(np.diff(views.places[nearest])) <= 2 * FRAME_METRES - STRIDE_METRES
+    return is_near[:-1] & is_near[1:] & is_dense
 
 
 def _split(
@@ -168,7 +169,7 @@ def _views(route: Trajectory, times: Floats) -> _Views:
         places.imag / STILL_METRES,
         np.degrees(headings) / STILL_DEGREES,
     )
-    is_new = np.diff(np.round(poses), prepend=np.inf).any(axis=0)
+    is_new = abs(np.diff(np.round(poses), prepend=np.inf)).sum(axis=0) > 0
     is_new[:-1] |= is_new[1:]  # The last is kept too, as the nearest to the poses that follow.
     return _Views(frames[is_new], places[is_new], headings[is_new])
 

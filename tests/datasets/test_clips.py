@@ -97,3 +97,11 @@ def test_another_clock_or_another_size_of_action_is_refused():
     cut = pathgen.read("run.mcap", camera=TOPIC)
     with pytest.raises(pathgen.PathgenError, match="another size of action"):
         list(clips_of(cut, list(cut), ActionSize(turn=30)))
+
+
+def test_an_exported_folder_keeps_its_size_of_action():
+    worded = pathgen.describe(pathgen.read(write_bag("run.mcap", CORNER), camera=TOPIC))
+    pathgen.export(worded, "streamvln", "office")
+    check_corner(pathgen.read("office", turn=15))
+    with pytest.raises(pathgen.PathgenError, match="turns of 15°"):
+        pathgen.export("office", "navila", "other", turn=30)

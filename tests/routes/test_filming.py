@@ -106,3 +106,8 @@ def test_curves_and_corners_are_filmed_nearly_whole(turn, stride, noise):
         cut += filmed(drive(*legs, noise=noise), turn=turn, stride=stride)[1].total()
         whole += sum(leg[0] for leg in legs)
     assert cut < 0.01 * whole
+
+
+def test_poses_and_frames_that_lie_far_apart_count_as_missing():
+    route = drive((20, 0)).part(slice(None, None, 80), None)
+    assert filmed(route, route.times) == ([], {"frames_missing": pytest.approx(20)})
