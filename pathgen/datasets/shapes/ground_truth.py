@@ -16,8 +16,9 @@ import numpy as np
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.shapes.dense_path import Action
 from pathgen.files import StrPath, read_json
-from pathgen.routes.actions import FORWARD, STOP
-from pathgen.world.geometry import Floats, from_habitat
+from pathgen.routes.actions import FORWARD, LEFT, RIGHT, STOP
+from pathgen.routes.replay import Driven, Motion, replay
+from pathgen.world.geometry import ActionSize, Floats, from_habitat
 
 if TYPE_CHECKING:
     from pathgen.datasets.dataset import Dataset
@@ -66,6 +67,20 @@ class GroundTruth:
         scan = source.scan_of(episode)
         places = scan.positions[source.nodes_of(episode, scan)]
         return [stays[at] for at in _nearest_in_order(places, walk.positions())]
+
+    def actions(self, episode: Episode, size: ActionSize) -> list[int] | None:
+        """Return those of its walk, without the stop, if they fit that walk at this size."""
+        walk = self._walk_of(episode)
+        if not walk or not {*walk.actions[:-1]} <= {FORWARD, LEFT, RIGHT}:
+            return None
+        known = {
+            FORWARD: Motion(0, size.stride),
+            LEFT: Motion(-size.turn),
+            RIGHT: Motion(size.turn),
+        }
+        taken = [action for action in walk.actions if isinstance(action, int) and action in known]
+        driven = Driven(walk.positions(), episode.heading, has_heights=False)
+        return taken if taken and replay([known[one] for one in taken], driven).fits else None
 
     def _walk_of(self, episode: Episode) -> Walk | None:
         if (episode_id := _episode_id(episode)) is not None:

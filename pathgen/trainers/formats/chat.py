@@ -1,14 +1,16 @@
 """Conversations as Hugging Face's `datasets` and TRL load them: an instruction, then its moves.
 
 The moves are the text's own where it gives degrees, so that a record has one set of numbers.
-Else they are whole actions. Either way they fit the route, or the record is left out.
+Else they are whole actions, which for VLN-CE are those of its ground truth. Either way they fit
+the route, or the record is left out.
 
 With a camera it is a folder with a sample for each decision, whose moves are always whole actions.
 """
 
 import json
-from collections.abc import Iterator
-from functools import cache
+from bisect import bisect_right
+from collections.abc import Callable, Iterator
+from functools import cache, partial
 from itertools import groupby
 from typing import Any
 
@@ -21,6 +23,7 @@ from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.routes.actions import FORWARD, LEFT, STOP
 from pathgen.routes.moves import Halt, Numbers, halts_of, moves_along, outline_to_move_along
 from pathgen.routes.replay import Motion
+from pathgen.styles.style import Reckoned
 from pathgen.trainers.shared.target import Job, Records, Target
 from pathgen.world.geometry import ActionSize
 
@@ -32,8 +35,7 @@ MEDIA_MARKS = "<image>", "<video>", "<audio>"
 ACTIONS_PER_DECISION = 4  # As in StreamVLN.
 EARLIER_FRAMES = 7  # As in NaVILA.
 SAMPLES = "metadata.jsonl"  # Only by this name does `datasets` find the pictures beside it.
-# The motions of one text, where they halt, and the sentence that goes with each halt.
-Answer = tuple[list[Motion], list[Halt], list[str]]
+Move = dict[str, Any]
 
 
 def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
@@ -42,62 +44,75 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
     aligned = alignments(episodes, worded)
     for episode, as_worded, found in zip(episodes, worded, aligned, strict=True):
         shared = {"video": str(episode.extra.get("video", ""))} | job.marks(source, episode)
-        answers = _answers(job, episode.instructions, as_worded, found)
-        stays = _stays(job, source, episode)
-        for instr_id, text, answer in zip(
-            episode.instr_ids(), episode.instructions, answers, strict=True
-        ):
-            if answer:
-                moves = list(_moves(*answer, stays))
-                lines = "\n".join(move["move"] for move in moves)
-                messages = (
-                    {"role": "user", "content": text},
-                    {"role": "assistant", "content": lines},
-                )
-                yield {"id": instr_id, **shared, "messages": messages, "moves": moves}
+        stays, taken = _ground_truth(job, source, episode)
+        in_actions = cache(partial(_in_actions, as_worded, job.actions))
+        each = zip(episode.instr_ids(), episode.instructions, found, strict=True)
+        for instr_id, text, alignment in each:
+            sentence_at = partial(_sentence, text, alignment)
+            if said := as_worded.reckoned(text):
+                moves = _as_said(said, as_worded, stays)
+            elif taken:
+                moves = list(_as_taken(taken, job.actions, as_worded, stays, sentence_at))
+            else:
+                motions, halts = in_actions()
+                steps = [*map(as_worded.step_at, halts[:-1]), len(as_worded.path)]
+                moves = list(_moves(motions, halts, list(map(sentence_at, steps)), stays))
+            if not moves:
+                job.notes[NUMBERS_MISS if said else ACTIONS_MISS] += 1
+                continue
+            lines = "\n".join(move["move"] for move in moves)
+            messages = {"role": "user", "content": text}, {"role": "assistant", "content": lines}
+            yield {"id": instr_id, **shared, "messages": messages, "moves": moves}
 
 
-def _answers(
-    job: Job, texts: list[str], worded: Worded, aligned: list[Alignment | None]
-) -> Iterator[Answer | None]:
-    outline = outline_to_move_along(worded.route)
-
-    @cache
-    def in_actions() -> tuple[list[Motion], list[Halt] | None]:
-        moves = moves_along(outline, Numbers([job.actions.turn], [job.actions.stride]))
-        return (moves.motions, halts_of(moves.motions, outline)) if moves else ([], None)
-
-    for text, alignment in zip(texts, aligned, strict=True):
-        if said := worded.reckoned(text):
-            motions = said.motions or []
-            halts = halts_of(motions, outline) if motions else None
-        else:
-            motions, halts = in_actions()
-        if not halts:
-            job.notes[NUMBERS_MISS if said else ACTIONS_MISS] += 1
-            yield None
-        elif said:
-            yield motions, halts, said.sentences + said.sentences[-1:]  # It may lack its stop.
-        else:
-            steps = map(worded.step_at, halts[:-1])
-            sentences = [_sentence(text, alignment, step) for step in [*steps, len(worded.path)]]
-            yield motions, halts, sentences
-
-
-def _stays(job: Job, source: Dataset, episode: Episode) -> list[Stay]:
-    """Return one for each pose or viewpoint. Only VLN-CE has several frames at one."""
+def _ground_truth(job: Job, source: Dataset, episode: Episode) -> tuple[list[Stay], list[int]]:
+    """Return the frames at each pose or viewpoint, and VLN-CE's actions if those are known."""
     if truth := ground_truth_of(source, episode):
         if stays := truth.stays(source, episode):
-            return stays
+            return stays, truth.actions(episode, job.actions) or []
         job.notes[FRAMES_MISS] += 1
     first, count = episode.extra.get(FIRST_POSE, 0), len(episode.positions or episode.path)
-    return [Stay(frame, frame) for frame in range(first, first + count)]
+    return [Stay(frame, frame) for frame in range(first, first + count)], []
+
+
+def _as_said(said: Reckoned, worded: Worded, stays: list[Stay]) -> list[Move]:
+    motions = said.motions or []
+    halts = halts_of(motions, outline_to_move_along(worded.route)) if motions else None
+    sentences = said.sentences + said.sentences[-1:]  # It may lack its stop.
+    return list(_moves(motions, halts or [], sentences, stays))
+
+
+def _as_taken(
+    actions: list[int],
+    size: ActionSize,
+    worded: Worded,
+    stays: list[Stay],
+    sentence_at: Callable[[int], str],
+) -> Iterator[Move]:
+    poses = worded.outline.arrives if worded.outline else range(len(stays))
+    arrivals, first = [stays[pose].first for pose in poses], 0
+    for action, run in groupby([*actions, STOP]):
+        count = len(list(run))
+        (words,), last = _said([action] * count, size), first + count * (action != STOP)
+        step = len(worded.path) if action == STOP else bisect_right(arrivals, first) - 1
+        yield {"move": words, "sentence": sentence_at(step), "first": first, "last": last}
+        first = last
+
+
+def _in_actions(worded: Worded, size: ActionSize) -> tuple[list[Motion], list[Halt]]:
+    outline = outline_to_move_along(worded.route)
+    moves = moves_along(outline, Numbers([size.turn], [size.stride]))
+    return (moves.motions, halts_of(moves.motions, outline) or []) if moves else ([], [])
 
 
 def _moves(
     motions: list[Motion], halts: list[Halt], sentences: list[str], stays: list[Stay]
-) -> Iterator[dict[str, Any]]:
-    def move(words: str, index: int, first: int, last: int) -> dict[str, Any]:
+) -> Iterator[Move]:
+    """Yield nothing if there are no `halts`, which shows that the motions do not fit."""
+    if not halts:
+        return
+
+    def move(words: str, index: int, first: int, last: int) -> Move:
         return {"move": words, "sentence": sentences[index], "first": first, "last": last}
 
     for index, (degrees, metres, rise, *_) in enumerate(motions):
