@@ -226,3 +226,11 @@ def test_a_kill_between_two_pictures_leaves_no_half(number):
     assert subprocess.run(command, capture_output=True).returncode in (-number, 128 + number)
     left = set(os.listdir()) - {"run.mcap"}
     assert [name[:9] for name in left] == [".pathgen-"] * (number == signal.SIGKILL)
+
+
+@pytest.mark.parametrize("command", ["export", "describe"])
+def test_a_folders_actions_are_not_given_another_size(run, command):
+    run(*DESCRIBE, "--to", "streamvln", "--out", "o")
+    result = run(command, "o", "--turn", 30, "--to", "navila", "--out", "doubled")
+    assert result.exit_code == 2 and "are turns of 15°" in result.stderr
+    assert run(command, "o", "--turn", 15, "--to", "navila", "--out", "same").exit_code == 0
