@@ -36,6 +36,7 @@ from pathgen.routes.segments import segments_of
 from pathgen.routes.trajectory import Trajectory, in_our_frame, scale_by_speed
 from pathgen.tables import first_lines
 from pathgen.world.geometry import ActionSize, Floats, step_lengths
+from pathgen.world.occupancy import OccupancyMap
 
 # A step is a jump if it is this many times the usual one, or that much faster, and this long.
 JUMP_RATIO, JUMP_METRES, SUDDEN_JUMP_METRES = 10, 2.0, 0.5
@@ -65,7 +66,8 @@ def log_format(path: Path) -> LogFormat | None:
 class LogFile:
     """A log is read and checked once. Its episodes have no instructions, and count from 1.
 
-    With a `camera`, they are the parts that can be filmed with actions of this `size`.
+    With a `camera`, they are the parts that can be filmed with actions of this `size`, which
+    keep to the free cells of a map.
 
     Attributes:
         cut: How many `stretches` cannot be filmed, and their `metres`, by reason.
@@ -81,6 +83,7 @@ class LogFile:
         scale: float | None,
         camera: Camera | None,
         size: ActionSize,
+        occupancy: OccupancyMap | None = None,
     ) -> None:
         if topic is not None and not known.has_topics:
             raise PathgenError(f"{path} is no ROS recording, so it has no topics. Drop `topic=`.")
@@ -99,9 +102,11 @@ class LogFile:
         )
         if camera:
             with naming(path):
-                self._film(camera, gazes, size)
+                self._film(camera, gazes, size, occupancy)
 
-    def _film(self, camera: Camera, gazes: Floats | None, size: ActionSize) -> None:
+    def _film(
+        self, camera: Camera, gazes: Floats | None, size: ActionSize, occupancy: OccupancyMap | None
+    ) -> None:
         log = self._trajectory
         if gazes is None:
             raise PathgenError(
@@ -111,7 +116,7 @@ class LogFile:
         times = _times_by(camera, log)
         gazes = (gazes + np.radians(camera.degrees_aside)) % (2 * np.pi)
         seen = Trajectory.checked(log.positions, None, times, log.scale or 1, log.flying, gazes)
-        for part in filmed_parts(seen, camera.times, size, self._segment):
+        for part in filmed_parts(seen, camera.times, size, self._segment, occupancy):
             if isinstance(part, Cut):
                 count = self.cut.setdefault(part.reason, {"stretches": 0, "metres": 0.0})
                 count["stretches"] += 1

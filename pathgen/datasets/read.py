@@ -111,7 +111,10 @@ def read(
             refuse("text", why=f"names a key of records, and {source} is a pose log")
             size = ActionSize.of(turn, stride)
             frames = None if camera is None else open_camera(os.fspath(camera), Path(source))
-            log = LogFile(Path(source), known, frame, topic, segment, scale, frames, size)
+            occupancy = as_data(data).map_of("") if frames else None
+            log = LogFile(
+                Path(source), known, frame, topic, segment, scale, frames, size, occupancy
+            )
             dataset = Dataset(log, data, str(source))
             if frames:
                 dataset.meta = {"camera": frames.name, "cut": log.cut, **asdict(size)}

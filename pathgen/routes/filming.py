@@ -56,7 +56,11 @@ class _Views(NamedTuple):
 
 
 def filmed_parts(
-    route: Trajectory, times: Floats, size: ActionSize, segment: float | None
+    route: Trajectory,
+    times: Floats,
+    size: ActionSize,
+    segment: float | None,
+    occupancy: OccupancyMap | None = None,
 ) -> Iterator[tuple[Trajectory, list[int]] | Cut]:
     """Yield the parts that can be filmed with frames at these `times`, and the stretches between.
 
@@ -76,7 +80,9 @@ def filmed_parts(
             yield Cut(reason, float(np.ptp(along)))
             continue
         for start, part in segments_of(route.part(slice(first, last + 1), None), segment):
-            yield from _split(part, along[start : start + len(part.positions)], times, size)
+            yield from _split(
+                part, along[start : start + len(part.positions)], times, size, occupancy
+            )
 
 
 def _reasons(route: Trajectory, track: Track, times: Floats) -> Ints:
@@ -110,7 +116,7 @@ def _is_seen(route: Trajectory, times: Floats) -> np.ndarray:
 
 
 def _split(
-    part: Trajectory, along: Floats, times: Floats, size: ActionSize
+    part: Trajectory, along: Floats, times: Floats, size: ActionSize, occupancy: OccupancyMap | None
 ) -> Iterator[tuple[Trajectory, list[int]] | Cut]:
     """Film a part, or else what lies before and after the place where that fails."""
     waiting = [(0, len(along) - 1)]
@@ -120,7 +126,7 @@ def _split(
             yield Cut(TOO_SHORT, float(along[last] - along[first]))
             continue
         piece = part.part(slice(first, last + 1), None)
-        if isinstance(film := film_of(piece, times, size), Film):
+        if isinstance(film := film_of(piece, times, size, occupancy), Film):
             yield _way_of(film, piece, times, size), film.actions
             continue
         around = along[first + film] + np.array([-STRIDE_METRES, STRIDE_METRES])
