@@ -12,7 +12,7 @@ from pathgen.datasets.episode import ACTIONS, FACES_ASIDE, Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
 from pathgen.errors import PathgenError
 from pathgen.routes.actions import START, STOP, actions_along, replayed
-from pathgen.routes.filming import FRAME_DEGREES, Film, film_of
+from pathgen.routes.filming import MOUNTED_DEGREES, Film, film_of
 from pathgen.routes.moves import outline_to_move_along
 from pathgen.routes.routes import Routes
 from pathgen.world.geometry import ActionSize, track_of
@@ -97,7 +97,7 @@ def _clip(
         )
     if camera.is_numbered:
         raise PathgenError(f"the pictures of {name} have no times. Give `describe` the `camera=`.")
-    if abs(camera.degrees_aside) > FRAME_DEGREES or episode.extra.get(FACES_ASIDE):
+    if abs(camera.degrees_aside) > MOUNTED_DEGREES or episode.extra.get(FACES_ASIDE):
         return FACING_AWAY
     film = film_of(trajectory, camera.times, size, source.data_of(episode).map_of(episode.scan))
     return (

@@ -22,7 +22,7 @@ from pathgen.datasets.records import unreadable
 from pathgen.errors import PathgenError, naming, warn
 from pathgen.files import RECORD_ENDINGS
 from pathgen.registry import LOG_FORMATS
-from pathgen.routes.filming import Cut, filmed_parts
+from pathgen.routes.filming import MOUNTED_DEGREES, Cut, filmed_parts
 from pathgen.routes.frames import (
     check_not_a_sensors,
     check_turns_upright,
@@ -113,8 +113,13 @@ class LogFile:
                 "it has no orientations, so it does not show where the camera looks. Give a log "
                 "that has them."
             )
+        if abs(aside := camera.degrees_aside) > MOUNTED_DEGREES:
+            raise PathgenError(
+                f"{camera.name} is mounted to look {abs(aside):.0f}° to the "
+                f"{'right' if aside > 0 else 'left'} of the robot's front, and forward must be the "
+                f"middle of a frame. Give `camera=` one within {MOUNTED_DEGREES}° of it."
+            )
         times = _times_by(camera, log)
-        gazes = (gazes + np.radians(camera.degrees_aside)) % (2 * np.pi)
         seen = Trajectory.checked(log.positions, None, times, log.scale or 1, log.flying, gazes)
         for part in filmed_parts(seen, camera.times, size, self._segment, occupancy):
             if isinstance(part, Cut):

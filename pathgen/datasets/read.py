@@ -158,7 +158,8 @@ def _refuse_other_size(dataset: Dataset, sizes: dict[str, float]) -> None:
     if is_ours and any(dataset.meta.get(key, size) != size for key, size in sizes.items()):
         raise PathgenError(
             f"The actions of {dataset.name} are {dataset.provenance.actions}. Drop `turn=` and "
-            "`stride=`, or start again from the recording."
+            "`stride=`, and keep folders of different sizes apart, or start again from the "
+            "recording."
         )
 
 

@@ -16,12 +16,14 @@ from pathgen.routes.corners import TOLERANCE_METRES, line_of, smoothed
 from pathgen.routes.frames import strides
 from pathgen.routes.segments import segments_of
 from pathgen.routes.trajectory import Trajectory
-from pathgen.world.geometry import ActionSize, Floats, Ints, Track, track_of
+from pathgen.world.geometry import TURN_DEGREES, ActionSize, Floats, Ints, Track, track_of
 from pathgen.world.occupancy import OccupancyMap
 
 # A frame was taken this near to the pose of its action.
 FRAME_METRES, FRAME_DEGREES = 0.5, 25
+MOUNTED_DEGREES = 10  # A camera that is mounted this near to the body's front looks ahead.
 STRIDE_METRES, LEAST_METRES = 0.2, 1.0
+NOISES_PER_STRIDE = 15  # Over such a stride, noise hardly bends the way of travel.
 STILL_METRES, STILL_DEGREES = 0.02, 1  # Of frames that are this alike, only the first is used.
 # Why a stretch is cut out. One with several reasons counts for the last.
 REASONS = FILMED, ASIDE, BACKS_UP, RISES, NO_FRAMES = (
@@ -67,9 +69,13 @@ def filmed_parts(
     A part comes with its actions. It is their way, with a pose for each and the time of its frame,
     so that its words are true of just what a model learns to do.
     """
-    track, _ = smoothed(track_of(route.positions), 1)
+    track, noise = smoothed(track_of(route.positions), 1)
     line = line_of(track, None, TOLERANCE_METRES, 1)
-    reasons = _reasons(route, track, times)
+    stride = min(max(STRIDE_METRES, NOISES_PER_STRIDE * noise), LEAST_METRES)
+    steady = np.c_[track.real, track.imag, route.positions[:, 2]]
+    reasons = _reasons(
+        Trajectory.checked(steady, None, route.times, 1, True, route.headings), times, stride
+    )
     for climb in climbs_of(line, route.positions[:, 2], 1, route.flying):
         if climb.is_lift:
             reasons[climb.first : climb.last] = REASONS.index(RISES)
@@ -85,16 +91,17 @@ def filmed_parts(
             )
 
 
-def _reasons(route: Trajectory, track: Track, times: Floats) -> Ints:
-    """Return for each step its index in REASONS."""
+def _reasons(route: Trajectory, times: Floats, stride: float) -> Ints:
+    """Return for each step its index in REASONS. The way of travel is that of each `stride`."""
     assert route.times is not None and route.headings is not None
+    track = track_of(route.positions)
     reasons = np.zeros(len(track) - 1, np.intp)
-    ends = strides(np.c_[track.real, track.imag], STRIDE_METRES)
+    ends = strides(np.c_[track.real, track.imag], stride)
     moves, counts = np.diff(track[ends]), np.diff(ends)
     # A stride may hold a corner, so the camera need only face its way at one of its poses.
     bearings = np.repeat(np.arctan2(moves.real, moves.imag), counts)
     off = np.minimum(*(_off(bearings, at) for at in (route.headings[:-1], route.headings[1:])))
-    off = np.minimum.reduceat(off, ends[:-1]) * (abs(moves) > STRIDE_METRES * 0.75)
+    off = np.minimum.reduceat(off, ends[:-1]) * (abs(moves) > stride * 0.75)
     for reason, least in (ASIDE, FRAME_DEGREES), (BACKS_UP, 180 - 2 * FRAME_DEGREES):
         reasons[np.repeat(off > least, counts)] = REASONS.index(reason)
     reasons[~_is_seen(route, times)] = REASONS.index(NO_FRAMES)
@@ -102,7 +109,10 @@ def _reasons(route: Trajectory, track: Track, times: Floats) -> Ints:
 
 
 def _is_seen(route: Trajectory, times: Floats) -> np.ndarray:
-    """Return whether frames were taken near both ends of each step, and near each other."""
+    """Return whether frames were taken near both ends of each step, and near each other.
+
+    The steps between two frames fail together, so that a part begins and ends at a frame.
+    """
     assert route.times is not None and route.headings is not None
     views = _views(route, times)
     if not len(views.frames):
@@ -112,7 +122,8 @@ def _is_seen(route: Trajectory, times: Floats) -> np.ndarray:
     is_near = abs(views.places[nearest] - track_of(route.positions)) <= FRAME_METRES - STRIDE_METRES
     is_near &= _off(views.headings[nearest], route.headings) <= FRAME_DEGREES
     is_dense = abs(np.diff(views.places[nearest])) <= 2 * FRAME_METRES - STRIDE_METRES
-    return is_near[:-1] & is_near[1:] & is_dense
+    gaps = np.searchsorted(times[views.frames], (route.times[:-1] + route.times[1:]) / 2)
+    return ~np.isin(gaps, gaps[~(is_near[:-1] & is_near[1:] & is_dense)])
 
 
 def _split(
@@ -158,10 +169,29 @@ def film_of(
     for actions, poses in actions_along(outline, size):
         positions, headings = replayed(actions, size, outline.driven.heading)
         frames = _nearest(track_of(positions + route.positions[0]), headings, views)
-        if len(frames) == len(actions):
+        failed = len(frames)
+        if failed == len(actions):
+            failed = _first_false_turn(
+                positions, headings, views.headings[np.searchsorted(views.frames, frames)]
+            )
+        if failed == len(actions):
             return Film(actions, frames, poses)
-        reached.append(poses[len(frames)])
+        reached.append(poses[failed])
     return max(reached, default=len(route.positions) // 2)
+
+
+def _first_false_turn(way: Floats, facings: Floats, seen: Floats) -> int:
+    """Return the action at which their `way` turns and the camera's heading does not, or the end.
+
+    Coarse turns tack along a straight line, and words must not name that.
+    """
+    outline = Trajectory.checked(way, None, None, 1, False, facings).outline
+    between = [(one.last + other.first) // 2 for one, other in pairwise(outline.corners)]
+    turned = np.degrees(np.diff(seen[[0, *between, -1]]))
+    for (corner, degrees), made in zip(outline.turns, turned, strict=True):
+        if abs(degrees) >= TURN_DEGREES and made * np.sign(degrees) < TURN_DEGREES / 2:
+            return corner.first
+    return len(way)
 
 
 def _views(route: Trajectory, times: Floats) -> _Views:

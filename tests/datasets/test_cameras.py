@@ -168,6 +168,16 @@ def test_a_camera_on_a_joint_has_its_usual_direction():
         assert open_camera("run.bag").degrees_aside == pytest.approx(-60)
 
 
+@pytest.mark.parametrize(("pitch", "said"), [(90, "90° down"), (-70, "70° up")])
+def test_a_camera_that_looks_at_the_floor_or_the_ceiling_is_refused(pitch, said):
+    with Recording("run.mcap") as bag:
+        bag.link("base_link", "camera", (0, pitch, 0))
+        bag.link("camera", "camera_optical", (-90, 0, -90))
+        bag.compressed(EPOCH, JPEG, frame="camera_optical")
+    with pytest.raises(PathgenError, match=said):
+        _ = open_camera("run.mcap").degrees_aside
+
+
 def test_a_camera_with_no_mounting_looks_ahead():
     assert open_camera(TOPIC, write_bag("run.mcap", POSES)).degrees_aside == 0
 

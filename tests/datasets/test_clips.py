@@ -70,9 +70,10 @@ def test_a_stretch_is_cut_out_before_it_is_worded_and_else_its_text_is_left_out(
     assert clips(whole) == [NO_ACTIONS] and clips(pathgen.read(whole, camera=bag)) == [NO_FRAMES]
 
 
-def test_a_camera_that_is_mounted_sideways_films_nothing():
-    bag = write_bag("run.mcap", CORNER, aside=90)
-    with pytest.raises(pathgen.PathgenError, match=r"camera faces aside: [45]\.\d m"):
+@pytest.mark.parametrize(("aside", "said"), [(90, "90° to the right"), (-22, "22° to the left")])
+def test_a_camera_that_is_mounted_sideways_films_nothing(aside, said):
+    bag = write_bag("run.mcap", CORNER, aside=aside)
+    with pytest.raises(pathgen.PathgenError, match=said):
         pathgen.read(bag, camera=TOPIC)
     assert clips(pathgen.read(pathgen.describe(bag), camera=bag)) == [FACING_AWAY]
 

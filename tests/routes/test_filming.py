@@ -91,7 +91,7 @@ def test_a_ramp_and_stairs_are_walked():
 def test_a_stretch_with_no_frames_is_cut_out():
     route = drive((12, 0))
     parts, cuts = filmed(route, route.times[(route.times < 8) | (route.times > 16)])
-    assert len(parts) == 2 and cuts == {"frames_missing": pytest.approx(3.5, abs=0.3)}
+    assert len(parts) == 2 and cuts == {"frames_missing": pytest.approx(4, abs=0.1)}
 
 
 @pytest.mark.parametrize(("turn", "stride"), [(15, 0.25), (30, 0.25), (10, 0.5)])
@@ -111,3 +111,32 @@ def test_curves_and_corners_are_filmed_nearly_whole(turn, stride, noise):
 def test_poses_and_frames_that_lie_far_apart_count_as_missing():
     route = drive((20, 0)).part(slice(None, None, 80), None)
     assert filmed(route, route.times) == ([], {"frames_missing": pytest.approx(20)})
+
+
+@pytest.mark.parametrize("gap", [(6.2, 7.7), (5, 7.5), (6.5, 9)])
+def test_a_part_begins_and_ends_where_a_frame_was_taken(gap):
+    route = drive((3, 0), (0, 90), (3, 0))
+    times = route.times[(route.times < gap[0]) | (route.times > gap[1])]
+    parts = filmed_parts(route, times, ActionSize(), None)
+    parts = [found[0] for found in parts if not isinstance(found, Cut)]
+    assert len(parts) == 2
+    for part in parts:
+        assert len(set(part.times)) == len(part.times)
+        assert part.heading == pytest.approx(route.headings[round(part.times[0] * HERTZ)], abs=0.05)
+
+
+@pytest.mark.parametrize("turn", [15, 30])
+@pytest.mark.parametrize("degrees", [-75, -45, 45, 100, 135])
+def test_words_name_no_turn_that_only_makes_up_for_the_size_of_actions(turn, degrees):
+    route = drive((4, 0), (0, degrees), (12, 0))
+    ((part, _),) = filmed_parts(route, route.times, ActionSize(turn), None)
+    sides = [event.side for event in part.events() if event.kind == "turn"]
+    assert sides == ["right" if degrees > 0 else "left"]
+
+
+@pytest.mark.parametrize("noise", [0.03, 0.04, 0.05, 0.07])
+def test_noise_cuts_nothing_out_of_a_drive_forwards(noise):
+    exact, noisy = (drive((10, 0), (0, 90), (10, 0), noise=one) for one in (0, noise))
+    route = Trajectory.checked(noisy.positions, None, exact.times, 1, False, exact.headings)
+    parts, cuts = filmed(route)
+    assert len(parts) == 1 and not cuts

@@ -25,6 +25,7 @@ _ENCODINGS: dict[str, tuple[int, Any]] = {
     "mono16": (2, 1),  # Its high byte.
 }
 PAN_DEGREES = 10  # A gimbal sways by less.
+STEEPEST_DEGREES = 65
 
 
 class BagCamera(Camera):
@@ -64,7 +65,12 @@ class BagCamera(Camera):
         # An optical frame looks along z, with y down. Any other looks along x, with y level.
         x_rise, y_rise = np.abs(axes[0, 2, :2])
         is_optical = "optical" in self._frame or y_rise > max(x_rise, 0.5)
-        ahead, left = axes[:, :2, 2 if is_optical else 0].T
+        ahead, left, up = axes[:, :, 2 if is_optical else 0].T
+        if abs(pitch := np.degrees(np.arcsin(np.median(up).clip(-1, 1)))) > STEEPEST_DEGREES:
+            raise PathgenError(
+                f"{self.name} is mounted {abs(pitch):.0f}° {'up' if pitch > 0 else 'down'}, "
+                "so it does not show the way ahead. Give `camera=` one that does."
+            )
         usual = np.arctan2(np.median(left), np.median(ahead))
         pans = np.cos(np.arctan2(left, ahead) - usual) < np.cos(np.radians(PAN_DEGREES))
         if pans.any():
