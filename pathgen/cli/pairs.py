@@ -3,6 +3,7 @@ from typing import Any
 import pathgen
 from pathgen.cli import flags, show
 from pathgen.cli.command import command, default_out, refuse
+from pathgen.cli.flags import Flag
 from pathgen.cli.summary import default_export, write_and_summarise
 
 
@@ -13,16 +14,20 @@ from pathgen.cli.summary import default_export, write_and_summarise
         flags.out(default="R2R_pathgen_ENV_pairs.json"),
         flags.to(),
         flags.VOCAB,
-        flags.STYLE,
+        Flag("vary", multiple=True, default=["side"], metavar="side|distance|angle"),
+        Flag("style", metavar="STYLE"),
+        Flag("turn", metavar="DEGREES"),
+        Flag("stride", metavar="METRES"),
     ],
     reads=flags.DATA + flags.LABELS,
 )
 def pairs(
     env: str | None, out: str | None, to: str | None, vocab: str | None, **options: Any
 ) -> None:
-    """Write twins, whose texts differ in one left or right.
+    """Write twins, whose texts differ in one word: a side, a distance or an angle.
 
-    The two start from one pose and end at least 3 m apart, so an agent has to heed that word.
+    The two start from one pose and end at least 3 m apart on a graph, or 2 m on a map, so an agent
+    has to heed that word.
     """
     stem = f"pathgen_{env or 'scans'}_pairs"
     if to:

@@ -2,11 +2,12 @@
 
 import math
 from collections import defaultdict, deque
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import asdict, replace
-from functools import lru_cache, partial
+from functools import lru_cache, partial, wraps
+from inspect import signature
 from itertools import islice
-from typing import Literal
+from typing import Any, Literal, ParamSpec
 
 import numpy as np
 
@@ -17,15 +18,29 @@ from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.runner import Chunk, Run, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
+from pathgen.routes.map_twins import ANGLE, SIDE, Wish
 from pathgen.routes.shortest import PathRules, shuffled
 from pathgen.routes.walks import Walks, is_outlined
 from pathgen.sampling.env import Env, Exclude
-from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Pool, Queue
+from pathgen.sampling.on_map import RADIUS_METRES
+from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Part, Pool, Queue
+from pathgen.sampling.sample import FOR_MAPS
+from pathgen.sampling.twins import kinds_of, twin_keys, wish_for
+from pathgen.sampling.twins_on_map import pairs_on_map
 from pathgen.sampling.wording import INSTRUCTIONS, Wording, tally_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
-from pathgen.styles.style import Twins, as_twin_maker, tokens_of
+from pathgen.styles.metric.number_twins import differ_in_one_word, varying
+from pathgen.styles.style import Twins, as_twin_maker
 from pathgen.world.data import DataLike, as_data
-from pathgen.world.geometry import HEADINGS, SUCCESS_METRES, Ints, heading_of_step
+from pathgen.world.geometry import (
+    ACTION_DEGREES,
+    ACTION_METRES,
+    HEADINGS,
+    SUCCESS_METRES,
+    ActionSize,
+    Ints,
+    heading_of_step,
+)
 
 # A part is crowded if over this many pairs of its paths read alike but for a side, at one heading.
 # Matterport's and the demo's have under 5,000; a lattice of 0.25 m has 80,000.
@@ -36,15 +51,38 @@ TRIES = 100
 # Of a larger pool, only enough random starts are searched. This share of them goes first.
 WHOLE_POOL, FIRST_SHARE = 100_000, 1 / 16
 
-# A left twin's index, the right one's, and a heading step.
+# A robot cannot see where the next viewpoint is, and a person has to run each pair.
+WITH_DEGREES = "precise"
+ON_A_MAP = {"n": 36, "style": WITH_DEGREES, "instructions": 1, "min_edges": 2, "max_edges": 4}
+NOT_FOR_MAPS = "unique", "max_drift", "as_published"
+
+# The index of the twin that turns left or has the smaller number, the other's, and a heading step.
 Row = tuple[int, int, int]
+Arguments = ParamSpec("Arguments")
 
 
+def _with_defaults(function: Callable[Arguments, Dataset]) -> Callable[Arguments, Dataset]:
+    """Only a wrapper can tell an argument that was given from one that is at its default."""
+
+    @wraps(function)
+    def call(*args: Any, **given: Any) -> Dataset:
+        given = signature(function).bind(*args, **given).arguments
+        data = as_data(given.get("data"))
+        defaults = ON_A_MAP if data.map else {}
+        if ANGLE in kinds_of(given.get("vary", SIDE)):
+            defaults = defaults | {"style": WITH_DEGREES}
+        return function(**defaults | given | {"data": data})  # type: ignore[call-arg, arg-type]
+
+    return call
+
+
+@_with_defaults
 def pairs(
     env: str | None = None,
     n: int | Literal["all"] = "all",
     *,
     data: DataLike = None,
+    vary: str | Sequence[str] = SIDE,
     seed: int = 0,
     style: StrPath = DEFAULT_STYLE,
     instructions: int = INSTRUCTIONS,
@@ -58,26 +96,34 @@ def pairs(
     exclude_ends: bool = False,
     first_id: int = FIRST_ID,
     as_published: bool = False,
+    radius: float = RADIUS_METRES,
+    turn: float = ACTION_DEGREES,
+    stride: float = ACTION_METRES,
     jobs: int = 1,
 ) -> Dataset:
-    """Make twins: two episodes from one pose whose texts differ in one left or right.
+    """Make twins: two episodes from one pose whose texts differ in one word.
 
-    Their goals are at least 3 m apart, and each text leads only to within 3 m of its own. An agent
-    that ignores that word cannot get both right.
+    An agent that ignores that word cannot get both right. On a graph they are shortest paths, their
+    goals are at least 3 m apart, and each text leads only to within 3 m of its own. On a map they
+    are two or three legs of whole actions that a robot can drive, and end at least 2 m apart.
 
     Args:
         env: The houses: "train", "val_seen", "val_unseen", "test", or "demo", which needs no
             download. The default is those that were given as `scans=`.
         n: How many pairs, or "all". Among over 100,000 paths, or on a very fine graph, the search
-            ends once it has enough, and `meta["pairs_found"]` is then None.
+            ends once it has enough, and `meta["pairs_found"]` is then None. The default on a map
+            is 36.
         data: Where the graphs and R2R are: a `Data` or a folder. The default is PATHGEN_DATA, then
             the cache.
+        vary: What that word says: a turn's "side", a leg's "distance" or a turn's "angle". Several
+            kinds share `n` equally.
         seed: The same seed gives the same records.
-        style: "paper", "precise", "natural" or the path of a TOML template.
-        instructions: How many wordings each path gets, from 1 to 100.
+        style: "paper", "precise", "natural", "motion" or the path of a TOML template. The default
+            is "precise" on a map and for angles.
+        instructions: How many wordings each path gets, from 1 to 100. The default on a map is 1.
         unique: Keep only twins whose words each lead to the goal itself.
-        min_edges: The fewest edges in a path.
-        max_edges: The most edges in a path.
+        min_edges: The fewest edges in a path. The default on a map is 2, and there it means metres.
+        max_edges: The most edges in a path. The default on a map is 4, and there each is 2.5 m.
         min_distance: The least length of a path, in metres.
         max_drift: Leave out paths on which a straight leg bends by more than this many degrees.
         exclude: Leave out these paths too: a Dataset, a file's path, episodes, or a list of them.
@@ -86,55 +132,89 @@ def pairs(
         first_id: The first path_id.
         as_published: Keep to the paper's own filters, to reproduce its data. Paths may then bend
             while they are called straight, and contain val_seen's.
+        radius: The robot's radius on a map, in metres.
+        turn: The degrees of one action that turns, where routes are whole actions.
+        stride: The metres of one action that moves, where routes are whole actions.
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
-        A Dataset in which each left twin comes just before its right one. An episode's `extra` has
-        `twin_id`, the other's path_id, and `twin_turn`: the `leg`, `step` and `side` of that turn.
+        A Dataset in which twins are neighbours. An episode's `extra` has `twin_id`, the other's
+        path_id, and `twin_kind`. `twin_turn` or `twin_move` says where the two differ. If only
+        sides vary on a graph, there is no `twin_kind`, and the left twin comes first.
 
     Examples:
         >>> left, right = pathgen.pairs("demo", 1, min_edges=2, max_edges=2)
         >>> left.extra["twin_id"] == right.path_id, right.extra["twin_turn"]["side"]
         (True, 'right')
     """
-    options = options_of(pairs, locals(), if_given=["exclude_ends"])
-    data = as_data(data)
+    options = options_of(pairs, locals(), ["vary", *FOR_MAPS], if_given=["exclude_ends"])
+    data, kinds, actions = as_data(data), kinds_of(vary), ActionSize(turn, stride)
     rules = PathRules(min_edges, max_edges, min_distance, max_drift, as_published=as_published)
     wording = Wording(load_style(style), instructions, unique)
     draw = Draw(n, seed, None, first_id)
     excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
-    houses = Env(env, data, excluded, as_published)
-    pool = Pool(houses, rules, seed, by_length=False, jobs=jobs)
-    queues = (queue for queue in map(pool.queue, pool.parts) if not queue.scan.is_matterport)
-    crowded = next(filter(None, parallel.map(_name_if_crowded, queues, jobs)), None)
-    total: int | None = None
-    if crowded and n != "all":
-        found = _draw(pool, wording, n, seed, crowded)
-    else:
-        if crowded:
-            warn(f"Scan {crowded} is so fine that finding all its twins is slow. `n=` N is quick.")
-        is_whole = n == "all" or as_published or pool.size <= WHOLE_POOL
-        found, total = _search_starts(pool, wording, math.inf if is_whole else 2 * int(n))
-    available = sum(map(len, found))
-    wanted = available if n == "all" else n
-    if not 0 < wanted <= available:
+    options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
+    run = Run("pairs", options | ({} if kinds == [SIDE] else {"vary": kinds}), data, jobs=jobs)
+    if data.map and env is None:
+        for name in filter(options.get, NOT_FOR_MAPS):
+            raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
+        return pairs_on_map(run, kinds, radius, actions, excluded, rules, wording, draw)
+    if data.map or radius != RADIUS_METRES or actions != ActionSize():
         raise PathgenError(
-            f"`n=` is {n}, but {houses.name} holds only {available:,} pairs of twins in style "
-            f"{wording.style.name}. Ask for fewer, or widen `min_edges=` and `max_edges=`."
+            "`radius=`, `turn=` and `stride=` are for a map, given as `scans=` with no `env=`."
         )
-    for part, rows in zip(pool.parts, found, strict=True):
-        part.size = len(rows)
-    pool.share_out(wanted, draw)
+    return _pairs_on_graphs(
+        run, kinds, Env(env, data, excluded, as_published), rules, wording, draw
+    )
+
+
+def _pairs_on_graphs(
+    run: Run, kinds: list[str], houses: Env, rules: PathRules, wording: Wording, draw: Draw
+) -> Dataset:
+    """Search for one kind after the other. The pairs are worded as they are read."""
+    wordings = [replace(wording, style=varying(wording.style, kind)) for kind in kinds]
+    pool = Pool(houses, rules, draw.seed, by_length=False, jobs=run.jobs)
+    queues = (queue for queue in map(pool.queue, pool.parts) if not queue.scan.is_matterport)
+    crowded = next(filter(None, parallel.map(_name_if_crowded, queues, run.jobs)), None)
+    if crowded and draw.n == "all":
+        warn(f"Scan {crowded} is so fine that finding all its twins is slow. `n=` N is quick.")
+    # The search for sides was released with no early end in a small pool.
+    is_whole = kinds == [SIDE] and (rules.as_published or pool.size <= WHOLE_POOL)
+    chosen: list[tuple[Part, Ints, Wording, str]] = []
+    totals: list[int | None] = []
+    for at, (kind, words) in enumerate(zip(kinds, wordings, strict=True)):
+        n = math.inf if draw.n == "all" else len(range(at, draw.n, len(kinds)))
+        if not n:
+            continue
+        if crowded and draw.n != "all":
+            found, total = _draw(pool, words, int(n), draw.seed, crowded), None
+        else:
+            found, total = _search_starts(pool, words, math.inf if is_whole else 2 * n)
+        available = sum(map(len, found))
+        if not available or available < n < math.inf:
+            raise PathgenError(
+                f"`n=` is {draw.n}, but {houses.name} holds only {available:,} pairs of twins by "
+                f"{kind} in style {wording.style.name}. Ask for fewer, or widen `min_edges=` and "
+                "`max_edges=`."
+            )
+        for part, rows in zip(pool.parts, found, strict=True):
+            part.size = len(rows)
+        pool.share_out(int(min(n, available)), draw)
+        each = zip(pool.parts, found, strict=True)
+        chosen += [(part, rows[: part.quota], words, kind) for part, rows in each if part.quota]
+        totals.append(total)
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
-        next_id = first_id
-        for part, rows in zip(pool.parts, found, strict=True):
-            if part.quota:
-                yield partial(_make, pool.queue(part), rows[: part.quota], wording, next_id)
-            next_id += 2 * part.quota
+        done = 0
+        for part, rows, words, kind in chosen:
+            orders = None
+            if kinds != [SIDE]:
+                orders = [wish_for(kind, done + at, draw.seed) for at in range(len(rows))]
+            yield partial(_make, pool.queue(part), rows, words, draw.first_id + 2 * done, orders)
+            done += len(rows)
 
-    options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
-    run = Run("pairs", options, data, jobs=jobs)
+    wanted = sum(len(rows) for _, rows, _, _ in chosen)
+    total = None if None in totals else sum(filter(None, totals))
     pool.record(run, wording.style, pairs=wanted, pairs_found=total, quota=2 * wanted)
     return run.generate(houses.name, tasks)
 
@@ -279,7 +359,10 @@ def _pair_keys(keys: seeding.Keys, rows: Ints) -> seeding.Keys:
     return seeding.mix(keys[rows[:, 0]], keys[rows[:, 1]])
 
 
-def _make(queue: Queue, rows: Ints, wording: Wording, first_id: int) -> Iterator[Chunk]:
+def _make(
+    queue: Queue, rows: Ints, wording: Wording, first_id: int, wishes: list[Wish] | None
+) -> Iterator[Chunk]:
+    """`wishes` give each pair its kind and order. With none, its left twin comes first."""
     (walks, keys), style = queue.take(), as_twin_maker(wording.style)
     for done in range(0, len(rows), CHUNK // 2):
         some = rows[done : done + CHUNK // 2]
@@ -287,22 +370,26 @@ def _make(queue: Queue, rows: Ints, wording: Wording, first_id: int) -> Iterator
         planned = [twins for twins in _planned(pairs, wording) if twins]
         speech = style.speak_twins(pairs, planned, _pair_keys(keys, some), wording.instructions)
         episodes = episodes_of(pairs, speech.instructions, first_id + 2 * done)
-        for left, right, twins in zip(episodes[::2], episodes[1::2], planned, strict=True):
-            left.extra = _twin_keys(right, twins.clause, twins.steps[0], "left")
-            right.extra = _twin_keys(left, twins.clause, twins.steps[1], "right")
-            for texts in zip(left.instructions, right.instructions, strict=True):
-                _check_one_word_differs(*texts, wording.style.name)
+        for at, twins in enumerate(planned):
+            both, wish = slice(2 * at, 2 * at + 2), wishes[done + at] if wishes else None
+            one, other = episodes[both]
+            _check_one_word_differs(one, other, wording.style.name)
+            if wish and not wish.rises:
+                one.path_id, other.path_id = other.path_id, one.path_id
+                episodes[both] = other, one
+            for twin, (episode, step) in enumerate(zip((one, other), twins.steps, strict=True)):
+                side = 2 * twin - 1
+                if wish and wish.kind == ANGLE:
+                    side = pairs.events.step_turn[pairs.first_step[2 * at + twin] + step]
+                kind = wish.kind if wish else None
+                episode.extra = twin_keys((other, one)[twin], kind, twins.clause, step, side)
         yield episodes, tally_of(pairs, speech, wording.style)
 
 
-def _twin_keys(twin: Episode, leg: int, step: int, side: str) -> dict[str, object]:
-    return {"twin_id": twin.path_id, "twin_turn": {"leg": leg, "step": step, "side": side}}
-
-
-def _check_one_word_differs(left: str, right: str, style: str) -> None:
-    a, b = tokens_of(left), tokens_of(right)
-    if len(a) != len(b) or sum(map(str.__ne__, a, b)) != 1:
-        raise PathgenError(
-            f'{style}, turn: twins must differ in one word, but got "{left}" and "{right}". '
-            "Give left and right the same `say` lists, in one order, but for one word."
-        )
+def _check_one_word_differs(one: Episode, other: Episode, style: str) -> None:
+    for left, right in zip(one.instructions, other.instructions, strict=True):
+        if not differ_in_one_word(left, right):
+            raise PathgenError(
+                f'{style}, turn: twins must differ in one word, but got "{left}" and "{right}". '
+                "Give left and right the same `say` lists, in one order, but for one word."
+            )

@@ -8,7 +8,7 @@ import numpy as np
 from pathgen import seeding
 from pathgen.routes.routes import split
 from pathgen.routes.walks import Walks
-from pathgen.styles.metric.detail import add_detail, choices_of
+from pathgen.styles.metric.detail import Choices, add_detail, choices_of
 from pathgen.styles.metric.legs import LegRoutes
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.style import Side, Twins
@@ -16,7 +16,11 @@ from pathgen.world.geometry import Ints
 
 
 def plan_twins(pairs: Walks, table: PhraseTable, unique: bool) -> list[Twins | None]:
-    walks = choices_of(pairs, table)
+    return twins_of(pairs, choices_of(pairs, table), unique)
+
+
+def twins_of(pairs: Walks, walks: list[Choices], unique: bool) -> list[Twins | None]:
+    """Add detail to each two `walks`, whose plainest routes differ in one leg."""
     if not unique:
         # Once a goal: on a fine graph each set has hundreds of viewpoints.
         successes = cache(pairs.scan.successes)
@@ -40,9 +44,25 @@ def plan_twins(pairs: Walks, table: PhraseTable, unique: bool) -> list[Twins | N
 
 
 def mirror_images(routes: LegRoutes, starts: Ints) -> Iterator[tuple[int, int]]:
-    """Pairs from one start where one left turn of the first, made right, gives the second.
+    """Pairs from one start where one left turn of the first, made right, gives the second."""
+    code_of = {leg: code for code, leg in enumerate(routes.legs) if leg.turn.side == Side.RIGHT}
+    mirrors = [code_of.get(leg._replace(turn=leg.turn.mirrored()), -1) for leg in routes.legs]
+    mirrored = np.array(mirrors)[routes.codes]
+    owner, lefts = np.repeat(np.arange(len(routes)), routes.sizes), np.flatnonzero(mirrored >= 0)
+    whole, changed = hashes_with(routes, starts, mirrored)
+    wanted = changed[lefts]
 
-    A route's hash is a sum over its legs, so that mirroring one leg is one subtraction.
+    order = np.argsort(whole)
+    begin, end = whole[order].searchsorted(wanted), whole[order].searchsorted(wanted, "right")
+    for at in np.flatnonzero(end > begin):
+        for other in order[begin[at] : end[at]].tolist():
+            yield int(owner[lefts[at]]), other
+
+
+def hashes_with(routes: LegRoutes, starts: Ints, others: Ints) -> tuple[seeding.Keys, seeding.Keys]:
+    """Return each route's hash, and for each leg its route's hash if that leg had the other code.
+
+    A route's hash is a sum over its legs, so that changing one leg is one subtraction.
     """
     first = np.cumsum(routes.sizes) - routes.sizes
     owner = np.repeat(np.arange(len(routes)), routes.sizes)
@@ -51,15 +71,6 @@ def mirror_images(routes: LegRoutes, starts: Ints) -> Iterator[tuple[int, int]]:
     def hashes(codes: Ints) -> seeding.Keys:
         return seeding.mix(seeding.mix(codes.astype(np.uint64), 0), position)
 
-    code_of = {leg: code for code, leg in enumerate(routes.legs) if leg.turn.side == Side.RIGHT}
-    mirrors = [code_of.get(leg._replace(turn=leg.turn.mirrored()), -1) for leg in routes.legs]
-    mirrored, of_legs = np.array(mirrors)[routes.codes], hashes(routes.codes)
+    of_legs = hashes(routes.codes)
     whole = np.add.reduceat(of_legs, first) + seeding.mix(starts.astype(np.uint64), 1)
-    lefts = np.flatnonzero(mirrored >= 0)
-    wanted = (whole[owner] - of_legs + hashes(mirrored))[lefts]
-
-    order = np.argsort(whole)
-    begin, end = whole[order].searchsorted(wanted), whole[order].searchsorted(wanted, "right")
-    for at in np.flatnonzero(end > begin):
-        for other in order[begin[at] : end[at]].tolist():
-            yield int(owner[lefts[at]]), other
+    return whole, whole[owner] - of_legs + hashes(others)
