@@ -88,7 +88,7 @@ class TwinSearch:
         degrees[:, leg] = wish.side * abs(degrees[:, leg])
         if leg or wish.kind == DISTANCE:
             degrees[:, :1] *= draw(2, 2, count=1)  # It may set off with no turn.
-        metres = unit * (1 + draw(3, units))
+        metres: Floats = unit * (1.0 + draw(3, units))
         degrees, metres = (np.stack([each, each], axis=1) for each in (degrees, metres))
         order = slice(None, None, 1 if wish.rises else -1)
         if wish.kind == SIDE:

@@ -86,7 +86,7 @@ class NumberTwins(MetricStyle):
         worded: dict[int, list[Choices]] = {}
         for at in range(0, len(pairs), 2):
             both = slice(at, at + 2)
-            for leg in np.flatnonzero(np.subtract(*size_of[both]) <= -least).tolist():
+            for leg in np.flatnonzero(np.diff(size_of[both], axis=0)[0] >= least).tolist():
                 if choices := self._differing_at(leg, walks[both], numbered[both]):
                     worded[at // 2] = choices
                     break
