@@ -183,3 +183,19 @@ def written_like(value: float, number: str) -> str:
     tens, ones = divmod(int(value), 10)
     word = _IN_WORDS.get(int(value)) or f"{_IN_WORDS[10 * tens]}-{_IN_WORDS[ones]}"
     return cased_like(word, number)
+
+
+def spelled(value: float) -> str:
+    """Write a number under 1,000 in words that `value_of` reads, and any other in digits."""
+    whole, _, decimals = f"{value:.10g}".partition(".")
+    if not 0 < value < 1000 or len(decimals) > 2:
+        return f"{value:.10g}"
+    hundreds, rest = divmod(int(whole), 100)
+    words = [f"{_IN_WORDS[hundreds]} hundred"] if hundreds else []
+    words += [written_like(rest, "one")] if rest else []
+    if decimals == "5" and words:
+        return f"{' '.join(words)} and a half"
+    if decimals and hundreds:
+        return f"{value:.10g}"
+    digits = (_IN_WORDS.get(int(digit), "zero") for digit in decimals)
+    return " ".join([*(words or ["zero"]), *["point"] * bool(decimals), *digits])

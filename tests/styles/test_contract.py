@@ -21,6 +21,11 @@ SIDE = re.compile(rf"\b({'|'.join(OPPOSITE)})\b")
 SCAN = demo.house("demo-0")
 each_style = pytest.mark.parametrize("name", [*STYLES, SPANISH], ids=lambda name: Path(name).stem)
 
+# Words that are replayed need no graph, and test_prose.py has their sides and twins.
+each_style_of_legs = pytest.mark.parametrize(
+    "name", [*sorted({*STYLES} - {"motion"}), SPANISH], ids=lambda name: Path(name).stem
+)
+
 
 def shortest_walks(count=60):
     draw = np.random.default_rng(0)
@@ -57,7 +62,7 @@ def test_following_finds_the_goal_and_unique_words_find_no_other(name):
         assert style.best_walk(pose, style.parse(text))[-1] == path[-1]
 
 
-@each_style
+@each_style_of_legs
 def test_a_swapped_side_is_caught(name):
     style, swaps = load_style(name), 0
     for pose, path, (text, _) in spoken(style, shortest_walks()):
@@ -98,7 +103,7 @@ def test_a_walks_words_do_not_depend_on_its_neighbours(name):
     assert alone == style.speak(walks, keys, 2, False).instructions[4:5]
 
 
-@each_style
+@each_style_of_legs
 def test_twins_differ_in_one_side_and_each_is_untrue_of_the_other(name):
     data = pathgen.Data(scans=[SCAN])
     twins = list(pathgen.pairs(None, 5, data=data, style=name, min_edges=2, max_edges=3))

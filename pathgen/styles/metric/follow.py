@@ -4,14 +4,17 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+import numpy as np
+
+from pathgen.routes.replay import LEASH_METRES, SPACING_METRES, Motion
 from pathgen.routes.routes import Pose
 from pathgen.routes.turns import NO_SWING, bend_of, bends_along, swung, turn_onto
 from pathgen.styles.metric.legs import Leg, Legs, way_at
 from pathgen.styles.style import Undecided
-from pathgen.world.geometry import TURN_DEGREES
+from pathgen.world.geometry import TURN_DEGREES, track_of
 
 # The search gives up after this many steps onto a viewpoint.
-MAX_STEPS = 100_000
+MAX_STEPS, MAX_REPLAYED_STEPS = 100_000, 5000
 
 
 class WalkedLeg(NamedTuple):
@@ -89,6 +92,28 @@ def follow(pose: Pose, legs: Legs) -> Iterator[list[int]]:
                 if slope == move.slope and length < move.high and opening.fits(turn):
                     so_far = length, turn if small else 0.0, NO_SWING
                     stack.append((depth + 1, there, ahead, leg + 1, *so_far))
+        if not stack:
+            return
+    raise Undecided
+
+
+def walks_beside(pose: Pose, motions: Sequence[Motion]) -> Iterator[list[int]]:
+    """Each walk whose viewpoints, in order, lie beside the line that the motions draw, up to its
+    end. It visits no viewpoint twice. Raises Undecided at the bound."""
+    track, reach = track_of(pose.layout.positions), LEASH_METRES + SPACING_METRES
+    degrees, metres = np.array([motion[:2] for motion in motions]).T
+    moves = metres * 1j * np.exp(-1j * np.radians(pose.facing + np.cumsum(degrees)))
+    along = np.r_[0, np.cumsum(abs(moves))]
+    marks = np.linspace(0, along[-1], min(int(along[-1] / SPACING_METRES) + 2, MAX_STEPS))
+    line = np.interp(marks, along, track[pose.node] + np.r_[0, np.cumsum(moves)])
+    stack = [([pose.node], 0)]  # A walk, and how far along the line it must have come.
+    for _step in range(MAX_REPLAYED_STEPS):
+        walk, done = stack.pop()
+        if abs(track[walk[-1]] - line[-1]) <= reach:
+            yield walk
+        for there in pose.layout.exits[walk[-1]]:
+            if there not in walk and (beside := abs(line[done:] - track[there]) <= reach).any():
+                stack.append(([*walk, there], done + int(beside.argmax())))
         if not stack:
             return
     raise Undecided

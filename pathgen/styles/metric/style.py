@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from pathgen.registry import STYLES
 from pathgen.routes.moves import halts_of
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
@@ -17,6 +18,8 @@ from pathgen.styles.metric.follow import WalkedLeg, follow, measure
 from pathgen.styles.metric.grammar import ParsedLegs, Stuck, parse
 from pathgen.styles.metric.legs import ANY_VEER, Leg, LegRoutes, Legs, Way
 from pathgen.styles.metric.phrases import PhraseTable
+from pathgen.styles.metric.prose.style import ProseStyle
+from pathgen.styles.metric.prose.template import prose_of
 from pathgen.styles.metric.reckoning import Replayed
 from pathgen.styles.metric.speak import plan, speak
 from pathgen.styles.metric.template import phrase_tables
@@ -47,6 +50,11 @@ _WAYS = {
 
 
 def from_template(template: dict[str, Any], name: str, source: str) -> Style:
+    if "flow" in template:
+        style = ProseStyle(name, source, False, prose_of(template, name))
+        if name not in STYLES:
+            style.reader  # noqa: B018  It refuses a clause with two meanings.
+        return style
     table, for_trajectories = phrase_tables(template, name)
     return MetricStyle(name, source, table.unique, table, for_trajectories)
 

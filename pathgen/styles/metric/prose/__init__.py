@@ -1,0 +1,1 @@
+"""Metric templates with `[[flow]]` tables, whose clauses run on and each give a number."""

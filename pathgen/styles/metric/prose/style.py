@@ -1,0 +1,213 @@
+"""A metric style whose numbers stand for themselves on every route, and are proved by replay."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, zip_longest
+
+from pathgen.errors import PathgenError
+from pathgen.routes.exact import exact_motions, joined
+from pathgen.routes.moves import fit_of, halts_of, moves_along
+from pathgen.routes.replay import Motion
+from pathgen.routes.routes import Pose, Routes
+from pathgen.routes.walks import Walks
+from pathgen.seeding import Keys, key_of
+from pathgen.styles.metric.follow import walks_beside
+from pathgen.styles.metric.prose.places import Ground, places_along
+from pathgen.styles.metric.prose.read import Reader, Reading
+from pathgen.styles.metric.prose.speak import Speaker
+from pathgen.styles.metric.prose.template import Prose
+from pathgen.styles.metric.prose.wordings import SIDES
+from pathgen.styles.style import (
+    UNFIT,
+    Match,
+    Prover,
+    Reckoned,
+    Speech,
+    Style,
+    Undecided,
+    Unreadable,
+    count_directions,
+)
+from pathgen.text.words import Span
+from pathgen.world.geometry import turn_between
+from pathgen.world.scan import Scan
+
+Motions = tuple[Motion, ...]
+
+
+@dataclass(eq=False)
+class ProseStyle(Style, Prover):
+    """Its clauses are Motions."""
+
+    prose: Prose = field(repr=False)
+
+    uses_labels = True
+
+    @cached_property
+    def reader(self) -> Reader:
+        return Reader(self.prose)
+
+    def speak(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
+        spoken, why_dropped = {}, UNFIT
+        for at, (pose, path) in enumerate(zip(routes.poses(), routes.paths(), strict=True)):
+            ground = _ground(pose, path)
+            if not (ground and (planned := self._plan(ground))):
+                continue
+            if unique and not self._fixes_goal(pose, path, planned[0]):
+                why_dropped = "ambiguous"
+                continue
+            spoken[at] = self._texts(*planned, ground, int(keys[at]), count)
+        return Speech([*spoken], [*spoken.values()], count_directions(spoken.values()), why_dropped)
+
+    def say(self, motions: Sequence[Motion], key: int, count: int) -> list[str]:
+        """Word motions of whole actions, and name no place. One key makes the same choices."""
+        speakers = (Speaker(self.prose, key_of(int(key), nth)) for nth in range(count))
+        return [one.text(one.parts(motions), [{}] * (len(motions) + 1)) for one in speakers]
+
+    def _plan(self, ground: Ground) -> tuple[list[Motion], bool] | None:
+        """Return motions that fit, and whether they are just those that were logged."""
+        if exact := exact_motions(ground.outline, self.prose.numbers):
+            return exact, True
+        if not (moves := moves_along(ground.outline, self.prose.numbers)):
+            return None
+        motions = [one._replace(degrees=_short_way(one.degrees)) for one in moves.motions]
+        return [motion for motion, _ in joined(motions)], False
+
+    def _texts(
+        self, motions: list[Motion], is_exact: bool, ground: Ground, key: int, count: int
+    ) -> list[str]:
+        places, texts = places_along(motions, ground), []
+        for nth in range(count):
+            speaker = Speaker(self.prose, key_of(key, nth), is_exact)
+            parts = speaker.parts(motions)
+            if (cut := [*chain(*parts)]) != motions and not fit_of(cut, ground.outline.driven).fits:
+                parts = [[motion] for motion in motions]
+            texts.append(speaker.text(parts, places))
+        return texts
+
+    def _fixes_goal(self, pose: Pose, path: list[int], motions: list[Motion]) -> bool:
+        with suppress(Undecided):
+            return all(walk[-1] == path[-1] for walk in self.follow(pose, tuple(motions)))
+        return False
+
+    def parse(self, text: str) -> Motions:
+        return tuple(self.reader.read(text).motions)
+
+    def reckoned(self, text: str, along_outline: bool) -> Reckoned | None:
+        with suppress(Unreadable):
+            reading = self.reader.read(text)
+            return Reckoned(reading.sentences, reading.motions)
+        return None
+
+    def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
+        ground = _ground(pose, path)
+        exact = ground and exact_motions(ground.outline, self.prose.numbers)
+        for text in texts:
+            try:
+                reading = self.reader.read(text)
+            except Unreadable as error:
+                yield Match("unreadable", problem=str(error))
+                continue
+            fault = _fault(reading, ground, exact) if ground else (0, "the route goes nowhere")
+            if fault:
+                problem = f"{reading.quoted(fault[0])}, but {fault[1]}"
+                yield Match("untrue", tuple(reading.motions), fault[0], problem)
+            else:
+                yield Match("true", tuple(reading.motions))
+
+    def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
+        if not (ground := _ground(pose, path)):
+            return None
+        try:
+            reading = self.reader.read(text)
+        except Unreadable:
+            return None
+        if _fault(reading, ground, exact_motions(ground.outline, self.prose.numbers)):
+            return None
+        halts, goal = halts_of(reading.motions, ground.outline) or [], len(path) - 1
+        steps = [halt.point if pose.outline else halt.arrives for halt in halts[:-1]]
+        turns = [
+            (step,) * (bool(motion.degrees) and step < goal)
+            for step, motion in zip(steps, reading.motions, strict=True)
+        ]
+        bounds = [*steps, goal, goal]
+        return list(map(Span, reading.sentences, bounds, bounds[1:], [*turns, ()]))
+
+    def follow(self, pose: Pose, clauses: Motions, every: bool = False) -> Iterator[list[int]]:
+        for walk in walks_beside(pose, clauses):
+            if (ground := _ground(pose, walk)) and fit_of([*clauses], ground.outline.driven).fits:
+                yield walk
+
+    def without_sides(self, clauses: Motions) -> Motions:
+        return tuple(motion._replace(degrees=abs(motion.degrees)) for motion in clauses)
+
+    def side_phrases(self) -> Iterator[tuple[str, Sequence[str]]]:
+        wordings = (one for pool in self.prose.clauses.values() for one in pool.items)
+        for left, right in dict.fromkeys(chain(*(SIDES.findall(one.text) for one in wordings))):
+            yield left, [right]
+            yield right, [left]
+
+
+def _short_way(degrees: float) -> float:
+    degrees = round(turn_between(0.0, degrees), 6)
+    return 180.0 if degrees == -180 else degrees
+
+
+def _ground(pose: Pose, path: Sequence[int]) -> Ground | None:
+    """A walk on any graph gets an outline, unless it goes nowhere."""
+    if pose.outline:
+        return Ground(pose.outline, pose.layout, path)
+    if isinstance(pose.layout, Scan) and len(path) > 1:
+        with suppress(PathgenError):
+            route = Walks.of(pose.layout, [path], [math.radians(pose.facing)])._simplified
+            return Ground(route.outlines[0], route.layout, route.paths()[0])
+    return None
+
+
+def _fault(reading: Reading, ground: Ground, exact: list[Motion] | None) -> tuple[int, str] | None:
+    """Return the first part of a text that is untrue, and why."""
+    if fault := _inexact(reading, exact) if exact else _unshown_side(reading):
+        return fault
+    if (fit := fit_of(reading.motions, ground.outline.driven)).problem:
+        return fit.motion or 0, fit.problem
+    if not reading.places:
+        return None
+    whole = joined(reading.motions)
+    places = places_along([motion for motion, _ in whole], ground)
+    after = dict(zip([0, *(done for _, done in whole)], places, strict=False))
+    for done, (slot, name) in reading.places:
+        if name not in after.get(done, {}).get(slot, ()):
+            is_last = done == len(reading.motions) and name in reading.sentences[-1].lower()
+            return max(done - (not is_last), 0), f"the labels do not bear out the {name} there"
+    return None
+
+
+def _inexact(reading: Reading, exact: list[Motion]) -> tuple[int, str] | None:
+    """The leash would let a small fault pass. The replay judges the stairs."""
+    said, done = (joined(one._replace(stairs=0) for one in all) for all in (reading.motions, exact))
+    at = 0
+    for one, other in zip_longest(said, done):
+        if other is None:
+            return at, "the route has ended"
+        degrees, metres, rise, *_ = other[0]
+        if one and at in reading.sideless and abs(degrees) == 180:
+            one = one[0]._replace(degrees=degrees), one[1]
+        if one is None or one[0] != other[0]:
+            side = "left" if degrees < 0 else "right"
+            does = [f"turns {abs(degrees):g}° {side}"] * bool(degrees)
+            does += [f"{'goes' if metres > 0 else 'backs up'} {abs(metres):g} m"] * bool(metres)
+            does += [f"{'rises' if rise > 0 else 'descends'} {abs(rise):g} m"] * bool(rise)
+            return at, f"the route {' and '.join(does)} there"
+        at = one[1]
+    return None
+
+
+def _unshown_side(reading: Reading) -> tuple[int, str] | None:
+    """The replay cannot tell 270° left from 90° right."""
+    for at, motion in enumerate(reading.motions):
+        if abs(motion.degrees) >= 180 and at not in reading.sideless:
+            return at, "only a route of whole actions shows the side of so wide a turn"
+    return None
