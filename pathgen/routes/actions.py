@@ -1,13 +1,12 @@
 """Habitat's actions, as StreamVLN numbers them, and those that take a walker along a route."""
 
-import math
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 import numpy as np
 
-from pathgen.routes.moves import HALT_METRES, Moves, Numbers, each_moves_along
-from pathgen.routes.outline import U_TURN_LEEWAY, Outline
+from pathgen.routes.moves import Moves, Numbers, each_moves_along
+from pathgen.routes.outline import Outline
 from pathgen.world.geometry import ActionSize, Floats
 
 START, STOP, FORWARD, LEFT, RIGHT = -1, 0, 1, 2, 3
@@ -40,18 +39,9 @@ def actions_along(outline: Outline, size: ActionSize) -> Iterator[tuple[list[int
 def _as_actions(moves: Moves, outline: Outline, size: ActionSize) -> tuple[list[int], list[int]]:
     along, actions, poses = outline.line.along, [START], [0]
     for motion, (first, last) in zip(moves.motions, pairwise(moves.poses), strict=True):
-        degrees = _as_turned(motion.degrees, first, outline)
+        degrees = motion.degrees
         turns, strides = round(abs(degrees) / size.turn), round(motion.metres / size.stride)
         actions += [RIGHT if degrees > 0 else LEFT] * turns + [FORWARD] * strides
         reached = np.linspace(along[first], along[last], strides + 1)[1:]
         poses += [first] * turns + np.searchsorted(along, reached).clip(first, last).tolist()
     return actions, poses
-
-
-def _as_turned(degrees: float, pose: int, outline: Outline) -> float:
-    """Return the turn at this pose. A half turn goes to the side that the robot took."""
-    along, headings = outline.line.along, outline.driven.headings
-    if headings is None or abs(degrees) <= 180 - U_TURN_LEEWAY:
-        return degrees
-    turned = np.unwrap(headings[abs(along - along[pose]) <= HALT_METRES])
-    return degrees - math.copysign(360, degrees) * bool(degrees * (turned[-1] - turned[0]) < 0)

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 import msgspec
 import numpy as np
 
-from pathgen.routes.outline import Outline
 from pathgen.routes.turns import bends_along, is_bend
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, turn_between
 from pathgen.world.labels import UNKNOWN
@@ -32,7 +31,8 @@ class Events(NamedTuple):
         step_turn: The degrees turned before each step, with a bend as one turn. Left is negative.
         legs: How many legs each route has. The rest has a row for each leg.
         first_step: The step that opens it, counted through the whole batch.
-        turn: The degrees turned there.
+        turn: The degrees turned there, the short way round.
+        made: The same turn as it was made, which may be over 180°.
         slope: Its Slope.
         gait: Its Gait.
         metres: Its length, or the height of a rise.
@@ -43,6 +43,7 @@ class Events(NamedTuple):
     legs: Ints
     first_step: Ints
     turn: Floats
+    made: Floats
     slope: Ints
     gait: Ints
     metres: Floats
@@ -66,6 +67,7 @@ def find_events(routes: Routes) -> Events:
         legs=np.bincount(routes.step_route[first], minlength=len(routes)),
         first_step=first,
         turn=turn[first],
+        made=(turn + routes.step_circles)[first],
         slope=slope[first],
         gait=routes.step_gait[first],
         metres=np.add.reduceat(routes.step_metres, first),
@@ -90,7 +92,7 @@ class Event(msgspec.Struct, omit_defaults=True):
         end_m: The metres walked when it ends.
         first: The index of its first pose or viewpoint.
         last: The index of its last.
-        degrees: The size of a turn. Left is negative.
+        degrees: The size of a turn as it was made, which may be over 180. Left is negative.
         metres: The length of a stretch or of stairs, or the height of a rise, which is negative
             downwards.
         side: "left" or "right" for a turn or a thing, and "up" or "down" for stairs or a rise.
@@ -128,8 +130,8 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
     layout, events = routes.layout, routes.events
     leg_bounds = pairwise([0, *np.cumsum(events.legs).tolist()])
     columns = map(routes.by_route, (routes.nodes, routes.arrives, routes.leaves))
-    for route, (offset, legs, nodes, arrives, leaves) in enumerate(
-        zip(routes.first_step.tolist(), leg_bounds, *columns, strict=True)
+    for offset, legs, nodes, arrives, leaves in zip(
+        routes.first_step.tolist(), leg_bounds, *columns, strict=True
     ):
         metres = routes.step_metres[offset : offset + len(nodes) - 1]
         walked = np.r_[0, np.cumsum(metres)].round(2).tolist()
@@ -138,8 +140,6 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
         goal, found = points[-1], list[Event]()
         for leg, (start, end) in zip(range(*legs), pairwise([*corners, goal]), strict=True):
             found += _turn_and_stretch(events, leg, start, end)
-        for outline in routes.outlines[route : route + 1]:
-            _keep_sides_of_wide_turns(found, outline)
         found += _rooms_entered(layout, points)
         found += _things_passed(layout, points, routes.step_gait[offset:])
         found.sort(key=lambda event: event.start_m)
@@ -152,7 +152,7 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
 
 
 def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> Iterator[Event]:
-    degrees, slope, first = float(events.turn[leg]), int(events.slope[leg]), start.arrives
+    degrees, slope, first = float(events.made[leg]), int(events.slope[leg]), start.arrives
     if abs(degrees) > TURN_DEGREES:
         side = None if abs(degrees) == 180 else "left" if degrees < 0 else "right"
         first = start.leaves
@@ -171,14 +171,6 @@ def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> I
         yield Event("stairs", *span, metres=metres, side="up" if slope > 0 else "down")
     elif gait == Gait.FORWARD:
         yield Event("straight", *span, metres=metres)
-
-
-def _keep_sides_of_wide_turns(events: list[Event], outline: Outline) -> None:
-    """Between two bearings, a curve of 190° to the left would pass for 170° to the right."""
-    for corner, degrees in outline.turns:
-        for event in events if abs(degrees) > 180 else ():
-            if event.kind == "turn" and event.first <= corner.last <= event.last:
-                event.degrees, event.side = round(degrees, 1), "left" if degrees < 0 else "right"
 
 
 def _rooms_entered(layout: Layout, points: list[_Point]) -> Iterator[Event]:

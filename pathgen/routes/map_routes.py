@@ -6,20 +6,16 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.world.geometry import TURN_DEGREES, ActionSize, Bools, Floats, Ints, Track
+from pathgen.routes.ground import MapGround
+from pathgen.world.geometry import TURN_DEGREES, ActionSize, Bools, Floats, Ints, Track, way_along
 from pathgen.world.occupancy import OccupancyMap
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_matrix
 
-GRID_METRES = 0.1  # A finer map is searched on every second or third cell.
-MAX_NODES = 3_000_000
 # A route pays for coming nearer to a wall than this, beyond its radius, and most at the wall.
 COMFORT_METRES, WALL_COST = 0.35, 1.0
-ENDS_APART_METRES, END_ROOM_METRES = 0.5, 0.1
-# Beside unexplored space the free cells are a laser's rays, so no route ends there.
-FRONTIER_METRES, FRONTIER_COST = 0.6, 3.0
-LEAST_AREA_METRES, LEAST_AREA_SHARE = 2.0, 0.1
+FRONTIER_COST = 3.0  # Of a metre beside unexplored space, where no route ends.
 GRAIN_METRES = 2.0  # The direction of the walls is averaged over squares of this size.
 
 # Words say a turn with its side only below this, and the finder parts turns that are so far apart.
@@ -44,7 +40,9 @@ class Plan(NamedTuple):
 
     def positions(self, stride: float) -> Floats:
         """Return the start, and the position after each stride."""
-        strides = np.repeat(stride * _way(self.bearings), np.rint(self.metres / stride).astype(int))
+        strides = np.repeat(
+            stride * way_along(self.bearings), np.rint(self.metres / stride).astype(int)
+        )
         track = self.start + np.r_[0, np.cumsum(strides)]
         return np.column_stack([track.real, track.imag, np.zeros(len(track))]).round(4)
 
@@ -54,39 +52,22 @@ class Planner:
     its `turns` are the degrees by which they may turn."""
 
     def __init__(self, occupancy: OccupancyMap, radius: float, actions: ActionSize) -> None:
-        if not 0.01 <= radius <= 10:
-            raise PathgenError(f"`radius=` is {radius}. Give 0.01 to 10 metres.")
-        self.map, self.radius, self.actions = occupancy, radius, actions
+        self.ground = ground = MapGround(occupancy, radius)
+        self.map, self.actions = occupancy, actions
+        self.places, self.ends = ground.places, ground.ends
         self._unit_degrees, self._unit_metres = _units_of(actions)
         degrees = np.arange(0, SIDED_DEGREES, self._unit_degrees)
         self.turns = np.outer(degrees[degrees > TURN_DEGREES], [-1, 1]).ravel()
-        self._every = max(int(min(GRID_METRES, radius / 2) / occupancy.resolution + 1e-6), 1)
-        grid, metres = np.s_[:: self._every, :: self._every], self._every * occupancy.resolution
-        spare = _room(occupancy) - np.float32(radius - 1e-4)
-        fits = _main_areas(spare[grid] >= 0, metres)
-        if not 0 < fits.sum() <= MAX_NODES:
-            raise PathgenError(
-                f"Map {occupancy.name} has {fits.sum() * metres**2:,.0f} square metres on which a "
-                f"robot of radius {radius:g} m fits. It needs some, and at most "
-                f"{MAX_NODES * metres**2:,.0f}. Change `radius=`, or crop the map."
-            )
-        rows, columns = np.nonzero(fits)
-        self.places: Track = occupancy.places_of(rows * self._every, columns * self._every)
-        self._node: np.ndarray = np.full(fits.shape, -1, np.int32)
-        self._node[fits] = np.arange(len(rows))
-        self._graph = _graph_of(self._node, metres)
-        self._grain = _grain_of(spare[grid], fits, metres)
+        self._node: np.ndarray = np.full(ground.fits.shape, -1, np.int32)
+        self._node[ground.fits] = np.arange(len(self.places))
+        self._graph = _graph_of(self._node, ground.metres)
+        self._grain = _grain_of(ground.spare[ground.grid], ground.fits, ground.metres)
 
-        is_frontier = _to_frontier(occupancy) < FRONTIER_METRES
         # That of driving a metre in each cell of the map.
-        self._cost = 1 + WALL_COST * np.clip(1 - spare / COMFORT_METRES, 0, 1) ** 2
-        self._cost[is_frontier] += FRONTIER_COST
-        self._cost[spare < 0] = np.inf
-        self._may_end = ~is_frontier[grid][fits]
-        is_end = self._may_end & (spare[grid][fits] >= END_ROOM_METRES)
-        apart = max(round(ENDS_APART_METRES / metres), 1)
-        on_lattice = is_end & (rows % apart == 0) & (columns % apart == 0)
-        self.ends: Ints = np.flatnonzero(on_lattice if on_lattice.sum() > 20 else is_end)
+        self._cost = 1 + WALL_COST * np.clip(1 - ground.spare / COMFORT_METRES, 0, 1) ** 2
+        self._cost[ground.is_frontier] += FRONTIER_COST
+        self._cost[ground.spare < 0] = np.inf
+        self._may_end = ~ground.is_frontier[ground.grid][ground.fits]
 
     def tree_to(self, goal: int, longest: float) -> tuple[Floats, Ints]:
         """Return each node's metres from the goal, and the next node on its way there."""
@@ -108,7 +89,7 @@ class Planner:
             along = self._costs_along(places, choices, math.ceil(left.max() / unit) + 1)
             route, choice, units = np.nonzero(np.isfinite(along))
             bearing, leg = choices[route, choice], (units + 1) * unit
-            places = places[route] + leg * _way(bearing)
+            places = places[route] + leg * way_along(bearing)
             is_askew = np.rint(bearing - walls) % 90 != 0
             costs = costs[route] + along[route, choice, units] + ASKEW_COST * is_askew * leg
             nodes = self._nodes_at(places)
@@ -132,7 +113,7 @@ class Planner:
 
     def _nodes_at(self, places: Track) -> Ints:
         rows, columns = self.map.cells_of(places)
-        return self._node[rows // self._every, columns // self._every]
+        return self._node[rows // self.ground.every, columns // self.ground.every]
 
     def _bearing_of_walls(self, start: int, onward: Ints) -> float:
         """Return the bearing along or across which most walls beside a tree's way run."""
@@ -144,11 +125,11 @@ class Planner:
     def _costs_along(self, places: Track, bearings: Floats, units: int) -> Floats:
         """By place, bearing and number of units, the cost of a leg. It is infinite past a wall."""
         occupancy, unit = self.map, self._unit_metres
-        looks = math.ceil(2 * unit / max(self.radius, occupancy.resolution))
+        looks = math.ceil(unit / self.ground.look_metres)
         metres = np.arange(1, units * looks + 1, dtype=np.float32) * (unit / looks)
         # In cells, and with few bits, since this is where the time goes.
         starts = ((places - occupancy.origin) / occupancy.cell).astype(np.complex64)[:, None, None]
-        ways = (_way(bearings) / occupancy.cell).astype(np.complex64)[..., None]
+        ways = (way_along(bearings) / occupancy.cell).astype(np.complex64)[..., None]
         rows = (starts.imag + ways.imag * metres).astype(np.int32)
         columns = (starts.real + ways.real * metres).astype(np.int32)
         # The robot never fits on the map's edge, so it does not matter what is read beyond that.
@@ -167,18 +148,6 @@ def _units_of(actions: ActionSize) -> tuple[float, float]:
             "Give a `turn=` such as 10, 15 or 30, and a `stride=` such as 0.2, 0.25 or 0.3."
         )
     return degrees, max(metres, LEAST_UNIT_METRES)
-
-
-def _way(bearings: Floats) -> Track:
-    return 1j * np.exp(-1j * np.radians(bearings))
-
-
-def _room(occupancy: OccupancyMap) -> Floats:
-    """Return the least metres from any part of each cell to any part of one that is not free."""
-    from scipy.ndimage import binary_erosion, distance_transform_edt
-
-    inner = binary_erosion(occupancy.free, np.ones((3, 3)))
-    return distance_transform_edt(inner, occupancy.resolution).astype(np.float32)
 
 
 def _graph_of(node: Ints, metres: float) -> "csr_matrix":
@@ -205,28 +174,3 @@ def _grain_of(room: Floats, fits: Bools, metres: float) -> Track:
     sums = np.zeros((rows.max() + 1, columns.max() + 1), np.complex64)
     np.add.at(sums, (rows, columns), grain)
     return sums[rows, columns]
-
-
-def _main_areas(fits: Bools, metres: float) -> Bools:
-    """Leave out the specks of free space that no main area leads to."""
-    from scipy.ndimage import label
-
-    areas, _ = label(fits, np.ones((3, 3)))
-    sizes = np.bincount(areas.ravel()) * metres**2
-    sizes[0] = 0
-    return (sizes >= max(LEAST_AREA_METRES, LEAST_AREA_SHARE * sizes.max()))[areas]
-
-
-def _to_frontier(occupancy: OccupancyMap) -> Floats:
-    """Return the metres to the nearest free cell that borders on unknown space, and on no wall."""
-    from scipy.ndimage import binary_dilation, distance_transform_edt
-
-    unknown = ~(occupancy.free | occupancy.occupied)
-    near_wall = binary_dilation(
-        occupancy.occupied, iterations=max(round(0.3 / occupancy.resolution), 2)
-    )
-    frontier = binary_dilation(unknown) & occupancy.free & ~near_wall
-    # A map that is drawn with no walls has only such edges.
-    if not (frontier.any() and occupancy.occupied.any()):
-        return np.full(frontier.shape, np.inf)
-    return distance_transform_edt(~frontier, occupancy.resolution)

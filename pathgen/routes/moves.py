@@ -12,7 +12,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from pathgen.routes.corners import TOLERANCE_METRES, Corner, Line, simplified
-from pathgen.routes.outline import Outline, Point, bearing_of, refinements
+from pathgen.routes.outline import WIDE_DEGREES, Outline, Point, bearing_of, refinements
 from pathgen.routes.replay import FACING_DEGREES, Driven, Motion, Replay, replay
 from pathgen.routes.routes import Routes
 from pathgen.world.geometry import TURN_DEGREES, Gait, track_of, turn_between
@@ -21,7 +21,7 @@ from pathgen.world.geometry import TURN_DEGREES, Gait, track_of, turn_between
 CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that it stands for.
 # How far a move may miss its aim. A smaller miss is tried if the moves do not fit.
 MISSES_METRES = 0.3, 0.12, 0.04
-UNSAID_DEGREES, U_TURN_DEGREES = 7.5, 140
+UNSAID_DEGREES = 7.5
 HALT_METRES = 0.5  # A motion that begins this near to a point of the outline begins there.
 
 _last_fits: WeakKeyDictionary[Driven, tuple[list[Motion], Replay]] = WeakKeyDictionary()
@@ -98,6 +98,11 @@ def moves_along(outline: Outline, numbers: Numbers) -> Moves | None:
 def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
     """Yield ever finer motions that fit."""
 
+    exact = [] if outline.climbs else outline.actions or []
+    exact = [motion._replace(degrees=_within_circle(motion.degrees)) for motion in exact]
+    if exact and _can_say(exact, numbers) and (fit := fit_of(exact, outline.driven)).fits:
+        yield Moves(exact, fit.poses)
+
     def outlines() -> Iterator[Outline]:
         yield outline
         yield from refinements(outline.driven, outline.flying, outline.slopes)
@@ -108,6 +113,14 @@ def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
             motions = _reckoned(aims, finer, numbers, miss * outline.scale)
             if motions and (fit := fit_of(motions, outline.driven)).fits:
                 yield Moves(motions, fit.poses)
+
+
+def _can_say(motions: list[Motion], numbers: Numbers) -> bool:
+    return all(
+        abs(math.remainder(size, step)) < 1e-6
+        for motion in motions
+        for size, step in zip(motion, (numbers.degrees[-1], numbers.metres[-1]), strict=False)
+    )
 
 
 def outline_to_move_along(route: Routes) -> Outline:
@@ -128,14 +141,16 @@ def outline_to_move_along(route: Routes) -> Outline:
 
 def _aims(outline: Outline) -> list[Point]:
     """Return the points to go to, one after the other, with sharp corners for the curves."""
-    aims = [outline.point_at(outline.corners[0])]
+    aims, is_curve = [outline.point_at(outline.corners[0])], False
     for at, (before, corner) in enumerate(pairwise(outline.corners)):
         gait = Gait.FORWARD if before.gear > 0 else Gait.BACK
-        middle = outline.point_at(corner)._replace(gait=gait)
+        # The turn onto this leg, unless that is a curve, of which each aim has a part.
+        turn = 0.0 if is_curve else outline.legs[at].degrees
+        middle = outline.point_at(corner)._replace(gait=gait, turn=turn)
         radius = abs(corner.radius)
         turned = math.radians(outline.legs[at + 1].degrees) if radius else 0.0
         is_hairpin = abs(turned) > 2.5 and radius < CORNER_METRES * outline.scale / 2
-        if not radius or is_hairpin:
+        if not (is_curve := bool(radius) and not is_hairpin):
             aims.append(middle)
             continue
         widest = 2 * math.acos(radius / (radius + CORNER_METRES * outline.scale))
@@ -148,6 +163,7 @@ def _aims(outline: Outline) -> list[Point]:
             aims.append(
                 middle._replace(place=corner.centre + outward * cmath.rect(1, -angle), along=along)
             )
+            middle = middle._replace(turn=0.0)
     return outline.with_climbs(aims, math.inf, on_line=False)
 
 
@@ -156,8 +172,7 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
     here, facing = aims[0].place, math.degrees(outline.driven.heading)
     motions: list[Motion] = []
     owed_rise = 0.0
-    # Where the robot went round past 180°, the short way would name the wrong side.
-    overshot = {corner.first for corner, degrees in outline.turns if abs(degrees) > 180}
+    owed_turn = 0.0  # What the robot has turned since the last motion.
 
     def add(motion: Motion) -> None:
         last = motions[-1] if motions else Motion()
@@ -173,6 +188,7 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
                 add(Motion(rise=rise))
             owed_rise -= rise
             continue
+        owed_turn += aim.turn
         gear, reached = -1 if aim.gait == Gait.BACK else 1, False
         while not reached and abs(way := aim.place - here) > max(miss, numbers.metres[-1] / 2):
             wanted = turn_between(facing, bearing_of(way * gear))
@@ -184,13 +200,9 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
                 degrees = 0.0
             elif abs(wanted - degrees) > leeway:
                 degrees = _roundest(wanted, numbers.degrees, leeway)
-            if turns_about := start.arrives in overshot and abs(degrees) > U_TURN_DEGREES:
-                degrees = 180.0
             off = math.radians(wanted - degrees)
             metres, reached = abs(way) * math.cos(off), abs(way * math.sin(off)) <= 1.5 * miss
-            if turns_about and not reached:
-                metres = numbers.metres[0]  # The rest of the turn follows at once.
-            elif not reached:
+            if not reached:
                 # No angle is near enough, so it tacks from one side of the line to the other.
                 aside = (way * cmath.rect(1, -cmath.phase(aim.place - start.place))).imag
                 if abs(aside) > miss and aside * turn_between(along, facing + degrees) > 0:
@@ -203,14 +215,26 @@ def _reckoned(aims: list[Point], outline: Outline, numbers: Numbers, miss: float
                 break
             here, facing = here + step, facing + degrees
             reached = reached or abs(way - step) <= 2 * miss
-            add(Motion(degrees, gear * metres, stairs=aim.slope))
+            add(Motion(_as_made(degrees, owed_turn, numbers), gear * metres, stairs=aim.slope))
+            owed_turn = 0.0
     if outline.driven.headings is not None:
         wanted = turn_between(facing, math.degrees(outline.driven.headings[-1]))
-        if outline.corners[-1].first in overshot and abs(wanted) > 180 - FACING_DEGREES:
-            add(Motion(180.0))
-        elif abs(wanted) > FACING_DEGREES - 1:
-            add(Motion(_roundest(wanted, numbers.degrees, UNSAID_DEGREES)))
+        is_said = abs(wanted) > FACING_DEGREES - 1
+        degrees = _roundest(wanted, numbers.degrees, UNSAID_DEGREES) if is_said else 0.0
+        add(Motion(_as_made(degrees, owed_turn + outline.last_turn, numbers)))
     return [motion for motion in motions if any(motion)]
+
+
+def _as_made(degrees: float, made: float, numbers: Numbers) -> float:
+    """Return the turn to the same bearing that goes the way round that the robot went."""
+    if abs(made) <= WIDE_DEGREES or abs(math.remainder(360, numbers.degrees[-1])) > 1e-6:
+        return degrees
+    return _within_circle(round(degrees + 360 * round((made - degrees) / 360), 6))
+
+
+def _within_circle(degrees: float) -> float:
+    """Of several circles, only the last is said."""
+    return round(math.fmod(degrees, 360), 6) or min(max(degrees, -360.0), 360.0)
 
 
 def _roundest(value: float, steps: Sequence[float], leeway: float) -> float:

@@ -23,6 +23,7 @@ from pathgen.routes.corners import (
     straight_between,
 )
 from pathgen.routes.replay import Driven, Motion, replay
+from pathgen.routes.whole_actions import exact_corners
 from pathgen.world import geometry
 from pathgen.world.geometry import TURN_DEGREES, Floats, Gait, Ints, track_of, turn_between
 from pathgen.world.layout import Layout
@@ -31,7 +32,7 @@ from pathgen.world.layout import Layout
 LEAST_METRES = 0.2
 # A long leg is cut into steps about as long as Matterport's, for landmarks and for the audit.
 LONGEST_STEP_METRES = 2.8
-U_TURN_LEEWAY = 35  # Degrees either side of 180.
+WIDE_DEGREES = 145  # Beyond this, the way round that a turn goes is taken from the log.
 SNAPPED_METRES = 0.3  # A climb that begins or ends this near to a corner does so at the corner.
 # How an outline is refined until it fits: its tolerance, and whether its corners are rounded.
 REFINEMENTS = (TOLERANCE_METRES, True), (TOLERANCE_METRES, False), (0.12, False), (0.04, False)
@@ -41,8 +42,9 @@ class Point(NamedTuple):
     """Where a step ends, `along` metres along the line. The walker gets there at pose `arrives`,
     and moves on after pose `leaves`. The rest describes that step.
 
-    `bearing` is where the walker faces, and NaN on a rise. `metres` counts a rounded corner as far
-    as the legs would go if it were sharp.
+    It opens with a `turn`, as it was made, which may be over 180°. `bearing` is where the walker
+    then faces, and NaN on a rise. `metres` counts a rounded corner as far as the legs would go if
+    it were sharp.
     """
 
     place: complex
@@ -53,6 +55,7 @@ class Point(NamedTuple):
     bearing: float = math.nan
     metres: float = 0.0
     slope: int = 0
+    turn: float = 0.0
 
 
 class Leg(NamedTuple):
@@ -68,7 +71,8 @@ class Leg(NamedTuple):
 class Outline:
     """A route that was `driven`, as `corners` on a simplified `line`, and `climbs`.
 
-    `flying` and `slopes` are as for `refinements`.
+    `flying` and `slopes` are as for `refinements`. If the route is a few whole `actions`, it has a
+    corner before each of them, and nothing is simplified.
     """
 
     driven: Driven
@@ -77,6 +81,7 @@ class Outline:
     climbs: list[Climb]
     flying: bool = False
     slopes: Ints | None = None
+    actions: list[Motion] | None = None
 
     @property
     def logged(self) -> Floats:
@@ -90,40 +95,53 @@ class Outline:
     def legs(self) -> list[Leg]:
         """Each is a tangent of two corners' circles, as a belt is of two pulleys."""
         legs, facing = [], math.degrees(self.driven.heading)
-        for one, other in pairwise(self.corners):
+        if self.actions:
+            for degrees, metres, *_ in self.actions[: len(self.corners) - 1]:
+                facing += degrees
+                way = math.copysign(1, metres) * 1j * cmath.rect(1, -math.radians(facing))
+                legs.append(Leg(way, abs(metres), degrees))
+            return legs
+        for at, (one, other) in enumerate(pairwise(self.corners)):
             apart, shift = other.centre - one.centre, other.radius - one.radius
             metres = straight_between(one, other)
             direction = cmath.rect(1, cmath.phase(apart * complex(metres, shift)))
             bearing = bearing_of(direction * one.gear)
-            about = self._u_turn_at(one)
+            about = self._wide_turn_at(at)
             degrees = about + turn_between(facing + about, bearing)
             legs.append(Leg(direction, metres, degrees))
             facing = bearing
         return legs
 
-    def _u_turn_at(self, corner: Corner) -> float:
-        """Return 180 or -180 if the robot turned about there, by its side, and otherwise 0."""
-        degrees, along = corner.degrees, self.line.along
-        if self.driven.headings is not None and abs(corner.radius) < TOLERANCE_METRES * self.scale:
+    def _wide_turn_at(self, at: int) -> float:
+        """Return about how far the robot turned at a corner, if two bearings may not show that."""
+        corner, along, headings = self.corners[at], self.line.along, self.driven.headings
+        degrees = corner.degrees
+        if headings is not None and abs(corner.radius) < TOLERANCE_METRES * self.scale:
             # A tight loop may lie a little before the corner or after it.
             start, end = along[[corner.first, corner.last]] + np.array([-0.5, 0.5]) * self.scale
+            if at:
+                start = max(start, (along[self.corners[at - 1].last] + along[corner.first]) / 2)
+            if at + 1 < len(self.corners):
+                end = min(end, (along[corner.last] + along[self.corners[at + 1].first]) / 2)
             poses = slice(np.searchsorted(along, start), np.searchsorted(along, end, "right"))
-            turned = np.diff(np.degrees(self.driven.headings[poses]))
+            turned = np.diff(np.degrees(headings[poses]))
             degrees = float(turn_between(np.zeros(1), turned).sum())
-        return math.copysign(180, degrees) if abs(abs(degrees) - 180) < U_TURN_LEEWAY else 0.0
+        return degrees if abs(degrees) > WIDE_DEGREES else 0.0
 
     @cached_property
     def last_turn(self) -> float:
         """The degrees by which the robot ends up turned from its last leg."""
         if self.driven.headings is None:
             return 0.0
-        about = self._u_turn_at(self.corners[-1])
+        if self.actions:
+            return self.corners[-1].degrees
+        about = self._wide_turn_at(len(self.corners) - 1)
         turned = math.degrees(self.driven.heading) + sum(leg.degrees for leg in self.legs) + about
         return about + turn_between(turned, math.degrees(self.driven.headings[-1]))
 
     @property
     def turns(self) -> list[tuple[Corner, float]]:
-        """Each corner with its degrees. A U-turn may go a little past 180°, and keeps its side."""
+        """Each corner with the degrees of its turn, as that was made."""
         degrees = [*(leg.degrees for leg in self.legs), self.last_turn]
         return list(zip(self.corners, degrees, strict=True))
 
@@ -150,14 +168,14 @@ class Outline:
                 gait=Gait.FORWARD if gear > 0 else Gait.BACK,
                 bearing=bearing_of(leg.direction * gear),
                 metres=leg.metres + sum(around),
+                turn=leg.degrees,
             )
         points = self.with_climbs(ends, LONGEST_STEP_METRES * self.scale, on_line=True)
         if round(abs(self.last_turn), 2) > TURN_DEGREES:
             goal, turned = points[-1], sum(leg.degrees for leg in self.legs) + self.last_turn
             facing = turn_between(0.0, math.degrees(self.driven.heading) + turned)
-            points.append(
-                Point(goal.place, goal.along, goal.leaves, goal.leaves, Gait.SPOT, facing)
-            )
+            spot = Point(goal.place, goal.along, goal.leaves, goal.leaves, Gait.SPOT, facing)
+            points.append(spot._replace(turn=self.last_turn))
         return points
 
     def point_at(self, corner: Corner) -> Point:
@@ -222,7 +240,7 @@ class Outline:
                     place = complex(np.interp(at, along, self.line.track)) if on_line else place
                     step = step._replace(place=place, along=at, arrives=pose, leaves=pose)
                 yield step
-                done = at
+                done, end = at, end._replace(turn=0.0)
 
     @cached_property
     def positions(self) -> Floats:
@@ -266,6 +284,10 @@ def refinements(
     `slopes` are those of the logged steps, where they are known. Else the heights decide.
     """
     positions, scale = driven.positions, driven.scale
+    if exact := exact_corners(driven):
+        line, corners, actions = exact
+        climbs = climbs_of(line, positions[:, 2], scale, flying)
+        yield Outline(driven, line, corners, climbs, flying, actions=actions)
     track, noise = smoothed(track_of(positions), scale)
     reach = max(np.ptp(track.real), np.ptp(track.imag))
     stays = slopes is None and reach < max(LEAST_METRES, 3 * noise)
@@ -322,9 +344,10 @@ def layout_of(name: str, outlines: Sequence[Outline]) -> Layout:
     steps = np.array([point[4:] for point in points])[
         np.maximum(layout.edge_start, layout.edge_end)
     ]
-    gait, bearing, metres, slope = steps.T
+    gait, bearing, metres, slope, turn = steps.T
     is_onward = layout.edge_start < layout.edge_end
     layout.edge_gait = gait.astype(np.intp)
+    layout.edge_turn = geometry.on_grid(turn * is_onward)
     layout.edge_slope = np.where(is_onward, slope, -slope).astype(np.intp)
     layout.edge_bearing = turn_between(np.zeros(1), geometry.on_grid(bearing + 180 * ~is_onward))
     layout.edge_length = geometry.on_grid(np.hypot(metres, layout.edge_offset[:, 2] * slope))

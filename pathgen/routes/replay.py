@@ -23,6 +23,7 @@ SPACING_METRES = 0.1
 LEAST_STAIRS_METRES = 0.1
 FACING_DEGREES = 15
 CHORD_DEGREES = 20
+LATE_SHARE = 0.01
 
 
 class Motion(NamedTuple):
@@ -70,6 +71,10 @@ class Driven:
         return _filled(track, SPACING_METRES * self.scale)
 
     @cached_property
+    def _dense_along(self) -> Floats:
+        return np.interp(self._dense[0], np.arange(len(self.along)), self.along)
+
+    @cached_property
     def _keeps_to_map(self) -> bool:
         """A log that itself leaves the free cells does not lie true on its map."""
         return self.map is not None and _first_blocked(self._dense[1], self.map) is None
@@ -109,13 +114,19 @@ def replay(motions: Sequence[Motion], route: Driven) -> Replay:
         problem = f"the route goes on from pose {pose}, and ends {off:.1f} m away"
         return Replay((), len(motions), problem)
 
-    matched = [len(track) - 1]
-    for corner, candidates in zip(corners[-2::-1], beside[-2::-1], strict=True):
-        matched.append(_nearest(track, candidates[candidates <= matched[-1]], corner))
+    # A robot that goes to and fro passes a place again and again. The metres to it tell which time.
+    walked = np.r_[0, np.cumsum(np.abs(np.diff(corners)))]
+    matched, along = [len(track) - 1], route._dense_along
+    for index in reversed(range(len(made_by))):
+        candidates = beside[index][beside[index] <= matched[-1]]
+        late = along[matched[-1]] - along[candidates] - (walked[index + 1] - walked[index])
+        off = np.abs(track[candidates] - corners[index]) + LATE_SHARE * abs(late)
+        matched.append(int(candidates[off.argmin()]))
     firsts = np.searchsorted(made_by, range(len(motions) + 1))
     at = indices[np.array(matched[::-1])[firsts]]
     fault = (
         _wrong_facing(motions, facing, at, route)
+        or _wrong_way_round(motions, at, route)
         or _wrong_level(motions, at, route)
         or _wall(corners, made_by, route)
     )
@@ -192,6 +203,38 @@ def _wrong_facing(
     if abs(off) > FACING_DEGREES:
         side = "left" if off < 0 else "right"
         return len(motions), f"the robot ends facing {abs(off):.0f}° further {side}"
+    return None
+
+
+def _wrong_way_round(
+    motions: Sequence[Motion], at: Floats, route: Driven
+) -> tuple[int, str] | None:
+    """A turn of 90° right leaves the walker facing as one of 270° left does, but is not that turn.
+
+    "Turn around" names no side, and headings that leap by about half a circle show none.
+    """
+    if route.headings is None or not motions:
+        return None
+    facings = np.degrees(route.headings)
+    steps = turn_between(np.r_[math.degrees(route.heading), facings[:-1]], facings)
+    # The turns between two moves are made between the middles of those moves.
+    along = np.interp(at, np.arange(len(facings)), route.along)
+    middles = np.searchsorted(route.along, (along[:-1] + along[1:]) / 2) + 1
+    first, said = 0, 0.0
+    for index, motion in enumerate(motions):
+        said += motion.degrees
+        is_last = index == len(motions) - 1
+        if not (motion.metres or is_last):
+            continue
+        last = middles[index] if motion.metres else len(steps)
+        made, first = steps[first:last], last
+        if abs(said - made.sum()) > 270 and abs(said) >= FACING_DEGREES and abs(said) != 180:
+            towards = np.cumsum(np.r_[0, made]) * math.copysign(1, said)
+            swept = (towards - np.minimum.accumulate(towards)).max()
+            if swept < abs(said) / 2 and abs(made).max(initial=0) < 180 - FACING_DEGREES:
+                side = "left" if made.sum() < 0 else "right"
+                return index, f"the robot turns {abs(made.sum()):.0f}° {side} there"
+        said = 0.0
     return None
 
 

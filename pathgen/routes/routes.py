@@ -177,6 +177,16 @@ class Routes:
         bearing = self.layout.edge_bearing[self.step_edge]
         return np.nan_to_num(geometry.turn_between(self.step_facing, bearing))
 
+    @cached_property
+    def step_circles(self) -> Floats:
+        """The whole circles, in degrees, that each `step_swerve` lacks of the turn as it was made.
+
+        A turn of 270° left is a swerve of 90° right, and -360 here.
+        """
+        if self.layout.edge_turn is None:
+            return np.zeros(len(self.step_edge))
+        return 360 * np.rint((self.layout.edge_turn[self.step_edge] - self.step_swerve) / 360)
+
     @property
     def step_bends(self) -> Bools:
         """Whether small turns add up to a bend at each step."""

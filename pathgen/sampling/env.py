@@ -39,9 +39,19 @@ class Exclude(NamedTuple):
 
 
 class Env:
-    """The scans of a split, of the demo or, with no `name`, those that `data` was given."""
+    """The scans of a split, of the demo or, with no `name`, those that `data` was given.
 
-    def __init__(self, name: str | None, data: Data, exclude: Exclude, as_published: bool) -> None:
+    A caller who `takes_trajectories` keeps out the excluded ones by itself.
+    """
+
+    def __init__(
+        self,
+        name: str | None,
+        data: Data,
+        exclude: Exclude,
+        as_published: bool,
+        takes_trajectories: bool = False,
+    ) -> None:
         if data.map and name is None:
             raise PathgenError("This needs a graph, to find other ways, and `scans=` is a map.")
         if name not in (*SPLITS, DEMO) and (name is not None or not data.given_scans):
@@ -73,7 +83,7 @@ class Env:
 
         self._users_walks: dict[str, list[tuple[str, Walks]]] = defaultdict(list)
         for dataset in exclude.datasets:
-            self._read_excluded(dataset.reread(doubts_text=False))
+            self._read_excluded(dataset.reread(doubts_text=False), takes_trajectories)
 
     def _read_splits(self) -> Mapping[str, Sequence[Episode | PathOnly]]:
         if self.name == DEMO:
@@ -88,11 +98,13 @@ class Env:
             )
         return {split: read_paths(self.data.require_split(split)) for split in found}
 
-    def _read_excluded(self, dataset: Dataset) -> None:
+    def _read_excluded(self, dataset: Dataset, takes_trajectories: bool) -> None:
         scans, found = set(self.scans), False
         for chunk in in_chunks(episode for episode in dataset if episode.scan in scans):
             paths: dict[tuple[str, str], list[list[int]]] = defaultdict(list)
             for episode in chunk:
+                if takes_trajectories and episode.positions:
+                    continue
                 scan = dataset.scan_of(episode, self.data)
                 if len(path := dataset.nodes_of(episode, scan)) < 2:
                     raise dataset.no_path(episode)

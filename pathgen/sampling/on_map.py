@@ -18,13 +18,15 @@ from pathgen.datasets.grouping import ScanGroup, routes_along
 from pathgen.datasets.provenance import Provenance
 from pathgen.datasets.runner import Chunk, Run
 from pathgen.errors import PathgenError, warn
-from pathgen.routes.map_routes import ENDS_APART_METRES, Plan, Planner
+from pathgen.routes.ground import ENDS_APART_METRES
+from pathgen.routes.map_routes import Plan, Planner
 from pathgen.routes.shortest import PathRules
 from pathgen.routes.trajectory import Trajectory
 from pathgen.sampling.describe import reworded
 from pathgen.sampling.env import Exclude
 from pathgen.sampling.pool import Draw
 from pathgen.sampling.wording import Wording
+from pathgen.styles.style import Style
 from pathgen.world.data import Data
 from pathgen.world.geometry import ActionSize, Floats, track_of, turn_between
 from pathgen.world.occupancy import OccupancyMap
@@ -54,9 +56,8 @@ def sample_on_map(
         raise PathgenError("A map has no end of routes. Give `n=` a number.")
     data, occupancy, total, (shard, shards) = run.data, run.data.map, draw.n, draw.shard
     assert occupancy
-    planner, excluded = Planner(occupancy, radius, actions), _excluded_ends(occupancy, exclude)
-    shortest = max(rules.min_distance, rules.min_edges * SHORT_EDGE_METRES)
-    longest = max(rules.max_edges * LONG_EDGE_METRES, 1.5 * rules.min_distance)
+    planner, excluded = Planner(occupancy, radius, actions), excluded_ends(occupancy, exclude)
+    shortest, longest = lengths_of(rules)
     first, end = total * (shard - 1) // shards, total * shard // shards
 
     def numbered_routes() -> Iterator[tuple[int, Trajectory]]:
@@ -78,24 +79,33 @@ def sample_on_map(
 
     def tasks() -> Iterator[parallel.Task[Chunk]]:
         for routes in parallel.batched(islice(numbered_routes(), first, end), CHUNK):
-            yield partial(_word, routes, occupancy.name, data, wording, draw.seed)
+            yield partial(word_trajectories, routes, occupancy.name, data, wording, draw.seed)
 
-    digest = hashlib.sha256(np.packbits(occupancy.free).tobytes())
-    digest.update(repr((occupancy.origin, occupancy.cell)).encode())
-    provenance = Provenance.of_style(wording.style, data, ())
-    run.provenance = replace(provenance, data_sha256=digest.hexdigest())
+    run.provenance = provenance_on(occupancy, wording.style, data)
     run.finish(
         radius=radius, **dataclasses.asdict(actions), metres=(shortest, longest), quota=end - first
     )
     return run.generate(occupancy.name, tasks)
 
 
-def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]:
+def lengths_of(rules: PathRules) -> tuple[float, float]:
+    """Return the least and the most metres of a route that has no edges."""
+    shortest = max(rules.min_distance, rules.min_edges * SHORT_EDGE_METRES)
+    return shortest, max(rules.max_edges * LONG_EDGE_METRES, 1.5 * rules.min_distance)
+
+
+def provenance_on(occupancy: OccupancyMap, style: Style, data: Data) -> Provenance:
+    digest = hashlib.sha256(np.packbits(occupancy.free).tobytes())
+    digest.update(repr((occupancy.origin, occupancy.cell)).encode())
+    return replace(Provenance.of_style(style, data, ()), data_sha256=digest.hexdigest())
+
+
+def excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]:
     """Return the ends of the excluded routes, each with its reason."""
     forwards: set[Ends] = set()
     for dataset in exclude.datasets:
         tracks = dataset.reread(doubts_text=False).positions_in(occupancy.name)
-        found = {_ends_of(occupancy, positions) for positions in tracks}
+        found = {ends_on(occupancy, positions) for positions in tracks}
         forwards |= found
         if not found:
             warn(
@@ -106,7 +116,7 @@ def _excluded_ends(occupancy: OccupancyMap, exclude: Exclude) -> dict[Ends, str]
     return dict.fromkeys(backwards, "reversed") | dict.fromkeys(forwards, "excluded")
 
 
-def _ends_of(occupancy: OccupancyMap, positions: Floats) -> Ends:
+def ends_on(occupancy: OccupancyMap, positions: Floats) -> Ends:
     """All routes go nearly the shortest way, so on a map a route is known by its ends."""
     places = track_of(positions[[0, -1]])
     squares = np.transpose(occupancy.cells_of(places)) * (occupancy.resolution / ENDS_APART_METRES)
@@ -121,7 +131,7 @@ def _routes(
     first_turns = [0, *planner.turns, *([180] if 180 % planner.actions.turn == 0 else [])]
     for plan, key in _plans(planner, shortest, longest, total, seed):
         positions = plan.positions(planner.actions.stride)
-        ends = _ends_of(planner.map, positions)
+        ends = ends_on(planner.map, positions)
         if ends in seen or not shortest <= plan.metres.sum() <= longest:
             continue
         facing = plan.bearings[0] - first_turns[key % len(first_turns)]
@@ -165,7 +175,7 @@ def _is_read_as_planned(route: Trajectory, plan: Plan) -> bool:
     return abs(askew).max() < EXACT_DEGREES and abs(short).max() < EXACT_METRES
 
 
-def _word(
+def word_trajectories(
     routes: list[tuple[int, Trajectory]], name: str, data: Data, wording: Wording, seed: int
 ) -> Iterator[Chunk]:
     episodes, outlines = [], []

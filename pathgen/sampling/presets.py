@@ -14,8 +14,10 @@ PRESETS: dict[str, dict[str, Any]] = {
         "max_edges": 7,
         "min_distance": 5.0,
         "mid_room": 0.2,
-    }
+    },
+    "motion": {"style": "motion", "instructions": 1, "min_edges": 2},
 }
+MOTION = "motion"  # This one also has routes of its own.
 Arguments = ParamSpec("Arguments")
 T = TypeVar("T")
 

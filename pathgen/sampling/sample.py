@@ -17,10 +17,11 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import TRAINERS, check_choice
 from pathgen.routes.shortest import PathRules
+from pathgen.sampling.driving import sample_drives
 from pathgen.sampling.env import Env, Exclude
 from pathgen.sampling.on_map import RADIUS_METRES, sample_on_map
 from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Pool, Queue, shard_of
-from pathgen.sampling.presets import PRESETS, needs_of, takes_preset
+from pathgen.sampling.presets import MOTION, PRESETS, needs_of, takes_preset
 from pathgen.sampling.wording import INSTRUCTIONS, Wording
 from pathgen.seeding import key_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
@@ -84,7 +85,8 @@ def sample(
             the cache.
         preset: "augment" sets the arguments below to the best that we know for training a
             follower. Those that you give win, and a `trainer` that needs three instructions a
-            path gets three.
+            path gets three. "motion" draws a few turns and moves in place of each shortest path,
+            on a graph or a map, and says each with its number.
         seed: The same seed gives the same records.
         style: "paper", "precise", "natural" or the path of a TOML template.
         instructions: How many wordings each path gets, from 1 to 100.
@@ -113,8 +115,8 @@ def sample(
             while they are called straight, and contain val_seen's.
         radius: The robot's radius on a map, in metres. Routes there have `positions`, and are from
             `min_edges` metres to 2.5 times `max_edges` metres long.
-        turn: The degrees of one action that turns, on a map. Each turn there is whole actions.
-        stride: The metres of one action that moves, on a map. Each leg there is whole actions.
+        turn: The degrees of one action that turns, on a map or with the preset "motion".
+        stride: The metres of one action that moves, on a map or with the preset "motion".
         jobs: Worker processes; -1 is one a core. It does not change the records.
 
     Returns:
@@ -138,14 +140,20 @@ def sample(
     wording = Wording(load_style(style), instructions, unique, limits, vocab)
     draw = Draw(n, seed, balance, first_id, shard)
     excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
+    houses = None
+    for name in filter(options.get, NOT_FOR_MAPS if preset == MOTION else ()):
+        raise PathgenError(f"`{name}=` is for shortest paths, and not `preset=motion`. Drop it.")
     if data.map and env is None:
         for name in filter(options.get, NOT_FOR_MAPS):
             raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
     elif data.map or radius != RADIUS_METRES:
         raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
+    elif preset == MOTION:
+        houses = Env(env, data, excluded, as_published, takes_trajectories=True)
     elif actions != ActionSize():
         raise PathgenError(
-            "`turn=` and `stride=` shape the routes on a map. On a graph, give them to `export`."
+            "`turn=` and `stride=` shape the routes on a map, and those of `preset=motion`. For "
+            "shortest paths on a graph, give them to `export`."
         )
     else:
         houses = Env(env, data, excluded, as_published)
@@ -154,7 +162,9 @@ def sample(
     options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
     options |= {"for": options.pop("trainer"), "shard": "{}/{}".format(*shard)}
     run = Run("sample", options, data, jobs=jobs)
-    if data.map:
+    if preset == MOTION:
+        dataset = sample_drives(run, houses, radius, actions, excluded, rules, wording, draw)
+    elif houses is None:
         dataset = sample_on_map(run, radius, actions, excluded, rules, wording, draw)
     else:
         dataset = _sample_on_graphs(run, houses, rules, wording, draw)

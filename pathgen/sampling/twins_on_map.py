@@ -69,7 +69,7 @@ def pairs_on_map(
     longest = max(rules.max_edges * on_map.LONG_EDGE_METRES, 1.5 * rules.min_distance)
     planner = Planner(occupancy, radius, actions)
     search = TwinSearch(planner, shortest, longest, right_angles=not says_degrees)
-    excluded = on_map._excluded_ends(occupancy, exclude)
+    excluded = on_map.excluded_ends(occupancy, exclude)
     left_out: Counter[str] = Counter()
     seen: set[frozenset[on_map.Ends]] = set()
 
@@ -80,7 +80,7 @@ def pairs_on_map(
             key = seeding.key_of(int(draw.seed), occupancy.name, kind, number, attempt)
             for plans in search.drivable(wish, key):
                 tracks = (plans.plan(twin).positions(actions.stride) for twin in range(2))
-                ends = frozenset(on_map._ends_of(occupancy, track) for track in tracks)
+                ends = frozenset(on_map.ends_on(occupancy, track) for track in tracks)
                 if reasons := sorted(excluded[each] for each in ends if each in excluded):
                     left_out[reasons[0]] += 1
                 elif ends not in seen:

@@ -79,7 +79,7 @@ class Turn(NamedTuple):
     def fits(self, degrees: Any) -> Any:
         """For one signed angle or an array. Straight back is neither left nor right."""
         size = abs(degrees)
-        on_side = (self.side == 0) | ((degrees * self.side > 0) & (size < 180))
+        on_side = (self.side == 0) | ((degrees * self.side > 0) & (size != 180))
         return on_side & (self.low < size) & (size <= self.high)
 
     def mirrored(self) -> "Turn":

@@ -103,6 +103,11 @@ def track_of(positions: Floats) -> Track:
     return positions[:, 0] + 1j * positions[:, 1]
 
 
+def way_along(bearings: Floats) -> Track:
+    """A step of one metre along each bearing."""
+    return 1j * np.exp(-1j * np.radians(bearings))
+
+
 def step_lengths(points: Floats) -> Floats:
     return np.linalg.norm(np.diff(points, axis=0), axis=1)
 

@@ -53,6 +53,8 @@ class Layout:
         self.edge_bearing = geometry.bearings(self.edge_offset)
         self.edge_slope: Ints = np.zeros_like(self.edge_start)
         self.edge_gait: Ints = np.zeros_like(self.edge_start)
+        # The degrees turned before each edge, as they were made. A house has many ways onto one.
+        self.edge_turn: Floats | None = None
         # Whether its edges are so short that a turn or a flight of stairs takes several of them.
         self.is_fine = False
         self.poses: Ints = np.arange(len(self))  # Where each node was in its log.

@@ -60,7 +60,7 @@ def test_a_pause_and_a_look_around_give_no_frames():
     assert filmed(drive((3, 0), *pause, (0, 40), (0, -130), (2, 0), *pause)) == ([plain], {})
 
 
-@pytest.mark.parametrize("degrees", [-200, -180, -165, 165, 180, 200])
+@pytest.mark.parametrize("degrees", [-270, -200, -180, -165, 165, 180, 200, 270])
 @pytest.mark.parametrize("after", [0, 2])
 def test_a_half_turn_goes_the_way_that_the_robot_turned(degrees, after):
     (actions,), cuts = filmed(drive((3, 0), (0, degrees), (after, 0)))
@@ -74,7 +74,6 @@ def test_a_half_turn_goes_the_way_that_the_robot_turned(degrees, after):
         ((-2, 0), "backs_up", 2),
         ((0, 0, 2), "camera_faces_aside", 2),
         ((0, 0, 0, 3), "rises", 0),
-        ((0, 270), "no_actions_fit", 0.4),
     ],
 )
 def test_what_no_action_does_is_cut_out(leg, reason, metres):

@@ -194,7 +194,7 @@ def test_a_template_is_refused_with_the_lines_that_it_lacks(template, route):
 @pytest.mark.parametrize(
     "template",
     [
-        PRECISE.replace("[0.5, 0.1]", "5"),
+        PRECISE.replace("[0.5, 0.1, 0.05]", "5"),
         re.sub(r'say = \["turn (left|right)"]', r'step = 30\nsay = ["turn {n} \1"]', PAPER),
     ],
     ids=["for trajectories", "for graphs"],

@@ -12,7 +12,6 @@ from pathgen.styles.metric.grammar import ParsedLegs
 from pathgen.styles.metric.legs import NO_TURN, Leg, Legs, way_of
 from pathgen.styles.metric.phrases import Meaning, Phrase, PhraseTable
 from pathgen.styles.style import Match
-from pathgen.world.geometry import turn_between
 
 Replayed = tuple[list[Motion], Outline]
 
@@ -20,6 +19,9 @@ Replayed = tuple[list[Motion], Outline]
 def plan(outline: Outline, table: PhraseTable) -> Legs | None:
     """Return the legs of motions that fit the route, or None if the table's numbers give none."""
     moves = moves_along(outline, Numbers(_steps(table.turns), _steps(table.moves)))
+    turns = (motion.degrees for motion in moves.motions) if moves else ()
+    if not all(any(turn.covers.fits(made) for turn in table.turns) for made in turns if made):
+        return None  # It has no phrase for a turn the long way round.
     return moves and tuple(_leg(motion, table) for motion in moves.motions)
 
 
@@ -42,7 +44,7 @@ def _steps(phrases: tuple[Phrase, ...]) -> list[float]:
 
 
 def _leg(motion: Motion, table: PhraseTable) -> Leg:
-    degrees, way = round(turn_between(0.0, motion.degrees), 6), way_of(motion)
+    degrees, way = round(motion.degrees, 6), way_of(motion)
     metres = round(abs(motion.metres or motion.rise), 6)
     table.check_says(way)
     move = next(move for move in table.moves if move.covers.fits(way, metres))

@@ -180,9 +180,10 @@ def _check_phrase(phrase: Phrase, least_turn: float, is_veer: bool) -> None:
     _, low, high = phrase.covers
     if isinstance(phrase.covers, Turn):
         least = 0 if is_veer else least_turn
-        if not least <= (0 if low == -math.inf else low) < high <= 180:
+        most = 180 if least_turn else 360  # Only a log shows a turn the long way round.
+        if not least <= (0 if low == -math.inf else low) < high <= most:
             raise TemplateFault(
-                f"{phrase.key}.degrees", f"give [low, high], rising, within {least:g} to 180."
+                f"{phrase.key}.degrees", f"give [low, high], rising, within {least:g} to {most}."
             )
     elif not (0 <= low < high and low < MAX_METRES and not MAX_METRES < high < math.inf):
         raise TemplateFault(
