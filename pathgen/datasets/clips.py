@@ -71,7 +71,7 @@ def _camera_of(source: Dataset, episode: Episode | None, own: bool) -> str | Non
 def _clip(
     source: Dataset, episode: Episode, route: Routes, size: ActionSize, name: str | None
 ) -> Clip | str:
-    logged = _logged_actions(episode, size)
+    logged = logged_actions(episode, size)
     if name is None:
         if logged:
             return Clip(logged, list(range(len(logged))))
@@ -105,7 +105,7 @@ def _clip(
     )
 
 
-def _logged_actions(episode: Episode, size: ActionSize) -> list[int] | None:
+def logged_actions(episode: Episode, size: ActionSize) -> list[int] | None:
     """Return the episode's own actions, if they are of this size and give just its positions."""
     actions = episode.extra.get(ACTIONS)
     if not (episode.positions and isinstance(actions, list) and {*map(type, actions)} == {int}):

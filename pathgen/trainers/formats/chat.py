@@ -1,8 +1,8 @@
 """Conversations as Hugging Face's `datasets` and TRL load them: an instruction, then its moves.
 
 The moves are the text's own where it gives degrees, so that a record has one set of numbers.
-Else they are whole actions, which for VLN-CE are those of its ground truth. Either way they fit
-the route, or the record is left out.
+Else they are whole actions: the episode's own, or VLN-CE's ground truth, where there are such.
+Either way they fit the route, or the record is left out.
 
 With a camera it is a folder with a sample for each decision, whose moves are always whole actions.
 """
@@ -15,6 +15,7 @@ from itertools import groupby
 from typing import Any
 
 from pathgen.datasets.alignment import Alignment, alignments
+from pathgen.datasets.clips import logged_actions
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_POSE, Episode
 from pathgen.datasets.grouping import by_scan, in_chunk_order
@@ -66,13 +67,14 @@ def records(job: Job, source: Dataset, episodes: list[Episode]) -> Records:
 
 
 def _ground_truth(job: Job, source: Dataset, episode: Episode) -> tuple[list[Stay], list[int]]:
-    """Return the frames at each pose or viewpoint, and VLN-CE's actions if those are known."""
+    """Return the frames at each pose or viewpoint, and the actions that were taken, if known."""
     if truth := ground_truth_of(source, episode):
         if stays := truth.stays(source, episode):
             return stays, truth.actions(episode, job.actions) or []
         job.notes[FRAMES_MISS] += 1
     first, count = episode.extra.get(FIRST_POSE, 0), len(episode.positions or episode.path)
-    return [Stay(frame, frame) for frame in range(first, first + count)], []
+    own = logged_actions(episode, job.actions) or []
+    return [Stay(frame, frame) for frame in range(first, first + count)], own[1:]
 
 
 def _as_said(said: Reckoned, worded: Worded, stays: list[Stay]) -> list[Move]:
@@ -90,7 +92,7 @@ def _as_taken(
     sentence_at: Callable[[int], str],
 ) -> Iterator[Move]:
     poses = worded.outline.arrives if worded.outline else range(len(stays))
-    arrivals, first = [stays[pose].first for pose in poses], 0
+    arrivals, first = [stays[pose].first for pose in poses], stays[0].first
     for action, run in groupby([*actions, STOP]):
         count = len(list(run))
         (words,), last = _said([action] * count, size), first + count * (action != STOP)
