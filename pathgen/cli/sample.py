@@ -31,8 +31,8 @@ def _shard(text: str) -> tuple[int, int]:
         Flag(
             "preset",
             metavar="|".join(PRESETS),
-            help=f"The flags that trained agents best: {show.with_flags(AUGMENT)}. Any that you "
-            "give override it.",
+            help=f"`augment` is the flags that trained agents best: {show.with_flags(AUGMENT)}. Or `motion`: a few "
+            "turns and moves in whole actions, each said with its number. Flags that you give win.",
         ),
         flags.STYLE,
         Flag("mid_room", metavar="SHARE"),

@@ -48,6 +48,10 @@ class Drive(NamedTuple):
         return self._moved(self.bearings, metres)
 
     @property
+    def metres(self) -> float:
+        return sum(abs(motion.metres) for motion in self.motions)
+
+    @property
     def goal(self) -> Floats:
         return self.halts[-1]
 

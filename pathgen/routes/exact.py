@@ -9,9 +9,9 @@ from itertools import groupby
 
 import numpy as np
 
-from pathgen.routes.moves import Numbers, fit_of
+from pathgen.routes.moves import Numbers
 from pathgen.routes.outline import Outline
-from pathgen.routes.replay import Motion
+from pathgen.routes.replay import Motion, replay
 from pathgen.world.geometry import turn_between
 
 # What rounding may do to a pose that was written to a file.
@@ -46,7 +46,7 @@ def exact_motions(outline: Outline, numbers: Numbers) -> list[Motion] | None:
         metres, rise = (_rounded(length, numbers.metres[-1]) for length in (metres, rise))
         motions.append(Motion(_rounded(degrees, numbers.degrees[-1]), metres, rise, int(signs[3])))
     motions = [motion for motion, _ in joined(motions)]
-    return motions if motions and fit_of(motions, driven).fits else None
+    return motions if motions and replay(motions, driven).fits else None
 
 
 def joined(motions: Iterable[Motion]) -> list[tuple[Motion, int]]:

@@ -22,6 +22,7 @@ LEAST_AREA_METRES, LEAST_AREA_SHARE = 2.0, 0.1
 
 OFF_EDGE_METRES = 0.5  # The furthest that a robot gets from a graph's edges.
 EDGE_LOOK_METRES = 0.125
+LOOKS_AT_ONCE = 300
 WALL_METRES = 0.3  # Edges that come this near to each other have no wall between them.
 
 
@@ -42,12 +43,13 @@ class Ground(ABC):
     def reach(self, starts: Floats, bearings: Floats, strides: Ints, stride: float) -> Ints:
         """Return how many of the `strides` can be driven from each position along its bearing."""
         looks = math.ceil(stride / self.look_metres)
-        # Most moves soon meet a wall, so they are followed a little way at a time.
-        at_once = max(4 // looks, 1)
         places, steps = track_of(starts), stride * way_along(bearings)
         reached, going = np.zeros(len(starts), np.intp), np.flatnonzero(strides)
         while len(going):
-            ahead = reached[going, None] + np.arange(at_once * looks + 1) / looks
+            # Most moves soon meet a wall, so many at once are followed only a little way.
+            at_once = math.ceil(max(4, LOOKS_AT_ONCE / len(going)) / looks)
+            at_once = min(at_once, (strides - reached)[going].max())
+            ahead = (looks * reached[going, None] + np.arange(at_once * looks + 1)) / looks
             lines = places[going, None] + steps[going, None] * ahead
             is_clear = np.logical_and.accumulate(self.allows(lines, starts[going, 2]), axis=1)
             reached[going] += is_clear.sum(axis=1) // looks

@@ -7,13 +7,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
-from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from pathgen.routes.corners import TOLERANCE_METRES, Corner, Line, simplified
 from pathgen.routes.outline import WIDE_DEGREES, Outline, Point, bearing_of, refinements
-from pathgen.routes.replay import FACING_DEGREES, Driven, Motion, Replay, replay
+from pathgen.routes.replay import FACING_DEGREES, Driven, Motion, replay
 from pathgen.routes.routes import Routes
 from pathgen.world.geometry import TURN_DEGREES, Gait, track_of, turn_between
 
@@ -23,8 +22,6 @@ CORNER_METRES = 0.45  # A sharp corner may lie this far outside the curve that i
 MISSES_METRES = 0.3, 0.12, 0.04
 UNSAID_DEGREES = 7.5
 HALT_METRES = 0.5  # A motion that begins this near to a point of the outline begins there.
-
-_last_fits: WeakKeyDictionary[Driven, tuple[list[Motion], Replay]] = WeakKeyDictionary()
 
 
 class Numbers(NamedTuple):
@@ -50,19 +47,12 @@ class Halt(NamedTuple):
     leaves: int
 
 
-def fit_of(motions: list[Motion], driven: Driven) -> Replay:
-    """Replay them once, though they are chosen, and then proved and aligned in each wording."""
-    if driven not in _last_fits or _last_fits[driven][0] != motions:
-        _last_fits[driven] = motions, replay(motions, driven)
-    return _last_fits[driven][1]
-
-
 def halts_of(motions: list[Motion], outline: Outline) -> list[Halt] | None:
     """Return one for each motion and one for the goal, or None unless the motions fit.
 
     The replay knows only places. The outline adds how long the robot stood, turned or rose there.
     """
-    if not (fit := fit_of(motions, outline.driven)).fits:
+    if not (fit := replay(motions, outline.driven)).fits:
         return None
     points, poses, near = outline.points, fit.poses, HALT_METRES * outline.scale
     alongs, arrivals = [point.along for point in points], [point.arrives for point in points]
@@ -100,7 +90,7 @@ def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
 
     exact = [] if outline.climbs else outline.actions or []
     exact = [motion._replace(degrees=_within_circle(motion.degrees)) for motion in exact]
-    if exact and _can_say(exact, numbers) and (fit := fit_of(exact, outline.driven)).fits:
+    if exact and _can_say(exact, numbers) and (fit := replay(exact, outline.driven)).fits:
         yield Moves(exact, fit.poses)
 
     def outlines() -> Iterator[Outline]:
@@ -111,7 +101,7 @@ def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
         aims = _aims(finer)
         for miss in MISSES_METRES:
             motions = _reckoned(aims, finer, numbers, miss * outline.scale)
-            if motions and (fit := fit_of(motions, outline.driven)).fits:
+            if motions and (fit := replay(motions, outline.driven)).fits:
                 yield Moves(motions, fit.poses)
 
 

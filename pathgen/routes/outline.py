@@ -147,6 +147,8 @@ class Outline:
 
     @property
     def motions(self) -> list[Motion]:
+        if self.actions and not self.climbs:
+            return self.actions
         motions = [
             Motion(leg.degrees, corner.gear * leg.metres, radius=abs(corner.radius))
             for corner, leg in zip(self.corners, self.legs, strict=False)

@@ -60,6 +60,10 @@ class Driven:
     scale_is_known: bool = True
 
     @cached_property
+    def last_replay(self) -> "dict[tuple[Motion, ...], Replay]":
+        return {}
+
+    @cached_property
     def along(self) -> Floats:
         """The metres to each pose, as seen from above."""
         return np.r_[0, np.cumsum(np.hypot(*np.diff(self.positions[:, :2], axis=0).T))]
@@ -98,6 +102,14 @@ class Replay(NamedTuple):
 
 def replay(motions: Sequence[Motion], route: Driven) -> Replay:
     """Do the motions from the route's first pose, and say whether they fit it."""
+    # The same motions are found, and then proved and aligned in each wording.
+    if (said := tuple(motions)) not in route.last_replay:
+        route.last_replay.clear()
+        route.last_replay[said] = _replayed(said, route)
+    return route.last_replay[said]
+
+
+def _replayed(motions: Sequence[Motion], route: Driven) -> Replay:
     leash, (indices, track) = LEASH_METRES * route.scale, route._dense
     corners, made_by, facing = _walk(motions, complex(track[0]), math.degrees(route.heading))
 

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from pathgen import seeding
 from pathgen.routes.events import Events, find_events
-from pathgen.routes.outline import Outline, layout_of
+from pathgen.routes.outline import WIDE_DEGREES, Outline, layout_of
 from pathgen.routes.turns import facings_along
 from pathgen.world import geometry
 from pathgen.world.geometry import Bools, Floats, Ints
@@ -200,6 +200,14 @@ class Routes:
         is_later = earlier > earlier[self.first_step][self.step_route]
         turns = is_later & (abs(self.step_swerve) > geometry.TURN_DEGREES)
         return np.bincount(self.step_route[turns], minlength=len(self))
+
+    @property
+    def goes_long_way(self) -> Bools:
+        """Whether each route turns so far to one side that it ends up facing the other."""
+        swerve = self.step_swerve
+        is_sided = (abs(swerve) > geometry.TURN_DEGREES) & (abs(swerve) <= WIDE_DEGREES)
+        steps = is_sided & (swerve * self.step_circles < 0)
+        return np.bincount(self.step_route[steps], minlength=len(self)) > 0
 
     def take(self, which: Ints | Sequence[int]) -> Self:
         if isinstance(which, range) and which == range(len(self)):

@@ -11,12 +11,15 @@ import numpy as np
 
 from pathgen import parallel, seeding
 from pathgen.datasets.dataset import Dataset
+from pathgen.datasets.episode import episode_along
+from pathgen.datasets.grouping import ScanGroup, routes_along
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.runner import Chunk, Run
 from pathgen.errors import PathgenError
 from pathgen.routes.drives import Drive, draw_drives
 from pathgen.routes.ground import ENDS_APART_METRES, GraphGround, Ground, MapGround
 from pathgen.routes.shortest import Exclusions, PathRules
+from pathgen.sampling.describe import reworded
 from pathgen.sampling.env import Env, Exclude
 from pathgen.sampling.on_map import (
     CHUNK,
@@ -25,7 +28,6 @@ from pathgen.sampling.on_map import (
     excluded_ends,
     lengths_of,
     provenance_on,
-    word_trajectories,
 )
 from pathgen.sampling.pool import Draw
 from pathgen.sampling.wording import Wording
@@ -211,7 +213,7 @@ def _drawn(
     scale = max(lengths[0] / USUAL_METRES, 1)
     drives = draw_drives(site.ground, site.ground.starts[due[0]], keys[due], actions, scale)
     for time, drive in zip(when[due].tolist(), drives, strict=True):
-        if lengths[0] <= sum(abs(motion.metres) for motion in drive.motions) <= lengths[1]:
+        if lengths[0] <= drive.metres <= lengths[1]:
             yield time, site, drive
 
 
@@ -223,5 +225,11 @@ def _word(
     wording: Wording,
     seed: int,
 ) -> Iterator[Chunk]:
-    routes = [(path_id, drive.trajectory(actions)) for path_id, drive in drives]
-    return word_trajectories(routes, scan, data, wording, seed)
+    episodes, outlines = [], []
+    for path_id, drive in drives:
+        route = drive.trajectory(actions)
+        outlines.append(route.outline_on(data.map))
+        episodes.append(episode_along(route, path_id, scan))
+        episodes[-1].distance = round(drive.metres, 2)
+    group = ScanGroup(episodes, list(range(len(drives))), routes_along(outlines, scan, data))
+    return reworded([group], wording, seed)

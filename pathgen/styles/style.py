@@ -37,7 +37,7 @@ UNFIT = "no_fitting_words"  # Why a route was dropped.
 NO_WORDS_FIT = (
     "No turns and lengths that the style can say follow the route closely enough. Give its "
     "template's [[trajectory.*]] tables a finer `step`, smooth the positions, or give a larger "
-    "`scale=`."
+    "`scale=`. A turn the long way round needs its degrees, as in `style=precise`."
 )
 _DOES = {
     Gait.FORWARD: "goes forward",
@@ -159,7 +159,7 @@ class Style(ABC):
 
     def speak_all(self, routes: Routes, keys: Keys, count: int) -> Speech:
         """Speak of every route, or raise."""
-        speech = self.speak(routes, keys, count, unique=False)
+        speech = self._on_true_sides(routes, self.speak(routes, keys, count, unique=False))
         if len(speech.kept) < len(routes):
             raise PathgenError(NO_WORDS_FIT)
         return speech
@@ -171,7 +171,20 @@ class Style(ABC):
             # Other walks are searched edge by edge, so those words must fit the outline too.
             return self.true_of_outlines(routes, self.speak(routes, keys, count, unique=True))
         searches = (unique or self.unique) and outlined.layout.shows_other_ways
-        return self.speak(outlined, keys, count, searches)
+        return self._on_true_sides(outlined, self.speak(outlined, keys, count, searches))
+
+    def _on_true_sides(self, routes: Routes, speech: Speech) -> Speech:
+        """Without its degrees, a turn of 270° left could only be called a right turn."""
+        if not (routes.outlines and (goes_long_way := routes.goes_long_way).any()):
+            return speech
+        kept = {
+            at: texts
+            for at, texts in zip(speech.kept, speech.instructions, strict=True)
+            if not goes_long_way[at] or (isinstance(self, Prover) and self.reckoned(texts[0], True))
+        }
+        if len(kept) == len(speech.kept):
+            return speech
+        return Speech(list(kept), list(kept.values()), count_directions(kept.values()), UNFIT)
 
     def true_of_outlines(self, routes: Routes, speech: Speech) -> Speech:
         """Keep the routes whose texts are all true of their outlines."""

@@ -5,9 +5,9 @@ Here a number stands for itself and not for a range, so doing just what they say
 
 import numpy as np
 
-from pathgen.routes.moves import Numbers, fit_of, moves_along
+from pathgen.routes.moves import Numbers, moves_along
 from pathgen.routes.outline import Outline
-from pathgen.routes.replay import Motion
+from pathgen.routes.replay import Motion, replay
 from pathgen.styles.metric.grammar import ParsedLegs
 from pathgen.styles.metric.legs import NO_TURN, Leg, Legs, way_of
 from pathgen.styles.metric.phrases import Meaning, Phrase, PhraseTable
@@ -27,7 +27,7 @@ def plan(outline: Outline, table: PhraseTable) -> Legs | None:
 
 def match(parsed: ParsedLegs, motions: list[Motion], outline: Outline) -> Match:
     """Judge a text's numbers by the poses that were logged."""
-    fit = fit_of(motions, outline.driven)
+    fit = replay(motions, outline.driven)
     if fit.fits and parsed.stops:
         return Match("true", parsed.route)
     leg = len(motions) if fit.motion is None else fit.motion

@@ -4,9 +4,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from pathgen.routes.moves import fit_of
 from pathgen.routes.outline import Outline
-from pathgen.routes.replay import Motion
+from pathgen.routes.replay import Motion, replay
 from pathgen.world.geometry import turn_between
 from pathgen.world.labels import UNKNOWN
 from pathgen.world.layout import Layout
@@ -38,7 +37,7 @@ def places_along(motions: list[Motion], ground: Ground) -> list[Places]:
         return layout.names.get(label, label).lower()
 
     facing, before = math.degrees(outline.driven.heading), None
-    for done, pose in enumerate(fit_of(motions, outline.driven).poses):
+    for done, pose in enumerate(replay(motions, outline.driven).poses):
         facing += motions[done - 1].degrees if done else 0
         point, places = _point_at(pose, outline), found[done]
         if point is not None and layout.rooms:

@@ -9,8 +9,8 @@ from itertools import chain, zip_longest
 
 from pathgen.errors import PathgenError
 from pathgen.routes.exact import exact_motions, joined
-from pathgen.routes.moves import fit_of, halts_of, moves_along
-from pathgen.routes.replay import Motion
+from pathgen.routes.moves import halts_of, moves_along
+from pathgen.routes.replay import Motion, replay
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys, key_of
@@ -83,7 +83,7 @@ class ProseStyle(Style, Prover):
         for nth in range(count):
             speaker = Speaker(self.prose, key_of(key, nth), is_exact)
             parts = speaker.parts(motions)
-            if (cut := [*chain(*parts)]) != motions and not fit_of(cut, ground.outline.driven).fits:
+            if (cut := [*chain(*parts)]) != motions and not replay(cut, ground.outline.driven).fits:
                 parts = [[motion] for motion in motions]
             texts.append(speaker.text(parts, places))
         return texts
@@ -138,7 +138,7 @@ class ProseStyle(Style, Prover):
 
     def follow(self, pose: Pose, clauses: Motions, every: bool = False) -> Iterator[list[int]]:
         for walk in walks_beside(pose, clauses):
-            if (ground := _ground(pose, walk)) and fit_of([*clauses], ground.outline.driven).fits:
+            if (ground := _ground(pose, walk)) and replay([*clauses], ground.outline.driven).fits:
                 yield walk
 
     def without_sides(self, clauses: Motions) -> Motions:
@@ -171,7 +171,7 @@ def _fault(reading: Reading, ground: Ground, exact: list[Motion] | None) -> tupl
     """Return the first part of a text that is untrue, and why."""
     if fault := _inexact(reading, exact) if exact else _unshown_side(reading):
         return fault
-    if (fit := fit_of(reading.motions, ground.outline.driven)).problem:
+    if (fit := replay(reading.motions, ground.outline.driven)).problem:
         return fit.motion or 0, fit.problem
     if not reading.places:
         return None
