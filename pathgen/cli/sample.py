@@ -31,8 +31,9 @@ def _shard(text: str) -> tuple[int, int]:
         Flag(
             "preset",
             metavar="|".join(PRESETS),
-            help=f"`augment` is the flags that trained agents best: {show.with_flags(AUGMENT)}. Or `motion`: a few "
-            "turns and moves in whole actions, each said with its number. Flags that you give win.",
+            help=f"With augment, the flags that trained agents best: {show.with_flags(AUGMENT)}. "
+            "With motion, a route is a few turns and moves in whole actions, and each is said with "
+            "its number. Flags that you give win.",
         ),
         flags.STYLE,
         Flag("mid_room", metavar="SHARE"),
