@@ -12,7 +12,9 @@ import random
 import re
 from pathlib import Path
 
-ORDER = re.compile(r"turn (?P<degrees>[\d.]+) degrees (?P<side>left|right)|(?P<metres>[\d.]+) meter")
+ORDER = re.compile(
+    r"turn (?P<degrees>[\d.]+) degrees (?P<side>left|right)|(?P<metres>[\d.]+) meter"
+)
 HERTZ, METRES_A_SECOND, RADIANS_A_SECOND = 5, 0.4, 0.6
 # Standard deviations: the share by which a turn or a move is off, and the error of a logged place.
 SLIP, JITTER_METRES = 0.04, 0.01
@@ -45,7 +47,9 @@ def main():
     options.runs.mkdir(parents=True, exist_ok=True)
     noise, episodes = random.Random(options.seed), json.loads(options.twins.read_text())
     for episode in episodes:
-        poses = drive(episode["instructions"][0], episode["start_pose"], options.right_angles, noise)
+        poses = drive(
+            episode["instructions"][0], episode["start_pose"], options.right_angles, noise
+        )
         lines = (
             f"{tick / HERTZ:.1f} {x:.3f} {y:.3f} 0 0 0 {math.sin(yaw / 2):.6f} "
             f"{math.cos(yaw / 2):.6f}\n"

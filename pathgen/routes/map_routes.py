@@ -55,13 +55,13 @@ class Planner:
         self.ground = ground = MapGround(occupancy, radius)
         self.map, self.actions = occupancy, actions
         self.places, self.ends = ground.places, ground.ends
-        self._unit_degrees, self._unit_metres = _units_of(actions)
+        self._unit_degrees, self._unit_metres = units_of(actions)
         degrees = np.arange(0, SIDED_DEGREES, self._unit_degrees)
         self.turns = np.outer(degrees[degrees > TURN_DEGREES], [-1, 1]).ravel()
         self._node: np.ndarray = np.full(ground.fits.shape, -1, np.int32)
         self._node[ground.fits] = np.arange(len(self.places))
         self._graph = _graph_of(self._node, ground.metres)
-        self._grain = _grain_of(ground.spare[ground.grid], ground.fits, ground.metres)
+        self._grain = grain_of(ground.spare[ground.grid], ground.fits, ground.metres)
 
         # That of driving a metre in each cell of the map.
         self._cost = 1 + WALL_COST * np.clip(1 - ground.spare / COMFORT_METRES, 0, 1) ** 2
@@ -138,7 +138,7 @@ class Planner:
         return unit * means.cumsum(axis=2)
 
 
-def _units_of(actions: ActionSize) -> tuple[float, float]:
+def units_of(actions: ActionSize) -> tuple[float, float]:
     """Return the least degrees and the least metres that are whole actions and round numbers."""
     degrees = math.lcm(round(1000 * actions.turn), 1000 * SAID_DEGREES) / 1000
     metres = math.lcm(round(1000 * actions.stride), round(1000 * SAID_METRES)) / 1000
@@ -163,7 +163,7 @@ def _graph_of(node: Ints, metres: float) -> "csr_matrix":
     return csr_matrix((lengths[linked], others[linked], firsts), (len(rows), len(rows)))
 
 
-def _grain_of(room: Floats, fits: Bools, metres: float) -> Track:
+def grain_of(room: Floats, fits: Bools, metres: float) -> Track:
     """Return for each node the direction of the walls around it. Its angle is taken four times, so
     that walls which meet at right angles add up."""
     from scipy.ndimage import gaussian_filter

@@ -31,6 +31,7 @@ from pathgen.sampling.on_map import (
 )
 from pathgen.sampling.pool import Draw
 from pathgen.sampling.wording import Wording
+from pathgen.styles.style import Style
 from pathgen.world.data import Data
 from pathgen.world.geometry import ActionSize, Floats, Ints
 from pathgen.world.matching import evenly_spaced
@@ -42,7 +43,7 @@ USUAL_METRES = 8.0  # Where routes must be longer than this, their moves are lon
 FEWEST_DRAWS, MOST_DRAWS, DRY_SHARE = 200, 20_000, 0.995
 
 
-class _Site:
+class Site:
     """One map or house, with the routes that must not come out of it."""
 
     def __init__(self, ground: Ground, excluded: dict[Ends, str], seed: int) -> None:
@@ -61,7 +62,7 @@ class _Site:
         return None
 
 
-class _House(_Site):
+class _House(Site):
     """What is said of a graph's paths holds for a drive by the viewpoints nearest to it."""
 
     def __init__(self, scan: Scan, paths: Exclusions, excluded: dict[Ends, str], seed: int) -> None:
@@ -108,20 +109,7 @@ def sample_drives(
     if rules.mid_room != 1:
         raise PathgenError("`mid_room=` is for shortest paths, and not `preset=motion`. Drop it.")
     data, (shard, shards), lengths = run.data, draw.shard, lengths_of(rules)
-    if houses:
-        scans = list(map(data.scan, houses.scans))
-        name, sites = houses.name, list(_houses(houses, scans, exclude, draw.seed))
-        run.provenance = Provenance.of_style(wording.style, data, scans)
-        run.checksum = Checksum(data)
-        for scan in scans:
-            run.checksum.add(scan)
-        if houses.held_out_scans:
-            run.meta["held_out_scans"] = houses.held_out_scans
-    else:
-        assert data.map
-        site = _Site(MapGround(data.map, radius), excluded_ends(data.map, exclude), draw.seed)
-        name, sites, run.meta["radius"] = data.map.name, [site], radius
-        run.provenance = provenance_on(data.map, wording.style, data)
+    name, sites = sites_of(run, houses, radius, exclude, wording.style, draw.seed)
     left_out: Counter[str] = Counter()
     drives = _drives(sites, draw.n, lengths, actions, left_out)
     if len(drives) < draw.n:
@@ -147,7 +135,29 @@ def sample_drives(
     return run.generate(name, tasks)
 
 
-def _houses(env: Env, scans: list[Scan], exclude: Exclude, seed: int) -> Iterator[_Site]:
+def sites_of(
+    run: Run, houses: Env | None, radius: float, exclude: Exclude, style: Style, seed: int
+) -> tuple[str, list[Site]]:
+    """Return the `houses`, or else the run's map, with their name. The run gets its provenance."""
+    data = run.data
+    if houses:
+        scans = list(map(data.scan, houses.scans))
+        name, sites = houses.name, list(_houses(houses, scans, exclude, seed))
+        run.provenance = Provenance.of_style(style, data, scans)
+        run.checksum = Checksum(data)
+        for scan in scans:
+            run.checksum.add(scan)
+        if houses.held_out_scans:
+            run.meta["held_out_scans"] = houses.held_out_scans
+    else:
+        assert data.map
+        site = Site(MapGround(data.map, radius), excluded_ends(data.map, exclude), seed)
+        name, sites, run.meta["radius"] = data.map.name, [site], radius
+        run.provenance = provenance_on(data.map, style, data)
+    return name, sites
+
+
+def _houses(env: Env, scans: list[Scan], exclude: Exclude, seed: int) -> Iterator[Site]:
     excluded: dict[str, dict[Ends, str]] = defaultdict(dict)
     for dataset in exclude.datasets:
         for episode in dataset.reread(doubts_text=False):
@@ -166,7 +176,7 @@ def _ends_in_house(positions: Floats) -> Ends:
 
 
 def _drives(
-    sites: list[_Site],
+    sites: list[Site],
     n: int,
     lengths: tuple[float, float],
     actions: ActionSize,
@@ -203,8 +213,8 @@ def _drives(
 
 
 def _drawn(
-    site: _Site, times: tuple[float, float], lengths: tuple[float, float], actions: ActionSize
-) -> Iterator[tuple[float, _Site, Drive]]:
+    site: Site, times: tuple[float, float], lengths: tuple[float, float], actions: ActionSize
+) -> Iterator[tuple[float, Site, Drive]]:
     """Yield the drives of these lengths that are drawn between two times, each with its time."""
     laps = np.arange(math.floor(times[0]), math.ceil(times[1]))
     keys = seeding.mix(site.keys[:, None], laps)

@@ -178,6 +178,11 @@ def _is_read_as_planned(route: Trajectory, plan: Plan) -> bool:
 def word_trajectories(
     routes: list[tuple[int, Trajectory]], name: str, data: Data, wording: Wording, seed: int
 ) -> Iterator[Chunk]:
+    return reworded([group_of(routes, name, data)], wording, seed)
+
+
+def group_of(routes: list[tuple[int, Trajectory]], name: str, data: Data) -> ScanGroup:
+    """Return numbered routes on the map or in the house of this name, as episodes with no words."""
     episodes, outlines = [], []
     for path_id, route in routes:
         episodes.append(episode_along(route, path_id, name))
@@ -185,5 +190,4 @@ def word_trajectories(
         # The map is added only here, so that it is not sent to a worker with each task.
         driven = dataclasses.replace(route.outline.driven, map=data.map)
         outlines.append(dataclasses.replace(route.outline, driven=driven))
-    group = ScanGroup(episodes, list(range(len(routes))), routes_along(outlines, name, data))
-    return reworded([group], wording, seed)
+    return ScanGroup(episodes, list(range(len(routes))), routes_along(outlines, name, data))

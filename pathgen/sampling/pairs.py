@@ -18,20 +18,21 @@ from pathgen.datasets.read import Sources, read_all
 from pathgen.datasets.runner import Chunk, Run, options_of
 from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
-from pathgen.routes.map_twins import ANGLE, SIDE, Wish
 from pathgen.routes.shortest import PathRules, shuffled
+from pathgen.routes.twin_drives import ANGLE, SIDE, Wish
 from pathgen.routes.walks import Walks, is_outlined
+from pathgen.sampling.driven_twins import driven_pairs
 from pathgen.sampling.env import Env, Exclude
 from pathgen.sampling.on_map import RADIUS_METRES
 from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Part, Pool, Queue
 from pathgen.sampling.sample import FOR_MAPS
 from pathgen.sampling.twins import kinds_of, twin_keys, wish_for
-from pathgen.sampling.twins_on_map import pairs_on_map
 from pathgen.sampling.wording import INSTRUCTIONS, Wording, tally_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.styles.metric.number_twins import differ_in_one_word, varying
-from pathgen.styles.style import Twins, as_twin_maker
-from pathgen.world.data import DataLike, as_data
+from pathgen.styles.metric.prose.style import ProseStyle
+from pathgen.styles.style import Style, Twins, as_twin_maker
+from pathgen.world.data import Data, DataLike, as_data
 from pathgen.world.geometry import (
     ACTION_DEGREES,
     ACTION_METRES,
@@ -53,8 +54,8 @@ WHOLE_POOL, FIRST_SHARE = 100_000, 1 / 16
 
 # A robot cannot see where the next viewpoint is, and a person has to run each pair.
 WITH_DEGREES = "precise"
-ON_A_MAP = {"n": 36, "style": WITH_DEGREES, "instructions": 1, "min_edges": 2, "max_edges": 4}
-NOT_FOR_MAPS = "unique", "max_drift", "as_published"
+FOR_DRIVES = {"n": 36, "style": WITH_DEGREES, "instructions": 1, "min_edges": 2, "max_edges": 4}
+NOT_FOR_DRIVES = "unique", "max_drift", "as_published"
 
 # The index of the twin that turns left or has the smaller number, the other's, and a heading step.
 Row = tuple[int, int, int]
@@ -68,7 +69,9 @@ def _with_defaults(function: Callable[Arguments, Dataset]) -> Callable[Arguments
     def call(*args: Any, **given: Any) -> Dataset:
         given = signature(function).bind(*args, **given).arguments
         data = as_data(given.get("data"))
-        defaults = ON_A_MAP if data.map else {}
+        defaults = (
+            FOR_DRIVES if _drives(data, load_style(given.get("style", DEFAULT_STYLE))) else {}
+        )
         if ANGLE in kinds_of(given.get("vary", SIDE)):
             defaults = defaults | {"style": WITH_DEGREES}
         return function(**defaults | given | {"data": data})  # type: ignore[call-arg, arg-type]
@@ -155,17 +158,27 @@ def pairs(
     excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
     options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
     run = Run("pairs", options | ({} if kinds == [SIDE] else {"vary": kinds}), data, jobs=jobs)
-    if data.map and env is None:
-        for name in filter(options.get, NOT_FOR_MAPS):
-            raise PathgenError(f"`{name}=` needs a graph, and `scans=` is a map. Drop it.")
-        return pairs_on_map(run, kinds, radius, actions, excluded, rules, wording, draw)
-    if data.map or radius != RADIUS_METRES or actions != ActionSize():
+    if (data.map and env) or (not data.map and radius != RADIUS_METRES):
+        raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
+    if _drives(data, wording.style):
+        for name in filter(options.get, NOT_FOR_DRIVES):
+            raise PathgenError(
+                f"`{name}=` is for shortest paths, and not for a map or `style=motion`. Drop it."
+            )
+        houses = None if data.map else Env(env, data, excluded, False, takes_trajectories=True)
+        return driven_pairs(run, kinds, houses, radius, actions, excluded, rules, wording, draw)
+    if actions != ActionSize():
         raise PathgenError(
-            "`radius=`, `turn=` and `stride=` are for a map, given as `scans=` with no `env=`."
+            "`turn=` and `stride=` shape twins on a map, and those of `style=motion`. For "
+            "shortest paths on a graph, give them to `export`."
         )
-    return _pairs_on_graphs(
-        run, kinds, Env(env, data, excluded, as_published), rules, wording, draw
-    )
+    houses = Env(env, data, excluded, as_published)
+    return _pairs_on_graphs(run, kinds, houses, rules, wording, draw)
+
+
+def _drives(data: Data, style: Style) -> bool:
+    """Whether the twins are drives of whole actions. If not, they are shortest paths."""
+    return bool(data.map) or isinstance(style, ProseStyle)
 
 
 def _pairs_on_graphs(

@@ -7,7 +7,7 @@ from pathgen import seeding
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.registry import check_choice
-from pathgen.routes.map_twins import DISTANCE, KINDS, Wish
+from pathgen.routes.twin_drives import DISTANCE, KINDS, Wish
 
 
 def kinds_of(vary: str | Sequence[str]) -> list[str]:

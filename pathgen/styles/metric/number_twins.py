@@ -7,8 +7,8 @@ from itertools import count
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.routes.map_twins import ANGLE, APART_DEGREES, APART_METRES, SIDE
 from pathgen.routes.routes import split
+from pathgen.routes.twin_drives import ANGLE, APART_DEGREES, APART_METRES, SIDE
 from pathgen.routes.walks import Walks
 from pathgen.styles.metric.detail import Choices, choices_of
 from pathgen.styles.metric.legs import Leg, Legs
@@ -34,8 +34,8 @@ def varying(style: Style, kind: str) -> Style:
 
 def no_numbers(style: Style, kind: str) -> PathgenError:
     return PathgenError(
-        f"Style {style.name} gives no {'degrees' if kind == ANGLE else 'metres'}, so its twins "
-        f"cannot differ in their {kind}. Give `style=precise`."
+        f"Style {style.name} gives no {'degrees' if kind == ANGLE else 'metres'}, which these "
+        "twins need. Give `style=precise` or `style=motion`."
     )
 
 
