@@ -6,6 +6,8 @@ from pathgen.cli.command import command, default_out, refuse
 from pathgen.cli.flags import Flag
 from pathgen.cli.summary import default_export, write_and_summarise
 
+FOR_A_ROBOT = "then", "run each from its start_pose, and give `pathgen score` the pose logs"
+
 
 @command(
     example="pathgen pairs --env demo --n 50 --max-edges 6 --out twins.json",
@@ -22,7 +24,13 @@ from pathgen.cli.summary import default_export, write_and_summarise
     reads=flags.DATA + flags.LABELS,
 )
 def pairs(
-    env: str | None, out: str | None, to: str | None, vocab: str | None, **options: Any
+    env: str | None,
+    out: str | None,
+    to: str | None,
+    vocab: str | None,
+    turn: float,
+    stride: float,
+    **options: Any,
 ) -> None:
     """Write twins, whose texts differ in one word: a side, a distance or an angle.
 
@@ -36,5 +44,6 @@ def pairs(
         refuse(["vocab"], "needs --to")
         out = out or default_out("R2R_{}.json", stem)
     with show.progress("Searching for twins"):
-        dataset = pathgen.pairs(env, **options)
-    write_and_summarise(dataset, out, to, vocab)
+        dataset = pathgen.pairs(env, turn=turn, stride=stride, **options)
+    advice = [FOR_A_ROBOT] if "stride" in dataset.meta and not to else []
+    write_and_summarise(dataset, out, to, vocab, advice)

@@ -28,7 +28,8 @@ from pathgen.world.geometry import (
 KINDS = SIDE, DISTANCE, ANGLE = "side", "distance", "angle"
 # Twins' goals, and any two lengths or angles in which they differ, are at least this far apart.
 APART_METRES, APART_DEGREES = 2.0, 30
-LEGS, LEAST_METRES, WIDEST_DEGREES = (2, 3), 1.0, 150
+LEGS = 1, 2, 2, 2, 3, 3  # How many the routes of a round of guesses have, each as often.
+LEAST_METRES, WIDEST_DEGREES = 1.0, 150
 GUESSES = 600  # At a time. They share their number of legs, so that few legs have no advantage.
 _START, _FACING, _SIZE, _SIDE, _SETS_OFF, _LENGTH, _OTHER = range(7)  # Salts.
 
@@ -96,7 +97,7 @@ class TwinSearch:
             ways = bearings[kept, :twins, at].ravel()
             is_clear = self._ground.reach(begins, ways, strides, self._stride) == strides
             kept = kept[is_clear.reshape(-1, twins).all(axis=1)]
-        for at in kept:
+        for at in kept.tolist():
             one, other = (
                 Drive(starts[at], float(facings[at] % 360), list(map(Motion, *sizes)))
                 for sizes in zip(degrees[at].tolist(), metres[at].round(6).tolist(), strict=True)
