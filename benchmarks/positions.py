@@ -25,7 +25,7 @@ def on_the_mesh(episodes: str, truth: str) -> dict[str, object]:
     source = pathgen.read(episodes)
     with gzip.open(truth) as stream:
         walks = {key: walk["locations"] for key, walk in json.load(stream).items()}
-    runs, misses, ratios = read_runs(walks, source).runs, [], []
+    runs, misses, ratios = list(read_runs(walks, source)), [], []
     for run in runs:
         points = np.vstack([run.points, run.reference[-1:]])
         left = np.linalg.norm(np.diff(points, axis=0), axis=1)[::-1].cumsum()[::-1]
@@ -43,7 +43,7 @@ def on_the_mesh(episodes: str, truth: str) -> dict[str, object]:
 def on_the_graph(results: str) -> dict[str, object]:
     """An agent that goes wrong: its viewpoints, and the same walks as unsteady positions."""
     source, random, walks = pathgen.read("val_seen"), np.random.default_rng(0), {}
-    for run in read_runs(results, source).runs:
+    for run in read_runs(results, source):
         points = evenly_spaced(run.scan.positions[run.walk] - [0, 0, 1.4], 1.0)
         points[:, :2] += random.normal(0, 0.2, (len(points), 2))
         walks[run.instr_id] = to_habitat(points).tolist()

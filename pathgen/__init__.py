@@ -47,6 +47,7 @@ _HOMES = {
     "repair": "checking.repair",
     "sample": "sampling.sample",
     "score": "scoring.score",
+    "scores_table": "scoring.score",
     "stats": "scoring.stats",
     "study": "scoring.study",
     "suite_recipe": "trainers.shared.recipes",
@@ -86,6 +87,7 @@ if TYPE_CHECKING:
     from pathgen.scoring.diagnosis import diagnosis_table as diagnosis_table
     from pathgen.scoring.score import leaderboard as leaderboard
     from pathgen.scoring.score import score as score
+    from pathgen.scoring.score import scores_table as scores_table
     from pathgen.scoring.stats import stats as stats
     from pathgen.scoring.study import study as study
     from pathgen.styles.calls import follow as follow

@@ -106,7 +106,9 @@ class Command(click.Command):
                 _check_output(values[str(parameter.name)], str(parameter.name))
         places = _take(values, flags.DATA + flags.LABELS)
         data = pathgen.Data(**{name: places[name] for name in filter(_is_given, places)})
-        reading = _take(values, flags.RECORDS + flags.POSITIONS + flags.CAMERA)
+        own = {flag.name for flag in flags.ROBOT if flag in self._flags}
+        of_source = flags.RECORDS + flags.POSITIONS + flags.CAMERA
+        reading = _take(values, (flag for flag in of_source if flag.name not in own))
         values |= {name: reading[name] for name in reading.keys() & self._named.keys()}
         values.pop(JSON.name, None)
         values = {name: values[name] for name in values if name in self._named or _is_given(name)}

@@ -24,17 +24,11 @@ from pathgen.cli.flags import Flag
             metavar="SOURCE",
             help="The original split or episode file.",
         ),
-        Flag(
-            "form",
-            "--format",
-            type=click.Choice(["table", "json", "markdown", "latex"]),
-            default="table",
-            show_default=True,
-            help="How to print the report.",
-        ),
+        flags.FORMAT,
         flags.plot("Draw the success under each ablation,"),
         flags.SUCCESS,
         flags.STRICT,
+        *flags.ROBOT,
     ],
     reads=flags.PATHS,
 )
@@ -52,14 +46,4 @@ def diagnose(
     report = pathgen.diagnose(results, source, **options)
     if plot:
         pathgen.plot_diagnosis(report, plot)
-    show.as_json(report)
-    if form == "json":
-        show.line(show.json_text(report))
-    elif form == "table":
-        for number, ((header, *rows), caption) in enumerate(sheets_of(report)):
-            if number:
-                show.line()
-            show.table(header, rows)
-            show.line(f"\n{caption}")
-    else:
-        show.line(pathgen.diagnosis_table(report, form))
+    show.report(report, sheets_of(report, for_paper=form != "table"), form)

@@ -121,6 +121,21 @@ STRICT = Flag(
     "--strict/--allow-jumps",
     help="At a jump, exit 1 (the default), or count it as the shortest way.",
 )
+FORMAT = Flag(
+    "form",
+    "--format",
+    type=click.Choice(["table", "json", "markdown", "latex"]),
+    default="table",
+    show_default=True,
+    help="How to print the report.",
+)
+# How a robot's runs are read. Here --frame and --topic are those of RESULTS, and not of SOURCE.
+ROBOT = [
+    Flag("frame"),
+    Flag("topic"),
+    Flag("odometry", "--odometry/--map-frame", default=None),
+    Flag("radius", metavar="METRES"),
+]
 _STYLES = f"{', '.join(STYLES)} or a TOML template"
 STYLE = Flag("style", metavar="STYLE", help=f"The wording: {_STYLES}.")
 KNOWN_STYLE = Flag(

@@ -9,9 +9,12 @@ import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
+
+if TYPE_CHECKING:
+    from pathgen.scoring.sheets import Sheet
 
 _FLAGS = {"trainer": "for", "kinds": "kind", "strict": "allow_jumps"}
 _TO_STDERR = "pathgen.report_to_stderr"
@@ -37,6 +40,8 @@ def with_flags(message: object) -> str:
 
     def flag(parameter: re.Match[str]) -> str:
         name, value = parameter.groups()
+        if (name, value) == ("odometry", "False"):
+            return "--map-frame"
         name = _FLAGS.get(name, name).replace("_", "-")
         return f"--{name}" if value in ("", "True", "False") else f"--{name} {value}"
 
@@ -86,6 +91,21 @@ def table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     if not console.is_terminal:
         console.width = 200
     console.print(grid)
+
+
+def report(found: Any, sheets: Sequence["Sheet"], form: str) -> None:
+    """What was `found`, in one of the forms of --format. Only JSON does without its `sheets`."""
+    from pathgen.scoring.sheets import written
+
+    as_json(found)
+    if form != "table":
+        line(json_text(found) if form == "json" else written(sheets, form))
+        return
+    for number, ((header, *rows), caption) in enumerate(sheets):
+        if number:
+            line()
+        table(header, rows)
+        line("\n".join(["", *map(printable, caption.splitlines())]))
 
 
 def printable(value: object) -> str:

@@ -91,7 +91,7 @@ class LogFile:
             raise PathgenError(f"`segment=` is {segment}. Give 1 metre or more.")
         self._path, self._segment = path, segment
         log = known.read(path, topic)
-        self._trajectory, gazes = _trajectory_of(
+        self._trajectory, gazes = trajectory_of(
             path, log, frame, scale, known.has_topics, not camera
         )
         self._filmed: list[tuple[Trajectory, list[int]]] = []
@@ -174,7 +174,7 @@ def _times_by(camera: Camera, log: Trajectory) -> Floats:
     return log.times
 
 
-def _trajectory_of(
+def trajectory_of(
     path: Path,
     log: Poses,
     frame: str | None,

@@ -11,11 +11,10 @@ from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import PathgenError, PathgenWarning
 from pathgen.routes.turns import Junction, junctions, kind_of_turn, turn_onto
-from pathgen.scoring.runs import Run, house_by_house
+from pathgen.scoring.runs import Run
 from pathgen.text.align import estimate
 from pathgen.text.links import MAY_BE_AROUND_DEGREES, Word
 from pathgen.text.mentions import AROUND
-from pathgen.world.geometry import SUCCESS_METRES
 
 
 def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:
@@ -98,20 +97,3 @@ def named_steps(source: Dataset, instr_ids: set[str]) -> dict[str, tuple[int, ..
 def _is_named(turn: Junction, words: list[Word]) -> bool:
     ways = {turn.taken, AROUND} if abs(turn.degrees) > MAY_BE_AROUND_DEGREES else {turn.taken}
     return any(word.judged and word.step == turn.step and word.way in ways for word in words)
-
-
-def twins_both_right(runs: list[Run]) -> list[bool]:
-    """Return for each pair whether both end within 3 m of their goals, and nearer to them."""
-    twins = [run for run in runs if run.twin_id]
-    by_id = {(run.path_id, run.index): run for run in twins}
-    outcomes = []
-    for _, run in house_by_house(twins):
-        twin_id = run.twin_id or ""
-        if run.path_id < twin_id and (twin := by_id.get((twin_id, run.index))):
-            outcomes.append(_is_right(run, twin) and _is_right(twin, run))
-    return outcomes
-
-
-def _is_right(run: Run, twin: Run) -> bool:
-    to_goal, to_twins = run.scan.distances_from(run.nodes[-1])[[run.path[-1], twin.path[-1]]]
-    return bool(to_goal < min(SUCCESS_METRES, to_twins))

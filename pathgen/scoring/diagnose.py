@@ -21,11 +21,13 @@ from pathgen.errors import PathgenError, counted
 from pathgen.files import StrPath
 from pathgen.routes.walks import without_repeats
 from pathgen.scoring.bootstrap import intervals
-from pathgen.scoring.choices import named_steps, twins_both_right
+from pathgen.scoring.choices import named_steps
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
 from pathgen.scoring.failures import Outcomes, failures_of, outcomes_of
 from pathgen.scoring.results import Results, files_of, read_runs
-from pathgen.scoring.runs import Run, Runs, Table, notes_on, table_of
+from pathgen.scoring.robot import LogOptions
+from pathgen.scoring.runs import Runs, Table, notes_on, table_of
+from pathgen.scoring.twins import pooled, twin_scores, twins_verdict
 from pathgen.text.words import is_foreign
 
 # A drop matters from this share of the agent's success up.
@@ -50,6 +52,10 @@ def diagnose(
     partial: bool = False,
     strict: bool = True,
     seed: int = 0,
+    frame: str | None = None,
+    topic: str | None = None,
+    odometry: bool | None = None,
+    radius: float | None = None,
 ) -> Diagnosis:
     """Say whether an agent listens to directions, from its results with and without ablations.
 
@@ -65,6 +71,10 @@ def diagnose(
         partial: Allow results that lack some instructions, and leave those out.
         strict: Refuse results that jump, as for `score`.
         seed: Fixes the bootstrap's draws.
+        frame: The axes of a robot's runs, as for `score`.
+        topic: The topic of a robot's poses, as for `score`.
+        odometry: Whether a robot's runs are odometry or in the map's frame, as for `score`.
+        radius: How near to its goal a robot must stop, as for `score`.
 
     Returns:
         A report with these attributes.
@@ -98,16 +108,16 @@ def diagnose(
     for name, records in given.items():
         if isinstance(records, Iterator):
             given[name] = list(records)  # With `partial`, they are read twice.
-    shared = None
+    shared, logs = None, LogOptions(frame, topic, odometry, radius)
     if partial:
-        each = (read_runs(given[name], source, partial, strict=strict).runs for name in given)
+        each = (read_runs(given[name], source, partial, strict=strict, logs=logs) for name in given)
         shared = reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
         if not shared:
             raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
 
     comparison = _Comparison(source, shared, success, seed, only_english=len(known) > 1)
     for name in given:  # One condition's runs are held at a time.
-        comparison.add(name, read_runs(given[name], source, partial, strict=strict))
+        comparison.add(name, read_runs(given[name], source, partial, strict=strict, logs=logs))
     count, notes = len(comparison.original.instr_ids), list(dict.fromkeys(comparison.notes))
     return Diagnosis(count, comparison.conditions, *comparison.verdict(given), notes)
 
@@ -133,24 +143,34 @@ class _Comparison:
     notes: list[str] = field(default_factory=list)
 
     def add(self, name: str, matched: Runs) -> None:
-        runs = [run for run in matched.runs if self.shared is None or run.instr_id in self.shared]
+        runs = matched
+        if self.shared is not None:
+            shared = self.shared
+            runs = runs.where(lambda run: run.instr_id in shared)
         if self.only_english:
             runs = self._in_english(runs)
-        matched = matched._replace(runs=runs)
-        table = table_of(matched, self.source, success=self.success)
+        table = table_of(runs, self.source, success=self.success)
         outcomes = outcomes_of(runs, table)
-        self.conditions[name] = self._condition(runs, table, outcomes)
+        condition = self.conditions[name] = self._condition(runs, table, outcomes)
+        if table.rule == "robot" and len(runs) < len(matched):  # What others lack is not its fault.
+            condition.twins_by_kind = twin_scores(matched, table_of(matched, self.source))
+        else:
+            condition.twins_by_kind = twin_scores(runs, table)
+        twins = pooled(list(condition.twins_by_kind.values()))
+        condition.twins = Share.of(twins.right, twins.count)
+        if table.doubt and name != "swap":
+            self.notes.append(table.doubt)
         if name == ORIGINAL:
             self.original = outcomes
             if outcomes.departures and _has_one_walk_a_path(runs):
                 self.notes.append(_ONE_WALK_NOTE)
         else:
             self._compare(name, outcomes)
-        self.notes += notes_on(matched, table, ["spl"], f" for {name}")
-        if not outcomes.departures:
+        self.notes += notes_on(runs, table, ["spl"], f" for {name}")
+        if not outcomes.departures and table.rule != "robot":
             self.notes.append("Turns, twins and departures need trajectories.")
 
-    def _condition(self, runs: list[Run], table: Table, outcomes: Outcomes) -> Condition:
+    def _condition(self, runs: Runs, table: Table, outcomes: Outcomes) -> Condition:
         sr = float(outcomes.succeeds.mean())
         spl = float(np.nanmean(table.columns["spl"])) if "spl" in table.columns else None
         estimated = [key for key in table.estimated if key in ("sr", "spl")]
@@ -161,10 +181,9 @@ class _Comparison:
         if self.named_steps is None:
             self.named_steps = named_steps(self.source, set(outcomes.instr_ids))
         failures = failures_of(runs, outcomes, self.named_steps, self.seed)
-        sides, pairs = failures.turns["side"].values(), twins_both_right(runs)
+        sides = failures.turns["side"].values()
         turns = Share.of(sum(side.count for side in sides), sum(side.of for side in sides))
-        twins = Share.of(sum(pairs), len(pairs))
-        return Condition(sr, spl, None, None, turns, twins, estimated, failures)
+        return Condition(sr, spl, None, None, turns, Share.of(0, 0), estimated, failures)
 
     def _compare(self, name: str, this: Outcomes) -> None:
         original, condition = self.original, self.conditions[name]
@@ -191,7 +210,9 @@ class _Comparison:
         """Return whether the agent listens and why, by the sharpest test that is a fair one."""
         tests = [name for name, mask in MASKS.items() if mask.direction_test and name in results]
         if not tests:
-            return None, _NO_TEST
+            twins = self.conditions[ORIGINAL].twins_by_kind
+            is_robot = self.original.rule == "robot"
+            return twins_verdict(twins) if twins and is_robot else (None, _NO_TEST)
         if not self.original.succeeds.any():
             return None, "This agent never succeeds, so there is no telling whether it listens."
         flaws = []
@@ -229,9 +250,11 @@ class _Comparison:
             return f"it succeeds on {counted(succeeding, 'path')}, {_TOO_FEW}"
         return None
 
-    def _in_english(self, runs: list[Run]) -> list[Run]:
+    def _in_english(self, runs: Runs) -> Runs:
         """The masks leave other languages alone, so their runs would make every drop too small."""
-        english = [run for run in runs if not is_foreign((), run.language)]
+        if not any(run.language for run in runs):
+            return runs
+        english = runs.where(lambda run: not is_foreign((), run.language))
         if not english:
             raise PathgenError(
                 f"None of these instructions of {self.source.name} is in English, and the masks "
@@ -245,7 +268,7 @@ class _Comparison:
         return english
 
 
-def _has_one_walk_a_path(runs: list[Run]) -> bool:
+def _has_one_walk_a_path(runs: Runs) -> bool:
     """Whether, on 30 paths or more, runs that stray never differ between instructions."""
     alike = [
         first.nodes == second.nodes

@@ -1,15 +1,13 @@
 """What `diagnose` finds, and its tables: for the terminal, Markdown or LaTeX."""
 
-import re
-from typing import NamedTuple
-
 import msgspec
 
 from pathgen.ablation.suite import ORIGINAL
-from pathgen.registry import check_choice
 from pathgen.scoring.bootstrap import Interval
 from pathgen.scoring.failures import ON_PATH, Failures, Hint, Rate
 from pathgen.scoring.runs import DEPARTURES
+from pathgen.scoring.sheets import Sheet, percent, percent_range, twins_sheet, written
+from pathgen.scoring.twins import TwinScore
 
 # Agents that hear no words have had gaps of this size, with intervals that left out 0.
 CLEAR_GAP = 0.05
@@ -19,11 +17,6 @@ _TURNS = {
     "level": "on the level",
     "named": "named in the text",
     "unnamed": "not named",
-}
-_LATEX = {
-    **{mark: "\\" + mark for mark in "&%$#_{}"},
-    **{"~": r"\textasciitilde{}", "^": r"\textasciicircum{}", "\\": r"\textbackslash{}"},
-    **{"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}", "[": "{[}", "*": "{*}"},
 }
 
 
@@ -66,6 +59,7 @@ class Condition(msgspec.Struct, omit_defaults=True):
     estimated: list[str] = []
     failures: Failures | None = None
     versus: Versus | None = None
+    twins_by_kind: dict[str, TwinScore] = {}
 
 
 class Diagnosis(msgspec.Struct, omit_defaults=True):
@@ -76,13 +70,6 @@ class Diagnosis(msgspec.Struct, omit_defaults=True):
     listens: bool | None
     verdict: str
     notes: list[str] = []
-
-
-class Sheet(NamedTuple):
-    """The first row is the header."""
-
-    rows: list[list[str]]
-    caption: str
 
 
 def diagnosis_table(diagnosis: Diagnosis, format: str) -> str:
@@ -106,57 +93,43 @@ def diagnosis_table(diagnosis: Diagnosis, format: str) -> str:
         >>> pathgen.diagnosis_table(diagnosis, "markdown").splitlines()[0]
         '| condition | SR | drop | 95% interval | SPL | turns correct |'
     """
-    check_choice("format", format, ("markdown", "latex"))
-    sheets = sheets_of(diagnosis)
-    if len(diagnosis.conditions) > 1:
-        sheets = sheets[:1]
-    return "\n\n".join(map(_markdown if format == "markdown" else _latex, sheets))
+    return written(sheets_of(diagnosis, for_paper=True), format)
 
 
-def _markdown(sheet: Sheet) -> str:
-    def escaped(cell: str) -> str:
-        return re.sub(r"[\\`*_\[\]<>|&~$]", r"\\\g<0>", " ".join(cell.split()))
-
-    header, *rows = (f"| {' | '.join(map(escaped, row))} |" for row in sheet.rows)
-    rule = "|---" + "|--:" * (len(sheet.rows[0]) - 1) + "|"
-    return "\n".join([header, rule, *rows, "", sheet.caption])
-
-
-def _latex(sheet: Sheet) -> str:
-    def escaped(text: str) -> str:
-        return " ".join(text.split()).translate(str.maketrans(_LATEX))
-
-    header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in sheet.rows)
-    columns = "l" + "r" * (len(sheet.rows[0]) - 1)
-    opening = [r"\begin{table}", r"\centering", rf"\begin{{tabular}}{{{columns}}}"]
-    body = [r"\toprule", header, r"\midrule", *rows, r"\bottomrule", r"\end{tabular}"]
-    return "\n".join([*opening, *body, rf"\caption{{{escaped(sheet.caption)}}}", r"\end{table}"])
-
-
-def sheets_of(diagnosis: Diagnosis) -> list[Sheet]:
-    """Return that of the conditions, the comparison run for run, and the original's failures."""
+def sheets_of(diagnosis: Diagnosis, for_paper: bool = False) -> list[Sheet]:
+    """Return those of the conditions and twins, the comparison run for run, and the failures."""
     original = diagnosis.conditions[ORIGINAL]
-    sheets = [_conditions(diagnosis), _run_for_run(diagnosis)]
-    if failures := original.failures:
-        estimated = "failures" in original.estimated
-        sheets += _departures(failures, estimated), _turns(failures, estimated)
+    sheets = [_conditions(diagnosis), _twins(diagnosis)]
+    if not (for_paper and len(diagnosis.conditions) > 1):
+        sheets.append(_run_for_run(diagnosis))
+        if failures := original.failures:
+            estimated = "failures" in original.estimated
+            sheets += _departures(failures, estimated), _turns(failures, estimated)
     return [sheet for sheet in sheets if len(sheet.rows) > 1]
+
+
+def _twins(diagnosis: Diagnosis) -> Sheet:
+    conditions = diagnosis.conditions
+    scores = {
+        f"{name}, " * (len(conditions) > 1) + kind: score
+        for name, condition in conditions.items()
+        for kind, score in condition.twins_by_kind.items()
+    }
+    return twins_sheet(scores, any("twins" in each.estimated for each in conditions.values()))
 
 
 def _conditions(diagnosis: Diagnosis) -> Sheet:
     def cell(share: Share, estimated: bool) -> str:
-        return f"{_percent(share.share, estimated)} (n = {share.count:,})" if share.count else ""
+        return f"{percent(share.share, estimated)} (n = {share.count:,})" if share.count else ""
 
     rows = [
         ["condition", "SR", "drop", "95% interval", "SPL", "turns correct", "twins both correct"]
     ]
     for name, condition in diagnosis.conditions.items():
         sr, spl, turns = (key in condition.estimated for key in ("sr", "spl", "turns"))
-        drop = _percent(condition.drop, sr), _range(condition.interval, sr)
+        drop = percent(condition.drop, sr), percent_range(condition.interval, sr)
         choices = cell(condition.turns, turns), cell(condition.twins, turns)
-        rows.append(
-            [name, _percent(condition.sr, sr), *drop, _percent(condition.spl, spl), *choices]
-        )
+        rows.append([name, percent(condition.sr, sr), *drop, percent(condition.spl, spl), *choices])
     if not any(condition.twins.count for condition in diagnosis.conditions.values()):
         rows = [row[:-1] for row in rows]
     return Sheet(rows, " ".join([diagnosis.verdict, *diagnosis.notes]))
@@ -204,19 +177,11 @@ def _turns(failures: Failures, estimated: bool) -> Sheet:
 def _hint(hint: Hint) -> str:
     finding = "suggests that it listens" if hint.interval[0] > CLEAR_GAP else "shows nothing"
     return (
-        f"At like angles it is correct at named turns by {_percent(hint.gap)} points more than at "
-        f"unnamed ones ({_range(hint.interval)}), which {finding}. That is only a hint: the test "
-        "is its results for swap."
+        f"At like angles it is correct at named turns by {percent(hint.gap)} points more than at "
+        f"unnamed ones ({percent_range(hint.interval)}), which {finding}. That is only a hint: "
+        "the test is its results for swap."
     )
 
 
-def _percent(share: float | None, estimated: bool = False) -> str:
-    return "" if share is None else f"{'~' if estimated else ''}{100 * share:.1f}"
-
-
-def _range(interval: Interval | None, estimated: bool = False) -> str:
-    return f"{_percent(interval[0], estimated)} to {_percent(interval[1])}" if interval else ""
-
-
 def _rate(rate: Rate, estimated: bool) -> tuple[str, str]:
-    return _percent(rate.share, estimated), _range(rate.interval)
+    return percent(rate.share, estimated), percent_range(rate.interval)

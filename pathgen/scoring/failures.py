@@ -7,9 +7,9 @@ from typing import NamedTuple
 import msgspec
 import numpy as np
 
-from pathgen.scoring.bootstrap import Interval, interval_of, numbered, resampled_sums
+from pathgen.scoring.bootstrap import Interval, interval_of, resampled_sums
 from pathgen.scoring.choices import choices_of
-from pathgen.scoring.runs import DEPARTURES, Run, Table, departure_of, house_by_house
+from pathgen.scoring.runs import DEPARTURES, Run, Runs, Table, departure_of
 from pathgen.world.geometry import Bools, Floats, Ints
 
 ON_PATH = "none"
@@ -75,24 +75,24 @@ class Outcomes(NamedTuple):
     departures: list[str]
 
 
-def outcomes_of(runs: list[Run], table: Table) -> Outcomes:
+def outcomes_of(runs: Runs, table: Table) -> Outcomes:
     departures = []
     if all(run.nodes for run in runs):
         departures = [ON_PATH] * len(runs)
-        for row, run in house_by_house(runs):
+        for row, run in runs.house_by_house():
             departures[row] = departure_of(run)[0] or ON_PATH
-    instr_ids, paths = [run.instr_id for run in runs], numbered(run.group for run in runs)
-    return Outcomes(table.rule, instr_ids, paths, table.columns["sr"] > 0, departures)
+    instr_ids = [run.instr_id for run in runs]
+    return Outcomes(table.rule, instr_ids, runs.paths, table.columns["sr"] > 0, departures)
 
 
 def failures_of(
-    runs: list[Run], outcomes: Outcomes, named_steps: Mapping[str, tuple[int, ...]], seed: int
+    runs: Runs, outcomes: Outcomes, named_steps: Mapping[str, tuple[int, ...]], seed: int
 ) -> Failures:
     """Tally the departures and the turns. `named_steps` has those that each text names."""
     # For each path and each of _CASES: how often it came up, and how often it went well.
-    tally = np.zeros((outcomes.paths.max() + 1, len(_CASES), 2))
+    tally = np.zeros((outcomes.paths.max() + 1, len(_CASES), 2), np.uint32)
     cells = tally.data  # A memoryview is quicker than numpy at one cell.
-    for row, run in house_by_house(runs):
+    for row, run in runs.house_by_house():
         path = outcomes.paths.item(row)
         departure = ("departure", outcomes.departures[row]), outcomes.succeeds.item(row)
         for case, went_well in departure, *_turn_cases(run, named_steps.get(run.instr_id)):
@@ -100,7 +100,7 @@ def failures_of(
             cells[path, _COLUMNS[case], 1] += went_well
     # The first row of sums is for the runs as they are, and the others are for resamples.
     counts = tally.reshape(len(tally), -1)
-    sums = np.vstack([counts.sum(axis=0), resampled_sums(counts, seed)])
+    sums = np.vstack([counts.sum(axis=0), resampled_sums(counts.T, seed)])
     total = dict(zip(_CASES, sums.T[::2], strict=True))
     good = dict(zip(_CASES, sums.T[1::2], strict=True))
 

@@ -13,7 +13,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.errors import PathgenError
 from pathgen.scoring import metrics
-from pathgen.scoring.runs import Run, Runs, Table, check_steps, house_by_house
+from pathgen.scoring.runs import Run, Runs, Table, check_steps
 from pathgen.world.geometry import SUCCESS_METRES, Floats, from_habitat, step_lengths
 from pathgen.world.matching import (
     MATCHED_METRES,
@@ -51,7 +51,7 @@ class _Place(msgspec.Struct):
     position: tuple[float, float, float]
 
 
-class HabitatRun(Run, kw_only=True):
+class HabitatRun(Run):
     """A run off the graph. With no mesh at hand, the graph stands in for it.
 
     Attributes:
@@ -61,9 +61,9 @@ class HabitatRun(Run, kw_only=True):
         reference, geodesic: VLN-CE's reference path, and its metres from start to goal.
     """
 
-    measures: dict[str, float]
-    scene: str
-    points: Floats
+    measures: dict[str, float] = msgspec.field(default_factory=dict)
+    scene: str = ""
+    points: Floats = np.empty((0, 3))
     reference: Floats | None = None
     geodesic: float | None = None
 
@@ -128,17 +128,16 @@ class HabitatRun(Run, kw_only=True):
     def measure(
         matched: Runs, source: Dataset, convention: metrics.Convention, success: str | None
     ) -> Table:
-        runs: list[HabitatRun] = matched.runs
-        rule = "evaluator" if any(run.measures for run in runs) else "r2r"
+        rule = "evaluator" if any(run.measures for run in matched) else "r2r"
         if convention != metrics.STANDARD or success not in (None, rule):
             raise PathgenError(
                 f"`success=` and `convention=` need trajectories of viewpoints, which "
                 f"{matched.name} lacks. Drop them."
             )
         _check_spl(matched, source)
-        columns = {key: np.full(len(runs), math.nan) for key in metrics.METRICS}
+        columns = {key: np.full(len(matched), math.nan) for key in metrics.METRICS}
         estimated: set[str] = set()
-        for row, run in house_by_house(runs):
+        for row, run in matched.house_by_house():
             estimates = run.estimates() if run.nodes and len(run.path) > 1 else {}
             exact = {*run.measures} if run.jumps() else {*run.measures, "length"}
             estimated |= estimates.keys() - exact
@@ -230,7 +229,7 @@ def _is_in(unit: str, value: Any) -> bool:
 def _check_spl(matched: Runs, source: Dataset) -> None:
     """Refuse the measures of another split. Ids cannot tell, since each split's start at 1."""
     is_off = []
-    for run in matched.runs:
+    for run in matched:
         given = run.measures
         if run.geodesic and given.get("sr") and "spl" in given and "length" in given:
             expected = metrics.efficiency(run.geodesic, given["length"])

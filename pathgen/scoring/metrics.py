@@ -104,7 +104,7 @@ def _measure(
         shortest = reference
     else:
         shortest = _Padded(paths.nodes[:, [0, -1]].tolist()).lengths(scan)
-    expected, weight = coverage * reference, efficiency(shortest, length)
+    weight = efficiency(shortest, length)
     return {
         "length": length,
         "ne": to_goal[:, -1],
@@ -113,7 +113,7 @@ def _measure(
         "spl": success * weight,
         "ndtw": ndtw,
         "sdtw": success * ndtw,
-        "cls": coverage * _ratios(expected, expected + abs(expected - length)),
+        "cls": cls_of(coverage, reference, length),
         "efficiency": weight,
     }
 
@@ -122,7 +122,12 @@ def efficiency(shortest: Floats | float, length: Floats | float) -> Floats:
     return _ratios(np.asarray(shortest), np.maximum(shortest, length))
 
 
-def ndtw_of(rows: Iterable[Floats]) -> float:
+def cls_of(coverage: Floats | float, reference: Floats | float, length: Floats | float) -> Floats:
+    expected = np.asarray(coverage * reference)
+    return coverage * _ratios(expected, expected + abs(expected - length))
+
+
+def ndtw_of(rows: Iterable[Floats], radius: float = SUCCESS_METRES) -> float:
     """A row has the metres from one of the reference's places to each of the walk's.
 
     Only one is held at a time, so memory grows with the walk and not with its square.
@@ -131,7 +136,7 @@ def ndtw_of(rows: Iterable[Floats]) -> float:
     costs, count = _warped(None, next(each)), 1
     for row in each:
         costs, count = _warped(costs, row), count + 1
-    return math.exp(-costs[-1] / (SUCCESS_METRES * count))
+    return math.exp(-costs[-1] / (radius * count))
 
 
 def _warped(costs: Floats | None, apart: Floats) -> Floats:

@@ -1,8 +1,9 @@
 """Scoring an agent's results: means, intervals and breakdowns, and the files to go with them."""
 
 import math
+from array import array
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -18,24 +19,30 @@ from pathgen.files import StrPath
 from pathgen.parallel import batched
 from pathgen.registry import check_choice
 from pathgen.routes.walks import Walks
-from pathgen.scoring.bootstrap import RESAMPLES, Interval, intervals, numbered
+from pathgen.scoring.bootstrap import RESAMPLES, Interval, exact_interval, intervals
 from pathgen.scoring.metrics import CONVENTIONS, METRICS
 from pathgen.scoring.results import Results, read_runs
+from pathgen.scoring.robot import LogOptions
 from pathgen.scoring.runs import (
     SUCCESS_RULES,
-    Run,
     Runs,
     Table,
     departure_of,
-    house_by_house,
     notes_on,
-    rows_by_house,
     table_of,
 )
+from pathgen.scoring.sheets import Sheet, twins_sheet, written
+from pathgen.scoring.twins import TwinScore, twin_scores
 from pathgen.scoring.viewpoints import DUET_OBJECT, REVERIE_OBJECT, GraphRun
 from pathgen.world.geometry import Ints
 
 UNKNOWN = "unknown"
+# What a table calls each metric, and each group of a breakdown.
+COLUMNS = {
+    **{"length": "length", "ne": "NE", "sr": "SR", "osr": "OSR"},
+    **{"spl": "SPL", "ndtw": "nDTW", "sdtw": "SDTW", "cls": "CLS", "rgs": "RGS", "rgspl": "RGSPL"},
+}
+GROUPS = {"length": "edges: {}", "turns": "turns: {}", "scan": "{}", "language": "{}"}
 
 
 class Means(msgspec.Struct, kw_only=True, omit_defaults=True):
@@ -68,6 +75,7 @@ class Scores(Means, kw_only=True):
     estimated: list[str] = []
     notes: list[str] = []
     counts: dict[str, int] = {}
+    twins: dict[str, TwinScore] = {}
 
 
 def score(
@@ -80,6 +88,10 @@ def score(
     strict: bool = True,
     seed: int = 0,
     out: StrPath | None = None,
+    frame: str | None = None,
+    topic: str | None = None,
+    odometry: bool | None = None,
+    radius: float | None = None,
 ) -> Scores:
     """Score an agent's trajectories with the field's metrics.
 
@@ -87,7 +99,8 @@ def score(
         results: A results file or its records, each with an `instr_id` and a `trajectory`: the
             leaderboard's [viewpoint, heading, elevation] triples, DUET's lists of viewpoints, or
             positions in Habitat. Or a VLN-CE evaluator's measures for each episode. A folder or
-            a list of files is read as one run.
+            a list of files is read as one run. A robot's runs are pose logs, each named by its
+            instr_id or its path_id, or records with `positions` and perhaps `headings`.
         source: What the agent ran on: a Dataset, a split's name, a file's path, a list of episodes
             or one episode.
         convention: "standard", or "duet", which keeps turns in place and takes the episode's own
@@ -100,6 +113,13 @@ def score(
         seed: Fixes the bootstrap's draws.
         out: A file for a record of each run: its `instr_id`, its metrics, and how (`departure`)
             and where (`departure_step`) it first left the path.
+        frame: The axes of a robot's runs: "ros", "habitat", "camera", "ned", "unity" or "unreal".
+            The default is the format's own.
+        topic: The topic of a robot's poses, if its ROS recordings have several.
+        odometry: Whether to lay each of a robot's runs on its episode's start, or to take it as
+            it is, in the map's frame. By default the first poses must show which.
+        radius: How near to its goal a robot must stop. The default is 1 m where the source has
+            twins, and else 3 m.
 
     Returns:
         A report with these attributes.
@@ -113,6 +133,8 @@ def score(
                 where the source names it.
             missing, jumps: The counts of instructions left out, and of moves along no edge.
             counts: For a metric that some results lack, how many its mean is over.
+            twins: For each kind, the pairs with both runs `right` out of `count`, that `share`, and
+                its exact 95% `interval`.
             signature: The version and settings, to quote with the figures.
             estimated, notes: The metrics that are estimates, and what else to know of the figures.
 
@@ -123,30 +145,33 @@ def score(
     """
     check_choice("convention", convention, CONVENTIONS)
     source = read(source).reread(walks_file=None)
-    matched = read_runs(results, source, partial, strict=strict)
-    runs, table = matched.runs, table_of(matched, source, CONVENTIONS[convention], success)
-    by = {
-        name: {label: Means(**_means(table, rows)) for label, rows in groups.items()}
-        for name, groups in _breakdowns(runs).items()
-    }
-    notes = list(notes_on(matched, table, METRICS))
+    logs = LogOptions(frame, topic, odometry, radius)
+    matched = read_runs(results, source, partial, strict=strict, logs=logs)
+    table = table_of(matched, source, CONVENTIONS[convention], success)
+    notes = [*notes_on(matched, table, METRICS), *filter(None, [table.doubt])]
     if absent := [key for key in METRICS if key not in table.columns]:
         notes.append(f"The results have no {', '.join(absent)}: give a trajectory for those.")
-    spread = intervals(list(table.columns.values()), numbered(run.group for run in runs), seed)
-    signature = _signature(matched, table, convention, seed)
-    if out is not None:
-        _write(_run_records(runs, table), out, matched, source, signature=signature)
-    return Scores(
-        **_means(table, np.arange(len(runs))),
-        intervals=dict(zip(table.columns, spread, strict=True)),
-        by=by,
+    report = Scores(
+        **_means(table, np.arange(len(matched))),
+        intervals={},
+        by=_breakdowns(matched, table),
         missing=matched.missing,
         jumps=matched.jumps,
-        signature=signature,
+        signature=_signature(matched, table, convention, seed),
         estimated=table.estimated,
         notes=notes,
         counts=table.counts(),
+        twins=twin_scores(matched, table),
     )
+    if out is not None:
+        _write(_run_records(matched, table), out, matched, source, signature=report.signature)
+    keys = list(table.columns)
+    spread = intervals(map(table.columns.pop, keys), matched.paths, seed)  # Each is freed in turn.
+    report.intervals = dict(zip(keys, spread, strict=True))
+    if table.rule == "robot":  # Its runs are few, and a bootstrap of few is too sure of itself.
+        for key in "sr", "osr":
+            report.intervals[key] = exact_interval(getattr(report, key), matched.paths.max() + 1)
+    return report
 
 
 def _means(table: Table, rows: Ints) -> dict[str, Any]:
@@ -159,24 +184,23 @@ def _means(table: Table, rows: Ints) -> dict[str, Any]:
     return fields
 
 
-def _breakdowns(runs: list[Run]) -> dict[str, dict[str, Ints]]:
-    """Return the rows of each group. A breakdown in which all are unknown is left out."""
-    by: dict[str, dict[Any, list[int]]] = {
-        name: defaultdict(list) for name in ("length", "turns", "scan", "language")
+def _breakdowns(matched: Runs, table: Table) -> dict[str, dict[str, Means]]:
+    """Return the means of each group. A breakdown in which all are unknown is left out."""
+    by: dict[str, dict[Any, array[int]]] = {
+        name: defaultdict(lambda: array("I")) for name in GROUPS
     }
-    for scan, rows in rows_by_house(runs):
-        paths = {row: runs[row].path for row in rows if len(runs[row].path) > 1}
+    for scan, rows, runs in matched.batches():
+        paths = {row: run.path for row, run in zip(rows, runs, strict=True) if len(run.path) > 1}
         walks = Walks.of(scan, list(paths.values()), np.zeros(len(paths)))
         turns = dict(zip(paths, walks.turn_counts.tolist() if paths else (), strict=True))
-        for row in rows:
-            path = runs[row].path
-            by["length"][len(path) - 1 if path else UNKNOWN].append(row)
-            by["turns"][turns.get(row, 0) if path else UNKNOWN].append(row)
-            by["language"][runs[row].language or UNKNOWN].append(row)
-        by["scan"][scan.name or UNKNOWN] += rows
+        for row, run in zip(rows, runs, strict=True):
+            by["length"][len(run.path) - 1 if run.path else UNKNOWN].append(row)
+            by["turns"][turns.get(row, 0) if run.path else UNKNOWN].append(row)
+            by["language"][run.language or UNKNOWN].append(row)
+        by["scan"][scan.name or UNKNOWN].extend(rows)
     return {
         name: {
-            str(label): np.sort(groups[label])
+            str(label): Means(**_means(table, np.sort(groups[label])))
             for label in sorted(groups, key=lambda label: (label == UNKNOWN, label))
         }
         for name, groups in by.items()
@@ -184,28 +208,93 @@ def _breakdowns(runs: list[Run]) -> dict[str, dict[str, Ints]]:
     }
 
 
+def scores_table(
+    scores: Scores | Mapping[str, Scores], format: str, *, by: Iterable[str] = ()
+) -> str:
+    """Set scores as a table, with their intervals and signature.
+
+    Args:
+        scores: What `score` returned, or a mapping from the rows' names to several such.
+        format: "markdown", or "latex", which needs booktabs.
+        by: The breakdowns to add, of "length", "turns", "scan" and "language".
+
+    Returns:
+        The table's text. That of the twins follows, if there are any.
+
+    Examples:
+        >>> scores = pathgen.score(pathgen.baseline("shortest", "demo"), "demo")
+        >>> pathgen.scores_table({"shortest": scores}, "markdown").splitlines()[0]
+        '|  | instructions | length | NE | SR | OSR | SPL | nDTW | SDTW | CLS |'
+    """
+    named = {"all": scores} if isinstance(scores, Scores) else scores
+    return written(score_sheets(named, [by] if isinstance(by, str) else list(by)), format)
+
+
+def score_sheets(scores: Mapping[str, Scores], by: Sequence[str]) -> list[Sheet]:
+    keys = [key for key in COLUMNS if any(key in report.intervals for report in scores.values())]
+    rows = [["", "instructions", *map(COLUMNS.__getitem__, keys)]]
+    twins, lines = {}, []
+    for title, report in scores.items():
+        rows += _rows(title, report, keys, by)
+        lines += *report.notes, report.signature
+        whose = f"{title}, " * (len(scores) > 1)
+        twins |= {whose + kind: score for kind, score in report.twins.items()}
+    sheets = [Sheet(rows, "\n".join(dict.fromkeys(lines)))]
+    estimated = any(report.estimated for report in scores.values())
+    return [*sheets, twins_sheet(twins, estimated)] if twins else sheets
+
+
+def _rows(title: str, report: Scores, keys: list[str], by: Sequence[str]) -> Iterator[list[str]]:
+    def figure(key: str, value: float | None) -> str:
+        if value is None:
+            return ""
+        mark = "~" * (key in report.estimated)
+        return f"{mark}{value:.2f} m" if key in ("length", "ne") else f"{mark}{value:.1%}"
+
+    def row(label: str, means: Means) -> list[str]:
+        return [label, f"{means.instructions:,}", *(figure(k, getattr(means, k)) for k in keys)]
+
+    yield row(title, report)
+    for end, label in enumerate(("95% from", "95% to")):
+        ends = (report.intervals.get(key, (None, None))[end] for key in keys)
+        yield [label, "", *map(figure, keys, ends)]
+    for name in by:
+        check_choice("by", name, GROUPS)
+        if name not in report.by:
+            raise PathgenError(
+                f"`by={name}` needs the {name} of the episodes of {title}. Drop it or, for lengths "
+                "and turns, give their graphs with `data=`."
+            )
+        yield from (row(GROUPS[name].format(key), means) for key, means in report.by[name].items())
+
+
 def _signature(matched: Runs, table: Table, convention: str, seed: int) -> str:
-    settings = "measures:evaluator"
+    settings = table.settings or "measures:evaluator"
     if table.rule in SUCCESS_RULES:
         distances = "distances:estimated" if table.estimated else "jumps:graph"
         settings = (
             f"convention:{convention}|success:{SUCCESS_RULES[table.rule]}|"
             f"{CONVENTIONS[convention].signature}|{distances}"
         )
-    count = len(matched.runs)
+    count = len(matched)
     return (
         f"pathgen:{pathgen.__version__}|{settings}|n:{count}/{count + matched.missing}|"
         f"bootstrap:{RESAMPLES},paths|seed:{seed}"
     )
 
 
-def _run_records(runs: list[Run], table: Table) -> Iterator[dict[str, Any]]:
+def _run_records(runs: Runs, table: Table) -> Iterator[dict[str, Any]]:
     """A run with no trajectory has no `departure` at all, since null stands for the path itself."""
-    departures = {row: departure_of(run) for row, run in house_by_house(runs) if run.nodes}
+    departures: list[Any] = [None] * len(runs)
+    distinct: dict[Any, Any] = {}  # Equal tuples are held once.
+    for row, run in runs.house_by_house():
+        if run.nodes:
+            departure = departure_of(run)
+            departures[row] = distinct.setdefault(departure, departure)
     for row, run in enumerate(runs):
         record: dict[str, Any] = {"instr_id": run.instr_id}
         record |= {key: float(column[row]) for key, column in table.columns.items()}
-        if row in departures:
+        if departures[row]:
             record["departure"], record["departure_step"] = departures[row]
             if table.estimated:
                 record["estimated"] = [*table.estimated, "departure", "departure_step"]
@@ -240,13 +329,13 @@ def leaderboard(
     """
     source = read(source)
     matched = read_runs(results, source, partial, strict=strict, keep_records=True)
-    if not isinstance(matched.runs[0], GraphRun):
+    if matched.format is not GraphRun:
         raise PathgenError(
             f"`leaderboard=` rewrites trajectories of viewpoints, and {matched.name} has none. "
             "Drop it, and submit what the evaluator wrote."
         )
-    _write(map(_submission, matched.runs), out, matched, source, jumps_filled=matched.jumps)
-    return len(matched.runs)
+    _write(map(_submission, matched), out, matched, source, jumps_filled=matched.jumps)
+    return len(matched)
 
 
 def _submission(run: GraphRun) -> dict[str, Any]:
@@ -278,5 +367,5 @@ def _write(
     """Write a record for each run, with a .meta.json that also holds `meta`."""
     command = runner.Run("score", {"results": matched.name, "source": source.name}, source.data)
     command.meta.update(meta)
-    command.scans.update(run.scan.name for run in matched.runs)
+    command.scans.update(scan.name for scan in matched.scans)
     command.write(out, map(encode, batched(records, CHUNK)))

@@ -1,11 +1,9 @@
 """Results that list viewpoints, as those for R2R, RxR and REVERIE do."""
 
 import math
-import sys
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import pairwise
-from types import MappingProxyType
 from typing import Any
 
 import msgspec
@@ -16,7 +14,7 @@ from pathgen.datasets.episode import Episode
 from pathgen.datasets.one_path import steps_of
 from pathgen.errors import PathgenError, counted
 from pathgen.scoring.metrics import METRICS, Convention, measure_walks
-from pathgen.scoring.runs import Run, Runs, Table, check_steps, rows_by_house
+from pathgen.scoring.runs import Run, Runs, Table, check_steps
 from pathgen.world.reverie import in_view, is_in_view
 from pathgen.world.scan import Scan
 
@@ -35,7 +33,7 @@ class _Lists(msgspec.Struct):
     steps: list[list[str]]
 
 
-class GraphRun(Run, kw_only=True):
+class GraphRun(Run):
     """A walk from viewpoint to viewpoint.
 
     Attributes:
@@ -49,14 +47,13 @@ class GraphRun(Run, kw_only=True):
     heading: float = 0.0
     target: str | None = None
     chosen: str | None = None
-    record: Mapping[str, Any] = MappingProxyType({})
+    record: dict[str, Any] = msgspec.field(default_factory=dict)
 
     @classmethod
     def read(cls, record: Mapping[str, Any], keep_record: bool) -> "GraphRun":
         steps = _steps_in(record)
         check_steps(len(steps))
-        # Each viewpoint's id is held once, however often it is visited.
-        run = cls(viewpoints=tuple([sys.intern(str(step[0])) for step in steps]))
+        run = cls(viewpoints=tuple([str(step[0]) for step in steps]))
         if REVERIE_OBJECT in record or DUET_OBJECT in record:
             run.chosen = str(record.get(REVERIE_OBJECT, record.get(DUET_OBJECT)))
         if keep_record:
@@ -97,21 +94,21 @@ class GraphRun(Run, kw_only=True):
     def measure(
         matched: Runs, source: Dataset, convention: Convention, success: str | None
     ) -> Table:
-        runs: list[GraphRun] = matched.runs
-        rule = success or ("reverie" if any(run.target for run in runs) else "r2r")
+        rule = success or ("reverie" if any(run.target for run in matched) else "r2r")
         if rule == "reverie":
             _check_boxes(source)
-        columns = {key: np.empty(len(runs)) for key in (*METRICS, "efficiency")}
-        for scan, rows in rows_by_house(runs):
-            house = [runs[row] for row in rows]
-            goals = _views_of_targets(scan, house, source) if rule == "reverie" else None
-            walks, paths = [run.nodes for run in house], [run.path for run in house]
-            for key, values in measure_walks(scan, walks, paths, convention, goals).items():
-                columns[key][rows] = values
-        efficiency = columns.pop("efficiency")
-        if rule == "reverie" and any(run.chosen is not None for run in runs):
-            columns["rgs"] = np.array([run.chosen == run.target for run in runs], float)
-            columns["rgspl"] = columns["rgs"] * efficiency
+        columns = {key: np.empty(len(matched)) for key in METRICS}
+        if rule == "reverie" and any(run.chosen is not None for run in matched):
+            columns |= {key: np.empty(len(matched)) for key in ("rgs", "rgspl")}
+        for scan, rows, runs in matched.batches():
+            goals = _views_of_targets(scan, runs, source) if rule == "reverie" else None
+            walks, paths = [run.nodes for run in runs], [run.path for run in runs]
+            found = measure_walks(scan, walks, paths, convention, goals)
+            if "rgs" in columns:
+                found["rgs"] = np.array([run.chosen == run.target for run in runs], float)
+                found["rgspl"] = found["rgs"] * found["efficiency"]
+            for key, column in columns.items():
+                column[rows] = found[key]
         return Table(columns, rule, [])
 
 

@@ -250,7 +250,7 @@ def test_a_result_takes_under_a_kilobyte(tmp_path):
         held, _ = tracemalloc.get_traced_memory()
     finally:
         tracemalloc.stop()
-    assert held / len(matched.runs) < 1000
+    assert held / len(matched) < 1000
 
 
 def test_results_from_a_pipe_serve_the_score_and_the_leaderboard(run, files):
