@@ -127,7 +127,7 @@ def cls_of(coverage: Floats | float, reference: Floats | float, length: Floats |
     return coverage * _ratios(expected, expected + abs(expected - length))
 
 
-def ndtw_of(rows: Iterable[Floats], radius: float = SUCCESS_METRES) -> float:
+def ndtw_of(rows: Iterable[Floats]) -> float:
     """A row has the metres from one of the reference's places to each of the walk's.
 
     Only one is held at a time, so memory grows with the walk and not with its square.
@@ -136,7 +136,7 @@ def ndtw_of(rows: Iterable[Floats], radius: float = SUCCESS_METRES) -> float:
     costs, count = _warped(None, next(each)), 1
     for row in each:
         costs, count = _warped(costs, row), count + 1
-    return math.exp(-costs[-1] / (radius * count))
+    return math.exp(-costs[-1] / (SUCCESS_METRES * count))
 
 
 def _warped(costs: Floats | None, apart: Floats) -> Floats:

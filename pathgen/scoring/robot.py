@@ -20,7 +20,6 @@ from pathgen.scoring import metrics
 from pathgen.scoring.runs import Run, Runs, Table, check_steps
 from pathgen.tables import RECORD_TABLES
 from pathgen.world.geometry import SUCCESS_METRES, Floats, step_lengths
-from pathgen.world.matching import evenly_spaced
 
 TWINS_RADIUS = 1.0  # Their goals may be 2 m apart.
 # A robot is put on its start by hand, and its log may begin after its first action.
@@ -99,7 +98,8 @@ class RobotRun(Run):
 
     @classmethod
     def _of(cls, logged: Trajectory, options: LogOptions) -> "RobotRun":
-        check_steps(len(points := _thinned(logged.positions)))
+        points = _thinned(logged.positions)
+        check_steps(int(step_lengths(points).sum() / STEP_METRES), ", and give positions in metres")
         return cls(points=points, facing=logged.given_heading, options=options)
 
     @property
@@ -166,9 +166,7 @@ class RobotRun(Run):
 
     def measures(self, points: Floats, twins_goal: Any, radius: float) -> dict[str, float]:
         errors, arrived = self.arrivals(points, twins_goal, radius)
-        places, wanted = (
-            evenly_spaced(line * self.axes, STEP_METRES) for line in (points, self.route)
-        )
+        places, wanted = (_in_steps(line * self.axes) for line in (points, self.route))
         length, reference = (step_lengths(line * self.axes).sum() for line in (points, self.route))
         nearest = []
 
@@ -176,8 +174,8 @@ class RobotRun(Run):
             nearest.append((metres := np.linalg.norm(places - place, axis=1)).min())
             return metres
 
-        ndtw, success = metrics.ndtw_of(map(apart, wanted), radius), float(arrived[-1])
-        coverage = np.exp(-np.array(nearest) / radius).mean()
+        ndtw, success = metrics.ndtw_of(map(apart, wanted)), float(arrived[-1])
+        coverage = np.exp(-np.array(nearest) / SUCCESS_METRES).mean()
         return {
             "length": length,
             "ne": errors[-1],
@@ -244,6 +242,13 @@ def _thinned(positions: Floats) -> Floats:
     return np.array([*kept, last])
 
 
+def _in_steps(line: Floats) -> Floats:
+    """Steps are counted from the start, so that two lines that agree have the same points."""
+    along = np.append(0, step_lengths(line).cumsum())
+    marks = np.append(np.arange(0, along[-1], STEP_METRES), along[-1])
+    return np.stack([np.interp(marks, along, axis) for axis in line.T], axis=1)
+
+
 def _check_units(matched: Runs) -> None:
     too_far = sum(
         np.ptp(run.points, axis=0).max() > MOST_OVERSHOOT * step_lengths(run.route).sum()
@@ -269,11 +274,11 @@ def _is_odometry(matched: Runs, stated: bool | None) -> bool:
             )
         return True
     if not off_map:
-        if stated is None and unturned and not off_origin:
+        differ = (run.metres_from_start > 0.1 or run.degrees_from_start > 3 for run in matched)
+        if stated is None and not off_origin and (unturned or any(differ)):
             raise PathgenError(
-                f"The runs of {matched.name} start at the origin, as their episodes do, and have "
-                "no orientations, so they fit two frames. Give `odometry=True`, or else "
-                "`odometry=False`."
+                f"The runs of {matched.name} start at the origin, as their episodes do, so they "
+                "fit two frames. Give `odometry=True`, or else `odometry=False`."
             )
         return False
     if stated is None and not off_origin:

@@ -207,11 +207,11 @@ class Runs:
         return Runs(self.name, filter(is_kept, self), self.missing, self.jumps, self.twins)
 
 
-def check_steps(steps: int) -> None:
+def check_steps(steps: int, remedy: str = "") -> None:
     if steps > MAX_STEPS:
         raise PathgenError(
             f"the trajectory has over {MAX_STEPS:,} steps, which is the limit. "
-            "Stop the agent sooner."
+            f"Stop the agent sooner{remedy}."
         )
 
 

@@ -233,7 +233,8 @@ def scores_table(
 def score_sheets(scores: Mapping[str, Scores], by: Sequence[str]) -> list[Sheet]:
     keys = [key for key in COLUMNS if any(key in report.intervals for report in scores.values())]
     rows = [["", "instructions", *map(COLUMNS.__getitem__, keys)]]
-    twins, lines = {}, []
+    twins: dict[str, TwinScore] = {}
+    lines: list[str] = []
     for title, report in scores.items():
         rows += _rows(title, report, keys, by)
         lines += *report.notes, report.signature
