@@ -75,9 +75,10 @@ class Speaker:
         return all(unit.metres(unit.count(metres), steps) == metres for metres in lengths)
 
     def _fitting(self, links: Iterator[Link], places: Places) -> Iterator[Link]:
-        """Only an order runs on with no mark. Nobody says "a left turn and stop"."""
-        marked = (link for link in links if self._last_form == ORDER or link.text[:1] != " ")
-        return self._true(marked, places)
+        """An order runs on with no mark only from another. Nobody says "a left turn and stop"."""
+        if self._last_form != ORDER:
+            links = (one for one in links if one.text[:1] != " " or one.form not in (ORDER, ""))
+        return self._true(links, places)
 
     def _true(self, links: Iterator[Link], places: Places) -> Iterator[Link]:
         """Yield those that can be said here, each with its `place` as a name."""

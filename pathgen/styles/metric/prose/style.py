@@ -6,10 +6,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import chain, zip_longest
+from typing import Literal
 
 from pathgen.errors import PathgenError
-from pathgen.routes.exact import exact_motions, joined
 from pathgen.routes.moves import halts_of, moves_along
+from pathgen.routes.outline import Outline
 from pathgen.routes.replay import Motion, replay
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
@@ -32,7 +33,6 @@ from pathgen.styles.style import (
     count_directions,
 )
 from pathgen.text.words import Span
-from pathgen.world.geometry import turn_between
 from pathgen.world.scan import Scan
 
 Motions = tuple[Motion, ...]
@@ -54,12 +54,13 @@ class ProseStyle(Style, Prover):
         spoken, why_dropped = {}, UNFIT
         for at, (pose, path) in enumerate(zip(routes.poses(), routes.paths(), strict=True)):
             ground = _ground(pose, path)
-            if not (ground and (planned := self._plan(ground))):
+            if not (ground and (moves := moves_along(ground.outline, self.prose.numbers))):
                 continue
-            if unique and not self._fixes_goal(pose, path, planned[0]):
+            motions = [motion for motion, _ in _joined(moves.motions)]
+            if unique and not self._fixes_goal(pose, path, motions):
                 why_dropped = "ambiguous"
                 continue
-            spoken[at] = self._texts(*planned, ground, int(keys[at]), count)
+            spoken[at] = self._texts(motions, ground, int(keys[at]), count)
         return Speech([*spoken], [*spoken.values()], count_directions(spoken.values()), why_dropped)
 
     def say(self, motions: Sequence[Motion], key: int, count: int) -> list[str]:
@@ -67,19 +68,22 @@ class ProseStyle(Style, Prover):
         speakers = (Speaker(self.prose, key_of(int(key), nth)) for nth in range(count))
         return [one.text(one.parts(motions), [{}] * (len(motions) + 1)) for one in speakers]
 
-    def _plan(self, ground: Ground) -> tuple[list[Motion], bool] | None:
-        """Return motions that fit, and whether they are just those that were logged."""
-        if exact := exact_motions(ground.outline, self.prose.numbers):
-            return exact, True
-        if not (moves := moves_along(ground.outline, self.prose.numbers)):
+    def _exact(self, outline: Outline) -> list[Motion] | None:
+        """Return the motions of a route of whole actions, if the template's numbers say them."""
+        if not (outline.actions and (moves := moves_along(outline, self.prose.numbers))):
             return None
-        motions = [one._replace(degrees=_short_way(one.degrees)) for one in moves.motions]
-        return [motion for motion, _ in joined(motions)], False
+        actions, said = (
+            [(one.degrees % 360, one.metres) for one in all]
+            for all in (outline.actions, moves.motions)
+        )
+        return moves.motions if said == actions else None
 
-    def _texts(
-        self, motions: list[Motion], is_exact: bool, ground: Ground, key: int, count: int
-    ) -> list[str]:
-        places, texts = places_along(motions, ground), []
+    def _texts(self, motions: list[Motion], ground: Ground, key: int, count: int) -> list[str]:
+        places, is_exact, texts = (
+            places_along(motions, ground),
+            bool(self._exact(ground.outline)),
+            [],
+        )
         for nth in range(count):
             speaker = Speaker(self.prose, key_of(key, nth), is_exact)
             parts = speaker.parts(motions)
@@ -103,29 +107,31 @@ class ProseStyle(Style, Prover):
         return None
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        ground = _ground(pose, path)
-        exact = ground and exact_motions(ground.outline, self.prose.numbers)
+        return (match for match, _ in self._judged(texts, _ground(pose, path)))
+
+    def _judged(
+        self, texts: Iterable[str], ground: Ground | None
+    ) -> Iterator[tuple[Match, Reading | None]]:
+        exact = self._exact(ground.outline) if ground else None
         for text in texts:
             try:
                 reading = self.reader.read(text)
             except Unreadable as error:
-                yield Match("unreadable", problem=str(error))
+                yield Match("unreadable", problem=str(error)), None
                 continue
+            verdict: Literal["untrue", "unchecked"] = "untrue"
             fault = _fault(reading, ground, exact) if ground else (0, "the route goes nowhere")
+            if not (fault or exact):
+                verdict, fault = "unchecked", _unshown_side(reading)
             if fault:
                 problem = f"{reading.quoted(fault[0])}, but {fault[1]}"
-                yield Match("untrue", tuple(reading.motions), fault[0], problem)
+                yield Match(verdict, tuple(reading.motions), fault[0], problem), None
             else:
-                yield Match("true", tuple(reading.motions))
+                yield Match("true", tuple(reading.motions)), reading
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
-        if not (ground := _ground(pose, path)):
-            return None
-        try:
-            reading = self.reader.read(text)
-        except Unreadable:
-            return None
-        if _fault(reading, ground, exact_motions(ground.outline, self.prose.numbers)):
+        ((_, reading),) = self._judged([text], ground := _ground(pose, path))
+        if not (reading and ground):
             return None
         halts, goal = halts_of(reading.motions, ground.outline) or [], len(path) - 1
         steps = [halt.point if pose.outline else halt.arrives for halt in halts[:-1]]
@@ -151,9 +157,19 @@ class ProseStyle(Style, Prover):
             yield right, [left]
 
 
-def _short_way(degrees: float) -> float:
-    degrees = round(turn_between(0.0, degrees), 6)
-    return 180.0 if degrees == -180 else degrees
+def _joined(motions: Iterable[Motion]) -> list[tuple[Motion, int]]:
+    """Join each move to its turn, or to the like move that it goes on from. With each motion that
+    results, return how many of those given have been done."""
+    found: list[tuple[Motion, int]] = []
+    for done, motion in enumerate(motions, 1):
+        last = found[-1][0] if found and not motion.degrees else None
+        if last and not (last.metres or last.rise):
+            found[-1] = motion._replace(degrees=last.degrees), done
+        elif last and last.metres * motion.metres > 0 and last.stairs == motion.stairs:
+            found[-1] = last._replace(metres=round(last.metres + motion.metres, 6)), done
+        elif any(motion):
+            found.append((motion, done))
+    return found
 
 
 def _ground(pose: Pose, path: Sequence[int]) -> Ground | None:
@@ -169,13 +185,13 @@ def _ground(pose: Pose, path: Sequence[int]) -> Ground | None:
 
 def _fault(reading: Reading, ground: Ground, exact: list[Motion] | None) -> tuple[int, str] | None:
     """Return the first part of a text that is untrue, and why."""
-    if fault := _inexact(reading, exact) if exact else _unshown_side(reading):
+    if exact and (fault := _inexact(reading, exact)):
         return fault
     if (fit := replay(reading.motions, ground.outline.driven)).problem:
         return fit.motion or 0, fit.problem
     if not reading.places:
         return None
-    whole = joined(reading.motions)
+    whole = _joined(reading.motions)
     places = places_along([motion for motion, _ in whole], ground)
     after = dict(zip([0, *(done for _, done in whole)], places, strict=False))
     for done, (slot, name) in reading.places:
@@ -187,7 +203,9 @@ def _fault(reading: Reading, ground: Ground, exact: list[Motion] | None) -> tupl
 
 def _inexact(reading: Reading, exact: list[Motion]) -> tuple[int, str] | None:
     """The leash would let a small fault pass. The replay judges the stairs."""
-    said, done = (joined(one._replace(stairs=0) for one in all) for all in (reading.motions, exact))
+    said, done = (
+        _joined(one._replace(stairs=0) for one in all) for all in (reading.motions, exact)
+    )
     at = 0
     for one, other in zip_longest(said, done):
         if other is None:
@@ -206,8 +224,8 @@ def _inexact(reading: Reading, exact: list[Motion]) -> tuple[int, str] | None:
 
 
 def _unshown_side(reading: Reading) -> tuple[int, str] | None:
-    """The replay cannot tell 270° left from 90° right."""
+    """The replay cannot tell one half turn from the other."""
     for at, motion in enumerate(reading.motions):
-        if abs(motion.degrees) >= 180 and at not in reading.sideless:
-            return at, "only a route of whole actions shows the side of so wide a turn"
+        if abs(motion.degrees) == 180 and at not in reading.sideless:
+            return at, "only a route of whole actions shows the side of a half turn"
     return None
