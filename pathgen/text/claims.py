@@ -101,7 +101,7 @@ def _add_clause(claims: Claims, words: list[str], clause: Clause) -> None:
     if turning:
         early = [mention for mention in walked if _is_before(mention, turning[0], words, clause)]
         opening = words[clause.first : turning[0].token]
-        moves_unmeasured = not walked and _moves(opening)
+        moves_unmeasured = not walked and _moves(opening) and opening[:2] != ["finish", "by"]
         stretch.distances += early
         # "Walk until you can turn left" goes somewhere before its turn.
         stretch.partial |= moves_unmeasured and _has(opening, "until", "before", "after", "past")
@@ -128,6 +128,12 @@ def _steers(words: list[str]) -> bool:
 
 def _moves(words: list[str]) -> bool:
     if lexicon.MOVING.isdisjoint(words) or words[0] in ("stop", "wait", "facing"):
+        return False
+    if words[:2] == ["follow", "these"] and words[2:] in (
+        ["steps"],
+        ["directions"],
+        ["instructions"],
+    ):
         return False
     return not (len(words) == 2 and words[1].isdigit())  # As in "Step 2:".
 
@@ -167,7 +173,8 @@ def _angles_with_sides(words: list[str], clause: Clause) -> list[Mention]:
     found: list[Mention] = []
     for angle, side in pairwise(clause.mentions):
         if (
-            (angle.kind, side.kind) == ("angle", "side")
+            angle.kind == "angle"
+            and side.kind in ("side", "rotation")
             and lexicon.BEFORE_A_SIDE.issuperset(words[angle.after : side.token])
             and not _has(words[clause.first : angle.token], "is", "at", "s", "lies")
         ):
@@ -261,7 +268,8 @@ def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
         return True
     if before[-2:] in (["the", "last"], ["the", "final"]):
         return _has(before[-3:-2], "for", "cover", "walk", "go")
-    if following in lexicon.NOT_WALKED and not (following in ("before", "of") and _moves(before)):
+    is_ordered = _moves(before) or _has(before[:1], "back", "rise")
+    if following in lexicon.NOT_WALKED and not (following in ("before", "of") and is_ordered):
         return False
     in_steps = mention.unit == lexicon.STEP_METRES
     if in_steps and not lexicon.STEPS_OF_STAIRS.isdisjoint([*before, following]):

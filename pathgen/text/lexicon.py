@@ -67,7 +67,7 @@ IN_THE_GRAPH = re.compile(
 PART_OF = words_of("- hand side corner edge end")
 
 BEFORE_A_COMMAND = words_of("and then now first next finally immediately slowly please")
-BACKING = words_of("back backward backwards reverse")
+BACKING = words_of("back backing backward backwards reverse reversing")
 COMPASS = frozenset(
     point + ending
     for point in words_of("north south east west northeast northwest southeast southwest")
@@ -94,7 +94,7 @@ BEFORE_A_SIDE = words_of("""
     a an another the your to toward towards for of by about roughly around approximately exactly
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
-    degree degrees deg ° - quarter half turn yourself diagonally further halfway off round
+    degree degrees deg ° - quarter quarters half circle turn yourself diagonally further halfway off round
     fairly pretty broad full its ( lastly finally sideways laterally completely front
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
@@ -111,7 +111,7 @@ MOVING = words_of("""
     ride run roll keep carry stroll enter exit leave pass climb descend ascend step straight ahead
     walking going moving continuing heading driving traveling travelling walked gone creep
     count march stride hike jog stay resume retrace backtrack return push finish
-    reverse backward backwards sidestep strafe
+    reverse reversing backing backward backwards sidestep strafe
 """)
 
 # Quantities

@@ -325,9 +325,12 @@ def _moves_back(words: list[str], at: int) -> bool:
 def _backs_up(before: str, word: str, after: list[str]) -> bool:
     """As in "back out of the dock", unlike "go back up the stairs" and "reverse course"."""
     if word.startswith("backward"):
-        return before in lexicon.MOVING or before in ("slowly", "m") or before.startswith("met")
+        is_length = lexicon.UNIT.fullmatch(before) and not before.startswith("step")
+        return before in lexicon.MOVING or before == "slowly" or bool(is_length)
     is_verb = not before.isalpha() or before in lexicon.BEFORE_A_COMMAND
-    if word == "reverse":
+    if word.endswith("ing"):  # As in "start by backing up".
+        is_verb = is_verb or before in ("by", "before", "after")
+    if word.startswith("revers"):
         return (is_verb or before == "in") and {"direction", "course"}.isdisjoint(after[:2])
     takes_stairs = any(map(lexicon.STAIRS.fullmatch, after)) and "the" in after
     return is_verb and after[0] in ("up", "out", "into", "away") and not takes_stairs

@@ -29,6 +29,7 @@ class Speaker:
         self._unit = prose.units.items[0]
         self._pieces: list[str] = []
         self._last_size: dict[int, float] = {}
+        self._just_turned = 0.0
         self._last_form, self._last_place, self._item = ORDER, "", 0
 
     def parts(self, motions: Sequence[Motion]) -> list[list[Motion]]:
@@ -106,15 +107,17 @@ class Speaker:
                 self._add(link)
                 self._pieces.append(_filled(wording.text, way, size, self._unit))
                 self._last_size[way], self._last_form = size, link.form
+                self._just_turned = size if way == TURN else 0.0
                 return
         addition = f'[[move]]\nway = "{Way(way).name.lower()}"\nsay = ["... {{n}} {{units}}"]'
         raise no_words_for(max(way - Way.UP, 0), self._prose.name, addition)
 
     def _suits(self, wording: Wording, way: int, size: float) -> bool:
-        if wording.after != "any":
-            last = self._last_size.get(way)
-            if last is None or (wording.after == "same" and last != size):
-                return False
+        last = self._last_size.get(way)
+        if (wording.after, last) == ("another", None) or (wording.after == "same" and last != size):
+            return False
+        if wording.after == "no half turn" and abs(self._just_turned % 360 - 180) < 60:
+            return False
         if way != TURN:
             return True
         if self._unit.spelled and "{n}°" in wording.text:

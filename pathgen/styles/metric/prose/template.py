@@ -45,7 +45,7 @@ class Unit(msgspec.Struct, forbid_unknown_fields=True, frozen=True):
 class _Clause(msgspec.Struct, forbid_unknown_fields=True, kw_only=True):
     say: Texts
     form: str = ORDER
-    after: Literal["any", "another", "same"] = "any"
+    after: Literal["any", "another", "same", "no half turn"] = "any"
     weight: Weight = 1.0
 
 
