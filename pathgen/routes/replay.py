@@ -58,6 +58,7 @@ class Driven:
     map: OccupancyMap | None = None
     has_heights: bool = True
     scale_is_known: bool = True
+    judges_way_round: bool = True
 
     @cached_property
     def last_replay(self) -> "dict[tuple[Motion, ...], Replay]":
@@ -225,7 +226,7 @@ def _wrong_way_round(
 
     "Turn around" names no side, and headings that leap by about half a circle show none.
     """
-    if route.headings is None or not motions:
+    if route.headings is None or not (motions and route.judges_way_round):
         return None
     facings = np.degrees(route.headings)
     steps = turn_between(np.r_[math.degrees(route.heading), facings[:-1]], facings)

@@ -37,7 +37,8 @@ class Follower:
         self.track, self.heights = track_of(driven.positions), driven.positions[:, 2]
         self.has_heights = driven.has_heights and bool(np.ptp(self.heights))
         # The replay starts facing north, and heights are judged only by what the text says of them.
-        self._level = replace(driven, has_heights=False, heading=0.0)
+        # `_has_each_sense` judges the way round, since people may leave out a turn on the spot.
+        self._level = replace(driven, has_heights=False, heading=0.0, judges_way_round=False)
 
     def follow(self, orders: list[Order]) -> Followed | None:
         """Return None unless they fit. A turn with no number is first tried at its usual size."""

@@ -144,6 +144,18 @@ def test_swapped_text_gets_no_moves():
         exported(pathgen.ablate(described, "swap"), "chat")
 
 
+def test_an_episodes_own_actions_are_its_moves_though_they_tack():
+    actions = [-1, 3, 3, 1, 3, 1, 2, 1, 1, 1, 1, 1]
+    record = {"id": 1, "video": "v", "actions": actions, "instructions": ["Go."]}
+    Path("walks.json").write_text(json.dumps([record]))
+    (chat,) = exported(pathgen.read("walks.json", turn=30), "chat")
+    sizes = [line.split()[1:3] for line in lines_of(chat)[:-1]]
+    assert (
+        " ".join(map(" ".join, sizes))
+        == "right 60 forward 25 right 30 forward 25 left 30 forward 125"
+    )
+
+
 def test_one_flag_reads_and_writes_actions(run):
     record = {"id": 1, "video": "v", "actions": [-1, 1, 1, 2, 2, 1, 1], "instructions": ["Go."]}
     Path("walks.json").write_text(json.dumps([record]))
