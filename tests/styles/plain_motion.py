@@ -2,10 +2,9 @@
 
 import re
 
-ONES = "zero one two three four five six seven eight nine ten eleven twelve thirteen".split()
-ONES += "fourteen fifteen sixteen seventeen eighteen nineteen".split()
-TENS = "twenty thirty forty fifty sixty seventy eighty ninety".split()
-VALUES = {word: at for at, word in enumerate(ONES)} | {w: 20 + 10 * i for i, w in enumerate(TENS)}
+NAMES = """zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
+fifteen sixteen seventeen eighteen nineteen twenty thirty forty fifty sixty seventy eighty ninety"""
+VALUES = dict(zip(NAMES.split(), [*range(20), *range(20, 100, 10)], strict=True))
 WORD = rf"\b(?:{'|'.join([*VALUES, 'hundred'])})\b"
 IN_WORDS = re.compile(rf"({WORD}(?:[ -]{WORD})*)( and a half)?(?: point((?: {WORD})+))?")
 IDIOMS = {

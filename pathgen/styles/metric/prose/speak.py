@@ -28,8 +28,7 @@ class Speaker:
         self._random = SeededRandom(key).random
         self._unit = prose.units.items[0]
         self._pieces: list[str] = []
-        self._last_size: dict[int, float] = {}
-        self._just_turned = 0.0
+        self._done: list[tuple[int, float]] = []  # The Way and the size of each clause so far.
         self._last_form, self._last_place, self._item = ORDER, "", 0
 
     def parts(self, motions: Sequence[Motion]) -> list[list[Motion]]:
@@ -106,17 +105,23 @@ class Speaker:
             if wording := next((one for one in wordings if self._suits(one, way, size)), None):
                 self._add(link)
                 self._pieces.append(_filled(wording.text, way, size, self._unit))
-                self._last_size[way], self._last_form = size, link.form
-                self._just_turned = size if way == TURN else 0.0
+                self._done.append((way, size))
+                self._last_form = link.form
                 return
         addition = f'[[move]]\nway = "{Way(way).name.lower()}"\nsay = ["... {{n}} {{units}}"]'
         raise no_words_for(max(way - Way.UP, 0), self._prose.name, addition)
 
+    def _follows(self, after: str, way: int, size: float) -> bool:
+        if after == "no half turn":
+            turns = (degrees for kind, degrees in self._done[-1:] if kind == TURN)
+            return all(abs(degrees % 360 - 180) >= 60 for degrees in turns)
+        alike = [done for done in self._done[-3:] if (done[0] == TURN) == (way == TURN)]
+        return bool(alike) and (
+            alike[-1] == (way, size) if after == "same" else alike[-1][0] == way
+        )
+
     def _suits(self, wording: Wording, way: int, size: float) -> bool:
-        last = self._last_size.get(way)
-        if (wording.after, last) == ("another", None) or (wording.after == "same" and last != size):
-            return False
-        if wording.after == "no half turn" and abs(self._just_turned % 360 - 180) < 60:
+        if wording.after != "any" and not self._follows(wording.after, way, size):
             return False
         if way != TURN:
             return True
