@@ -172,9 +172,10 @@ class AsWorded:
         return change
 
     def users_style(self, episode: Episode) -> Style | None:
-        """The style of a user's template, which may be in any language. It needs no graph."""
+        """The style of a user's template, which may be in any language, or else `motion`, whose
+        sides may be "clockwise" or "3 o'clock". It needs no graph."""
         made = self._provenance.of_episode(episode)
-        return self._style_of(made) if made.template else None
+        return self._style_of(made) if made.template or made.style == "motion" else None
 
     def _style_of(self, made: Provenance) -> Style:
         name = made.style or DEFAULT_STYLE

@@ -94,8 +94,8 @@ BEFORE_A_SIDE = words_of("""
     a an another the your to toward towards for of by about roughly around approximately exactly
     slight slightly hard sharp sharply gentle gently soft wide tight quick immediate immediately
     first second third next last final one more very bit little just again back square squarely
-    degree degrees deg ° - quarter quarters half circle turn yourself diagonally further halfway off round
-    fairly pretty broad full its ( lastly finally sideways laterally completely front
+    degree degrees deg ° - quarter quarters half circle turn yourself diagonally further halfway
+    off round fairly pretty broad full its ( lastly finally sideways laterally completely front
 """)
 SLIGHT = words_of("slight slightly gentle gently soft veer veering bear bit little curve angle")
 SHARP = words_of("sharp sharply hard tight")

@@ -189,6 +189,16 @@ def test_the_audits_own_reader_finds_that_every_text_fits(tmp_path):
             assert (verdict["verdict"], verdict["fits"]) == ("passed", True), verdict["instruction"]
 
 
+def test_masks_swap_and_hide_every_side_word():
+    made = pathgen.describe([driven(random_orders(seed)) for seed in range(30)], style="motion")
+    swapped, hidden = (pathgen.ablate(made, mask=mask) for mask in ("swap", "left-right"))
+    for episodes in zip(made, swapped, hidden, strict=True):
+        for text, other, masked in zip(*(one.instructions for one in episodes), strict=True):
+            mirrored = [(kind, -size if kind == "turn" else size) for kind, size in orders(text)]
+            assert orders(other) == mirrored, other
+            assert not re.search("left|right|clock", masked)
+
+
 def test_one_key_words_two_routes_alike():
     style, alike = load_style("motion"), 0
     for key in range(100):

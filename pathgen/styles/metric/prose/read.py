@@ -168,7 +168,8 @@ class _Text:
                     yield end, (*named, Said(way, size, bool(side))), start
                     continue
                 metres = numbers["unit"].metres(numbers["n"], reader.prose.numbers.metres)
-                yield end, (said := (*named, Said(way, metres))), start
+                said: tuple[Said | Named, ...] = (*named, Said(way, metres))
+                yield end, said, start
                 for placed, _, slots in self._pieces(reader.places, end):
                     yield placed, said + _named(slots), start
 
