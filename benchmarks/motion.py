@@ -143,13 +143,12 @@ def main() -> None:
     files, (willow,) = flags.public / "trajectories", flags.public.glob("maps/willow/*.yaml")
     episodes = json.loads(gzip.decompress((files / NAVSPACE).read_bytes()))["episodes"]
     assert success(episodes, list(map(own_moves, episodes))) == 1, "the goals are misread"
-    data = pathgen.Data(scans=willow)
-    on_map = partial(pathgen.sample, n=TEXTS, data=data, instructions=1, turn=TURN)
+    sample = partial(pathgen.sample, n=TEXTS, instructions=1, turn=TURN)
     sources = {
-        "precise": partial(on_map, style="precise"),
+        "precise": partial(sample, data=pathgen.Data(scans=willow), style="precise"),
         "snav": partial(pathgen.read, files / "snav_precise.json.gz", turn=TURN),
-        "precise-on-preset": partial(on_map, preset="motion", style="precise"),
-        "motion": partial(on_map, preset="motion"),
+        "precise-on-preset": partial(sample, "train", preset="motion", style="precise"),
+        "motion": partial(sample, "train", preset="motion"),
     }
     for lab in (Lab(RESULTS, flags.folder, seed) for seed in flags.seeds):
         for kind in flags.data:
