@@ -19,6 +19,7 @@ from pathgen.text.words import MASK, TOKEN, is_foreign, looks_english, looks_for
 
 # Terse English can look foreign too, so this share of such texts is masked like the rest.
 MOST_FOREIGN_SHARE = 0.1
+_WHOLE = re.compile(".+", re.DOTALL)
 _COUNTS = "instructions", "instructions_changed", "tokens", "tokens_changed"
 
 
@@ -144,6 +145,10 @@ class _Masker:
             return [Edit(start, end, text[start:end], new, MASKED) for start, end, new in sides]
         if mask.replace:
             return [Edit(*old.span(), old[0], mask.replace(old[0]), MASKED) for old in picked]
+        if sides and mask.direction_test:  # Three masks would give "counter-clockwise" away.
+            whole = (_WHOLE.match(text, start, end) for start, end, _ in sides)
+            others = [token for token in picked if token.start() not in in_sides]
+            picked = sorted([*filter(None, whole), *others], key=re.Match.start)
         return hiding(text, picked, self._token)
 
     def report(self, source: str) -> None:

@@ -167,12 +167,12 @@ def test_the_rooms_and_things_that_it_names_are_there_and_others_are_untrue():
             for name in re.findall(r"(?:into|enter|out of|leave|exit|through) the (\w+)", text):
                 assert name in {scan.rooms[node].split()[0] for node in nodes}, text
             if last := re.search(r"(?:[Ss]top|stopping|Wait) ([a-z ]+?) the ([a-z ]+)\.$", text):
-                if last[1] == "in":
+                if is_room := last[1].endswith("in"):
                     assert last[2] == scan.rooms[nodes[-1]], text
                 else:
                     assert last[2] in {sight.name for sight in scan.sights[nodes[-1]]}, text
-                rooms, things = rooms + (last[1] == "in"), things + (last[1] != "in")
-                other = "classroom" if last[1] == "in" else "treadmill"
+                rooms, things = rooms + is_room, things + (not is_room)
+                other = "classroom" if is_room else "treadmill"
                 (fault,) = failures(episode, f"{text[: last.start(2)]}{other}.")
                 assert fault.verdict == "untrue" and other in fault.problem
     assert rooms > 5 and things > 3
@@ -196,7 +196,7 @@ def test_masks_swap_and_hide_every_side_word():
         for text, other, masked in zip(*(one.instructions for one in episodes), strict=True):
             mirrored = [(kind, -size if kind == "turn" else size) for kind, size in orders(text)]
             assert orders(other) == mirrored, other
-            assert not re.search("left|right|clock", masked)
+            assert not re.search(r"left|right|wise|\d o'clock|MASK] \[MASK", masked)
 
 
 def test_one_key_words_two_routes_alike():

@@ -11,7 +11,7 @@ from typing import Literal
 from pathgen.errors import PathgenError
 from pathgen.routes.moves import halts_of, moves_along
 from pathgen.routes.outline import Outline
-from pathgen.routes.replay import Motion, replay
+from pathgen.routes.replay import Driven, Motion, replay
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys, key_of
@@ -45,6 +45,7 @@ class ProseStyle(Style, Prover):
     prose: Prose = field(repr=False)
 
     uses_labels = True
+    searches_quickly = False
 
     @cached_property
     def reader(self) -> Reader:
@@ -143,8 +144,14 @@ class ProseStyle(Style, Prover):
         return list(map(Span, reading.sentences, bounds, bounds[1:], [*turns, ()]))
 
     def follow(self, pose: Pose, clauses: Motions, every: bool = False) -> Iterator[list[int]]:
-        for walk in walks_beside(pose, clauses):
-            if (ground := _ground(pose, walk)) and replay([*clauses], ground.outline.driven).fits:
+        motions, heading, ends = [*clauses], math.radians(pose.facing), set[int]()
+        for walk in walks_beside(pose, motions):
+            # Most walks fail as seen from above, which is quicker to find than their stairs.
+            from_above = Driven(pose.layout.positions[walk], heading, has_heights=False)
+            if (walk[-1] in ends and not every) or not replay(motions, from_above).fits:
+                continue
+            if (ground := _ground(pose, walk)) and replay(motions, ground.outline.driven).fits:
+                ends.add(walk[-1])
                 yield walk
 
     def without_sides(self, clauses: Motions) -> Motions:
