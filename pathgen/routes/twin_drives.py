@@ -30,6 +30,7 @@ KINDS = SIDE, DISTANCE, ANGLE = "side", "distance", "angle"
 APART_METRES, APART_DEGREES = 2.0, 30
 LEGS = 1, 2, 2, 2, 3, 3  # How many the routes of a round of guesses have, each as often.
 LEAST_METRES, WIDEST_DEGREES = 1.0, 150
+ASKEW_DEGREES = 10  # Clutter makes the walls seem to lean by up to this much.
 GUESSES = 600  # At a time. They share their number of legs, so that few legs have no advantage.
 _START, _FACING, _SIZE, _SIDE, _SETS_OFF, _LENGTH, _OTHER = range(7)  # Salts.
 
@@ -67,9 +68,7 @@ class TwinSearch:
         # On a map a person has to put the robot down, so it faces along the walls or across them.
         self._walls, self._facings = np.zeros(len(ground.starts)), np.arange(360)
         if isinstance(ground, MapGround):
-            grain = grain_of(ground.spare[ground.grid], ground.fits, ground.metres)[ground.ends]
-            self._walls = np.rint(-np.angle(grain + 2 * grain.mean(), deg=True) / 4)
-            self._facings = np.arange(0, 360, 90)
+            self._walls, self._facings = _walls_at_starts(ground), np.arange(0, 360, 90)
 
     def drivable(self, wish: Wish, key: int, any_angle: bool) -> Iterator[TwinDrives]:
         """Yield those of one round of guesses that can be driven.
@@ -140,6 +139,15 @@ class TwinSearch:
         if wish.kind == ANGLE:
             both &= abs(degrees[:, 0] - degrees[:, 1]).max(axis=1) >= APART_DEGREES
         return both
+
+
+def _walls_at_starts(ground: MapGround) -> Floats:
+    """Return the bearing of the walls at each start: the whole map's, unless it clearly differs."""
+    grain = grain_of(ground.spare[ground.grid], ground.fits, ground.metres)[ground.ends]
+    usual = grain.mean()
+    nearby = grain + 2 * usual
+    is_askew = abs(np.angle(nearby * usual.conj(), deg=True) / 4) > ASKEW_DEGREES
+    return np.rint(-np.angle(np.where(is_askew, nearby, usual), deg=True) / 4)
 
 
 def _draw(keys: seeding.Keys, salt: int, limit: int, count: int = 1) -> Ints:

@@ -108,7 +108,8 @@ def pairs(
 
     An agent that ignores that word cannot get both right. On a graph they are shortest paths, their
     goals are at least 3 m apart, and each text leads only to within 3 m of its own. On a map they
-    are two or three legs of whole actions that a robot can drive, and end at least 2 m apart.
+    are up to three legs of whole actions that a robot can drive, and end at least 2 m apart. In the
+    style "motion" they are such drives on a graph too, with the defaults of a map.
 
     Args:
         env: The houses: "train", "val_seen", "val_unseen", "test", or "demo", which needs no
@@ -143,7 +144,8 @@ def pairs(
     Returns:
         A Dataset in which twins are neighbours. An episode's `extra` has `twin_id`, the other's
         path_id, and `twin_kind`. `twin_turn` or `twin_move` says where the two differ. If only
-        sides vary on a graph, there is no `twin_kind`, and the left twin comes first.
+        sides vary among shortest paths, there is no `twin_kind`, and the left twin comes first. A
+        drive also has its `start_pose`, as `x`, `y` and `yaw`.
 
     Examples:
         >>> left, right = pathgen.pairs("demo", 1, min_edges=2, max_edges=2)

@@ -70,6 +70,7 @@ def test_doing_what_each_twin_says_leads_clear_of_the_walls_to_its_own_goal(opti
     turn, stride = options.get("turn", 15), options.get("stride", 0.25)
     for one, other in in_twos(episodes):
         assert one.extra["start_pose"] == other.extra["start_pose"]
+        assert round(math.degrees(one.extra["start_pose"]["yaw"])) % 90 == 0
         assert math.dist(one.positions[-1], other.positions[-1]) >= 2
         for index in range(options.get("instructions", 1)):
             words = differing(one, other, index)
