@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from pathgen import seeding
+from pathgen.errors import PathgenError
 from pathgen.routes.drives import Drive
 from pathgen.routes.ground import Ground, MapGround
 from pathgen.routes.map_routes import SAID_METRES, grain_of, units_of
@@ -53,7 +54,7 @@ class TwinDrives(NamedTuple):
 
 class TwinSearch:
     """It guesses pairs whose routes have these least and most `lengths`, and keeps those that can
-    be driven. Legs are whole metres if they can be, unless `halves` can be said."""
+    be driven. Legs are whole metres, unless `halves` can be said."""
 
     def __init__(
         self, ground: Ground, actions: ActionSize, lengths: tuple[float, float], halves: bool
@@ -62,6 +63,8 @@ class TwinSearch:
         degrees, self._unit = units_of(actions)
         if halves and round(SAID_METRES / actions.stride, 6).is_integer():
             self._unit = SAID_METRES
+        elif not (halves or self._unit.is_integer()):
+            self._unit *= 2
         sizes = np.arange(0, WIDEST_DEGREES + 1, degrees)
         self._sizes = sizes[sizes > TURN_DEGREES]
         self._right_angle = self._sizes[[abs(self._sizes - 90).argmin()]]
@@ -75,6 +78,8 @@ class TwinSearch:
 
         Without `any_angle`, each turn is a right angle unless its angle is what differs.
         """
+        if wish.kind == ANGLE and len(self._sizes) < 2:
+            raise PathgenError("Such actions make only one angle of turn. Give a smaller `turn=`.")
         legs = LEGS[key % len(LEGS)]
         leg = key // len(LEGS) % legs
         keys = seeding.mix(np.full((GUESSES, 1), key, np.uint64), np.arange(GUESSES)[:, None])

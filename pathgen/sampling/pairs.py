@@ -54,7 +54,8 @@ WHOLE_POOL, FIRST_SHARE = 100_000, 1 / 16
 
 # A robot cannot see where the next viewpoint is, and a person has to run each pair.
 WITH_DEGREES = "precise"
-FOR_DRIVES = {"n": 36, "style": WITH_DEGREES, "instructions": 1, "min_edges": 2, "max_edges": 4}
+FOR_DRIVES = {"n": 36, "style": WITH_DEGREES, "instructions": 1}
+DRIVE_EDGES = 2, 4
 NOT_FOR_DRIVES = "unique", "max_drift", "as_published"
 
 # The index of the twin that turns left or has the smaller number, the other's, and a heading step.
@@ -69,11 +70,15 @@ def _with_defaults(function: Callable[Arguments, Dataset]) -> Callable[Arguments
     def call(*args: Any, **given: Any) -> Dataset:
         given = signature(function).bind(*args, **given).arguments
         data = as_data(given.get("data"))
-        defaults = (
-            FOR_DRIVES if _drives(data, load_style(given.get("style", DEFAULT_STYLE))) else {}
-        )
-        if ANGLE in kinds_of(given.get("vary", SIDE)):
-            defaults = defaults | {"style": WITH_DEGREES}
+        defaults: dict[str, Any] = {}
+        if _drives(data, load_style(given.get("style", DEFAULT_STYLE))):
+            fewest, most = DRIVE_EDGES
+            defaults = FOR_DRIVES | {
+                "min_edges": min(fewest, given.get("max_edges", most)),
+                "max_edges": max(most, given.get("min_edges", fewest)),
+            }
+        elif ANGLE in kinds_of(given.get("vary", SIDE)):
+            defaults = {"style": WITH_DEGREES}
         return function(**defaults | given | {"data": data})  # type: ignore[call-arg, arg-type]
 
     return call
@@ -160,7 +165,9 @@ def pairs(
     excluded = Exclude(read_all(exclude, data), exclude_reversed, exclude_ends)
     options.update(asdict(rules), style=wording.style.name, exclude=excluded.names)
     run = Run("pairs", options | ({} if kinds == [SIDE] else {"vary": kinds}), data, jobs=jobs)
-    if (data.map and env) or (not data.map and radius != RADIUS_METRES):
+    if data.map and env:
+        raise PathgenError("`env=` names houses with graphs, and `scans=` is a map. Drop one.")
+    if not data.map and radius != RADIUS_METRES:
         raise PathgenError("`radius=` is for a map, which is given as `scans=` with no `env=`.")
     if _drives(data, wording.style):
         for name in filter(options.get, NOT_FOR_DRIVES):

@@ -62,7 +62,7 @@ def assert_each_text_is_true_of_one(episodes):
         {"instructions": 2},
         {"turn": 30, "stride": 0.4, "radius": 0.35, "seed": 1},
         {"turn": 20, "stride": 0.1, "min_distance": 4, "max_edges": 3},
-        {"style": "paper", "vary": ["side", "distance"]},
+        {"style": "paper", "vary": ["side", "distance"], "stride": 0.3},
     ],
 )
 def test_doing_what_each_twin_says_leads_clear_of_the_walls_to_its_own_goal(options):
@@ -134,6 +134,11 @@ def test_a_small_room_and_a_narrow_corridor_that_lies_askew():
         on(corridor, 1, vary="angle")
 
 
+def test_a_default_length_gives_way_to_one_that_is_given():
+    assert min(episode.distance for episode in on(n=3, min_edges=6)) >= 6
+    assert max(episode.distance for episode in on(n=3, vary="side", max_edges=1)) <= 2.5
+
+
 def test_seeds_workers_and_exclude_on_a_map():
     first = on(n=6)
     assert first == on(n=6, jobs=2) != on(n=6, seed=1)
@@ -150,6 +155,8 @@ def test_seeds_workers_and_exclude_on_a_map():
         (("--scans", MAP, "--style", "paper", "--vary", "angle"), "paper gives no degrees"),
         (("--scans", MAP, "--unique"), "--unique is for shortest paths"),
         (("--scans", MAP, "--stride", 0.33), "Give a --turn such as"),
+        (("--scans", MAP, "--turn", 90, "--vary", "angle"), "Give a smaller --turn"),
+        (("--scans", MAP, "--env", "demo"), "Drop one"),
         (("--env", "demo", "--style", "natural", "--vary", "distance"), "gives no metres"),
         (("--env", "demo", "--style", "paper", "--vary", "angle"), "gives no degrees"),
         (("--env", "demo", "--radius", 0.3), "--radius is for a map"),
