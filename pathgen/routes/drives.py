@@ -24,9 +24,14 @@ TURN_WEIGHTS = {90: 1.0, 180: 0.3, 360: 0.08}
 ROUND_TURNS = {90: 2.0, 180: 1.5, 270: 2.0, 360: 2.0}
 # Moves are wanted with a log-normal length. Some are then rounded to half metres.
 MEDIAN_METRES, MEDIAN_BACK_METRES, SPREAD, ROUNDED = 2.6, 1.2, 0.6, 0.5
-# Each move tries so many turns. Of the first there are more, since it may face any way.
-TRIES, FIRST_TRIES = 5, 10
-_COUNT, _GEAR, _LENGTH, _ROUND, _TURNS, _TURN, _BEARING = range(7)  # Salts.
+# So many first moves, and later ones, are wanted long instead. Few find that much room, and a
+# first one that does not makes no drive.
+LONG_FIRST, LONG_LATER, LONG_METRES = 0.35, 0.08, (10, 20)
+# Each move tries so many turns. The first may face any way, and a long one looks all round.
+TRIES, FIRST_TRIES, LONG_TRIES = 5, 10, 60
+# A try that gets this share of its length will do. Else too many would go back the way they came.
+ENOUGH = 0.65
+_COUNT, _GEAR, _LENGTH, _ROUND, _TURNS, _TURN, _BEARING, _LONG = range(8)  # Salts.
 
 
 class Drive(NamedTuple):
@@ -87,22 +92,23 @@ def draw_drives(
         here = seeding.mix(keys[at], 100 + move)
         was_back = strides[at, move - 1] < 0
         is_back = _happens(here, _GEAR, BACKS_UP) & ~was_back
-        tries = seeding.mix(here[:, None], 100 + np.arange(TRIES if move else FIRST_TRIES))
+        is_long = _happens(here, _LONG, LONG_LATER if move else LONG_FIRST) & ~is_back
+        tries = seeding.mix(here[:, None], 100 + np.arange(TRIES if move else LONG_TRIES))
         tried = _turns(tries, size)
         if move:
             tried[(is_back != was_back) & _happens(here, _TURNS, KEEPS_FACING), 0] = 0
-            is_tack = _tacks(turns[at, move - 1, None], strides[at, move - 1, None], tried, size)
+            skipped = _tacks(turns[at, move - 1, None], strides[at, move - 1, None], tried, size)
             bearings = facing[at, None] + tried * size.turn
         else:
             tried[~_happens(here, _TURNS, FIRST_TURN)] = 0
-            is_tack = np.zeros(tried.shape, bool)
+            skipped = ~is_long[:, None] & (np.arange(LONG_TRIES) >= FIRST_TRIES)
             bearings = (360 * seeding.uniform(seeding.mix(tries, _BEARING))).round(1)
         ways = bearings + 180 * is_back[:, None]
-        wanted = _strides(here, is_back, size, scale)[:, None] * ~is_tack
-        reached = _reached(ground, positions[at], ways, wanted, size.stride)
-        reached[reached * size.stride < LEAST_MOVE_METRES - 1e-9] = 0
+        wanted = _strides(here, is_back, is_long, size, scale)[:, None] * ~skipped
+        least = np.where(is_long & (move == 0), LONG_METRES[0], LEAST_MOVE_METRES)
+        reached = _reached(ground, positions[at], ways, wanted, least[:, None], size.stride)
 
-        chosen = np.arange(len(at)), reached.argmax(axis=1)  # The first of those that go furthest.
+        chosen = np.arange(len(at)), reached.argmax(axis=1)
         goes = reached[chosen] > 0
         counts[at[~goes]] = move
         turns[at, move] = tried[chosen] * goes
@@ -123,15 +129,19 @@ def draw_drives(
     ]
 
 
-def _reached(ground: Ground, starts: Floats, ways: Floats, wanted: Ints, stride: float) -> Ints:
-    """Return the strides that each try gets. Those after one that gets all are not made."""
-    reached, at = np.zeros_like(wanted), np.arange(len(starts))
-    for attempt in range(ways.shape[1]):
-        reached[at, attempt] = ground.reach(
-            starts[at], ways[at, attempt], wanted[at, attempt], stride
-        )
-        at = at[reached[at, attempt] < wanted[at].max(axis=1)]
-    return reached
+def _reached(
+    ground: Ground, starts: Floats, ways: Floats, wanted: Ints, metres: Floats, stride: float
+) -> Ints:
+    """Return the strides that each try gets, or 0 if under `metres` or if an earlier will do."""
+    reached, least = np.zeros_like(wanted), metres / stride - 1e-9
+    enough = np.maximum(ENOUGH * wanted.max(axis=1, keepdims=True), least)
+    # Most first tries will do, and a call for each of the others would be slow.
+    for tries in np.split(np.arange(wanted.shape[1]), [1, TRIES]):
+        rows, columns = np.nonzero(wanted[:, tries] * (reached < enough).all(axis=1, keepdims=True))
+        at = rows, tries[columns]
+        reached[at] = ground.reach(starts[rows], ways[at], wanted[at], stride)
+    will_do = reached >= enough
+    return reached * ((reached >= least) & (will_do.cumsum(axis=1) - will_do == 0))
 
 
 def _happens(keys: seeding.Keys, salt: int, chance: float) -> Bools:
@@ -156,11 +166,15 @@ def _turns(keys: seeding.Keys, size: ActionSize) -> Ints:
     return np.r_[-counts, counts][drawn]
 
 
-def _strides(keys: seeding.Keys, is_back: Bools, size: ActionSize, scale: float) -> Ints:
+def _strides(
+    keys: seeding.Keys, is_back: Bools, is_long: Bools, size: ActionSize, scale: float
+) -> Ints:
     from scipy.special import ndtri
 
-    normal = ndtri(seeding.uniform(seeding.mix(keys, _LENGTH)).clip(0.001, 0.999))
+    share = seeding.uniform(seeding.mix(keys, _LENGTH))
+    normal = ndtri(share.clip(0.001, 0.999))
     metres = scale * np.where(is_back, MEDIAN_BACK_METRES, MEDIAN_METRES) * np.exp(SPREAD * normal)
+    metres = np.where(is_long, np.interp(share, (0, 1), LONG_METRES).round(), metres)
     metres = np.where(_happens(keys, _ROUND, ROUNDED), np.rint(2 * metres) / 2, metres)
     least = math.ceil(LEAST_MOVE_METRES / size.stride - 1e-9)
     return np.rint(metres / size.stride).astype(np.intp).clip(least)

@@ -31,8 +31,7 @@ class Events(NamedTuple):
         step_turn: The degrees turned before each step, with a bend as one turn. Left is negative.
         legs: How many legs each route has. The rest has a row for each leg.
         first_step: The step that opens it, counted through the whole batch.
-        turn: The degrees turned there, the short way round.
-        made: The same turn as it was made, which may be over 180°.
+        turn: The degrees turned there.
         slope: Its Slope.
         gait: Its Gait.
         metres: Its length, or the height of a rise.
@@ -43,16 +42,18 @@ class Events(NamedTuple):
     legs: Ints
     first_step: Ints
     turn: Floats
-    made: Floats
     slope: Ints
     gait: Ints
     metres: Floats
     veer: Floats
 
 
-def find_events(routes: Routes) -> Events:
-    """A leg ends at a turn, at a bend, and at a new slope or gait."""
-    turn, slope = routes.step_swerve.copy(), routes.step_slope
+def find_events(routes: Routes, as_made: bool = False) -> Events:
+    """A leg ends at a turn, at a bend, and at a new slope or gait.
+
+    Turns go the short way round, as words with no degrees need them, unless they are `as_made`.
+    """
+    turn, slope = routes.step_swerve + (routes.step_circles if as_made else 0), routes.step_slope
     opens_leg = (abs(turn) > TURN_DEGREES) | (slope != np.roll(slope, 1))
     opens_leg |= routes.step_gait != np.roll(routes.step_gait, 1)
     opens_leg[routes.first_step] = True
@@ -67,7 +68,6 @@ def find_events(routes: Routes) -> Events:
         legs=np.bincount(routes.step_route[first], minlength=len(routes)),
         first_step=first,
         turn=turn[first],
-        made=(turn + routes.step_circles)[first],
         slope=slope[first],
         gait=routes.step_gait[first],
         metres=np.add.reduceat(routes.step_metres, first),
@@ -127,11 +127,12 @@ class _Point(NamedTuple):
 def listed_events(routes: Routes) -> Iterator[list[Event]]:
     """Yield the events of each route, with its rooms and things, in the order of beginning."""
     routes = routes.outlined
-    layout, events = routes.layout, routes.events
+    layout, events = routes.layout, find_events(routes, as_made=True)
     leg_bounds = pairwise([0, *np.cumsum(events.legs).tolist()])
     columns = map(routes.by_route, (routes.nodes, routes.arrives, routes.leaves))
-    for offset, legs, nodes, arrives, leaves in zip(
-        routes.first_step.tolist(), leg_bounds, *columns, strict=True
+    last_turns = [outline.last_turn for outline in routes.outlines] or [0.0] * len(routes)
+    for offset, legs, last_turn, nodes, arrives, leaves in zip(
+        routes.first_step.tolist(), leg_bounds, last_turns, *columns, strict=True
     ):
         metres = routes.step_metres[offset : offset + len(nodes) - 1]
         walked = np.r_[0, np.cumsum(metres)].round(2).tolist()
@@ -140,6 +141,8 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
         goal, found = points[-1], list[Event]()
         for leg, (start, end) in zip(range(*legs), pairwise([*corners, goal]), strict=True):
             found += _turn_and_stretch(events, leg, start, end)
+        if abs(last_turn) > 180 and events.gait[legs[1] - 1] != Gait.SPOT:
+            found.append(_turn(last_turn, goal))  # About a full circle, which makes no step.
         found += _rooms_entered(layout, points)
         found += _things_passed(layout, points, routes.step_gait[offset:])
         found.sort(key=lambda event: event.start_m)
@@ -151,14 +154,16 @@ def listed_events(routes: Routes) -> Iterator[list[Event]]:
         yield found
 
 
+def _turn(degrees: float, at: _Point) -> Event:
+    side = None if abs(degrees) == 180 else "left" if degrees < 0 else "right"
+    return Event("turn", at.walked, at.walked, at.arrives, at.leaves, round(degrees, 1), side=side)
+
+
 def _turn_and_stretch(events: Events, leg: int, start: _Point, end: _Point) -> Iterator[Event]:
-    degrees, slope, first = float(events.made[leg]), int(events.slope[leg]), start.arrives
+    degrees, slope, first = float(events.turn[leg]), int(events.slope[leg]), start.arrives
     if abs(degrees) > TURN_DEGREES:
-        side = None if abs(degrees) == 180 else "left" if degrees < 0 else "right"
         first = start.leaves
-        yield Event(
-            "turn", start.walked, start.walked, start.arrives, first, round(degrees, 1), side=side
-        )
+        yield _turn(degrees, start)
     gait, metres = events.gait[leg], round(float(events.metres[leg]), 2)
     span = start.walked, end.walked, first, end.arrives
     if gait == Gait.RISE:

@@ -173,7 +173,7 @@ class Outline:
                 turn=leg.degrees,
             )
         points = self.with_climbs(ends, LONGEST_STEP_METRES * self.scale, on_line=True)
-        if round(abs(self.last_turn), 2) > TURN_DEGREES:
+        if round(abs(turn_between(0.0, self.last_turn)), 2) > TURN_DEGREES:
             goal, turned = points[-1], sum(leg.degrees for leg in self.legs) + self.last_turn
             facing = turn_between(0.0, math.degrees(self.driven.heading) + turned)
             spot = Point(goal.place, goal.along, goal.leaves, goal.leaves, Gait.SPOT, facing)

@@ -11,8 +11,6 @@ import numpy as np
 
 from pathgen import parallel, seeding
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.episode import episode_along
-from pathgen.datasets.grouping import ScanGroup, routes_along
 from pathgen.datasets.provenance import Checksum, Provenance
 from pathgen.datasets.runner import Chunk, Run
 from pathgen.errors import PathgenError
@@ -26,6 +24,7 @@ from pathgen.sampling.on_map import (
     Ends,
     ends_on,
     excluded_ends,
+    group_of,
     lengths_of,
     provenance_on,
 )
@@ -190,7 +189,7 @@ def _drives(
     starts = sum(len(site.keys) for site in sites)
     found: list[tuple[str, Drive]] = []
     seen: set[tuple[str, Ends]] = set()
-    time, draws, share = 0.0, 0, 0.8
+    time, draws, share = 0.0, 0, 0.6
     while len(found) < n and starts and (draws < MOST_DRAWS or share > 1 - DRY_SHARE):
         before = len(found)
         draws = min(max(math.ceil(1.1 * (n - before) / max(share, 1e-6)), FEWEST_DRAWS), MOST_DRAWS)
@@ -235,11 +234,5 @@ def _word(
     wording: Wording,
     seed: int,
 ) -> Iterator[Chunk]:
-    episodes, outlines = [], []
-    for path_id, drive in drives:
-        route = drive.trajectory(actions)
-        outlines.append(route.outline_on(data.map))
-        episodes.append(episode_along(route, path_id, scan))
-        episodes[-1].distance = round(drive.metres, 2)
-    group = ScanGroup(episodes, list(range(len(drives))), routes_along(outlines, scan, data))
-    return reworded([group], wording, seed)
+    routes = [(path_id, drive.trajectory(actions)) for path_id, drive in drives]
+    return reworded([group_of(routes, scan, data)], wording, seed)

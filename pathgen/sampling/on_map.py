@@ -185,9 +185,11 @@ def group_of(routes: list[tuple[int, Trajectory]], name: str, data: Data) -> Sca
     """Return numbered routes on the map or in the house of this name, as episodes with no words."""
     episodes, outlines = [], []
     for path_id, route in routes:
+        if route.headings is None:  # It was outlined with no map, which would burden each task.
+            driven = dataclasses.replace(route.outline.driven, map=data.map)
+            outlines.append(dataclasses.replace(route.outline, driven=driven))
+        else:
+            outlines.append(route.outline_on(data.map))
         episodes.append(episode_along(route, path_id, name))
-        episodes[-1].distance = round(sum(leg.metres for leg in route.outline.legs), 2)
-        # The map is added only here, so that it is not sent to a worker with each task.
-        driven = dataclasses.replace(route.outline.driven, map=data.map)
-        outlines.append(dataclasses.replace(route.outline, driven=driven))
+        episodes[-1].distance = round(sum(leg.metres for leg in outlines[-1].legs), 2)
     return ScanGroup(episodes, list(range(len(routes))), routes_along(outlines, name, data))

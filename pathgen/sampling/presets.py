@@ -15,7 +15,7 @@ PRESETS: dict[str, dict[str, Any]] = {
         "min_distance": 5.0,
         "mid_room": 0.2,
     },
-    "motion": {"style": "motion", "instructions": 1, "min_edges": 2},
+    "motion": {"style": "motion", "instructions": 1, "min_edges": 2, "max_edges": 14},
 }
 MOTION = "motion"  # This one also has routes of its own.
 Arguments = ParamSpec("Arguments")
