@@ -1,87 +1,219 @@
-"""Each command's processor time and peak memory.
+"""The processor time and peak memory of each command and its Python call, beside a floor.
 
-    python benchmarks/commands.py > benchmarks/results/commands.md
-    python benchmarks/commands.py --against COMMIT [NAME ...]
+    python benchmarks/commands.py MAP [NAME ...] > benchmarks/results/commands.md
+    python benchmarks/commands.py --against COMMIT [NAME ...] > benchmarks/results/against.md
 
-The files hold natural text on train's scans, a random walker's results, and those of one that
-follows the path. Each figure is the median of three runs. With --against, that commit's code runs
-in turns with this checkout's, on the same files, and the table gains the ratio of their times.
+MAP is the .yaml of an occupancy map. The inputs hold natural text in train's houses, the results of
+a walker that follows the path, and those of a random one. The floor is a Python process that parses
+each file that the command names, and writes it again. With --against, that commit's code runs in
+turns with this checkout's, on the same files, and each figure is the median of three runs.
 """
 
 import argparse
 import os
+import re
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import median
+from typing import NamedTuple
 
 from figures import print_table
 
 CLONE = Path(__file__).parents[1]
-REPEATS = 3
-SAMPLE = "sample --env train --style natural --instructions 1 --n"
+SMALL, REPEATS = 100, 3
+SAMPLE = "sample --env train --seed 7 --instructions 1 --n {n}"
+NATURAL, OUT = f"{SAMPLE} --style natural", "--out @out.jsonl"
+
+
+class Work(NamedTuple):
+    """`large` is the size of the large input. In the `command`, @ begins the name of a file. In
+    the `call`, `texts`, `follower`, `walker` and `out` are such files, and `on_map` is a Data."""
+
+    large: int
+    command: str
+    call: str
+
+
+def sampled(options: str) -> str:
+    return f"write(sample(n=n, seed=7, instructions=1, {options}), out)"
+
+
 WORK = {
-    "sample": ("`sample --style natural`, 300,000 paths", f"{SAMPLE} 300000 --out @/out.jsonl"),
-    "verify": ("`verify`, 20,000 natural texts", "verify @/20000.jsonl"),
-    "audit": ("`audit`, 20,000", "audit @/20000.jsonl"),
-    "stats": ("`stats`, 20,000", "stats @/20000.jsonl"),
-    "stats-many": ("`stats`, 100,000", "stats @/100000.jsonl"),
-    "stats-people": ("`stats` of R2R train", "stats train"),
-    "score": ("`score`, 20,000", "score @/random-20000.json @/20000.jsonl"),
-    "score-many": ("`score`, 100,000", "score @/random-100000.json @/100000.jsonl"),
-    "diagnose": (
-        "`diagnose`, two files of 20,000",
-        "diagnose original=@/shortest-20000.json swap=@/random-20000.json --on @/20000.jsonl",
+    "sample": Work(100_000, f"{SAMPLE} {OUT}", sampled("env='train'")),
+    "sample --style natural": Work(
+        100_000, f"{NATURAL} {OUT}", sampled("env='train', style='natural'")
     ),
-    "diagnose-many": (
-        "`diagnose`, two files of 100,000",
-        "diagnose original=@/shortest-100000.json swap=@/random-100000.json --on @/100000.jsonl",
+    "sample --preset motion": Work(
+        2000, f"{SAMPLE} --preset motion {OUT}", sampled("env='train', preset='motion'")
     ),
-    "pairs": ("`pairs --env train --n 200`", "pairs --env train --n 200 --out @/out.jsonl"),
+    "sample, on a map": Work(
+        2000,
+        f"sample --scans {{map}} --seed 7 --instructions 1 --n {{n}} {OUT}",
+        sampled("data=on_map"),
+    ),
+    "describe": Work(
+        20_000,
+        f"describe @texts.jsonl --style natural {OUT}",
+        "write(describe(texts, style='natural'), out)",
+    ),
+    "pairs": Work(2000, f"pairs --env train --n {{n}} {OUT}", "write(pairs('train', n), out)"),
+    "pairs --vary angle, on a map": Work(
+        1000,
+        f"pairs --scans {{map}} --vary angle --n {{n}} {OUT}",
+        "write(pairs(n=n, data=on_map, vary='angle'), out)",
+    ),
+    "join": Work(2000, f"join @texts.jsonl {OUT}", "write(join(texts), out)"),
+    "negatives": Work(20_000, f"negatives @texts.jsonl {OUT}", "write(negatives(texts), out)"),
+    "export --to duet": Work(
+        20_000,
+        "export @texts.jsonl --to duet --out @out.json",
+        "export(texts, 'duet', out.with_suffix('.json'))",
+    ),
+    "export --to chat": Work(
+        2000, f"export @texts.jsonl --to chat {OUT}", "export(texts, 'chat', out)"
+    ),
+    "check": Work(20_000, "check @duet.json --for duet", "check(duet, 'duet')"),
+    "verify": Work(20_000, "verify @texts.jsonl", "verify(texts)"),
+    "verify --truth-only": Work(
+        100_000, "verify @texts.jsonl --truth-only", "verify(texts, truth_only=True)"
+    ),
+    "audit": Work(20_000, "audit @texts.jsonl", "audit(texts)"),
+    "repair": Work(20_000, f"repair @texts.jsonl {OUT}", "repair(texts, out)"),
+    "counterfactuals": Work(20_000, "counterfactuals @texts.jsonl", "counterfactuals(texts)"),
+    "stats": Work(20_000, "stats @texts.jsonl", "stats(texts)"),
+    "ablate --mask swap": Work(
+        20_000, f"ablate @texts.jsonl --mask swap {OUT}", "write(ablate(texts, 'swap'), out)"
+    ),
+    "score": Work(100_000, "score @walker.json @texts.jsonl", "score(walker, texts)"),
+    "diagnose": Work(
+        20_000,
+        "diagnose original=@follower.json swap=@walker.json --on @texts.jsonl",
+        "diagnose({'original': follower, 'swap': walker}, texts)",
+    ),
+    "plot": Work(
+        20_000, "plot @texts.jsonl --out @out.png", "plot(texts, out=out.with_suffix('.png'))"
+    ),
+    "view": Work(
+        2000,
+        "view @texts.jsonl --limit {n} --out @out.html",
+        "view(texts, out.with_suffix('.html'), limit=n)",
+    ),
+    "agent run shortest": Work(
+        20_000, "agent run shortest @texts.jsonl --out @out.json", "baseline('shortest', texts)"
+    ),
 }
+TARGETS = {
+    "verify --truth-only, 100,000 natural texts": WORK["verify --truth-only"],
+    "audit train": Work(SMALL, "audit train", ""),
+    "stats train": Work(SMALL, "stats train", ""),
+    "sample, 100,000 paths": WORK["sample"],
+    "sample --style natural, 100,000 paths": WORK["sample --style natural"],
+    "score, 20,000 runs": WORK["score"]._replace(large=20_000),
+    "score, 100,000 runs": WORK["score"],
+}
+# It prints the time of its last call. Only the first pays for the imports and for the houses.
+CALL = """
+import pathlib, sys, time, warnings
+from pathgen import *
+warnings.simplefilter("ignore")
+folder, n, on_map = pathlib.Path(sys.argv[1]), int(sys.argv[2]), Data(scans=sys.argv[3])
+texts, out, duet = folder / "texts.jsonl", folder / "out.jsonl", folder / "duet.json"
+follower, walker = folder / "follower.json", folder / "walker.json"
+for _ in range(int(sys.argv[4])):
+    started = time.process_time()
+    {}
+(folder / "seconds").write_text(str(time.process_time() - started))
+"""
+FLOOR = """
+import pathlib, sys
+from msgspec.json import decode, encode
+for file in map(pathlib.Path, sys.argv[1:]):
+    content = file.read_bytes()
+    if "json" in file.suffix:
+        records = content.splitlines() if file.suffix == ".jsonl" else [content]
+        content = b"".join(encode(decode(record)) for record in records)
+    file.with_name("copy").write_bytes(content)
+"""
 
 
-def cost(code: Path, words: str, folder: str) -> tuple[float, float]:
-    """Run the pathgen that is in `code`, with @ for the folder. Return seconds and megabytes."""
-    command = [sys.executable, "-m", "pathgen", *words.replace("@", folder).split()]
+def cost(*arguments: object, code: Path = CLONE) -> tuple[float, float]:
+    """Run Python with the pathgen that is in `code`. Return its seconds and megabytes."""
+    command = [sys.executable, *map(str, arguments)]
     threads = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"], "1")
     process = subprocess.Popen(
         command, cwd=code, stdout=subprocess.DEVNULL, env=os.environ | threads
     )
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"Failed: {words}")
+        sys.exit(f"Failed: {command}")
     return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1000
 
 
-def main(folder: str, names: list[str], against: str | None) -> None:
-    codes, header = [CLONE], ["Work", "Time and memory"]
-    if against:
-        archive = subprocess.check_output(["git", "archive", against], cwd=CLONE)
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        codes.append(Path(folder))
-        header += [against, "Times faster"]
-    for size in 20_000, 100_000:
-        cost(CLONE, f"{SAMPLE} {size} --out @/{size}.jsonl", folder)
-        for agent in "random", "shortest":
-            cost(CLONE, f"agent run {agent} @/{size}.jsonl --out @/{agent}-{size}.json", folder)
-    rows = []
-    for label, words in map(WORK.__getitem__, names):
-        runs = [[cost(code, words, folder) for code in codes] for _ in range(REPEATS)]
-        row = [label]
-        for costs in zip(*runs, strict=True):
-            seconds, megabytes = map(median, zip(*costs, strict=True))
-            row.append(f"{seconds:.1f} s, {megabytes:.0f} MB")
-        if against:
-            row.append(f"{median(theirs[0] / ours[0] for ours, theirs in runs):.2f}")
-        rows.append(row)
-    print_table(header, rows)
+class Bench(NamedTuple):
+    scratch: Path
+    map: str
+
+    def inputs(self, n: int) -> Path:
+        if not (folder := self.scratch / str(n)).exists():
+            folder.mkdir()
+            self.command(f"{NATURAL} --out @texts.jsonl", n)
+            self.command("export @texts.jsonl --to duet --out @duet.json", n)
+            self.command("agent run shortest @texts.jsonl --out @follower.json", n)
+            self.command("agent run random @texts.jsonl --out @walker.json", n)
+        return folder
+
+    def command(self, words: str, n: int, code: Path = CLONE) -> tuple[float, float]:
+        words = words.format(n=n, map=self.map).replace("@", f"{self.inputs(n)}/")
+        return cost("-m", "pathgen", *words.split(), code=code)
+
+    def call(self, call: str, n: int, times: int) -> float:
+        cost("-c", CALL.format(call), self.inputs(n), n, self.map, times)
+        return float((self.inputs(n) / "seconds").read_text())
+
+    def row(self, name: str) -> list[str]:
+        large, command, call = WORK[name]
+        small, again = self.command(command, SMALL)[0], self.call(call, SMALL, 2)
+        seconds, megabytes = self.command(command, large)
+        files = (self.inputs(large) / file for file in re.findall(r"@(\S+)", command))
+        floor, called = cost("-c", FLOOR, *files)[0], self.call(call, large, 1)
+        return [
+            quoted(name),
+            *(f"{small:.2f} s", f"{1000 * again:,.0f} ms", f"{large:,}"),
+            *(f"{seconds:.1f} s, {megabytes:.0f} MB", f"{called:.1f} s", f"{floor:.2f} s"),
+        ]
+
+    def ratio(self, name: str, other: Path) -> list[str]:
+        large, command, _ = TARGETS[name]
+        runs = [
+            [self.command(command, large, code) for code in (CLONE, other)] for _ in range(REPEATS)
+        ]
+        costs = (map(median, zip(*each, strict=True)) for each in zip(*runs, strict=True))
+        cells = [f"{seconds:.1f} s, {megabytes:.0f} MB" for seconds, megabytes in costs]
+        return [quoted(name), *cells, f"{median(theirs[0] / ours[0] for ours, theirs in runs):.1f}"]
+
+
+def quoted(name: str) -> str:
+    command, comma, rest = name.partition(", ")
+    return f"`{command}`{comma}{rest}"
+
+
+def main(scratch: Path, names: list[str], against: str | None) -> None:
+    if against is None:
+        bench = Bench(scratch, os.path.abspath(names.pop(0)))
+        header = "Work", "Command, 100", "Call, 100", "Large", "Command", "Call", "Floor"
+        print_table(header, map(bench.row, names or WORK))
+        return
+    archive = subprocess.check_output(["git", "archive", against], cwd=CLONE)
+    subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
+    rows = (Bench(scratch, "").ratio(name, scratch) for name in names or TARGETS)
+    print_table(["Work", "Now", against, "Times faster"], rows)
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser()
-    parser.add_argument("names", nargs="*", default=list(WORK))
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("names", nargs="*")
     parser.add_argument("--against", metavar="COMMIT")
-    with tempfile.TemporaryDirectory() as scratch:
-        main(scratch, **vars(parser.parse_args()))
+    with tempfile.TemporaryDirectory() as folder:
+        main(Path(folder), **vars(parser.parse_args()))

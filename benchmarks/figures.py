@@ -3,6 +3,7 @@
 import json
 import statistics
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -42,6 +43,6 @@ def cell(values: Sequence[float]) -> str:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in header, ["---"] * len(header), *rows:
-        print("|", " | ".join(map(str, row)), "|")
+    for row in chain([header, ["---"] * len(header)], rows):
+        print("|", " | ".join(map(str, row)), "|", flush=True)
     print()
