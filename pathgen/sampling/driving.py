@@ -38,8 +38,9 @@ from pathgen.world.scan import Scan
 
 LEAST_APART_METRES = 1.0  # A robot that stands still should not reach the goal.
 USUAL_METRES = 8.0  # Where routes must be longer than this, their moves are longer too.
-# So many drives are drawn at once. If this share of the most are no new routes, there are no more.
-FEWEST_DRAWS, MOST_DRAWS, DRY_SHARE = 200, 20_000, 0.995
+FEWEST_DRAWS, MOST_DRAWS = 100, 20_000  # At once.
+# If so many draws give under this share of new routes, there are taken to be no more.
+DRY_DRAWS, DRY_SHARE = 3000, 0.002
 
 
 class Site:
@@ -189,10 +190,11 @@ def _drives(
     starts = sum(len(site.keys) for site in sites)
     found: list[tuple[str, Drive]] = []
     seen: set[tuple[str, Ends]] = set()
-    time, draws, share = 0.0, 0, 0.6
-    while len(found) < n and starts and (draws < MOST_DRAWS or share > 1 - DRY_SHARE):
+    time, draws, share = 0.0, 0, 0.5
+    while len(found) < n and starts and (draws < DRY_DRAWS or share > DRY_SHARE):
         before = len(found)
-        draws = min(max(math.ceil(1.1 * (n - before) / max(share, 1e-6)), FEWEST_DRAWS), MOST_DRAWS)
+        needed = math.ceil(1.2 * (n - before) / share) if share else DRY_DRAWS
+        draws = min(max(needed, FEWEST_DRAWS), MOST_DRAWS)
         times = time, (time := time + draws / starts)
         drawn = [one for site in sites for one in _drawn(site, times, lengths, actions)]
         for _, site, drive in sorted(drawn, key=lambda one: one[0]):
