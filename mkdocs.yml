@@ -25,7 +25,7 @@ validation:
 nav:
   - Home: index.md
   - Tutorials: [tutorials/training-data.md, tutorials/audit.md, tutorials/listening.md, tutorials/trajectories.md, tutorials/building.md, gallery.md]
-  - Making data: [commands.md, rules.md, proofs.md, natural.md, templates.md, trajectories.md, maps.md, lerobot.md, trainers.md, video.md, continuous-training.md]
+  - Making data: [commands.md, rules.md, proofs.md, natural.md, motion.md, templates.md, trajectories.md, maps.md, lerobot.md, trainers.md, video.md, continuous-training.md]
   - Testing text and agents: [audit.md, language.md, scores.md, continuous.md, language-models.md, pictures.md]
   - Our agents: [agents.md, agent-results.md]
   - Reference: [glossary.md, python.md, api.md, data.md, performance.md]

@@ -49,7 +49,7 @@ def marked(old: str, new: str) -> str:
 def styles() -> str:
     texts = {style: episode.instructions[0] for style, episode in route().items()}
     texts["precise"] = marked(texts["paper"], texts["precise"])
-    rows = [(f"`{style}`", texts[style]) for style in ("natural", "paper", "precise")]
+    rows = [(f"`{style}`", texts[style]) for style in ("natural", "paper", "precise", "motion")]
     return table(("`--style`", "The same route"), rows)
 
 

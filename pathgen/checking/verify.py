@@ -77,8 +77,8 @@ def verify(
 
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
-        style: "paper", "precise", "natural" or the path of a TOML template. The default is the
-            style that worded each episode, and else "paper".
+        style: "paper", "precise", "natural", "motion" or the path of a TOML template. The default
+            is the style that worded each episode, and else "paper".
         truth_only: Skip the search for other walks, which takes most of the time. `unique_goal`,
             `within_3m` and `undecided` are then None, as they are for trajectories and fine graphs.
         as_published: Judge by the published rules, which call a bend straight. The default is the

@@ -43,7 +43,7 @@ def describe(
     Args:
         source: A Dataset, a split's name, a file's path, a list of episodes or one episode.
         seed: The same seed gives the same records.
-        style: "paper", "precise", "natural" or the path of a TOML template.
+        style: "paper", "precise", "natural", "motion" or the path of a TOML template.
         instructions: How many wordings each path gets, from 1 to 100. None gives a file that is not
             plain R2R a new text for each old one, so that `export` to "same" keeps its shape.
         unique: Drop paths whose words fit another goal too, as the precise style always does.
@@ -112,7 +112,7 @@ def describe_path(
         data: Where a house that is given by name is: a `Data` or a folder. The default is
             PATHGEN_DATA, then the cache. In a loop, pass one `Data`, so that it is loaded once.
         seed: Another seed gives another wording.
-        style: "paper", "precise", "natural" or the path of a TOML template.
+        style: "paper", "precise", "natural", "motion" or the path of a TOML template.
 
     Returns:
         An instruction that is true of the path. In the precise style it also fixes the goal

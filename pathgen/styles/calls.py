@@ -23,14 +23,15 @@ def parse(text: str, *, style: StrPath = "paper") -> Clauses:
 
     Args:
         text: An instruction in the style's grammar. Case and spacing do not matter.
-        style: "paper", "precise", "natural" or the path of a TOML template.
+        style: "paper", "precise", "natural", "motion" or the path of a TOML template.
 
     Returns:
         A tuple of clauses. In a metric style each is a leg, with a `turn` (`side`, `low` and `high`
         degrees), a `move` (`slope`, `low` and `high` metres) and a `veer` (as a turn). Left and
         down are -1, a `low` of -inf includes 0, and the stop has no leg. A `slope` of 2 backs
         up, 3 rises, 4 descends, and 5 is a last turn on the spot. In a natural style each is a
-        claim, with `act`, `name`, `side`, `nth`, `turn`, `stops` and `straight`.
+        claim, with `act`, `name`, `side`, `nth`, `turn`, `stops` and `straight`. In "motion" each has
+        the `degrees` of a turn, and then the `metres` and `stairs` of a move, or a `rise`.
 
     Raises:
         PathgenError: The text is outside the style's grammar, as people's text is.
@@ -53,7 +54,7 @@ def follow(
         scan: The house, as `Data.scan` gives it.
         start: The viewpoint at which the walks begin.
         heading: The direction faced there, in radians: 0 is along +y, and it grows to the right.
-        style: "paper", "precise", "natural" or the path of a TOML template.
+        style: "paper", "precise", "natural", "motion" or the path of a TOML template.
 
     Returns:
         The `walks`, as lists of viewpoints, and whether the search was `undecided`: it reached its

@@ -268,7 +268,7 @@ def _is_walked(mention: Mention, before: list[str], after: list[str]) -> bool:
         return True
     if before[-2:] in (["the", "last"], ["the", "final"]):
         return _has(before[-3:-2], "for", "cover", "walk", "go")
-    is_ordered = _moves(before) or _has(before[:1], "back", "rise")
+    is_ordered = _moves(before) or _has(before[:2], "back", "rise")
     if following in lexicon.NOT_WALKED and not (following in ("before", "of") and is_ordered):
         return False
     in_steps = mention.unit == lexicon.STEP_METRES

@@ -218,6 +218,16 @@ def test_numbers_in_words_are_read_as_they_were_meant():
         )
 
 
+def test_the_template_in_the_docs_words_a_route_and_reads_it_back(tmp_path):
+    page = (TEMPLATES.parent / "docs" / "templates.md").read_text()
+    (tmp_path / "es.toml").write_text(re.search("```toml\n(.*?)```", page, re.DOTALL)[1])
+    made = pathgen.describe(driven([("go", 1), ("turn", -90), ("go", 2)]), style="es.toml")
+    assert pathgen.verify(made).true == 1
+    assert all("90 grados a la izquierda" in text for text in made[0].instructions)
+    with pytest.raises(pathgen.PathgenError, match='backs up.*way = "back"'):
+        list(pathgen.describe(driven([("go", 3), ("turn", 90), ("go", -2)]), style="es.toml"))
+
+
 @pytest.mark.parametrize(
     "text",
     ["", "Stop.", "Go 2 m.", "Go 2 m. Stop. Go 2 m. Stop.", "Go 0 m. Stop.", "Turn left. Stop."],
