@@ -30,8 +30,8 @@ def parse(text: str, *, style: StrPath = "paper") -> Clauses:
         degrees), a `move` (`slope`, `low` and `high` metres) and a `veer` (as a turn). Left and
         down are -1, a `low` of -inf includes 0, and the stop has no leg. A `slope` of 2 backs
         up, 3 rises, 4 descends, and 5 is a last turn on the spot. In a natural style each is a
-        claim, with `act`, `name`, `side`, `nth`, `turn`, `stops` and `straight`. In "motion" each has
-        the `degrees` of a turn, and then the `metres` and `stairs` of a move, or a `rise`.
+        claim, with `act`, `name`, `side`, `nth`, `turn`, `stops` and `straight`. In "motion" each
+        has the `degrees` of a turn, and then the `metres` and `stairs` of a move, or a `rise`.
 
     Raises:
         PathgenError: The text is outside the style's grammar, as people's text is.

@@ -12,7 +12,9 @@ import pathgen
 from pathgen import Trajectory
 from pathgen.registry import TEMPLATES
 from pathgen.routes.replay import Motion
+from pathgen.seeding import key_of
 from pathgen.styles.loader import load_style, style_from_toml
+from pathgen.styles.metric.prose.speak import Speaker
 from pathgen.styles.style import tokens_of
 from pathgen.text.words import NUMBER, spelled, value_of
 from tests.styles.plain_motion import orders
@@ -20,6 +22,12 @@ from tests.styles.plain_motion import orders
 pytestmark = pytest.mark.usefixtures("run")
 
 MOTION = (TEMPLATES / "motion.toml").read_text()
+
+
+def said_alone(style, motions, key, count):
+    """Word motions with no route, and so with no place."""
+    speakers = (Speaker(style.prose, key_of(key, nth)) for nth in range(count))
+    return [one.text(one.parts(motions, 0.25), [{}] * (len(motions) + 1)) for one in speakers]
 
 
 def random_orders(seed, turn=30, stride=0.25):
@@ -94,7 +102,7 @@ def test_both_readers_read_every_kind_of_wording():
         for kind, size in done:
             turned = motions.pop().degrees if kind == "go" and motions else 0.0
             motions.append(Motion(size) if kind == "turn" else Motion(turned, size))
-        for text in style.say(motions, seed, 3):
+        for text in said_alone(style, motions, seed, 3):
             assert_same(in_one_part(orders(text)), done, text)
             read = [(("turn", one.degrees), ("go", one.metres)) for one in style.parse(text)]
             assert_same(in_one_part(part for one in read for part in one if part[1]), done, "")
@@ -203,7 +211,7 @@ def test_one_key_words_two_routes_alike():
     style, alike = load_style("motion"), 0
     for key in range(100):
         one, other = (
-            style.say([Motion(60, 2), Motion(side * 90, 3.25), Motion(30, 1)], key, 1)[0]
+            said_alone(style, [Motion(60, 2), Motion(side * 90, 3.25), Motion(30, 1)], key, 1)[0]
             for side in (-1, 1)
         )
         pairs = list(zip(tokens_of(one), tokens_of(other), strict=False))
@@ -224,7 +232,7 @@ def test_the_template_in_the_docs_words_a_route_and_reads_it_back(tmp_path):
     made = pathgen.describe(driven([("go", 1), ("turn", -90), ("go", 2)]), style="es.toml")
     assert pathgen.verify(made).true == 1
     assert all("90 grados a la izquierda" in text for text in made[0].instructions)
-    with pytest.raises(pathgen.PathgenError, match='backs up.*way = "back"'):
+    with pytest.raises(pathgen.PathgenError, match=r'backs up.*way = "back"'):
         list(pathgen.describe(driven([("go", 3), ("turn", 90), ("go", -2)]), style="es.toml"))
 
 

@@ -1,5 +1,6 @@
 """From motions to prose: a clause for each turn and each move, and the links between them."""
 
+import math
 import re
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -31,11 +32,12 @@ class Speaker:
         self._done: list[tuple[int, float]] = []  # The Way and the size of each clause so far.
         self._last_form, self._last_place, self._item = ORDER, "", 0
 
-    def parts(self, motions: Sequence[Motion]) -> list[list[Motion]]:
-        """Return each motion alone, or as a few whole metres and then the rest."""
+    def parts(self, motions: Sequence[Motion], stride: float) -> list[list[Motion]]:
+        """Return each motion alone, or as a few whole metres and the rest, in whole strides."""
         parts = []
         for motion in motions:
             is_cut, first = self._random() < self._prose.in_two_parts, 1 + int(3 * self._random())
+            is_cut &= abs(math.remainder(first, stride)) < 0.01
             if is_cut and way_of(motion) == Way.LEVEL and motion.metres >= first + 1:
                 rest = Motion(0.0, round(motion.metres - first, 6))
                 parts.append([motion._replace(metres=first), rest])

@@ -8,6 +8,8 @@ from functools import cached_property
 from itertools import chain, zip_longest
 from typing import Literal
 
+import numpy as np
+
 from pathgen.errors import PathgenError
 from pathgen.routes.moves import halts_of, moves_along
 from pathgen.routes.outline import Outline
@@ -64,11 +66,6 @@ class ProseStyle(Style, Prover):
             spoken[at] = self._texts(motions, ground, int(keys[at]), count)
         return Speech([*spoken], [*spoken.values()], count_directions(spoken.values()), why_dropped)
 
-    def say(self, motions: Sequence[Motion], key: int, count: int) -> list[str]:
-        """Word motions of whole actions, and name no place. One key makes the same choices."""
-        speakers = (Speaker(self.prose, key_of(int(key), nth)) for nth in range(count))
-        return [one.text(one.parts(motions), [{}] * (len(motions) + 1)) for one in speakers]
-
     def _exact(self, outline: Outline) -> list[Motion] | None:
         """Return the motions of a route of whole actions, if the template's numbers say them."""
         if not (outline.actions and (moves := moves_along(outline, self.prose.numbers))):
@@ -80,14 +77,12 @@ class ProseStyle(Style, Prover):
         return moves.motions if said == actions else None
 
     def _texts(self, motions: list[Motion], ground: Ground, key: int, count: int) -> list[str]:
-        places, is_exact, texts = (
-            places_along(motions, ground),
-            bool(self._exact(ground.outline)),
-            [],
-        )
+        places, is_exact = places_along(motions, ground), bool(self._exact(ground.outline))
+        stride = np.diff(ground.outline.driven.along).max() if is_exact else 1.0
+        texts = []
         for nth in range(count):
             speaker = Speaker(self.prose, key_of(key, nth), is_exact)
-            parts = speaker.parts(motions)
+            parts = speaker.parts(motions, stride)
             if (cut := [*chain(*parts)]) != motions and not replay(cut, ground.outline.driven).fits:
                 parts = [[motion] for motion in motions]
             texts.append(speaker.text(parts, places))
