@@ -1,8 +1,9 @@
 """Room-for-Room: longer paths, made by joining one path's end to another's start."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import product
+from typing import NamedTuple
 
 import numpy as np
 from msgspec.structs import replace
@@ -14,6 +15,7 @@ from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Run, options_of
 from pathgen.datasets.worded import AsWorded, Worded
 from pathgen.errors import PathgenError
+from pathgen.parallel import batched
 from pathgen.routes.walks import Walks
 from pathgen.sampling.env import val_seen_test
 from pathgen.sampling.pool import check_first_id
@@ -21,6 +23,14 @@ from pathgen.sampling.wording import MAX_INSTRUCTIONS
 from pathgen.styles.style import Style
 from pathgen.world.geometry import SUCCESS_METRES
 from pathgen.world.scan import Scan
+
+WORDED_AT_ONCE = 1000
+
+
+class Join(NamedTuple):
+    first: Episode
+    second: Episode
+    path: list[int]
 
 
 def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False) -> Dataset:
@@ -66,9 +76,9 @@ def join(source: Source, *, first_id: int = FIRST_ID, as_published: bool = False
         summary = Counter(episodes=0, unjoined=0, paths=0, instructions=0, scans=len(scans))
         for scan, halves in zip(scans, by_scan.values(), strict=True):
             unjoined = set(map(id, halves))
-            for first, seconds, paths in _partners(scan, halves, leaks):
-                unjoined -= set(map(id, [first, *seconds]))
-                for episode in _joined(scan, first, seconds, paths, style):
+            for joins in batched(_joins(scan, halves, leaks), WORDED_AT_ONCE):
+                unjoined -= {id(half) for one in joins for half in (one.first, one.second)}
+                for episode in _episodes(scan, joins, style):
                     episode.path_id = first_id + summary["paths"]
                     summary["paths"] += 1
                     summary["instructions"] += len(episode.instructions)
@@ -100,34 +110,30 @@ def _generated_text(source: Dataset, firsts: list[Episode]) -> list[Worded]:
     return worded if generated else []
 
 
-def _partners(
+def _joins(
     scan: Scan, halves: list[Episode], leaks: Callable[[Scan, list[int]], bool] | None
-) -> Iterator[tuple[Episode, list[Episode], list[list[int]]]]:
-    """Yield each half that others can follow, with those others and the joined paths."""
+) -> Iterator[Join]:
     nodes = [[scan.node_of[viewpoint] for viewpoint in half.path] for half in halves]
     starts = np.array([path[0] for path in nodes])
     for first, (*lead, end) in zip(halves, nodes, strict=True):
-        seconds, paths = [], []
         for at in np.flatnonzero(scan.distances_from(end)[starts] <= SUCCESS_METRES):
             path = lead + scan.way(end, nodes[at][0]) + nodes[at][1:]
             if not (leaks and leaks(scan, path)):
-                seconds.append(halves[at])
-                paths.append(path)
-        if seconds:
-            yield first, seconds, paths
+                yield Join(first, halves[at], path)
 
 
-def _joined(
-    scan: Scan, first: Episode, seconds: list[Episode], paths: list[list[int]], style: Style | None
-) -> Iterator[Episode]:
+def _episodes(scan: Scan, joins: Sequence[Join], style: Style | None) -> Iterator[Episode]:
     """With a `style`, the joins get new words in it, as many as they would have had without."""
-    texts = [[a + b for a, b in product(first.instructions, one.instructions)] for one in seconds]
+    texts = [
+        [a + b for a, b in product(first.instructions, second.instructions)]
+        for first, second, _ in joins
+    ]
     if style:
-        walks = Walks.of(scan, paths, [first.heading] * len(paths))
+        walks = Walks.of(scan, [one.path for one in joins], [one.first.heading for one in joins])
         count = min(max(1, *map(len, texts)), MAX_INSTRUCTIONS)
         speech = style.speak_all(walks.outlined, walks.keys(0), count)
         texts = [new[: len(old)] for new, old in zip(speech.instructions, texts, strict=True)]
-    for second, path, instructions in zip(seconds, paths, texts, strict=True):
+    for (first, second, path), instructions in zip(joins, texts, strict=True):
         shortest = scan.way(path[0], path[-1])
         episode = Episode(
             path_id=0,
