@@ -50,7 +50,7 @@ def pair_keys(
     return mix(mix(keys[np.asarray(starts)], 0), keys[np.asarray(goals)])
 
 
-@lru_cache(maxsize=1)  # A large scan asks once for each block of starts.
+@lru_cache(maxsize=100)  # A scan asks again for each block of starts, and for each single path.
 def _name_keys(names: tuple[str, ...]) -> Keys:
     digests = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in names)
     return np.frombuffer(digests, dtype="<u8")
