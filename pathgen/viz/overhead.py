@@ -11,7 +11,7 @@ from pathgen.errors import counted
 from pathgen.viz.canvas import AGENTS, ELSEWHERE, GRAPH, INK, ROOM_NAME, THING, TREADS, Lettering
 from pathgen.viz.house import Area
 from pathgen.viz.scene import Attempt, Reading, Scene, Sentence, letter_of
-from pathgen.world.geometry import SUCCESS_METRES, Floats, Gait
+from pathgen.world.geometry import Floats, Gait
 
 Look = dict[str, Any]  # matplotlib's options for a line or a text.
 START: Look = {"marker": "o", "ms": 8, "mfc": "white", "mec": INK, "mew": 1.6, "ls": ""}
@@ -145,8 +145,8 @@ class Overhead:
         axes, path, goal = self.axes, self.scene.path, self.route[-1]
         if self.scene.has_goal:
             self._draw_mark(path[-1], **GOAL, zorder=7, gid="goal")
-            alpha = self._alpha(path[-1])
-            ring = Circle(goal, SUCCESS_METRES, fill=False, ec=GRAPH, ls="--", lw=0.8, alpha=alpha)
+            radius, alpha = self.scene.radius, self._alpha(path[-1])
+            ring = Circle(goal, radius, fill=False, ec=GRAPH, ls="--", lw=0.8, alpha=alpha)
             axes.add_patch(ring)
             self.letters.avoid_mark(goal, 7)
         if self.house.track and (facing := self.house.track.last_facing) is not None:

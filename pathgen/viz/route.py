@@ -30,7 +30,7 @@ from pathgen.viz.scene import (
     scenes_of,
     twin_id,
 )
-from pathgen.world.geometry import SUCCESS_METRES, Floats, Gait, step_lengths
+from pathgen.world.geometry import Floats, Gait, step_lengths
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -155,7 +155,7 @@ def _bounds(panels: list[_Panel]) -> Floats:
         parts.append(scene.house.spots[scene.path + walked + reading.room_nodes])
         parts += scene.house.track.ways if scene.house.track else []
         parts += [(thing.x, thing.y) for thing in scene.things(reading)]
-        parts.append(scene.house.spots[scene.path[-1]] + [[-SUCCESS_METRES], [SUCCESS_METRES]])
+        parts.append(scene.house.spots[scene.path[-1]] + [[-scene.radius], [scene.radius]])
     points = np.vstack(parts)
     size = np.ptp(points, axis=0)
     size += max(0.2 * size.max(), 3)
@@ -198,7 +198,7 @@ def _marks(panels: list[_Panel], bounds: Floats) -> dict[str, Look]:
     """Return the legend's entries for the marks that the maps will show."""
     marks, scenes = {"start, heading": overhead.START}, [panel.scene for panel in panels]
     if scenes[0].has_goal:
-        marks[f"goal, {SUCCESS_METRES:g} m"] = overhead.GOAL | {"ms": 12}
+        marks[f"goal, {scenes[0].radius:g} m"] = overhead.GOAL | {"ms": 12}
     if any(scene.forks for scene in scenes):
         marks["counterfactual turn"] = overhead.TURN | overhead.OTHER_WAY
     if Gait.BACK in scenes[0].gaits:

@@ -21,6 +21,7 @@ from pathgen.routes.moves import halts_of
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
 from pathgen.scoring.results import Results, runs_of
+from pathgen.scoring.robot import TWINS_RADIUS
 from pathgen.scoring.runs import Runs, departure_of, table_of
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Style
@@ -28,7 +29,7 @@ from pathgen.text.links import Word
 from pathgen.text.words import TOKEN, Span, any_of
 from pathgen.viz.canvas import INK, LEGS
 from pathgen.viz.house import DrivenLine, FloorPlan, MapPicture, Thing
-from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
+from pathgen.world.geometry import SUCCESS_METRES, TURN_DEGREES, Floats, Gait
 from pathgen.world.labels import OBJECT
 from pathgen.world.reverie import LABEL_OF
 
@@ -112,6 +113,11 @@ class Scene(NamedTuple):
     @property
     def has_goal(self) -> bool:
         return len(self.path) > 1
+
+    @property
+    def radius(self) -> float:
+        """How near to the goal `score` asks a run to stop. Twins with positions are a robot's."""
+        return TWINS_RADIUS if self.episode.positions and twin_id(self.episode) else SUCCESS_METRES
 
     @property
     def stairs(self) -> list[tuple[int, int]]:

@@ -38,7 +38,6 @@ from pathgen.viz.scene import (
     scenes_of,
     twin_id,
 )
-from pathgen.world.geometry import SUCCESS_METRES
 
 LIMIT = 10_000
 # Each imports only from those before it.
@@ -115,7 +114,6 @@ def view(
     checksum = decisions.fingerprint(source) if is_estimated or suspects or any(proposals) else None
     # Tuples become arrays, whose parts page/data.js names again.
     content = {
-        "radius": SUCCESS_METRES,
         "departures": DEPARTURES,
         "look": {"room-name": ROOM_NAME, "thing": THING, "treads": TREADS, "elsewhere": ELSEWHERE},
         "agents": [
@@ -289,6 +287,7 @@ def _episode(
         "twin": twin_id(scene.episode),
         "house": house,
         "path": scene.path,
+        "radius": scene.radius,
         "facing": round(scene.facing, 1),
         "turns": scene.turn_count,
         "stairs": scene.stairs,

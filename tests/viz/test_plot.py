@@ -230,3 +230,11 @@ def test_a_sentence_may_end_between_poses_that_are_far_apart():
     route = pathgen.Trajectory([(0, 0), (0, 12), (9, 12)])
     track = scenes_of(source := pathgen.describe(route), list(source), None)[0].house.track
     assert [way[-1, 1] for way in track.ways[:5]] == pytest.approx([2.4, 4.8, 7.2, 9.6, 12])
+
+
+@pytest.mark.parametrize(("style", "metres"), [("paper", 3), ("motion", 1)])
+def test_the_ring_is_where_a_twin_s_run_must_stop(style, metres):
+    figure = pathgen.plot(pathgen.pairs("demo", 1, style=style))
+    rings = [patch.radius for patch in figure.axes[0].patches if hasattr(patch, "radius")]
+    assert rings == [metres]
+    assert f"goal, {metres} m" in [text.get_text() for text in figure.legends[0].texts]

@@ -177,6 +177,12 @@ def test_a_walk_through_two_floors(opened):
     expect(faded.first).to_have_attribute("data-step", "3")
 
 
+def test_a_robot_s_twin_has_a_ring_of_one_metre(opened):
+    expect(opened(pathgen.pairs("demo", 1, style="motion")).locator("#key")).to_contain_text(
+        "goal, 1 m"
+    )
+
+
 def test_it_opens_where_the_route_starts_and_says_what_is_on_other_floors(opened):
     house = two_floors()
     down = episode(house, ["v4", "v3", "v2", "v1"], instructions=["Go down. Pass the kitchen."])

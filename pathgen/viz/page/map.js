@@ -34,9 +34,9 @@ export function showMap(it) {
     add(floors, "button", { value: floor }, floor + 1).onclick = () => updateMap({ floor });
   }
   setFloor(it.house.floors[it.episode.path[0]]);
-  const { path } = it.episode, { positions } = it.house, [x, y] = positions[path.at(-1)];
+  const { path, radius } = it.episode, { positions } = it.house, [x, y] = positions[path.at(-1)];
   const nodes = [path, it.roomNodes, it.twinPath ?? [], ...it.attempts.map(({ walk }) => walk ?? [])].flat();
-  const ring = [-1, 1].map((side) => [x, y].map((at) => at + side * (data.radius - 1)));
+  const ring = [-1, 1].map((side) => [x, y].map((at) => at + side * Math.max(radius - 1, 1)));
   fit([...[...new Set(nodes)].map((node) => positions[node]), ...it.things.map(({ place }) => place), ...ring]);
 }
 
@@ -84,9 +84,9 @@ function drawGlow(layer) {
 }
 
 function drawLines(layer) {
-  const { episode: { path, forks }, twinPath, sentences, attempts } = shown.it;
+  const { episode: { path, radius, forks }, twinPath, sentences, attempts } = shown.it;
   const [cx, cy] = pointOf(path.at(-1));
-  if (path.length > 1) add(layer, "circle", { cx, cy, r: data.radius * camera.zoom, class: `ring${fade(path.slice(-1))}` });
+  if (path.length > 1) add(layer, "circle", { cx, cy, r: radius * camera.zoom, class: `ring${fade(path.slice(-1))}` });
   if (twinPath) drawWalk(layer, twinPath, "twin-route");
   for (const [step, ways] of forks) for (const way of ways) drawWalk(layer, [path[step], way], "other-way");
   for (const { ways, colour } of sentences) {
@@ -211,7 +211,7 @@ export function showKey({ episode, house, things, twinPath, attempts }) {
   const line = (words, name, look) => entry(words, (svg) => addLine(svg, [[-15, 0], [15, 0]], name, look));
 
   entry("start, heading", (svg) => ["heading", "start"].map((shape) => addMark(svg, shape, [-12, 0], 90)));
-  if (episode.path.length > 1) mark(`goal, ${data.radius} m`, "goal");
+  if (episode.path.length > 1) mark(`goal, ${episode.radius} m`, "goal");
   if (house.track?.gaits.includes("back")) line("backing up", "leg backing", { stroke: "#222" });
   if (house.track?.gaits.includes("rise")) mark("rising", "rise");
   if (house.track?.gaits.includes("sink")) mark("descending", "sink");
