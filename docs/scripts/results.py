@@ -211,6 +211,7 @@ def parts() -> Parts:
         DOCS / "audit.md": {
             part.__name__: part() for part in (accepted, detection, replayed, sources)
         },
+        DOCS / "scores.md": {"alarms": printed("false_alarms")},
         DOCS / "video.md": {"recording": printed("recording")},
         DOCS / "natural.md": {"wording": printed("natural")},
         DOCS / "agent-results.md": agents | {"r2r": policies(R2R), "r4r": policies(R4R)},

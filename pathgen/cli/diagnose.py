@@ -40,6 +40,9 @@ def diagnose(
     RESULTS are its results on SOURCE and on the sets from `pathgen ablate`. Write each as
     NAME=FILE, as in swap=duet_swap.json, unless a suite named them. A lone file with no NAME is the
     original. It shows the failures, and another agent's under any NAME is compared run for run.
+
+    For several agents or seeds, write AGENT:CONDITION:SEED=FILE, or give one path such as
+    'runs/{agent}/{condition}_{seed}.json'. Each agent is then compared with its own original.
     """
     from pathgen.scoring.diagnosis import sheets_of
 

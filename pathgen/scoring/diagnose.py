@@ -1,43 +1,36 @@
 """Whether an agent listens to directions, as in Hahn, Raj and Rehg's Table 3, and how it fails."""
 
-import math
-import os
-import re
-from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import reduce
-from itertools import compress, islice, pairwise, product
+from itertools import compress, pairwise
 
 import numpy as np
+from msgspec.structs import replace
 
-from pathgen.ablation.ablate import ablate_quietly
 from pathgen.ablation.masks import MASKS
 from pathgen.ablation.suite import ORIGINAL
 from pathgen.datasets.dataset import Dataset
-from pathgen.datasets.provenance import without_their_meta
 from pathgen.datasets.read import Source, read
-from pathgen.errors import PathgenError, counted
-from pathgen.files import StrPath
+from pathgen.errors import PathgenError
 from pathgen.routes.walks import without_repeats
 from pathgen.scoring.bootstrap import intervals
 from pathgen.scoring.choices import named_steps
+from pathgen.scoring.comparison import contrasts_of, over_seeds
 from pathgen.scoring.diagnosis import Condition, Diagnosis, Share, Versus
+from pathgen.scoring.entries import KNOWN, Given, Key, by_agent
 from pathgen.scoring.failures import Outcomes, failures_of, outcomes_of
-from pathgen.scoring.results import Results, files_of, read_runs
+from pathgen.scoring.results import RepeatError, Results, read_runs
 from pathgen.scoring.robot import LogOptions
 from pathgen.scoring.runs import Runs, Table, notes_on, table_of
-from pathgen.scoring.twins import pooled, twin_scores, twins_verdict
+from pathgen.scoring.twins import pooled, twin_scores
+from pathgen.scoring.verdict import Evidence, verdict_on
 from pathgen.text.words import is_foreign
 
-# A drop matters from this share of the agent's success up.
-MATTERS = 0.1
-# A bootstrap of a few paths that fare alike gives an interval of no width. Chance makes six paths
-# all fare worse once in 64 times, and a tenth of all paths goes unseen among 30 once in 24 times.
-FEWEST_WORSE, FEWEST_SUCCEEDING = 6, 30
-_ORIGINAL_AS_A_WORD = re.compile(rf"(?<![a-zA-Z]){ORIGINAL}(?![a-zA-Z])")
-_NO_TEST = "To tell whether this agent listens to directions, add its results for swap."
-_TOO_FEW = "too few to tell. Run it on more episodes."
+_ONE_ORIGINAL_NOTE = (
+    "Every drop is from the one original. Name another agent's ablations as AGENT:CONDITION."
+)
 _ONE_WALK_NOTE = (
     "Where the original leaves a path, it makes one walk for all of that path's instructions. "
     "So the table of turns cannot show whether naming a turn helps it."
@@ -45,7 +38,7 @@ _ONE_WALK_NOTE = (
 
 
 def diagnose(
-    results: Mapping[str, Results] | Iterable[StrPath],
+    results: Given,
     on: Source,
     *,
     success: str | None = None,
@@ -60,11 +53,14 @@ def diagnose(
     """Say whether an agent listens to directions, from its results with and without ablations.
 
     One results file is enough to learn how it fails, and two agents' are compared run for run.
+    Several agents, each with its own ablations and seeds, give the table for a paper.
 
     Args:
         results: Maps "original" and masks' names to results, as `score` takes them. Or it lists
             files, each written as "swap=FILE" or named as an ablation suite's are; a lone file with
-            no name is the original. The verdict needs "swap", "left-right" or "spatial".
+            no name is the original. The verdict needs "swap", "left-right" or "spatial". For
+            several agents or seeds, a name is "AGENT:CONDITION" or "AGENT:CONDITION:SEED", or a
+            tuple of those. A path such as "runs/{agent}/{condition}_{seed}.json" finds them all.
         on: The original split or episode file. A Dataset, a list of episodes or one episode will
             do too.
         success: "r2r" or "reverie", as for `score`.
@@ -83,10 +79,17 @@ def diagnose(
                 with its 95% `interval`; and the counterfactual `turns` and the `twins` that the
                 agent got right, each as `right`, `count` and `share`. `estimated` names those that
                 are estimates. `failures` has its `departures` from the path, its `turns` by kind
-                and a `hint`; `versus` compares it with the original run for run.
+                and a `hint`; `versus` compares it with the original run for run. `twins_by_kind`
+                is as `score` gives it. Over seeds, these are means, with `sr_by_seed` and the
+                standard deviations `sr_sd` and `drop_sd`.
             listens: True or False, or None where the results cannot tell, as when the ablation
                 changes no text, one file is given twice or the paths are too few.
             verdict: That, as a sentence.
+            agents: Where there are several agents or seeds, such a report for each agent. The
+                `conditions` and the verdict above are then the first agent's.
+            contrasts: For each two agents and each `condition`, the `difference` between the drops
+                of `agent` and `other`, with its 95% `interval`, its `p` and that as `p_holm`. For
+                the original, it is between their successes.
             notes: What else to know of the figures.
 
     Examples:
@@ -100,75 +103,112 @@ def diagnose(
         (True, 1.0)
     """
     source = read(on).reread(walks_file=None)
-    given = dict(results) if isinstance(results, Mapping) else by_condition(results)
-    if ORIGINAL not in given:
-        raise PathgenError("No results are those of the original. Name them, as original=FILE.")
-    known = [name for name in (ORIGINAL, *MASKS) if name in given]
-    given = {name: given[name] for name in [*known, *given]}
-    for name, records in given.items():
-        if isinstance(records, Iterator):
-            given[name] = list(records)  # With `partial`, they are read twice.
-    shared, logs = None, LogOptions(frame, topic, odometry, radius)
+    agents, logs = by_agent(results), LogOptions(frame, topic, odometry, radius)
+    seeds = [given for agent in agents.values() for given in agent.values()]
+
+    def runs_in(records: Results) -> Runs:
+        try:
+            return read_runs(records, source, partial, strict=strict, logs=logs)
+        except RepeatError as error:
+            hint = "Name those of other agents or seeds as AGENT:CONDITION:SEED=FILE."
+            raise PathgenError(f"{error} {hint}") from None
+
+    shared = None
     if partial:
-        each = (read_runs(given[name], source, partial, strict=strict, logs=logs) for name in given)
+        each = (runs_in(records) for given in seeds for records in given.values())
         shared = reduce(set.intersection, ({run.instr_id for run in runs} for runs in each))
         if not shared:
             raise PathgenError("The results share no instr_id. Run the agent on the same episodes.")
-
-    comparison = _Comparison(source, shared, success, seed, only_english=len(known) > 1)
-    for name in given:  # One condition's runs are held at a time.
-        comparison.add(name, read_runs(given[name], source, partial, strict=strict, logs=logs))
-    count, notes = len(comparison.original.instr_ids), list(dict.fromkeys(comparison.notes))
-    return Diagnosis(count, comparison.conditions, *comparison.verdict(given), notes)
+    only_english = any(name in MASKS for given in seeds for name in given)
+    judge = _Judge(source, runs_in, shared, success, seed, only_english)
+    evidence = {
+        name: over_seeds({key: judge.one_seed(name, key, given) for key, given in agent.items()})
+        for name, agent in agents.items()
+    }
+    reports = {
+        name: Diagnosis(len(agent.original.paths), agent.conditions, *verdict_on(agent, source))
+        for name, agent in evidence.items()
+    }
+    report = replace(next(iter(reports.values())), notes=list(dict.fromkeys(judge.notes)))
+    if len(seeds) > 1:
+        report.agents, report.contrasts = reports, contrasts_of(evidence)
+    elif "" in agents and len(seeds[0]) > 2 and not {*seeds[0]} <= {*KNOWN}:
+        report.notes.append(_ONE_ORIGINAL_NOTE)
+    return report
 
 
 @dataclass
-class _Comparison:
-    """Conditions beside the original, which is added first. All are on the same instructions.
+class _Judge:
+    """Measures runs, one condition's at a time. All are on the same instructions, by one rule.
 
     Attributes:
         shared: The instr_ids to compare on, where some results lack some.
-        worse_paths: How many paths fare worse under each condition.
+        first: The first runs that were measured.
     """
 
     source: Dataset
+    runs_in: Callable[[Results], Runs]
     shared: set[str] | None
     success: str | None
     seed: int
     only_english: bool
-    original: Outcomes = field(init=False)
+    first: tuple[Key, Outcomes] | None = None
     named_steps: dict[str, tuple[int, ...]] | None = None
-    conditions: dict[str, Condition] = field(default_factory=dict)
-    worse_paths: dict[str, int] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def add(self, name: str, matched: Runs) -> None:
+    def one_seed(self, agent: str, seed: str, results: dict[str, Results]) -> Evidence:
+        """Compare each condition with the original, which comes first."""
+        conditions, successes = {}, {}
+        for name, records in results.items():
+            conditions[name], this = self._measured(Key(agent, name, seed), self.runs_in(records))
+            successes[name] = np.bincount(this.paths, this.succeeds).astype(float)[None]
+            if name == ORIGINAL:
+                original = this
+            else:
+                self._compare(conditions[name], original, this)
+        return Evidence(conditions, original, successes, results)
+
+    def _measured(self, key: Key, matched: Runs) -> tuple[Condition, Outcomes]:
         runs = matched
-        if self.shared is not None:
-            shared = self.shared
+        if (shared := self.shared) is not None:
             runs = runs.where(lambda run: run.instr_id in shared)
         if self.only_english:
             runs = self._in_english(runs)
         table = table_of(runs, self.source, success=self.success)
-        outcomes = outcomes_of(runs, table)
-        condition = self.conditions[name] = self._condition(runs, table, outcomes)
+        outcomes = self._like_the_first(key, outcomes_of(runs, table))
+        condition = self._condition(runs, table, outcomes)
         if table.rule == "robot" and len(runs) < len(matched):  # What others lack is not its fault.
             condition.twins_by_kind = twin_scores(matched, table_of(matched, self.source))
         else:
             condition.twins_by_kind = twin_scores(runs, table)
         twins = pooled(list(condition.twins_by_kind.values()))
         condition.twins = Share.of(twins.right, twins.count)
-        if table.doubt and name != "swap":
-            self.notes.append(table.doubt)
-        if name == ORIGINAL:
-            self.original = outcomes
-            if outcomes.departures and _has_one_walk_a_path(runs):
-                self.notes.append(_ONE_WALK_NOTE)
-        else:
-            self._compare(name, outcomes)
-        self.notes += notes_on(runs, table, ["spl"], f" for {name}")
+        if table.doubt and key.condition != "swap":
+            self.notes.append(f"For {key}: {table.doubt}")
+        is_alone = key == Key("", ORIGINAL)  # Only then is its table of turns shown.
+        if is_alone and outcomes.departures and _has_one_walk_a_path(runs):
+            self.notes.append(_ONE_WALK_NOTE)
+        self.notes += notes_on(runs, table, ["spl"], f" for {key}")
         if not outcomes.departures and table.rule != "robot":
             self.notes.append("Turns, twins and departures need trajectories.")
+        return condition, outcomes
+
+    def _like_the_first(self, key: Key, this: Outcomes) -> Outcomes:
+        """Refuse runs that do not compare with the first. Their lists are held once."""
+        name, first = self.first = self.first or (key, this)
+        if this.rule != first.rule:
+            kind = "an evaluator's measures"
+            kind = kind if "evaluator" in (this.rule, first.rule) else "a robot's runs"
+            raise PathgenError(
+                f"Of the results for {name} and {key}, only one holds {kind}, so their successes "
+                "do not compare. Give the same kind for both."
+            )
+        if this.instr_ids != first.instr_ids:
+            raise PathgenError(
+                f"The results for {name} and {key} are of different instructions. Name all runs by "
+                "instr_id or all by path_id, or give `partial=True`."
+            )
+        return this._replace(instr_ids=first.instr_ids, paths=first.paths)
 
     def _condition(self, runs: Runs, table: Table, outcomes: Outcomes) -> Condition:
         sr = float(outcomes.succeeds.mean())
@@ -185,17 +225,10 @@ class _Comparison:
         turns = Share.of(sum(side.count for side in sides), sum(side.of for side in sides))
         return Condition(sr, spl, None, None, turns, Share.of(0, 0), estimated, failures)
 
-    def _compare(self, name: str, this: Outcomes) -> None:
-        original, condition = self.original, self.conditions[name]
-        if this.rule != original.rule:
-            raise PathgenError(
-                f"Of the results for {ORIGINAL} and {name}, only one holds an evaluator's "
-                "measures, so their successes do not compare. Give the same kind for both."
-            )
+    def _compare(self, condition: Condition, original: Outcomes, this: Outcomes) -> None:
         drops = original.succeeds - this.succeeds.astype(float)
         condition.drop = float(drops.mean())
         (condition.interval,) = intervals([drops], original.paths, self.seed)
-        self.worse_paths[name] = int((np.bincount(original.paths, drops) > 0).sum())
         lost, gained = drops > 0, drops < 0
         condition.versus = Versus(
             both=int((original.succeeds & this.succeeds).sum()),
@@ -205,50 +238,6 @@ class _Comparison:
             lost=dict(Counter(compress(this.departures, lost)).most_common()),
             gained=dict(Counter(compress(original.departures, gained)).most_common()),
         )
-
-    def verdict(self, results: Mapping[str, Results]) -> tuple[bool | None, str]:
-        """Return whether the agent listens and why, by the sharpest test that is a fair one."""
-        tests = [name for name, mask in MASKS.items() if mask.direction_test and name in results]
-        if not tests:
-            twins = self.conditions[ORIGINAL].twins_by_kind
-            is_robot = self.original.rule == "robot"
-            return twins_verdict(twins) if twins and is_robot else (None, _NO_TEST)
-        if not self.original.succeeds.any():
-            return None, "This agent never succeeds, so there is no telling whether it listens."
-        flaws = []
-        for name in reversed(tests):
-            listens, verdict = _by_one_test(name, self.conditions)
-            if not (flaw := self._flaw(name, listens, results)):
-                return listens, verdict
-            flaws.append(flaw)
-        return None, f"There is no telling whether this agent listens to directions: {flaws[0]}"
-
-    def _flaw(self, name: str, listens: bool | None, results: Mapping[str, Results]) -> str | None:
-        """Return why this mask is no fair test."""
-        test, original = MASKS[name].direction_test, self.original
-        for other in ORIGINAL, *MASKS:
-            if other != name and other in results and _are_same(results[other], results[name]):
-                return (
-                    f"the same results were given for {other} and for {name}, so nothing shows "
-                    f"what {test} does. Give each run's file."
-                )
-        # Success can drop only where the text changes, so a small drop may be the mask's fault.
-        succeeded = set(compress(original.instr_ids, original.succeeds))
-        needed = math.ceil(MATTERS * len(succeeded)) if listens is False else 1
-        changed = filter(succeeded.__contains__, _changed_ids(self.source.words_only(), name))
-        if (count := len(list(islice(changed, needed)))) < needed:
-            return (
-                f"{test} changes {f'only {count:,}' if count else 'none'} of the "
-                f"{len(succeeded):,} instructions on which it succeeds. Test it on texts that say "
-                "left or right, such as those of `pathgen pairs`."
-            )
-        worse = self.worse_paths[name]
-        succeeding = len(np.unique(original.paths[original.succeeds]))
-        if listens and worse < FEWEST_WORSE:
-            return f"{test} makes it fare worse on {counted(worse, 'path')}, {_TOO_FEW}"
-        if not listens and succeeding < FEWEST_SUCCEEDING:
-            return f"it succeeds on {counted(succeeding, 'path')}, {_TOO_FEW}"
-        return None
 
     def _in_english(self, runs: Runs) -> Runs:
         """The masks leave other languages alone, so their runs would make every drop too small."""
@@ -277,74 +266,3 @@ def _has_one_walk_a_path(runs: Runs) -> bool:
         if tuple(without_repeats(first.nodes)) != first.path
     ]
     return len(alike) >= 30 and all(alike)
-
-
-def _by_one_test(name: str, conditions: dict[str, Condition]) -> tuple[bool | None, str]:
-    success = conditions[ORIGINAL].sr
-    test = conditions[name]
-    low, high = test.interval or (0.0, 0.0)
-    effect = (
-        f"{MASKS[name].direction_test} takes its success from {success:.1%} to {test.sr:.1%} "
-        f"(the drop is between {100 * low:.1f} and {100 * high:.1f} points, with 95% confidence)."
-    )
-    if low > 0 and success - test.sr >= MATTERS * success:
-        return True, f"This agent listens to directions: {effect}"
-    if high < MATTERS * success:
-        return False, f"This agent {'barely uses' if low > 0 else 'ignores'} directions: {effect}"
-    return None, f"It is unclear whether this agent listens to directions: {effect}"
-
-
-def _are_same(one: Results, other: Results) -> bool:
-    """The same file or the same list is a slip. Equal content is not: a deaf agent gives that."""
-
-    def inodes(results: Results) -> set[tuple[int, int]]:
-        return {(file.st_dev, file.st_ino) for file in map(os.stat, files_of(results))}
-
-    return one is other or bool(inodes(one) & inodes(other))
-
-
-def _changed_ids(source: Dataset, mask: str) -> Iterator[str]:
-    for episode, ablated in zip(source, ablate_quietly(source, mask), strict=True):
-        texts = zip(episode.instr_ids(), episode.instructions, ablated.instructions, strict=True)
-        yield from (instr_id for instr_id, before, after in texts if before != after)
-
-
-def by_condition(files: Iterable[StrPath] | StrPath) -> dict[str, Results]:
-    """Sort files by the NAME of NAME=FILE, or by the names that an ablation suite gave them.
-
-    A lone file with no NAME is the original. A condition's several files are one run.
-    """
-    named: dict[str, list[str]] = defaultdict(list)
-    unnamed = []
-    given = without_their_meta([files] if isinstance(files, str | os.PathLike) else files)
-    for file in map(str, given):
-        name, _, path = file.partition("=")
-        if name and path and not os.path.exists(file):
-            named[name].append(path)
-        else:
-            unnamed.append(file)
-    if len(unnamed) == 1 and ORIGINAL not in named:
-        return {ORIGINAL: unnamed, **named}
-    in_suite = _conditions_in_suite(set(unnamed))
-    for file in unnamed:
-        if len(in_suite[file]) != 1:
-            raise PathgenError(
-                f"Nothing says which condition {file} is for. Write it as NAME=FILE, where NAME is "
-                f"{ORIGINAL}, a mask such as swap, or any other name for a row of its own."
-            )
-        (name,) = in_suite[file]
-        named[name].append(file)
-    return dict(named)
-
-
-def _conditions_in_suite(files: set[str]) -> dict[str, set[str]]:
-    """A suite's paths differ only in that each has its mask's name where one has "original"."""
-    conditions = defaultdict(set)
-    for file, mask in product(files, MASKS):
-        words = _ORIGINAL_AS_A_WORD.finditer(file)
-        siblings = {file[: word.start()] + mask + file[word.end() :] for word in words}
-        siblings.add(_ORIGINAL_AS_A_WORD.sub(mask, file))
-        for sibling in (siblings & files) - {file}:
-            conditions[file].add(ORIGINAL)
-            conditions[sibling].add(mask)
-    return conditions

@@ -60,6 +60,25 @@ class Condition(msgspec.Struct, omit_defaults=True):
     failures: Failures | None = None
     versus: Versus | None = None
     twins_by_kind: dict[str, TwinScore] = {}
+    sr_by_seed: dict[str, float] = {}
+    sr_sd: float | None = None
+    drop_sd: float | None = None
+
+
+class Contrast(msgspec.Struct):
+    """The `agent`'s `measure` less the `other`'s, which is "sr" for the original and else "drop".
+
+    `p` is two-sided, and `p_holm` allows for all the contrasts of that measure.
+    """
+
+    agent: str
+    other: str
+    condition: str
+    measure: str
+    difference: float
+    interval: Interval
+    p: float
+    p_holm: float
 
 
 class Diagnosis(msgspec.Struct, omit_defaults=True):
@@ -70,6 +89,8 @@ class Diagnosis(msgspec.Struct, omit_defaults=True):
     listens: bool | None
     verdict: str
     notes: list[str] = []
+    agents: dict[str, "Diagnosis"] = {}
+    contrasts: list[Contrast] = []
 
 
 def diagnosis_table(diagnosis: Diagnosis, format: str) -> str:
@@ -81,7 +102,8 @@ def diagnosis_table(diagnosis: Diagnosis, format: str) -> str:
 
     Returns:
         The table's text, with a row a condition. Its figures are percentages. A diagnosis of
-        one results file has the tables of its failures too.
+        one results file has the tables of its failures too. One of several agents or seeds has
+        agents by conditions, their drops, and the tests between them.
 
     Examples:
         >>> dataset = pathgen.sample("demo", 20)
@@ -100,7 +122,9 @@ def sheets_of(diagnosis: Diagnosis, for_paper: bool = False) -> list[Sheet]:
     """Return those of the conditions and twins, the comparison run for run, and the failures."""
     original = diagnosis.conditions[ORIGINAL]
     sheets = [_conditions(diagnosis), _twins(diagnosis)]
-    if not (for_paper and len(diagnosis.conditions) > 1):
+    if diagnosis.agents:
+        sheets[:1] = _agents(diagnosis), _drops(diagnosis), _contrasts(diagnosis)
+    elif not (for_paper and len(diagnosis.conditions) > 1):
         sheets.append(_run_for_run(diagnosis))
         if failures := original.failures:
             estimated = "failures" in original.estimated
@@ -109,13 +133,77 @@ def sheets_of(diagnosis: Diagnosis, for_paper: bool = False) -> list[Sheet]:
 
 
 def _twins(diagnosis: Diagnosis) -> Sheet:
-    conditions = diagnosis.conditions
-    scores = {
-        f"{name}, " * (len(conditions) > 1) + kind: score
-        for name, condition in conditions.items()
-        for kind, score in condition.twins_by_kind.items()
-    }
-    return twins_sheet(scores, any("twins" in each.estimated for each in conditions.values()))
+    scores, estimated = {}, False
+    for agent, report in (diagnosis.agents or {"": diagnosis}).items():
+        for name, condition in report.conditions.items():
+            estimated |= "twins" in condition.estimated
+            for kind, score in condition.twins_by_kind.items():
+                label = agent, name * (len(report.conditions) > 1), kind
+                scores[", ".join(filter(None, label))] = score
+    return twins_sheet(scores, estimated)
+
+
+def _seeds(agent: Diagnosis) -> int:
+    return len(agent.conditions[ORIGINAL].sr_by_seed) or 1
+
+
+def _spread(mean: float | None, sd: float | None, condition: Condition) -> str:
+    return percent(mean, "sr" in condition.estimated) + ("" if sd is None else f" ± {percent(sd)}")
+
+
+def _agents(diagnosis: Diagnosis) -> Sheet:
+    agents = diagnosis.agents
+    names = dict.fromkeys(name for agent in agents.values() for name in agent.conditions)
+    rows = [["agent", "seeds", *names]]
+    for label, agent in agents.items():
+        cells = {name: _spread(it.sr, it.sr_sd, it) for name, it in agent.conditions.items()}
+        rows.append([label, str(_seeds(agent)), *(cells.get(name, "") for name in names)])
+    caption = f"Success (%) on {diagnosis.instructions:,} instructions"
+    if any(_seeds(agent) > 1 for agent in agents.values()):
+        caption += ", as the mean of each agent's seeds ± their standard deviation"
+    # With no ablation there is no table of drops to carry them, as for robots on twins.
+    verdicts = _verdicts(diagnosis) if len(names) == 1 else []
+    return Sheet(rows, "\n".join([" ".join([f"{caption}.", *diagnosis.notes]), *verdicts]))
+
+
+def _drops(diagnosis: Diagnosis) -> Sheet:
+    rows = [["agent", "condition", "drop", "95% interval"]]
+    for label, agent in diagnosis.agents.items():
+        for name, it in list(agent.conditions.items())[1:]:
+            rows.append([label, name, _spread(it.drop, it.drop_sd, it), percent_range(it.interval)])
+    caption = "Each drop is in points, from that agent's own original."
+    return Sheet(rows, "\n".join([caption, *_verdicts(diagnosis)]))
+
+
+def _verdicts(diagnosis: Diagnosis) -> list[str]:
+    return [
+        f"{name}: {it.verdict}" if name else it.verdict for name, it in diagnosis.agents.items()
+    ]
+
+
+def _contrasts(diagnosis: Diagnosis) -> Sheet:
+    def chance(p: float) -> str:
+        return "<0.001" if p < 0.001 else f"{p:.3f}"
+
+    rows = [["agents", "in", "difference", "95% interval", "p", "Holm's p"]]
+    for it in diagnosis.contrasts:
+        what = "success" if it.measure == "sr" else f"drop under {it.condition}"
+        figures = (
+            percent(it.difference),
+            percent_range(it.interval),
+            *map(chance, (it.p, it.p_holm)),
+        )
+        rows.append([f"{it.agent} less {it.other}", what, *figures])
+    caption = (
+        "Differences in points, by a two-sided test that is paired over paths and allows for the "
+        "spread of seeds. Holm's p allows for there being several rows."
+    )
+    if lone := [name for name, agent in diagnosis.agents.items() if _seeds(agent) == 1]:
+        caption += (
+            f" With one seed of {' and of '.join(lone)}, a test speaks of the model that was run, "
+            "and not of its method."
+        )
+    return Sheet(rows, caption)
 
 
 def _conditions(diagnosis: Diagnosis) -> Sheet:

@@ -39,6 +39,10 @@ class JumpError(PathgenError):
     exit_code = 1
 
 
+class RepeatError(PathgenError):
+    """Two results have one id, as when the files of two runs are given as one."""
+
+
 def read_runs(
     results: Results,
     source: Dataset,
@@ -127,7 +131,7 @@ class _Waiting:
         keep_records: bool = False,
         logs: LogOptions = AS_LOGGED,
     ) -> None:
-        self.name, self.source = first_of(_paths_of(results) or ["results"]), source
+        self.name, self.source = first_of(paths_of(results) or ["results"]), source
         self.id_key, self.format, self.needs_graph = "", Run, False
         self.taken = bytearray()
         self.missing, self.first_missing, self._missing_ids = 0, "", SeenIds()
@@ -203,7 +207,7 @@ class _Waiting:
         try:
             self._database.execute("insert into runs values (?, ?, ?)", row)
         except sqlite3.IntegrityError:
-            raise PathgenError(f"{where} repeats. Give one run's files.") from None
+            raise RepeatError(f"{where} repeats. Give one run's files.") from None
         self.taken.append(False)
         self.needs_graph |= run.needs_graph
 
@@ -354,10 +358,10 @@ def _unkeyed(file: str, place: str, content: Any) -> Iterator[tuple[str, str, An
 
 def files_of(results: Results) -> list[str]:
     """Return the files that were given, and those in the folders. Records from Python have none."""
-    return [file for path in _paths_of(results) for file in _files_in(path)]
+    return [file for path in paths_of(results) for file in _files_in(path)]
 
 
-def _paths_of(results: Results) -> list[str]:
+def paths_of(results: Results) -> list[str]:
     given = results if isinstance(results, list | tuple) else [results]
     paths = [os.fspath(path) for path in given if isinstance(path, str | os.PathLike)]
     return without_their_meta(paths) if len(paths) == len(given) else []

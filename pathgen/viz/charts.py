@@ -125,7 +125,8 @@ def plot_diagnosis(
     """Chart success under each ablation, a point for each agent. Bars are the drops' 95% intervals.
 
     Args:
-        diagnoses: What `diagnose` returned, or a mapping from agents' names to those.
+        diagnoses: What `diagnose` returned for one agent or several, or a mapping from agents'
+            names to those.
         out: A .png, .svg or .pdf file to save it as.
 
     Returns:
@@ -141,16 +142,17 @@ def plot_diagnosis(
         >>> pathgen.plot_diagnosis({"rule follower": diagnosis}, "diagnosis.svg")
         <Figure ...>
     """
-    agents = {"": diagnoses} if isinstance(diagnoses, Diagnosis) else diagnoses
+    if isinstance(diagnoses, Diagnosis):
+        diagnoses = diagnoses.agents or {"": diagnoses}
     names = list(
-        dict.fromkeys(name for diagnosis in agents.values() for name in diagnosis.conditions)
+        dict.fromkeys(name for diagnosis in diagnoses.values() for name in diagnosis.conditions)
     )
     with drawing(max(4, 1 + 0.55 * len(names)), 3.4, out, layout="constrained") as figure:
         axes, handles = figure.subplots(), []
-        for index, diagnosis in enumerate(agents.values()):
+        for index, diagnosis in enumerate(diagnoses.values()):
             colour, original = LEGS[index % len(LEGS)], diagnosis.conditions[ORIGINAL].sr
             # Masks have no order, so no line joins them. Agents stand side by side.
-            shift = 0.5 * ((index + 0.5) / len(agents) - 0.5)
+            shift = 0.5 * ((index + 0.5) / len(diagnoses) - 0.5)
             places = [names.index(name) + shift for name in diagnosis.conditions]
             shown = list(diagnosis.conditions.values())
             look: dict = {"color": colour, "marker": "osD^v"[index % 5], "ls": "", "clip_on": False}
@@ -164,8 +166,8 @@ def plot_diagnosis(
         labels = [plain(name, 24) for name in names]
         axes.set_xticks(range(len(names)), labels, rotation=35, ha="right", rotation_mode="anchor")
         axes.set(ylabel="success (%)", ylim=(0, None), xlim=(-0.4, len(names) - 0.6))
-        if any(agents):
-            _name_series(figure, handles, list(agents))
+        if any(diagnoses):
+            _name_series(figure, handles, list(diagnoses))
     return figure
 
 

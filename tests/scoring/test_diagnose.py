@@ -4,7 +4,7 @@ import pytest
 
 import pathgen
 from pathgen.errors import PathgenWarning
-from pathgen.scoring.diagnose import by_condition
+from pathgen.scoring.entries import by_condition
 from tests.reference import corridor, dataset, episode
 
 
