@@ -327,8 +327,8 @@ def _check_is_result(file: str, place: str, record: Any, id_key: str) -> None:
         )
     if not isinstance(keys.get(id_key), str | int):
         raise PathgenError(
-            f"{file}, {place} is no result: it has no `{id_key}`, as text or a number. Give each "
-            "instruction's id with its `trajectory` or measures, and not the means over a split."
+            f"{file}, {place} is no result: it has no `{id_key}`, as text or an integer. Give "
+            "each instruction's id with its `trajectory` or measures, not the means over a split."
         )
 
 
