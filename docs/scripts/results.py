@@ -10,7 +10,7 @@ from typing import Any
 from benchmarks.figures import METRICS, Results, cell
 from docs.scripts.pages import DOCS, ROOT, Parts, table, write
 
-AGENTS, GAIN = Results("agents"), Results("gain")
+AGENTS, GAIN, MOTION = Results("agents"), Results("gain"), Results("motion")
 MIXED = "x96-mix75-finish10"
 # The follower, its data, its updates and the name in gain.jsonl.
 DATA = [
@@ -26,6 +26,12 @@ SCREENED = {
     "three-wordings": "Three wordings of a third as many paths",
     "first-turns": "Every path starts with a turn",
     "some-paper": "15% of `paper` text",
+}
+TEACHERS = {
+    "precise-400": "`precise`, on a map",
+    "precise-400-metres": "The same, with its moves respelled in metres",
+    "snav-400": "SNav's templates",
+    "motion-400": "`--preset motion`",
 }
 # A label, the name in agents.jsonl, and the published success.
 R2R = [
@@ -100,6 +106,15 @@ def screened() -> str:
         for name in [f"short-held-out-captions-{kind}-4000x64-mix75-finish10"]
     ]
     return table(("Generated data", "val_seen", "Held-out houses", "Twins"), rows)
+
+
+def taught() -> str:
+    rows = [
+        (label, f"{MOTION.of(name, 'texts')[0]:,}", len(MOTION.of(name)), cell(MOTION.of(name)))
+        for name, label in TEACHERS.items()
+        if MOTION.of(name)
+    ]
+    return table(("It learned from", "Texts", "Seeds", "Success (%)"), rows)
 
 
 def measured(name: str) -> Any:
@@ -213,6 +228,7 @@ def parts() -> Parts:
         },
         DOCS / "scores.md": {"alarms": printed("false_alarms")},
         DOCS / "video.md": {"recording": printed("recording")},
+        DOCS / "motion.md": {"taught": taught()},
         DOCS / "natural.md": {"wording": printed("natural")},
         DOCS / "agent-results.md": agents | {"r2r": policies(R2R), "r4r": policies(R4R)},
         DOCS / "performance.md": timings,
