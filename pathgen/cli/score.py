@@ -69,7 +69,8 @@ def score(
             if out or not leaderboard:
                 raise
             show.note(str(problem))
-        sheets = score_sheets({source.name: report}, by) if report else []
+        title = runs.name if form in ("markdown", "latex") else source.name
+        sheets = score_sheets({title: report}, by) if report else []
         if leaderboard:
             pathgen.leaderboard(runs, source, leaderboard)
     show.report(report or {"instructions": len(runs), "leaderboard": leaderboard}, sheets, form)

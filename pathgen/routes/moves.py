@@ -90,7 +90,7 @@ def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
 
     exact = [] if outline.climbs else outline.actions or []
     exact = [motion._replace(degrees=_within_circle(motion.degrees)) for motion in exact]
-    if exact and _can_say(exact, numbers) and (fit := replay(exact, outline.driven)).fits:
+    if exact and can_say(exact, numbers) and (fit := replay(exact, outline.driven)).fits:
         yield Moves(exact, fit.poses)
 
     def outlines() -> Iterator[Outline]:
@@ -105,7 +105,7 @@ def each_moves_along(outline: Outline, numbers: Numbers) -> Iterator[Moves]:
                 yield Moves(motions, fit.poses)
 
 
-def _can_say(motions: list[Motion], numbers: Numbers) -> bool:
+def can_say(motions: list[Motion], numbers: Numbers) -> bool:
     return all(
         abs(math.remainder(size, step)) < 1e-6
         for motion in motions

@@ -66,7 +66,7 @@ def driven_pairs(
     said = _numbers_of(style)
     if DISTANCE not in said or (ANGLE in kinds and ANGLE not in said):
         raise no_numbers(style, ANGLE if DISTANCE in said else DISTANCE)
-    name, sites = sites_of(run, houses, radius, exclude, style, draw.seed)
+    name, sites = sites_of(run, houses, radius, actions, exclude, style, draw.seed)
     searches = [TwinSearch(site.ground, actions, lengths, ANGLE in said) for site in sites]
     sizes = np.cumsum([len(site.keys) for site in sites])
     left_out: Counter[str] = Counter()

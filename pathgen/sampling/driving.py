@@ -30,6 +30,7 @@ from pathgen.sampling.on_map import (
 )
 from pathgen.sampling.pool import Draw
 from pathgen.sampling.wording import Wording
+from pathgen.styles.metric.prose.style import ProseStyle
 from pathgen.styles.style import Style
 from pathgen.world.data import Data
 from pathgen.world.geometry import ActionSize, Floats, Ints
@@ -109,7 +110,7 @@ def sample_drives(
     if rules.mid_room != 1:
         raise PathgenError("`mid_room=` is for shortest paths, and not `preset=motion`. Drop it.")
     data, (shard, shards), lengths = run.data, draw.shard, lengths_of(rules)
-    name, sites = sites_of(run, houses, radius, exclude, wording.style, draw.seed)
+    name, sites = sites_of(run, houses, radius, actions, exclude, wording.style, draw.seed)
     left_out: Counter[str] = Counter()
     drives = _drives(sites, draw.n, lengths, actions, left_out)
     if len(drives) < draw.n:
@@ -136,9 +137,17 @@ def sample_drives(
 
 
 def sites_of(
-    run: Run, houses: Env | None, radius: float, exclude: Exclude, style: Style, seed: int
+    run: Run,
+    houses: Env | None,
+    radius: float,
+    actions: ActionSize,
+    exclude: Exclude,
+    style: Style,
+    seed: int,
 ) -> tuple[str, list[Site]]:
     """Return the `houses`, or else the run's map, with their name. The run gets its provenance."""
+    if isinstance(style, ProseStyle):
+        style.check_says(actions)
     data = run.data
     if houses:
         scans = list(map(data.scan, houses.scans))

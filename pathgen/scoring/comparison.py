@@ -25,7 +25,8 @@ def over_seeds(seeds: Mapping[str, Evidence]) -> Evidence:
     for name in first.conditions:
         mean = agent.conditions[name] = _mean({key: seeds[key].conditions[name] for key in seeds})
         if name != ORIGINAL:
-            mean.drop, mean.interval, _ = paired_test([agent.drops(name)], sizes)
+            mean.drop, (low, high), _ = paired_test([agent.drops(name)], sizes)
+            mean.interval = max(low, -1.0), min(high, 1.0)
             mean.drop_sd = stdev(seed.conditions[name].drop or 0.0 for seed in each)
     return agent
 

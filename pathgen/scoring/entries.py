@@ -43,6 +43,11 @@ def by_agent(results: Given) -> Agents:
     given = dict(results) if isinstance(results, Mapping) else by_condition(results)
     keyed: dict[Key, Results] = {}
     for key, records in zip(_keys_of(given), given.values(), strict=True):
+        if ORIGINAL in (key.agent, key.seed):
+            raise PathgenError(
+                f"{key} is read as AGENT:CONDITION:SEED, so {ORIGINAL} is not its condition. "
+                "Put the parts of the name, or the fields of the path, in their places."
+            )
         if key in keyed:
             raise PathgenError(f"Two names stand for the results of {key}. Keep one.")
         keyed[key] = list(records) if isinstance(records, Iterator) else records  # For two passes.
@@ -99,13 +104,18 @@ def _stated(name: Any, names: Mapping[Any, Results]) -> Key | None:
     match str(name).split(":"):
         case [condition] if condition in KNOWN:
             return Key("", condition)
-        case [agent, condition] if condition in KNOWN or f"{agent}:{ORIGINAL}" in names:
+        case [agent, condition, *seed] if condition.lower() in KNOWN and len(seed) < 2:
+            return Key(agent, condition.lower(), *seed)
+        case [agent, condition] if f"{agent}:{ORIGINAL}" in names:
             return Key(agent, condition)
         case [condition, seed] if condition in KNOWN or f"{ORIGINAL}:{seed}" in names:
+            if not seed.isdigit():  # It may be an agent, and two agents must not be averaged.
+                raise PathgenError(
+                    f"In {name}, {seed} is no seed's number. If it is an agent, write "
+                    f"{seed}:{condition}=FILE."
+                )
             return Key("", condition, seed)
-        case [agent, condition, seed] if (
-            condition in KNOWN or f"{agent}:{ORIGINAL}:{seed}" in names
-        ):
+        case [agent, condition, seed] if f"{agent}:{ORIGINAL}:{seed}" in names:
             return Key(agent, condition, seed)
     return None
 

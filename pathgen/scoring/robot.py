@@ -21,7 +21,7 @@ from pathgen.scoring.runs import Run, Runs, Table, check_steps
 from pathgen.tables import RECORD_TABLES
 from pathgen.world.geometry import SUCCESS_METRES, Floats, step_lengths
 
-TWINS_RADIUS = 1.0  # Their goals may be 2 m apart.
+ROBOT_RADIUS = 1.0  # A goal may be just further than this from the start, and 2 m from a twin's.
 # A robot is put on its start by hand, and its log may begin after its first action.
 START_METRES, START_DEGREES = 0.5, 30
 # Poses nearer than this to the last are left out, or their noise would lengthen the way.
@@ -79,7 +79,12 @@ class RobotRun(Run):
             raise unreadable(path, "is no pose log")
         if options.topic is not None and not known.has_topics:
             raise PathgenError(f"{path} is no ROS recording, so it has no topics. Drop `topic=`.")
-        log = known.read(path, options.topic)
+        try:
+            log = known.read(path, options.topic)
+        except PathgenError as error:
+            raise PathgenError(
+                f"{error} If that run is lost, remove its log and give `partial=True`."
+            ) from None
         for name in "positions", "times", "quaternions", "yaws":
             if (values := getattr(log, name)) is not None and len(values) == 1:
                 setattr(log, name, values.repeat(2, axis=0))  # It never moved.
@@ -196,10 +201,11 @@ class RobotRun(Run):
                 f"`success=` and `convention=` need trajectories of viewpoints, which "
                 f"{matched.name} lacks. Drop them; `radius=` says how near a robot must stop."
             )
-        options: LogOptions = next(iter(matched)).options
+        first = next(iter(matched))
+        options: LogOptions = first.options
         radius = options.radius
         if radius is None:
-            radius = TWINS_RADIUS if matched.twins else SUCCESS_METRES
+            radius = SUCCESS_METRES if first.path and not matched.twins else ROBOT_RADIUS
         elif not 0 < radius < math.inf:
             raise PathgenError(f"`radius=` is {radius}. Give metres, above 0.")
         _check_units(matched)

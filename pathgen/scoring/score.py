@@ -118,8 +118,8 @@ def score(
         topic: The topic of a robot's poses, if its ROS recordings have several.
         odometry: Whether to lay each of a robot's runs on its episode's start, or to take it as
             it is, in the map's frame. By default the first poses must show which.
-        radius: How near to its goal a robot must stop. The default is 1 m where the source has
-            twins, and else 3 m.
+        radius: How near to its goal a robot must stop. The default is 1 m, or 3 m for a graph's
+            paths that are no twins.
 
     Returns:
         A report with these attributes.

@@ -39,7 +39,8 @@ def _markdown(sheet: Sheet) -> str:
 
 def _latex(sheet: Sheet) -> str:
     def escaped(text: str) -> str:
-        return " ".join(text.split()).translate(str.maketrans(_LATEX))
+        text = " ".join(text.split()).translate(str.maketrans(_LATEX))
+        return re.sub(r"(?<!\S)-(?=\d)", "$-$", text)
 
     header, *rows = (" & ".join(map(escaped, row)) + r" \\" for row in sheet.rows)
     columns = "l" + "r" * (len(sheet.rows[0]) - 1)

@@ -107,7 +107,10 @@ def twins_verdict(scores: dict[str, TwinScore]) -> tuple[bool | None, str]:
     # One that seldom gets even one twin right may hear the word, and just drive badly.
     if whole.interval and whole.interval[1] < CHANCE and 2 * whole.one_right > whole.count:
         return False, f"This agent does no better than one that ignores directions: {effect}"
-    return None, f"It is unclear whether this agent listens to directions: {effect}"
+    return None, (
+        f"It is unclear whether this agent listens to directions: {effect} More pairs of one kind "
+        "may settle it."
+    )
 
 
 def _listed(kinds: list[str], word: str = "and") -> str:

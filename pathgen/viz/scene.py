@@ -21,7 +21,7 @@ from pathgen.routes.moves import halts_of
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
 from pathgen.scoring.results import Results, runs_of
-from pathgen.scoring.robot import TWINS_RADIUS
+from pathgen.scoring.robot import ROBOT_RADIUS
 from pathgen.scoring.runs import Runs, departure_of, table_of
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Style
@@ -117,7 +117,7 @@ class Scene(NamedTuple):
     @property
     def radius(self) -> float:
         """How near to the goal `score` asks a run to stop. Twins with positions are a robot's."""
-        return TWINS_RADIUS if self.episode.positions and twin_id(self.episode) else SUCCESS_METRES
+        return ROBOT_RADIUS if self.episode.positions and twin_id(self.episode) else SUCCESS_METRES
 
     @property
     def stairs(self) -> list[tuple[int, int]]:

@@ -155,6 +155,8 @@ def test_val_seen_is_kept_out(real_folder):
     ("options", "problem"),
     [
         ({"n": "all"}, "no end of routes"),
+        ({"turn": 11.25, "style": "motion"}, "multiples of 0.1 degrees"),
+        ({"stride": 0.125, "style": "motion"}, "and 0.01 m"),
         ({"unique": True}, "for shortest paths"),
         ({"mid_room": 0.5}, "for shortest paths"),
         ({"min_distance": 500, **ON_MAP}, "only 0 routes"),

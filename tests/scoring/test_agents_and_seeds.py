@@ -133,3 +133,19 @@ def test_holm():
 def test_agents_with_no_ablation_still_get_their_verdicts():
     report = pathgen.diagnose({"a:original": results(40), "b:original": results(9)}, SOURCE)
     assert f"b: {report.agents['b'].verdict}" in pathgen.diagnosis_table(report, "markdown")
+
+
+@pytest.mark.parametrize(
+    ("names", "problem"),
+    [
+        (["original:a", "original:b"], "write a:original=FILE"),
+        ([("a", "0", "original")], "fields of the path"),
+    ],
+)
+def test_parts_of_a_name_in_another_order_are_refused(names, problem):
+    with pytest.raises(PathgenError, match=problem):
+        by_agent({name: [] for name in names})
+
+
+def test_a_mask_may_have_capitals():
+    assert [*by_agent({"a:original": [], "a:Swap": []})["a"][""]] == ["original", "swap"]

@@ -177,13 +177,19 @@ def test_twins_alone_give_a_verdict(pairs, deaf, listens):
 
 
 def test_the_commands(run, tmp_path):
-    name = "a_b&c|5%.jsonl"
+    name, runs = "twins.jsonl", "a_b&c|5%"
     pathgen.write(TWINS, tmp_path / name)
-    write_logs(tmp_path / "runs", start=(0, 0, 0), mirror=-1)
-    words = "score", "runs", name, "--frame", "ned"
+    write_logs(tmp_path / runs, start=(0, 0, 0), mirror=-1)
+    words = "score", runs, name, "--frame", "ned"
     assert json.loads(run(*words, "--json").stdout)["twins"]["side"]["right"] == 2
     latex, markdown = (run(*words, "--format", form).stdout for form in ("latex", "markdown"))
-    assert r"a\_b\&c\textbar{}5\%.jsonl & 12 &" in latex
-    assert r"| a\_b\&c\|5%.jsonl | 12 |" in markdown
+    assert r"a\_b\&c\textbar{}5\% & 12 &" in latex
+    assert r"| a\_b\&c\|5% | 12 |" in markdown
     assert "| side | 2 | 2 | 100.0 | 15.8 to 100.0 | 0 |" in markdown
-    assert "15.8 to 100.0" in run("diagnose", "runs", "--on", name, "--frame", "ned").stdout
+    assert "15.8 to 100.0" in run("diagnose", runs, "--on", name, "--frame", "ned").stdout
+
+
+def test_standing_still_reaches_no_goal_of_the_preset_motion():
+    drives = pathgen.sample("demo", 40, preset="motion")
+    still = [{"path_id": one.path_id, "positions": one.positions[:1]} for one in drives]
+    assert pathgen.score(still, drives).sr == 0 < pathgen.score(still, drives, radius=3).sr

@@ -11,7 +11,7 @@ from typing import Literal
 import numpy as np
 
 from pathgen.errors import PathgenError
-from pathgen.routes.moves import halts_of, moves_along
+from pathgen.routes.moves import can_say, halts_of, moves_along
 from pathgen.routes.outline import Outline
 from pathgen.routes.replay import Driven, Motion, replay
 from pathgen.routes.routes import Pose, Routes
@@ -35,6 +35,7 @@ from pathgen.styles.style import (
     count_directions,
 )
 from pathgen.text.words import Span
+from pathgen.world.geometry import ActionSize
 from pathgen.world.scan import Scan
 
 Motions = tuple[Motion, ...]
@@ -65,6 +66,15 @@ class ProseStyle(Style, Prover):
                 continue
             spoken[at] = self._texts(motions, ground, int(keys[at]), count)
         return Speech([*spoken], [*spoken.values()], count_directions(spoken.values()), why_dropped)
+
+    def check_says(self, actions: ActionSize) -> None:
+        """Refuse a size of action that its numbers would have to round."""
+        if not can_say([Motion(actions.turn, actions.stride)], numbers := self.prose.numbers):
+            raise PathgenError(
+                f"Style {self.name} says multiples of {numbers.degrees[-1]:g} degrees and "
+                f"{numbers.metres[-1]:g} m. Give such a `turn=` and `stride=`, or a template with "
+                "finer [numbers]."
+            )
 
     def _exact(self, outline: Outline) -> list[Motion] | None:
         """Return the motions of a route of whole actions, if the template's numbers say them."""
