@@ -8,6 +8,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import repeat
 from typing import Any, BinaryIO, TextIO
 
 import msgspec
@@ -41,6 +42,7 @@ _BEFORE_FIRST = re.compile(r"\s*\[\s*(?=[^\]\s])")
 _BEFORE_NEXT = re.compile(r"\s*,\s*(?=\S)")
 
 Record = dict[str, Any]
+_RECORDS = msgspec.json.Decoder(list[Record])
 Placed = tuple[str, Record]  # A record's place in its file, for messages, and the record.
 
 
@@ -117,6 +119,9 @@ def _object(path: StrPath, text: str, is_results: bool) -> Iterator[Placed]:
 
 def _array(path: StrPath, start: str, stream: TextIO, is_results: bool) -> Iterator[Placed]:
     for number, (text, item) in enumerate(_items(path, start, stream), start=1):
+        if text is None:
+            yield f"record {number}", item
+            continue
         if text.startswith("]"):
             raise PathgenError(f"{path} has a comma after its last record. Remove it.")
         if not text.startswith("{"):
@@ -127,15 +132,23 @@ def _array(path: StrPath, start: str, stream: TextIO, is_results: bool) -> Itera
         yield f"record {number}", _decoded(_finite(text) if is_results else text, where)
 
 
-def _items(path: StrPath, text: str, stream: TextIO) -> Iterator[tuple[str, object]]:
+def _items(path: StrPath, text: str, stream: TextIO) -> Iterator[tuple[str | None, Any]]:
     """Yield the text and the value of each item of the array that `text` begins.
 
     Python's decoder finds where each ends. ijson would too, but its memory grows with the square of
     the nesting: 1 GB for a file of 40 kB. msgspec is stricter, and then reads or refuses the text.
+    Most items are read many at a time, and are faultless records whose text is None.
     """
     decoder, gap_before, done = json.JSONDecoder(), _BEFORE_FIRST, 0
     while True:
-        at = 0
+        at, end = 0, text.rfind("},\n{") + 1 or text.rfind("},") + 1
+        if (
+            end
+            and (gap := gap_before.match(text))
+            and (records := _faultless(text[gap.end() : end]))
+        ):
+            at, gap_before, done = end, _BEFORE_NEXT, done + len(records)
+            yield from zip(repeat(None), records)
         with suppress(ValueError, RecursionError):  # The rest of the item may be still to come.
             while gap := gap_before.match(text, at):
                 item, at = decoder.raw_decode(text, gap.end())
@@ -155,6 +168,16 @@ def _items(path: StrPath, text: str, stream: TextIO) -> Iterator[tuple[str, obje
         )
 
 
+def _faultless(items: str) -> list[Record]:
+    """Return these items of an array, or none unless all are whole records within the limits."""
+    with suppress(msgspec.DecodeError, RecursionError, UnicodeError):
+        if len(items) <= limits.MAX_RECORD_BYTES and _is_shallow(
+            records := _RECORDS.decode(f"[{items}]")
+        ):
+            return records
+    return []
+
+
 def _is_malformed(text: str) -> bool:
     """Whether more is wrong with it than that it stops too soon."""
     try:
@@ -170,12 +193,17 @@ def _finite(text: str) -> str:
 
 def _decoded(text: str, where: str) -> Record:
     record = decode(text, Record, where)
-    # What a decoder can just follow may still be too deep to send to a worker, or to write.
-    level = [record]
+    if not _is_shallow([record]):
+        raise limits.too_deep(where)
+    return record
+
+
+def _is_shallow(level: list[Any]) -> bool:
+    """What a decoder can just follow may still be too deep to send to a worker, or to write."""
     for _ in range(limits.MAX_NESTING + 1):
         if not (level := gc.get_referents(*level)):  # The values in its lists and dicts.
-            return record
-    raise limits.too_deep(where)
+            break
+    return not level
 
 
 def encode(records: Iterable[Any]) -> bytes:

@@ -66,6 +66,7 @@ class Shape:
         self.first_place, self.first = first
         self._with_text: Entry | None = None
         self._without_text: Entry | None = None
+        self._plain_keys: set[str] | None = None  # Those of a record that can hold no other text.
         self._mentioned: set[str] = set()
 
     @staticmethod
@@ -124,6 +125,8 @@ class Shape:
 
     def check_text(self, entry: Entry) -> None:
         """Refuse a record whose instructions may be under another key than the one that is read."""
+        if entry.record.keys() == self._plain_keys:
+            return
         key = self.text_key(entry.record)
         if key:
             self._with_text = self._with_text or entry
@@ -136,6 +139,12 @@ class Shape:
                 f"{self.where(lacking)} has no `{self.text_key(having.record)}`, as "
                 f"{having.place} has. {remedy}."
             )
+        if (
+            key
+            and _NO_OTHER_TEXT.issuperset(entry.record.keys() - {key})
+            and self.words(entry.record) is entry.record
+        ):
+            self._plain_keys = set(entry.record)
         others = self._other_text_keys(entry.record, key)
         if others and any(self.texts(entry.record)) and not any(map(_names_instructions, others)):
             self._mention_directions(entry, key, others)  # They may be a label or a note.
