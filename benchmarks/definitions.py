@@ -20,9 +20,11 @@ from figures import print_table
 import pathgen
 from pathgen.datasets.grouping import by_scan
 from pathgen.styles.loader import load_style
+from pathgen.styles.natural import claims
 from pathgen.styles.natural.claims import ACT, OBJECT, SEVERAL
-from pathgen.styles.natural.conditions import door_count
-from pathgen.styles.natural.house import House, Step, house_of
+from pathgen.styles.natural.history import door_count
+from pathgen.styles.natural.house import House, house_of
+from pathgen.styles.natural.steps import Step, Steps
 from pathgen.styles.style import Turn
 from pathgen.text.align import Estimate, estimate
 
@@ -94,14 +96,19 @@ def uses(source: pathgen.Dataset, shift: int = 0) -> Iterator[Use]:
         walks = group.walks.take(np.roll(np.arange(len(group.walks)), shift))
         house, texts = house_of(walks.layout), [episode.instructions for episode in group.episodes]
         aligned = iter(estimate([(walks, texts)], with_spans=True))
-        for path, pose, of_path in zip(walks.paths(), walks.poses(), texts, strict=True):
-            steps = house.steps(path, pose.facing)
+        along = Steps.along(house, walks)
+        for last, of_path in zip(np.cumsum(walks.steps) - 1, texts, strict=True):
+            steps = along.walk_to(last)
             yield from (Use(text.lower(), house, steps, next(aligned)) for text in of_path)
+
+
+def at_end(use: Use, step: Step) -> int:
+    return use.house.bits[step.edge] & sum(map(use.house.mask, claims.PLACES))
 
 
 def facts_at(use: Use, found: re.Match[str]) -> int:
     if re.match(STOP, found[0]):
-        return use.steps[-1].at_end
+        return at_end(use, use.steps[-1])
     done, facts = 0, 0
     for span in use.aligned.spans or ():
         done = use.text.index(span.text.lower(), done) + len(span.text)
@@ -115,7 +122,7 @@ def facts_at(use: Use, found: re.Match[str]) -> int:
 def objects_of(use: Use, at_least: int = 1) -> set[str]:
     """Those in sight of the path."""
     sights = use.house.layout.sights
-    nodes = use.house.start[use.steps[0].edge], *(step.node for step in use.steps)
+    nodes = use.house.start[use.steps[0].edge], *(use.house.end[step.edge] for step in use.steps)
     counts = (Counter(sight.name for sight in sights[node]) for node in nodes)
     return {OBJECT + name for seen in counts for name, count in seen.items() if count >= at_least}
 
@@ -141,7 +148,9 @@ def verdicts(use: Use) -> Iterator[tuple[str, float]]:
             if door_count(use.house, walk, strictly=True) == 1:
                 yield "first door, of ordinals where all counts give 1", nth == 1
     if nth := re.search(r"(first|second) (?:flight|set) of (?:stairs|steps)", use.text):
-        flights = sum(bool(slope) for slope, _ in groupby(step.slope for step in use.steps))
+        flights = sum(
+            bool(slope) for slope, _ in groupby(use.house.slope[step.edge] for step in use.steps)
+        )
         yield f"{nth[1]} flight", flights > BOOK.ordinals.index(nth[1])
     for act, pattern in PLACES.items():
         if not pattern.startswith(STOP) and (found := re.search(pattern, use.text)):
@@ -151,7 +160,7 @@ def verdicts(use: Use) -> Iterator[tuple[str, float]]:
 def stop_verdicts(use: Use) -> Iterator[tuple[str, float, float]]:
     for act, pattern in PLACES.items():
         if pattern.startswith(STOP) and re.search(pattern, use.text):
-            *others, goal = (bool(step.at_end & use.house.mask(act)) for step in use.steps)
+            *others, goal = (bool(at_end(use, step) & use.house.mask(act)) for step in use.steps)
             yield act, goal, np.mean(others)
 
 

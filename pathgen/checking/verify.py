@@ -3,29 +3,29 @@
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
-from itertools import chain
+from itertools import compress
 from operator import attrgetter
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import msgspec
 from msgspec.structs import replace
 
-from pathgen.datasets.episode import Episode
-from pathgen.datasets.grouping import ScanGroup, in_chunk_order
+from pathgen.datasets.grouping import ScanGroup
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.records import encode
 from pathgen.datasets.runner import Run
-from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.datasets.worded import Alike, AsWorded
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError
 from pathgen.files import StrPath
-from pathgen.styles.style import Clauses, Undecided, as_prover
+from pathgen.routes.walks import Walks
+from pathgen.styles.style import Clauses, Match, Prover, Texts, as_prover
 from pathgen.world.geometry import SUCCESS_METRES
 
 SHOWN_FAILURES = {"untrue": 5, "unreadable": 1, "unchecked": 1}
 _SHARES = ("true", "unique_goal", "within_3m", "untrue", "unreadable", "undecided", "unchecked")
 _OF_THE_SEARCH = "unique_goal", "within_3m", "undecided"
-_Chunk = tuple[list[ScanGroup], list[list[Worded]]]
+_Chunk = tuple[list[ScanGroup], list[list[Alike]]]
 
 
 class Verdict(msgspec.Struct, kw_only=True, gc=False):
@@ -108,7 +108,7 @@ def verify(
 
     def worded_chunks() -> Iterator[_Chunk]:
         for groups in run.read(dataset, trajectories=True):
-            worded = list(map(as_worded.of_group, groups))
+            worded = list(map(as_worded.alike, groups))
             styles.update(dict.fromkeys(one.style.name for of_group in worded for one in of_group))
             run.meta["options"]["style"] = ", ".join(styles)
             yield groups, worded
@@ -146,15 +146,29 @@ class _Judged(NamedTuple):
 
 
 def _judge_chunk(chunk: _Chunk, truth_only: bool, is_written: bool) -> _Judged:
-    groups, worded = chunk
+    counts: Counter[str] = Counter()
+    by_place: dict[int, list[Verdict]] = {}
     # A scan at a time, since a style keeps its facts of only a few.
-    by_group = map(partial(_judge_group, truth_only=truth_only), groups, worded)
-    verdicts = list(chain.from_iterable(in_chunk_order(groups, by_group)))
-    counts = Counter[str](map(attrgetter("verdict"), verdicts))
-    for key in _OF_THE_SEARCH:
-        counts[key] = sum(filter(None, map(attrgetter(key), verdicts)))
-    counts["instructions"] = len(verdicts)
-    counts["unsearched"] = sum(verdict.undecided is None for verdict in verdicts)
+    for group, worded in zip(*chunk, strict=True):
+        for alike in worded:
+            episodes = [group.episodes[at] for at in alike.places]
+            found = _judge(alike, [episode.instructions for episode in episodes], truth_only)
+            counts.update(map(attrgetter("verdict"), found))
+            counts["instructions"] += len(found)
+            if truth_only or not alike.can_be_followed:
+                counts["unsearched"] += len(found)
+            else:
+                counts.update({key: sum(map(attrgetter(key), found)) for key in _OF_THE_SEARCH})
+            if is_written or counts["true"] < counts["instructions"]:
+                each = iter(found)
+                for at, episode in zip(alike.places, episodes, strict=True):
+                    by_place[group.places[at]] = [
+                        replace(next(each), instr_id=instr_id, instruction=text)
+                        for instr_id, text in zip(
+                            episode.instr_ids(), episode.instructions, strict=True
+                        )
+                    ]
+    verdicts = [verdict for place in sorted(by_place) for verdict in by_place[place]]
     return _Judged(counts, _first_failures(verdicts), encode(verdicts) if is_written else b"")
 
 
@@ -167,56 +181,58 @@ def _first_failures(verdicts: list[Verdict]) -> list[Verdict]:
     return first
 
 
-def _judge_group(group: ScanGroup, worded: list[Worded], truth_only: bool) -> list[list[Verdict]]:
-    searched = [not truth_only and episode.can_be_followed for episode in worded]
-    if searched[0]:
-        # The scan remembers these, and finds many much faster than one at a time.
-        worded[0].scan.remember_distances_from(group.walks.goals)
-    return list(map(_judge, group.episodes, worded, searched))
+def _judge(alike: Alike, texts: Texts, truth_only: bool) -> list[Verdict]:
+    """Return a verdict with no id and no instruction for each text. Many are one object."""
+    style, routes = as_prover(alike.style), alike.routes
+    matches = style.match_all(routes.outlined, texts)
+    is_searched = alike.can_be_followed and not truth_only
+    unknown = dict.fromkeys(() if is_searched else _OF_THE_SEARCH)
+    true = Verdict(instr_id="", instruction="", verdict="true", true=True, **unknown)
+
+    def failed(match: Match) -> Verdict:
+        verdict, _, leg, problem = match
+        if verdict == "untrue" and alike.changed:
+            verdict, problem = "unchecked", f"{alike.changed}, and now {problem}"
+        return replace(true, verdict=verdict, true=False, leg=leg, problem=problem)
+
+    if not is_searched:
+        return [true if match.verdict == "true" else failed(match) for match in matches]
+    route = [at for at, said in enumerate(texts) for _ in said]
+    meant = [(at, match.route) for at, match in zip(route, matches, strict=True)]
+    distinct = list(dict.fromkeys(compress(meant, (match.verdict == "true" for match in matches))))
+    followed = dict(zip(distinct, _follow(style, cast(Walks, routes), distinct), strict=True))
+    return [
+        followed[key] if match.verdict == "true" else failed(match)
+        for key, match in zip(meant, matches, strict=True)
+    ]
 
 
-def _judge(episode: Episode, worded: Worded, is_searched: bool) -> list[Verdict]:
-    matches = worded.match(episode.instructions)
-    followed: dict[Clauses, Verdict] = {}
-    verdicts = []
-    for instr_id, text, (verdict, clauses, leg, problem) in zip(
-        episode.instr_ids(), episode.instructions, matches, strict=True
-    ):
-        if verdict == "true" and is_searched:
-            if clauses not in followed:
-                followed[clauses] = _follow(worded, clauses)
-            verdicts.append(replace(followed[clauses], instr_id=instr_id, instruction=text))
-            continue
-        if verdict == "untrue" and worded.changed:
-            verdict, problem = "unchecked", f"{worded.changed}, and now {problem}"
-        found = Verdict(
-            instr_id=instr_id, instruction=text, verdict=verdict, true=verdict == "true"
+def _follow(style: Prover, routes: Walks, texts: list[tuple[int, Clauses]]) -> Iterator[Verdict]:
+    """Yield where each true text of a route may lead. A slow search stops at the first walk that
+    ends far away."""
+    scan, poses, paths, is_quick = (
+        routes.scan,
+        routes.poses(),
+        routes.paths(),
+        style.searches_quickly,
+    )
+    scan.remember_distances_from(routes.goals)  # It finds many much faster than one at a time.
+
+    def is_far(text: int, end: int) -> bool:
+        goal = paths[texts[text][0]][-1]
+        return end != goal and scan.distances_from(goal)[end] >= SUCCESS_METRES
+
+    starts, clauses = [poses[route] for route, _ in texts], [said for _, said in texts]
+    found = style.follow_all(starts, clauses, (lambda *_: False) if is_quick else is_far, is_quick)
+    for text, (walks, undecided) in enumerate(found):
+        path = paths[texts[text][0]]
+        goals = {path[-1], *(walk[-1] for walk in walks)}
+        verdict = Verdict(
+            instr_id="", instruction="", verdict="true", true=True, undecided=undecided
         )
-        found.leg, found.problem = leg, problem
-        if not is_searched:
-            found.unique_goal = found.within_3m = found.undecided = None
-        verdicts.append(found)
-    return verdicts
-
-
-def _follow(worded: Worded, clauses: Clauses) -> Verdict:
-    """Where a true text may lead. A slow search stops at the first walk that ends far away."""
-    style, pose, path = as_prover(worded.style), worded.pose, worded.path
-    goal, walks, near, undecided = path[-1], [], True, False
-    try:
-        for walk in style.follow(pose, clauses, every=style.searches_quickly):
-            walks.append(walk)
-            if walk[-1] != goal and worded.scan.distances_from(goal)[walk[-1]] >= SUCCESS_METRES:
-                near = False
-                if not style.searches_quickly:
-                    break
-    except Undecided:
-        undecided = True
-    goals = {goal, *(walk[-1] for walk in walks)}
-    verdict = Verdict(instr_id="", instruction="", verdict="true", true=True, undecided=undecided)
-    verdict.unique_goal = len(goals) == 1 and not undecided
-    verdict.within_3m = near and not undecided
-    if style.searches_quickly:
-        # A path that loops fits, but the search does not find it.
-        verdict.walks, verdict.goals = len(walks) + (path not in walks), len(goals)
-    return verdict
+        verdict.unique_goal = len(goals) == 1 and not undecided
+        verdict.within_3m = not (undecided or any(is_far(text, end) for end in goals))
+        if is_quick:
+            # A path that loops fits, but the search does not find it.
+            verdict.walks, verdict.goals = len(walks) + (path not in walks), len(goals)
+        yield verdict

@@ -6,9 +6,10 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 
 from pathgen.datasets.episode import FIRST_POSE, SPANS, Episode
-from pathgen.datasets.worded import Worded, routes_of
+from pathgen.datasets.worded import Worded, align_each, routes_of
 from pathgen.routes.moves import halts_of
-from pathgen.routes.routes import Pose, Routes
+from pathgen.routes.outline import Outline
+from pathgen.routes.routes import Routes
 from pathgen.styles.style import Prover, Style
 from pathgen.text.align import estimate
 from pathgen.text.links import Word, suspects
@@ -29,8 +30,7 @@ def alignments(episodes: list[Episode], worded: list[Worded]) -> list[list[Align
     found: list[list[Alignment | None]] = []
     # By layout and by episode, which of its texts no style proves.
     unproved: dict[Layout, dict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for at, episode in enumerate(episodes):
-        proved = map(worded[at].align, episode.instructions)
+    for at, proved in enumerate(align_each(worded, [one.instructions for one in episodes])):
         found.append([Alignment(with_turns(spans)) if spans else None for spans in proved])
         for index, alignment in enumerate(found[-1]):
             if alignment is None and len(worded[at].path) > 1:
@@ -71,23 +71,37 @@ def add_spans(episodes: Sequence[Episode | None], routes: Routes, style: Style) 
     """
     if not (isinstance(style, Prover) and routes.outlines):
         return
-    each = zip(episodes, routes.poses(), routes.paths(), routes.outlines, strict=True)
-    for episode, pose, path, outline in each:
+    texts = [episode.instructions if episode else [] for episode in episodes]
+    begun = [
+        [_as_reckoned(style, text, outline) for text in said]
+        for said, outline in zip(texts, routes.outlines, strict=True)
+    ]
+    rest = [
+        [text for text, known in zip(*pair, strict=True) if not known]
+        for pair in zip(texts, begun, strict=True)
+    ]
+    aligned = iter(style.align_all(routes, rest))
+    for episode, outline, beginnings in zip(episodes, routes.outlines, begun, strict=True):
         if episode:
             goal = outline.points[-1].leaves
             episode.extra[SPANS] = [
-                list(span_records(text, _beginnings(style, text, pose, path), goal, episode))
-                for text in episode.instructions
+                list(
+                    span_records(text, known or _as_aligned(next(aligned), outline), goal, episode)
+                )
+                for text, known in zip(episode.instructions, beginnings, strict=True)
             ]
 
 
-def _beginnings(style: Prover, text: str, pose: Pose, path: list[int]) -> list[tuple[str, int]]:
-    """Return each sentence of a true text, with the logged pose at which it begins."""
-    assert pose.outline
+def _as_reckoned(style: Prover, text: str, outline: Outline) -> list[tuple[str, int]]:
+    """Return each sentence of a true text with numbers, and the logged pose at which it begins."""
     said = style.reckoned(text, along_outline=True)
-    if said and said.motions and (halts := halts_of(said.motions, pose.outline)):
+    if said and said.motions and (halts := halts_of(said.motions, outline)):
         return list(zip(said.sentences, (halt.arrives for halt in halts), strict=False))
-    spans, points = style.align(text, pose, path), pose.outline.points
+    return []
+
+
+def _as_aligned(spans: list[Span] | None, outline: Outline) -> list[tuple[str, int]]:
+    points = outline.points
     return [(span.text, points[span.first].arrives) for span in with_turns(spans)] if spans else []
 
 

@@ -1,9 +1,10 @@
 """Reading an episode's words again, in the style and among the labels that made them."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain, repeat
+from itertools import chain, islice, repeat
 from pathlib import Path
 from typing import NamedTuple, cast
 
@@ -21,7 +22,7 @@ from pathgen.routes.outline import Outline
 from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks, is_outlined
 from pathgen.styles.loader import DEFAULT_STYLE, load_style, style_from_toml
-from pathgen.styles.style import Match, Prover, Reckoned, Style, as_prover
+from pathgen.styles.style import Prover, Reckoned, Style, Texts
 from pathgen.text.words import Span
 from pathgen.world.data import Data
 from pathgen.world.scan import Scan
@@ -57,17 +58,9 @@ class Worded(NamedTuple):
     def route(self) -> Routes:
         return routes_of([self], self.pose.as_published)
 
-    def match(self, texts: Iterable[str]) -> Iterator[Match]:
-        pose, path, _ = self._as_spoken()
-        return as_prover(self.style).match(texts, pose, path)
-
     def align(self, text: str) -> list[Span] | None:
         """Return each sentence with its stretch of `path`, or None unless the text is true."""
-        if not isinstance(self.style, Prover):
-            return None
-        pose, path, steps = self._as_spoken()
-        spans = self.style.align(text, pose, path)
-        return spans and ([span.at(steps) for span in spans] if steps else spans)
+        return align_each([self], [[text]])[0][0]
 
     def reckoned(self, text: str) -> Reckoned | None:
         """Return the text's numbers, or None if it gives no degrees."""
@@ -79,19 +72,46 @@ class Worded(NamedTuple):
         """Return the index in `path` at which a motion begins."""
         return halt.point if self.outline else halt.arrives
 
-    def turns_said(self, text: str) -> set[int] | None:
-        """Return the steps whose turns a true text names, or None if it cannot be followed."""
-        if isinstance(self.style, Prover) and self.can_be_followed:
-            return self.style.turns_said(text, self.pose, self.path)
-        return None
 
-    def _as_spoken(self) -> tuple[Pose, list[int], list[int] | None]:
-        """Return the start and the path that words speak of. On a fine graph those are the
-        outline's, and then also return where each of its points is in `path`."""
-        if len(self.path) < 2 or not is_outlined(self.scan, self.pose.as_published):
-            return self.pose, self.path, None
-        route = self.route
-        return route.outlined.poses()[0], route.outlined.paths()[0], route.outline_steps()[0]
+class Alike(NamedTuple):
+    """The `routes` of episodes that were worded alike, and their `places` in a list."""
+
+    places: Sequence[int]
+    style: Style
+    routes: Routes
+    changed: str | None
+
+    @property
+    def can_be_followed(self) -> bool:
+        return isinstance(self.routes, Walks) and not is_outlined(
+            self.routes.scan, self.routes.as_published
+        )
+
+
+def alike(worded: Sequence[Worded]) -> Iterator[Alike]:
+    """Put them together for a style to read, but for those that never leave their start."""
+    places = defaultdict(list)
+    for at, (style, pose, path, changed) in enumerate(worded):
+        if len(path) > 1:
+            places[style, pose.layout, pose.as_published, changed].append(at)
+    for (style, _, as_published, changed), these in places.items():
+        yield Alike(these, style, routes_of([worded[at] for at in these], as_published), changed)
+
+
+def align_each(worded: Sequence[Worded], texts: Texts) -> list[list[list[Span] | None]]:
+    """As `Worded.align`, for each text of each episode. It is far quicker than a loop."""
+    found: list[list[list[Span] | None]] = [[None] * len(said) for said in texts]
+    for places, style, routes, _ in alike(worded):
+        if isinstance(style, Prover):
+            # On a fine graph, words speak of the outline.
+            aligned = iter(style.align_all(routes.outlined, [texts[at] for at in places]))
+            for at, steps in zip(places, routes.outline_steps(), strict=True):
+                found[at] = list(islice(aligned, len(texts[at])))
+                if routes.outlined is not routes:
+                    found[at] = [
+                        spans and [span.at(steps) for span in spans] for spans in found[at]
+                    ]
+    return found
 
 
 def routes_of(worded: Sequence[Worded], as_published: bool = False) -> Routes:
@@ -154,6 +174,14 @@ class AsWorded:
         first, routes = self(group.episodes[0]), self.routes_of(group)
         columns = routes.poses(), routes.paths(), repeat(first.changed)
         return list(map(Worded, repeat(first.style), *columns))
+
+    def alike(self, group: ScanGroup) -> list[Alike]:
+        if self._provenance.parts:
+            return list(alike(self.of_group(group)))
+        first = self(group.episodes[0])
+        return [
+            Alike(range(len(group.episodes)), first.style, self.routes_of(group), first.changed)
+        ]
 
     def _change(self, made: Provenance, style: Style, scan: Scan | None) -> str | None:
         if not is_read_by(style, made):

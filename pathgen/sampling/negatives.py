@@ -8,11 +8,11 @@ from typing import Any
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import FIRST_ID, NEGATIVE_KINDS, Episode, Origin, as_id
-from pathgen.datasets.grouping import by_scan, in_chunk_order
+from pathgen.datasets.grouping import ScanGroup, by_scan, in_chunk_order
 from pathgen.datasets.provenance import Merge
 from pathgen.datasets.read import Source, read
 from pathgen.datasets.runner import Run, options_of
-from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.datasets.worded import AsWorded, Worded, align_each
 from pathgen.errors import warn
 from pathgen.registry import check_choice
 from pathgen.routes.wrong_paths import SHUFFLES, counterfactual_paths, shuffled_path
@@ -28,6 +28,7 @@ from pathgen.world.scan import Scan
 MAX_VIEWPOINTS = 1000
 DONORS_TRIED = 20
 DONORS_KEPT = 100_000
+Leaks = Callable[[Scan, list[int]], bool]
 
 # A path, its texts, the keys that say how it was made, and the episode whose words it has.
 Candidate = tuple[list[int], list[str], dict[str, Any], Episode]
@@ -75,22 +76,29 @@ def negatives(
     leaks = None if as_published else val_seen_test(source.data)
     run = Run("negatives", options_of(negatives, locals()), source.data, provenance.under_new_ids)
 
-    def negatives_of(episode: Episode, donors: dict[str, list[Episode]]) -> list[Episode]:
-        _check(source, episode)
-        worded, style = as_worded(episode), as_worded.users_style(episode)
-        positive = _Positive(episode, worded, style, donors.get(episode.scan, []), shuffle)
-        made = list(filter(None, (positive.negative(kind, seed, leaks) for kind in kinds)))
-        if provenance.parts:
-            for negative, speaker in made:
-                negative.origin = Origin(provenance.of_episode(speaker), source.data_of(episode))
-        return [negative for negative, _ in made]
+    def negatives_of(group: ScanGroup, donors: dict[str, list[Episode]]) -> list[list[Episode]]:
+        positives = []
+        for episode in group.episodes:
+            _check(source, episode)
+            worded, style = as_worded(episode), as_worded.users_style(episode)
+            positives.append(
+                _Positive(episode, worded, style, donors.get(episode.scan, []), shuffle)
+            )
+        made: list[list[Episode]] = [[] for _ in positives]
+        for kind in kinds:
+            for at, (negative, speaker) in _first_negatives(positives, kind, seed, leaks).items():
+                if provenance.parts:
+                    data = source.data_of(positives[at].episode)
+                    negative.origin = Origin(provenance.of_episode(speaker), data)
+                made[at].append(negative)
+        return made
 
     def make() -> Iterator[Episode]:
         donors = _donors(source) if "mismatched" in kinds else {}
         counts = {kind: Counter(paths=0, instructions=0) for kind in kinds}
         merge, episodes, path_id = Merge([provenance]), 0, first_id
         for groups in run.read(source):
-            made = ([negatives_of(one, donors) for one in group.episodes] for group in groups)
+            made = (negatives_of(group, donors) for group in groups)
             for of_one_episode in in_chunk_order(groups, made):
                 episodes += 1
                 for negative in of_one_episode:
@@ -156,31 +164,33 @@ class _Positive:
     donors: list[Episode]
     shuffle: str
 
+    def candidates(self, kind: str, seed: int, leaks: Leaks | None) -> Iterator[Candidate]:
+        rng = SeededRandom(key_of(int(seed), kind, self.episode.scan, *self.episode.path))
+        for walk, *rest in getattr(self, kind)(rng):
+            if walk == self.worded.path or not (leaks and leaks(self.worded.scan, walk)):
+                yield walk, *rest
+
+    def is_linked(self, walk: list[int]) -> bool:
+        return all(there in self.worded.scan.exits[here] for here, there in pairwise(walk))
+
+    def along(self, walk: list[int]) -> Worded:
+        """No words are true of a walk that jumps or begins elsewhere, so that one gets no path."""
+        can_fit = walk[0] == self.worded.path[0] and self.is_linked(walk)
+        return self.worded._replace(path=walk if can_fit else [])
+
     def negative(
-        self, kind: str, seed: int, leaks: Callable[[Scan, list[int]], bool] | None
-    ) -> tuple[Episode, Episode] | None:
-        """Return the first candidate that will do, and the episode whose words it has."""
-        episode, scan, path = self.episode, self.worded.scan, self.worded.path
-        rng = SeededRandom(key_of(int(seed), kind, episode.scan, *episode.path))
-        for walk, texts, extra, speaker in getattr(self, kind)(rng):
-            if walk != path and leaks and leaks(scan, walk):
-                continue
-            linked = all(there in scan.exits[here] for here, there in pairwise(walk))
-            # Rule-made words can be true of a second path by chance.
-            if linked and walk[0] == path[0]:
-                texts = [text for text in texts if not self.worded._replace(path=walk).align(text)]
-            if texts:
-                negative = Episode(
-                    path_id=0,
-                    scan=scan.name,
-                    path=[scan.viewpoints[node] for node in walk],
-                    heading=episode.heading,
-                    distance=round(scan.length_of(walk), 2) if linked else None,
-                    instructions=texts,
-                    extra={"kind": kind, "source_id": episode.path_id, **extra},
-                )
-                return negative, speaker
-        return None
+        self, kind: str, walk: list[int], texts: list[str], extra: dict[str, Any]
+    ) -> Episode:
+        scan = self.worded.scan
+        return Episode(
+            path_id=0,
+            scan=scan.name,
+            path=[scan.viewpoints[node] for node in walk],
+            heading=self.episode.heading,
+            distance=round(scan.length_of(walk), 2) if self.is_linked(walk) else None,
+            instructions=texts,
+            extra={"kind": kind, "source_id": self.episode.path_id, **extra},
+        )
 
     def shuffled(self, rng: SeededRandom) -> Iterator[Candidate]:
         if walk := shuffled_path(self.worded.path, self.shuffle, rng):
@@ -208,3 +218,20 @@ class _Positive:
                     text for text in donor.instructions if text not in self.episode.instructions
                 ]
                 yield path, texts, {"instructions_of": donor.path_id}, donor
+
+
+def _first_negatives(
+    positives: list[_Positive], kind: str, seed: int, leaks: Leaks | None
+) -> dict[int, tuple[Episode, Episode]]:
+    """Return by positive the first candidate that will do, and the episode whose words it has."""
+    offers = {at: one.candidates(kind, seed, leaks) for at, one in enumerate(positives)}
+    found = {}
+    while tried := {at: offer for at in offers if (offer := next(offers[at], None))}:
+        # Rule-made words can be true of a second path by chance.
+        worded = [positives[at].along(offer[0]) for at, offer in tried.items()]
+        aligned = align_each(worded, [offer[1] for offer in tried.values()])
+        for (at, (walk, texts, extra, speaker)), spans in zip(tried.items(), aligned, strict=True):
+            if false := [text for text, is_true in zip(texts, spans, strict=True) if not is_true]:
+                found[at] = positives[at].negative(kind, walk, false, extra), speaker
+        offers = {at: offers[at] for at in tried if at not in found}
+    return found

@@ -1,10 +1,13 @@
 """Agents that need no training."""
 
+from collections import defaultdict
+from contextlib import suppress
 from typing import Any
 
+from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.datasets.worded import AsWorded
 from pathgen.errors import counted, warn
 from pathgen.files import StrPath
 from pathgen.registry import check_choice
@@ -44,22 +47,24 @@ def baseline(
     source = read(source)
     as_worded = AsWorded(source, style)
     results, unread = [], 0
-    for episode in source:
-        scan = source.scan_of(episode)
-        path = source.nodes_of(episode, scan)
-        for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
-            if name == "random":
-                walk = _at_random(scan, path[0], SeededRandom(key_of(int(seed), instr_id)))
-            elif name == "shortest":
-                by_scan(source, [episode])  # It needs a goal that can be reached.
-                walk = scan.way(path[0], path[-1])
-            else:
-                try:
-                    walk = _by_rules(as_worded(episode), text, blind=name == "side-blind")
-                except Unreadable:
-                    walk, unread = [path[0]], unread + 1
-            trajectory = [[scan.viewpoints[node]] for node in walk]
-            results.append({"instr_id": instr_id, "trajectory": trajectory})
+    for episodes in source.map_chunks(list):
+        if name in ("rules", "side-blind"):
+            source.require_paths(episodes)
+            followed = _by_rules(episodes, as_worded, blind=name == "side-blind")
+        for place, episode in enumerate(episodes):
+            scan = source.scan_of(episode)
+            path = source.nodes_of(episode, scan)
+            for number, instr_id in enumerate(episode.instr_ids()):
+                if name == "random":
+                    walk = _at_random(scan, path[0], SeededRandom(key_of(int(seed), instr_id)))
+                elif name == "shortest":
+                    by_scan(source, [episode])  # It needs a goal that can be reached.
+                    walk = scan.way(path[0], path[-1])
+                else:
+                    walk = followed.get((place, number)) or [path[0]]
+                    unread += (place, number) not in followed
+                trajectory = [[scan.viewpoints[node]] for node in walk]
+                results.append({"instr_id": instr_id, "trajectory": trajectory})
     if unread:
         warn(
             f"The agent {name} stayed at the start for {counted(unread, 'instruction')} that it "
@@ -80,8 +85,21 @@ def _at_random(scan: Scan, start: int, rng: SeededRandom) -> list[int]:
     return walk
 
 
-def _by_rules(worded: Worded, text: str, blind: bool) -> list[int]:
-    """Text that no walk fits leaves it at the start."""
-    style, pose = as_prover(worded.style), worded.pose
-    clauses = style.parse(text)
-    return style.best_walk(pose, style.without_sides(clauses) if blind else clauses) or [pose.node]
+def _by_rules(
+    episodes: list[Episode], as_worded: AsWorded, blind: bool
+) -> dict[tuple[int, int], list[int] | None]:
+    """Return the walk, if any fits, of each text that can be read, by its episode and its index."""
+    batches, walks = defaultdict(list), dict[tuple[int, int], list[int] | None]()
+    for place, episode in enumerate(episodes):
+        worded = as_worded(episode)
+        for number, text in enumerate(episode.instructions):
+            style, pose = as_prover(worded.style), worded.pose
+            with suppress(Unreadable):
+                clauses = style.without_sides(style.parse(text)) if blind else style.parse(text)
+                batches[style, pose.layout, pose.as_published].append(
+                    ((place, number), pose, clauses)
+                )
+    for (style, *_), batch in batches.items():
+        places, poses, texts = zip(*batch, strict=True)
+        walks.update(zip(places, style.best_walks(poses, texts), strict=True))
+    return walks

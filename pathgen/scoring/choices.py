@@ -4,14 +4,15 @@ import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import pairwise
+from itertools import chain, islice, pairwise, repeat
 
 from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.grouping import ScanGroup, by_scan
-from pathgen.datasets.worded import AsWorded, Worded
+from pathgen.datasets.worded import Alike, AsWorded
 from pathgen.errors import PathgenError, PathgenWarning
 from pathgen.routes.turns import Junction, junctions, kind_of_turn, turn_onto
 from pathgen.scoring.runs import Run
+from pathgen.styles.style import Prover
 from pathgen.text.align import estimate
 from pathgen.text.links import MAY_BE_AROUND_DEGREES, Word
 from pathgen.text.mentions import AROUND
@@ -39,7 +40,7 @@ def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:
 
 
 def named_choices(
-    groups: list[ScanGroup], worded: list[list[Worded]]
+    groups: list[ScanGroup], worded: list[list[Alike]]
 ) -> Iterator[tuple[str, dict[int, bool]]]:
     """Yield the instr_id of each text that can be read, and by their steps whether it names each
     counterfactual turn with the right word. Text that its style proves needs no audit."""
@@ -47,12 +48,14 @@ def named_choices(
     for group, proofs in zip(groups, worded, strict=True):
         texts: dict[int, list[str]] = defaultdict(list)
         layout, paths = group.routes.layout, group.routes.paths()
+        proved = dict(chain.from_iterable(_turns_said(group, alike) for alike in proofs))
         for at, episode in enumerate(group.episodes):
             turns = [turn for turn in junctions(layout, paths[at]) if turn.alternatives]
-            for instr_id, text in zip(episode.instr_ids(), episode.instructions, strict=True):
+            each = episode.instr_ids(), episode.instructions, proved.get(at) or repeat(None)
+            for instr_id, text, said in zip(*each, strict=False):
                 if not turns:
                     yield instr_id, {}
-                elif proofs and (said := proofs[at].turns_said(text)) is not None:
+                elif said is not None:
                     yield instr_id, {turn.step: turn.step in said for turn in turns}
                 else:
                     texts[at].append(text)
@@ -64,6 +67,15 @@ def named_choices(
             yield instr_id, {turn.step: _is_named(turn, guess.words) for turn in turns}
 
 
+def _turns_said(group: ScanGroup, alike: Alike) -> Iterator[tuple[int, list[set[int] | None]]]:
+    """Yield each episode's place, with the steps whose turns each of its true texts names."""
+    if isinstance(alike.style, Prover) and alike.can_be_followed:
+        texts = [group.episodes[at].instructions for at in alike.places]
+        said = iter(alike.style.turns_said(alike.routes, texts))
+        for at, of_episode in zip(alike.places, texts, strict=True):
+            yield at, list(islice(said, len(of_episode)))
+
+
 class Proofs:
     """Call it with groups of episodes, for their styles. A group gets none if no style made it."""
 
@@ -71,11 +83,11 @@ class Proofs:
         made = source.provenance
         self._as_worded = AsWorded(source) if made.style or made.parts else None
 
-    def __call__(self, groups: list[ScanGroup]) -> list[list[Worded]]:
+    def __call__(self, groups: list[ScanGroup]) -> list[list[Alike]]:
         with suppress(PathgenError), warnings.catch_warnings():  # The audit needs no labels.
             warnings.simplefilter("ignore", PathgenWarning)
             if self._as_worded:
-                return list(map(self._as_worded.of_group, groups))
+                return list(map(self._as_worded.alike, groups))
         return [[] for _ in groups]
 
 

@@ -16,7 +16,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.grouping import ScanGroup, by_scan
 from pathgen.datasets.read import Source, read
-from pathgen.datasets.worded import Worded
+from pathgen.datasets.worded import Alike
 from pathgen.datasets.write import Progress
 from pathgen.errors import PathgenError, counted, warn
 from pathgen.registry import check_choice
@@ -155,7 +155,7 @@ def _count_words(texts: list[tuple[str, str | None]], tagger: str) -> _Counts:
     return sums, vocabulary
 
 
-def _count_named_turns(groups: list[ScanGroup], worded: list[list[Worded]]) -> _Counts:
+def _count_named_turns(groups: list[ScanGroup], worded: list[list[Alike]]) -> _Counts:
     """A *choice* is a turn with a counterfactual, once for each instruction that could be read."""
     named = [said for _, by_step in named_choices(groups, worded) for said in by_step.values()]
     return {"choices": len(named), "named": sum(named)}, set()

@@ -11,11 +11,12 @@ never look inside one.
 import re
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
+from itertools import chain
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -31,6 +32,9 @@ from pathgen.world.geometry import TURN_DEGREES, Gait, Ints
 from pathgen.world.layout import Layout
 
 Clauses = tuple[Any, ...]
+Texts = Sequence[Sequence[str]]  # Those of each route.
+# Whether the search for the text of this index may end, now that a walk has reached this node.
+Settles = Callable[[int, int], bool]
 NUMBER = r"[0-9]+(?:[.,][0-9]+)?"
 GRAMMAR_TOKEN = re.compile(rf"{NUMBER}|[^\W\d_]+|\S")
 UNFIT = "no_fitting_words"  # Why a route was dropped.
@@ -114,6 +118,13 @@ class Match(NamedTuple):
     problem: str | None = None
 
 
+class Found(NamedTuple):
+    """The `walks` that fit a text. If `undecided`, the search reached its bound, and more may."""
+
+    walks: list[list[int]]
+    undecided: bool
+
+
 class Reckoned(NamedTuple):
     """A text that gives degrees. If no number is missing, it has `motions`: one for each of its
     `sentences` but the stop."""
@@ -188,11 +199,13 @@ class Style(ABC):
 
     def true_of_outlines(self, routes: Routes, speech: Speech) -> Speech:
         """Keep the routes whose texts are all true of their outlines."""
-        poses, paths, kept = routes.outlined.poses(), routes.outlined.paths(), {}
-        for at, texts in zip(speech.kept, speech.instructions, strict=True):
-            matches = as_prover(self).match(texts, poses[at], paths[at])
-            if all(match.verdict == "true" for match in matches):
-                kept[at] = texts
+        outlines = routes.outlined.take(speech.kept)
+        matches = iter(as_prover(self).match_all(outlines, speech.instructions))
+        kept = {
+            at: texts
+            for at, texts in zip(speech.kept, speech.instructions, strict=True)
+            if {next(matches).verdict for _ in texts} <= {"true"}
+        }
         if len(kept) == len(speech.kept):
             return speech
         return Speech(list(kept), list(kept.values()), count_directions(kept.values()))
@@ -216,7 +229,10 @@ class Style(ABC):
 
 
 class Prover(ABC):
-    """A style that can read its own text back."""
+    """A style that can read its own text back.
+
+    A method that takes many texts answers for each in turn, and may be far quicker than a loop.
+    """
 
     # Whether its searches are quick enough to list every walk, and to try twins at every heading.
     searches_quickly: ClassVar[bool] = True
@@ -244,10 +260,39 @@ class Prover(ABC):
         """Return the text's numbers, or None if it gives no degrees."""
         return None
 
-    def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
-        """Return the steps whose turns the text names, or None unless it is true of the path."""
-        spans = self.align(text, pose, path)
-        return {step for span in spans for step in span.turns} if spans else None
+    def match_all(self, routes: Routes, texts: Texts) -> list[Match]:
+        return list(chain.from_iterable(map(self.match, texts, routes.poses(), routes.paths())))
+
+    def align_all(self, routes: Routes, texts: Texts) -> list[list[Span] | None]:
+        each = zip(texts, routes.poses(), routes.paths(), strict=True)
+        return [self.align(text, pose, path) for said, pose, path in each for text in said]
+
+    def turns_said(self, routes: Routes, texts: Texts) -> list[set[int] | None]:
+        """Return the steps whose turns each text names, or None unless it is true of its route."""
+        return [
+            {step for span in spans for step in span.turns} if spans else None
+            for spans in self.align_all(routes, texts)
+        ]
+
+    def follow_all(
+        self, poses: Sequence[Pose], texts: Sequence[Clauses], settles: Settles, every: bool = False
+    ) -> list[Found]:
+        """Follow each text from its pose, in one layout, until a walk `settles` it."""
+        found = []
+        for at, (pose, clauses) in enumerate(zip(poses, texts, strict=True)):
+            walks, undecided = [], False
+            try:
+                for walk in self.follow(pose, clauses, every):
+                    walks.append(walk)
+                    if settles(at, walk[-1]):
+                        break
+            except Undecided:
+                undecided = True
+            found.append(Found(walks, undecided))
+        return found
+
+    def best_walks(self, poses: Sequence[Pose], texts: Sequence[Clauses]) -> list[list[int] | None]:
+        return list(map(self.best_walk, poses, texts))
 
     def best_walk(self, pose: Pose, clauses: Clauses) -> list[int] | None:
         """Where a follower of the rules would go, if anywhere."""

@@ -15,6 +15,7 @@ from pathgen.datasets.worded import AsWorded
 from pathgen.registry import TEMPLATES
 from pathgen.routes.routes import Pose
 from pathgen.styles.loader import load_style, tomllib
+from pathgen.styles.natural import search
 from pathgen.world.labels import Sight
 from tests import plain_natural, reference
 
@@ -452,3 +453,29 @@ def test_colours_from_captions(real_folder):
     )
     assert sum(" white " in episode.instructions[0] for episode in dataset) > 10
     assert pathgen.verify(dataset, truth_only=True).true == 1
+
+
+def test_a_verdict_does_not_depend_on_the_texts_beside_it(tmp_path, monkeypatch):
+    episodes = list(pathgen.sample("demo", 20, style="natural", instructions=1))
+    for episode, other in zip(episodes, episodes[::-1], strict=True):
+        (text,) = episode.instructions
+        dropped, swapped = text.partition(". ")[2], text.replace("left", "right")
+        episode.instructions = [text, "Dance.", dropped, swapped, *other.instructions[:1]]
+
+    def verdicts(source):
+        pathgen.verify(source, style="natural", out=tmp_path / "verdicts.jsonl")
+        return list(map(json.loads, (tmp_path / "verdicts.jsonl").read_text().splitlines()))
+
+    together = verdicts(episodes)
+    assert {"true", "untrue", "unreadable"} <= {found["verdict"] for found in together}
+    assert together == [found for episode in episodes for found in verdicts([episode])]
+    monkeypatch.setattr(search, "MAX_READINGS", 100)  # So that the search is cut in two.
+    assert together == verdicts(episodes)
+
+
+def test_a_search_gives_up_on_each_text_by_itself(monkeypatch):
+    episodes = list(pathgen.sample("demo", 20, style="natural", instructions=1))
+    monkeypatch.setattr(search, "MAX_STEPS", 40)
+    alone = sum(pathgen.verify([episode], style="natural").undecided for episode in episodes)
+    assert 0 < alone < 20
+    assert pathgen.verify(episodes, style="natural").undecided == pytest.approx(alone / 20)

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 from pathgen.routes.routes import Routes
 from pathgen.seeding import Keys, mix, uniform
 from pathgen.styles.natural.claims import ACT, ACTS, ClaimBatch, among
-from pathgen.styles.natural.conditions import Condition, conditions_in
-from pathgen.styles.natural.house import Step
+from pathgen.styles.natural.conditions import Conditions, conditions_of
 from pathgen.styles.natural.menu import Column, Menu, distinct_rows
+from pathgen.styles.natural.steps import Trail, rows_of
 from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Gait, Ints
 
 
@@ -177,17 +177,15 @@ class Draft:
         lasts[ACT["up"]], lasts[ACT["down"]] = self.slope > 0, self.slope < 0
         return lasts
 
-    def walk_to(self, step: int) -> list[Step]:
-        """Return the steps of a route up to this one, as the prover sees them."""
-        first, routes = step - self.index[step], self.routes
-        path = [int(routes.step_start[first]), *routes.step_end[first : step + 1].tolist()]
-        return self.house.steps(path, float(routes.step_facing[first]), routes.as_published)
+    @cached_property
+    def trail(self) -> Trail:
+        return Trail.along(self.routes, self.degrees)
 
-    def conditions(self, claims: Ints) -> tuple[list[Condition], Ints]:
-        """Return the prover's Conditions of the distinct claims, and each claim's index there."""
+    def conditions(self, claims: Ints) -> Conditions:
+        """Return the prover's Conditions of these claims."""
         distinct, index = distinct_rows(claims.T)
-        condition_of = conditions_in(self.house, self.menu.book)
-        return [condition_of(self.menu.claim(*row)[0]) for row in distinct], index
+        said = (self.menu.claim(*row)[0] for row in distinct)
+        return rows_of(conditions_of(said, self.house, self.menu.book), index)
 
     def in_order(self) -> tuple[Ints, Ints]:
         """Return the step and the slot of every claim. Each route's last is its stop."""

@@ -3,8 +3,8 @@
 import numpy as np
 
 from pathgen.styles.natural.claims import ACT, DEPTHS, ENDS, HERE, ON_STAIRS, STARTED, among
-from pathgen.styles.natural.conditions import history_fits
 from pathgen.styles.natural.draft import Draft, Slot, at_next_step, at_previous_step
+from pathgen.styles.natural.history import history_fits
 from pathgen.styles.natural.menu import Column
 from pathgen.world.geometry import Bools, Ints
 from pathgen.world.interior import is_flight
@@ -71,7 +71,7 @@ def _suits_as_stop(draft: Draft, drawn: Ints, wanted: Bools) -> Bools:
     suits &= ~(among(act, "by", "facing") & draft.recurs_in(house.old[draft.edge], kind))
     for step in np.flatnonzero(suits & among(act, *DEPTHS, *STARTED)).tolist():
         claim, _ = draft.menu.claim(*drawn[step].tolist())
-        suits[step] = history_fits(house, claim, draft.walk_to(step))
+        suits[step] = history_fits(house, claim, draft.trail.walk_to(step))
     return suits
 
 

@@ -2,66 +2,32 @@
 
 import re
 import unicodedata
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable
-from functools import lru_cache
-from typing import NamedTuple
+from functools import cache, lru_cache, reduce
+from operator import and_
+from typing import Any, NamedTuple
 
 from pathgen.styles.natural.claims import AGAIN, PLAIN_TURN, Claim, Claims, plain_turn
-from pathgen.styles.natural.phrasebook import NOUN_SLOTS, SLOT, Form, Phrasebook
+from pathgen.styles.natural.phrasebook import SLOT, Form, Phrasebook
 from pathgen.styles.style import Unreadable
 from pathgen.text.words import any_of
 
 MAX_CLAUSE_CHARACTERS = 300
+CLAUSES_KEPT = 200_000
 
 
 class ParsedClaims(NamedTuple):
-    """`clauses` has each claim's words, and `ends` counts the claims up to each full stop."""
+    """`clauses` has each claim's words, and `joins` those that follow it."""
 
     claims: Claims
     clauses: list[str]
-    ends: list[int]
+    joins: list[str]
 
-
-def parse(text: str, book: Phrasebook) -> ParsedClaims:
-    """Raises Unreadable if the text is outside the grammar."""
-    claims: list[Claim] = []
-    clauses: list[str] = []
-    ends: list[int] = []
-
-    def unreadable(problem: str, near: str) -> Unreadable:
-        return Unreadable(f'sentence {len(ends) + 1} {problem} style {book.name}, at "{near[:80]}"')
-
-    grammar = grammar_of(book)
-    *pieces, rest = grammar.join.split(f"{normalised(text)} ")  # Clauses and joins, in turn.
-    if rest.strip() or not pieces or pieces[-1] != " .":
-        raise unreadable("is unfinished in", " ".join(normalised(text).split()[-8:]))
-    at = 0
-    while at < len(pieces):
-        clause = pieces[at].strip()
-        if claims and claims[-1].stops:
-            raise unreadable("comes after the stop, which ends a text in", clause)
-        meanings = grammar.meanings(clause)
-        # A phrase may hold one join, as "at the top, turn left" and "stop and wait" do.
-        if (not meanings or meanings[0].stops) and at + 2 < len(pieces):
-            longer = "".join(pieces[at : at + 3]).strip()
-            stands_alone = meanings or grammar.read_loosely(clause)
-            if grammar.meanings(longer) or not stands_alone:
-                clause, at, meanings = longer, at + 2, grammar.meanings(longer)
-        if len(meanings) > 1:
-            raise unreadable("has two meanings in", clause)
-        if meanings:
-            claims += meanings
-            clauses.append(clause)
-        elif parts := grammar.read_loosely(clause):
-            claims += (claim for _, claim in parts)
-            clauses += (words for words, _ in parts)
-        else:
-            raise unreadable("is not in", clause)
-        if "." in pieces[at + 1]:
-            ends.append(len(claims))
-        at += 2
-    return ParsedClaims(tuple(claims), clauses, ends)
+    @property
+    def ends(self) -> list[int]:
+        """How many claims there are up to each full stop."""
+        return [at + 1 for at, join in enumerate(self.joins) if "." in join]
 
 
 def normalised(text: str) -> str:
@@ -82,62 +48,141 @@ class Grammar:
             for phrase in phrases.weights
             for word, side in self._sides.items()
         }
-        self._patterns = self._patterns_by_rarest_word()
+        self._index_phrases()
         join = f" (?:{_any_of([*book.joins.weights, '.'])})(?= )"
-        self.join = re.compile(f"({join}(?:{join})*)")
-        self.meanings = lru_cache(maxsize=50_000)(self._meanings)
-        self.read_loosely = lru_cache(maxsize=50_000)(self._read_loosely)
+        self.join = re.compile(f"({join}(?:{join})*) ")
+        # Millions of texts have only some ten thousand distinct clauses.
+        self.meanings = lru_cache(maxsize=CLAUSES_KEPT)(self._meanings)
+        self.read_loosely = lru_cache(maxsize=CLAUSES_KEPT)(self._read_loosely)
+        self._plain: dict[str, Claim] = {}  # The clauses so far that are one phrase, and no stop.
+        self._claim = lru_cache(maxsize=CLAUSES_KEPT)(self._new_claim)
 
-    def _slot_patterns(self) -> dict[str, str]:
+    def parse(self, text: str) -> ParsedClaims:
+        """Raises Unreadable if the text is outside the grammar."""
+        try:  # Only normalised words can be read, and for most texts this is all that it takes.
+            return self._parse(text.lower().replace(".", " .").replace(",", " ,"))
+        except Unreadable:
+            return self._parse(normalised(text))
+
+    def _parse(self, text: str) -> ParsedClaims:
+        pieces = self.join.split(f"{text} ")  # Clauses and joins, in turn.
+        if pieces.pop() or not pieces or pieces[-1] != " .":
+            raise self._unreadable([], "is unfinished in", " ".join(text.split()[-8:]))
+        clauses, joins = pieces[::2], pieces[1::2]
+        claims: list[Any] = [*map(self._plain.get, clauses)]
+        if len(last := self.meanings(clauses[-1])) == 1:
+            claims[-1] = last[0]
+        for at, claim in enumerate(claims):
+            if not claim:
+                self._read_clause(at, claims, clauses, joins)
+        return ParsedClaims(tuple(claims), clauses, joins)
+
+    def _read_clause(
+        self, at: int, claims: list[Any], clauses: list[str], joins: list[str]
+    ) -> None:
+        """Fill in one of the `claims`. That may cut its clause in two, or join it to the next."""
+        clause, meanings = clauses[at], self.meanings(clauses[at])
+        if len(meanings) == 1 and not meanings[0].stops:
+            if len(self._plain) >= CLAUSES_KEPT:
+                self._plain.clear()
+            self._plain[clause] = meanings[0]
+        # A phrase may hold one join, as "at the top, turn left" and "stop and wait" do.
+        elif at + 1 < len(clauses) and (not meanings or meanings[0].stops):
+            longer = f"{clause}{joins[at]} {clauses[at + 1]}"
+            if self.meanings(longer) or not (meanings or self.read_loosely(clause)):
+                clauses[at], clause, meanings = longer, longer, self.meanings(longer)
+                del claims[at + 1], clauses[at + 1], joins[at]
+        if len(meanings) > 1:
+            raise self._unreadable(joins[:at], "has two meanings in", clause)
+        if meanings:
+            claims[at] = meanings[0]
+        elif parts := self.read_loosely(clause):
+            clauses[at : at + 1], claims[at : at + 1] = zip(*parts, strict=True)
+            joins[at:at] = [""] * (len(parts) - 1)
+            at += len(parts) - 1
+        else:
+            raise self._unreadable(joins[:at], "is not in", clause)
+        if claims[at].stops and at + 1 < len(clauses):
+            problem = "comes after the stop, which ends a text in"
+            raise self._unreadable(joins[: at + 1], problem, clauses[at + 1])
+
+    def _unreadable(self, joins: list[str], problem: str, near: str) -> Unreadable:
+        name, number = self._book.name, 1 + sum("." in join for join in joins)
+        return Unreadable(f'sentence {number} {problem} style {name}, at "{near[:80]}"')
+
+    def _slot_words(self) -> dict[str, Iterable[str]]:
+        """Return what may stand in each slot, but for those that take any noun."""
         book = self._book
-        meaningful: dict[str, Iterable[str]] = {
+        return {
+            **{slot: words.weights for slot, words in book.words.items()},
             **dict.fromkeys(("way", "side", "flank"), self._sides),
             "turn": self._turns,
             "nth": book.ordinals,
             "straight": [book.straight],
             "forward": [book.forward],
-        }
-        return {
-            **{slot: f"(?:{_any_of(words.weights)})" for slot, words in book.words.items()},
-            **{slot: f"(?P<{slot}>{_any_of(texts)})" for slot, texts in meaningful.items()},
-            **dict.fromkeys(NOUN_SLOTS, "(?P<name>.+)"),
-            "objects": f"(?P<name>{_any_of(book.plurals)})",
-            "other": "(?P<other>.+)",
+            "objects": book.plurals,
         }
 
-    def _patterns_by_rarest_word(self) -> dict[str, list[tuple[re.Pattern[str], Form]]]:
-        """File each phrase under a word that it spells out, so that a clause is tried on few."""
-        phrases = [
-            (phrase.removesuffix(",").replace(",", " ,"), form)
-            for form, options in self._book.phrases.items()
-            for phrase in options.weights
-        ]
-        uses = Counter(word for phrase, _ in phrases for word in phrase.split() if "{" not in word)
-        slot_patterns, patterns = self._slot_patterns(), defaultdict(list)
-        for phrase, form in phrases:
-            parts = SLOT.split(phrase)  # Words and slots, in turn.
-            parts[::2] = map(re.escape, parts[::2])
-            parts[1::2] = (slot_patterns[slot] for slot in parts[1::2])
-            rarest = min(filter(uses.get, phrase.split()), key=uses.__getitem__, default="")
-            patterns[rarest].append((re.compile("".join(parts)), form))
-        return patterns
+    def _index_phrases(self) -> None:
+        """Note in which phrases each word may stand, so that a clause is
+        tried on few. A set of phrases is a number with a bit for each."""
+        book, slots, patterns, words = self._book, self._slot_words(), {}, {}
+        for slot, texts in slots.items():
+            texts = list(map(normalised, texts))
+            group = "?:" if slot in book.words else f"?P<{'name' if slot == 'objects' else slot}>"
+            patterns[slot] = f"({group}{any_of(texts)})"
+            words[f"{{{slot}}}"] = {word for text in texts for word in text.split()}
+        patterns |= {"room": "(?P<name>.+)", "object": "(?P<name>.+)", "other": "(?P<other>.+)"}
+
+        self._phrases: list[tuple[str, Form]] = []
+        with_token: dict[str, int] = defaultdict(int)
+        for form, options in book.phrases.items():
+            for phrase in options.weights:
+                phrase = phrase.removesuffix(",").replace(",", " ,")
+                for token in phrase.split():
+                    with_token[token] |= 1 << len(self._phrases)
+                parts = SLOT.split(phrase)  # Words and slots, in turn.
+                parts[::2] = map(re.escape, parts[::2])
+                parts[1::2] = map(patterns.__getitem__, parts[1::2])
+                self._phrases.append(("".join(parts), form))
+        self._with_word: dict[str, int] = defaultdict(int)
+        self._with_noun = self._with_any = 0
+        for token, phrases in with_token.items():
+            if token in ("{room}", "{object}", "{other}"):
+                self._with_noun |= phrases
+            elif token in words or "{" not in token:
+                for word in words.get(token, [token]):
+                    self._with_word[word] |= phrases
+            else:  # A slot is only a part of this word.
+                self._with_any |= phrases
+        self._phrases_with = lru_cache(maxsize=CLAUSES_KEPT)(self._find_phrases_with)
+        self._compiled = cache(re.compile)
+
+    def _find_phrases_with(self, word: str) -> int:
+        as_noun = self._with_noun if self._book.is_noun(word) else 0
+        return self._with_word.get(word, 0) | as_noun | self._with_any
 
     def _meanings(self, clause: str) -> list[Claim]:
         """Return what a clause can mean. A phrase that spells its noun out goes before a slot."""
         if len(clause) >= MAX_CLAUSE_CHARACTERS:
             return []
-        found = set()
-        for word in {"", *clause.split()}:
-            for pattern, form in self._patterns.get(word, ()):
-                if match := pattern.fullmatch(clause):
-                    found.add(self._claim(form, match.groupdict()))
-        spelled_out = [claim for claim in found if not claim.name]
-        return spelled_out or [claim for claim in found if self._has_nouns(claim)]
+        found: list[Claim] = []
+        phrases = reduce(and_, map(self._phrases_with, clause.split(" ")))
+        while phrases:
+            pattern, form = self._phrases[at := phrases.bit_length() - 1]
+            phrases ^= 1 << at
+            if match := self._compiled(pattern).fullmatch(clause):
+                claim = self._claim(form, *match.groupdict().items())
+                if claim and claim not in found:
+                    found.append(claim)
+        return found if len(found) < 2 else [claim for claim in found if not claim.name] or found
 
-    def _has_nouns(self, claim: Claim) -> bool:
-        return all(self._book.is_noun(noun) for noun in (claim.name, claim.other) if noun)
-
-    def _claim(self, form: Form, said: dict[str, str]) -> Claim:
+    def _new_claim(self, form: Form, *groups: tuple[str, str]) -> Claim | None:
+        """Return None if what stands for a noun is none."""
+        said = dict(groups)
+        name, other = said.get("name", ""), said.get("other", "")
+        if not all(self._book.is_noun(noun) for noun in (name, other) if noun):
+            return None
         turn, side = None, 0
         if "turn" in said:
             turn = self._turns.get(said["turn"])
@@ -149,12 +194,11 @@ class Grammar:
             side = -self._sides[said["flank"]]
         nth = self._book.ordinals.index(said["nth"]) + 1 if "nth" in said else 0
         straight = "straight" in said or "forward" in said
-        name, other = said.get("name", ""), said.get("other", "")
         return Claim(form.act, name, side, nth, turn, form.stops, straight, other)
 
     def _read_loosely(self, clause: str) -> list[tuple[str, Claim]]:
         """Return the words and the claim of each part of a clause that is not one phrase."""
-        if len(clause) >= MAX_CLAUSE_CHARACTERS:
+        if len(clause) >= MAX_CLAUSE_CHARACTERS or clause != normalised(clause):
             return []
         return self._read_without_verb(clause) or self._read_with_again(clause)
 

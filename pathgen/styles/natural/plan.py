@@ -27,8 +27,8 @@ from pathgen.styles.natural.claims import (
     is_about,
     is_plain,
 )
-from pathgen.styles.natural.conditions import door_count
 from pathgen.styles.natural.draft import Draft, Slot, at_next_step, at_previous_step
+from pathgen.styles.natural.history import door_count
 from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.landmarks import add_landmarks
 from pathgen.styles.natural.menu import Column, menu_of
@@ -94,9 +94,8 @@ def _excusing_steps(draft: Draft) -> Ints:
     """
     house, turn_step = draft.house, np.flatnonzero(draft.turns)
     claim_step, claim_slot = draft.in_order()
-    conditions, index = draft.conditions(draft.claims[claim_step, claim_slot])
-    claim_signs = np.array([condition.signs for condition in conditions], dtype=object)[index]
-    hides_later = np.array([condition.hides_later_signs for condition in conditions])[index]
+    conditions = draft.conditions(draft.claims[claim_step, claim_slot])
+    claim_signs, hides_later = conditions.signs, conditions.hides_later_signs
 
     # These are by turn.
     next_claim, is_first = np.searchsorted(claim_step, turn_step), draft.is_first[turn_step]
@@ -105,10 +104,8 @@ def _excusing_steps(draft: Draft) -> Ints:
     excuse = np.where(is_forced, claim_step[next_claim], NO_EXCUSE)
     pending = np.flatnonzero(~is_forced)
     for ahead in range(LOOK_AHEAD):
-        claim, cell = next_claim[pending] + ahead, (came_by[pending], way[pending])
-        lies_this_way = (claim_signs[claim] & house.signs[cell]) != 0
-        lies_another_way = (claim_signs[claim] & house.other_signs[cell]) != 0
-        shows_way = lies_this_way & ~lies_another_way
+        claim = next_claim[pending] + ahead
+        shows_way = house.shows_way(claim_signs[claim], came_by[pending], way[pending])
         excuse[pending[shows_way]] = claim_step[claim[shows_way]]
         pending = pending[~shows_way & ~hides_later[claim]]
 
@@ -271,7 +268,7 @@ def _count_doors(draft: Draft, turns_into: Bools) -> None:
         turns_into & draft.has(Slot.ENTER, "door") & (house.old[draft.edge] == house.hallway)
     )
     for step in np.flatnonzero(from_hall & draft.sometimes("first_door")).tolist():
-        counts[step] = door_count(house, draft.walk_to(step), strictly=True)
+        counts[step] = door_count(house, draft.trail.walk_to(step), strictly=True)
     draft.change(Slot.ENTER, counts > 0, Column.NTH, counts)
 
 

@@ -116,7 +116,5 @@ def add_sides(draft: Draft) -> None:
         steps = np.flatnonzero(wanted & (sides != 0))
         mirrored = draft.claims[steps, slot]
         mirrored[:, Column.SIDE] = -sides[steps]
-        conditions, index = draft.conditions(mirrored)
-        on_other_side = np.array([condition.facts for condition in conditions], dtype=object)[index]
-        wanted[steps] = (on_other_side & facts[steps]) == 0
+        wanted[steps] = (draft.conditions(mirrored).facts & facts[steps]) == 0
         draft.change(slot, wanted, Column.SIDE, sides)

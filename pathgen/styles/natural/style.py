@@ -2,13 +2,14 @@
 
 what is true   facts.py tabulates it for each edge, and house.py makes it quick to ask
 speaking       plan.py fills a draft from the menu of clear facts, and speak.py words it
-proving        parse.py reads claims back, and truth.py checks their conditions along a walk
+proving        parse.py reads claims back, and truth.py checks their conditions along the steps
+               of known paths or, for search.py, of every way on
 """
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, compress
 from typing import Any
 
 import numpy as np
@@ -16,25 +17,41 @@ import numpy as np
 from pathgen.routes.routes import Pose, Routes, split
 from pathgen.routes.walks import Walks
 from pathgen.seeding import WORDS, Keys, mix
-from pathgen.styles.loader import load_style
+from pathgen.styles.loader import load_style, style_from_toml
 from pathgen.styles.natural.claims import OBJECT, SEVERAL, ClaimBatch, Claims
 from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.menu import menu_of
-from pathgen.styles.natural.parse import ParsedClaims, parse
+from pathgen.styles.natural.parse import ParsedClaims, grammar_of
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.plan import plan
+from pathgen.styles.natural.search import Quest, follow, lead_only_to
 from pathgen.styles.natural.speak import speak
+from pathgen.styles.natural.steps import Steps
 from pathgen.styles.natural.template import load_phrasebook
-from pathgen.styles.natural.truth import Matcher, Reading, follow, leads_only_to
+from pathgen.styles.natural.truth import Matcher
 from pathgen.styles.natural.twins import forks, plan_twins
 from pathgen.styles.natural.verdicts import Incomplete, judge, spans_of, steps_with_said_turns
-from pathgen.styles.style import Match, Speech, Style, TwinMaker, Twins, Unreadable, as_twin_maker
+from pathgen.styles.style import (
+    Found,
+    Match,
+    Settles,
+    Speech,
+    Style,
+    Texts,
+    TwinMaker,
+    Twins,
+    Undecided,
+    Unreadable,
+    as_twin_maker,
+)
 from pathgen.text.words import Span, any_of, capitalised
 from pathgen.world.geometry import Ints
 from pathgen.world.layout import Layout
 
 # Draws in search of claims that fix the goal, or of a new text. The first few say every turn.
 TRIES, THOROUGH_TRIES = 6, 4
+# A follower tries so many readings one by one, so that it meets each claim as soon as it can.
+FOLLOWERS_PATIENCE = 500
 
 
 def from_template(template: dict[str, Any], name: str, source: str) -> Style:
@@ -48,6 +65,10 @@ class NaturalStyle(Style, TwinMaker):
 
     uses_labels = True
     searches_quickly = False
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker loads it once, and so keeps what it has parsed from one task to the next."""
+        return style_from_toml, (self.source, self.name)
 
     def speak(self, routes: Routes, keys: Keys, count: int, unique: bool) -> Speech:
         keys = mix(keys, WORDS)
@@ -68,13 +89,17 @@ class NaturalStyle(Style, TwinMaker):
         """Return, by route, claims that lead to no other goal, where some were found."""
         found: dict[int, Claims] = {}
         poses, goals = routes.poses(), routes.goals.tolist()
-        for attempt in range(TRIES):
-            if rest := [at for at in range(len(routes)) if at not in found]:
-                thorough = attempt < THOROUGH_TRIES
-                batch = plan(self.book, routes.take(rest), mix(keys[rest], attempt), thorough)
-                for at, claims in zip(rest, batch.tolist(), strict=True):
-                    if leads_only_to(poses[at], claims, self.book, [goals[at]]):
-                        found[at] = claims
+        # A plan and a search have a fixed cost, so the later tries share theirs.
+        for attempts in range(1), range(1, THOROUGH_TRIES), range(THOROUGH_TRIES, TRIES):
+            rest = [at for at in range(len(routes)) if at not in found]
+            if tried := rest * len(attempts):
+                salted = mix(keys[tried], np.repeat(attempts, len(rest)))
+                thorough = attempts[0] < THOROUGH_TRIES
+                texts = plan(self.book, routes.take(tried), salted, thorough).tolist()
+                starts, ends = [poses[at] for at in tried], [[goals[at]] for at in tried]
+                fixes = lead_only_to(starts, texts, self.book, ends)
+                for at, claims in compress(zip(tried, texts, strict=True), fixes):
+                    found.setdefault(at, claims)
         return found
 
     def _reworded(
@@ -89,53 +114,105 @@ class NaturalStyle(Style, TwinMaker):
         return _distinct_texts(words, keys, count)
 
     def parse(self, text: str) -> Claims:
-        return parse(text, self.book).claims
+        return grammar_of(self.book).parse(text).claims
+
+    def _parse_all(
+        self, routes: Routes, texts: Texts
+    ) -> tuple[list[ParsedClaims], Ints, dict[int, str]]:
+        """Return the texts that can be read, the route of each, and why each other one cannot."""
+        parsed, problems, names = [], {}, routes.layout.names
+        parse = grammar_of(self.book).parse
+        for at, text in enumerate(chain.from_iterable(texts)):
+            try:
+                parsed.append(parse(_with_labels(text, names) if names else text))
+            except Unreadable as error:
+                problems[at] = str(error)
+        route = np.repeat(np.arange(len(texts)), list(map(len, texts)))
+        return parsed, np.delete(route, list(problems)), problems
 
     def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        house, names = house_of(pose.layout), pose.layout.names
-        walk = house.steps(path, pose.facing, pose.as_published)
-        for text in texts:
-            try:
-                match = judge(parse(_with_labels(text, names), self.book), self.book, house, walk)
-            except Unreadable as error:
-                match = Match("unreadable", problem=str(error))
-            if match.problem:
-                match = match._replace(problem=_with_names(match.problem, names))
-            yield match
+        return iter(self.match_all(_route(pose, path), [list(texts)]))
 
-    def _true_reading(
-        self, text: str, pose: Pose, path: Sequence[int], eagerly: bool
-    ) -> tuple[ParsedClaims, list[Reading]] | None:
-        try:
-            parsed = parse(_with_labels(text, pose.layout.names), self.book)
-        except Unreadable:
-            return None
-        house = house_of(pose.layout)
-        walk = house.steps(path, pose.facing, pose.as_published)
-        fit = Matcher(house, self.book, parsed.claims, complete=False).read(walk, eagerly)
-        return (parsed, fit.readings) if fit.true else None
+    def match_all(self, routes: Routes, texts: Texts) -> list[Match]:
+        parsed, route, problems = self._parse_all(routes, texts)
+        matches = judge(parsed, self.book, routes, route) if parsed else []
+        for at, problem in problems.items():
+            matches.insert(at, Match("unreadable", problem=problem))
+        for at, match in enumerate(matches if routes.layout.names else ()):
+            if match.problem:
+                matches[at] = match._replace(
+                    problem=_with_names(match.problem, routes.layout.names)
+                )
+        return matches
+
+    def _true_readings(
+        self, routes: Routes, texts: Texts, eagerly: bool
+    ) -> list[tuple[ParsedClaims, list[int]] | None]:
+        """Return each true text, with how many of its claims are met at each viewpoint."""
+        parsed, route, problems = self._parse_all(routes, texts)
+        readings: list[tuple[ParsedClaims, list[int]] | None] = []
+        if parsed:
+            house = house_of(routes.layout)
+            matcher = Matcher(house, self.book, [text.claims for text in parsed], complete=False)
+            fits = matcher.read(Steps.along(house, routes), routes, route, eagerly)
+            readings += (
+                (text, fits.met(at)) if fits.true[at] else None for at, text in enumerate(parsed)
+            )
+        for at in problems:
+            readings.insert(at, None)
+        return readings
 
     def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
-        if not (reading := self._true_reading(text, pose, path, eagerly=False)):
-            return None
-        return spans_of(*reading, _sentences(text, pose.layout.names))
+        return self.align_all(_route(pose, path), [[text]])[0] if len(path) > 1 else None
 
-    def turns_said(self, text: str, pose: Pose, path: Sequence[int]) -> set[int] | None:
-        reading = self._true_reading(text, pose, path, eagerly=True)
-        return steps_with_said_turns(*reading) if reading else None
+    def align_all(self, routes: Routes, texts: Texts) -> list[list[Span] | None]:
+        readings, names = self._true_readings(routes, texts, eagerly=False), routes.layout.names
+        return [
+            reading and spans_of(*reading, _sentences(text, names))
+            for reading, text in zip(readings, chain.from_iterable(texts), strict=True)
+        ]
+
+    def turns_said(self, routes: Routes, texts: Texts) -> list[set[int] | None]:
+        readings = self._true_readings(routes, texts, eagerly=True)
+        return [reading and steps_with_said_turns(*reading) for reading in readings]
 
     def follow(self, pose: Pose, clauses: Claims, every: bool = False) -> Iterator[list[int]]:
-        """Yield the walks that the text describes completely.
+        ((walks, undecided),) = self.follow_all([pose], [clauses], lambda *_: False, every)
+        yield from walks
+        if undecided:
+            raise Undecided
 
-        If there are none, or it leaves steps of its path unsaid, yield all of which it is true.
+    def follow_all(
+        self,
+        poses: Sequence[Pose],
+        texts: Sequence[Claims],
+        settles: Settles,
+        every: bool = False,
+        patience: int = 1,
+    ) -> list[Found]:
+        """Find the walks that each text describes completely.
+
+        If there are none, or it leaves steps of its path unsaid, find all of which it is true.
         """
-        found = False
-        if self.book.template.complete and not isinstance(clauses, Incomplete):
-            for walk in follow(pose, clauses, self.book, complete=True, every=every):
-                found = True
-                yield walk
-        if not found:
-            yield from follow(pose, clauses, self.book, complete=False, every=every)
+        found = [Found([], False)] * len(texts)
+
+        def search(which: list[int], complete: bool) -> None:
+            starts, claims = [poses[at] for at in which], [texts[at] for at in which]
+            quest = Quest(complete, every, patience)
+            results = follow(
+                starts, claims, self.book, quest, lambda at, end: settles(which[at], end)
+            )
+            for at, result in zip(which, results, strict=True):
+                found[at] = result
+
+        if self.book.template.complete:
+            search([at for at, text in enumerate(texts) if not isinstance(text, Incomplete)], True)
+        search([at for at, result in enumerate(found) if not any(result)], False)
+        return found
+
+    def best_walks(self, poses: Sequence[Pose], texts: Sequence[Claims]) -> list[list[int] | None]:
+        found = self.follow_all(poses, texts, lambda *_: True, patience=FOLLOWERS_PATIENCE)
+        return [next(iter(walks), None) for walks, _ in found]
 
     def unsaid_labels(self, layout: Layout) -> set[str]:
         if layout.names:
@@ -170,6 +247,11 @@ class NaturalStyle(Style, TwinMaker):
         planned = [claims for pair in twins for claims in pair.routes]
         texts, counts = self._reworded(pairs.layout, planned, keys.repeat(2), count)
         return Speech(range(len(planned)), texts, counts)
+
+
+def _route(pose: Pose, path: Sequence[int]) -> Routes:
+    steps, heading = np.array([len(path) - 1]), np.radians([pose.facing])
+    return Routes(pose.layout, np.array(path), steps, heading, pose.as_published)
 
 
 def _distinct_texts(

@@ -22,7 +22,7 @@ from pathgen.styles.natural.claims import (
     TURN,
     Claim,
 )
-from pathgen.styles.natural.parse import grammar_of, normalised, parse
+from pathgen.styles.natural.parse import grammar_of, normalised
 from pathgen.styles.natural.phrasebook import (
     MEANINGFUL_SLOTS,
     NOUN_SLOTS,
@@ -208,7 +208,7 @@ def _check_reads_back(book: Phrasebook, form: Form, phrase: str) -> None:
     for draw in 0.0, 0.99:  # The first word of each slot, and one of the last.
         said = book.fill(phrase, claim, repeat(draw).__next__).format(claim.name, claim.other)
         try:
-            if parse(f"{said.removesuffix(',')}.", book).claims == (claim,):
+            if grammar_of(book).parse(f"{said.removesuffix(',')}.").claims == (claim,):
                 continue
             fault = "it reads as another"
         except Unreadable as error:

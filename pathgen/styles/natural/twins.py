@@ -1,12 +1,14 @@
 """Twins in a natural style: claims that, with one turn mirrored, are true of the other path."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import chain, pairwise, product
+from collections.abc import Callable, Iterator
+from itertools import chain, compress, pairwise, product
+from typing import NamedTuple
 
 import numpy as np
 
 from pathgen import seeding
+from pathgen.routes.routes import split
 from pathgen.routes.walks import Walks
 from pathgen.styles.natural.claims import (
     CLIMBS,
@@ -18,10 +20,12 @@ from pathgen.styles.natural.claims import (
     Claims,
     plain_turn,
 )
-from pathgen.styles.natural.house import House, Walk, house_of
+from pathgen.styles.natural.house import house_of
 from pathgen.styles.natural.phrasebook import Phrasebook
 from pathgen.styles.natural.plan import plan
-from pathgen.styles.natural.truth import Matcher, leads_only_to
+from pathgen.styles.natural.search import lead_only_to
+from pathgen.styles.natural.steps import Steps
+from pathgen.styles.natural.truth import Matcher
 from pathgen.styles.style import Twins
 from pathgen.world.geometry import TURN_DEGREES
 
@@ -47,76 +51,112 @@ def forks(walks: Walks) -> Iterator[tuple[int, int]]:
     return (pair for lefts, rights in sides.values() for pair in product(lefts, rights))
 
 
+class _Draft(NamedTuple):
+    """A plan for the left walk of a `pair`, which turns at its claim `fork`.
+
+    Each planned claim has one of the `parts`: itself, or its bare turn and move.
+    """
+
+    pair: int
+    planned: Claims
+    fork: int
+    parts: list[Claims]
+
+    @property
+    def clause(self) -> int:
+        return len(_joined(self.parts[: self.fork]))
+
+    @property
+    def texts(self) -> tuple[Claims, Claims]:
+        return (left := _joined(self.parts)), _mirrored_at(left, self.clause)
+
+
 def plan_twins(pairs: Walks, book: Phrasebook, unique: bool) -> list[Twins | None]:
     """Return Twins for each left and right walk in turn. They depend on those two walks alone."""
     if not len(pairs):
         return []
-    scan, paths, poses = pairs.scan, pairs.paths(), pairs.poses()
+    scan, poses, house = pairs.scan, pairs.poses(), house_of(pairs.scan)
+    goals = [{goal} if unique else scan.successes(goal) for goal in pairs.goals.tolist()]
+    steps = Steps.along(house, pairs)
+    turns = split(steps.turn, pairs.steps)
+    forks = dict(enumerate(map(_fork, turns[::2], turns[1::2])))
+
+    def fit(drafts: list[_Draft]) -> list[bool]:
+        if not drafts:
+            return []
+        texts = [text for draft in drafts for text in draft.texts]
+        route = np.array([2 * draft.pair + side for draft in drafts for side in (0, 1)])
+        fits = Matcher(house, book, texts, book.template.complete).read(steps, pairs, route)
+        return (fits.true[::2] & fits.true[1::2]).tolist()
+
+    found: dict[int, Twins] = {}
     keys = seeding.pair_keys(0, "", scan.viewpoints, pairs.starts, pairs.goals)
-    plans = [
-        plan(book, pairs, seeding.mix(keys, at), thorough=True).tolist() for at in range(TRIES)
-    ]
-
-    def twins_at(at: int) -> Twins | None:
-        house, pose, both = house_of(scan), poses[at], slice(at, at + 2)
-        goals = [{path[-1]} if unique else scan.successes(path[-1]) for path in paths[both]]
-        walks = [house.steps(path, pose.facing, pose.as_published) for path in paths[both]]
-        for planned in plans:
-            for twins in _candidates(house, book, walks, planned[both]):
-                each = zip(twins.routes, goals, strict=True)
-                if all(leads_only_to(pose, claims, book, ends) for claims, ends in each):
-                    return twins
-        return None
-
-    return [twins_at(at) for at in range(0, len(paths), 2)]
-
-
-def _candidates(
-    house: House, book: Phrasebook, walks: Sequence[Walk], planned: list[Claims]
-) -> Iterator[Twins]:
-    """Mirror each walk's plan at the first turn where one goes left and the other right."""
-    turn_steps = ([at for at, step in enumerate(walk) if step.turns] for walk in walks)
-    for rank, (left_step, right_step) in enumerate(zip(*turn_steps, strict=False)):
-        if walks[0][left_step].turn < 0 < walks[1][right_step].turn:
-            for is_right, claims in enumerate(planned):
-                fork = [at for at, claim in enumerate(claims) if claim.turn][rank]
-                leftward = _mirrored_at(claims, fork) if is_right else claims
-                if shared := _true_of_both(leftward, fork, walks, house, book):
-                    left, clause = shared
-                    yield Twins((left, _mirrored_at(left, clause)), clause, (left_step, right_step))
-            return
+    for attempt in range(TRIES):
+        plans = plan(book, pairs, seeding.mix(keys, attempt), thorough=True).tolist()
+        drafts = []
+        # Mirror each walk's plan at the first turn where one goes left and the other right.
+        for is_right, (pair, fork) in product((0, 1), forks.items()):
+            if fork and pair not in found:
+                claims = plans[2 * pair + is_right]
+                at = [at for at, claim in enumerate(claims) if claim.turn][fork[0]]
+                if claims[at].has_side:
+                    drafts.append(
+                        _Draft(pair, _mirrored_at(claims, at) if is_right else claims, at, [])
+                    )
+        drafts = _true_of_both(drafts, fit)
+        for side in 0, 1:
+            walks = [2 * draft.pair + side for draft in drafts]
+            starts, ends = [poses[at] for at in walks], [goals[at] for at in walks]
+            texts = [draft.texts[side] for draft in drafts]
+            drafts = list(compress(drafts, lead_only_to(starts, texts, book, ends)))
+        for draft in drafts:
+            if fork := forks[draft.pair]:
+                found.setdefault(draft.pair, Twins(draft.texts, draft.clause, fork[1]))
+    return list(map(found.get, forks))
 
 
-def _true_of_both(
-    planned: Claims, fork: int, walks: Sequence[Walk], house: House, book: Phrasebook
-) -> tuple[Claims, int] | None:
-    """Return as much of the left walk's plan as fits both walks, and where the fork is in that.
+def _fork(left: list[float], right: list[float]) -> tuple[int, tuple[int, int]] | None:
+    """Return the first of their turns at which one goes left and the other right, and its steps."""
+    steps = (
+        [at for at, turn in enumerate(walk) if abs(turn) > TURN_DEGREES] for walk in (left, right)
+    )
+    for rank, (left_step, right_step) in enumerate(zip(*steps, strict=False)):
+        if left[left_step] < 0 < right[right_step]:
+            return rank, (left_step, right_step)
+    return None
 
-    Each planned claim has a *part*: itself, or its bare turn and move. From bare parts, each
-    landmark is put back if it is true of both walks.
+
+def _true_of_both(drafts: list[_Draft], fit: Callable[[list[_Draft]], list[bool]]) -> list[_Draft]:
+    """Return those that can be made to `fit` both walks, with as much of their plans as does.
+
+    From bare parts, each landmark is put back if it is true of both walks.
     """
+    kept: dict[int, _Draft] = {}
 
-    def fits_both(parts: list[Claims]) -> bool:
-        left = _joined(parts)
-        right = _mirrored_at(left, len(_joined(parts[:fork])))
-        return all(
-            Matcher(house, book, claims, book.template.complete).read(walk).true
-            for claims, walk in zip((left, right), walks, strict=True)
+    def keep(tries: dict[int, list[Claims]]) -> None:
+        changed = [drafts[at]._replace(parts=parts) for at, parts in tries.items()]
+        kept.update(compress(zip(tries, changed, strict=True), fit(changed)))
+
+    for bare_parts in zip(*map(_bare_parts, drafts), strict=True):
+        keep({at: parts for at, parts in enumerate(bare_parts) if at not in kept})
+    for part in range(max((len(draft.planned) for draft in kept.values()), default=0)):
+        keep(
+            {
+                at: [*parts[:part], planned[part : part + 1], *parts[part + 1 :]]
+                for at, (_, planned, _, parts) in kept.items()
+                if part < len(planned) - 1 and parts[part] != (planned[part],)
+            }
         )
+    return [kept[at] for at in sorted(kept)]
 
-    if not planned[fork].has_side:
-        return None
-    *going, stop = planned
+
+def _bare_parts(draft: _Draft) -> list[list[Claims]]:
+    """Return the parts to begin with, from the best to the barest."""
+    *going, stop = draft.planned
     bare = list(map(_bare, going))
-    bare_from_fork = [*((claim,) for claim in going[:fork]), *bare[fork:]]
+    bare_from_fork = [*((claim,) for claim in going[: draft.fork]), *bare[draft.fork :]]
     beginnings, endings = (bare_from_fork, bare), ((stop,), (STOP,), (AHEAD, STOP))
-    tries = ([*beginning, ending] for beginning, ending in product(beginnings, endings))
-    if not (parts := next(filter(fits_both, tries), None)):
-        return None
-    for at, claim in enumerate(going):
-        if parts[at] != (claim,) and fits_both([*parts[:at], (claim,), *parts[at + 1 :]]):
-            parts[at] = (claim,)
-    return _joined(parts), len(_joined(parts[:fork]))
+    return [[*beginning, ending] for beginning, ending in product(beginnings, endings)]
 
 
 def _joined(parts: list[Claims]) -> Claims:

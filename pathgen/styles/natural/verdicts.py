@@ -1,11 +1,12 @@
 """A text against a known path: whether it is true, where each sentence lies, and why it fails."""
 
-from collections.abc import Callable
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Sequence
+from copy import copy
 from itertools import pairwise
 
 import numpy as np
 
+from pathgen.routes.routes import Routes
 from pathgen.styles.natural.claims import (
     AGAIN,
     CLIMBS,
@@ -18,14 +19,15 @@ from pathgen.styles.natural.claims import (
     Claim,
     Claims,
 )
-from pathgen.styles.natural.conditions import door_count
-from pathgen.styles.natural.house import House, Walk
+from pathgen.styles.natural.history import door_count
+from pathgen.styles.natural.house import House, house_of
 from pathgen.styles.natural.parse import ParsedClaims
 from pathgen.styles.natural.phrasebook import Phrasebook
-from pathgen.styles.natural.truth import Matcher, Reading
+from pathgen.styles.natural.steps import Steps, Walk, rows_of
+from pathgen.styles.natural.truth import Matcher, Readings
 from pathgen.styles.style import Match, angle_in_words, turn_in_words
 from pathgen.text.words import Span
-from pathgen.world.geometry import Gait
+from pathgen.world.geometry import Gait, Ints
 from pathgen.world.interior import STAIRS
 from pathgen.world.labels import UNKNOWN
 
@@ -37,30 +39,85 @@ class Incomplete(Claims):
     """Claims that are true of their path, but leave steps of it unsaid."""
 
 
-def judge(parsed: ParsedClaims, book: Phrasebook, house: House, walk: Walk) -> Match:
-    claims = parsed.claims
-    if book.template.complete and Matcher(house, book, claims, complete=True).read(walk).true:
-        return Match("true", claims)
-    matcher = Matcher(house, book, claims, complete=False)
-    true, readings = matcher.read(walk)
-    if true:
-        return Match("true", Incomplete(claims))
+def judge(
+    texts: Sequence[ParsedClaims], book: Phrasebook, routes: Routes, route: Ints
+) -> list[Match]:
+    """Judge each text against its `route`."""
+    house, claims = house_of(routes.layout), [text.claims for text in texts]
+    steps, matches = Steps.along(house, routes), [Match("true", said) for said in claims]
+    rest = np.arange(len(texts))
+    if book.template.complete:
+        rest = rest[~Matcher(house, book, claims, complete=True).read(steps, routes, route).true]
+    if not len(rest):
+        return matches
 
-    # The best reading met this many claims, and got over this many steps.
-    met, done = readings[-1][0], len(readings) - 1
+    matcher = Matcher(house, book, [claims[at] for at in rest], complete=False)
+    fits = matcher.read(steps, routes, route[rest])
+    best = rows_of(fits.readings, fits.best)
+    has_ended = best.step == (routes.first_step + routes.steps)[route[rest]]
+    best = best._replace(step=best.step - has_ended)
+    met, unsaid = best.claim - matcher.first, _what_is_unsaid(matcher, best, steps)
+    columns = rest, fits.true, met, best.step, has_ended, best.lost
+    for at, true, *failure in zip(*(it.tolist() for it in columns), unsaid, strict=True):
+        if true:
+            matches[at] = Match("true", Incomplete(claims[at]))
+        else:
+            met, step, *state = failure
+            matches[at] = _failure(texts[at], book, house, met, steps.walk_to(step), *state)
+    return matches
+
+
+def _what_is_unsaid(matcher: Matcher, readings: Readings, steps: Steps) -> Iterator[str | None]:
+    """Yield what each reading's step does, if that going unsaid is all that stops the reading."""
+
+    def goes_on(**changes: object) -> list[bool]:
+        changed, rows = copy(steps), np.arange(len(readings.step))
+        vars(changed).update(changes)
+        return np.isin(
+            rows, matcher.advance(readings._replace(source=rows), changed).source
+        ).tolist()
+
+    none = np.zeros_like(steps.steep)
+    each = readings.step.tolist(), goes_on(), goes_on(opens_gait=none), goes_on(steep=none)
+    for step, as_it_is, without_gait, without_stairs in zip(*each, strict=True):
+        if as_it_is or not (without_gait or without_stairs):
+            yield None
+        elif without_gait:
+            does = _DOES[matcher.house.layout.edge_gait[steps.edge[step]]]
+            yield f"the route {does}, which is not said"
+        else:
+            way = "up" if steps.slope[step] > 0 else "down"
+            yield f"the path takes stairs {way} that are not said"
+
+
+def _failure(
+    parsed: ParsedClaims,
+    book: Phrasebook,
+    house: House,
+    met: int,
+    walk: Walk,
+    has_ended: bool,
+    lost: bool,
+    unsaid: str | None,
+) -> Match:
+    """The best reading `met` so many claims, and fails at the walk's last step or at its end."""
+    claims = parsed.claims
     claim = claims[met] if met < len(claims) else None
     said = f'clause {met + 1} says "{parsed.clauses[met]}"' if claim else "the text ends"
     said = said.replace(" ,", ",")
-    nodes = [int(house.start[walk[0].edge]), *(step.node for step in walk)]
-    if claim and _has_its_turn(claim, walk[: done + 1]):  # Else no label could make it true.
-        lack = _missing_labels(claim, book, house, nodes[: done + 2])
+    nodes = [house.start.item(walk[0].edge), *(house.end.item(step.edge) for step in walk)]
+    if claim and _has_its_turn(claim, walk):  # Else no label could make it true.
+        lack = _missing_labels(claim, book, house, nodes)
         if lack:
             return Match("unchecked", claims, met, f"{said}, but {lack}")
-    place = f"{house.layout.place(nodes[done])} ({house.label[nodes[done]] or 'no room label'})"
-    if done == len(walk):
+    node = nodes[-1 if has_ended else -2]
+    place = f"{house.layout.place(node)} ({house.label[node] or 'no room label'})"
+    if has_ended:
         fault = f"the path ends at {place} without {'that' if claim else 'a stop'}"
+    elif unsaid:
+        fault = f"before that is met, at {place}, {unsaid}"
     else:
-        fault = _fault_of_last_step(claim, matcher, readings[-1], walk[: done + 1], place)
+        fault = _fault_of_turn(claim, house, lost, walk, place)
     return Match("untrue", claims, met, f"{said}, but {fault}")
 
 
@@ -92,20 +149,10 @@ def _missing_labels(claim: Claim, book: Phrasebook, house: House, nodes: list[in
     return None
 
 
-def _fault_of_last_step(
-    claim: Claim | None, matcher: Matcher, reading: Reading, walk: Walk, place: str
-) -> str:
-    """Return what the walk's last step does that the reading cannot."""
+def _fault_of_turn(claim: Claim | None, house: House, lost: bool, walk: Walk, place: str) -> str:
+    """Return why the turn of the walk's last step does not fit."""
     *before, step = walk
-    _, lost, _, _ = reading
     angle = angle_in_words(step.turn)
-    is_stuck = not matcher.advance(reading, before, [step])
-    if is_stuck and matcher.advance(reading, before, [replace(step, opens_gait=False)]):
-        does = _DOES[matcher.house.layout.edge_gait[step.edge]]
-        return f"before that is met, at {place}, the route {does}, which is not said"
-    if is_stuck and matcher.advance(reading, before, [replace(step, steep=False)]):
-        way = "up" if step.slope > 0 else "down"
-        return f"before that is met, at {place}, the path takes stairs {way} that are not said"
     if claim is None or claim.turn is None:
         return f"before that is met, at {place}, the path takes a turn of {angle} that is not said"
     if not claim.turn.fits(step.turn):
@@ -121,15 +168,15 @@ def _fault_of_last_step(
     if claim.act == AGAIN:
         return f"the turn before that of {angle} at {place} is not said to be to the same side"
     if claim.nth:
-        count = door_count(matcher.house, walk)
+        count = door_count(house, walk)
         counted = f"door number {count} on that side" if count else "no door that can be counted"
         return f"the turn of {angle} at {place} takes {counted}"
     return f"the turn of {angle} at {place} has no such landmark"
 
 
-def spans_of(parsed: ParsedClaims, readings: list[Reading], sentences: list[str]) -> list[Span]:
-    """Return each sentence with its stretch of the path, by a true reading."""
-    claims, goal, met = parsed.claims, len(readings) - 1, [reading[0] for reading in readings]
+def spans_of(parsed: ParsedClaims, met: list[int], sentences: list[str]) -> list[Span]:
+    """Return each sentence with its stretch of the path, by the claims `met` at each viewpoint."""
+    claims, goal = parsed.claims, len(met) - 1
     # How many steps it takes to meet each claim. A turn is made on the last of them.
     steps_to = np.searchsorted(met, range(1, len(claims) + 1)).clip(max=goal).tolist()
     bounds = [0]
@@ -150,7 +197,7 @@ def spans_of(parsed: ParsedClaims, readings: list[Reading], sentences: list[str]
     return list(map(Span, sentences, bounds, bounds[1:], turns, moves))
 
 
-def steps_with_said_turns(parsed: ParsedClaims, readings: list[Reading]) -> set[int]:
+def steps_with_said_turns(parsed: ParsedClaims, met: list[int]) -> set[int]:
     """Return the steps on which a true reading meets a claim with a turn."""
-    met_by_step = (parsed.claims[before[0] : after[0]] for before, after in pairwise(readings))
-    return {step for step, met in enumerate(met_by_step) if any(claim.turn for claim in met)}
+    met_by_step = (parsed.claims[before:after] for before, after in pairwise(met))
+    return {step for step, said in enumerate(met_by_step) if any(claim.turn for claim in said)}
