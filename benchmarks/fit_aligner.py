@@ -1,20 +1,27 @@
-"""Fit the audit's network on R2R train and pathgen's text, and write its weights.
+"""Distil the audit's networks, and write `pathgen/text/weights.npz`.
 
     python benchmarks/fit_aligner.py
 
-It needs PyTorch and R2R, and takes about sixteen minutes on two cores. `pathgen/text/network.py`
-and `lattice.py` are the same computation in NumPy, and the last step checks that the two agree.
+Ten *teachers* were fitted on R2R train and pathgen's text: four on all houses, and two without each
+fold of them. Each group is distilled into one *student*, which starts as its first teacher and
+learns to judge as their mean does. Neither a student nor its teachers see any text or path of the
+fold that is left out. Only the students are shipped.
+
+The teachers are read from git's history, where this file's version at TEACHERS_COMMIT fits them.
+It needs PyTorch, onnx and R2R, and takes about six minutes on one core. Every draw is seeded.
 """
 
+import io
 import random
-from collections import Counter
+import subprocess
+from collections.abc import Sequence
 from functools import cache
-from itertools import chain
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import torch
-from joblib import Parallel, delayed
+from aligner import CODE, OTHER, Aligner, Batch, Judgement
 from scipy.optimize import minimize_scalar
 from scipy.special import expit
 from torch import Tensor, nn
@@ -22,24 +29,24 @@ from torch.nn import functional as F
 
 import pathgen
 from pathgen.datasets.grouping import chunks_by_scan
-from pathgen.routes.outline import outline_of
+from pathgen.routes.outline import refinements
+from pathgen.routes.replay import Driven
 from pathgen.routes.routes import Routes
 from pathgen.text import lattice, network
-from pathgen.text.features import FIRST, LAST, ROOMS, Features, features_of, joined
-from pathgen.text.mentions import AROUND, LEFT, OPPOSITE, RIGHT, WAYS, Text, read_text
+from pathgen.text.features import Features, features_of, joined
+from pathgen.text.mentions import Text, read_text
 
-# Chosen on val_seen and a seventh of train's paths.
-WORD, HIDDEN, KEY, LINK = 64, 96, 32, network.LINK
-EPOCHS, BATCH, RATE = 9, 64, 3e-3
-FEWEST_USES, GENERATED_TEXTS_AN_EPOCH, OTHER_PATHS = 4, 1100, 2
+TEACHERS_COMMIT = "8eb6b6ab8f68071ac7370f5875c0ffee986721af"
+# Their places in that commit's weights, by the fold that they leave out.
+TEACHERS = {0: (0, 3), 1: (1, 4), 2: (2, 5), None: (6, 7, 8, 9)}
+EPOCHS, BATCH, RATE = 4, 64, 2e-3
+GENERATED_TEXTS_AN_EPOCH, OTHER_PATHS = 1100, 1
+# Teachers agree on the texts that they were fitted to. Hiding words shows where they differ.
+HIDDEN_WORDS = 0.08
 # How often a path is shown whole, with no rooms, and as a bare trajectory.
-VIEWS = 0.6, 0.12, 0.28
-# The share of direction words that the loss expects to be wrong, and so does not learn from.
-PEOPLES_NOISE, GENERATED_NOISE = 0.035, 0.001
-PATH_WEIGHT = WORD_WEIGHT = 0.5
-# A token's way is 0, or its place in WAYS from 1.
-CODE = {way: code for code, way in enumerate(WAYS, start=1)}
-OTHER = torch.tensor([0, *(CODE[OPPOSITE.get(way, way)] for way in WAYS)])
+VIEWS, WHOLE = (0.6, 0.12, 0.28), (1, 0, 0)
+FIT_WEIGHT, PLACE_WEIGHT = 0.5, 0.2
+Ids = dict[int, int]  # By a word's hash.
 
 
 class Example(NamedTuple):
@@ -54,219 +61,135 @@ def examples_of(source: Any) -> list[Example]:
         for group in groups:
             for at, episode in enumerate(group.episodes):
                 walk = group.walks.take([at])
-                outline = outline_of(walk.layout.positions[walk.nodes], 1, walk.step_slope)
-                bare = Routes.along("", [outline], np.radians(walk.facings))
+                driven = Driven(walk.layout.positions[walk.nodes], np.radians(walk.facings[0]))
+                bare = Routes.along("", [next(refinements(driven, slopes=walk.step_slope))])
                 views = features_of(walk), features_of(walk, use_rooms=False), features_of(bare)
                 fold = network.fold_of(walk.layout.name)
                 found += [Example(read_text(text), fold, views) for text in episode.instructions]
     return found
 
 
-def generated_examples() -> list[Example]:
+@cache
+def training_examples() -> tuple[list[Example], list[Example]]:
+    """People's, and those that pathgen words in the same houses."""
     flags: dict[str, Any] = {"instructions": 1, "min_edges": 2, "balance": "length"}
     sizes = {"paper": 1500, "precise": 1500, "natural": 3000}
     samples = (
         pathgen.sample("train", n, style=style, seed=seed, **flags)
         for seed, (style, n) in enumerate(sizes.items())
     )
-    return [example for sample in samples for example in examples_of(sample)]
+    return examples_of("train"), [one for sample in samples for one in examples_of(sample)]
 
 
 def padded(rows: list[Any]) -> Tensor:
     return nn.utils.rnn.pad_sequence([torch.as_tensor(row) for row in rows], batch_first=True)
 
 
-def tensors(batch: list[Example], ids: dict[int, int], odds: tuple[float, ...]) -> list[Tensor]:
-    """Word ids, ways, angles, sizes, rooms and the number of stations."""
-    words = [[ids.get(network.hashed(word), 1) for word in one.text.blind] for one in batch]
+def batch_of(examples: list[Example], ids: Ids, views: Sequence[float] = VIEWS) -> Batch:
+    examples = sorted(examples, key=lambda example: -len(example.text.blind))
+    words = [
+        [ids.get(network.hashed(word), network.RARE) for word in one.text.blind] for one in examples
+    ]
     ways = [[0] * len(row) for row in words]
-    for row, example in zip(ways, batch, strict=True):
+    for row, example in zip(ways, examples, strict=True):
         for direction in example.text.directions:
             row[direction.token] = CODE[direction.way]
-    paths = [random.choices(example.views, odds)[0] for example in batch]
+    paths = [random.choices(example.views, views)[0] for example in examples]
     columns = [[getattr(path, name) for path in paths] for name in ("angles", "sizes", "rooms")]
-    return [*map(padded, [words, ways, *columns]), torch.tensor([path.counts[0] for path in paths])]
+    stations = torch.tensor([path.counts[0] for path in paths])
+    return Batch(*map(padded, [words, ways, *columns]), stations)
 
 
-class Network(nn.Module):
-    def __init__(self, words: int, path: Features) -> None:
-        super().__init__()
-        self.words, self.rooms = nn.Embedding(words, WORD), nn.Embedding(3 * ROOMS, HIDDEN)
-        nn.init.normal_(self.words.weight, std=0.3)
-        nn.init.normal_(self.rooms.weight, std=0.1)
-        self.onward = nn.GRU(WORD, HIDDEN // 2, batch_first=True)
-        self.backward = nn.GRU(WORD, HIDDEN // 2, batch_first=True)
-        self.token = nn.Linear(HIDDEN + WORD, HIDDEN)
-        self.query = nn.Linear(HIDDEN, KEY + 2 + 2 * LINK)
-        self.angles = nn.Linear(path.angles[0].size, HIDDEN)
-        self.sizes = nn.Linear(path.sizes[0].size, HIDDEN)
-        self.station = nn.Linear(3 * HIDDEN, HIDDEN)
-        self.even, self.side = nn.Linear(HIDDEN, 2 * (4 * KEY + 2)), nn.Linear(HIDDEN, 2 * KEY)
-
-    def dropped(self, values: Tensor, share: float, like: Tensor | None = None) -> Tensor:
-        return values * F.dropout(
-            torch.ones_like(values if like is None else like), share, self.training
-        )
-
-    def queries(self, words: Tensor) -> Tensor:
-        place, length = torch.arange(words.shape[1]), (words > 0).sum(1, keepdim=True)
-        if self.training:
-            words = torch.where(torch.rand(words.shape) < 0.05, 1, words)
-        vectors = self.dropped(self.words(words), 0.25)
-        turned = torch.where(place < length, length - 1 - place, place)[..., None]
-        back = self.backward(vectors.take_along_dim(turned, 1))[0].take_along_dim(turned, 1)
-        context = self.dropped(torch.cat([self.onward(vectors)[0], back], -1), 0.25)
-        return self.query(self.token(torch.cat([context, vectors], -1)).relu())
-
-    def keys(self, angles: Tensor, sizes: Tensor, rooms: Tensor) -> list[Tensor]:
-        """For each state: keys for plain words and each way; the costs to skip and enter it."""
-        if self.training:
-            blur = 0.2 * torch.rand_like(angles[..., :1])
-            angles = angles.lerp(angles.roll(random.choice([-1, 1]), -1), blur)
-        angles = self.dropped(angles, 0.1, angles[..., :1])
-        vectors = self.rooms(rooms + torch.arange(3) * ROOMS)
-        base = self.sizes(sizes) + self.dropped(vectors, 0.1, vectors[..., :1]).sum(2)
-        hidden = (base + self.angles(torch.stack([angles, angles.flip(-1)]).flatten(-2))).relu()
-        before = hidden.roll(1, 2) * (1 - sizes[..., FIRST, None])
-        after = hidden.roll(-1, 2) * (1 - sizes[..., LAST, None])
-        hidden = hidden + self.station(torch.cat([before, hidden, after], -1)).relu()
-        hidden = self.dropped(hidden, 0.12, hidden[0])
-        even = self.even(hidden.mean(0)).view(len(sizes), -1, 4 * KEY + 2)
-        right, left = self.side(hidden).view(2, len(sizes), -1, KEY)
-        plain, up, down, around, costs = even.split(KEY, -1)
-        return [torch.stack([plain, left, right, up, down, around], 1), *costs.unbind(-1)]
-
-
-def sum_over_alignments(
-    queries: Tensor,
-    ways: Tensor,
-    real: Tensor,
-    keys: Tensor,
-    skip: Tensor,
-    enter: Tensor,
-    n: Tensor,
-) -> tuple[Tensor, Tensor, Tensor]:
-    """The log score of each text, and each token's log fit as it is and as its opposite."""
-    state = torch.arange(skip.shape[1])
-    exists = state < (2 * n - 1)[:, None]
-    turns = torch.isin(ways, torch.tensor([CODE[LEFT], CODE[RIGHT], CODE[AROUND]]))
-    allowed = exists[:, None] & ~(turns[..., None] & (state % 2 == 1))
-    scores = torch.einsum("btk,bwsk->btws", queries[..., :KEY], keys) / KEY**0.5
-    scores = network.BOUND * (scores / network.BOUND).tanh()
-    in_text = torch.arange(real.shape[1]) / (real.sum(1, keepdim=True) - 1).clamp(min=1)
-    apart = in_text[..., None] - (state / (2 * n[:, None] - 2))[:, None]
-    pace = (-network.PACE * F.softplus(queries[..., KEY + 1, None] - 1) * apart.square()).clamp(-30)
-    said, other = (
-        (scores.take_along_dim(codes[..., None, None], 2)[:, :, 0] + pace).exp() * allowed
-        for codes in (ways, OTHER[ways])
-    )
-    skipped = (-F.softplus(skip)).cumsum(1)
-    ahead = F.pad(skipped, (1, 0))[:, :-1]
-    moves = (ahead + enter)[:, None] - skipped[..., None]
-    moves = moves.masked_fill(state[:, None] >= state, -1e4).exp() * exists[:, None]
-    gates = (queries[..., KEY].sigmoid() * real)[..., None].unbind(1)
-    fits = torch.where(real[..., None], said, 1.0).unbind(1)
-
-    now, before, total = ahead.exp() * exists, [], 0
-    for at, (fit, gate) in enumerate(zip(fits, gates, strict=True)):
-        before.append(now.lerp((now[:, None] @ moves)[:, 0], gate) if at else now)
-        size = (now := before[-1] * fit).sum(1, keepdim=True) + 1e-30
-        now, total = now / size, total + size[:, 0].log()
-    rest, after = (skipped.gather(1, 2 * n[:, None] - 2) - skipped).clamp(max=0).exp() * exists, []
-    total = total + ((now * rest).sum(1) + 1e-30).log()
-    for fit, gate in zip(fits[::-1], gates[::-1], strict=True):
-        after.append(rest)
-        rest = (rest := rest * fit).lerp((moves @ rest[..., None])[..., 0], gate)
-        rest = rest / (rest.sum(1, keepdim=True) + 1e-30)
-    where = F.normalize(
-        (torch.stack(before, 1) * torch.stack(after[::-1], 1) + 1e-30) * allowed, 1, 2, 0
-    )
-    return total, (where * said).sum(2).log(), (where * other).sum(2).log()
-
-
-def agreement(queries: Tensor, ways: Tensor) -> Tensor:
-    """For each side word, how well it goes with the side words before and after it."""
-    row, at = ((ways == CODE[LEFT]) | (ways == CODE[RIGHT])).nonzero(as_tuple=True)
-    first, second = queries[row, at, KEY + 2 :].split(LINK, -1)
-    same = (first[:-1] * second[1:]).sum(1) + first[:-1, 0] + second[1:, 0]
-    signs = torch.where(ways[row, at].diff() == 0, 1, -1) * (row.diff() == 0)
-    links = same * signs / (1 + at.diff().clamp(min=0) / network.LINK_TOKENS)
-    both = (F.pad(links, (1, 0)) + F.pad(links, (0, 1)))[: len(row)]
-    return torch.zeros(ways.shape).index_put((row, at), both)
-
-
-def loss_of(net: Network, noise: float, words: Tensor, ways: Tensor, *path: Tensor) -> Tensor:
-    """A word should fit better than its opposite; it and its text should fit no other path."""
-
-    def noisy(margin: Tensor) -> Tensor:
-        return -(noise + (1 - 2 * noise) * margin.sigmoid()).log().sum()
-
-    queries, rows = net.queries(words), torch.arange(len(words))
-    texts = rows.repeat(1 + OTHER_PATHS)
-    paths = torch.cat([rows.roll(shift) for shift in range(1 + OTHER_PATHS)])
-    of_paths = (column[paths] for column in (*net.keys(*path[:3]), path[3]))
-    results = sum_over_alignments(queries[texts], ways[texts], words[texts] > 0, *of_paths)
-    total, said, other = (result.unflatten(0, (-1, len(words))) for result in results)
-    sides = noisy((said[0] - other[0] + agreement(queries, ways))[OTHER[ways] != ways])
-    founded = noisy(said[0, ways > 0]) + F.softplus(said[1:, ways > 0]).mean(0).sum()
-    return (sides + WORD_WEIGHT * founded - PATH_WEIGHT * total.log_softmax(0)[0].sum()) / len(
-        words
-    )
-
-
-def batches(examples: list[Example]) -> list[list[Example]]:
-    """Of about equal lengths."""
-    ordered = sorted(
-        examples, key=lambda example: len(example.text.blind) * random.uniform(1, 1.15)
-    )
-    return [ordered[at : at + BATCH] for at in range(0, len(ordered), BATCH)]
-
-
-@cache
-def training_examples() -> tuple[list[Example], list[Example]]:
-    return examples_of("train"), generated_examples()
-
-
-def fit(seed: int, ids: dict[int, int]) -> Network:
-    """The seed is the member's number, and so decides which houses it does not see."""
-    left_out = seed % network.FOLDS if seed < network.CROSS_FITTED else None
+def epoch(left_out: int | None, ids: Ids) -> list[Batch]:
+    """Return batches of texts of about one length, none of them from the fold that is left out."""
     people, generated = (
         [example for example in examples if example.fold != left_out]
         for examples in training_examples()
     )
-    torch.set_num_threads(1)
-    torch.manual_seed(seed)
-    random.seed(seed)
-    net, plan = Network(len(ids) + 2, people[0].views[0]), []
-    for _ in range(EPOCHS):
-        epoch = [(PEOPLES_NOISE, batch) for batch in batches(people)]
-        epoch += [
-            (GENERATED_NOISE, batch)
-            for batch in batches(random.sample(generated, GENERATED_TEXTS_AN_EPOCH))
-        ]
-        plan += random.sample(epoch, len(epoch))
-    optimizer = torch.optim.AdamW(net.parameters(), RATE)
-    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, len(plan), pct_start=0.1)
-    for noise, batch in plan:
-        optimizer.zero_grad()
-        loss_of(net, noise, *tensors(batch, ids, VIEWS)).backward()
-        nn.utils.clip_grad_norm_(net.parameters(), 1.0)
-        optimizer.step()
-        schedule.step()
-    return net.half().float().eval()  # As it is stored.
+    found = []
+    for examples in people, random.sample(generated, GENERATED_TEXTS_AN_EPOCH):
+        examples.sort(key=lambda example: len(example.text.blind) * random.uniform(1, 1.15))
+        found += [batch_of(examples[at : at + BATCH], ids) for at in range(0, len(examples), BATCH)]
+    return random.sample(found, len(found))
+
+
+@cache
+def teachers_weights() -> dict[str, np.ndarray]:
+    command = "git", "show", f"{TEACHERS_COMMIT}:pathgen/text/weights.npz"
+    shown = subprocess.run(command, cwd=Path(__file__).parent, capture_output=True)
+    if shown.returncode:
+        raise SystemExit(f"The teachers are in commit {TEACHERS_COMMIT}. Use a full git clone.")
+    return dict(np.load(io.BytesIO(shown.stdout)))
+
+
+def teacher(place: int) -> Aligner:
+    stored = teachers_weights()
+    net = Aligner(stored["words.weight"].shape[1])
+    for name, weights in net.state_dict().items():
+        _, layer, kind = name.split(".")
+        if layer == "context":
+            layer = "backward" if kind.endswith("_reverse") else "onward"
+        weights.copy_(torch.tensor(stored[f"{layer}.{kind.removesuffix('_reverse')}"][place]))
+    return net
+
+
+def students_loss(found: Judgement, batch: Batch, taught: Judgement) -> Tensor:
+    """The log odds and the places should be the teachers', on a text's own path above all."""
+
+    def apart(ours: Tensor, theirs: Tensor) -> Tensor:
+        each = F.huber_loss(ours, theirs, reduction="none")[:, batch.ways > 0].sum(1)
+        return each[0] + each[1:].mean()
+
+    astray = -(taught.places[0] * (found.places[0] + 1e-9).log())[batch.words > 0].sum()
+    fits = apart(found.said, taught.said)
+    return apart(found.margin, taught.margin) + FIT_WEIGHT * fits + PLACE_WEIGHT * astray
 
 
 @torch.no_grad()
-def margins(nets: list[Network], batch: list[Example], ids: dict[int, int]) -> np.ndarray:
-    """For each direction word: the log odds of it against its opposite."""
-    (words, ways, *path), each = tensors(batch, ids, (1, 0, 0)), []
-    for net in nets:
-        queries = net.queries(words)
-        _, said, other = sum_over_alignments(
-            queries, ways, words > 0, *net.keys(*path[:3]), path[3]
-        )
-        each.append((said - other + agreement(queries, ways))[ways > 0])
-    return torch.stack(each).mean(0).numpy()
+def mean_judgement(nets: list[Aligner], batch: Batch, other_paths: int) -> Judgement:
+    each = zip(*(net(batch, other_paths) for net in nets), strict=True)
+    return Judgement(*(torch.stack(field).mean(0) for field in each))
+
+
+def student_without(fold: int | None, ids: Ids) -> Aligner:
+    student, teachers = teacher(TEACHERS[fold][0]), [*map(teacher, TEACHERS[fold])]
+    torch.manual_seed(0)
+    random.seed(0)
+    plan = [batch for _ in range(EPOCHS) for batch in epoch(fold, ids)]
+    optimizer = torch.optim.AdamW(student.parameters(), RATE, fused=True)
+    schedule = torch.optim.lr_scheduler.OneCycleLR(optimizer, RATE, len(plan), pct_start=0.1)
+    for batch in plan:
+        is_plain = (batch.words > 0) & (batch.ways == 0)
+        batch.words[is_plain & (torch.rand(is_plain.shape) < HIDDEN_WORDS)] = network.RARE
+        taught = mean_judgement(teachers, batch, OTHER_PATHS)
+        optimizer.zero_grad()
+        (students_loss(student(batch, OTHER_PATHS), batch, taught) / len(batch.words)).backward()
+        nn.utils.clip_grad_norm_(student.parameters(), 1.0)
+        optimizer.step()
+        schedule.step()
+    return student
+
+
+def margins_of(nets: list[Aligner], batch: Batch) -> Tensor:
+    """Of the words that have an opposite, on their own paths."""
+    return mean_judgement(nets, batch, 0).margin[0, OTHER[batch.ways] != batch.ways]
+
+
+def as_onnx(part: nn.Module, inputs: dict[str, Tensor], axes: dict[str, list[int]]) -> Any:
+    """Return its graph as bytes. The `axes` of each input are those that may have any length."""
+    graph = io.BytesIO()
+    options: dict[str, Any] = {"input_names": [*inputs], "dynamic_axes": axes, "opset_version": 17}
+    torch.onnx.export(part, tuple(inputs.values()), graph, dynamo=False, **options)
+    return np.frombuffer(graph.getvalue(), dtype=np.uint8)
+
+
+def graphs_of(student: Aligner, name: str, batch: Batch) -> dict[str, Any]:
+    text = {"words": batch.words.T, "lengths": batch.words.count_nonzero(1)}
+    path = {"angles": batch.angles[0], "sizes": batch.sizes[0], "rooms": batch.rooms[0]}
+    return {
+        f"{name}.text": as_onnx(student.text, text, {"words": [0, 1], "lengths": [0]}),
+        f"{name}.path": as_onnx(student.path, path, {key: [0] for key in path}),
+    }
 
 
 def scale_of(margins: np.ndarray) -> float:
@@ -285,36 +208,40 @@ def scale_of(margins: np.ndarray) -> float:
     return float(scale)
 
 
-def main() -> None:
-    uses = Counter(word for example in chain(*training_examples()) for word in example.text.blind)
-    hashes = sorted({network.hashed(word) for word, count in uses.items() if count >= FEWEST_USES})
-    ids = {hashed: at for at, hashed in enumerate(hashes, start=2)}
-    nets = Parallel(2, backend="multiprocessing")(
-        delayed(fit)(seed, ids) for seed in range(network.MEMBERS)
-    )
-
-    held_out = [example for example in examples_of("val_seen") if example.text.directions]
-    held_out.sort(key=lambda example: example.fold or 0)
-    folds = [[one for one in held_out if one.fold == fold] for fold in range(network.FOLDS)]
-    by_fold = [
-        margins(nets[fold : network.CROSS_FITTED : network.FOLDS], examples, ids)
-        for fold, examples in enumerate(folds)
-    ]
-    found = np.concatenate(by_fold)
-    has_opposite = [word.way in OPPOSITE for one in held_out for word in one.text.directions]
-    weights = {
-        name: np.stack([net.state_dict()[name].numpy() for net in nets]).astype(np.float16)
-        for name in nets[0].state_dict()
-    }
-    scale = scale_of(found[has_opposite])
-    np.savez_compressed(network.WEIGHTS, hashes=np.uint32(hashes), scale=scale, **weights)
-
-    features = joined([example.views[0] for example in folds[0]])
-    net = network.network(tuple(range(0, network.CROSS_FITTED, network.FOLDS)))
-    fits = lattice.fits(net, [(example.text, at) for at, example in enumerate(folds[0])], features)
+def check(fold: int | None, student: Aligner, examples: list[Example], ids: Ids) -> None:
+    """The audit must find with the written weights what PyTorch does. The longest text is first."""
+    batch, net = batch_of(examples, ids, WHOLE), network.Network(fold)
+    said = [(example.text, at) for at, example in enumerate(examples)]
+    fits = lattice.fits(net, said, joined([example.views[0] for example in examples]))
     ours = [word.against_opposite for fit in fits for word in fit.directions.values()]
-    np.testing.assert_allclose(ours, scale * by_fold[0], atol=0.01)
-    print(f"Wrote {network.WEIGHTS.stat().st_size:,} bytes, and NumPy agrees with PyTorch.")
+    theirs = mean_judgement([student], batch, 0).margin[0, batch.ways > 0]
+    np.testing.assert_allclose(ours, net.scale * theirs, atol=0.01)
+
+
+def main() -> None:
+    torch.set_num_threads(1)
+    torch.set_flush_denormal(True)  # Tiny weights of far states would slow every step.
+    hashes = teachers_weights()["hashes"]
+    ids = {hashed: at for at, hashed in enumerate(hashes.tolist(), network.RARE + 1)}
+    seen = [example for example in examples_of("val_seen") if example.text.directions]
+    seen.sort(key=lambda example: -len(example.text.blind))
+
+    students, graphs, held_out = {}, {}, []
+    for fold, places in TEACHERS.items():
+        student = students[fold] = student_without(fold, ids)
+        batch = batch_of([one for one in seen if fold in (None, one.fold)], ids, WHOLE)
+        groups = [student], [teacher(places[0])], [*map(teacher, places)]
+        after, before, taught = (margins_of(nets, batch) for nets in groups)
+        gaps = " to ".join(f"{(it - taught).abs().mean():.3f}" for it in (before, after))
+        print(f"{network.name_of(fold)}: the gap to its teachers on val_seen went from {gaps}")
+        graphs |= graphs_of(student, network.name_of(fold), batch)
+        if fold is not None:
+            held_out.append(after)
+    np.savez(network.WEIGHTS, hashes=hashes, scale=scale_of(torch.cat(held_out).numpy()), **graphs)
+
+    for fold, student in students.items():
+        check(fold, student, seen, ids)
+    print(f"Wrote {network.WEIGHTS.stat().st_size:,} bytes, and the audit agrees with PyTorch.")
 
 
 if __name__ == "__main__":

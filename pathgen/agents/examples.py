@@ -13,7 +13,7 @@ from pathgen.datasets.dataset import Dataset
 from pathgen.datasets.episode import Episode
 from pathgen.datasets.grouping import by_scan
 from pathgen.errors import PathgenError, counted, warn
-from pathgen.text.lexicon import SIDE
+from pathgen.text.lexicon import SIDES
 from pathgen.text.words import MASK, TOKEN, opposite, sides_in
 from pathgen.trainers.shared.screening import Screening
 from pathgen.world.data import Data
@@ -86,7 +86,7 @@ class Corpus:
     def vocabulary(self) -> list[str]:
         """The commoner words, each side with its opposite."""
         counts = Counter(word for example in self.examples for word in example.words)
-        for word in list(filter(SIDE.fullmatch, counts)):
+        for word in [word for word in counts if word in SIDES]:
             counts[opposite(word)] = max(counts[opposite(word)], counts[word])
         del counts[MASK.lower()]
         words = [word for word, count in counts.most_common(MAX_WORDS) if count >= RAREST_WORD]

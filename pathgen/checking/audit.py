@@ -149,8 +149,13 @@ def audit(
                     raise too_long(dataset, finding.instr_id)
             counts.update(finding.verdict for finding in findings)
             fit.append(sum(bool(one.fits) and one.verdict == "passed" for one in findings))
-            for finding in findings:
-                not_shown.update({word.unjudged for word in finding.words if word.unjudged})
+            reasons = {
+                (at, word.unjudged)
+                for at, finding in enumerate(findings)
+                for word in finding.words
+                if word.unjudged
+            }
+            not_shown.update(reason for _, reason in reasons)
             without_heading.append(old)
             rate.add(ratios)
             flagged = [finding for finding in findings if finding.verdict == "flagged"]
@@ -334,5 +339,5 @@ def _finding(
         instr_id, text, guess.apart or "unjudged", guess.suspicion, guess.words, unsaid, guess.fits
     )
     if guess.is_judged:
-        finding.verdict = "flagged" if guess.suspicion >= threshold else "passed"
+        finding.verdict = "flagged" if finding.suspicion >= threshold else "passed"
     return finding

@@ -178,9 +178,10 @@ def _may_mean(turn: Unsaid, command: _Command, is_earlier: bool, placed: Placed)
 
 def _commands(placed: Placed, found: list[Word]) -> Iterator[_Command]:
     """Cut a text before each sentence, and at each "and" or comma that a verb follows."""
-    tokens, words, firsts = placed.text.tokens, placed.text.words, [0]
-    for lead, first, _, opens_sentence, _ in placed.text.clauses[1:]:
-        if opens_sentence:
+    words, firsts = placed.text.words, [0]
+    for clause in placed.text.clauses[1:]:
+        lead, first = clause.lead, clause.first
+        if clause.opens_sentence:
             if words[lead - 2] not in lexicon.ABBREVIATIONS and not words[lead - 2].isdigit():
                 firsts.append(lead)
         elif lead < first and words[first] in lexicon.COMMANDS:
@@ -188,14 +189,14 @@ def _commands(placed: Placed, found: list[Word]) -> Iterator[_Command]:
     is_content = [word.isalnum() and word not in lexicon.JOINS for word in words]
     for first, end in pairwise([*firsts, len(words)]):
         if kept := [at for at in range(first, end) if is_content[at]]:
-            start, stop = tokens[first].start(), tokens[end - 1].end()
+            start, stop = placed.text.starts[first], placed.text.ends[end - 1]
             inside = [word for word in found if start <= word.start < stop]
             yield _Command(first, " ".join(words[at] for at in kept), placed.places[kept], inside)
 
 
 def _wording(text: Text, first: int, clause: str) -> tuple[int, str]:
     """Return the character at which a clause goes before that token, and it with its marks."""
-    start, mark = text.tokens[first].start(), text.words[first - 1]
+    start, mark = text.starts[first], text.words[first - 1]
     if text.words[first] == ",":
         return len(text.string[:start].rstrip()), f", {clause}"
     if mark not in lexicon.ENDS:

@@ -14,7 +14,6 @@ import numpy as np
 
 from pathgen.datasets.cameras import open_camera
 from pathgen.datasets.dataset import Dataset, Episodes
-from pathgen.datasets.demo import demo_episodes
 from pathgen.datasets.episode import NO_PATH, Episode
 from pathgen.datasets.episode_file import EpisodeFile
 from pathgen.datasets.languages import in_language
@@ -192,6 +191,8 @@ def _open_split(split: str, data: Data, text: str | None) -> Dataset:
     if split == DEMO:
         if text not in (None, "instructions"):
             raise PathgenError(f"{DEMO} has no key `{text}`. Drop `text=`.")
+        from pathgen.datasets.demo import demo_episodes  # It imports the styles.
+
         return Dataset((), data).derived(demo_episodes, DEMO, {})
     dataset = Dataset(EpisodeFile(data.require_split(split), data, text), data, split)
     dataset.split = split

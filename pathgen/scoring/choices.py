@@ -14,8 +14,9 @@ from pathgen.routes.turns import Junction, junctions, kind_of_turn, turn_onto
 from pathgen.scoring.runs import Run
 from pathgen.styles.style import Prover
 from pathgen.text.align import estimate
-from pathgen.text.links import MAY_BE_AROUND_DEGREES, Word
+from pathgen.text.links import Word
 from pathgen.text.mentions import AROUND
+from pathgen.text.pairing import MAY_BE_AROUND_DEGREES
 
 
 def choices_of(run: Run) -> Iterator[tuple[Junction, bool]]:

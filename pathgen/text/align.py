@@ -22,7 +22,7 @@ from pathgen.text.links import (
     turns_left_out,
 )
 from pathgen.text.mentions import Text, read_text
-from pathgen.text.network import Network, members_for, network
+from pathgen.text.network import Network, fold_of, network
 from pathgen.text.pairing import AROUND_DEGREES
 from pathgen.text.readings import Reading, as_moves, as_street, courses_of
 from pathgen.text.replayed import Replayed, replays_of
@@ -94,9 +94,9 @@ class Estimate(NamedTuple):
         turning = [word for word in self.words if word.tells_a_turn and word.step < steps[-1]]
         spans = []
         for (first, after), stretch in zip(
-            pairwise([*firsts, len(text.tokens)]), stretches, strict=True
+            pairwise([*firsts, len(text.words)]), stretches, strict=True
         ):
-            start, end = text.tokens[first].start(), text.tokens[after - 1].end()
+            start, end = text.starts[first], text.ends[after - 1]
             turns = tuple(word.step for word in turning if start <= word.start < end)
             spans.append(Span(text.string[start:end], *stretch, turns))
         return spans
@@ -224,16 +224,16 @@ def _prevails(finer: Estimate, coarser: Estimate) -> bool:
 
 
 def _estimates(readings: list[Reading], with_spans: bool) -> list[Estimate]:
-    judges, by_members = [], defaultdict(list)
+    judges, by_fold = [], defaultdict(list)
     for reading in readings:
-        members = members_for(reading.routes.layout.name)
-        by_members[members].append(reading)
-        judges += [members] * sum(map(len, reading.texts))
+        fold = fold_of(reading.routes.layout.name)
+        by_fold[fold].append(reading)
+        judges += [fold] * sum(map(len, reading.texts))
     found = {}
-    for members, said in by_members.items():
-        blocks = [_estimate_block(network(members), block, with_spans) for block in _blocks(said)]
-        found[members] = chain.from_iterable(blocks)
-    return [next(found[members]) for members in judges]
+    for fold, said in by_fold.items():
+        blocks = [_estimate_block(network(fold), block, with_spans) for block in _blocks(said)]
+        found[fold] = chain.from_iterable(blocks)
+    return [next(found[fold]) for fold in judges]
 
 
 def _blocks(readings: Iterable[Reading]) -> Iterator[list[Reading]]:

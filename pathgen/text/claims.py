@@ -1,14 +1,14 @@
 """A text's mentions as the walker does them: its turns, and the stretches between them."""
 
-from dataclasses import dataclass, field
 from itertools import pairwise
+
+import msgspec
 
 from pathgen.text import lexicon
 from pathgen.text.mentions import Clause, Kind, Mention, Text, is_denied
 
 
-@dataclass
-class TurnClaim:
+class TurnClaim(msgspec.Struct):
     """The mentions of one turn, at most one of a kind. `another` cannot repeat the turn before."""
 
     mentions: list[Mention]
@@ -16,14 +16,16 @@ class TurnClaim:
     another: bool = False
 
     def find(self, kind: Kind) -> Mention | None:
-        return next((mention for mention in self.mentions if mention.kind == kind), None)
+        for mention in self.mentions:
+            if mention.kind == kind:
+                return mention
+        return None
 
 
-@dataclass
-class StretchClaim:
+class StretchClaim(msgspec.Struct):
     """What is said between two turns. It is `partial` if it tells of a move that has no length."""
 
-    distances: list[Mention] = field(default_factory=list)
+    distances: list[Mention] = []
     straight: Mention | None = None
     partial: bool = False
 
@@ -32,8 +34,7 @@ class StretchClaim:
         return bool(self.distances) or self.partial
 
 
-@dataclass
-class Claims:
+class Claims(msgspec.Struct):
     """There is a stretch before each turn, and one after the last."""
 
     turns: list[TurnClaim]
@@ -79,6 +80,8 @@ def claims_as_said(text: Text) -> Claims:
 
 def _in_order_of_doing(text: Text) -> list[Clause]:
     """In "before turning right, go 5 meters", the second clause is done first."""
+    if "before" not in text.words:
+        return text.clauses
     ordered: list[Clause] = []
     for clause in text.clauses:
         follows_comma = text.words[clause.first - 1] == ","
@@ -90,10 +93,11 @@ def _in_order_of_doing(text: Text) -> list[Clause]:
 
 
 def _add_clause(claims: Claims, words: list[str], clause: Clause) -> None:
-    said, stretch = words[clause.first : clause.end], claims.stretches[-1]
+    stretch = claims.stretches[-1]
     if not clause.mentions:
-        stretch.partial |= _moves(said)
+        stretch.partial = stretch.partial or _moves(words[clause.first : clause.end])
         return
+    said = words[clause.first : clause.end]
     turning, walked = _turning(words, clause), _walked(words, clause)
     for mention in clause.mentions:
         if mention.kind == "straight":
@@ -119,7 +123,7 @@ def _add_clause(claims: Claims, words: list[str], clause: Clause) -> None:
 
 
 def _has(words: list[str], *wanted: str) -> bool:
-    return any(word in words for word in wanted)
+    return not set(wanted).isdisjoint(words)
 
 
 def _steers(words: list[str]) -> bool:
@@ -143,16 +147,17 @@ def _moves(words: list[str]) -> bool:
 
 def _turning(words: list[str], clause: Clause) -> list[Mention]:
     """Return the mentions of a clause that tell one to turn."""
-    said, turning = words[clause.first : clause.end], list[Mention]()
+    said = words[clause.first : clause.end]
+    turning: list[Mention] = []
     if words[clause.first - 2 : clause.first] == ["away", ","] and not _steers(said):
         for mention in clause.mentions:  # As in "a spot 4 m away, 45 degrees to your left".
             mention.judged = False
         return []
-    angled = _angles_with_sides(words, clause)
+    angled = _angles_with_sides(words, clause) if len(clause.mentions) > 1 else []
     for mention in clause.mentions:
-        before, after = words[clause.first : mention.token], words[mention.after : clause.end]
         if mention.kind in ("distance", "straight", "stairs", "back", "compass"):
             continue
+        before, after = words[clause.first : mention.token], words[mention.after : clause.end]
         if mention.kind == "side":
             if not (mention in angled or _is_turn(before, after)):
                 continue
@@ -191,8 +196,8 @@ def _is_turn(before: list[str], after: list[str]) -> bool:
         return "of" not in after[:3]
     if following in ("-", "hand", "side", "of") or after[:2] == ["to", "go"]:
         return False
-    remains = following in ("until", "before", "") and _has(before, "only", "just", "have", "are")
-    if remains and not _steers(before):  # "You have just 2 m left."
+    remains = following in ("until", "before", "") and not _steers(before)
+    if remains and _has(before, "only", "just", "have", "are"):  # "You have just 2 m left."
         return False
     for word in reversed(before):
         if word in lexicon.STEERING_VERBS or lexicon.UNIT.fullmatch(word):

@@ -4,6 +4,7 @@ The stations are a path's viewpoints, or the points of its outline. Lengths are 
 route's scale, so that a street looks like a hall. The weights were fitted to exactly these numbers.
 """
 
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from numpy.typing import NDArray
 
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import facings_along
-from pathgen.world.geometry import Floats, Gait, Ints, bearings, matching, on_grid, turn_between
+from pathgen.world.geometry import Floats, Gait, Ints, bearings, matching, on_grid
 from pathgen.world.labels import ROOM_KINDS, UNKNOWN
 from pathgen.world.layout import Layout
 
@@ -20,6 +21,7 @@ Singles = NDArray[np.float32]
 BINS = np.arange(-165.0, 180.0, 30.0)
 _KINDS = {kind: at for at, kind in enumerate(dict.fromkeys([UNKNOWN, *ROOM_KINDS.values()]))}
 ROOMS = len(_KINDS)
+ANGLES, SIZES = 12, 24  # How many of each a station has.
 # The columns of `sizes` that mark a route's ends.
 FIRST, LAST = 0, 1
 
@@ -49,8 +51,8 @@ def features_of(routes: Routes, use_rooms: bool = True) -> Features:
     """The routes must be `outlined`."""
     layout, rows = routes.layout, _Rows(routes)
     labels = layout.rooms if use_rooms and layout.rooms else [UNKNOWN] * len(layout)
-    kinds = np.array([_KINDS.get(label, 0) for label in labels])
-    rooms = kinds[rows.nodes[np.stack([rows.before, rows.here, rows.after], axis=1)]]
+    kinds = np.fromiter(map(_KINDS.get, labels, repeat(0)), dtype=np.intp)
+    rooms = kinds[rows.nodes[np.array([rows.before, rows.here, rows.after]).T]]
 
     places, first, last = rows.places, rows.is_first, rows.is_last
     bearing = np.where(last, np.nan, _at_stations(routes, layout.edge_bearing[routes.step_edge]))
@@ -61,8 +63,9 @@ def features_of(routes: Routes, use_rooms: bool = True) -> Features:
     ahead = [np.where(last, np.nan, swerve), earlier, later, swerve + earlier, swerve + later]
     ahead += [bearings(places[at] - places) - facing for at in (rows.after[rows.after], rows.goal)]
     ahead.append(facing - routes.facings[rows.route])
-    other_ways = _other_ways(layout, rows, facing, kinds)
-    angles = np.concatenate([_binned(np.stack(ahead, axis=1)), other_ways], axis=1)
+    degrees = np.array(ahead).T
+    own_way = _binned(degrees.ravel(), np.arange(degrees.size), degrees.shape)
+    angles = np.concatenate([own_way, _other_ways(layout, rows, facing, kinds)], axis=1)
 
     turn = np.where(np.isnan(facing), np.nan, _at_stations(routes, routes.events.step_turn))
     geometry = turn, swerve, rows.walked, rows.slope, rows.rise, rows.gait
@@ -98,8 +101,8 @@ class _Rows:
         self.rise = self.places[self.after, 2] - self.places[:, 2]
         self.gait = _at_stations(routes, routes.step_gait)
         # People say "go up" and "descend" of a lift as they do of stairs.
-        lifts = np.select([self.gait == Gait.RISE, self.gait == Gait.SINK], [1, -1])
-        self.slope = _at_stations(routes, routes.step_slope) + lifts
+        rises, sinks = self.gait == Gait.RISE.value, self.gait == Gait.SINK.value
+        self.slope = _at_stations(routes, routes.step_slope) + rises - sinks
         self.length = on_grid(_at_stations(routes, routes.step_metres) / scale)
         walked = np.cumsum(self.length) - self.length
         self.walked = walked - walked[self.start]
@@ -119,13 +122,18 @@ def _sizes(layout: Layout, rows: _Rows, rooms: Ints) -> Singles:
     sizes += [np.tanh(height - height[rows.start]), np.tanh(height[rows.goal] - height)]
     sizes += [rooms[:, 0] != rooms[:, 1], rooms[:, 1] != rooms[:, 2]]
     sizes += [np.tanh(np.bincount(layout.edge_start, minlength=len(layout))[rows.nodes] / 6)]
-    return np.stack(sizes, axis=1).astype(np.float32)
+    return np.array(sizes, dtype=np.float32).T
 
 
-def _binned(degrees: Floats) -> Singles:
-    """Each angle, shared between its two nearest bins. NaN is in none."""
-    apart = np.abs(turn_between(np.zeros(1), degrees)[..., None] - BINS)
-    return np.fmax(1 - np.minimum(apart, 360 - apart) / (BINS[1] - BINS[0]), 0).astype(np.float32)
+def _binned(degrees: Floats, rows: Ints, shape: tuple[int, ...]) -> Singles:
+    """Share each angle between its two nearest bins, in that one of `rows`, which count through
+    this `shape`. A bin keeps the largest share that it gets, and NaN gives none."""
+    is_known = ~np.isnan(degrees)
+    lower, share = np.divmod((degrees[is_known] - BINS[0]) / (BINS[1] - BINS[0]), 1)
+    bins = rows[is_known] * len(BINS) + np.array([lower, lower + 1], dtype=np.intp) % len(BINS)
+    found = np.zeros((*shape, len(BINS)), dtype=np.float32)
+    np.maximum.at(found.ravel(), bins.ravel(), np.concatenate([1 - share, share], dtype=np.float32))
+    return found
 
 
 def _other_ways(layout: Layout, rows: _Rows, facing: Floats, kinds: Ints) -> Singles:
@@ -134,7 +142,7 @@ def _other_ways(layout: Layout, rows: _Rows, facing: Floats, kinds: Ints) -> Sin
     row, edges = matching(nodes, layout.edge_start)
     there, slope = layout.edge_end[edges], layout.edge_slope[edges]
     is_other = (there != nodes[rows.before][row]) & (there != nodes[rows.after][row])
-    classes = [is_other, kinds[there] != kinds[nodes][row], slope > 0, slope < 0]
-    wanted = np.stack(classes, axis=1) & is_other[:, None]
-    bins = _binned(layout.edge_bearing[edges] - facing[row])
-    return np.maximum.reduceat(wanted[:, :, None] * bins[:, None], np.searchsorted(row, rows.here))
+    classes = np.array([is_other, kinds[there] != kinds[nodes][row], slope > 0, slope < 0])
+    of_class, at = np.nonzero(classes & is_other)
+    degrees, shape = layout.edge_bearing[edges] - facing[row], (len(nodes), len(classes))
+    return _binned(degrees[at], row[at] * len(classes) + of_class, shape)

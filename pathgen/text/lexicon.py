@@ -18,7 +18,11 @@ SPATIAL = LEFT_RIGHT | {
     *("straight", "toward", "around", "near", "front", "above"),
     *("through", "down", "up", "between", "past"),
 }
-SIDE = re.compile(r"(left|right)(most|wards?|hand(ed)?|side)?")
+SIDES = frozenset(
+    side + ending
+    for side in LEFT_RIGHT
+    for ending in ("", "most", "ward", "wards", "hand", "handed", "side")
+)
 # After one of these, "right" is a direction whatever follows.
 STEERING = words_of("""
     turn turns turning turned the a your our its another other slight slightly hard sharp sharply

@@ -6,7 +6,6 @@ A *ratio* is how much likelier a text is with some mistake than with none.
 import math
 import re
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -28,6 +27,7 @@ from pathgen.text.mentions import (
 )
 from pathgen.text.pairing import (
     BY_EYE,
+    MAY_BE_AROUND_DEGREES,
     MEASURED,
     ON_STREETS,
     STRAIGHT_ON_DEGREES,
@@ -37,9 +37,9 @@ from pathgen.text.pairing import (
     Pairing,
     pairings,
 )
-from pathgen.text.unshown import REASONS, Unjudged, unshown, without
+from pathgen.text.unshown import REASONS, Unjudged, take_out, unshown
 from pathgen.text.words import cased_like, value_of
-from pathgen.world.geometry import TURN_DEGREES, Floats, Gait
+from pathgen.world.geometry import Floats, Gait
 
 # `suspicion` is a probability, where this share of the texts with directions have a wrong one.
 ERROR_SHARE = 0.1
@@ -55,7 +55,6 @@ MOST_UNJUDGED_RATIO = 2.0  # For a word that no route can judge. That is a suspi
 # houses and people's words, and the pairing knows numbers and any scale.
 TRUST = {BY_EYE: (1.0, 0.0), MEASURED: (0.2, 1.0), ON_STREETS: (0.0, 1.0)}
 SURE_LOG_ODDS = 1.0
-MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
 SHOWN_ODDS = 0.1  # Scales the odds that stairs or a U-turn are unfounded, where the route has them.
 # The network weighs "around" as loosely as people use it. So the odds that it is unfounded are
 # scaled by the degrees of its turn, until it is caught as often as a wrong side is.
@@ -70,7 +69,7 @@ _GOES_ON = {
 }
 
 
-class Word(msgspec.Struct):
+class Word(msgspec.Struct, gc=False):
     """A claim of this `kind`, in `text[start:end]`, which may say a `way`.
 
     It speaks of the move from `path[step]`, which turns by `degrees`; left is negative, and None is
@@ -96,14 +95,14 @@ class Word(msgspec.Struct):
         return self.judged and self.way in (LEFT, RIGHT, AROUND)
 
 
-class Unsaid(msgspec.Struct):
+class Unsaid(msgspec.Struct, gc=False):
     """A turn at `path[step]` that the text leaves out."""
 
     step: int
     degrees: float
 
 
-class _Link(NamedTuple):
+class _Link(msgspec.Struct, gc=False):
     """The station that a mention speaks of, and the ratios of its being `wrong` or `unfounded`."""
 
     site: int
@@ -131,10 +130,11 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
 
     Each word is as likely as any other to be the wrong one.
     """
-    claims = claims_of(text)
-    unjudged = unshown(text, claims, course)
-    claims, manner = without(claims, unjudged), _manner_of(text, course)
-    shown = [mention for mention in text.mentions if mention not in unjudged]
+    claims, shown = claims_of(text), text.mentions
+    if unjudged := unshown(text, claims, course):
+        take_out(claims, unjudged)
+        shown = [mention for mention in shown if mention not in unjudged]
+    manner = _manner_of(text, course)
     paired: dict[Mention, Pairing] = {}
     named = None
     # Pairing takes as long as all the rest, and adds nothing where the network has no doubt.
@@ -146,22 +146,23 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
     words, total, turns_said = [], 0.0, []
     for mention in text.mentions:
         pairing, turn, why = paired.get(mention), turn_of.get(mention), unjudged.get(mention)
-        site, wrong, unfounded, judged = _link(mention, fit, pairing, manner, course)
+        link = _link(mention, fit, pairing, manner, course)
+        site, unfounded, judged = link.site, link.unfounded, link.judged
+        degrees = course.degrees[site]
         if mention.kind == "around" and manner is BY_EYE and mention not in at_goal:
             sites = [site, pairing.site] if pairing and abs(pairing.site - site) <= 1 else [site]
             widest = np.abs(course.readings[:, sites]).max()
             unfounded *= float(np.interp(widest, AROUND_BY_EYE_DEGREES, AROUND_BY_EYE_ODDS))
         share = _unfounded_share(mention, bool(turn and turn.another))
         swapped = pairing.swapped if pairing else 0  # Two turns share the blame for that.
-        as_wrong = (1 - share) * wrong + SWAPPED_SHARE * swapped / 2
+        as_wrong = (1 - share) * link.wrong + SWAPPED_SHARE * swapped / 2
         as_unfounded = share * unfounded
         ratio = min(as_wrong + as_unfounded, MOST_RATIO if judged else MOST_UNJUDGED_RATIO)
-        if not course.is_known[site] and mention.kind not in ("stairs", "distance", "back"):
+        if degrees is None and mention.kind not in ("stairs", "distance", "back"):
             judged, ratio = False, 1.0
         judged, ratio = (False, 0.0) if why else (judged, ratio / len(shown))
         total += ratio
 
-        degrees = round(float(course.turn[site]), 1) if course.is_known[site] else None
         word = Word(
             word=text.string[mention.start : mention.end],
             start=mention.start,
@@ -183,12 +184,14 @@ def score_mentions(text: Text, fit: Fit, course: Course) -> tuple[list[Word], fl
             turns_said += [(site + by, way) for by in (-1, 0, 1) for way in (LEFT, RIGHT)]
         elif mention.judged:
             turns_said.append((site, side_of(mention.side) if mention.side else mention.way))
-    unsaid = turns_left_out(course, turns_said, None if manner is BY_EYE else named)
+    unsaid = turns_left_out(course, turns_said, named)
     return words, max(total, 1 / MOST_RATIO), unsaid
 
 
 def is_measured(text: Text) -> bool:
     """Two numbers, or one in metres, show that a text was written from measurements."""
+    if len(text.mentions) == len(text.directions):
+        return False
     numbers = [mention for mention in text.mentions if mention.judged and mention.number]
     return len(numbers) > 1 or any(one.kind == "distance" and one.unit == 1 for one in numbers)
 
@@ -201,8 +204,9 @@ def _manner_of(text: Text, course: Course) -> Manner:
 
 def _network_is_sure(mentions: list[Mention], claims: Claims, fit: Fit) -> bool:
     """Whether the network reads all that the text claims, and finds each turn well founded."""
-    if not all(mention.by_network for mention in mentions):
-        return False
+    for mention in mentions:
+        if not mention.by_network:
+            return False
     for turn in claims.turns:
         for mention in turn.mentions:
             odds = fit.directions[mention.token]
@@ -230,11 +234,11 @@ def _link(
         unfounded = max(pairing.unfounded, pairing.wrong) if is_around else pairing.unfounded
         return _Link(pairing.site, pairing.wrong, unfounded, mention.judged)
 
-    against_opposite, against_unfounded, site = fit.directions[mention.token]
-    site = course.turn_made_of(site, mention.side)
+    odds = fit.directions[mention.token]
+    site = course.turn_made_of(odds.site, mention.side)
     in_network, in_pairing = TRUST[manner] if pairing else (1.0, 0.0)
-    wrong = math.exp(-against_opposite * in_network)
-    unfounded = math.exp(-against_unfounded * in_network)
+    wrong = math.exp(-odds.against_opposite * in_network)
+    unfounded = math.exp(-odds.against_unfounded * in_network)
     if mention.kind == "stairs" and _only_goes(mention.way, course):
         unfounded *= SHOWN_ODDS
     if pairing is None:
@@ -252,8 +256,8 @@ def _link(
 
 def _only_goes(way: str, course: Course) -> bool:
     """Whether the route goes up and never down, or the reverse, if only by a step."""
-    rise = course.rise if way == UP else -course.rise
-    return bool(rise.max() > LEAST_STEP_METRES > -rise.min())
+    rises = (course.rise if way == UP else -course.rise).tolist()
+    return bool(max(rises) > LEAST_STEP_METRES > -min(rises))
 
 
 def _link_backing(mention: Mention, place: float, course: Course) -> _Link:
@@ -277,19 +281,11 @@ def turns_left_out(
     course: Course, said: Sequence[tuple[int, str]] = (), named: Floats | None = None
 ) -> list[Unsaid]:
     """`said` has each word's site and way, and `named` how surely each station's turn is paired."""
-    turns, unsaid = course.turn.tolist(), []
-    for site, degrees in enumerate(turns):
-        if abs(degrees) <= TURN_DEGREES or (named is not None and named[site] > 0.5):
-            continue
-        ways = {side_of(degrees)}
-        if abs(degrees) > MAY_BE_AROUND_DEGREES:
-            ways.add(AROUND)
-        # A word may be placed one station off, where there is no turn for it to speak of.
-        beside = [at for at in (site - 1, site + 1) if 0 <= at < len(turns)]
-        sites = [site, *(at for at in beside if turns[at] * degrees < TURN_DEGREES * abs(degrees))]
-        if not any(at in sites and way in ways for at, way in said):
-            unsaid.append(Unsaid(course.steps[site], round(degrees, 1)))
-    return unsaid
+    return [
+        Unsaid(course.steps[site], course.degrees[site] or 0.0)
+        for site, tellings in course.tellings.items()
+        if tellings.isdisjoint(said) and (named is None or named[site] <= 0.5)
+    ]
 
 
 # Evidence and corrections, in words
@@ -310,7 +306,7 @@ def _evidence(
     if site == len(course.steps) - 1:
         return "the path has ended there"
     if mention.kind == "stairs":
-        slope, rise = course.slope[site], float(course.rise[site]) * course.scale
+        slope, rise = course.slope.item(site), course.rise.item(site) * course.scale
         if slope:
             return f"step {step} goes {abs(rise):.1f} m {UP if slope > 0 else DOWN}"
         return f"step {step} takes no stairs ({round(rise, 1) + 0:+.1f} m)"

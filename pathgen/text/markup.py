@@ -9,8 +9,9 @@ from pathgen.text.lexicon import COMMANDS, NUMBER_WORDS
 from pathgen.text.words import TOKEN, sides_in
 
 LONGEST_TITLE = 6  # In words. A longer heading is taken for a sentence.
-# Most texts have no markup, and this finds that out quickly.
-_HINT = re.compile(r"""[^a-zA-Z0-9 ,.'-]|['-](?<!\w.)|\b\d\d?\.\s""")
+# Most texts have no markup, and this finds that out quickly. It looks for a rare character, but not
+# a mark inside a word, nor a digit unless it counts an item, as "2. " does.
+_HINT = re.compile(r"[^a-zA-Z ,.](?<!\w['-])(?:(?<![0-9])|(?<!\w.)\d?\.\s)")
 _BLOCK_TAGS = r"p|div|[ou]l|li|h[1-6]|table|thead|tbody|tr|blockquote|pre|hr|br"
 _INLINE_TAGS = "a|b|i|u|em|strong|span|code|mark|small|kbd|q|font|html|body"
 _TAG = re.compile(
@@ -58,11 +59,13 @@ class Plain(NamedTuple):
 _Piece = tuple[int, int] | str  # Characters to keep, or to add.
 
 
+def may_have_markup(string: str) -> bool:
+    return bool(_HINT.search(string.rstrip()))
+
+
 def without_markup(string: str) -> Plain:
     """Return the text as it would be written in plain sentences."""
     plain = Plain(string, range(len(string)), range(1, len(string) + 1))
-    if not _HINT.search(string.rstrip()):
-        return plain
     plain = _replaced(plain, _FIXED_SPACE, lambda _: " ")
     plain = _replaced(plain, _HEADER_CELL, lambda _: "")
     plain = _replaced(plain, _TAG, _as_markdown)

@@ -3,12 +3,24 @@
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
-from dataclasses import dataclass
+from functools import cache, lru_cache
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
+import msgspec
+
 from pathgen.text import lexicon
-from pathgen.text.markup import without_markup
-from pathgen.text.words import NUMBER, TOKEN, cased_like, opposite, sides_in, value_of, written_like
+from pathgen.text.markup import may_have_markup, without_markup
+from pathgen.text.words import (
+    NUMBER,
+    TOKEN,
+    cased_like,
+    names_a_side,
+    opposite,
+    places_of,
+    value_of,
+    written_like,
+)
 
 Kind = Literal[
     "side",
@@ -32,6 +44,7 @@ _KIND_OF_WAY: dict[str, Kind] = {
     AROUND: "around",
 }
 
+# These patterns read lower case, which is much quicker than ignoring case.
 # Each group but `number`, `half` and `share` is named for a Kind.
 _PHRASE = re.compile(
     rf"(?P<number>{NUMBER})(?: more| further| additional| final)?[ -]?"
@@ -42,35 +55,36 @@ _PHRASE = re.compile(
     r"(?:(?:counter|anti)?[ -]?clockwise |left |right )?(?:turn|circle|rotation|revolution|spin)\b)"
     r"|(?P<around>u[ -]?turn|about[ -](?:face|turn)|reverse (?:your )?(?:direction|course))"
     r"|(?P<straight>without (?:turning|(?:making |taking )?any turns?)|no turns"
-    r"|(?:do not|don[\'\u2019]?t|never) turn(?! (?:left|right|in|at|to|a|down|on|off|until))))\b",
-    re.IGNORECASE,
+    r"|(?:do not|don[\'\u2019]?t|never) turn(?! (?:left|right|in|at|to|a|down|on|off|until))))\b"
 )
 _PHRASE_KINDS: tuple[Kind, ...] = "distance", "angle", "clock", "rotation", "around", "straight"
-# Most texts have no such phrase, and this finds that out quickly.
+# Each such phrase has a word that begins like this, and most texts have none.
 _PHRASE_HINT = re.compile(
-    r"\d|met[er]|feet|foot|yard|step|pace|stride|deg|clock|half|quarter|full|complete"
-    r"|without|no turn|t turn|never|u.?turn|about.(face|turn)|reverse"
+    rf"\d|{'|'.join(lexicon.NUMBER_WORDS)}|hundred|zero|half|quarter|met[er]|\w*clockwise|uturn"
+    r"|(full|complete|without|no|not|t|dont|never|u|about|reverse)$"
 )
+_word_of = lru_cache(50_000)(str.lower)  # Equal words are one object, and are looked up sooner.
+_hints_at_phrase = lru_cache(50_000)(_PHRASE_HINT.match)
 # Once a text has named its unit, it may leave it out: "go left for six", "take 10 more".
 _BARE_NUMBER = re.compile(
     rf"\b(?:walk|go|take|continue|for|another|final|last|after|and) (?P<number>{NUMBER})"
-    r"(?=(?: more)?[.,;](?!\d)| more (?:to|until)\b)",
-    re.IGNORECASE,
+    r"(?=(?: more)?[.,;](?!\d)| more (?:to|until)\b)"
 )
 _BARE_ANGLE = re.compile(
     r"\b(?:left|right|(?:counter|anti)?clockwise) (?P<number>\d\d\d?)(?=[.,;](?!\d)| and\b|$)",
-    re.IGNORECASE | re.MULTILINE,
+    re.MULTILINE,
 )
 # "Right by" mostly means "just beside", but not before an angle.
-_RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)", re.IGNORECASE)
+_RIGHT_BY = re.compile(rf"\b(right) by (?:\w+ )?{NUMBER}[ -]?(?:°|deg)")
 # A list has a clause on each line, but a line that was only wrapped goes on in lower case.
 _NEW_LINE = re.compile(r"\n\s*(?=[^\sa-z])")
-_ANY = re.compile(".*", re.DOTALL)
-_UNITS = [(re.compile(unit, re.I), metres) for unit, metres in lexicon.METRES_IN_UNIT.items()]
+_GAPS_AND_TOKENS = re.compile(f"({TOKEN.pattern})")
+_SIDES_AND_CUES = lexicon.SIDES | lexicon.CUES
+_BACKING_OR_COMPASS = lexicon.BACKING | lexicon.COMPASS
+_UNITS = [(re.compile(unit), metres) for unit, metres in lexicon.METRES_IN_UNIT.items()]
 
 
-@dataclass(eq=False, slots=True)
-class Mention:
+class Mention(msgspec.Struct, eq=False, gc=False):
     """One thing that a text claims, in the characters `start:end` and the tokens `token:after`."""
 
     kind: Kind
@@ -94,7 +108,7 @@ class Mention:
         return -sign if self.is_reflex else sign
 
 
-class Clause(NamedTuple):
+class Clause(msgspec.Struct, gc=False):
     """The tokens `first:end`, and their mentions. The tokens `lead:first` join it to the clause
     before, as ", and then" does. It `opens_sentence` if a full stop or the like precedes those."""
 
@@ -106,15 +120,17 @@ class Clause(NamedTuple):
 
 
 class Text(NamedTuple):
-    """A text that has been read. `words` are its tokens in lower case.
+    """A text that has been read. `words` are its tokens in lower case, and `starts` and `ends`
+    say where each lies in the `string`.
 
     `directions` are the mentions that are one word with a way, such as "left" or "upstairs". The
     network reads `blind`, which is `words` with those ways hidden.
     """
 
     string: str
-    tokens: list[re.Match[str]]
     words: list[str]
+    starts: list[int]
+    ends: list[int]
     blind: list[str]
     directions: list[Mention]
     mentions: list[Mention]
@@ -123,32 +139,37 @@ class Text(NamedTuple):
 
 def read_text(string: str) -> Text:
     """Find the mentions and the clauses of a text, each in order. Its markup counts for nothing."""
+    if not may_have_markup(string):
+        return _read_plain(string)
     plain = without_markup(string)
     text = _read_plain(plain.string)
-    if plain.string == string:
-        return text
     for mention in text.mentions:
         mention.start, mention.end = plain.span(mention.start, mention.end)
-    tokens = [_ANY.match(string, *plain.span(*token.span())) for token in text.tokens]
-    return text._replace(string=string, tokens=list(filter(None, tokens)))
+    starts, ends = (
+        [plain.starts[at] for at in text.starts],
+        [plain.ends[at - 1] for at in text.ends],
+    )
+    return text._replace(string=string, starts=starts, ends=ends)
 
 
 def _read_plain(string: str) -> Text:
-    tokens = list(TOKEN.finditer(string))
-    words = [token[0].lower() for token in tokens]
-    directions = list(_directions(tokens, words))
+    pieces = _GAPS_AND_TOKENS.split(string)
+    edges = list(accumulate(map(len, pieces)))
+    words, starts, ends = list(map(_word_of, pieces[1::2])), edges[:-1:2], edges[1::2]
+    directions = list(_directions(words, starts, ends))
     blind = words.copy()
     for mention in directions:
         blind[mention.token] = _blinded(words[mention.token], mention.way)
     mentions = directions.copy()
-    if _PHRASE_HINT.search(string.lower()):
-        starts = [token.start() for token in tokens]
+    if any(map(_hints_at_phrase, words)):
         mentions += _phrases(string, starts, words, {mention.token for mention in directions})
         mentions += list(_implied_by_numbers(string, starts, mentions))
-    mentions += _backing_and_compass(tokens, words)
-    mentions.sort(key=lambda mention: mention.start)
-    clauses = list(_clauses(string, tokens, words, mentions))
-    return Text(string, tokens, words, blind, directions, mentions, clauses)
+    if not _BACKING_OR_COMPASS.isdisjoint(words):
+        mentions += _backing_and_compass(words, starts, ends)
+    if len(mentions) > len(directions):
+        mentions.sort(key=lambda mention: mention.start)
+    clauses = list(_clauses(string, starts, words, mentions))
+    return Text(string, words, starts, ends, blind, directions, mentions, clauses)
 
 
 def side_of(degrees: float) -> str:
@@ -177,25 +198,30 @@ def corrected(said: str, mention: Mention, amount: float = 0.0) -> str | None:
 
 
 def _clauses(
-    string: str, tokens: list[re.Match[str]], words: list[str], mentions: list[Mention]
+    string: str, starts: list[int], words: list[str], mentions: list[Mention]
 ) -> Iterator[Clause]:
     """Cut at punctuation, "and", "then" and the lines of a list, but never inside a mention."""
-    breaks = {at for at, word in enumerate(words) if word in lexicon.BREAKS}
+    breaks = set(places_of(lexicon.BREAKS, words))
     for mention in mentions:
-        breaks.difference_update(range(mention.token, mention.after))
+        if not mention.by_network:
+            breaks.difference_update(range(mention.token, mention.after))
         if mention.number and words[mention.token - 1] == ":":  # As in "Distance: 4 m".
             breaks.discard(mention.token - 1)
-    lines = {found.end() for found in _NEW_LINE.finditer(string)}
-    heads = {at for at, token in enumerate(tokens) if token.start() in lines} if lines else set()
+    ends = {*breaks, len(words)}
+    if "\n" in string:
+        lines = {found.end() for found in _NEW_LINE.finditer(string)}
+        ends.update(at for at, start in enumerate(starts) if start in lines)
 
-    first = 0
-    for end in sorted({*breaks, *heads, len(words)}):
+    first, waiting = 0, mentions[::-1]
+    for end in sorted(ends):
         if first < end:
             lead = first
             while lead and words[lead - 1] in lexicon.JOINS:
                 lead -= 1
             opens_sentence = not lead or words[lead - 1] in lexicon.ENDS
-            inside = [mention for mention in mentions if first <= mention.token < end]
+            inside = []
+            while waiting and waiting[-1].token < end:
+                inside.append(waiting.pop())
             yield Clause(lead, first, end, opens_sentence, inside)
         first = end + 1 if end in breaks else end
 
@@ -203,21 +229,22 @@ def _clauses(
 # Single words: left and right, turning around, and up and down stairs
 
 
-def _directions(tokens: list[re.Match[str]], words: list[str]) -> Iterator[Mention]:
-    cues = [at for at, word in enumerate(words) if word in lexicon.CUES]
-    for at in sorted(sides_in(words) + cues):
+def _directions(words: list[str], starts: list[int], ends: list[int]) -> Iterator[Mention]:
+    for at in places_of(_SIDES_AND_CUES, words):
         way = _way_of(words, at)
         if way and not _is_someone_elses(words, at):
             kind = _KIND_OF_WAY[way]
             is_aside = is_denied(words, at) or (kind == "side" and _is_beside_a_thing(words, at))
-            yield Mention(kind, *tokens[at].span(), at, at + 1, way, not is_aside, by_network=True)
+            yield Mention(
+                kind, starts[at], ends[at], at, at + 1, way, not is_aside, by_network=True
+            )
 
 
 def _way_of(words: list[str], at: int) -> str | None:
     """Return the way that a side word or a cue says, or None if it is no direction here."""
     word, after = words[at], words[at + 1 : at + 4]
     if word not in lexicon.CUES:
-        if after[:1] in (["angle"], ["angles"]):
+        if after[:1] in (["angle"], ["angles"]) or not names_a_side(words, at):
             return None
         return LEFT if word.startswith(LEFT) else RIGHT
     if word.startswith("climb"):
@@ -231,6 +258,7 @@ def _way_of(words: list[str], at: int) -> str | None:
     return None
 
 
+@cache
 def _blinded(word: str, way: str) -> str:
     """Return the word that the network sees, which is the same for a way and its opposite."""
     if way in (LEFT, RIGHT):
@@ -282,7 +310,8 @@ def _is_someone_elses(words: list[str], at: int) -> bool:
 
 def _is_beside_a_thing(words: list[str], at: int) -> bool:
     """As in "left of the couch", "the right-hand side of the bed" and "the lamp on your left"."""
-    if next((word for word in words[at + 1 : at + 5] if word not in lexicon.PART_OF), "") == "of":
+    after = words[at + 1 : at + 5]
+    if "of" in after and lexicon.PART_OF.issuperset(after[: after.index("of")]):
         return True
     if at < 3:
         return False
@@ -293,25 +322,28 @@ def _is_beside_a_thing(words: list[str], at: int) -> bool:
 
 def is_denied(words: list[str], at: int) -> bool:
     """As in "do not turn left"."""
-    for word in reversed(words[max(at - 5, 0) : at]):
+    before = words[max(at - 5, 0) : at]
+    if lexicon.DENYING.isdisjoint(before):
+        return False
+    for word in reversed(before):
         if word in lexicon.DENYING or not word.isalpha() or word in lexicon.ENDING_A_DENIAL:
             return word in lexicon.DENYING
     return False
 
 
-def _backing_and_compass(tokens: list[re.Match[str]], words: list[str]) -> Iterator[Mention]:
+def _backing_and_compass(words: list[str], starts: list[int], ends: list[int]) -> Iterator[Mention]:
     for at, word in enumerate(words):
-        if word not in lexicon.BACKING and word not in lexicon.COMPASS:
+        if word not in _BACKING_OR_COMPASS:
             continue
         before, after = words[at - 1] if at else ".", [*words[at + 1 : at + 4], "."]
         if word in lexicon.COMPASS:
             is_name = before == "the" and after[0].isalpha()  # As in "the north wing".
             if not is_name or after[0] in lexicon.FUNCTION_WORDS | {"for"}:
-                yield Mention("compass", *tokens[at].span(), at, at + 1, judged=False)
+                yield Mention("compass", starts[at], ends[at], at, at + 1, judged=False)
         elif _is_someone_elses(words, at):
             continue
         elif _backs_up(before, word, after) or _moves_back(words, at):
-            yield Mention("back", *tokens[at].span(), at, at + 1, judged=not is_denied(words, at))
+            yield Mention("back", starts[at], ends[at], at, at + 1, judged=not is_denied(words, at))
 
 
 def _moves_back(words: list[str], at: int) -> bool:
@@ -339,18 +371,23 @@ def _backs_up(before: str, word: str, after: list[str]) -> bool:
 # Phrases: distances, angles, U-turns and the like
 
 
+def _lowered(string: str) -> str:
+    """Return it with every character in its place. Only "İ" would become two."""
+    return string.replace("İ", "i").lower()
+
+
 def _phrases(
     string: str, starts: list[int], words: list[str], taken: set[int]
 ) -> Iterator[Mention]:
     """`starts` has each token's first character. The `taken` tokens are mentions already."""
-    for found in _PHRASE.finditer(string):
+    for found in _PHRASE.finditer(_lowered(string)):
         start, end = found.end() - len(found[0].lstrip(" -")), found.end()
         token = min(bisect_left(starts, start), len(starts) - 1)
         if token in taken or _is_someone_elses(words, token):
             continue
         kind: Kind = "angle" if found["share"] else next(filter(found.group, _PHRASE_KINDS))
         mention = Mention(kind, start, end, token, bisect_left(starts, end))
-        mention.number = found["number"] or ""
+        mention.number = string[slice(*found.span("number"))]
         mention.judged = kind == "straight" or not is_denied(words, token)
         if kind == "distance":
             mention.unit = next(metres for unit, metres in _UNITS if unit.fullmatch(found[kind]))
@@ -364,7 +401,7 @@ def _phrases(
             mention.amount = 30 * abs(hours)
             mention.way = "" if hours in (0, -6) else side_of(hours)
         elif kind == "rotation":
-            mention.way = RIGHT if found[0].lower().strip(" -") == "clockwise" else LEFT
+            mention.way = RIGHT if found[0].strip(" -") == "clockwise" else LEFT
         elif kind == "around":
             mention.way = AROUND
         yield mention
@@ -374,21 +411,22 @@ def _implied_by_numbers(string: str, starts: list[int], stated: list[Mention]) -
     """Yield the mentions that only the text's quantities show to be such."""
     if not any(mention.number for mention in stated):
         return
-    for found in _RIGHT_BY.finditer(string):
+    lowered = _lowered(string)
+    for found in _RIGHT_BY.finditer(lowered):
         if all(mention.start != found.start() for mention in stated):
             token = bisect_left(starts, found.start())
             yield Mention("side", *found.span(1), token, token + 1, RIGHT)
-    for found in _BARE_ANGLE.finditer(string):
+    for found in _BARE_ANGLE.finditer(lowered):
         token, number = bisect_left(starts, found.start("number")), found["number"]
         if all(mention.token != token for mention in stated):
             span = found.span("number")
             yield Mention("angle", *span, token, token + 1, amount=float(number), number=number)
     distances = [mention for mention in stated if mention.kind == "distance"]
-    for found in _BARE_NUMBER.finditer(string):
+    for found in _BARE_NUMBER.finditer(lowered):
         start, end = found.span("number")
         if units := [distance.unit for distance in distances if distance.start < start]:
             tokens = bisect_left(starts, start), bisect_left(starts, end)
             mention = Mention("distance", start, end, *tokens)
-            mention.number, mention.unit = found["number"], units[-1]
+            mention.number, mention.unit = string[start:end], units[-1]
             mention.amount = value_of(mention.number) * mention.unit
             yield mention

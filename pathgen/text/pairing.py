@@ -8,15 +8,16 @@ how much better the text would fit then.
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 
 from pathgen.routes.outline import Outline
 from pathgen.text.claims import Claims, StretchClaim, TurnClaim
 from pathgen.text.lexicon import STEP_METRES
-from pathgen.text.mentions import Mention
+from pathgen.text.mentions import AROUND, Mention, side_of
 from pathgen.world.geometry import TURN_DEGREES, Bools, Floats, Gait, Ints
 
 
@@ -46,16 +47,21 @@ UNSAID_DEGREES = 25  # A smaller turn goes unsaid at no cost.
 NEAR_METRES = 3.0  # A writer may tell of the turns at stations this near as one.
 LEAST_BACKING_METRES = 0.2
 AROUND_DEGREES = 120, 135  # A turn is no U-turn up to the first, and surely one from the second.
+MAY_BE_AROUND_DEGREES = 105  # People say "turn around" of a turn that is wider than this.
 _READING_FITS = np.array([[1], [1], [0.7], [0.7]])  # How readily, for each of Course.readings.
+_EITHER_WAY = np.array([1.0, -1.0])[:, None, None]
 
 
 @dataclass(eq=False)
 class Course:
-    """One route's rows of Features. Its `turn` and `swerve` are 0 where they are not known."""
+    """One route's rows of Features. Its `turn`, with its `size`, and its `swerve` are 0 where they
+    are not known."""
 
     turn: Floats
     swerve: Floats
     is_known: Bools
+    size: Floats
+    readings: Floats  # As `readings_of` gives them.
     walked: Floats
     slope: Ints
     rise: Floats
@@ -86,33 +92,35 @@ class Course:
         return bool((np.maximum.accumulate(made) - made).max() > LEAST_BACKING_METRES)
 
     @cached_property
-    def size(self) -> Floats:
-        return np.abs(self.turn)
+    def degrees(self) -> list[float | None]:
+        """Each station's turn for a report, or None where it is not known."""
+        each = zip(self.turn.tolist(), self.is_known.tolist(), strict=True)
+        return [round(turn, 1) if is_known else None for turn, is_known in each]
 
     @cached_property
-    def readings(self) -> Floats:
-        """The angles that a writer may give to the turn at each station, in four rows.
-
-        They are the finder's turn; the station's swerve alone; that with the next station's; and
-        that with the next two, as on a landing.
-        """
-        swerve, size = self.swerve, np.abs(self.swerve)
-        near = np.diff(self.walked) <= NEAR_METRES
-        near &= (np.maximum(size[:-1], size[1:]) < 180) & (swerve[:-1] * swerve[1:] > 0)
-        rows = np.array([self.turn, swerve, swerve, swerve])
-        for row in 2, 3:
-            rows[row, :-1] += rows[row - 1, 1:] * near
-        return rows
+    def tellings(self) -> dict[int, set[tuple[int, str]]]:
+        """For the station of each clear turn, the sites and ways of words that would tell of it."""
+        turns, found = self.turn.tolist(), {}
+        for site, turn in enumerate(turns):
+            if abs(turn) > TURN_DEGREES:
+                ways = side_of(turn), AROUND if abs(turn) > MAY_BE_AROUND_DEGREES else side_of(turn)
+                # A word may be placed one station off, where there is no turn for it to speak of.
+                found[site] = {
+                    (at, way)
+                    for at in range(max(site - 1, 0), min(site + 2, len(turns)))
+                    if at == site or turns[at] * turn < TURN_DEGREES * abs(turn)
+                    for way in ways
+                }
+        return found
 
     def turn_made_of(self, site: int, side: int) -> int:
         """Return the station of the finder's bend, if a swerve to that side at `site` leads into
         one. Else return `site`."""
-        if site == 0 or side * self.swerve[site] <= 0:
+        if site == 0 or side * self.swerve.item(site) <= 0:
             return site
-        for at in range(site, len(self.turn)):
-            if abs(self.turn[at]) > TURN_DEGREES or self.slope[at]:  # The leg ends here.
-                is_bend = self.turn[at] != self.swerve[at]
-                return at if is_bend and side * self.turn[at] > 0 else site
+        for at, turn in enumerate(self.turn[site:].tolist(), site):
+            if abs(turn) > TURN_DEGREES or self.slope.item(at):  # The leg ends here.
+                return at if turn != self.swerve.item(at) and side * turn > 0 else site
         return site
 
     def skips(self, manner: Manner) -> Floats:
@@ -124,9 +132,10 @@ class Course:
             chances = [1, manner.leaves_out**0.5, manner.leaves_out]
             unsaid = np.interp(self.size, [UNSAID_DEGREES, 45, 60], chances)
             unsaid[0] = max(unsaid[0], manner.leaves_out_first)
-            so_far = np.concatenate([[0], np.cumsum(np.log(unsaid))])
+            so_far = np.zeros(len(unsaid) + 1)
+            so_far[1:] = np.log(unsaid).cumsum()
             between = np.exp(np.minimum(so_far - so_far[:, None], 0))
-            self._skips[manner] = np.triu(between)
+            self._skips[manner] = between * _upper(len(between))
         return self._skips[manner]
 
     @cached_property
@@ -147,7 +156,22 @@ class Course:
         return np.maximum(np.append(metres[1:], metres[-1]) - metres[:, None], 0)
 
 
-class Pairing(NamedTuple):
+def readings_of(turn: Floats, swerve: Floats, walked: Floats) -> Floats:
+    """The angles that a writer may give to the turn at each station, in four rows.
+
+    They are the finder's turn; the station's swerve alone; that with the next station's; and that
+    with the next two, as on a landing. Routes may lie end to end, since none swerves at its goal.
+    """
+    size = np.abs(swerve)
+    near = np.diff(walked) <= NEAR_METRES
+    near &= (np.maximum(size[:-1], size[1:]) < 180) & (swerve[:-1] * swerve[1:] > 0)
+    rows = np.array([turn, swerve, swerve, swerve])
+    for row in 2, 3:
+        rows[row, :-1] += rows[row - 1, 1:] * near
+    return rows
+
+
+class Pairing(msgspec.Struct, gc=False):
     """What the route says of one mention. The first three are likelihood ratios of the text."""
 
     wrong: float  # With this mention taken for wrong.
@@ -160,63 +184,67 @@ class Pairing(NamedTuple):
 
 def pairings(
     claims: Claims, course: Course, manner: Manner
-) -> tuple[dict[Mention, Pairing], Floats]:
-    """Return a Pairing of each mention in `claims`, and how surely each station's turn is named."""
+) -> tuple[dict[Mention, Pairing], Floats | None]:
+    """Return a Pairing of each mention in `claims`, and how surely each station's turn is named.
+
+    By eye that is None, since the network knows it better.
+    """
     turns, stretches, count = claims.turns, claims.stretches, len(course.turn)
     stretch_fits = [_stretch_fit(stretch, course, manner) for stretch in stretches]
     moves = [_move_to(turn, stretch_fits[at], manner) for at, turn in enumerate(turns)]
-    fits, if_wrong = [], {}
-    for turn in turns:
-        ends_text = turn is turns[-1] and not stretches[-1].moves
-        fits.append(_turn_fit(turn, ends_text, course, manner))
-        for mention in turn.mentions:
-            if_wrong[mention] = _turn_fit(turn, ends_text, course, manner, wrong=mention)
+    last = turns[-1] if turns and not stretches[-1].moves else None
+    fits = [_turn_fits(turn, turn is last, course, manner) for turn in turns]
 
     # For each stretch, `forward` weighs the sites at which it may begin by the text before it, and
-    # `backward` weighs them by the rest of the text.
-    forward = [np.zeros(count + 1)]
-    forward[0][0] = 1
-    for move, fit in zip(moves, fits, strict=True):
-        forward.append(_shares(np.concatenate([[0], forward[-1] @ move @ fit])))
-    backward = [_shares(stretch_fits[-1][:, -1])]
+    # `backward` weighs them by the rest of the text. `arrivals` weighs the sites of each turn.
+    forward, arrivals = np.zeros((len(stretches), count + 1)), []
+    forward[0, 0] = 1
+    for at, (move, fit) in enumerate(zip(moves, fits, strict=True)):
+        arrivals.append(_shares(forward[at].dot(move)))
+        forward[at + 1, 1:] = arrivals[at].dot(fit[0])
+    backward = [stretch_fits[-1][:, -1]]
     for move, fit in zip(moves[::-1], fits[::-1], strict=True):
-        backward.append(_shares(move @ (fit @ backward[-1][1:])))
+        backward.append(move.dot(_shares(fit[0].dot(backward[-1][1:]))))
     backward.reverse()
 
-    def likelihood_of_two(at: int, fit: Floats, next_fit: Floats) -> float:
-        """With these fits for a turn and the one after it."""
-        arrives = forward[at] @ moves[at]
-        return float(arrives @ fit @ moves[at + 1][1:] @ (next_fit @ backward[at + 2][1:]))
+    def likelihood_of_two(at: int, wrong: int, next_wrong: int) -> float:
+        """With these of the fits of a turn and the one after it."""
+        arrives = arrivals[at].dot(fits[at][wrong]).dot(moves[at + 1][1:])
+        return float(arrives.dot(fits[at + 1][next_wrong]).dot(backward[at + 2][1:]))
 
     found: dict[Mention, Pairing] = {}
-    named, swapped = np.zeros(count), defaultdict[Mention, float](float)
+    named = None if manner is BY_EYE else np.zeros(count)
+    swapped: dict[Mention, float] = defaultdict(float)
     for at, turn in enumerate(turns):
-        arrives, goes_on = forward[at] @ moves[at], backward[at + 1][1:]
-        said = arrives * (fits[at] @ goes_on)
-        as_said = said.sum()
-        named += (said + np.triu(fits[at], 1).T @ arrives * goes_on) / as_said
-        instead = {mention: arrives * (if_wrong[mention] @ goes_on) for mention in turn.mentions}
-        wrong = {mention: float(sites.sum() / as_said) for mention, sites in instead.items()}
-        unfounded = float(arrives @ goes_on / count / as_said)
-        if len(wrong) > 1 and max(wrong.values()) > 0.1 * unfounded:
+        arrives, goes_on = arrivals[at], backward[at + 1][1:]
+        sites = arrives * fits[at].dot(goes_on)
+        as_said, *if_wrong = sites.sum(axis=1).tolist()
+        if named is not None:
+            named += (sites[0] + arrives.dot(np.triu(fits[at][0], 1)) * goes_on) / as_said
+        unfounded = float(arrives.dot(goes_on)) / count / as_said
+        if len(if_wrong) > 1 and max(if_wrong) / as_said > 0.1 * unfounded:
             unfounded = 0  # The turn is there, but with another size or side.
         later = None if turn is turns[-1] else turns[at + 1].find("side")
-        for mention, ratio in wrong.items():
+        for wrong, mention in enumerate(turn.mentions, start=1):
             if later and later.side * mention.side < 0:
-                exchanged = likelihood_of_two(at, if_wrong[mention], if_wrong[later])
-                exchanged /= likelihood_of_two(at, fits[at], fits[at + 1])
+                exchanged = likelihood_of_two(at, wrong, 1 + turns[at + 1].mentions.index(later))
+                exchanged /= likelihood_of_two(at, 0, 0)
                 swapped[mention] += exchanged
                 swapped[later] += exchanged
-            sites = said + instead[mention] if ratio > 1 else said
-            site = int(sites.argmax())
-            is_sure = sites[site] > SURE_SHARE * sites.sum()
-            truth = course.turn[site]
+            ratio = if_wrong[wrong - 1] / as_said
+            weights = (sites[0] + sites[wrong] if ratio > 1 else sites[0]).tolist()
+            # Of sites that are equal but for rounding, take the first.
+            most = max(weights) * (1 - 1e-9)
+            site = [weight >= most for weight in weights].index(True)
+            is_sure, truth = weights[site] > SURE_SHARE * sum(weights), course.turn.item(site)
             found[mention] = Pairing(ratio, unfounded, swapped[mention], site, truth, is_sure)
 
     for at, stretch in enumerate(stretches):
+        if not (stretch.distances or stretch.straight):
+            continue
         ends = np.zeros(count + 1)
         if at < len(turns):
-            ends[:-1] = fits[at] @ backward[at + 1][1:]
+            ends[:-1] = fits[at][0] @ backward[at + 1][1:]
         else:
             ends[-1] = 1
         found.update(_pair_stretch(stretch, forward[at], stretch_fits[at], ends, course, manner))
@@ -224,69 +252,80 @@ def pairings(
 
 
 def _shares(weights: Floats) -> Floats:
-    return weights / weights.sum()
+    return weights / sum(weights.tolist())  # NumPy's own sum is slower for so few.
+
+
+@cache
+def _upper(size: int) -> Bools:
+    return np.tri(size, dtype=bool).T
+
+
+@cache
+def _eye(size: int) -> Bools:
+    return np.eye(size, dtype=bool)
 
 
 def _move_to(turn: TurnClaim, stretch_fit: Floats, manner: Manner) -> Floats:
     """Return the weight of going from each site to a turn's, which may repeat the turn before."""
     move = stretch_fit[:, :-1].copy()
     repeats = PLAINLY_INVENTS if turn.another else manner.repeats
-    np.fill_diagonal(move[1:], repeats * stretch_fit[0, 0])
+    move[1:][_eye(len(move) - 1)] = repeats * stretch_fit[0, 0]
     return move
 
 
-def _turn_fit(
-    turn: TurnClaim, ends_text: bool, course: Course, manner: Manner, wrong: Mention | None = None
-) -> Floats:
-    """Return how well the turn fits from each site to each, if that one of its mentions is `wrong`.
+def _turn_fits(turn: TurnClaim, ends_text: bool, course: Course, manner: Manner) -> Floats:
+    """Return how well the turn fits from each site to each: as it is said, and then with each of
+    its mentions taken for wrong.
 
     Only a U-turn may end at a later site, so that no other word claims the turns that make it up.
     """
     count = len(course.turn)
     if not turn.mentions:
-        return np.eye(count)
+        return np.eye(count)[None]
     first, is_around = turn.mentions[0], turn.find("around")
     rows = 4 if is_around else 3
     degrees, fit = course.readings[:rows], _READING_FITS[:rows]
-    for mention in turn.mentions:
-        fit = fit * _mention_fit(mention, turn, degrees, mention is wrong)
-    best: Floats = fit[: 2 if is_around else 3].max(axis=0)
-    best[~course.is_known] = 0.5
+    for is_wrong, mention in zip(_eye(len(turn.mentions) + 1)[1:], turn.mentions, strict=True):
+        fit = fit * _mention_fits(mention, turn, degrees).take(is_wrong, axis=0)
+    best: Floats = np.where(course.is_known, fit[:, : 2 if is_around else 3].max(axis=1), 0.5)
     if ends_text and not turn.another and first.kind != "clock":
         # One may turn around at the goal, but one makes a U-turn only to go on.
         would_show = not first.by_network or (course.has_headings and manner is MEASURED)
-        best[-1] = 0 if is_around and would_show else AT_THE_GOAL
+        best[:, -1] = 0 if is_around and would_show else AT_THE_GOAL
     is_exact = any(mention.kind != "side" and not mention.by_network for mention in turn.mentions)
     invents = manner.invents
-    if is_exact or turn.another or course.size.max() < STRAIGHT_ON_DEGREES:
+    if is_exact or turn.another or max(course.size.tolist()) < STRAIGHT_ON_DEGREES:
         invents = min(invents, PLAINLY_INVENTS)
-    spans = np.diag(best + invents / count)
-    if is_around and not wrong:
+    spans = np.where(_eye(count), (best + invents / count)[:, None], 0.0)
+    if is_around:
         for later in 1, 2:
             adds = degrees[later + 1] != degrees[later]
-            spans += np.eye(count, k=later) * (fit[later + 1] * adds)[:, None]
+            spans[0] += np.eye(count, k=later) * (fit[0, later + 1] * adds)[:, None]
     return spans
 
 
-def _mention_fit(mention: Mention, turn: TurnClaim, degrees: Floats, is_wrong: bool) -> Floats:
-    size = np.abs(degrees)
-    if is_wrong and (mention.number or not mention.side):
-        return np.where(size > STRAIGHT_ON_DEGREES, WRONG_FITS, 0.0)
-    if mention.kind == "around":
-        return np.interp(size, AROUND_DEGREES, [0, 1])
-    fit = np.ones(degrees.shape)
+def _mention_fits(mention: Mention, turn: TurnClaim, degrees: Floats) -> Floats:
+    """Return how well it fits these angles if it is right, and then if it is wrong."""
     if mention.side:
-        toward = degrees * (-mention.side if is_wrong else mention.side)
+        toward = degrees * _EITHER_WAY[:: mention.side]
         may_be_small = turn.slight or any(other.number for other in turn.mentions)
         least, full = (0, 8) if may_be_small else (8, 40)
         # To face nearly backwards one may turn either way, but a stated angle leaves less play.
         either_way = 170 if turn.find("angle") else 140
-        fit = np.interp(toward, [-180, -either_way, least, full], [1, 0, 0, 1])
-        fit[2:] *= toward[2:] > 0  # Two lefts are no right, however far they lead.
-    if mention.number:
+        fits = np.interp(toward, [-180, -either_way, least, full], [1, 0, 0, 1])
+        fits[:, 2:] *= toward[:, 2:] > 0  # Two lefts are no right, however far they lead.
+        if not mention.number:
+            return fits
+    else:
+        fits = np.ones((2, *degrees.shape))
+    size = np.abs(degrees)
+    if mention.kind == "around":
+        fits[0] = np.interp(size, AROUND_DEGREES, [0, 1])
+    elif mention.number:
         spread = 8 + 0.12 * np.minimum(size, mention.amount)
-        fit = fit * np.exp(-0.5 * ((size - mention.amount) / spread) ** 2)
-    return fit
+        fits[0] *= np.exp(-0.5 * ((size - mention.amount) / spread) ** 2)
+    fits[1] = np.where(size > STRAIGHT_ON_DEGREES, WRONG_FITS, 0.0)
+    return fits
 
 
 def _stretch_fit(

@@ -22,7 +22,7 @@ from pathgen.routes.moves import Numbers, moves_along
 from pathgen.routes.outline import LEAST_METRES, Outline, outline_of
 from pathgen.routes.routes import Routes
 from pathgen.text.features import Features
-from pathgen.text.pairing import Course
+from pathgen.text.pairing import Course, readings_of
 from pathgen.world.geometry import track_of
 
 LEAST_STREET_SCALE, MOST_STREET_SCALE = 3, 15
@@ -77,14 +77,15 @@ class Reading(NamedTuple):
 def courses_of(readings: list[Reading], features: Features) -> Iterator[Course]:
     """Yield one for each route. The `features` are those of all the readings, end to end."""
     is_known = ~np.isnan(features.turn)
-    turn, swerve = np.nan_to_num([features.turn, features.swerve])
+    turn, swerve = np.where(is_known, [features.turn, features.swerve], 0)
+    size, angles = np.abs(turn), readings_of(turn, swerve, features.walked)
     first = 0
     for routes, _, steps_of_each, poses_of_each, on_streets in readings:
         outlines = routes.outlines or repeat(None, len(routes))
         each = routes.scales.tolist(), steps_of_each, poses_of_each, outlines
         for scale, steps, poses, outline in zip(*each, strict=True):
             at = slice(first, first + len(steps))
-            turns = turn[at], swerve[at], is_known[at]
+            turns = turn[at], swerve[at], is_known[at], size[at], angles[:, at]
             way = features.walked[at], features.slope[at], features.rise[at], features.gait[at]
             is_street = on_streets or scale >= LEAST_STREET_SCALE
             yield Course(*(turns + way), scale, is_street, steps, poses, outline)

@@ -2,11 +2,9 @@
 
 import io
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import cache, lru_cache
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 from pathgen.errors import PathgenError
@@ -20,7 +18,7 @@ from pathgen.text.lexicon import (
     NUMERALS,
     OBJECTS,
     PLACES,
-    SIDE,
+    SIDES,
     SPATIAL,
 )
 from pathgen.text.words import sides_in
@@ -62,31 +60,56 @@ def _perceptron() -> Any:
 
 
 @lru_cache(maxsize=1)
-def _quickened(plain: Any) -> Any:
-    """Return NLTK's tagger with its weights added up by NumPy, in a third of the time."""
+def _quickened(plain: Any) -> Callable[[Sequence[str]], list[str]]:
+    """Return NLTK's tagger in a fraction of its time, since weights are looked up once for a word.
+
+    The features have the names of its model's file. They are added in NLTK's order, so that even a
+    tie falls the same way.
+    """
     import numpy as np  # `--help` imports this module.
 
     tags = sorted(plain.classes, reverse=True)  # Of equals, NLTK takes the last.
+    kept = lru_cache(10_000)
 
-    @lru_cache(maxsize=50_000)
+    @kept
     def weights_of(feature: str) -> bytes:  # Bytes are joined faster than arrays.
         weights = plain.model.weights.get(feature, {})
         return np.array([weights.get(tag, 0.0) for tag in tags], dtype=float).tobytes()
 
-    def predict(features: Iterable[str], _with_confidence: bool = False) -> tuple[str, None]:
-        weights = np.frombuffer(b"".join(map(weights_of, features))).reshape(-1, len(tags))
-        return tags[weights.sum(axis=0).argmax()], None
+    def weights(*features: str) -> bytes:
+        return b"".join(map(weights_of, features))
 
-    tagger = copy(plain)
-    tagger.model = SimpleNamespace(predict=predict)
-    tagger.normalize = lru_cache(maxsize=10_000)(plain.normalize)
-    return tagger
+    of_token = kept(lambda it: weights("bias", f"i suffix {it[-3:]}", f"i pref1 {it[:1]}"))
+    of_tags = kept(lambda a, b: weights(f"i-1 tag {b}", f"i-2 tag {a}", f"i tag+i-2 tag {b} {a}"))
+    of_word = kept(lambda tag, it: weights(f"i word {it}", f"i-1 tag+i word {tag} {it}"))
+    of_near = kept(lambda by, it: weights(f"i{by} word {it}", f"i{by} suffix {it[-3:]}"))
+    of_far = kept(lambda by, it: weights(f"i{by} word {it}"))
+
+    @lru_cache(50_000)
+    def predict(token: str, earlier: str, last: str, *words: str) -> str:
+        """`words` are the five around the token, and `earlier` and `last` the tags before."""
+        parts = of_token(token), of_tags(earlier, last), of_word(last, words[2])
+        before = of_near("-1", words[1]), of_far("-2", words[0])
+        after = of_near("+1", words[3]), of_far("+2", words[4])
+        rows = np.frombuffer(b"".join(parts + before + after)).reshape(-1, len(tags))
+        return tags[np.add.reduce(rows).argmax()]
+
+    normalize = kept(plain.normalize)
+
+    def tags_of(tokens: Sequence[str]) -> list[str]:
+        words, found = [*plain.START, *map(normalize, tokens), *plain.END], plain.START[::-1]
+        for at, token in enumerate(tokens):
+            known = plain.tagdict.get(token)
+            found.append(known or predict(token, found[-2], found[-1], *words[at : at + 5]))
+        return found[2:]
+
+    return tags_of
 
 
 @lru_cache(maxsize=16)
 def nltk_tags(tokens: tuple[str, ...]) -> tuple[str, ...]:
     """Return the first two letters of each token's Penn Treebank tag."""
-    return tuple(tag[:2] for _, tag in _quickened(_perceptron()).tag(tokens))
+    return tuple([tag[:2] for tag in _quickened(_perceptron())(tokens)])
 
 
 def nav_tags(tokens: tuple[str, ...]) -> list[str]:
@@ -94,7 +117,7 @@ def nav_tags(tokens: tuple[str, ...]) -> list[str]:
     words, tags = [token.lower() for token in tokens], list(nltk_tags(tokens))
     sides = set(sides_in(words))
     for at, word in enumerate(words):
-        if SIDE.fullmatch(word):
+        if word in SIDES:
             tags[at] = VERB if word == "left" and at not in sides else OTHER
         elif word in SPATIAL or word in DIRECTIONS or word in FUNCTION_WORDS:
             tags[at] = OTHER
@@ -120,7 +143,7 @@ def _is_noun(words: Sequence[str], tags: Sequence[str], at: int) -> bool:
         return True
     if words[at] == "turn":
         modified = before in ("left", "right", "hand", "degree", "-") or tags[at - 1] == ADJECTIVE
-        return modified and not SIDE.fullmatch(after) and "your" not in words[max(at - 2, 0) : at]
+        return modified and after not in SIDES and "your" not in words[max(at - 2, 0) : at]
     return tags[at - 1] in (ADJECTIVE, NUMERAL)
 
 

@@ -24,13 +24,16 @@ def unshown(text: Text, claims: Claims, course: Course) -> dict[Mention, Unjudge
         if mention.kind == "compass":
             found[mention] = "compass"
         elif mention.kind in ("stairs", "distance"):
-            *earlier, before = ["", *text.words[: mention.token]][-2:]
-            is_height = mention.kind == "stairs" or (before in _RISING and earlier != ["back"])
-            if is_height and not course.has_heights:
+            if not course.has_heights and _is_height(mention, text.words):
                 found[mention] = "no_heights"
         elif mention.token >= in_doubt:
             found[mention] = "no_headings"
     return found
+
+
+def _is_height(mention: Mention, words: list[str]) -> bool:
+    *earlier, before = ["", *words[: mention.token]][-2:]
+    return mention.kind == "stairs" or (before in _RISING and earlier != ["back"])
 
 
 def _first_in_doubt(text: Text, claims: Claims, course: Course) -> int:
@@ -48,12 +51,11 @@ def _first_in_doubt(text: Text, claims: Claims, course: Course) -> int:
     return backs[0]
 
 
-def without(claims: Claims, mentions: dict[Mention, Unjudged]) -> Claims:
-    """Take these mentions out. A turn that is left with none may be any turn."""
+def take_out(claims: Claims, mentions: dict[Mention, Unjudged]) -> None:
+    """A turn that is left with no mention may be any turn."""
     for turn in claims.turns:
         turn.mentions = [mention for mention in turn.mentions if mention not in mentions]
     for stretch in claims.stretches:
         stretch.partial |= any(mention in mentions for mention in stretch.distances)
         stretch.distances = [mention for mention in stretch.distances if mention not in mentions]
         stretch.straight = None if stretch.straight in mentions else stretch.straight
-    return claims

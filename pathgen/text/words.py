@@ -12,7 +12,7 @@ from pathgen.text.lexicon import (
     PERFECT,
     PLACING,
     RESTING,
-    SIDE,
+    SIDES,
     SPATIAL,
     STEERING,
 )
@@ -94,20 +94,19 @@ def _script_letters(tokens: Sequence[str]) -> int:
     return sum(letter > _LAST_LATIN and category(letter)[0] in "LM" for letter in text)
 
 
+def places_of(wanted: frozenset[str], words: Sequence[str]) -> list[int]:
+    return [at for at, word in enumerate(words) if word in wanted]
+
+
 def sides_in(words: Sequence[str]) -> list[int]:
     """Where the lower-case tokens `words` name a side."""
-    padded = ["", "", *words, "", ""]
-    return [
-        at
-        for at, word in enumerate(words)
-        if word[:4] in ("left", "righ")
-        and SIDE.fullmatch(word)
-        and _is_direction(*padded[at : at + 5])
-    ]
+    return [at for at in places_of(SIDES, words) if names_a_side(words, at)]
 
 
-def _is_direction(earlier: str, before: str, word: str, after: str, later: str) -> bool:
-    """Whether a word names a side, by the two words before it and the two after."""
+def names_a_side(words: Sequence[str], at: int) -> bool:
+    """Whether one of SIDES does, by the two words before it and the two after."""
+    earlier, before = words[at - 2] if at > 1 else "", words[at - 1] if at else ""
+    word, after, later = (*words[at : at + 3], "", "")[:3]
     if after in ("of", "hand", "-", "side", "turn") or word not in ("left", "right"):
         return True
     if word == "left":

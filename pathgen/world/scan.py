@@ -7,7 +7,6 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache, cached_property
-from importlib.metadata import version
 from itertools import pairwise
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -289,6 +288,8 @@ class Scan(Layout):
 def _code_digest() -> str:
     """SciPy's version counts, since it decides between ways of equal length."""
     files = __file__, layout.__file__, geometry.__file__
+    from importlib.metadata import version
+
     return version("scipy") + digest_of(tuple(map(Path, files)))
 
 

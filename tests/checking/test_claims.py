@@ -4,7 +4,8 @@ import pytest
 
 import pathgen
 from examples.drives import Drive
-from pathgen.text.network import CROSS_FITTED, FOLDS, fold_of, members_for
+from pathgen.text import align
+from pathgen.text.network import hashed, network
 from pathgen.text.words import value_of, written_like
 from tests.reference import corridor
 
@@ -94,9 +95,13 @@ def test_numbers_are_read_as_they_are_written():
     assert {text: value_of(text) for text in said} == said
 
 
-def test_no_text_is_judged_by_a_network_that_saw_its_house(real):
-    for house in {episode.scan for episode in pathgen.read("train", real)}:
-        assert all(at < CROSS_FITTED and at % FOLDS == fold_of(house) for at in members_for(house))
+def test_no_text_is_judged_by_a_network_that_saw_its_house(real, monkeypatch):
+    left_out = []
+    monkeypatch.setattr(align, "network", lambda fold: left_out.append(fold) or network(fold))
+    for split in "train", "val_seen", "val_unseen":
+        for house, one in {one.scan: one for one in pathgen.read(split, real)}.items():
+            pathgen.audit_text("Turn left.", one.path, house, one.heading, data=real)
+            assert left_out.pop() == (None if split == "val_unseen" else hashed(house) % 3)
     # Its own training text would look far cleaner than new text from the same houses.
     train, seen = (
         pathgen.audit(list(pathgen.read(split, real))[:700]) for split in ("train", "val_seen")

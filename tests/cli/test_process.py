@@ -36,7 +36,7 @@ def test_heavy_libraries_stay_unimported(words, heavy):
     command = [sys.executable, "-X", "importtime", *SAMPLE[1:], *words]
     imported = subprocess.run(command, check=True, **PIPES).stderr.split()
     assert "click" in imported
-    assert not {"nltk", "matplotlib", "networkx", "torch", *heavy} & set(imported)
+    assert not {"nltk", "matplotlib", "networkx", "onnxruntime", "torch", *heavy} & set(imported)
 
 
 def test_no_help_page_imports_a_heavy_library():

@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 from itertools import combinations_with_replacement, pairwise
 
 import numpy as np
@@ -8,7 +11,7 @@ import pathgen
 from pathgen.text.align import estimate
 from pathgen.text.lattice import leave_one_out_posterior
 from pathgen.text.mentions import read_text
-from pathgen.text.network import WEIGHTS
+from pathgen.text.network import FOLDS, WEIGHTS, name_of
 from pathgen.text.words import swap_sides
 from tests.reference import corridor, random_house, wander
 
@@ -76,8 +79,8 @@ def test_the_lattice_equals_a_sum_over_every_alignment(seed):
         for token, at in enumerate(places):
             expected[token, at] += weight / scores[token, at]
 
-    arrays = (array[None, None] for array in (scores, moves, skip, enter))
-    found = leave_one_out_posterior(*arrays, np.ones((1, states), dtype=bool))[0, 0]
+    arrays = (array[..., None] for array in (scores, moves / (1 - moves), skip, enter))
+    found = leave_one_out_posterior(*arrays, np.ones((states, 1), dtype=bool))[..., 0]
     assert found / found.sum(1, keepdims=True) == pytest.approx(
         expected / expected.sum(1, keepdims=True)
     )
@@ -137,3 +140,25 @@ def test_the_weights_are_small_and_hold_only_numbers():
     assert WEIGHTS.stat().st_size < 5_000_000
     with np.load(WEIGHTS) as stored:
         assert {stored[name].dtype.kind for name in stored} == {"f", "u"}
+
+
+def test_each_fold_has_a_network_of_its_own():
+    with np.load(WEIGHTS) as stored:
+        for part in "text", "path":
+            graphs = {stored[f"{name_of(fold)}.{part}"].tobytes() for fold in (*range(FOLDS), None)}
+            assert len(graphs) == FOLDS + 1
+
+
+def test_onnxruntime_is_loaded_with_its_telemetry_off():
+    program = """if True:
+        import os, sys
+        import pathgen
+        def check(event, details):
+            if event == "import" and details[0] == "onnxruntime":
+                assert os.environ["ORT_DISABLE_TELEMETRY"] == "1"
+        sys.addaudithook(check)
+        pathgen.audit_text("Turn left and stop.", ["v000", "v001"], "demo-0", 0.0)
+        assert "onnxruntime" in sys.modules
+    """
+    others = {name: it for name, it in os.environ.items() if name != "ORT_DISABLE_TELEMETRY"}
+    subprocess.run([sys.executable, "-c", program], env=others, check=True)
