@@ -89,29 +89,29 @@ def plan_twins(pairs: Walks, book: Phrasebook, unique: bool) -> list[Twins | Non
         fits = Matcher(house, book, texts, book.template.complete).read(steps, pairs, route)
         return (fits.true[::2] & fits.true[1::2]).tolist()
 
-    found: dict[int, Twins] = {}
     keys = seeding.pair_keys(0, "", scan.viewpoints, pairs.starts, pairs.goals)
+    drafts = []
     for attempt in range(TRIES):
         plans = plan(book, pairs, seeding.mix(keys, attempt), thorough=True).tolist()
-        drafts = []
         # Mirror each walk's plan at the first turn where one goes left and the other right.
         for is_right, (pair, fork) in product((0, 1), forks.items()):
-            if fork and pair not in found:
+            if fork:
                 claims = plans[2 * pair + is_right]
                 at = [at for at, claim in enumerate(claims) if claim.turn][fork[0]]
                 if claims[at].has_side:
-                    drafts.append(
-                        _Draft(pair, _mirrored_at(claims, at) if is_right else claims, at, [])
-                    )
-        drafts = _true_of_both(drafts, fit)
-        for side in 0, 1:
-            walks = [2 * draft.pair + side for draft in drafts]
-            starts, ends = [poses[at] for at in walks], [goals[at] for at in walks]
-            texts = [draft.texts[side] for draft in drafts]
-            drafts = list(compress(drafts, lead_only_to(starts, texts, book, ends)))
-        for draft in drafts:
-            if fork := forks[draft.pair]:
-                found.setdefault(draft.pair, Twins(draft.texts, draft.clause, fork[1]))
+                    leftward = _mirrored_at(claims, at) if is_right else claims
+                    drafts.append(_Draft(pair, leftward, at, []))
+
+    drafts = _true_of_both(drafts, fit)
+    for side in 0, 1:
+        walks = [2 * draft.pair + side for draft in drafts]
+        starts, ends = [poses[at] for at in walks], [goals[at] for at in walks]
+        texts = [draft.texts[side] for draft in drafts]
+        drafts = list(compress(drafts, lead_only_to(starts, texts, book, ends)))
+    found: dict[int, Twins] = {}
+    for draft in drafts:
+        if fork := forks[draft.pair]:
+            found.setdefault(draft.pair, Twins(draft.texts, draft.clause, fork[1]))
     return list(map(found.get, forks))
 
 
