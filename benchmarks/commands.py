@@ -6,7 +6,7 @@
 MAP is the .yaml of an occupancy map. The inputs hold natural text in train's houses, the results of
 a walker that follows the path, and those of a random one. The floor is a Python process that parses
 each file that the command names, and writes it again. With --against, that commit's code runs in
-turns with this checkout's, on the same files, and each figure is the median of three runs.
+turns with this checkout's, on the same files, and a command's figure is the median of three runs.
 """
 
 import argparse
@@ -113,7 +113,29 @@ TARGETS = {
     "score, 20,000 runs": WORK["score"]._replace(large=20_000),
     "score, 100,000 runs": WORK["score"],
 }
-# It prints the time of its last call. Only the first pays for the imports and for the houses.
+IN_A_LOOP = {
+    "describe_path, in the style `paper`": "describe_path(*route, data=data)",
+    "describe_path, in the style `natural`": "describe_path(*route, data=data, style='natural')",
+    "describe_path, of 100 positions": "describe_path(positions, heading=0.0)",
+    "audit_text, of people's text": "audit_text(episode.instructions[0], *route, data=data)",
+    "verify, of one natural text": "verify(read(worded, data=data), style='natural')",
+}
+# It goes through val_seen house by house, and times the second lap.
+LOOP = """
+import pathlib, sys, time, numpy
+from pathgen import *
+data, random = Data(), numpy.random.default_rng(0)
+episodes = sorted(read("val_seen", data=data), key=lambda episode: episode.scan)[:200]
+natural = list(describe(read(episodes, data=data), style="natural", instructions=1))
+for _ in range(2):
+    started = time.process_time()
+    for episode, worded in zip(episodes, natural):
+        route = episode.path, episode.scan, episode.heading
+        positions = random.normal((0, 0.15), 0.1, (4, 2)).repeat(25, axis=0).cumsum(axis=0)
+        {}
+pathlib.Path(sys.argv[1]).write_text(str((time.process_time() - started) / len(episodes)))
+"""
+# It notes the time of its last call. Only the first pays for the imports and for the houses.
 CALL = """
 import pathlib, sys, time, warnings
 from pathgen import *
@@ -184,7 +206,18 @@ class Bench(NamedTuple):
             *(f"{seconds:.1f} s, {megabytes:.0f} MB", f"{called:.1f} s", f"{floor:.2f} s"),
         ]
 
+    def loop_ratio(self, name: str, other: Path) -> list[str]:
+        def seconds(code: Path) -> float:
+            cost("-c", LOOP.format(IN_A_LOOP[name]), file := self.scratch / "seconds", code=code)
+            return float(file.read_text())
+
+        ours, theirs = seconds(CLONE), seconds(other)
+        cells = (f"{1000 * each:.1f} ms" for each in (ours, theirs))
+        return [quoted(name), *cells, f"{theirs / ours:.1f}"]
+
     def ratio(self, name: str, other: Path) -> list[str]:
+        if name in IN_A_LOOP:
+            return self.loop_ratio(name, other)
         large, command, _ = TARGETS[name]
         runs = [
             [self.command(command, large, code) for code in (CLONE, other)] for _ in range(REPEATS)
@@ -207,7 +240,7 @@ def main(scratch: Path, names: list[str], against: str | None) -> None:
         return
     archive = subprocess.check_output(["git", "archive", against], cwd=CLONE)
     subprocess.run(["tar", "-x", "-C", scratch], input=archive, check=True)
-    rows = (Bench(scratch, "").ratio(name, scratch) for name in names or TARGETS)
+    rows = (Bench(scratch, "").ratio(name, scratch) for name in names or TARGETS | IN_A_LOOP)
     print_table(["Work", "Now", against, "Times faster"], rows)
 
 
