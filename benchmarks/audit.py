@@ -8,6 +8,7 @@ speakers/ and other/, and left out if they are not there.
 
 import ast
 import json
+import os
 import random
 import re
 import sys
@@ -225,16 +226,23 @@ def repairs(episodes: Episodes) -> dict[str, Any]:
 
 
 def speed(episodes: Episodes) -> dict[str, Any]:
-    audit, stats = (
-        min(measure(*PATHGEN, command, "train") for _ in range(3)) for command in ("audit", "stats")
-    )
-    started = time.perf_counter()
+    """In seconds of processor time, which other work on the machine hardly changes."""
+
+    def seconds_of(command: str) -> float:
+        before = os.times()
+        measure(*PATHGEN, command, "train")
+        after = os.times()
+        spent = after.children_user + after.children_system
+        return spent - before.children_user - before.children_system
+
+    audit, stats = (min(map(seconds_of, [command] * 3)) for command in ("audit", "stats"))
+    started = time.process_time()
     for episode in episodes[:500]:
         pathgen.audit_text(
             episode.instructions[0], episode.path, episode.scan, episode.heading, data=DATA
         )
-    one_text = (time.perf_counter() - started) / 500
-    return {"audit_train": audit.seconds, "stats_train": stats.seconds, "one_text": one_text}
+    one_text = (time.process_time() - started) / 500
+    return {"audit_train": audit, "stats_train": stats, "one_text": one_text}
 
 
 def main(split: str = "val_unseen") -> None:
