@@ -312,6 +312,8 @@ def _evidence(
         return f"step {step} takes no stairs ({round(rise, 1) + 0:+.1f} m)"
     if degrees is None:
         return "the heading at the start is not known"
+    if course.outline and site + 1 < len(course.outline.points):  # It may go the long way round.
+        degrees += 360 * round((course.outline.points[site + 1].turn - degrees) / 360)
     angle = f"{abs(degrees):.0f}° {side_of(degrees)}"
     if abs(degrees) < STRAIGHT_ON_DEGREES:
         return f"step {step} goes straight on ({angle})"

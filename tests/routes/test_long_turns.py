@@ -85,3 +85,12 @@ def test_going_to_and_fro_is_said_move_by_move():
 def test_tacks_that_hold_a_line_are_not_said():
     route = route_of((0, 1), *[(15, 0.5), (-15, 0.5)] * 6)
     assert len(re.findall("meter", pathgen.describe_path(route, style="precise"))) <= 2
+
+
+@pytest.mark.parametrize(("degrees", "said"), [(240, "left"), (-270, "right")])
+def test_the_audits_evidence_has_the_turn_as_it_was_made(degrees, said):
+    text = f"Go 3 m, turn {said} {abs(degrees)} degrees and go 4 m."
+    finding = pathgen.audit_text(text, route_of((0, 3), (degrees, 4)))
+    (word,) = (word for word in finding.words if word.kind == "side")
+    assert finding.verdict == "flagged"
+    assert word.evidence.endswith(f"{abs(degrees)}° {'left' if degrees < 0 else 'right'}")
