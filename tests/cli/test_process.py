@@ -10,6 +10,8 @@ from pathlib import Path
 
 import pytest
 
+import pathgen
+
 EXAMPLES = sorted((Path(__file__).parents[2] / "examples").glob("*.py"))
 SAMPLE = [sys.executable, "-m", "pathgen", "sample", "--env", "demo"]
 PIPES = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
@@ -126,6 +128,11 @@ def test_a_closed_output_is_an_error():
 def test_examples_run(script):
     if "import torch" in script.read_text():
         pytest.importorskip("torch")
-    result = subprocess.run([sys.executable, script], **PIPES)
+    arguments = []
+    if script.stem == "stand_in_robot":
+        office = pathgen.Data(scans=script.with_name("office") / "office.yaml")
+        pathgen.write(pathgen.pairs(n=2, data=office), "twins.json")
+        arguments = ["twins.json", "runs"]
+    result = subprocess.run([sys.executable, script, *arguments], **PIPES)
     assert result.returncode == 0, result.stderr
     assert result.stdout
