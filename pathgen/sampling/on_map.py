@@ -31,7 +31,6 @@ from pathgen.world.data import Data
 from pathgen.world.geometry import ActionSize, Floats, track_of, turn_between
 from pathgen.world.occupancy import OccupancyMap
 
-RADIUS_METRES = 0.2
 # A map has no edges. These are the metres that `min_edges` and `max_edges` each stand for.
 SHORT_EDGE_METRES, LONG_EDGE_METRES = 1.0, 2.5
 ROUTES_A_GOAL = 8  # One search serves them all.

@@ -23,7 +23,6 @@ from pathgen.routes.twin_drives import ANGLE, SIDE, Wish
 from pathgen.routes.walks import Walks, is_outlined
 from pathgen.sampling.driven_twins import driven_pairs
 from pathgen.sampling.env import Env, Exclude
-from pathgen.sampling.on_map import RADIUS_METRES
 from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Part, Pool, Queue
 from pathgen.sampling.sample import FOR_MAPS
 from pathgen.sampling.twins import kinds_of, twin_keys, wish_for
@@ -37,6 +36,7 @@ from pathgen.world.geometry import (
     ACTION_DEGREES,
     ACTION_METRES,
     HEADINGS,
+    RADIUS_METRES,
     SUCCESS_METRES,
     ActionSize,
     Ints,

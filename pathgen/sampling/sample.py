@@ -17,16 +17,14 @@ from pathgen.errors import PathgenError, warn
 from pathgen.files import StrPath
 from pathgen.registry import TRAINERS, check_choice
 from pathgen.routes.shortest import PathRules
-from pathgen.sampling.driving import sample_drives
 from pathgen.sampling.env import Env, Exclude
-from pathgen.sampling.on_map import RADIUS_METRES, sample_on_map
 from pathgen.sampling.pool import MAX_EDGES, MIN_EDGES, Draw, Pool, Queue, shard_of
 from pathgen.sampling.presets import MOTION, PRESETS, needs_of, takes_preset
 from pathgen.sampling.wording import INSTRUCTIONS, Wording
 from pathgen.seeding import key_of
 from pathgen.styles.loader import DEFAULT_STYLE, load_style
 from pathgen.world.data import SPLITS, DataLike, as_data
-from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, ActionSize
+from pathgen.world.geometry import ACTION_DEGREES, ACTION_METRES, RADIUS_METRES, ActionSize
 
 if TYPE_CHECKING:
     from pathgen.trainers.shared.target import Trainer
@@ -163,8 +161,12 @@ def sample(
     options |= {"for": options.pop("trainer"), "shard": "{}/{}".format(*shard)}
     run = Run("sample", options, data, jobs=jobs)
     if preset == MOTION:
+        from pathgen.sampling.driving import sample_drives  # A tenth of a short run on graphs.
+
         dataset = sample_drives(run, houses, radius, actions, excluded, rules, wording, draw)
     elif houses is None:
+        from pathgen.sampling.on_map import sample_on_map
+
         dataset = sample_on_map(run, radius, actions, excluded, rules, wording, draw)
     else:
         dataset = _sample_on_graphs(run, houses, rules, wording, draw)

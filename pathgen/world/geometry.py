@@ -33,6 +33,7 @@ STEP_GRADIENT = 0.25
 TREAD_METRES = 0.4
 FINE_METRES = 1.0
 ACTION_METRES, ACTION_DEGREES = 0.25, 15  # One of Habitat's steps, and one of its turns.
+RADIUS_METRES = 0.2  # Of the robot that drives on a map.
 
 
 # The sizes that simulators and robots give their actions.
