@@ -221,7 +221,7 @@ def printed(benchmark: str) -> str:
 
 def parts() -> Parts:
     agents = {part.__name__: part() for part in (data, screened, tent, hidden, rankers)}
-    timings = {name: printed(name) for name in ("speed", "commands", "scale", "viewer")}
+    timings = {name: printed(name) for name in ("speed", "against", "commands", "scale", "viewer")}
     return {
         DOCS / "audit.md": {
             part.__name__: part() for part in (accepted, detection, replayed, sources)
