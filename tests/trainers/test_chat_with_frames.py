@@ -93,7 +93,9 @@ def test_only_the_column_of_llama_factory_marks_the_pictures():
         assert "messages" not in sample  # TRL would take that, and train on the prompt.
 
 
-def test_the_printed_recipe_loads_pictures_whatever_the_episodes_are_named(tmp_path, monkeypatch):
+def test_the_recipe_for_hugging_face_loads_pictures_whatever_the_episodes_are_named(
+    tmp_path, monkeypatch
+):
     import datasets
 
     monkeypatch.setattr("datasets.config.HF_HUB_OFFLINE", True)

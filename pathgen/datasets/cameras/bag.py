@@ -90,7 +90,8 @@ class BagCamera(Camera):
             yield early.pop(at)
 
     def _read(self, wanted: set[int]) -> Iterator[tuple[int, Picture]]:
-        start = int(self._recorded[min(wanted)])
+        # Just before it, since rosbags 0.11.0 skips a chunk that ends at the very start.
+        start = max(int(self._recorded[min(wanted)]) - 1, 0)
         first = int(np.searchsorted(self._recorded, start))
         with open_recording(self._path) as reader:
             messages = reader.messages(topics_of(reader, _KINDS)[self._topic], start)
