@@ -125,7 +125,7 @@ def main() -> None:
         "twins": partial(pathgen.pairs, "train", **LIKE_R2R),
         "natural": partial(sample, style="natural"),
         "preset": preset,
-        "preset-400k": partial(preset, 200_000, instructions=2),
+        "preset-400k": partial(preset, instructions=4),
         "natural-twins": lambda: merged(preset(80_000), natural_twins()),
         "every-turn": lambda: merged(preset(50_000), with_every_turn(flags.folder, 50_000)),
         "three-wordings": partial(preset, 33_333, instructions=3),

@@ -15,6 +15,7 @@ MIXED = "x96-mix75-finish10"
 # The follower, its data, its updates and the name in gain.jsonl.
 DATA = [
     ("Ours", "R2R alone", 3000, "captions-alone-3000x96"),
+    ("Ours", "R2R alone", 9000, "captions-alone-9000x96"),
     ("Ours", "+ the preset", 9000, f"captions-preset-9000{MIXED}"),
     ("Ours", "+ `paper`", 9000, f"captions-paper-9000{MIXED}"),
 ]
