@@ -149,13 +149,8 @@ def audit(
                     raise too_long(dataset, finding.instr_id)
             counts.update(finding.verdict for finding in findings)
             fit.append(sum(bool(one.fits) and one.verdict == "passed" for one in findings))
-            reasons = {
-                (at, word.unjudged)
-                for at, finding in enumerate(findings)
-                for word in finding.words
-                if word.unjudged
-            }
-            not_shown.update(reason for _, reason in reasons)
+            for finding in findings:
+                not_shown.update({word.unjudged for word in finding.words if word.unjudged})
             without_heading.append(old)
             rate.add(ratios)
             flagged = [finding for finding in findings if finding.verdict == "flagged"]

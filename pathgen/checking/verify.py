@@ -210,12 +210,8 @@ def _judge(alike: Alike, texts: Texts, truth_only: bool) -> list[Verdict]:
 def _follow(style: Prover, routes: Walks, texts: list[tuple[int, Clauses]]) -> Iterator[Verdict]:
     """Yield where each true text of a route may lead. A slow search stops at the first walk that
     ends far away."""
-    scan, poses, paths, is_quick = (
-        routes.scan,
-        routes.poses(),
-        routes.paths(),
-        style.searches_quickly,
-    )
+    scan, poses, paths = routes.scan, routes.poses(), routes.paths()
+    is_quick = style.searches_quickly
     scan.remember_distances_from(routes.goals)  # It finds many much faster than one at a time.
 
     def is_far(text: int, end: int) -> bool:

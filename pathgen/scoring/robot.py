@@ -21,7 +21,8 @@ from pathgen.scoring.runs import Run, Runs, Table, check_steps
 from pathgen.tables import RECORD_TABLES
 from pathgen.world.geometry import SUCCESS_METRES, Floats, step_lengths
 
-ROBOT_RADIUS = 1.0  # A goal may be just further than this from the start, and 2 m from a twin's.
+# A goal may be just further than this from the start, and 2 m from a twin's.
+ROBOT_SUCCESS_METRES = 1.0
 # A robot is put on its start by hand, and its log may begin after its first action.
 START_METRES, START_DEGREES = 0.5, 30
 # Poses nearer than this to the last are left out, or their noise would lengthen the way.
@@ -205,7 +206,7 @@ class RobotRun(Run):
         options: LogOptions = first.options
         radius = options.radius
         if radius is None:
-            radius = SUCCESS_METRES if first.path and not matched.twins else ROBOT_RADIUS
+            radius = SUCCESS_METRES if first.path and not matched.twins else ROBOT_SUCCESS_METRES
         elif not 0 < radius < math.inf:
             raise PathgenError(f"`radius=` is {radius}. Give metres, above 0.")
         _check_units(matched)

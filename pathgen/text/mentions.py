@@ -145,10 +145,8 @@ def read_text(string: str) -> Text:
     text = _read_plain(plain.string)
     for mention in text.mentions:
         mention.start, mention.end = plain.span(mention.start, mention.end)
-    starts, ends = (
-        [plain.starts[at] for at in text.starts],
-        [plain.ends[at - 1] for at in text.ends],
-    )
+    starts = [plain.starts[at] for at in text.starts]
+    ends = [plain.ends[at - 1] for at in text.ends]
     return text._replace(string=string, starts=starts, ends=ends)
 
 

@@ -21,7 +21,7 @@ from pathgen.routes.moves import halts_of
 from pathgen.routes.routes import Routes
 from pathgen.routes.turns import junctions
 from pathgen.scoring.results import Results, runs_of
-from pathgen.scoring.robot import ROBOT_RADIUS
+from pathgen.scoring.robot import ROBOT_SUCCESS_METRES
 from pathgen.scoring.runs import Runs, departure_of, table_of
 from pathgen.styles.loader import load_style
 from pathgen.styles.style import Style
@@ -116,8 +116,9 @@ class Scene(NamedTuple):
 
     @property
     def radius(self) -> float:
-        """How near to the goal `score` asks a run to stop. Twins with positions are a robot's."""
-        return ROBOT_RADIUS if self.episode.positions and twin_id(self.episode) else SUCCESS_METRES
+        """That of the ring around the goal. Twins with positions are a robot's."""
+        is_robots = self.episode.positions and twin_id(self.episode)
+        return ROBOT_SUCCESS_METRES if is_robots else SUCCESS_METRES
 
     @property
     def stairs(self) -> list[tuple[int, int]]:

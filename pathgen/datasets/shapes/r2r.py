@@ -145,22 +145,12 @@ def _episode_along(record: dict[str, Any], frame: str | None) -> Episode:
 
 def _episode_on_graph(record: dict[str, Any]) -> Episode:
     known = msgspec.convert(record, _Record)
-    extra = (
-        {} if _KEYS.issuperset(record) else {key: record[key] for key in record if key not in _KEYS}
-    )
+    extra = {key: value for key, value in record.items() if key not in _KEYS}
     if PER_INSTRUCTION in extra:
         by_text = msgspec.convert(extra, _KeysByText).per_instruction
         if known.instructions and len(by_text) != len(known.instructions):
             raise msgspec.ValidationError(f"`{PER_INSTRUCTION}` needs one object an instruction")
-    return Episode(
-        path_id=known.path_id,
-        scan=known.scan,
-        path=known.path,
-        heading=known.heading,
-        distance=known.distance,
-        instructions=known.instructions,
-        extra=extra,
-    )
+    return Episode(**msgspec.structs.asdict(known), extra=extra)
 
 
 def is_plain(record: dict[str, Any]) -> bool:

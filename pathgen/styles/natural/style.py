@@ -138,11 +138,10 @@ class NaturalStyle(Style, TwinMaker):
         matches = judge(parsed, self.book, routes, route) if parsed else []
         for at, problem in problems.items():
             matches.insert(at, Match("unreadable", problem=problem))
-        for at, match in enumerate(matches if routes.layout.names else ()):
-            if match.problem:
-                matches[at] = match._replace(
-                    problem=_with_names(match.problem, routes.layout.names)
-                )
+        if names := routes.layout.names:
+            for at, match in enumerate(matches):
+                if match.problem:
+                    matches[at] = match._replace(problem=_with_names(match.problem, names))
         return matches
 
     def _true_readings(
