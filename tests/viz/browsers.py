@@ -180,7 +180,10 @@ class Firefox(Browser):
         return self.send("ExecuteScript", script=f"return {expression}", args=[])
 
     def open(self, url):
+        """Marionette can take the old page's late `hashchange` for the new page's arrival."""
         self.send("Navigate", url=url)
+        arrived = f"location.href.split('#')[0] == new URL({json.dumps(url)}).href.split('#')[0]"
+        wait_for(lambda: self.value(f"{arrived} && document.readyState == 'complete'"))
 
     def back(self):
         self.send("Back")
