@@ -126,12 +126,14 @@ def main() -> None:
         "natural": partial(sample, style="natural"),
         "preset": preset,
         "preset-400k": partial(preset, instructions=4),
+        "preset-2400k": lambda: preset(instructions=24),
         "natural-twins": lambda: merged(preset(80_000), natural_twins()),
         "every-turn": lambda: merged(preset(50_000), with_every_turn(flags.folder, 50_000)),
         "three-wordings": partial(preset, 33_333, instructions=3),
         "first-turns": facing_aside,
         "longer": partial(preset, max_edges=10),
         "some-paper": lambda: merged(preset(85_000), pathgen.sample("train", 15_000, **SECOND)),
+        "some-motion": lambda: merged(preset(85_000), preset(15_000, style="motion", **SECOND)),
         "speaker": lambda: spoken(flags.folder),
     }
     parser = argparse.ArgumentParser(description=__doc__)
