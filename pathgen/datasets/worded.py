@@ -50,11 +50,6 @@ class Worded(NamedTuple):
         return cast(Scan, self.pose.layout)
 
     @property
-    def can_be_followed(self) -> bool:
-        """Whether other walks can be searched, which takes turns that are made edge by edge."""
-        return not (self.outline or is_outlined(self.scan, self.pose.as_published))
-
-    @property
     def route(self) -> Routes:
         return routes_of([self], self.pose.as_published)
 
@@ -66,7 +61,8 @@ class Worded(NamedTuple):
         """Return the text's numbers, or None if it gives no degrees."""
         if not isinstance(self.style, Prover):
             return None
-        return self.style.reckoned(text, along_outline=not self.can_be_followed)
+        along_outline = bool(self.outline) or is_outlined(self.scan, self.pose.as_published)
+        return self.style.reckoned(text, along_outline)
 
     def step_at(self, halt: Halt) -> int:
         """Return the index in `path` at which a motion begins."""
@@ -83,6 +79,7 @@ class Alike(NamedTuple):
 
     @property
     def can_be_followed(self) -> bool:
+        """Whether other walks can be searched, which takes turns that are made edge by edge."""
         return isinstance(self.routes, Walks) and not is_outlined(
             self.routes.scan, self.routes.as_published
         )

@@ -159,7 +159,7 @@ def _proved_texts(
     routes: Routes, keys: seeding.Keys, wording: Wording
 ) -> Iterator[tuple[int, list[str]]]:
     """Yield twins' texts by route, if each is true of its own route and untrue of the other."""
-    prover, poses, paths = as_prover(wording.style), routes.poses(), routes.paths()
+    prover = as_prover(wording.style)
     speech = wording.style.speak(routes, keys, TRIED_WORDINGS * wording.instructions, unique=False)
     spoken = dict(zip(speech.kept, speech.instructions, strict=True))
     for first in range(0, len(routes), 2):
@@ -167,11 +167,12 @@ def _proved_texts(
         alike = list(
             islice((two for two in both if differ_in_one_word(*two)), wording.instructions)
         )
-        texts = {first + twin: [two[twin] for two in alike] for twin in range(2)}
-        if len(alike) == wording.instructions and all(
+        if len(alike) < wording.instructions:
+            continue
+        texts, pair = [list(said) for said in zip(*alike, strict=True)], [first, first + 1]
+        if all(
             match.verdict == verdict
-            for at in texts
-            for whose, verdict in ((at ^ 1, "untrue"), (at, "true"))
-            for match in prover.match(texts[whose], poses[at], paths[at])
+            for said, verdict in ((texts[::-1], "untrue"), (texts, "true"))
+            for match in prover.match_all(routes.take(pair), said)
         ):
-            yield from texts.items()
+            yield from zip(pair, texts, strict=True)

@@ -7,7 +7,7 @@ from pathgen.errors import PathgenError
 from pathgen.files import StrPath
 from pathgen.routes.routes import Pose
 from pathgen.styles.loader import load_style
-from pathgen.styles.style import Clauses, Undecided, as_prover
+from pathgen.styles.style import Clauses, as_prover
 from pathgen.world.scan import Scan
 
 
@@ -74,10 +74,6 @@ def follow(
     if not math.isfinite(heading):
         raise PathgenError(f"The heading is {heading}. Give a finite number of radians.")
     reader, pose = as_prover(load_style(style)), Pose.of(scan, scan.node_of[start], heading)
-    walks = []
-    try:
-        for walk in reader.follow(pose, reader.parse(text), every=True):
-            walks.append([scan.viewpoints[node] for node in walk])
-    except Undecided:
-        return Followed(walks, undecided=True)
-    return Followed(walks, undecided=False)
+    (found,) = reader.follow_all([pose], [reader.parse(text)], lambda *_: False, every=True)
+    walks = [[scan.viewpoints[node] for node in walk] for walk in found.walks]
+    return Followed(walks, found.undecided)

@@ -12,11 +12,9 @@ import re
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from enum import IntEnum
 from functools import cached_property
-from itertools import chain
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -231,7 +229,7 @@ class Style(ABC):
 class Prover(ABC):
     """A style that can read its own text back.
 
-    A method that takes many texts answers for each in turn, and may be far quicker than a loop.
+    Its methods take many texts and answer for each in turn, since a call may have a fixed cost.
     """
 
     # Whether its searches are quick enough to list every walk, and to try twins at every heading.
@@ -242,30 +240,25 @@ class Prover(ABC):
         """What the text means. Raises Unreadable."""
 
     @abstractmethod
-    def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        """Whether each text is true of the path, which may loop."""
+    def match_all(self, routes: Routes, texts: Texts) -> list[Match]:
+        """Whether each text is true of its route, which may loop."""
 
     @abstractmethod
-    def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
-        """Each sentence with its stretch of the path; None unless the text is true of it."""
+    def align_all(self, routes: Routes, texts: Texts) -> list[list[Span] | None]:
+        """Each sentence with its stretch of the route; None unless the text is true of it."""
 
     @abstractmethod
-    def follow(self, pose: Pose, clauses: Clauses, every: bool = False) -> Iterator[list[int]]:
-        """Walks that fit: at least one to each end, or `every` one that enters no viewpoint twice.
+    def follow_all(
+        self, poses: Sequence[Pose], texts: Sequence[Clauses], settles: Settles, every: bool = False
+    ) -> list[Found]:
+        """Follow each text from its pose, in one layout, until a walk `settles` it.
 
-        Raises Undecided when the search reaches its bound.
+        It finds at least one walk to each end, or `every` one that enters no viewpoint twice.
         """
 
     def reckoned(self, text: str, along_outline: bool) -> Reckoned | None:
         """Return the text's numbers, or None if it gives no degrees."""
         return None
-
-    def match_all(self, routes: Routes, texts: Texts) -> list[Match]:
-        return list(chain.from_iterable(map(self.match, texts, routes.poses(), routes.paths())))
-
-    def align_all(self, routes: Routes, texts: Texts) -> list[list[Span] | None]:
-        each = zip(texts, routes.poses(), routes.paths(), strict=True)
-        return [self.align(text, pose, path) for said, pose, path in each for text in said]
 
     def turns_said(self, routes: Routes, texts: Texts) -> list[set[int] | None]:
         """Return the steps whose turns each text names, or None unless it is true of its route."""
@@ -274,31 +267,10 @@ class Prover(ABC):
             for spans in self.align_all(routes, texts)
         ]
 
-    def follow_all(
-        self, poses: Sequence[Pose], texts: Sequence[Clauses], settles: Settles, every: bool = False
-    ) -> list[Found]:
-        """Follow each text from its pose, in one layout, until a walk `settles` it."""
-        found = []
-        for at, (pose, clauses) in enumerate(zip(poses, texts, strict=True)):
-            walks, undecided = [], False
-            try:
-                for walk in self.follow(pose, clauses, every):
-                    walks.append(walk)
-                    if settles(at, walk[-1]):
-                        break
-            except Undecided:
-                undecided = True
-            found.append(Found(walks, undecided))
-        return found
-
     def best_walks(self, poses: Sequence[Pose], texts: Sequence[Clauses]) -> list[list[int] | None]:
-        return list(map(self.best_walk, poses, texts))
-
-    def best_walk(self, pose: Pose, clauses: Clauses) -> list[int] | None:
-        """Where a follower of the rules would go, if anywhere."""
-        with suppress(Undecided):
-            return next(self.follow(pose, clauses), None)
-        return None
+        """Return where a follower of the rules would go, if anywhere."""
+        found = self.follow_all(poses, texts, lambda *_: True)
+        return [next(iter(walks), None) for walks, _ in found]
 
     def without_sides(self, clauses: Clauses) -> Clauses:
         """Return the clauses as if left and right were one word."""

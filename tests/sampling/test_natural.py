@@ -13,7 +13,7 @@ import pathgen
 from pathgen.datasets.alignment import alignments
 from pathgen.datasets.worded import AsWorded
 from pathgen.registry import TEMPLATES
-from pathgen.routes.routes import Pose
+from pathgen.routes.walks import Walks
 from pathgen.styles.loader import load_style, tomllib
 from pathgen.styles.natural import search
 from pathgen.world.labels import Sight
@@ -47,8 +47,8 @@ def made(request):
 def judge_of(source, episode):
     scan = source.scan_of(episode)
     path = source.nodes_of(episode, scan)
-    pose, style = Pose.of(scan, path[0], episode.heading), load_style("natural")
-    return lambda text: next(style.match([text], pose, path)).verdict
+    route, style = Walks.of(scan, [path], [episode.heading]), load_style("natural")
+    return lambda text: style.match_all(route, [[text]])[0].verdict
 
 
 def test_all_is_true(made):
@@ -389,9 +389,8 @@ def test_any_walk_with_any_labels_is_worded_truly(seed):
             path.append(draw.choice([*scan.exits[path[-1]]]))
         episodes.append(reference.episode(scan, map(str, path), draw.uniform(0, 7), (), path_id))
     for episode in pathgen.describe(reference.dataset(scan, *episodes), style="natural"):
-        pose, path = Pose.of(scan, int(episode.path[0]), episode.heading), [*map(int, episode.path)]
-        for text in episode.instructions:
-            assert load_style("natural").align(text, pose, path), text
+        route = Walks.of(scan, [[*map(int, episode.path)]], [episode.heading])
+        assert all(load_style("natural").align_all(route, [episode.instructions])), episode
 
 
 def test_a_sentence_that_opens_with_a_turn_starts_at_that_turn(made):

@@ -38,14 +38,20 @@ def spoken(style, walks, unique=False):
     kept = walks.take(speech.kept)
     assert unique or len(kept) == len(walks)
     assert len(speech.word_counts) == 2 * len(kept)
-    return list(zip(kept.poses(), kept.paths(), speech.instructions, strict=True))
+    return [(kept.take([at]), texts) for at, texts in enumerate(speech.instructions)]
+
+
+def ends(style, route, text):
+    (found,) = style.follow_all(route.poses(), [style.parse(text)], lambda *_: False)
+    assert not found.undecided
+    return {walk[-1] for walk in found.walks}
 
 
 @each_style
 def test_what_is_spoken_parses_and_is_true_even_of_walks_that_loop(name):
     style = load_style(name)
-    for pose, path, texts in spoken(style, reference.wander(SCAN, seed=1, count=60)):
-        for text, match in zip(texts, style.match(texts, pose, path), strict=True):
+    for route, texts in spoken(style, reference.wander(SCAN, seed=1, count=60)):
+        for text, match in zip(texts, style.match_all(route, [texts]), strict=True):
             assert match.verdict == "true", (text, match.problem)
             assert match.route == style.parse(text) == style.parse(f"  {text.upper()}\r\n")
 
@@ -53,23 +59,24 @@ def test_what_is_spoken_parses_and_is_true_even_of_walks_that_loop(name):
 @each_style
 def test_following_finds_the_goal_and_unique_words_find_no_other(name):
     style = load_style(name)
-    for pose, path, (text, _) in spoken(style, shortest_walks(20)):
-        assert path[-1] in (walk[-1] for walk in style.follow(pose, style.parse(text)))
+    for route, (text, _) in spoken(style, shortest_walks(20)):
+        assert route.goals[0] in ends(style, route, text)
     unique = spoken(style, shortest_walks(20), unique=True)
     assert unique
-    for pose, path, (text, _) in unique:
-        assert {walk[-1] for walk in style.follow(pose, style.parse(text))} == {path[-1]}
-        assert style.best_walk(pose, style.parse(text))[-1] == path[-1]
+    for route, (text, _) in unique:
+        assert ends(style, route, text) == {route.goals[0]}
+        assert style.best_walks(route.poses(), [style.parse(text)])[0][-1] == route.goals[0]
 
 
 @each_style_of_legs
 def test_a_swapped_side_is_caught(name):
     style, swaps = load_style(name), 0
-    for pose, path, (text, _) in spoken(style, shortest_walks()):
+    for route, (text, _) in spoken(style, shortest_walks()):
         for side in SIDE.finditer(text):
             swapped = text[: side.start()] + OPPOSITE[side[0]] + text[side.end() :]
-            (match,) = style.match([swapped], pose, path)
-            assert (match.verdict, style.align(swapped, pose, path)) == ("untrue", None), swapped
+            (match,) = style.match_all(route, [[swapped]])
+            assert match.verdict == "untrue", swapped
+            assert style.align_all(route, [[swapped]]) == [None]
             assert match.clause < len(match.route) and "viewpoint" in match.problem
             assert style.without_sides(match.route) == style.without_sides(style.parse(text))
             swaps += 1
@@ -79,20 +86,20 @@ def test_a_swapped_side_is_caught(name):
 @each_style
 def test_other_text_is_unreadable(name):
     style, text = load_style(name), "Mind the gap."
-    pose, path, _ = spoken(style, shortest_walks(1))[0]
+    route, _ = spoken(style, shortest_walks(1))[0]
     with pytest.raises(Unreadable):
         style.parse(text)
-    assert next(style.match([text], pose, path)).verdict == "unreadable"
-    assert style.align(text, pose, path) is None
+    assert style.match_all(route, [[text]])[0].verdict == "unreadable"
+    assert style.align_all(route, [[text]]) == [None]
 
 
 @each_style
 def test_alignment_covers_the_text_and_the_path_in_order(name):
     style = load_style(name)
-    for pose, path, (text, _) in spoken(style, shortest_walks()):
-        spans = style.align(text, pose, path)
+    for route, (text, _) in spoken(style, shortest_walks()):
+        (spans,) = style.align_all(route, [[text]])
         assert " ".join(span.text for span in spans) == text
-        assert (spans[0].first, spans[-1].last) == (0, len(path) - 1)
+        assert (spans[0].first, spans[-1].last) == (0, len(route.paths()[0]) - 1)
         assert all(one.first <= one.last == after.first for one, after in pairwise(spans))
 
 

@@ -17,6 +17,7 @@ from pathgen.styles.metric.detail import add_detail, choices_of
 from pathgen.styles.metric.follow import WalkedLeg, follow, measure
 from pathgen.styles.metric.grammar import ParsedLegs, Stuck, parse
 from pathgen.styles.metric.legs import ANY_VEER, Leg, LegRoutes, Legs, Way
+from pathgen.styles.metric.one_by_one import OneByOne
 from pathgen.styles.metric.phrases import PhraseTable
 from pathgen.styles.metric.prose.style import ProseStyle
 from pathgen.styles.metric.prose.template import prose_of
@@ -60,7 +61,7 @@ def from_template(template: dict[str, Any], name: str, source: str) -> Style:
 
 
 @dataclass(eq=False)
-class MetricStyle(Style, TwinMaker):
+class MetricStyle(Style, OneByOne, TwinMaker):
     """`reckoning` has the phrases for a route with no graph, if the template has such."""
 
     table: PhraseTable = field(repr=False)
@@ -159,10 +160,13 @@ class MetricStyle(Style, TwinMaker):
     def follow(self, pose: Pose, clauses: Legs, every: bool = False) -> Iterator[list[int]]:
         return follow(pose, clauses)
 
-    def best_walk(self, pose: Pose, clauses: Legs) -> list[int] | None:
+    def best_walks(self, poses: Sequence[Pose], texts: Sequence[Legs]) -> list[list[int] | None]:
+        return list(map(self._best_walk, poses, texts))
+
+    def _best_walk(self, pose: Pose, clauses: Legs) -> list[int] | None:
         """The first walk that fits as many legs as any does."""
         for legs in range(len(clauses), 0, -1):
-            if walk := super().best_walk(pose, clauses[:legs]):
+            if walk := super().best_walks([pose], [clauses[:legs]])[0]:
                 return walk
         return None
 

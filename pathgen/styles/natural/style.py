@@ -7,7 +7,7 @@ proving        parse.py reads claims back, and truth.py checks their conditions 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, compress
 from typing import Any
@@ -40,7 +40,6 @@ from pathgen.styles.style import (
     Texts,
     TwinMaker,
     Twins,
-    Undecided,
     Unreadable,
     as_twin_maker,
 )
@@ -130,9 +129,6 @@ class NaturalStyle(Style, TwinMaker):
         route = np.repeat(np.arange(len(texts)), list(map(len, texts)))
         return parsed, np.delete(route, list(problems)), problems
 
-    def match(self, texts: Iterable[str], pose: Pose, path: Sequence[int]) -> Iterator[Match]:
-        return iter(self.match_all(_route(pose, path), [list(texts)]))
-
     def match_all(self, routes: Routes, texts: Texts) -> list[Match]:
         parsed, route, problems = self._parse_all(routes, texts)
         matches = judge(parsed, self.book, routes, route) if parsed else []
@@ -161,9 +157,6 @@ class NaturalStyle(Style, TwinMaker):
             readings.insert(at, None)
         return readings
 
-    def align(self, text: str, pose: Pose, path: Sequence[int]) -> list[Span] | None:
-        return self.align_all(_route(pose, path), [[text]])[0] if len(path) > 1 else None
-
     def align_all(self, routes: Routes, texts: Texts) -> list[list[Span] | None]:
         readings, names = self._true_readings(routes, texts, eagerly=False), routes.layout.names
         return [
@@ -174,12 +167,6 @@ class NaturalStyle(Style, TwinMaker):
     def turns_said(self, routes: Routes, texts: Texts) -> list[set[int] | None]:
         readings = self._true_readings(routes, texts, eagerly=True)
         return [reading and steps_with_said_turns(*reading) for reading in readings]
-
-    def follow(self, pose: Pose, clauses: Claims, every: bool = False) -> Iterator[list[int]]:
-        ((walks, undecided),) = self.follow_all([pose], [clauses], lambda *_: False, every)
-        yield from walks
-        if undecided:
-            raise Undecided
 
     def follow_all(
         self,
@@ -246,11 +233,6 @@ class NaturalStyle(Style, TwinMaker):
         planned = [claims for pair in twins for claims in pair.routes]
         texts, counts = self._reworded(pairs.layout, planned, keys.repeat(2), count)
         return Speech(range(len(planned)), texts, counts)
-
-
-def _route(pose: Pose, path: Sequence[int]) -> Routes:
-    steps, heading = np.array([len(path) - 1]), np.radians([pose.facing])
-    return Routes(pose.layout, np.array(path), steps, heading, pose.as_published)
 
 
 def _distinct_texts(

@@ -18,6 +18,7 @@ from pathgen.routes.routes import Pose, Routes
 from pathgen.routes.walks import Walks
 from pathgen.seeding import Keys, key_of
 from pathgen.styles.metric.follow import walks_beside
+from pathgen.styles.metric.one_by_one import OneByOne
 from pathgen.styles.metric.prose.places import Ground, places_along
 from pathgen.styles.metric.prose.read import Reader, Reading
 from pathgen.styles.metric.prose.speak import Speaker
@@ -26,7 +27,6 @@ from pathgen.styles.metric.prose.wordings import SIDES
 from pathgen.styles.style import (
     UNFIT,
     Match,
-    Prover,
     Reckoned,
     Speech,
     Style,
@@ -42,7 +42,7 @@ Motions = tuple[Motion, ...]
 
 
 @dataclass(eq=False)
-class ProseStyle(Style, Prover):
+class ProseStyle(Style, OneByOne):
     """Its clauses are Motions."""
 
     prose: Prose = field(repr=False)
