@@ -139,6 +139,25 @@ def test_every_format_and_frame_gives_the_same_turns(name):
     assert sides(name, frame=frame) == SAID
 
 
+@pytest.mark.parametrize(
+    "header",
+    [
+        "t (\N{MICRO SIGN}s),x (cm),y (cm),yaw (°)",
+        "t,x,y,yaw\nus,cm,cm,deg",
+        "t,x,y,yaw\n[μs],[cm],[cm],[°]",
+        "t,x,y,yaw\n# us, cm, cm, deg",
+        "t_us,x_cm,y,yaw_deg\n-,cm,cm",
+        "t_us,x_cm,y_cm,yaw_deg\n# A note, on the run, of today",
+    ],
+)
+def test_units_are_read_beside_a_name_or_under_it(header):
+    Path("a.csv").write_text(f"{header}\n0,0,0,0\n9e6,600,0,0\n2e7,600,500,90", encoding="utf-8")
+    (episode,) = pathgen.read("a.csv")
+    assert np.array(episode.positions).tolist() == [[0, 0, 0], [6, 0, 0], [6, 5, 0]]
+    assert episode.trajectory().times == pytest.approx([0, 9, 20])
+    assert np.cos(episode.trajectory().headings) == pytest.approx([0, 0, 1], abs=1e-5)
+
+
 def times_of(name):
     (episode,) = pathgen.read(name)
     return episode.trajectory().times
@@ -280,6 +299,10 @@ def with_line(text, number, change):
         ("a.txt", "x y speed\n0 0 1\n6 1\n6 5 1", "line 3 lacks a cell"),
         ("a.txt", "x y speed note\n0 1 a\n6 0 1 b\n6 5 1", "line 2 lacks a cell"),
         ("a.jsonl", '{"position": [0, 0]}\n{"position": [6, 0, 0, 1]}', "line 2: .*no number"),
+        ("a.csv", "x,y\nkm,km\n0,0\n6,5", "line 2 is a row of units, with 'km' for x.* cm"),
+        ("a.csv", "x_cm,y_cm\nm,m\n0,0\n6,5", "line 2 is a row of units.* header's unit"),
+        ("a.txt", "n x y t\nm m s\n1 0 0 0\n2 6 5 9", "line 2 is a row of units, but not one"),
+        ("a.csv", "t,x,y\n0,NA,NA\n1,0,0\n9,6,5", "line 2: 'NA' is no number"),
         ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from pathgen.datasets.logs import LogFormat, Poses, distinct_cells, in_seconds, read_columns
 from pathgen.errors import PathgenError, warn
 from pathgen.routes.frames import frame_of_ros_name
-from pathgen.tables import Table, possible_tables
+from pathgen.tables import BLANKS, Table, cells_of, first_lines, possible_tables
 from pathgen.world.graph_files import METRES_IN
 
 # A header is read in lower case, with _ between its words. A unit may follow.
@@ -37,15 +38,16 @@ _UNITS = {
     "time": {"s": 1.0, "sec": 1.0, "ms": 1e-3, "us": 1e-6, "ns": 1e-9},
     "yaw": {"rad": 1.0, "radians": 1.0, "deg": np.pi / 180, "degrees": np.pi / 180},
 }
+_SIGNS = str.maketrans({"°": " deg", "º": " deg", "\N{MICRO SIGN}": "u", "μ": "u"})
 _QUATERNION = "qx", "qy", "qz", "qw"
-Column = tuple[int, float | None]
+Columns = dict[str, list[tuple[int, float | None]]]
 
 
 def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
     """`tick` is the seconds in the unit of time, if the format fixes it."""
     table = pose_table(path)
     assert table
-    found = columns_of(table)
+    table, found = _with_units_row(table, columns_of(table))
     clocks = found.pop("time", [])
     for key, columns in found.items():
         # PlotJuggler gives a yaw in two units, beside the quaternion that it comes from.
@@ -90,6 +92,32 @@ def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
     return poses
 
 
+def _with_units_row(table: Table, found: Columns) -> tuple[Table, Columns]:
+    """Take the line under the header for the columns' units, if it holds those and no pose."""
+    below = first_lines(table.path)[table.skipped :] if table.separator else []
+    cells = cells_of(below[0].lstrip("#% "), table.separator) if below else []
+    words = defaultdict(str, enumerate(map(words_of, cells)))
+    x, y = (words[found[axis][0][0]] for axis in "xy")
+    measured = [(key, *column) for key in _UNITS for column in found.get(key, ())]
+    if not (x in _UNITS["x"] or (x == y and x.isalpha())) or any(
+        re.search(r"\d|nan", words[at]) for _, at, _ in measured
+    ):
+        return table, found
+    where = f"{table.path}, line {table.skipped + 1} is a row of units"
+    if table.separator == BLANKS and len(cells) != len(table.header):
+        raise PathgenError(f"{where}, but not one for each column. Write - for a column with none.")
+    with_units: Columns = {key: [] for key, _, _ in measured}
+    for key, at, named in measured:
+        unit = _UNITS[key].get(words[at]) if words[at] else named
+        if words[at] and (unit is None or named not in (None, unit)):
+            remedy = "the header's unit" if named else f"one of {', '.join(_UNITS[key])}"
+            raise PathgenError(
+                f"{where}, with {cells[at]!r} for {table.header[at]}. Give {remedy}."
+            )
+        with_units[key].append((at, unit))
+    return replace(table, skipped=table.skipped + 1), found | with_units
+
+
 def _is_px4(table: Table, x_name: str) -> bool:
     """PX4's topic shows in its flags, in PlotJuggler's names, or in the name that ulog2csv gave."""
     return (
@@ -112,10 +140,10 @@ def pose_table(path: Path) -> Table | None:
 
 
 def words_of(heading: str) -> str:
-    return "_".join(re.findall("[a-z0-9]+", heading.lower()))
+    return "_".join(re.findall("[a-z0-9]+", heading.lower().translate(_SIGNS)))
 
 
-def columns_of(table: Table) -> dict[str, list[Column]]:
+def columns_of(table: Table) -> Columns:
     """Return the columns that hold each key of _NAMES: their indices, and any units in ours."""
     columns = _columns_named(table, _NAMES)
     if "x" not in columns and len(ned := _columns_named(table, _NED_NAMES)) == 3:
@@ -123,7 +151,7 @@ def columns_of(table: Table) -> dict[str, list[Column]]:
     return columns
 
 
-def _columns_named(table: Table, names: dict[str, str]) -> dict[str, list[Column]]:
+def _columns_named(table: Table, names: dict[str, str]) -> Columns:
     columns = defaultdict(list)
     for index, heading in enumerate(table.header):
         name = words_of(heading)
