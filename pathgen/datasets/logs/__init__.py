@@ -195,6 +195,15 @@ def _check_unshifted(table: Table, lines: np.ndarray, block: Any, last_number: i
     return last_number
 
 
+def empty_columns(table: Table, columns: Sequence[int]) -> list[int]:
+    """Return those of the `columns` that no row fills."""
+    empty = list(columns)
+    for _, block in table.blocks(lambda text, line: _COMMENT.sub("", text)):
+        if not (empty := [at for at in empty if not _filled(block, [at]).any()]):
+            break
+    return empty
+
+
 def distinct_cells(table: Table, at: int) -> list[str]:
     blocks = table.blocks(lambda text, line: _COMMENT.sub("", text))
     cells = (texts(block[at]).unique().to_pylist() for _, block in blocks)

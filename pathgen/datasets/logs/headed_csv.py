@@ -7,7 +7,14 @@ from pathlib import Path
 
 import numpy as np
 
-from pathgen.datasets.logs import LogFormat, Poses, distinct_cells, in_seconds, read_columns
+from pathgen.datasets.logs import (
+    LogFormat,
+    Poses,
+    distinct_cells,
+    empty_columns,
+    in_seconds,
+    read_columns,
+)
 from pathgen.errors import PathgenError, warn
 from pathgen.routes.frames import frame_of_ros_name
 from pathgen.tables import BLANKS, Table, cells_of, first_lines, possible_tables
@@ -49,6 +56,7 @@ def read(path: Path, topic: str | None, tick: float | None = None) -> Poses:
     assert table
     table, found = _with_units_row(table, columns_of(table))
     clocks = found.pop("time", [])
+    found = _without_empty(table, found)
     for key, columns in found.items():
         # PlotJuggler gives a yaw in two units, beside the quaternion that it comes from.
         if len(columns) > 1 and not (key == "yaw" and found.keys() >= {*_QUATERNION}):
@@ -116,6 +124,18 @@ def _with_units_row(table: Table, found: Columns) -> tuple[Table, Columns]:
             )
         with_units[key].append((at, unit))
     return replace(table, skipped=table.skipped + 1), found | with_units
+
+
+def _without_empty(table: Table, found: Columns) -> Columns:
+    places = [at for columns in found.values() for at, _ in columns]
+    if not (empty := empty_columns(table, places)):
+        return found
+    kept = {key: [it for it in columns if it[0] not in empty] for key, columns in found.items()}
+    problem = f"{table.path} has no value under {', '.join(table.header[at] for at in empty)}"
+    if not (kept["x"] and kept["y"]):
+        raise PathgenError(f"{problem}. Give two or more rows with x and y.")
+    warn(f"{problem}, so that is not used.")
+    return {key: columns for key, columns in kept.items() if columns}
 
 
 def _is_px4(table: Table, x_name: str) -> bool:
