@@ -64,6 +64,8 @@ LOGS = {
         None,
     ),
     "a.tum": (TUM, None),
+    "fenced.tum": (f"```\n{TUM}```\n", None),
+    "fenced.csv": (f"```csv\n{CSV}```", None),
     "tum.csv": (TUM.partition("\n")[2], None),
     "labelled.txt": (TUM.replace("#", "# format:"), None),
     "px4.csv": (table(*NED, UP, UP, header="timestamp x y z heading xy_valid z_valid"), None),

@@ -30,7 +30,8 @@ from pathgen.tables import (
 from pathgen.world.geometry import Floats
 
 Place = Callable[[int], str]  # Names the line or the message of a pose, by its index.
-_COMMENT = re.compile(r"(?m)^[ \t]*#(?!N/A|[A-Z/0]+[!?]).*")  # A spreadsheet's error is none.
+# Markdown's fence counts as one, and a spreadsheet's error does not.
+_COMMENT = re.compile(r"(?m)^[ \t]*(#(?!N/A|[A-Z/0]+[!?]).*|```\w*[ \t]*$)")
 _REMARK = re.compile(r"(?<=[\d.])[ \t]+#(?!N/A|[A-Z/0]+[!?])[^\d\n].*")
 
 
@@ -223,7 +224,7 @@ def _without_comments(table: Table, columns: Sequence[int], text: str, first: in
         hidden.append(comment.start())
         return ""
 
-    if "#" not in text:
+    if "#" not in text and "`" not in text:
         return text
     cleaned = _COMMENT.sub(emptied, text)
     if hidden:

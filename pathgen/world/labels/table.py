@@ -79,7 +79,7 @@ def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> It
     unread = {at for at, name in enumerate(names) if name and name not in known}
     after = max(places.values()) + 1
     for where, cells in table.rows():
-        if cells == header:  # Joined files repeat their header.
+        if cells in (header, ["```"]):  # Joined files repeat their header, and Markdown ends so.
             continue
         # A note at the end may hold the separator. Any other cell too many may have moved ours.
         has_note = any(names[after:]) and not NUMBER.fullmatch("".join(cells[after : after + 1]))

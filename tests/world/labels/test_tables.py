@@ -52,6 +52,7 @@ def test_spellings_of_one_table(read, text):
 @pytest.mark.parametrize(
     ("text", "report"),
     [
+        (f"```csv\n{ROOMS}```\n", "header is line 2"),
         (f"Rooms, first floor; draft\n\n{ROOMS}", "header is line 3.*Rooms, first floor"),
         (ROOMS.replace(",", ";").replace("room\n", "room;size, m2\n", 1), "not used: size, m2"),
         ("scan,viewpoint,room,note\nhouse,v0,kitchen,#1, big\nhouse,v1,living room", "used: note"),
