@@ -256,6 +256,16 @@ def test_kitti_and_gzip():
     assert sides("00.txt.gz") == SAID[1:]
 
 
+@pytest.mark.parametrize(
+    ("first", "is_time"), [(np.arange(len(TIME)), False), (TIME, True), (TIME * 1e9, True)]
+)
+def test_kitti_after_a_time_or_a_number(first, is_time):
+    one, (x, y, z) = UP + 1, CAMERA
+    Path("00.txt").write_text(table(first, one, UP, UP, x, UP, one, UP, y, UP, UP, one, z))
+    assert sides("00.txt") == SAID[1:]
+    assert times_of("00.txt") == (pytest.approx(TIME) if is_time else None)
+
+
 def with_line(text, number, change):
     lines = text.splitlines()
     lines[number - 1] = change(lines[number - 1])
@@ -307,6 +317,7 @@ def with_line(text, number, change):
         ("a.csv", "t,x,y\n0,NA,NA\n1,0,0\n9,6,5", "line 2: 'NA' is no number"),
         ("a.csv", "t,x,y\n0,0,\n9,6,", "no value under y"),
         ("a.csv", "x,y,z\n0,0,\n6,5,0", "line 2 lacks a number"),
+        ("a.txt", "1 0 0 0 0 1 0 0 0 0 1 0 7.5\n" * 2, "line 1 .* no pose matrix"),
         ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),
