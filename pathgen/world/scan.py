@@ -18,7 +18,7 @@ from pathgen.cache import cached_arrays, digest_of
 from pathgen.errors import PathgenError
 from pathgen.world import geometry, layout, stairs
 from pathgen.world.geometry import Floats, Ints
-from pathgen.world.labels import plain_label
+from pathgen.world.labels import plain_label, without_controls
 from pathgen.world.layout import Layout
 from pathgen.world.matterport import split_of_house
 
@@ -82,7 +82,7 @@ class Scan(Layout):
         self._check_viewpoints(name, points)
         super().__init__(name, points, pairs)
         if labels is not None:
-            self.rooms = [plain_label(str(room)) for room in labels]
+            self.rooms = [plain_label(without_controls(str(it), f"Scan {name}")) for it in labels]
         if len(self.edge_length):
             self.is_fine = bool(np.median(self.edge_length) < geometry.FINE_METRES)
         self.edge_slope = self._slopes(self.edge_offset[:, 2])

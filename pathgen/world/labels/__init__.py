@@ -126,6 +126,16 @@ def plain_label(text: str) -> str:
     return UNKNOWN if label in PLACEHOLDERS else _KIND_OF_LETTERS.get(label.replace(" ", ""), label)
 
 
+def without_controls(text: str, where: str) -> str:
+    """Refuse what would pass from a name into the instructions unseen."""
+    if re.search(r"(?!\s)[\x00-\x1f\x7f-\x9f]", text):
+        raise PathgenError(
+            f"{where}: {text[:60]!r} holds a control character, such as a terminal's colour code "
+            "or a NUL. Remove it."
+        )
+    return text
+
+
 def labels_by_name(entries: str) -> dict[str, str]:
     """Read "bed; couch: sofa, settee", where a label's other names follow its colon."""
     return {

@@ -15,6 +15,7 @@ from pathgen.world.labels import (
     Sight,
     finite_numbers,
     plain_label,
+    without_controls,
 )
 
 LOOKS = "colour", "material"
@@ -89,7 +90,8 @@ def _rows(file: Path, needed: Sequence[str], optional: Sequence[str] = ()) -> It
                 f"for each column, with quotes around any that holds {table.separator!r}."
             )
         unread.update(at for at, cell in enumerate(cells[: len(names)]) if cell and not names[at])
-        yield _Row(where, {name: cells[at] for name, at in places.items()}, table.separator)
+        used = {name: without_controls(cells[at], where) for name, at in places.items()}
+        yield _Row(where, used, table.separator)
     if unread:
         listed = ", ".join(header[at] or f"number {at + 1}" for at in sorted(unread))
         warn(f"{file}: these columns are not used: {listed}. Only {', '.join(known)} are read.")

@@ -9,6 +9,7 @@ import pytest
 from pyarrow import parquet
 
 import pathgen
+from pathgen.world.labels.table import landmarks_in
 from tests.reference import connectivity, corridor
 
 pytestmark = pytest.mark.filterwarnings("error::pathgen.errors.PathgenWarning")
@@ -183,3 +184,17 @@ def test_each_report_reaches_the_user_once(run, jobs):
     for report in '"left wing"', "room hallway", '"bedroom 2"', '"3d printer"', "'v9'", ": note":
         assert said.count(report) == 1
     assert "piano" not in said
+
+
+@pytest.mark.parametrize("name", ["\x1b[31mgym\x1b[0m", "g\0ym", "\x9b1mgym"])
+def test_control_characters_in_a_name_are_refused(read, tmp_path, name):
+    refused = "line 2: .* control character"
+    with pytest.raises(pathgen.PathgenError, match=refused):
+        read(ROOMS.replace("kitchen", name))
+    with pytest.raises(pathgen.PathgenError, match=refused):
+        read(OBJECTS + BED.replace("bed", name), "objects")
+    (names := tmp_path / "names.csv").write_text(f"name,x,y\n{name},1,1", encoding="utf-8")
+    with pytest.raises(pathgen.PathgenError, match=refused):
+        list(landmarks_in(names, are_rooms=True))
+    with pytest.raises(pathgen.PathgenError, match=r"Scan house: .* control character"):
+        pathgen.Scan("house", ["a", "b"], [(0, 0, 0), (2, 0, 0)], [(0, 1)], rooms=[name, "hall"])
