@@ -186,7 +186,8 @@ def trajectory_of(
     for values in log.positions, log.times, log.quaternions, log.yaws:
         if values is not None and not np.isfinite(values).all():
             at = int(np.argwhere(~np.isfinite(values))[0, 0])
-            raise PathgenError(f"{path}, {log.place(at)} has a NaN or an infinity. Remove it.")
+            what = "no finite time" if values is log.times else "a NaN or an infinity"
+            raise PathgenError(f"{path}, {log.place(at)} has {what}. Correct or remove it.")
     if log.times is not None and (np.diff(log.times) < 0).any():
         at = int((np.diff(log.times) < 0).argmax()) + 1
         raise PathgenError(

@@ -108,7 +108,7 @@ def _with_units_row(table: Table, found: Columns) -> tuple[Table, Columns]:
     x, y = (words[found[axis][0][0]] for axis in "xy")
     measured = [(key, *column) for key in _UNITS for column in found.get(key, ())]
     if not (x in _UNITS["x"] or (x == y and x.isalpha())) or any(
-        re.search(r"\d|nan", words[at]) for _, at, _ in measured
+        re.search(r"\d|^nan$", words[at]) for _, at, _ in measured
     ):
         return table, found
     where = f"{table.path}, line {table.skipped + 1} is a row of units"
