@@ -59,7 +59,7 @@ def log_format(path: Path) -> LogFormat | None:
         if known.fits is None or known.fits(path):
             return known
     raise unreadable(
-        path, "is no pose log: no header names x and y, and no line has 8 or 12 numbers"
+        path, "is no pose log: no header names x and y, and no line has 8, 12 or 13 numbers"
     )
 
 

@@ -319,6 +319,8 @@ def with_line(text, number, change):
         ("a.csv", "x,y,z\n0,0,\n6,5,0", "line 2 lacks a number"),
         ("a.txt", "1 0 0 0 0 1 0 0 0 0 1 0 7.5\n" * 2, "line 1 .* no pose matrix"),
         ("a.csv", "t,x,y\n0,0,0\nn/a,6,0\n9,6,5", "line 3 has no finite time"),
+        ("a.csv", "t,x,y,z\n0,0,0\n6,5,0", "line 2 lacks a number"),
+        ("a.txt", "t x y z\n0 0 0\n6 5 0", "line 2 lacks a number"),
         ("a.csv", "lat,lon\n1,2\n", "no pose log.*pathgen reads"),
         ("a.csv", "x,y\n", "two or more rows"),
         ("a.csv", "x,y\n1,1\n1,1\n", "never gets"),

@@ -197,11 +197,14 @@ def _check_unshifted(table: Table, lines: np.ndarray, block: Any, last_number: i
 
 
 def empty_columns(table: Table, columns: Sequence[int]) -> list[int]:
-    """Return those of the `columns` that no row fills."""
+    """Return those of the `columns` whose cells are all there, and all empty."""
     empty = list(columns)
     for _, block in table.blocks(lambda text, line: _COMMENT.sub("", text)):
         if not (empty := [at for at in empty if not _filled(block, [at]).any()]):
             break
+        if table.separator:  # A short row does not show which cell it lacks.
+            rows = block.filter(_filled(block, range(block.num_columns)))
+            empty = [at for at in empty if not rows[at].null_count]
     return empty
 
 

@@ -29,7 +29,7 @@ def read(path: Path, topic: str | None) -> Poses:
         is_rotation = np.linalg.det(matrices) > 0.99
     if not is_rotation.all():
         raise PathgenError(
-            f"{path}, {place(int(is_rotation.argmin()))} has 12 or 13 numbers, but no pose "
+            f"{path}, {place(int(is_rotation.argmin()))} has 12 numbers, but they are no pose "
             "matrix in KITTI's order. Correct it, or give the file a header that names x, y and z."
         )
     poses.quaternions = Rotation.from_matrix(matrices).as_quat()
