@@ -42,6 +42,12 @@ def cell(values: Sequence[float]) -> str:
     return f"{round(100 * statistics.mean(values), 1) or 0:.1f}{spread}"  # Never "-0.0".
 
 
+def minutes(results: Results, name: str) -> str:
+    """Of training, as a mean over the seeds that did not resume."""
+    seconds = results.of(f"{name}.train", "seconds")
+    return f"{statistics.mean(seconds) / 60:.0f}" if seconds else ""
+
+
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     for row in chain([header, ["---"] * len(header)], rows):
         print("|", " | ".join(map(str, row)), "|", flush=True)

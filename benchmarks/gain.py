@@ -1,6 +1,6 @@
 """What each kind of generated data adds to R2R. docs/agent-results.md has the figures.
 
-python benchmarks/gain.py FOLDER [--senses captions] [--data preset ...] [--plain | --short]
+python benchmarks/gain.py FOLDER [--senses captions] [--data preset ...] [--steps 9000] [--plain]
 
 Work that results/gain.jsonl holds is not done again, and the table shows all of it. A --data of
 your own is read from FOLDER/NAME.jsonl. To choose between ideas, give --held-out: it trains without
@@ -8,9 +8,6 @@ a sixth of train's scans, and scores on those, not on val_unseen.
 """
 
 import argparse
-import math
-import random
-import re
 from collections.abc import Callable
 from functools import cache, partial
 from pathlib import Path
@@ -22,15 +19,11 @@ from lab import Lab, Trained, scores
 
 import pathgen
 from pathgen import agents
-from pathgen.registry import TEMPLATES
 
 # From instructions to an agent's results.
 Run = Callable[[pathgen.Dataset], list[dict[str, Any]]]
 LIKE_R2R = {"min_edges": 4, "max_edges": 6, "min_distance": 5, "instructions": 1}
-# The settings of runs under 3,000 updates.
-SHORT = {"sampled": 0.25, "learning_rate": 0.012}
 SECOND = {"instructions": 1, "seed": 1, "first_id": 2_000_000}  # For the second part of a mix.
-ASIDE = -4, -3, -2, 2, 3, 4
 RESULTS = Results("gain")
 train, seen, unseen = map(pathgen.read, ("train", "val_seen", "val_unseen"))
 HELD_OUT = set(sorted({episode.scan for episode in train})[3::6])
@@ -47,27 +40,6 @@ def merged(*parts: pathgen.Dataset) -> pathgen.Dataset:
 
 def natural_twins() -> pathgen.Dataset:
     return pathgen.pairs("train", style="natural", min_edges=3, max_edges=7, **SECOND)
-
-
-def with_every_turn(folder: Path, n: int) -> pathgen.Dataset:
-    always = re.sub(
-        r"(?m)^(\w*turn) = [\d.]+$", r"\1 = 1", (TEMPLATES / "natural.toml").read_text()
-    )
-    (template := folder / "every-turn.toml").write_text(always)
-    return preset(n, style=template, **SECOND)
-
-
-def facing_aside() -> pathgen.Dataset:
-    """The preset's paths, each from a heading 60° to 120° off its first move."""
-    draw, paths = random.Random(0), preset()
-
-    def turned(episode: pathgen.Episode) -> pathgen.Episode:
-        scan = paths.data.scan(episode.scan)
-        start, ahead = (scan.positions[scan.node_of[name]] for name in episode.path[:2])
-        steps = round(math.degrees(math.atan2(*(ahead - start)[:2])) / 30) + draw.choice(ASIDE)
-        return episode.changed(heading=math.radians(30 * (steps % 12)))
-
-    return pathgen.describe(list(map(turned, paths)), style="natural", instructions=1)
 
 
 def spoken(folder: Path) -> pathgen.Dataset:
@@ -126,13 +98,9 @@ def main() -> None:
         "natural": partial(sample, style="natural"),
         "preset": preset,
         "preset-400k": partial(preset, instructions=4),
-        "preset-2400k": lambda: preset(instructions=24),
+        "preset-2400k": partial(preset, instructions=24),
         "natural-twins": lambda: merged(preset(80_000), natural_twins()),
-        "every-turn": lambda: merged(preset(50_000), with_every_turn(flags.folder, 50_000)),
-        "three-wordings": partial(preset, 33_333, instructions=3),
-        "first-turns": facing_aside,
         "longer": partial(preset, max_edges=10),
-        "some-paper": lambda: merged(preset(85_000), pathgen.sample("train", 15_000, **SECOND)),
         "some-motion": lambda: merged(preset(85_000), preset(15_000, style="motion", **SECOND)),
         "speaker": lambda: spoken(flags.folder),
     }
@@ -146,9 +114,7 @@ def main() -> None:
     parser.add_argument("--mix", type=float, default=0.75)
     parser.add_argument("--finish", type=float, default=0.1)
     parser.add_argument("--held-out", action="store_true")
-    follower = parser.add_mutually_exclusive_group()
-    follower.add_argument("--plain", action="store_true", help="Train plain.py's follower.")
-    follower.add_argument("--short", action="store_true", help=f"Train ours with {SHORT}.")
+    parser.add_argument("--plain", action="store_true", help="Train plain.py's follower.")
     flags = parser.parse_args()
     for lab in (Lab(RESULTS, flags.folder, seed) for seed in flags.seeds):
         for kind in flags.data:
@@ -161,8 +127,6 @@ def main() -> None:
                 name += f"-mix{100 * flags.mix:.0f}-finish{100 * flags.finish:.0f}"
             if flags.held_out:
                 name, sources = f"held-out-{name}", [in_scans(source, False) for source in sources]
-            if flags.short:
-                name, options = f"short-{name}", options | SHORT
             if flags.plain:
                 name, run = f"plain-{name}", plain_follower(sources, lab.seed, **options)
             else:

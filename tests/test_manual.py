@@ -6,7 +6,7 @@ import shlex
 import pytest
 
 import pathgen
-from docs.scripts import gallery, pages, reference, results, tutorials
+from docs.scripts import curve, gallery, pages, reference, results, tutorials
 from pathgen.registry import TEMPLATES
 
 COMMANDS = dict(reference.commands())
@@ -74,7 +74,7 @@ def test_a_command_that_lacks_its_extra_fails(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "script", [gallery, reference, results], ids=lambda script: script.__name__
+    "script", [curve, gallery, reference, results], ids=lambda script: script.__name__
 )
 def test_written_parts_are_up_to_date(script, request):
     if script is gallery:

@@ -7,27 +7,10 @@ import json
 from statistics import fmean
 from typing import Any
 
-from benchmarks.figures import METRICS, Results, cell
+from benchmarks.figures import METRICS, Results, cell, minutes
 from docs.scripts.pages import DOCS, ROOT, Parts, table, write
 
-AGENTS, GAIN, MOTION = Results("agents"), Results("gain"), Results("motion")
-MIXED = "x96-mix75-finish10"
-# The follower, its data, its updates and the name in gain.jsonl.
-DATA = [
-    ("Ours", "R2R alone", 3000, "captions-alone-3000x96"),
-    ("Ours", "R2R alone", 9000, "captions-alone-9000x96"),
-    ("Ours", "+ the preset", 9000, f"captions-preset-9000{MIXED}"),
-    ("Ours", "+ `paper`", 9000, f"captions-paper-9000{MIXED}"),
-]
-SCREENED = {
-    "preset": "The preset",
-    "longer": "Paths of up to 10 edges",
-    "natural-twins": "A share of natural twins",
-    "every-turn": "Half of the texts name every turn",
-    "three-wordings": "Three wordings of a third as many paths",
-    "first-turns": "Every path starts with a turn",
-    "some-paper": "15% of `paper` text",
-}
+AGENTS, MOTION = Results("agents"), Results("motion")
 TEACHERS = {
     "precise-400": "`precise`, on a map",
     "precise-400-metres": "The same, with its moves respelled in metres",
@@ -77,36 +60,8 @@ AUDITED = {
 }
 
 
-def minutes(results: Results, name: str) -> str:
-    seconds = results.of(f"{name}.train", "seconds")
-    return f"{sum(seconds) / len(seconds) / 60:.0f}" if seconds else ""
-
-
 def drop(results: Results, name: str, mask: str) -> str:
     return cell(results.lead(name, f"{name}.{mask}"))
-
-
-def data() -> str:
-    rows = [
-        [
-            *(follower, label, f"{steps:,}", minutes(GAIN, name)),
-            *(cell(GAIN.of(name + end)) for end in (".seen", "", ".twins")),
-            drop(GAIN, name, "swap"),
-        ]
-        for follower, label, steps, name in DATA
-        if GAIN.of(name)
-    ]
-    header = "Follower", "Data", "Updates", "Minutes", "val_seen", "val_unseen", "Twins"
-    return table((*header, "Drop under `swap`"), rows)
-
-
-def screened() -> str:
-    rows = [
-        [label, *(cell(GAIN.of(name + end)) for end in (".seen", "", ".twins"))]
-        for kind, label in SCREENED.items()
-        for name in [f"short-held-out-captions-{kind}-4000x64-mix75-finish10"]
-    ]
-    return table(("Generated data", "val_seen", "Held-out houses", "Twins"), rows)
 
 
 def taught() -> str:
@@ -221,7 +176,7 @@ def printed(benchmark: str) -> str:
 
 
 def parts() -> Parts:
-    agents = {part.__name__: part() for part in (data, screened, tent, hidden, rankers)}
+    agents = {part.__name__: part() for part in (tent, hidden, rankers)}
     timings = {name: printed(name) for name in ("speed", "against", "commands", "scale", "viewer")}
     return {
         DOCS / "audit.md": {
