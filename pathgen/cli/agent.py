@@ -41,7 +41,7 @@ def train(sources: list["pathgen.Dataset"], out: str, **options: Any) -> None:
     """Train an agent on splits or episode files.
 
     Defaults are in brackets. Three are those of a discriminative, a generative and a ranker agent.
-    A long run has other defaults, which `help(pathgen.agents.train)` lists.
+    A follower of 3,000 steps or more has other defaults. docs/agents.md lists them all.
     """
     from pathgen import agents
 
