@@ -19,7 +19,7 @@ DATA = {
 VARIANTS = {
     "preset": "The preset",
     "longer": "Paths of up to 10 edges",
-    "natural-twins": "80,000 of the preset, and natural twins",
+    "natural-twins": "10% of natural twins",
     "some-motion": "15% of `motion` text",
 }
 SCORES = {".seen": "val_seen", "": "val_unseen", ".twins": "Twins"}
