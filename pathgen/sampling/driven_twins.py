@@ -169,10 +169,11 @@ def _proved_texts(
         )
         if len(alike) < wording.instructions:
             continue
-        texts, pair = [list(said) for said in zip(*alike, strict=True)], [first, first + 1]
+        texts = [list(said) for said in zip(*alike, strict=True)]
+        pair = routes.take([first, first + 1])
         if all(
             match.verdict == verdict
             for said, verdict in ((texts[::-1], "untrue"), (texts, "true"))
-            for match in prover.match_all(routes.take(pair), said)
+            for match in prover.match_all(pair, said)
         ):
-            yield from zip(pair, texts, strict=True)
+            yield from enumerate(texts, first)

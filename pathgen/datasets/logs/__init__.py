@@ -199,7 +199,7 @@ def _check_unshifted(table: Table, lines: np.ndarray, block: Any, last_number: i
 def empty_columns(table: Table, columns: Sequence[int]) -> list[int]:
     """Return those of the `columns` whose cells are all there, and all empty."""
     empty = list(columns)
-    for _, block in table.blocks(lambda text, line: _COMMENT.sub("", text)):
+    for _, block in table.blocks(_uncommented):
         if not (empty := [at for at in empty if not _filled(block, [at]).any()]):
             break
         if table.separator:  # A short row does not show which cell it lacks.
@@ -209,9 +209,12 @@ def empty_columns(table: Table, columns: Sequence[int]) -> list[int]:
 
 
 def distinct_cells(table: Table, at: int) -> list[str]:
-    blocks = table.blocks(lambda text, line: _COMMENT.sub("", text))
-    cells = (texts(block[at]).unique().to_pylist() for _, block in blocks)
+    cells = (texts(block[at]).unique().to_pylist() for _, block in table.blocks(_uncommented))
     return sorted({cell for part in cells for cell in part if cell})
+
+
+def _uncommented(text: str, first: int) -> str:
+    return _COMMENT.sub("", text)
 
 
 def _without_comments(table: Table, columns: Sequence[int], text: str, first: int) -> str:
