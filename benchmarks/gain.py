@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import plain
-from figures import Results, cell, print_table
+from figures import Figures, Results, cell, print_table
 from lab import Lab, Trained, scores
 
 import pathgen
@@ -24,6 +24,7 @@ from pathgen import agents
 Run = Callable[[pathgen.Dataset], list[dict[str, Any]]]
 LIKE_R2R = {"min_edges": 4, "max_edges": 6, "min_distance": 5, "instructions": 1}
 SECOND = {"instructions": 1, "seed": 1, "first_id": 2_000_000}  # For the second part of a mix.
+TWINS = {"twins": "paper", "natural-twins": "natural"}  # The style of each test on twins.
 RESULTS = Results("gain")
 train, seen, unseen = map(pathgen.read, ("train", "val_seen", "val_unseen"))
 HELD_OUT = set(sorted({episode.scan for episode in train})[3::6])
@@ -70,23 +71,26 @@ def measure(lab: Lab, name: str, run: Run, held_out: bool) -> None:
     lab.once(name, lambda: scores(run(new), new))
     lab.once(f"{name}.swap", lambda: scores(run(pathgen.ablate(new, "swap")), new))
     env = "train" if held_out else "val_unseen"
-    twins = lab.stored(f"twins-of-{env}", lambda: pathgen.pairs(env, instructions=1))
-    twins = in_scans(twins, True) if held_out else twins
 
-    def both_correct() -> dict[str, Any]:
+    def both_correct(kind: str) -> Figures:
+        pairs = partial(pathgen.pairs, env, style=TWINS[kind], instructions=1)
+        twins = lab.stored(f"{kind}-of-{env}", pairs)
+        twins = in_scans(twins, True) if held_out else twins
         found = pathgen.diagnose({"original": run(twins)}, twins).conditions["original"]
         return {"sr": round(found.twins.share, 4)}
 
-    lab.once(f"{name}.twins", both_correct)
+    for kind in TWINS:
+        lab.once(f"{name}.{kind}", partial(both_correct, kind))
 
 
 def report() -> None:
     rows = []
     for name in sorted({row["name"].split(".")[0] for row in RESULTS.all()} - {"speaker"}):
-        known, new, twins = (RESULTS.of(name + end) for end in (".seen", "", ".twins"))
+        known, new = RESULTS.of(f"{name}.seen"), RESULTS.of(name)
+        twins = [RESULTS.of(f"{name}.{kind}") for kind in TWINS]
         drops = RESULTS.lead(name, f"{name}.swap")
-        rows.append([name, len(new), *map(cell, (known, new, drops, twins))])
-    header = "data, updates x width", "seeds", "seen", "unseen", "drop under swap", "twins"
+        rows.append([name, len(new), *map(cell, (known, new, drops, *twins))])
+    header = "data, updates x width", "seeds", "seen", "unseen", "drop under swap", *TWINS
     print_table(header, rows)
 
 

@@ -22,7 +22,8 @@ VARIANTS = {
     "natural-twins": "10% of natural twins",
     "some-motion": "15% of `motion` text",
 }
-SCORES = {".seen": "val_seen", "": "val_unseen", ".twins": "Twins"}
+DRAWN = {".seen": "val_seen", "": "val_unseen", ".twins": "Twins"}
+SCORES = DRAWN | {".natural-twins": "Natural twins"}
 MIXED = "-mix75-finish10"
 
 
@@ -52,7 +53,7 @@ def variants() -> str:
         for kind, label in VARIANTS.items()
         if GAIN.of(name := f"held-out-captions-{kind}-16000x64{MIXED}")
     ]
-    return table(("Generated data", "val_seen", "Held-out houses", "Twins"), rows)
+    return table(("Generated data", "val_seen", "Held-out houses", "Twins", "Natural twins"), rows)
 
 
 def parts() -> Parts:
@@ -63,8 +64,8 @@ def draw() -> None:
     curves = {kind: runs(kind) for kind in DATA if kind != "paper"}
     ticks = sorted({updates for curve in curves.values() for updates in curve})
     with drawing(8, 3.1, DOCS / "images" / "curve.png", layout="constrained") as figure:
-        panels = figure.subplots(1, len(SCORES))
-        for axes, (end, title) in zip(panels, SCORES.items(), strict=True):
+        panels = figure.subplots(1, len(DRAWN))
+        for axes, (end, title) in zip(panels, DRAWN.items(), strict=True):
             for (kind, curve), colour, mark in zip(
                 curves.items(), (INK, *LEGS), "os^D", strict=False
             ):
