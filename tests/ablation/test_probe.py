@@ -49,7 +49,7 @@ def test_the_seed_decides_and_a_larger_probe_holds_a_smaller(source):
 
 @pytest.mark.parametrize(("n", "alone"), [(6, 0), (7, 1), (24, 0)])
 def test_twins_stay_together_but_for_an_odd_one(n, alone):
-    probe = pathgen.probe(pathgen.pairs("demo", 10), n)
+    probe = pathgen.probe(pathgen.pairs("demo", 10, max_edges=5), n)
     counts = {episode.path_id: len(episode.instructions) for episode in probe}
     assert alone == sum(counts.get(one.extra["twin_id"]) != counts[one.path_id] for one in probe)
 

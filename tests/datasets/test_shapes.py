@@ -340,12 +340,13 @@ def test_one_language_is_kept_and_the_rest_are_counted(run, keys):
         pathgen.read(list(pathgen.read("a.json")), language="en-US")
 
 
-@pytest.mark.parametrize("command", ["describe demo", "export demo --to r2r", "audit demo"])
+@pytest.mark.parametrize("command", ["describe", "export --to r2r", "audit"])
 def test_a_file_s_edits_go_when_it_is_replaced(run, command):
+    pathgen.write(pathgen.read(EPISODES[:2]), "few.json")
     for _ in range(2):
-        run("repair", "demo", "--out", "a.jsonl")
+        run("repair", "few.json", "--out", "a.jsonl")
         assert Path("a.jsonl.edits.jsonl").exists()
     assert run("describe", "missing.json", "--out", "a.jsonl").exit_code == 2
     assert Path("a.jsonl.edits.jsonl").exists()
-    assert run(*command.split(), "--out", "a.jsonl").exit_code == 0
+    assert run(*command.split(), "few.json", "--out", "a.jsonl").exit_code == 0
     assert not Path("a.jsonl.edits.jsonl").exists()

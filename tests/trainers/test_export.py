@@ -53,7 +53,7 @@ def test_r2r_words():
 
 def test_clashing_ids_are_refused_or_renumbered(run):
     run("sample", "--env", "demo", "--n", 10, "--out", "a.json")
-    run("pairs", "--env", "demo", "--n", 3, "--out", "b.json")
+    run("pairs", "--env", "demo", "--n", 3, "--max-edges", 5, "--out", "b.json")
     refused = run("export", "a.json", "b.json", "--to", "r2r", "--out", "m.json")
     assert refused.exit_code == 2 and not Path("m.json").exists()
     assert re.search("b.json, path_id 1000000.*--renumber", refused.stderr)

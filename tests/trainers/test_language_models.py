@@ -89,7 +89,8 @@ def test_the_printed_steps_take_a_probe_of_twins_to_a_diagnosis(run, name, scrip
     Path("datasets/R2R/annotations").mkdir(parents=True)
     Path(script).parent.mkdir(parents=True)
     Path(script).write_text(AGENT)
-    twins = json.loads(run("pairs", "--env", "demo", "--n", 9, "--to", name, "--json").stdout)
+    flags = "--env", "demo", "--n", 9, "--max-edges", 5, "--to", name, "--json"
+    twins = json.loads(run("pairs", *flags).stdout)
     flags = "--suite", "my suite", "--only", "swap", "--probe", 12, "--to", name, "--json"
     report = json.loads(run("ablate", twins["out"], *flags).stdout)
 
