@@ -8,6 +8,7 @@ from pathgen.viz.canvas import INK, LEGS, drawing
 
 GAIN = Results("gain")
 UPDATES = 3000, 9000, 27_000, 90_000
+HELD_OUT_UPDATES = 16_000, 48_000
 # By their names in benchmarks/gain.py.
 DATA = {
     "alone": "R2R alone",
@@ -49,11 +50,13 @@ def data() -> str:
 
 def variants() -> str:
     rows = [
-        [label, *scores(name)]
+        [label, f"{updates:,}", *scores(name)]
+        for updates in HELD_OUT_UPDATES
         for kind, label in VARIANTS.items()
-        if GAIN.of(name := f"held-out-captions-{kind}-16000x64{MIXED}")
+        if GAIN.of(name := f"held-out-captions-{kind}-{updates}x64{MIXED}")
     ]
-    return table(("Generated data", "val_seen", "Held-out houses", "Twins", "Natural twins"), rows)
+    header = "Generated data", "Updates", "val_seen", "Held-out houses", "Twins", "Natural twins"
+    return table(header, rows)
 
 
 def parts() -> Parts:
